@@ -1,0 +1,118 @@
+//! The storage port: what an adapter implements so that the engine can keep its records there.
+//!
+//! A store holds workspaces. A workspace is a [`Head`] and the [`Row`]s of some [`Table`]s, and its
+//! commits form one line, each named by a [`Revision`]. An adapter never looks inside a body and
+//! knows no table by name, so new features do not change it.
+//!
+//! The types that an adapter must build or match are exhaustive on purpose: they will not grow.
+
+mod data;
+mod error;
+mod schema;
+mod thread;
+
+pub use async_trait::async_trait;
+pub use data::{Changes, Direction, Head, Key, Read, Revision, Row, Value, WorkspaceQuery, Write};
+pub use error::{CommitError, StoreError};
+pub use relay_protocol::{Timestamp, WorkspaceId};
+pub use schema::{Column, ColumnType, Index, Schema, Table};
+pub use thread::{block_on, may_block};
+
+/// Somewhere to keep workspaces.
+///
+/// Every future must work under any executor, or none, and must be safe to drop at any point.
+#[async_trait]
+pub trait Store: Send + Sync + 'static {
+    /// Makes the store ready for `schema`. Called before anything else, and perhaps again.
+    ///
+    /// - Creates missing tables, columns and indexes, and removes nothing.
+    /// - Is safe to race, and cheap when nothing is missing.
+    /// - Remembers the highest format that it was given. For a lower one it changes nothing and
+    ///   returns [`StoreError::newer_format`].
+    async fn prepare(&self, schema: &Schema) -> Result<(), StoreError>;
+
+    /// Starts a transaction that sees every commit that finished before this call.
+    ///
+    /// Under [`Access::Write`] an adapter may take a lock. It must then serve waiters fairly, and
+    /// give up after a bounded time with [`StoreError::Unavailable`].
+    async fn begin(
+        &self,
+        workspace: &WorkspaceId,
+        access: Access,
+    ) -> Result<Box<dyn Transaction>, StoreError>;
+
+    /// One page of the workspaces that have a head, each with its [`Head::due_at`].
+    async fn workspaces(
+        &self,
+        query: &WorkspaceQuery,
+    ) -> Result<Vec<(WorkspaceId, Option<Timestamp>)>, StoreError>;
+
+    /// Resolves once the workspace's revision may differ from `seen`, at once if it already does.
+    ///
+    /// It may resolve early, though not in a busy loop. It must notice commits by other processes,
+    /// and poll as a fallback if it relies on a push that can be lost.
+    async fn changed(&self, workspace: &WorkspaceId, seen: Revision) -> Result<(), StoreError>;
+}
+
+/// One workspace as of one revision. Dropping it writes nothing and frees any lock.
+#[async_trait]
+pub trait Transaction: Send {
+    /// The revision that this transaction reads.
+    ///
+    /// An absent workspace has one too: that of the latest [`Changes::Purge`] which could have
+    /// concerned it, or [`Revision::INITIAL`] before any. One value for the whole store will do.
+    fn revision(&self) -> Revision;
+
+    /// The head as last committed, or `None` if the workspace is absent.
+    fn head(&self) -> Option<&Head>;
+
+    /// Answers each read, in order, as of [`revision`](Self::revision).
+    ///
+    /// An adapter that can no longer see that revision returns [`StoreError::Conflict`]. A row
+    /// that was tampered with is returned as well as it can be, never skipped: the engine reports it.
+    async fn load(&mut self, reads: &[Read]) -> Result<Vec<Vec<Row>>, StoreError>;
+
+    /// Applies all of `changes` or none, and only while the revision is still
+    /// [`revision`](Self::revision). Called only under [`Access::Write`].
+    ///
+    /// `Ok` means durable. If the future is dropped, the commit may land or not, but whole.
+    async fn commit(self: Box<Self>, changes: Changes) -> Result<(), CommitError>;
+}
+
+/// What a transaction is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// A few reads. Takes no lock that a writer waits for.
+    Read,
+    /// Many reads over a long time, as for an export. Its loads never conflict, and it takes no
+    /// lock that a writer waits for.
+    Snapshot,
+    /// Reads and then, usually, a commit.
+    Write,
+}
+
+#[async_trait]
+impl<S: Store + ?Sized> Store for std::sync::Arc<S> {
+    async fn prepare(&self, schema: &Schema) -> Result<(), StoreError> {
+        S::prepare(self, schema).await
+    }
+
+    async fn begin(
+        &self,
+        workspace: &WorkspaceId,
+        access: Access,
+    ) -> Result<Box<dyn Transaction>, StoreError> {
+        S::begin(self, workspace, access).await
+    }
+
+    async fn workspaces(
+        &self,
+        query: &WorkspaceQuery,
+    ) -> Result<Vec<(WorkspaceId, Option<Timestamp>)>, StoreError> {
+        S::workspaces(self, query).await
+    }
+
+    async fn changed(&self, workspace: &WorkspaceId, seen: Revision) -> Result<(), StoreError> {
+        S::changed(self, workspace, seen).await
+    }
+}
