@@ -1,0 +1,168 @@
+//! The tables in the file: whose they are, and what they lack.
+
+use std::collections::BTreeMap;
+
+use relay_core::port::{Column, ColumnType, Schema, Table};
+use rusqlite::{Connection, Result, Transaction, TransactionBehavior};
+
+use crate::sql::{column_list, index_name, not_null};
+
+/// "Rlay" in ASCII.
+const APPLICATION_ID: i64 = 0x526c_6179;
+
+/// How each table of records starts, which tells it from any that a user has added.
+const FIRST_COLUMN: &str = "(\"workspace\" TEXT NOT NULL, ";
+
+const OWN_TABLES: [(&str, &str); 3] = [
+    ("store", "CREATE TABLE store (last_purge INTEGER NOT NULL); INSERT INTO store VALUES (0)"),
+    (
+        "workspaces",
+        "CREATE TABLE workspaces (workspace TEXT NOT NULL PRIMARY KEY, revision INTEGER NOT NULL, \
+         due_at INTEGER, body TEXT NOT NULL) WITHOUT ROWID",
+    ),
+    (
+        "workspaces.by_due_time",
+        "CREATE INDEX \"workspaces.by_due_time\" ON workspaces (due_at, workspace) \
+         WHERE due_at IS NOT NULL",
+    ),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Owner {
+    Relay,
+    Nobody,
+    Other,
+}
+
+/// How a file compares with a schema.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fit {
+    Complete,
+    Lacking,
+    Newer(u32),
+    Foreign,
+    NoWal,
+}
+
+pub(crate) fn owner(connection: &Connection) -> Result<Owner> {
+    let _snapshot = connection.unchecked_transaction()?;
+    owner_within(connection)
+}
+
+fn owner_within(connection: &Connection) -> Result<Owner> {
+    let is_blank = || Ok(pragma(connection, "user_version")? == 0 && parts(connection)?.is_empty());
+    match pragma(connection, "application_id")? {
+        APPLICATION_ID => Ok(Owner::Relay),
+        0 => is_blank().map(|blank| if blank { Owner::Nobody } else { Owner::Other }),
+        _ => Ok(Owner::Other),
+    }
+}
+
+/// Takes no write lock, and reads only the catalogue.
+pub(crate) fn inspect(connection: &Connection, schema: &Schema) -> Result<Fit> {
+    let _snapshot = connection.unchecked_transaction()?;
+    let (fit, _) = compare(connection, schema)?;
+    // A copy made with `VACUUM INTO` has every table, but not the journal mode.
+    let mode: String = connection.query_row("PRAGMA journal_mode", [], |row| row.get(0))?;
+    Ok(if fit == Fit::Complete && mode != "wal" { Fit::Lacking } else { fit })
+}
+
+/// Adds what is missing, in one transaction.
+pub(crate) fn extend(connection: &Connection, schema: &Schema) -> Result<Fit> {
+    let mode: String = connection.query_row("PRAGMA journal_mode = WAL", [], |row| row.get(0))?;
+    if mode != "wal" {
+        return Ok(Fit::NoWal);
+    }
+    let transaction = Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
+    let (fit, additions) = compare(connection, schema)?;
+    if fit != Fit::Lacking {
+        return Ok(fit);
+    }
+    additions.iter().try_for_each(|sql| connection.execute_batch(sql))?;
+    transaction.commit().map(|()| Fit::Complete)
+}
+
+/// Every table of records, including those that only a later version knows.
+pub(crate) fn record_tables(connection: &Connection) -> Result<Vec<String>> {
+    let is_ours = |name: &str, sql: &str| sql.starts_with(&table_opening(name));
+    let ours = parts(connection)?.into_iter().filter(|(name, sql)| is_ours(name, sql));
+    Ok(ours.map(|(name, _)| name).collect())
+}
+
+fn compare(connection: &Connection, schema: &Schema) -> Result<(Fit, Vec<String>)> {
+    if owner_within(connection)? == Owner::Other {
+        return Ok((Fit::Foreign, Vec::new()));
+    }
+    let format = u32::try_from(pragma(connection, "user_version")?).unwrap_or(u32::MAX);
+    if format > schema.format {
+        return Ok((Fit::Newer(format), Vec::new()));
+    }
+    let parts = parts(connection)?;
+    let mut additions = Vec::new();
+    if format < schema.format {
+        additions.push(format!("PRAGMA application_id = {APPLICATION_ID}"));
+        additions.push(format!("PRAGMA user_version = {}", schema.format));
+    }
+    let missing = OWN_TABLES.iter().filter(|(name, _)| !parts.contains_key(*name));
+    additions.extend(missing.map(|(_, sql)| (*sql).to_owned()));
+    for table in schema.tables {
+        add_missing(table, &parts, &mut additions);
+    }
+    Ok((if additions.is_empty() { Fit::Complete } else { Fit::Lacking }, additions))
+}
+
+fn add_missing(table: &Table, parts: &BTreeMap<String, String>, additions: &mut Vec<String>) {
+    let name = table.name;
+    match parts.get(name) {
+        None => additions.push(create_table(table)),
+        Some(sql) => {
+            let definitions = table.columns.iter().map(definition);
+            let missing = definitions.filter(|column| !sql.contains(column));
+            additions.extend(missing.map(|column| format!("ALTER TABLE \"{name}\" ADD {column}")));
+        }
+    }
+    for index in table.indexes {
+        let index_name = index_name(table, index);
+        if !parts.contains_key(&index_name) {
+            let columns = column_list(table, index.columns);
+            let present = not_null(table, index).join(" AND ");
+            let filter = if present.is_empty() { "" } else { " WHERE " };
+            additions.push(format!(
+                "CREATE INDEX \"{index_name}\" ON \"{name}\" (workspace, {columns}){filter}{present}"
+            ));
+        }
+    }
+}
+
+fn create_table(table: &Table) -> String {
+    let columns: Vec<_> = table.columns.iter().map(definition).collect();
+    format!(
+        "{}{}, body TEXT NOT NULL, PRIMARY KEY (workspace, {})) WITHOUT ROWID",
+        table_opening(table.name),
+        columns.join(", "),
+        column_list(table, table.key.columns)
+    )
+}
+
+fn table_opening(name: &str) -> String {
+    format!("CREATE TABLE \"{name}\" {FIRST_COLUMN}")
+}
+
+fn definition(column: &Column) -> String {
+    let kind = match column.kind {
+        ColumnType::Int => "INTEGER",
+        ColumnType::Text => "TEXT",
+    };
+    format!("\"{}\" {kind}", column.name)
+}
+
+/// The SQL of every table and index, by name.
+fn parts(connection: &Connection) -> Result<BTreeMap<String, String>> {
+    let mut statement =
+        connection.prepare("SELECT name, sql FROM sqlite_master WHERE sql NOTNULL")?;
+    statement.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect()
+}
+
+fn pragma(connection: &Connection, name: &str) -> Result<i64> {
+    connection.pragma_query_value(None, name, |row| row.get(0))
+}

@@ -1,0 +1,165 @@
+//! Relay's embedded store: one SQLite file that many processes share.
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! use relay_store_sqlite::{SqliteOptions, SqliteStore};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("relay.db");
+//! let store = SqliteStore::open(&path)?;
+//!
+//! // A hook would rather do nothing than create a store or hold up its client.
+//! let hook = SqliteOptions::new().create(false).lock_timeout(Duration::from_secs(1));
+//! assert_eq!(hook.open(&path)?.path(), store.path());
+//! assert!(hook.open(folder.path().join("other.db")).is_err());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Its futures work under any executor, and never sync or wait for a lock on the executor's thread.
+//! Opening a store and dropping its last clone are ordinary blocking calls.
+
+mod error;
+mod file;
+mod layout;
+mod options;
+mod pool;
+mod rows;
+mod sql;
+mod transaction;
+mod turnstile;
+mod waiting;
+mod watch;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+pub use options::{Durability, SqliteOptions};
+use relay_core::port::{
+    Access, Revision, Schema, Store, StoreError, Timestamp, Transaction, WorkspaceId,
+    WorkspaceQuery, async_trait,
+};
+
+use crate::{
+    layout::Fit,
+    pool::Pool,
+    transaction::SqliteTransaction,
+    turnstile::Turnstile,
+    waiting::{Deadline, off_executor},
+    watch::Watch,
+};
+
+/// A store in one SQLite file. Clones share their connections.
+#[derive(Clone, Debug)]
+pub struct SqliteStore(Arc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    path: PathBuf,
+    options: SqliteOptions,
+    watch: Watch,
+    pool: Arc<Pool>,
+    turnstile: Turnstile,
+}
+
+impl SqliteStore {
+    /// Opens the store at `path`, creating the file, though not its folder, if it is missing.
+    ///
+    /// A file that is not a relay store is refused and left as it was. See [`SqliteOptions`] for
+    /// other settings.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, StoreError> {
+        SqliteOptions::new().open(path)
+    }
+
+    /// The file's canonical path.
+    pub fn path(&self) -> &Path {
+        &self.0.path
+    }
+
+    fn open_with(path: &Path, options: &SqliteOptions) -> Result<Self, StoreError> {
+        file::warn_of_wal_reset_bug();
+        let path = file::locate(path, options.create)?;
+        let pool = Pool::open(&path, options)?;
+        Ok(Self(Arc::new(Shared {
+            watch: Watch::new(&path),
+            turnstile: Turnstile::new(&path),
+            options: options.clone(),
+            pool,
+            path,
+        })))
+    }
+}
+
+impl Shared {
+    fn deadline(&self) -> Deadline {
+        Deadline::after(self.options.lock_timeout)
+    }
+
+    /// Runs one short read, outside any transaction.
+    async fn query<T>(
+        &self,
+        read: impl Fn(&rusqlite::Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, StoreError> {
+        let outcome = self.deadline().retry(|| read(&self.pool.take()?.connection)).await;
+        outcome.map_err(|cause| error::explain(&self.path, &cause))
+    }
+}
+
+#[async_trait]
+impl Store for SqliteStore {
+    async fn prepare(&self, schema: &Schema) -> Result<(), StoreError> {
+        let (shared, schema) = (self.0.clone(), *schema);
+        let mut fit = shared.query(|connection| layout::inspect(connection, &schema)).await?;
+        if fit == Fit::Lacking {
+            let deadline = shared.deadline();
+            let turn = shared.turnstile.enter(deadline).await?;
+            fit = off_executor(move || {
+                let _turn = turn;
+                let extend = || layout::extend(&shared.pool.take()?.connection, &schema);
+                deadline.retry_blocking(extend).map_err(|e| error::explain(&shared.path, &e))
+            })
+            .await?;
+        }
+        match fit {
+            Fit::Complete | Fit::Lacking => Ok(()),
+            Fit::Newer(found) => {
+                self.0.pool.leave_untouched();
+                Err(StoreError::newer_format(found, schema.format))
+            }
+            Fit::Foreign => {
+                self.0.pool.leave_untouched();
+                Err(error::foreign(self.path()))
+            }
+            Fit::NoWal => Err(StoreError::Incompatible(format!(
+                "{} cannot use write-ahead logging; put it on a local disk",
+                self.path().display()
+            ))),
+        }
+    }
+
+    async fn begin(
+        &self,
+        workspace: &WorkspaceId,
+        access: Access,
+    ) -> Result<Box<dyn Transaction>, StoreError> {
+        Ok(Box::new(SqliteTransaction::begin(&self.0, workspace, access).await?))
+    }
+
+    async fn workspaces(
+        &self,
+        query: &WorkspaceQuery,
+    ) -> Result<Vec<(WorkspaceId, Option<Timestamp>)>, StoreError> {
+        self.0.query(|connection| rows::workspaces(connection, query)).await
+    }
+
+    async fn changed(&self, workspace: &WorkspaceId, seen: Revision) -> Result<(), StoreError> {
+        // Listen first, or a commit could slip between the check and the sleep.
+        let waiter = Watch::listen(&self.0, workspace, seen)?;
+        if self.0.query(|connection| rows::revision(connection, workspace)).await? == seen {
+            waiter.woken().await;
+        }
+        Ok(())
+    }
+}

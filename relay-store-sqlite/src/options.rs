@@ -1,0 +1,75 @@
+//! The settings with which a store is opened.
+
+use std::{path::Path, time::Duration};
+
+use relay_core::port::StoreError;
+
+use crate::SqliteStore;
+
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// How to open a [`SqliteStore`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct SqliteOptions {
+    pub(crate) create: bool,
+    pub(crate) durability: Durability,
+    pub(crate) lock_timeout: Duration,
+    pub(crate) poll_interval: Duration,
+}
+
+/// What a confirmed commit survives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Durability {
+    /// A power cut, because each commit is synced (`synchronous=FULL`).
+    #[default]
+    PowerLoss,
+    /// Only the death of a process (`synchronous=NORMAL`). A power cut may undo the latest
+    /// commits, but does not damage the file.
+    ProcessCrash,
+}
+
+impl Default for SqliteOptions {
+    fn default() -> Self {
+        Self {
+            create: true,
+            durability: Durability::default(),
+            lock_timeout: Duration::from_secs(10),
+            poll_interval: Duration::from_millis(25),
+        }
+    }
+}
+
+impl SqliteOptions {
+    /// The settings that [`SqliteStore::open`] uses.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether a missing file is created, as by default, or is an error.
+    pub fn create(self, create: bool) -> Self {
+        Self { create, ..self }
+    }
+
+    /// What this store's commits survive. [`Durability::PowerLoss`] by default.
+    pub fn durability(self, durability: Durability) -> Self {
+        Self { durability, ..self }
+    }
+
+    /// How long a call queues before it gives up as unavailable: 10 s by default, a day at most.
+    pub fn lock_timeout(self, timeout: Duration) -> Self {
+        Self { lock_timeout: timeout.min(DAY), ..self }
+    }
+
+    /// How often to look for other processes' commits while anyone waits: 25 ms by default, and
+    /// from 1 ms to a day.
+    pub fn poll_interval(self, interval: Duration) -> Self {
+        Self { poll_interval: interval.clamp(Duration::from_millis(1), DAY), ..self }
+    }
+
+    /// Opens the store at `path`. A file that is not a relay store is refused and left as it was.
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<SqliteStore, StoreError> {
+        SqliteStore::open_with(path.as_ref(), self)
+    }
+}

@@ -1,0 +1,138 @@
+//! Connections, kept for their prepared statements and their cached pages.
+
+use std::{
+    ops::{Deref, DerefMut},
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use relay_core::port::StoreError;
+use rusqlite::{Connection, MAIN_DB, OpenFlags, config::DbConfig};
+
+use crate::{
+    Durability, SqliteOptions, error,
+    file::sibling,
+    layout::{self, Owner},
+    sql::Statements,
+    waiting::{Deadline, locked},
+};
+
+const MOST_IDLE: usize = 8;
+
+/// Twice the size at which SQLite checkpoints, so the log is cut back only after a long read.
+const LOG_BYTES_KEPT: u32 = 8 << 20;
+
+#[derive(Debug)]
+pub(crate) struct Pool {
+    path: PathBuf,
+    durability: Durability,
+    /// A stack, so that a lone caller always gets the connection whose pages are still valid.
+    idle: Mutex<Vec<Link>>,
+}
+
+/// A connection, with the text of the statements that it has run.
+#[derive(Debug)]
+pub(crate) struct Link {
+    pub(crate) connection: Connection,
+    pub(crate) statements: Statements,
+}
+
+/// A link on loan. Dropping it rolls back any transaction.
+#[derive(Debug)]
+pub(crate) struct Pooled {
+    link: Option<Link>,
+    pool: Arc<Pool>,
+}
+
+impl Pool {
+    /// Makes the first connection, and refuses a file that is not ours to write to.
+    pub(crate) fn open(path: &Path, options: &SqliteOptions) -> Result<Arc<Self>, StoreError> {
+        let (durability, idle) = (options.durability, Mutex::default());
+        let pool = Arc::new(Self { path: path.to_owned(), durability, idle });
+        let found = Deadline::after(options.lock_timeout).retry_blocking(|| {
+            let link = pool.take()?;
+            Ok((layout::owner(&link.connection)?, link.connection.is_readonly(MAIN_DB)?))
+        });
+        let refusal = match found {
+            Ok((Owner::Other, _)) => error::foreign(path),
+            Ok((_, true)) => error::read_only(path),
+            Ok(_) => return Ok(pool),
+            Err(cause) => error::explain(path, &cause),
+        };
+        pool.leave_untouched();
+        Err(refusal)
+    }
+
+    /// Never waits: a connection that would have to is reported as busy.
+    pub(crate) fn take(self: &Arc<Self>) -> rusqlite::Result<Pooled> {
+        let idle = locked(&self.idle).pop();
+        let link = match idle {
+            Some(link) => link,
+            None => Link { connection: self.connect()?, statements: Statements::default() },
+        };
+        Ok(Pooled { link: Some(link), pool: self.clone() })
+    }
+
+    pub(crate) fn connect(&self) -> rusqlite::Result<Connection> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(&self.path, flags)?;
+        connection.busy_timeout(Duration::ZERO)?;
+        connection.set_prepared_statement_cache_capacity(256);
+        // Without this, SQLite may plan a statement again whenever its parameters change.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+        let synchronous = match self.durability {
+            Durability::PowerLoss => "FULL; PRAGMA fullfsync = ON",
+            Durability::ProcessCrash => "NORMAL",
+        };
+        connection.execute_batch(&format!(
+            "PRAGMA synchronous = {synchronous};
+             PRAGMA journal_size_limit = {LOG_BYTES_KEPT};
+             PRAGMA secure_delete = FAST"
+        ))?;
+        Ok(connection)
+    }
+
+    /// Keeps the last connection from folding a log into a file that we have refused. An empty log
+    /// is of our own making, and closing as usual removes it.
+    pub(crate) fn leave_untouched(&self) {
+        if sibling(&self.path, "-wal").metadata().is_ok_and(|log| log.len() > 0) {
+            for Link { connection, .. } in locked(&self.idle).iter() {
+                let _ = connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
+            }
+        }
+    }
+}
+
+impl Link {
+    /// Runs a statement that has no parameters and no result.
+    pub(crate) fn run(&self, sql: &str) -> rusqlite::Result<()> {
+        self.connection.prepare_cached(sql)?.execute([]).map(drop)
+    }
+}
+
+impl Deref for Pooled {
+    type Target = Link;
+
+    fn deref(&self) -> &Link {
+        self.link.as_ref().unwrap_or_else(|| unreachable!("only `drop` takes the link"))
+    }
+}
+
+impl DerefMut for Pooled {
+    fn deref_mut(&mut self) -> &mut Link {
+        self.link.as_mut().unwrap_or_else(|| unreachable!("only `drop` takes the link"))
+    }
+}
+
+impl Drop for Pooled {
+    fn drop(&mut self) {
+        let Some(link) = self.link.take() else { return };
+        if link.connection.is_autocommit() || link.run("ROLLBACK").is_ok() {
+            let mut idle = locked(&self.pool.idle);
+            if idle.len() < MOST_IDLE {
+                idle.push(link);
+            }
+        }
+    }
+}

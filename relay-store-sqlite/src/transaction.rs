@@ -1,0 +1,105 @@
+//! A transaction: a snapshot of the log and, for a writer, the turn.
+
+use std::sync::Arc;
+
+use relay_core::port::{
+    Access, Changes, CommitError, Head, Read, Revision, Row, StoreError, Transaction, WorkspaceId,
+    async_trait,
+};
+
+use crate::{Shared, error, pool::Pooled, rows, turnstile::Turn, waiting::off_executor};
+
+pub(crate) struct SqliteTransaction {
+    // Before `turn`, so that the rollback is over when the next writer is let in.
+    link: Pooled,
+    turn: Option<Turn>,
+    shared: Arc<Shared>,
+    workspace: WorkspaceId,
+    revision: Revision,
+    head: Option<Head>,
+}
+
+impl SqliteTransaction {
+    pub(crate) async fn begin(
+        shared: &Arc<Shared>,
+        workspace: &WorkspaceId,
+        access: Access,
+    ) -> Result<Self, StoreError> {
+        let deadline = shared.deadline();
+        let (turn, begin) = match access {
+            Access::Write => (Some(shared.turnstile.enter(deadline).await?), "BEGIN IMMEDIATE"),
+            Access::Read | Access::Snapshot => (None, "BEGIN"),
+        };
+        let begun = deadline.retry(|| {
+            let link = shared.pool.take()?;
+            link.run(begin)?;
+            Ok((rows::head(&link.connection, workspace)?, link))
+        });
+        let ((revision, head), link) =
+            begun.await.map_err(|cause| error::explain(&shared.path, &cause))?;
+        Ok(Self {
+            link,
+            turn,
+            shared: shared.clone(),
+            workspace: workspace.clone(),
+            revision,
+            head,
+        })
+    }
+
+    /// The revision needs no check, since the write lock has been held since it was read.
+    fn finish(mut self, changes: &Changes) -> Result<(), CommitError> {
+        let staged = self.check_open().and_then(|()| {
+            self.stage(changes).map_err(|cause| error::explain(&self.shared.path, &cause))
+        });
+        staged.map_err(CommitError::NotApplied)?;
+        self.link
+            .run("COMMIT")
+            .map_err(|cause| error::explain_commit(&self.shared.path, &cause))?;
+        drop(self.link);
+        drop(self.turn);
+        self.shared.watch.wake(&self.workspace);
+        Ok(())
+    }
+
+    fn stage(&mut self, changes: &Changes) -> rusqlite::Result<()> {
+        let (link, id) = (&mut *self.link, &self.workspace);
+        match changes {
+            Changes::Update { revision, head, writes } => {
+                rows::put_head(&link.connection, id, *revision, head)?;
+                writes.iter().try_for_each(|write| rows::write(link, id, write))
+            }
+            Changes::Purge { revision } => rows::purge(&link.connection, id, *revision),
+        }
+    }
+
+    /// SQLite ends a transaction itself after some errors, and would then commit each write alone.
+    fn check_open(&self) -> Result<(), StoreError> {
+        if self.link.connection.is_autocommit() { Err(StoreError::Conflict) } else { Ok(()) }
+    }
+}
+
+#[async_trait]
+impl Transaction for SqliteTransaction {
+    fn revision(&self) -> Revision {
+        self.revision
+    }
+
+    fn head(&self) -> Option<&Head> {
+        self.head.as_ref()
+    }
+
+    async fn load(&mut self, reads: &[Read]) -> Result<Vec<Vec<Row>>, StoreError> {
+        self.check_open()?;
+        let answers = reads.iter().map(|read| rows::read(&mut self.link, &self.workspace, read));
+        answers.collect::<Result<_, _>>().map_err(|cause| error::explain(&self.shared.path, &cause))
+    }
+
+    async fn commit(self: Box<Self>, changes: Changes) -> Result<(), CommitError> {
+        if self.turn.is_none() {
+            let cause = StoreError::Unavailable("a read transaction cannot commit".into());
+            return Err(CommitError::NotApplied(cause));
+        }
+        off_executor(move || self.finish(&changes)).await
+    }
+}

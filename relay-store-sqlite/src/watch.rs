@@ -1,0 +1,156 @@
+//! Wakes those who wait for a workspace to change.
+//!
+//! A commit in this process wakes them itself. For other processes' commits, one thread per store
+//! polls a counter in shared memory, however many wait, and holds no snapshot between polls.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, Weak},
+    thread,
+};
+
+use event_listener::{Event, EventListener};
+use relay_core::port::{Revision, StoreError, WorkspaceId};
+use rusqlite::Connection;
+
+use crate::{Shared, error::is_busy, rows, waiting::locked};
+
+/// By workspace and by the revision that they have seen.
+type Waiters = Mutex<BTreeMap<(WorkspaceId, i64), Group>>;
+
+#[derive(Debug, Default)]
+struct Group {
+    size: usize,
+    changed: Event,
+}
+
+#[derive(Debug)]
+pub(crate) struct Watch {
+    /// Shared by every store that this process has open on the file.
+    waiters: Arc<Waiters>,
+    poller: Mutex<Poller>,
+    /// The poller's connection and its last `data_version`, which means nothing on another one.
+    probe: Mutex<Option<(Connection, Option<i64>)>>,
+}
+
+#[derive(Debug, Default)]
+struct Poller {
+    is_running: bool,
+    waiters: usize,
+}
+
+/// A place among the waiters, given up when it is dropped.
+pub(crate) struct Waiter<'w> {
+    watch: &'w Watch,
+    key: (WorkspaceId, i64),
+    listener: EventListener,
+}
+
+impl Watch {
+    pub(crate) fn new(path: &Path) -> Self {
+        static BY_FILE: Mutex<BTreeMap<PathBuf, Weak<Waiters>>> = Mutex::new(BTreeMap::new());
+        let mut by_file = locked(&BY_FILE);
+        by_file.retain(|_, waiters| waiters.strong_count() > 0);
+        let waiters = by_file.get(path).and_then(Weak::upgrade).unwrap_or_default();
+        by_file.insert(path.to_owned(), Arc::downgrade(&waiters));
+        Self { waiters, poller: Mutex::default(), probe: Mutex::default() }
+    }
+
+    pub(crate) fn listen<'w>(
+        shared: &'w Arc<Shared>,
+        workspace: &WorkspaceId,
+        seen: Revision,
+    ) -> Result<Waiter<'w>, StoreError> {
+        let watch = &shared.watch;
+        let mut poller = locked(&watch.poller);
+        if !poller.is_running {
+            start_polling(shared)?;
+            poller.is_running = true;
+        }
+        poller.waiters += 1;
+        let key = (workspace.clone(), seen.0);
+        let mut waiters = locked(&watch.waiters);
+        let group = waiters.entry(key.clone()).or_default();
+        group.size += 1;
+        Ok(Waiter { watch, key, listener: group.changed.listen() })
+    }
+
+    pub(crate) fn wake(&self, workspace: &WorkspaceId) {
+        let all = (workspace.clone(), i64::MIN)..=(workspace.clone(), i64::MAX);
+        for (_, group) in locked(&self.waiters).range(all) {
+            group.changed.notify(usize::MAX);
+        }
+    }
+
+    fn is_still_needed(&self) -> bool {
+        let mut poller = locked(&self.poller);
+        poller.is_running = poller.waiters > 0;
+        poller.is_running
+    }
+}
+
+impl Waiter<'_> {
+    pub(crate) async fn woken(mut self) {
+        (&mut self.listener).await;
+    }
+}
+
+impl Drop for Waiter<'_> {
+    fn drop(&mut self) {
+        locked(&self.watch.poller).waiters -= 1;
+        let mut waiters = locked(&self.watch.waiters);
+        if let Some(group) = waiters.get_mut(&self.key) {
+            group.size -= 1;
+            if group.size == 0 {
+                waiters.remove(&self.key);
+            }
+        }
+    }
+}
+
+fn start_polling(shared: &Arc<Shared>) -> Result<(), StoreError> {
+    let (store, interval) = (Arc::downgrade(shared), shared.options.poll_interval);
+    let run = move || {
+        loop {
+            thread::sleep(interval);
+            let Some(shared) = store.upgrade().filter(|it| it.watch.is_still_needed()) else {
+                return;
+            };
+            // Each waiter then looks for itself, and so meets the error.
+            if poll(&shared).is_err_and(|cause| !is_busy(&cause)) {
+                for group in locked(&shared.watch.waiters).values() {
+                    group.changed.notify(usize::MAX);
+                }
+            }
+        }
+    };
+    match thread::Builder::new().name("relay-sqlite-watch".into()).spawn(run) {
+        Ok(_) => Ok(()),
+        Err(cause) => Err(StoreError::Unavailable(format!("cannot start a thread: {cause}"))),
+    }
+}
+
+fn poll(shared: &Shared) -> rusqlite::Result<()> {
+    let watch = &shared.watch;
+    let mut probe = locked(&watch.probe);
+    let (connection, last) = match &mut *probe {
+        Some(probe) => probe,
+        unopened => unopened.insert((shared.pool.connect()?, None)),
+    };
+    let version = connection.prepare_cached("PRAGMA data_version")?.query_row([], |r| r.get(0))?;
+    if *last != Some(version) {
+        // Listed before the snapshot is taken, so that nobody has seen a later state than it shows.
+        let watched: Vec<_> = locked(&watch.waiters).keys().cloned().collect();
+        let _snapshot = connection.unchecked_transaction()?;
+        for key in watched {
+            if rows::revision(connection, &key.0)?.0 != key.1
+                && let Some(group) = locked(&watch.waiters).get(&key)
+            {
+                group.changed.notify(usize::MAX);
+            }
+        }
+        *last = Some(version);
+    }
+    Ok(())
+}

@@ -1,0 +1,76 @@
+//! How writers queue.
+
+use std::{sync::Barrier, thread, time::Duration};
+
+use futures_lite::future;
+use relay_core::port::*;
+use relay_store_sqlite::SqliteOptions;
+
+use crate::notes::*;
+
+fn impatient() -> SqliteOptions {
+    SqliteOptions::new().lock_timeout(Duration::from_millis(50))
+}
+
+#[test]
+fn sixteen_stores_create_and_use_one_new_file_without_an_error() {
+    for _ in 0..5 {
+        let (_folder, path) = scratch();
+        let start = Barrier::new(16);
+        thread::scope(|scope| {
+            for writer in 0..16 {
+                let (path, start) = (&path, &start);
+                scope.spawn(move || {
+                    start.wait();
+                    for at in 0..3 {
+                        commit(&open(path), note(&format!("{writer}.{at}"), at, "{}"));
+                    }
+                });
+            }
+        });
+        assert_eq!(all(&open(&path)).len(), 48);
+    }
+}
+
+#[test]
+fn a_writer_gives_up_in_time_and_its_abandoned_wait_blocks_nobody() {
+    let (_folder, path) = scratch();
+    let (holder, waiter) = (open(&path), open_with(&path, &impatient()));
+    let held = block_on(holder.begin(&shop(), Access::Write)).unwrap();
+    for _ in 0..2 {
+        let error = block_on(waiter.begin(&shop(), Access::Write)).err().unwrap();
+        assert!(matches!(&error, StoreError::Unavailable(text) if text.contains("lock timeout")));
+    }
+    assert!(all(&waiter).is_empty());
+    drop(held);
+    commit(&holder, note("a", 1, "{}"));
+}
+
+#[test]
+fn a_writer_that_has_had_its_turn_cannot_overtake_one_that_waits() {
+    let (_folder, path) = scratch();
+    let (greedy, patient, shop) = (open(&path), open(&path), shop());
+    let held = block_on(greedy.begin(&shop, Access::Write)).unwrap();
+    let mut next = patient.begin(&shop, Access::Write);
+    assert!(future::block_on(future::poll_once(&mut next)).is_none());
+    drop(held);
+    let mut again = greedy.begin(&shop, Access::Write);
+    assert!(future::block_on(future::poll_once(&mut again)).is_none());
+    block_on(block_on(next).unwrap().commit(note("a", 1, "{}"))).unwrap();
+    assert!(block_on(again).unwrap().head().is_some());
+}
+
+#[test]
+fn another_programs_lock_is_awaited_without_blocking_the_thread() {
+    let (_folder, path) = scratch();
+    let (store, shop) = (open(&path), shop());
+    let outside = rusqlite::Connection::open(&path).unwrap();
+    outside.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let refused = block_on(open_with(&path, &impatient()).begin(&shop, Access::Write));
+    assert!(matches!(refused, Err(StoreError::Unavailable(_))));
+    let mut begin = store.begin(&shop, Access::Write);
+    assert!(future::block_on(future::poll_once(&mut begin)).is_none());
+    outside.execute_batch("COMMIT").unwrap();
+    future::block_on(async { begin.await.unwrap().commit(note("a", 1, "{}")).await }).unwrap();
+    assert_eq!(all(&store).len(), 1);
+}
