@@ -1,4 +1,4 @@
-//! What the SQLite store promises beyond the port's contract.
+//! The SQLite store, on real files.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod files;
@@ -6,3 +6,12 @@ mod locking;
 mod notes;
 mod tampering;
 mod watching;
+
+#[test]
+fn it_passes_the_adapter_suite() {
+    relay_core::conformance::run(|| {
+        let folder = tempfile::tempdir().unwrap();
+        move || relay_store_sqlite::SqliteStore::open(folder.path().join("relay.db")).unwrap()
+    })
+    .unwrap();
+}
