@@ -1,0 +1,72 @@
+//! Turns the driver's failures into errors that name the remedy, and never the password.
+
+use std::time::Duration;
+
+use relay_core::port::StoreError;
+use sqlx::Error;
+
+#[derive(Debug)]
+pub(crate) enum Failure {
+    Driver(Error),
+    TimedOut(Duration),
+    /// One connection has reached two server processes.
+    Proxied,
+    /// Someone has emptied the table `store`, without which no head can be read.
+    NoStoreRow,
+}
+
+impl Failure {
+    fn code(&self) -> Option<String> {
+        let Self::Driver(Error::Database(cause)) = self else { return None };
+        cause.code().map(Into::into)
+    }
+
+    /// Whether the session has ended, and any open transaction with it.
+    pub(crate) fn is_disconnection(&self) -> bool {
+        let is_fatal = |code: String| code.starts_with("57P0") || code.starts_with("25P03");
+        matches!(self, Self::Driver(Error::Io(_))) || self.code().is_some_and(is_fatal)
+    }
+
+    /// Whether the server ended a transaction that may well succeed if it is started again.
+    pub(crate) fn is_interruption(&self) -> bool {
+        self.is_disconnection() || matches!(self.code().as_deref(), Some("40001" | "40P01"))
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(cause: Error) -> Self {
+        Self::Driver(cause)
+    }
+}
+
+impl From<Failure> for StoreError {
+    fn from(failure: Failure) -> Self {
+        let proxied = || {
+            Self::Incompatible(
+                "PostgreSQL is behind a transaction-pooling proxy; add transaction_pooling=true \
+                 to the URL"
+                    .into(),
+            )
+        };
+        let code = failure.code();
+        let text = match failure {
+            Failure::Proxied => return proxied(),
+            Failure::NoStoreRow => {
+                return Self::Corrupt("the table \"store\" has lost its row".into());
+            }
+            Failure::TimedOut(limit) => format!("PostgreSQL did not answer within {limit:?}"),
+            Failure::Driver(Error::Database(cause)) => match (code.as_deref(), cause.message()) {
+                (Some("26000" | "42P05"), _) => return proxied(),
+                (Some("XX001" | "XX002"), message) => {
+                    return Self::Corrupt(format!("PostgreSQL reports damage: {message}"));
+                }
+                (Some("55P03"), _) => "the workspace stayed locked past the lock timeout".into(),
+                (Some("53100"), _) => "the PostgreSQL server's disk is full".into(),
+                (_, message) => format!("PostgreSQL refused: {message}"),
+            },
+            Failure::Driver(Error::Io(cause)) => format!("cannot reach PostgreSQL: {cause}"),
+            Failure::Driver(cause) => format!("cannot use PostgreSQL: {cause}"),
+        };
+        Self::Unavailable(text)
+    }
+}

@@ -1,0 +1,215 @@
+//! The tables in the schema: whose they are, and what they lack.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use relay_core::port::{Column, ColumnType, Schema, StoreError, Table};
+use sqlx::{Row, postgres::PgRow};
+
+use crate::{
+    Shared,
+    error::Failure,
+    pool::Link,
+    sql::{self, Namespace},
+};
+
+/// Comments that tell our tables from any that share their schema.
+const RECORDS: &str = "Relay records";
+const BOOKKEEPING: &str = "Relay bookkeeping";
+
+/// Building an index over a large table takes as long as it takes.
+const BUILD_TIMEOUT: Duration = Duration::from_secs(60 * 60);
+
+/// What the schema holds, by the name of each table or index.
+#[derive(Default)]
+struct Catalogue {
+    has_schema: bool,
+    encoding: String,
+    format: u32,
+    parts: BTreeMap<String, Part>,
+}
+
+struct Part {
+    comment: String,
+    columns: BTreeSet<String>,
+}
+
+pub(crate) async fn prepare(shared: &Shared, schema: &Schema) -> Result<(), StoreError> {
+    let mut attempts = 5;
+    loop {
+        match try_prepare(shared, schema).await {
+            // Altering several tables can deadlock with a commit that writes them in another order.
+            Err(failure) if failure.is_interruption() && attempts > 1 => attempts -= 1,
+            outcome => return outcome?,
+        }
+    }
+}
+
+async fn try_prepare(shared: &Shared, schema: &Schema) -> Result<Result<(), StoreError>, Failure> {
+    let namespace = &shared.namespace;
+    let (mut link, rows) = shared.pool.start(&list_parts(namespace)).await?;
+    match Catalogue::read(&mut link, namespace, &rows).await?.additions(namespace, schema) {
+        Ok(additions) if !additions.is_empty() => {}
+        settled => return Ok(settled.map(drop)),
+    }
+
+    link.in_transaction = true;
+    let lock = format!(
+        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {}; \
+         SET LOCAL idle_in_transaction_session_timeout = {}; SELECT {}",
+        shared.options.lock_timeout.as_millis(),
+        shared.options.stall_timeout.as_millis(),
+        namespace.lock(None)
+    );
+    link.script(&lock).await?;
+    let rows = link.script(&list_parts(namespace)).await?;
+    let additions =
+        match Catalogue::read(&mut link, namespace, &rows).await?.additions(namespace, schema) {
+            Ok(additions) => additions,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+    link.script_within(BUILD_TIMEOUT, &additions.join(";\n")).await?;
+    link.commit("").await.map(Ok)
+}
+
+/// Every table of records, quoted, including those that only a later version knows.
+pub(crate) async fn record_tables(
+    link: &mut Link,
+    namespace: &Namespace,
+) -> Result<Vec<String>, Failure> {
+    let sql = format!(
+        "SELECT quote_ident(relname) FROM pg_class WHERE relnamespace = '{namespace}'::regnamespace \
+         AND relkind = 'r' AND obj_description(oid, 'pg_class') = '{RECORDS}' ORDER BY relname"
+    );
+    link.script(&sql).await?.iter().map(|row| Ok(row.try_get_unchecked(0)?)).collect()
+}
+
+/// Gives at least one row, even if there is no such schema.
+fn list_parts(namespace: &Namespace) -> String {
+    format!(
+        "SELECT current_setting('server_encoding'), n.oid IS NOT NULL, c.relname::text, \
+           obj_description(c.oid, 'pg_class'), \
+           ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0) \
+         FROM (SELECT) AS always LEFT JOIN pg_namespace n ON n.nspname = '{}' \
+         LEFT JOIN pg_class c ON c.relnamespace = n.oid",
+        namespace.name()
+    )
+}
+
+impl Catalogue {
+    async fn read(link: &mut Link, namespace: &Namespace, rows: &[PgRow]) -> Result<Self, Failure> {
+        let mut catalogue = Self::default();
+        for row in rows {
+            (catalogue.encoding, catalogue.has_schema) = (row.try_get(0)?, row.try_get(1)?);
+            if let Some(name) = row.try_get(2)? {
+                let comment = row.try_get::<Option<_>, _>(3)?.unwrap_or_default();
+                let columns = row.try_get::<Vec<String>, _>(4)?.into_iter().collect();
+                catalogue.parts.insert(name, Part { comment, columns });
+            }
+        }
+        if catalogue.parts.get("store").is_some_and(|store| store.comment == BOOKKEEPING) {
+            for row in link.script(&format!("SELECT format FROM {namespace}.store")).await? {
+                catalogue.format = u32::try_from(row.try_get::<i64, _>(0)?).unwrap_or(u32::MAX);
+            }
+        }
+        Ok(catalogue)
+    }
+
+    /// The statements that would make the store ready, or why none can.
+    fn additions(&self, namespace: &Namespace, schema: &Schema) -> Result<Vec<String>, StoreError> {
+        self.check(namespace, schema)?;
+        let mut additions = Vec::new();
+        if !self.has_schema {
+            additions.push(format!("CREATE SCHEMA {namespace}"));
+        }
+        if !self.parts.contains_key("store") {
+            additions.push(create_bookkeeping(namespace));
+        }
+        if self.format < schema.format {
+            additions.push(format!("UPDATE {namespace}.store SET format = {}", schema.format));
+        }
+        for table in schema.tables {
+            self.add_missing(namespace, table, &mut additions);
+        }
+        Ok(additions)
+    }
+
+    fn check(&self, namespace: &Namespace, schema: &Schema) -> Result<(), StoreError> {
+        if self.format > schema.format {
+            return Err(StoreError::newer_format(self.format, schema.format));
+        }
+        if !["UTF8", "SQL_ASCII"].contains(&self.encoding.as_str()) {
+            return Err(StoreError::Incompatible(format!(
+                "the database's encoding is {}, which cannot hold all text; use one in UTF8",
+                self.encoding
+            )));
+        }
+        let is_foreign = |name: &&str| {
+            self.parts
+                .get(*name)
+                .is_some_and(|part| ![RECORDS, BOOKKEEPING].contains(&&*part.comment))
+        };
+        let names = schema.tables.iter().map(|table| table.name);
+        match names.chain(["store", "workspaces"]).find(is_foreign) {
+            Some(name) => Err(StoreError::Incompatible(format!(
+                "schema {namespace} has a table \"{name}\" that is not relay's; choose another schema"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn add_missing(&self, namespace: &Namespace, table: &Table, additions: &mut Vec<String>) {
+        let name = format!("{namespace}.\"{}\"", table.name);
+        match self.parts.get(table.name) {
+            None => additions.push(format!(
+                "CREATE TABLE {name} (workspace text COLLATE \"C\", {}, body text NOT NULL, \
+                   CONSTRAINT \"{}\" PRIMARY KEY (workspace, {})); \
+                 COMMENT ON TABLE {name} IS '{RECORDS}'",
+                sql::list(table.columns.iter().map(definition)),
+                sql::index_name(table, &table.key),
+                sql::column_list(table, table.key.columns.iter().copied())
+            )),
+            Some(Part { columns, .. }) => {
+                let missing = table.columns.iter().filter(|column| !columns.contains(column.name));
+                let add = |column| format!("ALTER TABLE {name} ADD {}", definition(column));
+                additions.extend(missing.map(add));
+            }
+        }
+        for index in table.indexes {
+            let index_name = sql::index_name(table, index);
+            if !self.parts.contains_key(&index_name) {
+                additions.push(format!(
+                    "CREATE INDEX \"{index_name}\" ON {name} ({}, {}) WHERE {}",
+                    sql::leading_column(table, index),
+                    sql::column_list(table, index.columns.iter().copied()),
+                    sql::predicate(table, index)
+                ));
+            }
+        }
+    }
+}
+
+/// Every commit rewrites a head, so its page keeps room for the new version beside the old.
+fn create_bookkeeping(namespace: &Namespace) -> String {
+    format!(
+        "CREATE TABLE {namespace}.store (one boolean PRIMARY KEY DEFAULT true CHECK (one), \
+           format bigint NOT NULL, last_purge bigint NOT NULL); \
+         INSERT INTO {namespace}.store (format, last_purge) VALUES (0, 0); \
+         CREATE TABLE {namespace}.workspaces (workspace text COLLATE \"C\" PRIMARY KEY, \
+           revision bigint NOT NULL, due_at bigint, body text NOT NULL) WITH (fillfactor = 50); \
+         CREATE INDEX \"workspaces.by_due_time\" ON {namespace}.workspaces (due_at, workspace) \
+           WHERE due_at IS NOT NULL; \
+         COMMENT ON TABLE {namespace}.store IS '{BOOKKEEPING}'; \
+         COMMENT ON TABLE {namespace}.workspaces IS '{BOOKKEEPING}'"
+    )
+}
+
+fn definition(column: &Column) -> String {
+    let kind = match column.kind {
+        ColumnType::Int => "bigint",
+        ColumnType::Text => "text COLLATE \"C\"",
+    };
+    format!("\"{}\" {kind}", column.name)
+}

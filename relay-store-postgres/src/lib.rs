@@ -1,0 +1,114 @@
+//! Relay's store for servers: many processes on many hosts share one PostgreSQL database.
+//!
+//! ```
+//! use relay_store_postgres::{PostgresOptions, PostgresStore};
+//!
+//! // Neither call connects: the first use does.
+//! let url = "postgres://relay@db.example/app?sslmode=verify-full";
+//! let store = PostgresStore::open(url)?;
+//! let elsewhere = PostgresOptions::new().schema("agents").max_connections(4).open(url)?;
+//! assert_eq!((store.schema(), elsewhere.schema()), ("relay", "agents"));
+//! # Ok::<(), relay_core::port::StoreError>(())
+//! ```
+//!
+//! Its futures work under any executor, or none. The sockets are driven by a tokio runtime: the
+//! host's if it is [given](PostgresOptions::runtime), and otherwise one thread of this crate's own.
+
+mod error;
+mod heads;
+mod layout;
+mod load;
+mod options;
+mod pool;
+mod runtime;
+mod sql;
+mod stage;
+mod transaction;
+mod watch;
+
+use std::sync::Arc;
+
+pub use options::PostgresOptions;
+use relay_core::port::{
+    Access, Revision, Schema, Store, StoreError, Timestamp, Transaction, WorkspaceId,
+    WorkspaceQuery, async_trait,
+};
+/// The version of sqlx whose pools this store takes.
+pub use sqlx;
+
+use crate::{
+    pool::{Pool, Source},
+    runtime::Runtime,
+    sql::Namespace,
+    transaction::PostgresTransaction,
+    watch::Watch,
+};
+
+/// A store in one schema of a PostgreSQL database. Clones share their connections.
+#[derive(Clone, Debug)]
+pub struct PostgresStore(Arc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    options: PostgresOptions,
+    namespace: Namespace,
+    pool: Arc<Pool>,
+    watch: Watch,
+}
+
+impl PostgresStore {
+    /// A store in the database that a `postgres://` URL names. Nothing connects until it is used.
+    ///
+    /// Beside sqlx's parameters, the URL may have `schema` and `transaction_pooling`. See
+    /// [`PostgresOptions`] for those and for other settings.
+    pub fn open(url: &str) -> Result<Self, StoreError> {
+        PostgresOptions::new().open(url)
+    }
+
+    /// A store that borrows connections from the host's pool. See [`PostgresOptions::with_pool`].
+    pub fn with_pool(pool: sqlx::PgPool) -> Result<Self, StoreError> {
+        PostgresOptions::new().with_pool(pool)
+    }
+
+    /// The schema that holds the tables.
+    pub fn schema(&self) -> &str {
+        &self.0.options.schema
+    }
+
+    fn new(source: Source, options: PostgresOptions) -> Result<Self, StoreError> {
+        let namespace = Namespace::new(&options.schema)?;
+        let pool = Pool::new(source, Runtime::new(options.runtime.clone())?, &options);
+        Ok(Self(Arc::new(Shared { options, namespace, pool, watch: Watch::default() })))
+    }
+}
+
+#[async_trait]
+impl Store for PostgresStore {
+    async fn prepare(&self, schema: &Schema) -> Result<(), StoreError> {
+        layout::prepare(&self.0, schema).await
+    }
+
+    async fn begin(
+        &self,
+        workspace: &WorkspaceId,
+        access: Access,
+    ) -> Result<Box<dyn Transaction>, StoreError> {
+        Ok(Box::new(PostgresTransaction::begin(&self.0, workspace, access).await?))
+    }
+
+    async fn workspaces(
+        &self,
+        query: &WorkspaceQuery,
+    ) -> Result<Vec<(WorkspaceId, Option<Timestamp>)>, StoreError> {
+        heads::list(&self.0, query).await
+    }
+
+    async fn changed(&self, workspace: &WorkspaceId, seen: Revision) -> Result<(), StoreError> {
+        // Listen first, or a commit could slip between the check and the sleep.
+        let waiter = Watch::listen(&self.0, workspace, seen);
+        if heads::revisions(&self.0, std::slice::from_ref(workspace)).await? == [seen] {
+            waiter.woken().await;
+        }
+        Ok(())
+    }
+}

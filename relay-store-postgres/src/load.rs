@@ -1,0 +1,123 @@
+//! Answers any number of reads with one statement.
+//!
+//! Reads of one shape share a branch of a `UNION ALL`, and their values travel as arrays. So a
+//! program needs only a few distinct statements, and each is planned once on a connection.
+
+use std::collections::BTreeMap;
+
+use relay_core::port::{ColumnType, Direction, Read, Row, Value, WorkspaceId};
+use sqlx::{Row as _, postgres::PgRow};
+
+use crate::{
+    error::Failure,
+    pool::Link,
+    sql::{self, Namespace, Parameters},
+};
+
+pub(crate) async fn load(
+    link: &mut Link,
+    namespace: &Namespace,
+    workspace: &WorkspaceId,
+    reads: &[Read],
+) -> Result<Vec<Vec<Row>>, Failure> {
+    let mut answers = vec![Vec::new(); reads.len()];
+    let mut shapes = BTreeMap::<_, Vec<_>>::new();
+    for (place, read) in (0..).zip(reads).filter(|(_, read)| !read.prefix.iter().any(has_nul)) {
+        let Read { table, index, prefix, after, direction, .. } = read;
+        let shape = (table.name, table.columns.len(), index.name, prefix.len(), after.len());
+        shapes.entry((shape, *direction)).or_default().push((place, read));
+    }
+    if shapes.is_empty() {
+        return Ok(answers);
+    }
+    let mut parameters = Parameters::new(workspace)?;
+    let branches = shapes.values().map(|alike| branch(namespace, alike, &mut parameters));
+    let sql = branches.collect::<Result<Vec<_>, _>>()?.join(" UNION ALL ");
+
+    for found in link.query(sql, parameters.0).await? {
+        let place = usize::try_from(found.try_get::<i32, _>(0)?).unwrap_or(usize::MAX);
+        if let (Some(read), Some(rows)) = (reads.get(place), answers.get_mut(place)) {
+            rows.push(decode(read, &found)?);
+        }
+    }
+    // The rows do arrive in order, but SQL does not promise that of a join.
+    for (read, rows) in reads.iter().zip(&mut answers) {
+        rows.sort_by(|a, b| {
+            let by = |&at: &usize| a.cells.get(at).cmp(&b.cells.get(at));
+            let order = read.index.columns.iter().map(by).find(|order| order.is_ne());
+            let order = order.unwrap_or(std::cmp::Ordering::Equal);
+            if read.direction == Direction::Ascending { order } else { order.reverse() }
+        });
+    }
+    Ok(answers)
+}
+
+/// The server would refuse such text, and no stored key can equal it.
+fn has_nul(value: &Value) -> bool {
+    matches!(value, Value::Text(text) if text.contains('\0'))
+}
+
+/// Every branch gives the read's place, the row's integers, its texts and its body.
+fn branch(
+    namespace: &Namespace,
+    alike: &[(i32, &Read)],
+    parameters: &mut Parameters,
+) -> sqlx::Result<String> {
+    let first @ Read { table, index, .. } = alike[0].1;
+    let (fixed, used) = (first.prefix.len(), first.prefix.len() + first.after.len());
+    let limit = |read: &Read| i64::try_from(read.limit).unwrap_or(i64::MAX);
+    let mut arrays = vec![
+        parameters.add(Vec::from_iter(alike.iter().map(|(place, _)| *place)))?,
+        parameters.add(Vec::from_iter(alike.iter().map(|(_, read)| limit(read))))?,
+    ];
+    for (nth, &at) in index.columns.iter().enumerate().take(used) {
+        let values = alike.iter().map(|(_, read)| read.prefix.iter().chain(&read.after).nth(nth));
+        arrays.push(parameters.add_array(table.columns[at].kind, values)?);
+    }
+
+    // These names have digits, so no column can have one of them.
+    let asked = |nth| format!("v{nth}");
+    let column = |nth: usize| sql::column(table, index.columns[nth]);
+    let (beyond, order) = match first.direction {
+        Direction::Ascending => (">", ""),
+        Direction::Descending => ("<", " DESC"),
+    };
+    let mut terms = vec![format!("{} = $1", sql::leading_column(table, index))];
+    terms.extend((0..fixed).map(|nth| format!("{} = {}", column(nth), asked(nth))));
+    if used > fixed {
+        let (columns, values) = ((fixed..used).map(column), (fixed..used).map(asked));
+        terms.push(format!("({}) {beyond} ({})", sql::list(columns), sql::list(values)));
+    }
+    if index.name != table.key.name {
+        terms.push(sql::predicate(table, index));
+    }
+    let of_kind = |kind| {
+        sql::column_list(
+            table,
+            (0..table.columns.len()).filter(|&at| table.columns[at].kind == kind),
+        )
+    };
+    Ok(format!(
+        "SELECT place0, found.* FROM unnest({}) AS asked({}), LATERAL (\
+           SELECT ARRAY[{}]::bigint[], ARRAY[{}]::text[] COLLATE \"C\", body FROM {namespace}.\"{}\" AS stored \
+           WHERE {} ORDER BY {} LIMIT limit0) AS found",
+        sql::list(arrays),
+        sql::list(["place0".into(), "limit0".into()].into_iter().chain((0..used).map(asked))),
+        of_kind(ColumnType::Int),
+        of_kind(ColumnType::Text),
+        table.name,
+        terms.join(" AND "),
+        sql::list((0..index.columns.len()).map(|nth| format!("stored.{}{order}", column(nth)))),
+    ))
+}
+
+fn decode(read: &Read, found: &PgRow) -> sqlx::Result<Row> {
+    let mut ints = found.try_get::<Vec<Option<i64>>, _>(1)?.into_iter();
+    let mut texts = found.try_get::<Vec<Option<String>>, _>(2)?.into_iter();
+    let cells = read.table.columns.iter().map(|column| match column.kind {
+        ColumnType::Int => ints.next().flatten().map(Value::Int),
+        ColumnType::Text => texts.next().flatten().map(|text| Value::Text(text.into())),
+    });
+    let body = found.try_get::<Option<&str>, _>(3)?.unwrap_or_default();
+    Ok(Row { cells: cells.map(|cell| cell.unwrap_or(Value::Null)).collect(), body: body.into() })
+}

@@ -1,0 +1,145 @@
+//! The settings with which a store is opened.
+
+use std::time::Duration;
+
+use relay_core::port::StoreError;
+use sqlx::{ConnectOptions, PgPool, postgres::PgConnectOptions};
+use tokio::runtime::Handle;
+use url::Url;
+
+use crate::{PostgresStore, pool::Source};
+
+/// How to open a [`PostgresStore`]. Every duration is kept between 1 ms and a day.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct PostgresOptions {
+    pub(crate) schema: String,
+    pub(crate) max_connections: u16,
+    pub(crate) lock_timeout: Duration,
+    pub(crate) stall_timeout: Duration,
+    pub(crate) request_timeout: Duration,
+    pub(crate) poll_interval: Option<Duration>,
+    pub(crate) synchronous_commit: bool,
+    pub(crate) transaction_pooling: bool,
+    pub(crate) runtime: Option<Handle>,
+}
+
+impl Default for PostgresOptions {
+    fn default() -> Self {
+        Self {
+            schema: "relay".into(),
+            max_connections: 10,
+            lock_timeout: Duration::from_secs(15),
+            stall_timeout: Duration::from_secs(10),
+            request_timeout: Duration::from_secs(60),
+            poll_interval: None,
+            synchronous_commit: true,
+            transaction_pooling: false,
+            runtime: None,
+        }
+    }
+}
+
+impl PostgresOptions {
+    /// The settings that [`PostgresStore::open`] uses.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The schema that holds the tables, created if it is missing: `relay` by default, and 1 to 63
+    /// of `A-Z a-z 0-9 _ -`. A URL's `schema` parameter overrides this.
+    pub fn schema(self, name: impl Into<String>) -> Self {
+        Self { schema: name.into(), ..self }
+    }
+
+    /// How many connections the store may use at once, apart from the one that listens: 10 by
+    /// default, and at least 1.
+    pub fn max_connections(self, count: u16) -> Self {
+        Self { max_connections: count.max(1), ..self }
+    }
+
+    /// How long a call waits for a connection, and then for its workspace's lock: 15 s by default.
+    pub fn lock_timeout(self, timeout: Duration) -> Self {
+        Self { lock_timeout: bounded(timeout), ..self }
+    }
+
+    /// How long this process may go silent while it holds a lock, before the server ends its
+    /// transaction: 10 s by default. Keep it under the lock timeout, so that waiters outlast it.
+    pub fn stall_timeout(self, timeout: Duration) -> Self {
+        Self { stall_timeout: bounded(timeout), ..self }
+    }
+
+    /// How long the server may take over one request, any wait for a lock included: 60 s by default.
+    pub fn request_timeout(self, timeout: Duration) -> Self {
+        Self { request_timeout: bounded(timeout), ..self }
+    }
+
+    /// How often to look for commits whose notification was lost, while anyone waits: every second
+    /// by default, or every 100 ms under [`transaction_pooling`](Self::transaction_pooling).
+    pub fn poll_interval(self, interval: Duration) -> Self {
+        Self { poll_interval: Some(bounded(interval)), ..self }
+    }
+
+    /// By default a commit is flushed before it is confirmed, even on a server that is set
+    /// otherwise. With `false`, a crash of the server may undo the latest commits.
+    pub fn synchronous_commit(self, synchronous: bool) -> Self {
+        Self { synchronous_commit: synchronous, ..self }
+    }
+
+    /// Keeps no state in a session, as a proxy such as PgBouncer in transaction mode requires: no
+    /// prepared statements and no `LISTEN`. A URL's `transaction_pooling` parameter overrides this.
+    pub fn transaction_pooling(self, is_pooled: bool) -> Self {
+        Self { transaction_pooling: is_pooled, ..self }
+    }
+
+    /// Drives the sockets on the host's runtime, which saves its tasks a thread switch on each
+    /// round trip. It must have I/O and time enabled, and keep running while the store is in use.
+    pub fn runtime(self, handle: Handle) -> Self {
+        Self { runtime: Some(handle), ..self }
+    }
+
+    /// A store in the database that a `postgres://` URL names. Nothing connects until it is used.
+    pub fn open(&self, url: &str) -> Result<PostgresStore, StoreError> {
+        let mut url = Url::parse(url.trim()).map_err(|cause| bad_url(&cause.to_string()))?;
+        if !["postgres", "postgresql"].contains(&url.scheme()) || url.cannot_be_a_base() {
+            return Err(bad_url("it must start with postgres://"));
+        }
+        let mut options = self.clone();
+        let parameters: Vec<_> = url.query_pairs().into_owned().collect();
+        url.set_query(None);
+        for (name, value) in parameters {
+            match name.as_str() {
+                "schema" => options.schema = value,
+                "transaction_pooling" => {
+                    let refusal = |_| bad_url("transaction_pooling takes true or false");
+                    options.transaction_pooling = value.parse().map_err(refusal)?;
+                }
+                _ => drop(url.query_pairs_mut().append_pair(&name, &value)),
+            }
+        }
+        let server =
+            PgConnectOptions::from_url(&url).map_err(|cause| bad_url(&cause.to_string()))?;
+        let name = server.get_application_name().unwrap_or("relay").to_owned();
+        // Proxies refuse the float setting that sqlx sends by default, and we store no floats.
+        let server = server.application_name(&name).extra_float_digits(None);
+        PostgresStore::new(Source::Own(Box::new(server.disable_statement_logging())), options)
+    }
+
+    /// A store that borrows a connection from the host's pool for each transaction, and changes no
+    /// setting of its session. It opens one more, with the pool's options, to listen.
+    ///
+    /// Unless a [`runtime`](Self::runtime) is given, it uses the one in which this is called.
+    pub fn with_pool(&self, pool: PgPool) -> Result<PostgresStore, StoreError> {
+        let runtime = self.runtime.clone().or_else(|| Handle::try_current().ok());
+        PostgresStore::new(Source::Host(pool), Self { runtime, ..self.clone() })
+    }
+}
+
+fn bounded(duration: Duration) -> Duration {
+    duration.clamp(Duration::from_millis(1), Duration::from_secs(24 * 60 * 60))
+}
+
+/// Does not repeat the URL, which may hold a password.
+fn bad_url(reason: &str) -> StoreError {
+    StoreError::Incompatible(format!("the PostgreSQL URL is not valid: {reason}"))
+}

@@ -1,0 +1,124 @@
+//! URLs, TLS, and databases that will not do.
+
+use relay_core::port::*;
+use relay_store_postgres::PostgresStore;
+use relay_test_postgres::{Cluster, fresh_schema, sql};
+
+use crate::notes::*;
+
+fn refusal(url: &str) -> String {
+    PostgresStore::open(url).and_then(|it| block_on(it.prepare(&SCHEMA))).unwrap_err().to_string()
+}
+
+#[test]
+fn a_bad_url_is_explained_without_its_password() {
+    let cases = [
+        ("relay:hunter2@127.0.0.1/app", "must start with postgres://"),
+        ("mysql://relay:hunter2@127.0.0.1/app", "must start with postgres://"),
+        ("postgres://relay:hunter2@127.0.0.1:port/app", "invalid port"),
+        ("postgres://relay:hunter2@127.0.0.1/app?sslmode=maybe", "ssl_mode"),
+        ("postgres://relay:hunter2@127.0.0.1/app?schema=a\"b", "schema takes 1 to 63"),
+        ("postgres://relay:hunter2@127.0.0.1/app?transaction_pooling=1", "true or false"),
+    ];
+    for (url, expected) in cases {
+        let text = PostgresStore::open(url).unwrap_err().to_string();
+        assert!(text.contains(expected) && !text.contains("hunter2"), "{url}: {text}");
+    }
+    let store = PostgresStore::open("postgres://relay:hunter2@127.0.0.1/app").unwrap();
+    assert!(!format!("{store:?}").contains("hunter2"));
+}
+
+#[test]
+fn a_server_that_will_not_do_says_why() {
+    let Some(cluster) = Cluster::start() else { return };
+    let url = cluster.url();
+    let text = refusal(&url.replace("relay:pw", "relay:hunter2"));
+    assert!(text.contains("authentication failed") && !text.contains("hunter2"), "{text}");
+    assert!(refusal(&format!("{url}_missing")).contains("does not exist"));
+    sql(&url, "CREATE DATABASE postgres_latin TEMPLATE template0 ENCODING LATIN1");
+    assert!(refusal(&format!("{url}_latin")).contains("encoding is LATIN1"));
+    cluster.crash();
+    assert!(refusal(&url).contains("cannot reach PostgreSQL"));
+}
+
+#[test]
+fn another_programs_table_is_never_adopted_or_purged() {
+    let Some(schema) = fresh_schema() else { return };
+    schema.sql(&format!(
+        "CREATE SCHEMA {}; CREATE TABLE notes AS SELECT 'shop' AS workspace",
+        schema.name()
+    ));
+    assert!(refusal(schema.url()).contains("a table \"notes\" that is not relay's"));
+    assert_eq!(schema.sql("SELECT to_regclass('store')"), [""]);
+
+    schema.sql("ALTER TABLE notes RENAME TO mine");
+    commit(&open(schema.url()), Changes::Purge { revision: Revision(i64::MIN) });
+    assert_eq!(schema.sql("SELECT * FROM mine"), ["shop"]);
+}
+
+#[test]
+fn a_role_that_cannot_create_anything_can_use_a_prepared_store() {
+    let Some(cluster) = Cluster::start() else { return };
+    let url = cluster.url();
+    open(&url);
+    sql(
+        &url,
+        "CREATE ROLE app; GRANT USAGE ON SCHEMA relay TO app;
+         GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA relay TO app",
+    );
+    let store = open(&format!("{url}?options[role]=app"));
+    commit(&store, note("a", "{}"));
+    commit(&store, update(vec![put("b", "{}"), Write::Delete(&NOTES, vec!["a".into()])]));
+    assert_eq!(ids(&store), ["b"]);
+    commit(&store, Changes::Purge { revision: Revision(-1) });
+    assert!(refusal(&format!("{url}?options[role]=app&schema=new")).contains("permission denied"));
+}
+
+#[test]
+fn a_key_with_a_nul_finds_nothing_and_spoils_nothing() {
+    let Some(schema) = fresh_schema() else { return };
+    let store = open(schema.url());
+    commit(&store, note("a", "{}"));
+    let reads = ["a\0", "a"].map(|id| Read::get(&NOTES, vec![id.into()]));
+    let answers = block_on(begin(&store, Access::Read).load(&reads)).unwrap();
+    assert_eq!(Vec::from_iter(answers.iter().map(Vec::len)), [0, 1]);
+}
+
+#[test]
+#[cfg(feature = "tls")]
+fn tls_encrypts_and_refuses_a_certificate_that_it_cannot_verify() {
+    let Some(cluster) = Cluster::start() else { return };
+    let Some(ours) = self_signed(&cluster, "ours") else { return };
+    let (url, theirs) = (cluster.url(), self_signed(&cluster, "theirs").unwrap());
+    assert!(refusal(&format!("{url}?sslmode=require")).contains("TLS"));
+    for setting in
+        ["ssl = on".into(), format!("ssl_cert_file = '{ours}'"), format!("ssl_key_file = '{ours}'")]
+    {
+        sql(&url, &format!("ALTER SYSTEM SET {setting}"));
+    }
+    cluster.crash();
+    cluster.restart();
+
+    let verified = format!("{url}?sslmode=verify-full&sslrootcert=");
+    let store = open(&format!("{verified}{ours}"));
+    commit(&store, note("a", "{}"));
+    let sessions = "SELECT DISTINCT ssl FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) \
+                    WHERE application_name = 'relay'";
+    assert_eq!(sql(&url, sessions), ["t"]);
+    assert!(refusal(&format!("{verified}{theirs}")).contains("certificate"));
+    let other_name = format!("{verified}{ours}").replace("127.0.0.1", "localhost");
+    assert!(refusal(&other_name).contains("certificate not valid for name"));
+}
+
+/// The path of a file that holds a new key and its certificate for 127.0.0.1.
+#[cfg(feature = "tls")]
+fn self_signed(cluster: &Cluster, name: &str) -> Option<String> {
+    let arguments = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -days 2 \
+                     -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE -subj";
+    let mut openssl = std::process::Command::new("openssl");
+    let output = openssl.args(arguments.split(' ')).arg(format!("/CN={name}")).output().ok();
+    let output = output.or_else(|| relay_test_postgres::skip("openssl is missing"))?;
+    assert!(output.status.success(), "{output:?}");
+    let pem = String::from_utf8(output.stdout).unwrap();
+    Some(cluster.write_file(name, &pem).display().to_string())
+}
