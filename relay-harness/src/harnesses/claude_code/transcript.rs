@@ -1,0 +1,81 @@
+//! `projects/<project>/<session>.jsonl`, and `<session>/subagents/` beside it.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::message;
+use super::tree::Tree;
+use crate::json::{self, Field};
+use crate::transcript::{Family, Format, Records, Subagent, Transcript};
+use crate::{Harness, Unreadable, file};
+
+pub(super) const FORMAT: Format = Format { recognises, read, add_subagents };
+
+fn recognises(record: &Value) -> bool {
+    let marks = ["sessionId", "parentUuid", "uuid", "leafUuid"];
+    record["type"].is_string()
+        && (marks.iter().any(|mark| record.get(mark).is_some())
+            || record["message"]["role"] == record["type"])
+}
+
+fn read(records: &mut Records<'_>, _: Option<&Path>) -> Result<Transcript, Unreadable> {
+    let mut transcript = Transcript::empty(Harness::CLAUDE_CODE);
+    let (mut tree, mut made_up_title) = (Tree::default(), None);
+    while let Some((line, record)) = records.next()? {
+        // A resumed session starts with records that bear its predecessor's id, so the last wins.
+        // The first folder wins, since later ones follow the shell's `cd`.
+        if let Some(id) = record["sessionId"].as_str() {
+            id.clone_into(&mut transcript.locator.session_id);
+        }
+        transcript.cwd = transcript.cwd.or_else(|| record["cwd"].text());
+        transcript.started_at = transcript.started_at.or_else(|| record["timestamp"].time());
+        transcript.harness_version = record["version"].text().or(transcript.harness_version);
+        transcript.title = record["customTitle"].text().or(transcript.title);
+        made_up_title = record["aiTitle"].text().or(made_up_title);
+
+        let message = message::parse(line, &record);
+        if message.is_none() {
+            records.skipped.count(record["type"].as_str(), record["subtype"].as_str(), 1);
+        }
+        tree.add(&record, message, &mut records.skipped);
+    }
+    transcript.title = transcript.title.or(made_up_title);
+
+    let side_threads;
+    (transcript.messages, side_threads) = tree.finish(&mut records.skipped);
+    for messages in side_threads {
+        let mut own =
+            Transcript { cwd: transcript.cwd.clone(), ..Transcript::empty(Harness::CLAUDE_CODE) };
+        if let Some(first) = messages.first() {
+            (own.locator.session_id, own.started_at) =
+                (first.id.clone().unwrap_or_default(), first.at);
+        }
+        let own = Transcript { messages, ..own };
+        transcript.subagents.push(Subagent { kind: None, call_id: None, transcript: own });
+    }
+    Ok(transcript)
+}
+
+fn add_subagents(parent: &mut Transcript, path: &Path, family: &mut Family) {
+    let session = file::name(path).trim_end_matches(".zst").trim_end_matches(".jsonl");
+    let folder = path.with_file_name(session).join("subagents");
+    if !folder.is_dir() {
+        return;
+    }
+    // Workflows put their agents two folders further down.
+    for path in file::below(&folder, 3, &mut parent.skipped.files) {
+        let name = file::name(&path).strip_suffix(".jsonl");
+        let Some(id) = name.filter(|name| name.starts_with("agent-")) else { continue };
+        let Some(mut transcript) = family.load(&path, parent) else { continue };
+        // Its records may bear the parent's session id.
+        transcript.locator.session_id = id.into();
+        let about = file::document(&path.with_extension("meta.json"));
+        let about = about.map_err(|problem| parent.skipped.files.push(problem)).ok().flatten();
+        let about = about.unwrap_or_default();
+        transcript.title = about["description"].text().or(transcript.title);
+        let call_id = json::first(&about, &["toolUseId", "toolUseID"]).text();
+        parent.subagents.push(Subagent { kind: about["agentType"].text(), call_id, transcript });
+    }
+    parent.subagents.sort_by_key(|subagent| subagent.transcript.started_at);
+}

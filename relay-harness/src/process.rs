@@ -1,0 +1,130 @@
+//! What Linux says about processes and the files that they have locked.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use crate::Unreadable;
+use crate::file::{Identity, Stamp};
+
+/// Deeper than any real tree; it only ends a walk that races with the reuse of a pid.
+const ANCESTORS: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Process {
+    parent: u32,
+    /// Clock ticks from boot to its start, which tell it from a later process with the same pid.
+    pub(crate) started: i64,
+}
+
+impl Process {
+    /// `None` for a process that has ended, even if its parent has not yet collected it.
+    pub(crate) fn live(pid: u32) -> Option<Self> {
+        Self::parse(&String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/stat")).ok()?))
+    }
+
+    fn parse(stat: &str) -> Option<Self> {
+        // The program's name comes first, in brackets, and may itself hold brackets and spaces.
+        let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
+        if matches!(fields.next()?, "Z" | "X") {
+            return None;
+        }
+        Some(Self { parent: fields.next()?.parse().ok()?, started: fields.nth(17)?.parse().ok()? })
+    }
+}
+
+pub(crate) fn check_visible() -> Result<(), Unreadable> {
+    let cause = "processes can be checked only through Linux's /proc";
+    Process::live(std::process::id()).map(drop).ok_or(Unreadable::new(Path::new("/proc"), cause))
+}
+
+/// Whether a process is one of `roots` or descends from one.
+pub(crate) fn is_under(pid: u32, roots: &BTreeSet<u32>) -> bool {
+    let line = std::iter::successors(Some(pid), |&pid| Some(Process::live(pid)?.parent));
+    line.take(ANCESTORS).take_while(|&pid| pid != 0).any(|pid| roots.contains(&pid))
+}
+
+/// The kernel's table of exclusive file locks. Trying a lock would also show whether it is held,
+/// but could make its owner's own attempt fail.
+pub(crate) struct Locks(Vec<Lock>);
+
+#[derive(Debug, PartialEq, Eq)]
+struct Lock {
+    pid: u32,
+    device: u64,
+    inode: u64,
+}
+
+impl Locks {
+    pub(crate) fn read() -> Result<Self, Unreadable> {
+        let path = Path::new("/proc/locks");
+        let table = fs::read_to_string(path).map_err(|cause| Unreadable::new(path, cause))?;
+        Ok(Self(table.lines().filter_map(Lock::parse).collect()))
+    }
+
+    /// The live process that holds a file.
+    ///
+    /// The table is served a page at a time and can skip a line while others change, so the last
+    /// known holder is asked directly before it is given up.
+    pub(crate) fn holder(&self, path: &Path, last_known: Option<u32>) -> Option<u32> {
+        let file = Stamp::at(path).ok()?.identity;
+        // On btrfs and overlays the table names another device than `stat` does.
+        let listed = self.0.iter().find(|lock| {
+            lock.inode == file.inode && (lock.device == file.device || holds(lock.pid, file))
+        });
+        let pid = listed.map(|lock| lock.pid).or(last_known.filter(|&pid| holds(pid, file)))?;
+        Process::live(pid).map(|_| pid)
+    }
+}
+
+impl Lock {
+    fn parse(line: &str) -> Option<Self> {
+        // A process that only waits for the lock has "->" as a further field, and does not match.
+        let fields: Vec<&str> = line.split_whitespace().collect();
+        let [_, _, _, "WRITE", pid, file, ..] = fields[..] else { return None };
+        let mut file = file.split(':');
+        let mut hex = || u64::from_str_radix(file.next()?, 16).ok();
+        let (major, minor) = (hex()?, hex()?);
+        let device = (minor & 0xFF) | (major << 8) | ((minor & !0xFF) << 12);
+        Some(Self { pid: pid.parse().ok()?, device, inode: file.next()?.parse().ok()? })
+    }
+}
+
+fn holds(pid: u32, file: Identity) -> bool {
+    let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+    descriptors
+        .filter(|descriptor| Stamp::at(&descriptor.path()).is_ok_and(|open| open.identity == file))
+        .map(|descriptor| format!("/proc/{pid}/fdinfo/{}", descriptor.file_name().display()))
+        .filter_map(|info| fs::read_to_string(info).ok())
+        .any(|info| info.lines().any(|line| line.starts_with("lock:") && line.contains("WRITE")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_programs_name_cannot_shift_the_fields_after_it() {
+        let stat = "7 (a) Z (b) S 3 7 7 0 -1 0 0 0 0 0 0 0 0 0 20 0 1 0 987654 0 0";
+        assert_eq!(Process::parse(stat), Some(Process { parent: 3, started: 987_654 }));
+        assert_eq!(Process::parse(&stat.replace(") S", ") Z")), None);
+    }
+
+    #[test]
+    fn only_a_granted_exclusive_lock_counts() {
+        let held = Lock::parse("1: FLOCK  ADVISORY  WRITE 36 fe:101:21 0 EOF");
+        assert_eq!(held, Some(Lock { pid: 36, device: 0x10_FE01, inode: 21 }));
+        assert_eq!(Lock::parse("1: -> FLOCK  ADVISORY  WRITE 37 fe:00:21 0 EOF"), None);
+        assert_eq!(Lock::parse("2: FLOCK  ADVISORY  READ 38 fe:00:21 0 EOF"), None);
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_holder_that_the_table_skipped_is_still_found() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let (empty, me) = (Locks(Vec::new()), Some(std::process::id()));
+        assert_eq!(empty.holder(file.path(), me), None);
+        file.as_file().lock().unwrap();
+        assert_eq!(empty.holder(file.path(), me), me);
+    }
+}
