@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{SessionId, declare::choices};
+use crate::{SessionId, TaskStatus, declare::choices};
 
 choices! {
     /// Why a call failed. The wire names never change.
@@ -69,6 +69,9 @@ pub struct Details {
     /// The current version of a task, or generation of a session, in a conflict.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<u64>,
+    /// The current status of a task, in a conflict.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<TaskStatus>,
     /// How long until a rate limit lifts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retry_after_ms: Option<u64>,

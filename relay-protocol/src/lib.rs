@@ -1,10 +1,47 @@
 //! Relay's vocabulary: ids, commands, replies, events and errors. It does no I/O.
+//!
+//! `relay-core` runs these commands and re-exports everything here. Depend on this crate alone to
+//! talk to a relay server.
+//!
+//! ```
+//! use relay_protocol::{Ask, Request};
+//!
+//! let ask = Ask::new("schema", "Is tenant_id nullable?").request_id("q1");
+//! let json = serde_json::to_value(Request::from(ask))?;
+//! assert_eq!(json["command"], "ask");
+//! assert_eq!(json["arguments"]["to"]["session"], "schema");
+//! # Ok::<(), serde_json::Error>(())
+//! ```
+//!
+//! Numbers in these docs are the defaults of `relay_core::Limits`.
 
+mod claims;
+mod command;
+mod coordination;
 mod declare;
+mod discovery;
 mod error;
+mod events;
 mod ids;
+mod intents;
+#[doc(hidden)]
+pub mod internal;
+mod members;
+mod messages;
+mod receipts;
+mod sessions;
 mod time;
 
+pub use claims::*;
+pub use command::*;
+pub use coordination::*;
+pub use discovery::*;
 pub use error::*;
+pub use events::*;
 pub use ids::*;
+pub use intents::*;
+pub use members::*;
+pub use messages::*;
+pub use receipts::*;
+pub use sessions::*;
 pub use time::*;

@@ -1,0 +1,113 @@
+//! Claims: holds on resources that expire.
+
+use crate::{
+    Handle, RequestId, SessionId, SessionRef, Timestamp,
+    declare::{choices, commands, is_default, replies},
+};
+
+choices! {
+    /// Whether others may claim the same resource.
+    #[derive(Default)]
+    pub enum ClaimMode {
+        /// No other session may claim anything that overlaps.
+        #[default]
+        Exclusive = "exclusive",
+        /// Other sessions may hold shared claims that overlap.
+        Shared = "shared",
+    }
+
+    /// Why a claim ended.
+    pub enum ClaimEnd {
+        /// Its holder released it.
+        Released = "released",
+        /// Its time ran out.
+        Expired = "expired",
+        /// Its holder was closed.
+        Closed = "closed",
+        /// A person or the host freed it.
+        Freed = "freed",
+    }
+}
+
+commands! {
+    /// Claims a resource, or renews the caller's claim on it.
+    pub struct AcquireClaim {
+        fn new(
+            /// A URI such as `file:src/auth/**`. With no scheme, `file:` is meant.
+            resource: String,
+        );
+        /// Whether others may claim it too.
+        mode: ClaimMode,
+        /// Asks harnesses that can to enforce it. Otherwise it is advice.
+        guarded: bool,
+        /// How long it lasts. 30 minutes by default.
+        lease_seconds: Option<u32>,
+        /// Why, for whoever it gets in the way of.
+        reason: Option<String>,
+        /// Makes it safe to retry.
+        request_id: Option<RequestId>,
+    }
+
+    /// Releases a claim. Releasing one that is not held is harmless.
+    pub struct ReleaseClaim {
+        fn new(
+            /// The resource, in any spelling.
+            resource: String,
+        );
+        /// Another holder, which only a person or the host may name.
+        holder: Option<SessionRef>,
+    }
+
+    /// Lists the live claims.
+    pub struct ListClaims {
+        fn new();
+        /// Only those that overlap this resource.
+        resource: Option<String>,
+    }
+}
+
+replies! {
+    /// A hold on a resource.
+    pub struct Claim {
+        /// The resource in its normal spelling.
+        pub resource: String,
+        /// The holder.
+        pub session_id: SessionId,
+        /// The holder's short name.
+        pub handle: Handle,
+        /// Whether others may claim it too.
+        pub mode: ClaimMode,
+        /// Whether harnesses that can should enforce it.
+        pub guarded: bool,
+        /// Why it is held.
+        pub reason: Option<String>,
+        /// When it ends unless it is renewed.
+        pub expires_at: Timestamp,
+    }
+
+    /// A claim that the caller now holds.
+    pub struct Acquired {
+        /// The claim.
+        pub claim: Claim,
+        /// Whether the caller held it already.
+        pub renewed: bool,
+        /// Whether a secret was removed from the text.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub redacted: bool,
+    }
+
+    /// The result of a release.
+    pub struct Released {
+        /// Whether there was such a claim.
+        pub released: bool,
+    }
+
+    /// Live claims.
+    pub struct Claims {
+        /// By holder, then by resource.
+        pub claims: Vec<Claim>,
+        /// Records that could not be read.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub damaged: Vec<String>,
+    }
+}

@@ -1,0 +1,170 @@
+//! Every command and its reply, and the two enums that carry any of them.
+
+use std::fmt::Debug;
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::*;
+
+/// Hands the table of commands to another macro.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! with_commands {
+    ($then:ident) => {
+        $then! {
+            Enrol "enrol" -> Enrolled,
+            Invite "invite" -> Invitation,
+            Redeem "redeem" -> Enrolled,
+            SetRole "set_role" -> Member,
+            Revoke "revoke" -> Member,
+            ListMembers "list_members" -> Members,
+            Identify "identify" -> Identity,
+            Configure "configure" -> Settings,
+
+            Open "open" -> Opened,
+            Heartbeat "heartbeat" -> Done,
+            Leave "leave" -> Done,
+            Close "close" -> Closed,
+            Sweep "sweep" -> Swept,
+
+            SetIntent "set_intent" -> IntentChanged,
+            ClearIntent "clear_intent" -> IntentChanged,
+            AcquireClaim "acquire_claim" -> Acquired,
+            ReleaseClaim "release_claim" -> Released,
+            ListClaims "list_claims" -> Claims,
+
+            Discover "discover" -> Discovery,
+            ReadSession "read_session" -> Session,
+            Select "select" -> Selection,
+
+            Ask "ask" -> Sent,
+            Answer "answer" -> Sent,
+            Post "post" -> Sent,
+            HandOff "hand_off" -> Sent,
+            Withdraw "withdraw" -> MessageStatus,
+
+            Check "check" -> Checked,
+            NextTurn "next_turn" -> Inbox,
+            Acknowledge "acknowledge" -> Receipts,
+            ReadMessage "read_message" -> MessageStatus,
+            ListMessages "list_messages" -> MessagePage,
+            Poll "poll" -> Waited,
+
+            CreateTask "create_task" -> Stepped,
+            StepTask "step_task" -> Stepped,
+            ReadTask "read_task" -> TaskHistory,
+            ListTasks "list_tasks" -> Tasks,
+
+            ReadEvents "read_events" -> EventPage,
+        }
+    };
+}
+
+/// Something that a client can ask of the relay. Only this crate's types are commands.
+pub trait Command: sealed::Sealed + Into<Request> + Send + 'static {
+    /// What it returns.
+    type Reply: Debug + Serialize + Send + 'static;
+
+    /// Takes this command's reply out of a response, if it is one.
+    fn reply(response: Response) -> Option<Self::Reply>;
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+impl sealed::Sealed for Request {}
+
+impl Command for Request {
+    type Reply = Response;
+
+    fn reply(response: Response) -> Option<Response> {
+        Some(response)
+    }
+}
+
+fn parse<T: DeserializeOwned>(json: &str) -> Result<T, serde_json::Error> {
+    serde_json::from_str(json)
+}
+
+macro_rules! define {
+    ($($command:ident $name:literal -> $reply:ident,)*) => {
+        /// Any command, for code that passes commands on without knowing which they are.
+        ///
+        /// On the wire it is `{"command": "ask", "arguments": {...}}`.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+        #[serde(tag = "command", content = "arguments")]
+        #[non_exhaustive]
+        pub enum Request {
+            $(
+                #[doc = concat!("See [`", stringify!($command), "`].")]
+                #[serde(rename = $name)]
+                $command($command),
+            )*
+        }
+
+        /// The reply to a [`Request`], in the variant of the same name. On the wire it is bare.
+        #[derive(Clone, Debug, PartialEq, Serialize)]
+        #[serde(untagged)]
+        #[non_exhaustive]
+        pub enum Response {
+            $(
+                #[doc = concat!("The reply to [`", stringify!($command), "`].")]
+                $command($reply),
+            )*
+        }
+
+        impl Request {
+            /// The wire name of every command.
+            pub const NAMES: &[&str] = &[$($name),*];
+
+            /// This command's wire name.
+            pub fn name(&self) -> &'static str {
+                match self {
+                    $(Self::$command(_) => $name,)*
+                }
+            }
+
+            /// Reads the reply to this command from its JSON.
+            pub fn parse_response(&self, json: &str) -> Result<Response, serde_json::Error> {
+                match self {
+                    $(Self::$command(_) => parse(json).map(Response::$command),)*
+                }
+            }
+
+            /// Each command's wire name, with the schemas of its arguments and of its reply.
+            #[cfg(feature = "schema")]
+            pub fn schemas(
+                generator: &mut schemars::SchemaGenerator,
+            ) -> Vec<(&'static str, schemars::Schema, schemars::Schema)> {
+                vec![$(
+                    ($name, generator.subschema_for::<$command>(), generator.subschema_for::<$reply>())
+                ),*]
+            }
+        }
+
+        $(
+            impl sealed::Sealed for $command {}
+
+            impl Command for $command {
+                type Reply = $reply;
+
+                fn reply(response: Response) -> Option<$reply> {
+                    match response {
+                        Response::$command(reply) => Some(reply),
+                        _ => None,
+                    }
+                }
+            }
+
+            impl From<$command> for Request {
+                fn from(command: $command) -> Self {
+                    Self::$command(command)
+                }
+            }
+        )*
+    };
+}
+
+with_commands!(define);

@@ -1,0 +1,142 @@
+//! The event log.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    AwayReason, ClaimEnd, ClaimMode, CloseReason, Handle, IntentState, InvitationId, MemberId,
+    MessageId, MessageKind, ReceiptState, Role, SessionId, Standing, TaskId, TaskStatus, Timestamp,
+    declare::{commands, is_default, replies},
+};
+
+commands! {
+    /// Reads the event log, leaving out what the caller may not see.
+    pub struct ReadEvents {
+        fn new();
+        /// The cursor: the `seq` of the last event already read, or 0.
+        after: u64,
+        /// How many events to go through: 100 by default, at most 1,000.
+        limit: Option<u32>,
+    }
+}
+
+replies! {
+    /// One change of meaning. Events name messages but never carry their text.
+    pub struct Event {
+        /// Its place in the log: from 1, without gaps, in commit order.
+        pub seq: u64,
+        /// When it happened, by the clock of whoever committed it.
+        pub at: Timestamp,
+        /// What happened.
+        #[serde(flatten)]
+        pub kind: EventKind,
+    }
+
+    /// One page of the log.
+    pub struct EventPage {
+        /// In order.
+        pub events: Vec<Event>,
+        /// The cursor for the next page.
+        pub next_cursor: u64,
+        /// The `seq` of the newest event in the log.
+        pub last_seq: u64,
+        /// Whether events after the given cursor had been pruned, and so are missing.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub pruned: bool,
+        /// Records that could not be read.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub damaged: Vec<String>,
+    }
+}
+
+/// What an [`Event`] reports. Match its variants with `..`, since they may gain fields.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(tag = "type")]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each field is named for the thing that it identifies")]
+pub enum EventKind {
+    /// The workspace became durable. Always the first event.
+    #[serde(rename = "workspace.materialised")]
+    Materialised { reason: String },
+    /// A setting changed.
+    #[serde(rename = "workspace.configured")]
+    Configured,
+    /// A timer could not be run because a record is damaged, and was set aside.
+    #[serde(rename = "workspace.timer_set_aside")]
+    TimerSetAside { timer: String },
+    /// An invitation was made.
+    #[serde(rename = "member.invited")]
+    Invited { invitation_id: InvitationId },
+    /// A member joined.
+    #[serde(rename = "member.joined")]
+    MemberJoined { member_id: MemberId, role: Role },
+    /// A member's name, role or tokens changed.
+    #[serde(rename = "member.changed")]
+    MemberChanged { member_id: MemberId, role: Role },
+    /// A member's access ended.
+    #[serde(rename = "member.revoked")]
+    MemberRevoked { member_id: MemberId },
+    /// An agent session was made.
+    #[serde(rename = "session.opened")]
+    SessionOpened { session_id: SessionId, member_id: MemberId, handle: Handle },
+    /// What a session is working on changed.
+    #[serde(rename = "session.updated")]
+    SessionUpdated { session_id: SessionId },
+    /// A session moved to another conversation at its member's request.
+    #[serde(rename = "session.handed_over")]
+    SessionHandedOver { session_id: SessionId, generation: u64 },
+    /// A host took over a session that was closed or dead.
+    #[serde(rename = "session.replaced")]
+    SessionReplaced { session_id: SessionId, generation: u64 },
+    /// A session went away.
+    #[serde(rename = "session.away")]
+    SessionAway { session_id: SessionId, reason: AwayReason },
+    /// A session came back.
+    #[serde(rename = "session.returned")]
+    SessionReturned { session_id: SessionId },
+    /// A session was closed.
+    #[serde(rename = "session.closed")]
+    SessionClosed { session_id: SessionId, reason: CloseReason },
+    /// A session set or finished its intent.
+    #[serde(rename = "intent.changed")]
+    IntentChanged { session_id: SessionId, state: IntentState },
+    /// A claim was acquired or renewed.
+    #[serde(rename = "claim.acquired")]
+    ClaimAcquired { session_id: SessionId, resource: String, mode: ClaimMode },
+    /// A claim ended.
+    #[serde(rename = "claim.ended")]
+    ClaimEnded { session_id: SessionId, resource: String, reason: ClaimEnd },
+    /// A session chose another.
+    #[serde(rename = "selection.changed")]
+    Selected { session_id: SessionId, target_id: SessionId },
+    /// A message was stored, with a receipt for each of `to`.
+    #[serde(rename = "message.sent")]
+    MessageSent {
+        message_id: MessageId,
+        kind: MessageKind,
+        from: Option<SessionId>,
+        to: Vec<SessionId>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        room: bool,
+    },
+    /// A message was withdrawn or superseded, or expired.
+    #[serde(rename = "message.ended")]
+    MessageEnded { message_id: MessageId, from: Option<SessionId>, standing: Standing },
+    /// A receipt moved forward.
+    #[serde(rename = "receipt.moved")]
+    ReceiptMoved {
+        message_id: MessageId,
+        from: Option<SessionId>,
+        session_id: SessionId,
+        state: ReceiptState,
+    },
+    /// A task was made, stepped, or ran out of time.
+    #[serde(rename = "task.changed")]
+    TaskChanged {
+        task_id: TaskId,
+        coordinator_id: SessionId,
+        peer_id: SessionId,
+        status: TaskStatus,
+        version: u64,
+    },
+}

@@ -1,0 +1,158 @@
+//! People, their roles, and how they join.
+
+use crate::{
+    InvitationId, MemberId, RequestId, Secret, SessionId, Timestamp,
+    declare::{choices, commands, is_default, replies},
+};
+
+choices! {
+    /// What a member may do to the workspace.
+    #[derive(Default)]
+    pub enum Role {
+        /// Takes part.
+        #[default]
+        Member = "member",
+        /// Also invites, and revokes members.
+        Admin = "admin",
+        /// Also changes roles and settings, and revokes admins. There is exactly one.
+        Owner = "owner",
+    }
+}
+
+commands! {
+    /// Adds a member without an invitation, or finds the one with this name. For hosts only.
+    ///
+    /// With [`Role::Owner`] it gives the owner this name.
+    pub struct Enrol {
+        fn new(
+            /// Unique in the workspace, ignoring letter case.
+            name: String,
+        );
+        /// The role of a new member.
+        role: Role,
+        /// Issues tokens, which replace any that the member had.
+        tokens: bool,
+        /// Makes it safe to retry.
+        request_id: Option<RequestId>,
+    }
+
+    /// Creates a single-use invitation. For owners and admins.
+    pub struct Invite {
+        fn new();
+        /// Makes it safe to retry. A retry gets a new code, and the first stops working.
+        request_id: Option<RequestId>,
+    }
+
+    /// Joins the workspace with an invitation. The code is the only credential that it needs.
+    pub struct Redeem {
+        fn new(
+            /// The invitation's code.
+            code: Secret,
+            /// The new member's name.
+            name: String,
+        );
+        /// Makes it safe to retry until the invitation would have expired. A retry gets new
+        /// tokens, and the first stop working.
+        request_id: Option<RequestId>,
+    }
+
+    /// Makes a member an admin, or an admin a member. For the owner.
+    pub struct SetRole {
+        fn new(
+            /// Whose role.
+            member_id: MemberId,
+            /// The new role.
+            role: Role,
+        );
+    }
+
+    /// Ends a member's access, closes their sessions and refuses mail to them.
+    pub struct Revoke {
+        fn new(
+            /// Who loses access.
+            member_id: MemberId,
+        );
+    }
+
+    /// Lists the members by name.
+    pub struct ListMembers {
+        fn new();
+    }
+
+    /// Says who the caller is, which also proves that its token or key still works.
+    pub struct Identify {
+        fn new();
+    }
+
+    /// Changes the workspace's settings, and returns them all. Changing any is for the owner.
+    pub struct Configure {
+        fn new();
+        /// Whether resources that differ only in letter case are the same resource.
+        ignore_case: Option<bool>,
+    }
+}
+
+replies! {
+    /// A person in a workspace.
+    pub struct Member {
+        /// The member's id.
+        pub id: MemberId,
+        /// The member's name.
+        pub name: String,
+        /// The member's role.
+        pub role: Role,
+        /// The session through which the person reads and writes.
+        pub session_id: SessionId,
+        /// Whether access has been revoked.
+        pub revoked: bool,
+    }
+
+    /// A member who has joined.
+    pub struct Enrolled {
+        /// The member.
+        pub member: Member,
+        /// The token for the member's agents, if tokens were issued.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub agent_token: Option<Secret>,
+        /// The token for the person, which alone can answer, approve or administer.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub person_token: Option<Secret>,
+    }
+
+    /// A way in for one person.
+    pub struct Invitation {
+        /// Names the invitation in events.
+        pub id: InvitationId,
+        /// What the person redeems.
+        pub code: Secret,
+        /// When the code stops working.
+        pub expires_at: Timestamp,
+    }
+
+    /// The members of a workspace.
+    pub struct Members {
+        /// All of them, revoked or not.
+        pub members: Vec<Member>,
+        /// Records that could not be read.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub damaged: Vec<String>,
+    }
+
+    /// Who a caller is.
+    pub struct Identity {
+        /// The member, or `None` for the host.
+        pub member: Option<Member>,
+        /// The session, if the caller has one.
+        pub session_id: Option<SessionId>,
+        /// Whether the caller is a verified person.
+        pub verified: bool,
+    }
+
+    /// A workspace's settings.
+    #[derive(Default)]
+    #[serde(default)]
+    pub struct Settings {
+        /// Whether resources that differ only in letter case are the same resource.
+        pub ignore_case: bool,
+    }
+}

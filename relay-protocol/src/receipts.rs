@@ -1,0 +1,228 @@
+//! Reading messages, and the receipts that reading leaves.
+
+use crate::{
+    Message, MessageId, MessageKind, Selection, SessionId, Standing, TaskBrief, Timestamp,
+    declare::{choices, commands, is_default, replies},
+};
+
+choices! {
+    /// How far a message has got with one recipient. It only moves forward, in this order.
+    pub enum ReceiptState {
+        /// Stored.
+        Queued = "queued",
+        /// A hook or a cut-down listing put it before the agent.
+        Offered = "offered",
+        /// Its whole text was returned to the recipient.
+        Retrieved = "retrieved",
+        /// The recipient said so, or sent a progress answer. Not agreement.
+        Acknowledged = "acknowledged",
+        /// The recipient sent its final answer.
+        Answered = "answered",
+    }
+
+    /// Why a wait ended.
+    pub enum WaitReason {
+        /// A message is queued for the caller.
+        Message = "message",
+        /// The question has its final answer.
+        Answered = "answered",
+        /// The question was withdrawn or has expired, or its recipients are closed.
+        Unanswerable = "unanswerable",
+        /// Every recipient that was there when it was asked has since gone.
+        RecipientsGone = "recipients_gone",
+        /// Nothing happened in the time allowed.
+        Timeout = "timeout",
+    }
+}
+
+commands! {
+    /// Reads the caller's inbox, which marks what it returns whole as retrieved.
+    pub struct Check {
+        fn new();
+        /// Replaces what the session says that it is working on.
+        #[serde(rename = "task")]
+        focus: Option<String>,
+        /// Reads the history after this cursor, from 0, instead of what is pending.
+        after: Option<u64>,
+        /// Moves no receipt.
+        peek: bool,
+        /// Binds a session that was opened with no native id.
+        #[serde(rename = "native_session_id")]
+        native_id: Option<String>,
+    }
+
+    /// Says what a harness should show its agent now, and marks that offered.
+    ///
+    /// That is queued mail, and reminders of earlier mail on which something is owed.
+    pub struct NextTurn {
+        fn new();
+        /// The turn is already under way, so a reminder is repeated only after a minute.
+        mid_turn: bool,
+        /// The most bytes that the messages may take when rendered for a model.
+        max_bytes: Option<u32>,
+    }
+
+    /// Tells senders that the caller has taken note of these messages.
+    pub struct Acknowledge {
+        fn new();
+        /// The messages. There is no way to say "all".
+        #[serde(rename = "event_ids")]
+        message_ids: Vec<MessageId>,
+    }
+
+    /// Reads one message whole, with its receipts.
+    pub struct ReadMessage {
+        fn new(
+            /// A message that the caller sent or received, or one of the room's.
+            #[serde(rename = "event_id")]
+            message_id: MessageId,
+        );
+        /// Moves no receipt.
+        peek: bool,
+    }
+
+    /// Lists the caller's messages and the room's, newest first, without bodies. Moves no receipt.
+    pub struct ListMessages {
+        fn new();
+        /// Only this kind.
+        kind: Option<MessageKind>,
+        /// The `next_cursor` of the page before.
+        cursor: Option<u64>,
+        /// The size of the page: 20 by default, at most 500.
+        limit: Option<u32>,
+        /// Every message that a person may oversee: for the host, the owner and admins all of
+        /// them, and for a member those of their own sessions.
+        all: bool,
+    }
+
+    /// Says whether a wait would end now. It consumes nothing and never blocks.
+    pub struct Poll {
+        fn new();
+        /// A question whose answer is awaited.
+        #[serde(rename = "event_id")]
+        question_id: Option<MessageId>,
+    }
+}
+
+impl Acknowledge {
+    /// Acknowledges one message.
+    pub fn one(message_id: impl Into<MessageId>) -> Self {
+        Self::new().message_ids([message_id])
+    }
+}
+
+replies! {
+    /// One page of a session's mail.
+    #[derive(Default)]
+    pub struct Inbox {
+        /// Queued first, then offered, then retrieved, each oldest first. In the history, by `seq`.
+        pub messages: Vec<Message>,
+        /// How many messages were pending when the page was made, on it or not.
+        pub pending: u32,
+        /// How many pending messages the page left out.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub omitted: u32,
+        /// Whether there is more than this page.
+        pub has_more: bool,
+        /// Where the history goes on. `None` when this is not the history.
+        pub next_cursor: Option<u64>,
+        /// The session's active tasks.
+        #[serde(default, rename = "coordination_tasks", skip_serializing_if = "is_default")]
+        pub tasks: Vec<TaskBrief>,
+        /// Messages or other records that could not be read.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub damaged: Vec<String>,
+    }
+
+    /// The result of a check.
+    pub struct Checked {
+        /// The caller's session.
+        pub session_id: SessionId,
+        /// What it is working on.
+        #[serde(rename = "task")]
+        pub focus: String,
+        /// Its selections.
+        pub selections: Vec<Selection>,
+        /// Its mail.
+        pub inbox: Inbox,
+        /// Whether a secret was removed from the text.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub redacted: bool,
+    }
+
+    /// How far one message has got with one recipient.
+    pub struct Receipt {
+        /// The message.
+        #[serde(rename = "event_id")]
+        pub message_id: MessageId,
+        /// The recipient.
+        pub session_id: SessionId,
+        /// How far.
+        pub state: ReceiptState,
+        /// When it got there.
+        pub at: Timestamp,
+    }
+
+    /// Receipts after an acknowledgement.
+    pub struct Receipts {
+        /// One for each message named.
+        pub receipts: Vec<Receipt>,
+    }
+
+    /// One whole message.
+    pub struct MessageStatus {
+        /// The message.
+        pub message: Message,
+        /// For its sender all of them, and for a recipient its own.
+        pub receipts: Vec<Receipt>,
+    }
+
+    /// A message without its body.
+    pub struct MessageSummary {
+        /// Its id.
+        pub id: MessageId,
+        /// Its place among all of the workspace's messages.
+        pub seq: u64,
+        /// What it is for.
+        pub kind: MessageKind,
+        /// The sender, or `None` for the relay itself.
+        pub from_session_id: Option<SessionId>,
+        /// The sender's handle at the time, or `relay`.
+        pub from: String,
+        /// Whether it went to the room.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub room: bool,
+        /// Its subject, cut to 160 bytes.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub subject: Option<String>,
+        /// The size of its text.
+        pub text_bytes: u64,
+        /// How many artifacts it names.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub artifacts: u32,
+        /// When it was stored.
+        pub sent_at: Timestamp,
+        /// Whether it still stands.
+        #[serde(default, rename = "status", skip_serializing_if = "is_default")]
+        pub standing: Standing,
+    }
+
+    /// One page of a listing.
+    pub struct MessagePage {
+        /// Newest first. A page may be short, even empty, when few are of the kind asked for.
+        pub messages: Vec<MessageSummary>,
+        /// Where the listing goes on, if it does.
+        pub next_cursor: Option<u64>,
+        /// Records that could not be read.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub damaged: Vec<String>,
+    }
+
+    /// How a wait ended.
+    pub struct Waited {
+        /// Whether nothing happened.
+        pub timed_out: bool,
+        /// What ended it.
+        pub reason: WaitReason,
+    }
+}
