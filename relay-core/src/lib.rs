@@ -1,7 +1,62 @@
-//! Lets coding agents find each other, exchange messages and finish shared work.
+//! Lets coding agents find each other, exchange messages with honest receipts, hand conversations
+//! over and finish shared work.
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! use relay_core::{Answer, Ask, Check, Discover, Open, Relay};
+//! use relay_store_memory::MemoryStore;
+//!
+//! # relay_core::blocking::block_on(async {
+//! let team = Relay::new(MemoryStore::new()).workspace("shop")?;
+//! let me = team.open(Open::new("my-harness", "c1").focus("Split the auth module")).await?;
+//! let you = team.open(Open::new("my-harness", "c2").focus("Migrate the schema")).await?;
+//!
+//! let peer = me.call(Discover::new().topic("schema")).await?.exactly_one()?;
+//! me.call(Ask::new(peer.id, "Is tenant_id nullable?").request_id("q1")).await?;
+//!
+//! let question = you.call(Check::new()).await?.inbox.messages.remove(0);
+//! you.call(Answer::new(question.id, "No.")).await?;
+//!
+//! me.wait(Duration::from_secs(30)).await?;
+//! assert_eq!(me.call(Check::new()).await?.inbox.messages[0].text, "No.");
+//! # Ok::<(), relay_core::Error>(()) }).unwrap();
+//! ```
+//!
+//! # How it is driven
+//!
+//! Everything is a [`Command`] given to [`Client::call`], and every call is one transaction. The
+//! library starts no thread and needs no particular executor; [`blocking`] needs none. Timers are
+//! stored, and run inside the next call, wait or [`Relay::tick`].
+//!
+//! | To | See |
+//! |---|---|
+//! | give the relay to a model | [`tools`], [`render`] |
+//! | replace time, chance, the process probe or the redactor | [`host`], [`Limits`] |
+//! | keep records somewhere new | [`port`] |
 
+pub mod blocking;
+mod client;
 #[cfg(feature = "conformance")]
 pub mod conformance;
+mod engine;
+pub mod host;
+mod limits;
+mod machines;
 pub mod port;
+mod records;
+mod relay;
+pub mod render;
+mod rules;
+mod secrets;
+mod text;
+pub mod tools;
+mod view;
 
+pub use client::{Client, SessionClient};
+pub use limits::Limits;
+pub use relay::{Relay, RelayBuilder, Workspace};
 pub use relay_protocol::*;
+
+/// The result of a call.
+pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,0 +1,200 @@
+//! The same API for callers with no executor. Each call runs on the caller's own thread.
+//!
+//! ```
+//! use relay_core::{Check, Open, Post, blocking::Relay};
+//! use relay_store_memory::MemoryStore;
+//!
+//! let team = Relay::new(MemoryStore::new()).workspace("shop")?;
+//! let auth = team.open(Open::new("my-harness", "conversation-1"))?;
+//! let schema = team.open(Open::new("my-harness", "conversation-2"))?;
+//!
+//! auth.call(Post::note("I moved the login handler.").to([schema.id()]))?;
+//! assert_eq!(schema.call(Check::new())?.inbox.pending, 1);
+//! # Ok::<(), relay_core::Error>(())
+//! ```
+//!
+//! For anything else that is `async`, there is [`block_on`].
+
+use std::{ops::Deref, time::Duration};
+
+use relay_protocol::*;
+use serde_json::Value;
+
+pub use crate::port::block_on;
+use crate::{
+    Result,
+    port::Store,
+    tools::{Tool, ToolOutput, ToolSet},
+};
+
+/// Declares a blocking twin, which converts from its async original and lends it.
+macro_rules! twins {
+    ($($name:ident),*) => {$(
+        #[doc = concat!("The blocking twin of [`crate::", stringify!($name), "`], made with `From`.")]
+        #[derive(Clone, Debug)]
+        pub struct $name(crate::$name);
+
+        impl From<crate::$name> for $name {
+            fn from(original: crate::$name) -> Self {
+                Self(original)
+            }
+        }
+
+        impl $name {
+            /// The async original.
+            pub fn as_async(&self) -> &crate::$name {
+                &self.0
+            }
+        }
+    )*};
+}
+
+twins!(Relay, Workspace, Client);
+
+impl Relay {
+    /// See [`crate::Relay::new`]. For other settings, convert what the builder makes.
+    pub fn new(store: impl Store) -> Self {
+        crate::Relay::new(store).into()
+    }
+
+    /// See [`crate::Relay::workspace`].
+    pub fn workspace(&self, name: impl AsRef<str>) -> Result<Workspace> {
+        self.0.workspace(name).map(Workspace)
+    }
+
+    /// See [`crate::Relay::tick`].
+    pub fn tick(&self) -> Result<Option<Timestamp>> {
+        block_on(self.0.tick())
+    }
+}
+
+impl Workspace {
+    /// See [`crate::Workspace::call`].
+    pub fn call<C: Command>(&self, command: C) -> Result<C::Reply> {
+        block_on(self.0.call(command))
+    }
+
+    /// See [`crate::Workspace::open`].
+    pub fn open(&self, open: Open) -> Result<SessionClient> {
+        block_on(self.0.open(open)).map(Into::into)
+    }
+
+    /// See [`crate::Workspace::attach`].
+    pub fn attach(&self, conversation: Open) -> Result<Client> {
+        self.0.attach(conversation).map(Client)
+    }
+
+    /// See [`crate::Workspace::as_host`].
+    pub fn as_host(&self) -> Client {
+        self.0.as_host().into()
+    }
+
+    /// See [`crate::Workspace::agents_of`].
+    pub fn agents_of(&self, member: impl Into<MemberId>) -> Client {
+        self.0.agents_of(member).into()
+    }
+
+    /// See [`crate::Workspace::person`].
+    pub fn person(&self, member: impl Into<MemberId>) -> Client {
+        self.0.person(member).into()
+    }
+
+    /// See [`crate::Workspace::unverified_person`].
+    pub fn unverified_person(&self, member: impl Into<MemberId>) -> Client {
+        self.0.unverified_person(member).into()
+    }
+
+    /// See [`crate::Workspace::with_token`].
+    pub fn with_token(&self, token: impl Into<Secret>) -> Client {
+        self.0.with_token(token).into()
+    }
+}
+
+impl Client {
+    /// See [`crate::Client::call`].
+    pub fn call<C: Command>(&self, command: C) -> Result<C::Reply> {
+        block_on(self.0.call(command))
+    }
+
+    /// See [`crate::Client::open`].
+    pub fn open(&self, open: Open) -> Result<SessionClient> {
+        block_on(self.0.open(open)).map(Into::into)
+    }
+
+    /// See [`crate::Client::attach`].
+    pub fn attach(&self, conversation: Open) -> Result<Self> {
+        self.0.attach(conversation).map(Self)
+    }
+
+    /// See [`crate::Client::with_key`].
+    pub fn with_key(&self, key: impl Into<Secret>) -> Self {
+        self.0.with_key(key).into()
+    }
+
+    /// See [`crate::Client::wait`].
+    pub fn wait(&self, timeout: Duration) -> Result<Waited> {
+        block_on(self.0.wait(timeout))
+    }
+
+    /// See [`crate::Client::wait_for_answer`].
+    pub fn wait_for_answer(
+        &self,
+        question: impl Into<MessageId>,
+        timeout: Duration,
+    ) -> Result<Waited> {
+        block_on(self.0.wait_for_answer(question, timeout))
+    }
+
+    /// See [`crate::Client::wait_for_events`].
+    pub fn wait_for_events(&self, read: ReadEvents, timeout: Duration) -> Result<EventPage> {
+        block_on(self.0.wait_for_events(read, timeout))
+    }
+
+    /// See [`crate::Client::with_tools`].
+    pub fn with_tools(&self, sets: impl IntoIterator<Item = ToolSet>) -> Self {
+        self.0.with_tools(sets).into()
+    }
+
+    /// See [`crate::Client::tools`].
+    pub fn tools(&self) -> Vec<Tool> {
+        block_on(self.0.tools())
+    }
+
+    /// See [`crate::Client::call_tool`].
+    pub fn call_tool(&self, name: &str, arguments: Value) -> ToolOutput {
+        block_on(self.0.call_tool(name, arguments))
+    }
+}
+
+/// The blocking twin of [`crate::SessionClient`], made with `From`.
+#[derive(Clone, Debug)]
+pub struct SessionClient {
+    client: Client,
+    session: crate::SessionClient,
+}
+
+impl SessionClient {
+    /// The session's address.
+    pub fn id(&self) -> &SessionId {
+        self.session.id()
+    }
+
+    /// What opening it returned.
+    pub fn opened(&self) -> &Opened {
+        self.session.opened()
+    }
+}
+
+impl From<crate::SessionClient> for SessionClient {
+    fn from(session: crate::SessionClient) -> Self {
+        Self { client: Client(session.clone().into()), session }
+    }
+}
+
+impl Deref for SessionClient {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.client
+    }
+}

@@ -1,0 +1,207 @@
+//! Clients: the objects through which a host calls.
+
+use std::{
+    fmt,
+    ops::Deref,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use relay_protocol::*;
+
+use crate::{
+    Relay, Result,
+    engine::Interest,
+    rules::{Call, Caller, Input, Outcome, Rule, Seat, Who},
+    secrets::Digest,
+    tools::ToolSet,
+};
+
+/// One caller in one workspace: the host, a member, a person or a session.
+///
+/// A client holds no lock and no connection. Who it is, and whether its session is still its own,
+/// is checked again inside every transaction.
+///
+/// Every future here is safe to drop. A dropped call takes effect whole or not at all, and which
+/// is settled before this relay's next call to the workspace returns.
+#[derive(Clone)]
+pub struct Client {
+    relay: Relay,
+    workspace: WorkspaceId,
+    who: Who,
+    /// Shared by clones, since an open or a close through the tools moves all of them.
+    seat: Arc<Mutex<Seat>>,
+    /// The conversation that the host knows this client to be.
+    pub(crate) conversation: Option<Arc<Open>>,
+    pub(crate) tool_sets: Arc<[ToolSet]>,
+}
+
+impl Client {
+    pub(crate) fn new(relay: Relay, workspace: WorkspaceId, who: Who) -> Self {
+        let (seat, tool_sets) = (Arc::new(Mutex::new(Seat::None)), ToolSet::DEFAULT.into());
+        Self { relay, workspace, who, seat, conversation: None, tool_sets }
+    }
+
+    pub(crate) fn acting_as(&self, who: Who) -> Self {
+        Self { who, ..self.seated(Seat::None, None) }
+    }
+
+    pub(crate) fn seated(&self, seat: Seat, conversation: Option<Arc<Open>>) -> Self {
+        Self { seat: Arc::new(Mutex::new(seat)), conversation, ..self.clone() }
+    }
+
+    pub(crate) fn seat(&self) -> MutexGuard<'_, Seat> {
+        self.seat.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The relay that it calls.
+    pub fn relay(&self) -> &Relay {
+        &self.relay
+    }
+
+    /// The workspace that it is in.
+    pub fn workspace_id(&self) -> &WorkspaceId {
+        &self.workspace
+    }
+
+    /// Runs a command. It returns only once whatever the command changed is durable.
+    pub async fn call<C: Command>(&self, command: C) -> Result<C::Reply> {
+        reply::<C>(self.run(self.admit(command.into())?).await?.response)
+    }
+
+    /// Opens a session for this client's member, and returns a client for that generation of it.
+    ///
+    /// Opening the same conversation again gives the same session, and earlier clients keep working.
+    pub async fn open(&self, open: Open) -> Result<SessionClient> {
+        let outcome = self.run(self.admit(open.clone().into())?).await?;
+        let seat = outcome.fence.map_or(Seat::None, Seat::Fenced);
+        let client = self.seated(seat, Some(Arc::new(open)));
+        Ok(SessionClient { client, opened: Arc::new(reply::<Open>(outcome.response)?) })
+    }
+
+    /// A client for whichever session a native conversation has, without touching the store.
+    ///
+    /// Its first call opens the session if the conversation never had one. A conversation that was
+    /// closed or handed over gets an error instead, until it is opened on purpose. This is what
+    /// hooks and tool servers want.
+    pub fn attach(&self, mut conversation: Open) -> Result<Self> {
+        conversation.admit(&mut Input::new(&self.relay.engine.host))?;
+        if conversation.native_id.is_none() {
+            return Err(Error::invalid("native_session_id", "is needed to attach"));
+        }
+        if conversation.handover.is_some() {
+            return Err(Error::invalid("handover", "is for opening, not for attaching"));
+        }
+        let open = Arc::new(conversation);
+        Ok(self.seated(Seat::Conversation { open: open.clone(), closed: None }, Some(open)))
+    }
+
+    /// The session that this key opens, which must be one of this client's member.
+    pub fn with_key(&self, key: impl Into<Secret>) -> Self {
+        self.seated(Seat::Key(Digest::of(&key.into())), None)
+    }
+
+    /// Waits until a message is queued for the session, from any process. It consumes nothing.
+    pub async fn wait(&self, timeout: Duration) -> Result<Waited> {
+        self.poll_until(Poll::new(), None, timeout).await
+    }
+
+    /// Waits like [`wait`](Self::wait), or until this question is answered or no longer can be.
+    pub async fn wait_for_answer(
+        &self,
+        question: impl Into<MessageId>,
+        timeout: Duration,
+    ) -> Result<Waited> {
+        self.poll_until(Poll::new().question_id(question), Some(Interest::Departure), timeout).await
+    }
+
+    /// Reads the event log, first waiting until it has grown past the cursor.
+    pub async fn wait_for_events(&self, read: ReadEvents, timeout: Duration) -> Result<EventPage> {
+        let after = read.after;
+        let moved = move |page: &EventPage| page.next_cursor != after;
+        self.until(read, Some(Interest::Anything), moved, timeout).await
+    }
+
+    async fn poll_until(
+        &self,
+        poll: Poll,
+        also: Option<Interest>,
+        timeout: Duration,
+    ) -> Result<Waited> {
+        self.until(poll, also, |waited| !waited.timed_out, timeout).await
+    }
+
+    async fn until<C: Command>(
+        &self,
+        command: C,
+        also: Option<Interest>,
+        done: impl Fn(&C::Reply) -> bool + Sync,
+        timeout: Duration,
+    ) -> Result<C::Reply> {
+        let call = self.admit(command.into())?;
+        let done =
+            |response: &Response| C::reply(response.clone()).is_none_or(|reply| done(&reply));
+        reply::<C>(
+            self.relay.engine.wait(&self.workspace, call, also, &done, timeout).await?.response,
+        )
+    }
+
+    pub(crate) fn admit(&self, request: Request) -> Result<Call> {
+        let caller = Caller { who: self.who.clone(), seat: self.seat().clone() };
+        Call::admit(&self.relay.engine.host, caller, request)
+    }
+
+    pub(crate) async fn run(&self, call: Call) -> Result<Outcome> {
+        let outcome = self.relay.engine.call(&self.workspace, call).await?;
+        if let Response::Close(_) = outcome.response
+            && let Seat::Conversation { closed, .. } = &mut *self.seat()
+        {
+            closed.clone_from(&outcome.fence);
+        }
+        Ok(outcome)
+    }
+}
+
+pub(crate) fn reply<C: Command>(response: Response) -> Result<C::Reply> {
+    C::reply(response)
+        .ok_or_else(|| Error::new(ErrorCode::Corrupt, "the reply is another command's"))
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client").field("workspace", &self.workspace).finish_non_exhaustive()
+    }
+}
+
+/// A [`Client`] that came from opening a session, and so knows which.
+#[derive(Clone, Debug)]
+pub struct SessionClient {
+    client: Client,
+    opened: Arc<Opened>,
+}
+
+impl SessionClient {
+    /// The session's address.
+    pub fn id(&self) -> &SessionId {
+        &self.opened.session_id
+    }
+
+    /// What opening it returned.
+    pub fn opened(&self) -> &Opened {
+        &self.opened
+    }
+}
+
+impl Deref for SessionClient {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.client
+    }
+}
+
+impl From<SessionClient> for Client {
+    fn from(session: SessionClient) -> Self {
+        session.client
+    }
+}

@@ -1,0 +1,98 @@
+//! Finding out what became of a commit whose reply was lost.
+
+use super::{Engine, lane::Lane, lock};
+use crate::{
+    port::{Access, Changes, CommitError, Revision, StoreError, Transaction},
+    records::HeadRecord,
+};
+
+/// A commit that has been sent and not answered.
+#[derive(Clone, Copy)]
+pub(super) struct Doubt {
+    /// The revision that it needs in order to land.
+    base: Revision,
+    /// The revision that it would make.
+    revision: Revision,
+    /// The life of the workspace that it belongs to, and its number in that life.
+    origin: i64,
+    number: u64,
+    purges: bool,
+    /// The latest barrier that was sent against it.
+    barrier: Option<Revision>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Verdict {
+    Landed,
+    NeverLands,
+    /// It can no longer land, but the evidence of whether it did is gone.
+    Unknowable,
+}
+
+impl Doubt {
+    pub(super) fn new(base: Revision, revision: Revision, head: &HeadRecord, purges: bool) -> Self {
+        let (origin, number) = (head.marks.origin, head.marks.commits.saturating_add(1));
+        Self { base, revision, origin, number, purges, barrier: None }
+    }
+
+    /// What the workspace says about the commit, or `None` while the commit could still land.
+    fn judge(&self, store: &dyn Transaction, head: &HeadRecord) -> Option<Verdict> {
+        let same_life = store.head().is_some() && head.marks.origin == self.origin;
+        Some(match store.revision() {
+            revision if revision == self.base => return None,
+            revision if revision == self.revision => Verdict::Landed,
+            revision if Some(revision) == self.barrier => Verdict::NeverLands,
+            _ if same_life && self.purges => Verdict::NeverLands,
+            _ if same_life => match head.marks.landed(self.number, self.revision) {
+                Some(true) => Verdict::Landed,
+                Some(false) => Verdict::NeverLands,
+                None => Verdict::Unknowable,
+            },
+            // It was created from the very absence that our purge made.
+            _ if head.marks.origin == self.revision.0 => Verdict::Landed,
+            _ => Verdict::Unknowable,
+        })
+    }
+}
+
+/// Settles the lane's doubt, if it has one. After an error the doubt remains for the next batch.
+pub(super) async fn settle(engine: &Engine, lane: &Lane) -> Result<Verdict, StoreError> {
+    const ATTEMPTS: usize = 8;
+
+    let Some(mut doubt) = *lock(&lane.doubt) else { return Ok(Verdict::NeverLands) };
+    let mut failure = StoreError::Conflict;
+    for _ in 0..ATTEMPTS {
+        match examine(engine, lane, &mut doubt).await {
+            Ok(verdict) => {
+                *lock(&lane.doubt) = None;
+                return Ok(verdict);
+            }
+            Err(error @ (StoreError::Conflict | StoreError::Unavailable(_))) => failure = error,
+            Err(error) => return Err(error),
+        }
+    }
+    Err(failure)
+}
+
+async fn examine(engine: &Engine, lane: &Lane, doubt: &mut Doubt) -> Result<Verdict, StoreError> {
+    let store = engine.store.begin(&lane.workspace, Access::Write).await?;
+    let mut head = HeadRecord::decode(store.head(), store.revision())?;
+    if let Some(verdict) = doubt.judge(&*store, &head) {
+        return Ok(verdict);
+    }
+    // Commit a barrier first, or the doubtful commit could land after we report that it failed.
+    let revision = engine.new_revision();
+    doubt.barrier = Some(revision);
+    let barrier = if store.head().is_some() {
+        head.marks.record(engine.id(), revision);
+        Changes::Update { revision, head: head.encode()?, writes: Vec::new() }
+    } else {
+        // Purging what is absent moves its revision and leaves no trace.
+        Changes::Purge { revision }
+    };
+    match store.commit(barrier).await {
+        Ok(()) => Ok(Verdict::NeverLands),
+        Err(CommitError::Conflict) => Err(StoreError::Conflict),
+        Err(CommitError::NotApplied(cause) | CommitError::Unknown(cause)) => Err(cause),
+    }
+}

@@ -1,0 +1,235 @@
+//! A lane: the calls that wait on one workspace, and the one batch that is in flight for them.
+//!
+//! No task owns the batch. It is parked in the lane and any waiting caller polls it, so a caller
+//! that is dropped or left unpolled strands no other. When the last caller goes, the batch is
+//! dropped, and its transaction with it.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    mem::{replace, take},
+    pin::Pin,
+    sync::{Arc, Mutex, MutexGuard, Weak},
+    task::{Context, Poll, Wake, Waker},
+};
+
+use relay_protocol::{Error, ErrorCode, Timestamp, WorkspaceId};
+
+use super::{
+    Engine,
+    batch::{self, Finished, Job, Memory},
+    doubt::Doubt,
+    lock,
+    sleepers::Sleepers,
+};
+use crate::{
+    Result,
+    port::Revision,
+    rules::{Call, Outcome},
+};
+
+pub(super) struct Lane {
+    pub workspace: WorkspaceId,
+    pub sleepers: Sleepers,
+    /// Taken by each attempt and put back only by one that knows that it is still true.
+    pub memory: Mutex<Option<Memory>>,
+    /// Set before each commit and cleared by its reply, so that it outlives a dropped batch.
+    pub doubt: Mutex<Option<Doubt>>,
+    pub seen: Mutex<Option<Seen>>,
+    queue: Mutex<Queue>,
+    /// Wakes every waiting caller when the batch can go on.
+    waker: Waker,
+}
+
+/// The state of the workspace that this lane last read or wrote.
+#[derive(Clone, Copy)]
+pub(super) struct Seen {
+    pub revision: Revision,
+    pub last_event: u64,
+    pub next_timer: Option<Timestamp>,
+}
+
+type Batch = Pin<Box<dyn Future<Output = Finished> + Send>>;
+pub(super) type Answer = Result<Option<Outcome>>;
+
+#[derive(Default)]
+struct Queue {
+    jobs: VecDeque<Job>,
+    /// Callers that have no answer yet, by ticket.
+    waiting: BTreeMap<u64, Option<Waker>>,
+    answers: BTreeMap<u64, Answer>,
+    tickets: u64,
+    driver: Driver,
+    /// Whether the batch has been woken since it was last polled.
+    woken: bool,
+}
+
+#[derive(Default)]
+enum Driver {
+    #[default]
+    Idle,
+    Parked(Batch),
+    /// Some caller is polling the batch right now.
+    Polling,
+}
+
+impl Lane {
+    pub(super) fn new(workspace: WorkspaceId) -> Arc<Self> {
+        Arc::new_cyclic(|lane| Self {
+            workspace,
+            sleepers: Sleepers::default(),
+            memory: Mutex::default(),
+            doubt: Mutex::default(),
+            seen: Mutex::default(),
+            queue: Mutex::default(),
+            waker: Arc::new(Signal(lane.clone())).into(),
+        })
+    }
+
+    pub(super) fn seen(&self) -> Option<Seen> {
+        *lock(&self.seen)
+    }
+
+    pub(super) fn in_doubt(&self) -> bool {
+        lock(&self.doubt).is_some()
+    }
+
+    /// Queues a call, or with `None` only has the timers settled and the sleepers brought up to date.
+    pub(super) async fn submit(
+        self: &Arc<Self>,
+        engine: &Arc<Engine>,
+        call: Option<Call>,
+    ) -> Answer {
+        let ticket = {
+            let mut queue = lock(&self.queue);
+            if queue.waiting.len() >= engine.host.limits.queued_calls {
+                let message = "too many calls are waiting on this workspace; try again shortly";
+                return Err(Error::new(ErrorCode::Unavailable, message));
+            }
+            queue.tickets += 1;
+            let number = queue.tickets;
+            queue.waiting.insert(number, None);
+            queue.jobs.push_back(Job { ticket: number, call });
+            Ticket { lane: self, engine, number }
+        };
+        std::future::poll_fn(|context| ticket.poll(context)).await
+    }
+}
+
+/// Wakes outside the lock, since a waker may run anything.
+fn wake_all(mut queue: MutexGuard<'_, Queue>) {
+    let wakers: Vec<_> = queue.waiting.values_mut().filter_map(Option::take).collect();
+    drop(queue);
+    wakers.into_iter().for_each(Waker::wake);
+}
+
+struct Signal(Weak<Lane>);
+
+impl Wake for Signal {
+    fn wake(self: Arc<Self>) {
+        if let Some(lane) = self.0.upgrade() {
+            let mut queue = lock(&lane.queue);
+            queue.woken = true;
+            wake_all(queue);
+        }
+    }
+}
+
+/// One caller's place in a lane.
+struct Ticket<'a> {
+    lane: &'a Arc<Lane>,
+    engine: &'a Arc<Engine>,
+    number: u64,
+}
+
+impl Ticket<'_> {
+    fn poll(&self, context: &Context<'_>) -> Poll<Answer> {
+        loop {
+            let mut queue = lock(&self.lane.queue);
+            if let Some(answer) = queue.answers.remove(&self.number) {
+                return Poll::Ready(answer);
+            }
+            queue.waiting.insert(self.number, Some(context.waker().clone()));
+            let mut batch = match replace(&mut queue.driver, Driver::Polling) {
+                Driver::Parked(batch) if queue.woken => batch,
+                // Jobs are taken before the transaction begins, so none sees a state older than itself.
+                Driver::Idle => {
+                    let size = queue.jobs.len().min(self.engine.host.limits.batch.max(1));
+                    let jobs = queue.jobs.drain(..size).collect();
+                    Box::pin(batch::run(self.engine.clone(), self.lane.clone(), jobs))
+                }
+                busy => {
+                    queue.driver = busy;
+                    return Poll::Pending;
+                }
+            };
+            queue.woken = false;
+            drop(queue);
+
+            let unwinding = Unwinding(self.lane);
+            let polled = batch.as_mut().poll(&mut Context::from_waker(&self.lane.waker));
+            std::mem::forget(unwinding);
+
+            let mut queue = lock(&self.lane.queue);
+            let Poll::Ready(finished) = polled else {
+                queue.driver = Driver::Parked(batch);
+                // Whoever was woken meanwhile found the batch taken, and has gone back to sleep.
+                if queue.woken {
+                    wake_all(queue);
+                }
+                return Poll::Pending;
+            };
+            queue.waiting.insert(self.number, None);
+            finish(queue, finished);
+        }
+    }
+}
+
+fn finish(mut queue: MutexGuard<'_, Queue>, finished: Finished) {
+    queue.driver = Driver::Idle;
+    for job in finished.deferred.into_iter().rev() {
+        if queue.waiting.contains_key(&job.ticket) {
+            queue.jobs.push_front(job);
+        }
+    }
+    let mut answered = Vec::new();
+    for (ticket, answer) in finished.answers {
+        if let Some(waker) = queue.waiting.remove(&ticket) {
+            queue.answers.insert(ticket, answer);
+            answered.extend(waker);
+        }
+    }
+    // The answered go first, so that their next calls can join the next batch.
+    answered.extend(queue.waiting.values_mut().filter_map(Option::take));
+    drop(queue);
+    answered.into_iter().for_each(Waker::wake);
+}
+
+impl Drop for Ticket<'_> {
+    fn drop(&mut self) {
+        let mut queue = lock(&self.lane.queue);
+        queue.answers.remove(&self.number);
+        if queue.waiting.remove(&self.number).is_none() {
+            return;
+        }
+        queue.jobs.retain(|job| job.ticket != self.number);
+        if queue.waiting.is_empty() && matches!(queue.driver, Driver::Parked(_)) {
+            let abandoned = take(&mut queue.driver);
+            drop(queue);
+            drop(abandoned);
+        }
+    }
+}
+
+/// Frees the lane if a store or a redactor panics inside the batch, and tells the batch's callers.
+struct Unwinding<'a>(&'a Lane);
+
+impl Drop for Unwinding<'_> {
+    fn drop(&mut self) {
+        let queue = lock(&self.0.queue);
+        let lost = Error::new(ErrorCode::OutcomeUnknown, "the batch panicked; retry the request");
+        let in_flight = |ticket: &&u64| queue.jobs.iter().all(|job| job.ticket != **ticket);
+        let answers =
+            queue.waiting.keys().filter(in_flight).map(|&t| (t, Err(lost.clone()))).collect();
+        finish(queue, Finished { answers, deferred: Vec::new() });
+    }
+}

@@ -1,0 +1,147 @@
+//! The engine: transactions, retries, doubts, timers and waking. It holds no rule.
+
+mod batch;
+mod doubt;
+mod lane;
+mod sleepers;
+mod wait;
+
+use std::{
+    collections::BTreeMap,
+    sync::{
+        Arc, Mutex, MutexGuard, OnceLock, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use lane::Lane;
+use relay_protocol::{Error, ErrorCode, Timestamp, WorkspaceId};
+pub(crate) use sleepers::Interest;
+
+use crate::{
+    Result,
+    host::Host,
+    port::{Revision, Store, StoreError, WorkspaceQuery},
+    records::SCHEMA,
+    rules::{Call, Outcome},
+};
+
+pub(crate) struct Engine {
+    pub store: Box<dyn Store>,
+    pub host: Host,
+    prepared: AtomicBool,
+    /// Names this engine in the marks that its commits leave.
+    id: OnceLock<i64>,
+    lanes: Mutex<Lanes>,
+}
+
+#[derive(Default)]
+struct Lanes {
+    /// Each with the value of `uses` when it was last used.
+    by_workspace: BTreeMap<WorkspaceId, (u64, Arc<Lane>)>,
+    uses: u64,
+    /// How many were left by the last eviction, all of them then busy or recent.
+    kept: usize,
+}
+
+/// No state here is ever left half changed, so a panic elsewhere need not spread.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Engine {
+    pub(crate) fn new(store: Box<dyn Store>, host: Host) -> Self {
+        Self { store, host, prepared: false.into(), id: OnceLock::new(), lanes: Mutex::default() }
+    }
+
+    pub(crate) async fn prepare(&self) -> Result<(), StoreError> {
+        if !self.prepared.load(Ordering::Acquire) {
+            self.store.prepare(&SCHEMA).await?;
+            self.prepared.store(true, Ordering::Release);
+        }
+        Ok(())
+    }
+
+    fn id(&self) -> i64 {
+        *self.id.get_or_init(|| self.host.random_number())
+    }
+
+    pub(crate) fn new_revision(&self) -> Revision {
+        Revision(self.host.random_number())
+    }
+
+    fn lane(&self, workspace: &WorkspaceId) -> Arc<Lane> {
+        let lanes = &mut *lock(&self.lanes);
+        lanes.uses += 1;
+        if let Some((used, lane)) = lanes.by_workspace.get_mut(workspace) {
+            *used = lanes.uses;
+            return lane.clone();
+        }
+        lanes.evict(self.host.limits.cached_workspaces);
+        let lane = Lane::new(workspace.clone());
+        lanes.by_workspace.insert(workspace.clone(), (lanes.uses, lane.clone()));
+        lane
+    }
+
+    pub(crate) async fn call(
+        self: &Arc<Self>,
+        workspace: &WorkspaceId,
+        call: Call,
+    ) -> Result<Outcome> {
+        let outcome = self.lane(workspace).submit(self, Some(call)).await?;
+        outcome.ok_or_else(|| Error::new(ErrorCode::OutcomeUnknown, "the call was not answered"))
+    }
+
+    /// Runs every due timer of every workspace, and says when the next is due.
+    pub(crate) async fn tick(self: &Arc<Self>) -> Result<Option<Timestamp>> {
+        const PAGE: usize = 16;
+        const RETRY: Duration = Duration::from_secs(30);
+
+        self.prepare().await?;
+        let (now, mut after, mut next) = (self.host.clock.now(), None, None::<Timestamp>);
+        let mut note = |at: Option<Timestamp>| next = next.into_iter().chain(at).min();
+        loop {
+            let page =
+                self.store.workspaces(&WorkspaceQuery::ByDueTime { after, limit: PAGE }).await?;
+            after = page
+                .last()
+                .filter(|_| page.len() == PAGE)
+                .and_then(|(id, at)| Some(((*at)?, id.clone())));
+            for (workspace, due_at) in page {
+                if due_at.is_none_or(|at| at > now) {
+                    note(due_at);
+                    return Ok(next);
+                }
+                let lane = self.lane(&workspace);
+                match lane.submit(self, None).await {
+                    Ok(_) => note(lane.seen().and_then(|seen| seen.next_timer)),
+                    // One workspace that cannot be settled must not hold up the others.
+                    Err(error) => {
+                        tracing::warn!(%workspace, %error, "timers could not be settled");
+                        note(Some(now + RETRY));
+                    }
+                }
+            }
+            if after.is_none() {
+                return Ok(next);
+            }
+        }
+    }
+}
+
+impl Lanes {
+    /// Drops the idle lanes that were used longest ago, many at a time so that it is seldom done.
+    fn evict(&mut self, capacity: usize) {
+        if self.by_workspace.len() < capacity.max(self.kept + capacity / 2) {
+            return;
+        }
+        let idle = self.by_workspace.iter().filter(|(_, (_, lane))| Arc::strong_count(lane) == 1);
+        let mut idle: Vec<_> =
+            idle.map(|(id, (used, lane))| (lane.in_doubt(), *used, id.clone())).collect();
+        idle.sort();
+        idle.truncate(idle.len().saturating_sub(capacity / 2));
+        idle.iter().for_each(|(_, _, id)| drop(self.by_workspace.remove(id)));
+        self.kept = self.by_workspace.len();
+    }
+}

@@ -1,0 +1,125 @@
+//! Waiting: repeating a call that consumes nothing, each time that its answer may have changed.
+
+use std::{
+    future::{pending, poll_fn},
+    pin::Pin,
+    sync::Arc,
+    task::Poll,
+    time::Duration,
+};
+
+use futures_lite::FutureExt;
+use relay_protocol::{Response, Timestamp, WorkspaceId};
+
+use super::{Engine, Interest, lane::Lane};
+use crate::{
+    Result,
+    host::Sleep,
+    rules::{Call, Outcome, Stir},
+};
+
+/// How long the watcher leaves a failing store alone.
+const BACKOFF: Duration = Duration::from_millis(500);
+/// A recipient that dies or falls silent commits nothing, so its asker has to look.
+const DEPARTURE_CHECK: Duration = Duration::from_secs(5);
+
+impl Engine {
+    /// Makes `call` until `done` accepts its response or `timeout` passes, and returns the last.
+    pub(crate) async fn wait(
+        self: &Arc<Self>,
+        workspace: &WorkspaceId,
+        call: Call,
+        also: Option<Interest>,
+        done: &(dyn Fn(&Response) -> bool + Sync),
+        timeout: Duration,
+    ) -> Result<Outcome> {
+        // Holding the lane keeps it, and the sleepers in it, from being evicted.
+        let lane = self.lane(workspace);
+        let mut deadline = self.host.clock.sleep(timeout);
+        let mut outcome = self.call(workspace, call.clone()).await?;
+        let call = call.passively();
+        while !done(&outcome.response) && !timeout.is_zero() {
+            // Listen before looking, or a commit could slip between the look and the sleep.
+            let session = outcome.fence.as_ref().map(|fence| fence.session.clone());
+            let interests = session.clone().map(Interest::Session).into_iter().chain(also.clone());
+            let mut bells: Vec<_> =
+                interests.map(|interest| lane.sleepers.listen(interest)).collect();
+            let nap = match self.call(workspace, call.clone()).await {
+                Ok(latest) => {
+                    outcome = latest;
+                    let moved =
+                        outcome.fence.as_ref().map(|fence| &fence.session) != session.as_ref();
+                    if done(&outcome.response) || moved {
+                        continue;
+                    }
+                    (also == Some(Interest::Departure)).then_some(DEPARTURE_CHECK)
+                }
+                // A store that is restarting should not end a wait that has begun.
+                Err(error) if error.is_retryable() => Some(BACKOFF),
+                Err(error) => return Err(error),
+            };
+            let mut nap = nap.map(|span| self.host.clock.sleep(span));
+            let timed_out = poll_fn(|context| {
+                // The deadline comes first, or a busy workspace could keep the wait from ending.
+                if deadline.as_mut().poll(context).is_ready() {
+                    return Poll::Ready(true);
+                }
+                let rung =
+                    bells.iter_mut().any(|bell| Pin::new(&mut bell.rung).poll(context).is_ready());
+                let rested = nap.as_mut().is_some_and(|nap| nap.as_mut().poll(context).is_ready());
+                if rung || rested { Poll::Ready(false) } else { Poll::Pending }
+            });
+            if timed_out.or(self.watch(&lane)).await {
+                // One last look, so that a timeout never hides what arrived just before it.
+                return Ok(self.call(workspace, call).await.unwrap_or(outcome));
+            }
+        }
+        Ok(outcome)
+    }
+
+    /// Follows other engines' commits and due timers for all of a lane's sleepers. Never ends.
+    async fn watch(self: &Arc<Self>, lane: &Arc<Lane>) -> bool {
+        let _watch = lane.sleepers.take_watch().await;
+        let mut alarm = Alarm::default();
+        loop {
+            if let Err(error) = self.follow(lane, &mut alarm).await {
+                tracing::debug!(workspace = %lane.workspace, %error, "watching failed");
+                if !error.is_retryable() {
+                    lane.sleepers.ring(&Stir { everyone: true, ..Stir::default() });
+                }
+                self.host.clock.sleep(BACKOFF).await;
+            }
+            // With a store that is always ready, nothing else in this task would get a turn.
+            futures_lite::future::yield_now().await;
+        }
+    }
+
+    async fn follow(self: &Arc<Self>, lane: &Arc<Lane>, alarm: &mut Alarm) -> Result<()> {
+        if let Some(seen) = lane.seen() {
+            let changed =
+                async { self.store.changed(&lane.workspace, seen.revision).await.map(|()| false) };
+            let due = async { Ok(alarm.at(self, seen.next_timer).await) };
+            let is_due = changed.or(due).await?;
+            // The lane's own commits have rung their sleepers already.
+            if !is_due && lane.seen().is_some_and(|now| now.revision != seen.revision) {
+                return Ok(());
+            }
+        }
+        lane.submit(self, None).await.map(drop)
+    }
+}
+
+/// A sleep until the next timer, kept for as long as that is the same time.
+#[derive(Default)]
+struct Alarm(Option<(Timestamp, Sleep)>);
+
+impl Alarm {
+    async fn at(&mut self, engine: &Engine, time: Option<Timestamp>) -> bool {
+        let Some(time) = time else { return pending().await };
+        let clock = &engine.host.clock;
+        self.0.take_if(|(set_for, _)| *set_for != time);
+        self.0.get_or_insert_with(|| (time, clock.sleep(time.since(clock.now())))).1.as_mut().await;
+        self.0 = None;
+        true
+    }
+}

@@ -1,0 +1,61 @@
+//! What the engine takes from its surroundings, each with a real default and a stand-in for tests.
+
+mod clock;
+mod probe;
+mod random;
+mod redactor;
+
+use std::sync::Arc;
+
+pub use clock::{Clock, ManualClock, Sleep, SystemClock};
+pub use probe::{Liveness, ProcessProbe, SystemProbe};
+pub use random::{Random, SeededRandom, SystemRandom};
+pub use redactor::{Redactor, StandardRedactor};
+
+use crate::Limits;
+
+/// Everything that is injected.
+pub(crate) struct Host {
+    pub clock: Arc<dyn Clock>,
+    pub random: Arc<dyn Random>,
+    pub probe: Arc<dyn ProcessProbe>,
+    pub redactor: Arc<dyn Redactor>,
+    pub limits: Limits,
+    pub owner_name: String,
+}
+
+impl Default for Host {
+    fn default() -> Self {
+        Self {
+            clock: Arc::new(SystemClock),
+            random: Arc::new(SystemRandom),
+            probe: Arc::new(SystemProbe::default()),
+            redactor: Arc::new(StandardRedactor),
+            limits: Limits::default(),
+            owner_name: "owner".to_owned(),
+        }
+    }
+}
+
+impl Host {
+    pub(crate) fn random_bytes<const N: usize>(&self) -> [u8; N] {
+        let mut bytes = [0; N];
+        self.random.fill(&mut bytes);
+        bytes
+    }
+
+    pub(crate) fn random_number(&self) -> i64 {
+        i64::from_le_bytes(self.random_bytes())
+    }
+
+    /// `N` random characters, five bits each, with none that reads like another.
+    pub(crate) fn random_word<const N: usize>(&self) -> String {
+        const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+        let letter = |byte: u8| char::from(ALPHABET[usize::from(byte % 32)]);
+        self.random_bytes::<N>().into_iter().map(letter).collect()
+    }
+
+    pub(crate) fn new_id<Id: From<String>>(&self, prefix: &str) -> Id {
+        format!("{prefix}_{}", self.random_word::<12>()).into()
+    }
+}

@@ -1,0 +1,158 @@
+//! Whether a process is still running.
+
+use std::sync::OnceLock;
+
+use relay_protocol::Process;
+
+/// What is known about a process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Liveness {
+    /// It is running.
+    Alive,
+    /// It has ended, even if another process now has its pid.
+    Dead,
+    /// It cannot be seen from here.
+    Unknown,
+}
+
+/// Looks at processes. It is called inside transactions, so it must be quick.
+pub trait ProcessProbe: Send + Sync + 'static {
+    /// Says [`Liveness::Dead`] only when that is certain, since it lets a host take a session over.
+    fn liveness(&self, process: &Process) -> Liveness;
+}
+
+impl<F: Fn(&Process) -> Liveness + Send + Sync + 'static> ProcessProbe for F {
+    fn liveness(&self, process: &Process) -> Liveness {
+        self(process)
+    }
+}
+
+/// Looks at this machine's processes.
+#[derive(Clone, Debug, Default)]
+pub struct SystemProbe {
+    here: OnceLock<(String, Option<u64>)>,
+}
+
+impl SystemProbe {
+    /// Names the running process with this pid, for [`Open::process`](crate::Open::process()).
+    pub fn process(&self, pid: u32) -> Option<Process> {
+        let Sighting::Running { start_time } = system::look(pid) else { return None };
+        let (host, namespace) = self.here();
+        let mut process = Process::new(host, pid, start_time);
+        process.namespace = *namespace;
+        Some(process)
+    }
+
+    fn here(&self) -> &(String, Option<u64>) {
+        self.here.get_or_init(|| {
+            (gethostname::gethostname().to_string_lossy().into_owned(), system::namespace())
+        })
+    }
+}
+
+impl ProcessProbe for SystemProbe {
+    fn liveness(&self, process: &Process) -> Liveness {
+        let (host, namespace) = self.here();
+        let elsewhere = process.namespace.is_some() && process.namespace != *namespace;
+        if process.host != *host || elsewhere {
+            return Liveness::Unknown;
+        }
+        match system::look(process.pid) {
+            Sighting::Running { start_time } if start_time == process.start_time => Liveness::Alive,
+            Sighting::Running { .. } | Sighting::Gone => Liveness::Dead,
+            Sighting::Hidden => Liveness::Unknown,
+        }
+    }
+}
+
+enum Sighting {
+    Running { start_time: u64 },
+    Gone,
+    Hidden,
+}
+
+#[cfg(target_os = "linux")]
+mod system {
+    use std::{fs, io::ErrorKind, os::unix::fs::MetadataExt};
+
+    use super::Sighting;
+
+    pub(super) fn namespace() -> Option<u64> {
+        fs::metadata("/proc/self/ns/pid").ok().map(|namespace| namespace.ino())
+    }
+
+    pub(super) fn look(pid: u32) -> Sighting {
+        match fs::read(format!("/proc/{pid}/stat")) {
+            Ok(stat) => parse(&String::from_utf8_lossy(&stat)).unwrap_or(Sighting::Hidden),
+            // A missing entry proves nothing where /proc hides processes, as it then does pid 1.
+            Err(error) if error.kind() == ErrorKind::NotFound => match fs::exists("/proc/1/stat") {
+                Ok(true) => Sighting::Gone,
+                _ => Sighting::Hidden,
+            },
+            Err(_) => Sighting::Hidden,
+        }
+    }
+
+    fn parse(stat: &str) -> Option<Sighting> {
+        // The command's name may hold spaces and brackets, so count fields from its end.
+        let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
+        if matches!(fields.next()?, "Z" | "X") {
+            return Some(Sighting::Gone);
+        }
+        Some(Sighting::Running { start_time: fields.nth(18)?.parse().ok()? })
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod system {
+    use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
+
+    use super::Sighting;
+
+    pub(super) fn namespace() -> Option<u64> {
+        None
+    }
+
+    pub(super) fn look(pid: u32) -> Sighting {
+        let (pid, mut system) = (Pid::from_u32(pid), System::new());
+        let only = ProcessesToUpdate::Some(&[pid]);
+        system.refresh_processes_specifics(only, false, ProcessRefreshKind::nothing());
+        match system.process(pid) {
+            _ if !sysinfo::IS_SUPPORTED_SYSTEM => Sighting::Hidden,
+            None => Sighting::Gone,
+            Some(found) if found.status() == ProcessStatus::Zombie => Sighting::Gone,
+            Some(found) if found.start_time() == 0 => Sighting::Hidden,
+            Some(found) => Sighting::Running { start_time: found.start_time() },
+        }
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_process_is_alive_until_it_ends() {
+        let probe = SystemProbe::default();
+        let mut child = std::process::Command::new("sleep").arg("600").spawn().unwrap();
+        let process = probe.process(child.id()).unwrap();
+        assert_eq!(probe.liveness(&process), Liveness::Alive);
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert_eq!(probe.liveness(&process), Liveness::Dead);
+    }
+
+    #[test]
+    fn a_recycled_pid_is_dead_and_another_machine_is_unknown() {
+        let probe = SystemProbe::default();
+        let me = probe.process(std::process::id()).unwrap();
+        let changed = |change: fn(&mut Process)| {
+            let mut process = me.clone();
+            change(&mut process);
+            probe.liveness(&process)
+        };
+        assert_eq!(changed(|process| process.start_time += 1), Liveness::Dead);
+        assert_eq!(changed(|process| process.host.push('x')), Liveness::Unknown);
+        assert_eq!(changed(|process| process.namespace = Some(1)), Liveness::Unknown);
+    }
+}

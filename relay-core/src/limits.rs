@@ -1,0 +1,154 @@
+//! Every number that a host can change.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+const MINUTE: u32 = 60;
+const HOUR: u32 = 60 * MINUTE;
+const DAY: u32 = 24 * HOUR;
+
+/// Declares each limit once, with its default, so that the docs cannot drift from the code.
+macro_rules! limits {
+    ($($(#[$doc:meta])* $name:ident: $kind:ty = $default:expr,)*) => {
+        /// The caps and periods that the rules apply. Input past a cap is refused, never cut.
+        ///
+        /// Lengths count characters unless the name says bytes, and `MINUTE`, `HOUR` and `DAY` are
+        /// in seconds. Engines that share a store should
+        /// share their limits.
+        ///
+        /// ```
+        /// let mut limits = relay_core::Limits::default();
+        /// limits.message_chars = 16_000;
+        /// ```
+        #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        #[non_exhaustive]
+        pub struct Limits {
+            $(
+                $(#[$doc])*
+                #[doc = concat!("Default: `", stringify!($default), "`.")]
+                pub $name: $kind,
+            )*
+        }
+
+        impl Default for Limits {
+            fn default() -> Self {
+                Self { $($name: $default,)* }
+            }
+        }
+    };
+}
+
+limits! {
+    /// Members of a workspace, revoked ones included.
+    members: usize = 1_000,
+    /// How long an invitation works.
+    invitation_seconds: u32 = DAY,
+
+    /// Sessions of one member that are not closed.
+    sessions_per_member: u32 = 20_000,
+    /// What a session says that it is working on.
+    focus_chars: usize = 1_000,
+    /// The focus as discovery shows it.
+    recap_chars: usize = 200,
+    /// A checkout label, a branch, a subject, a reason or a search.
+    label_chars: usize = 500,
+    /// The cadence of a session that names none. It is online within three of them.
+    heartbeat_seconds: u32 = 30,
+    /// The silence after which a session with no known process is offline.
+    offline_without_process_seconds: u32 = 30 * MINUTE,
+    /// The silence after which any session is offline.
+    offline_seconds: u32 = DAY,
+    /// How old the record of a session's activity gets before a call that only reads renews it.
+    activity_stamp_seconds: u32 = 5,
+    /// What counts as recent activity.
+    recent_seconds: u32 = 90,
+    /// The silence after which an offline session fails a live send.
+    live_seconds: u32 = 10,
+    /// The silence after which discovery hides a session.
+    inactive_seconds: u32 = 7 * DAY,
+    /// The silence after which a provisional workspace is purged.
+    provisional_seconds: u32 = 30 * DAY,
+
+    /// An intent's summary.
+    intent_chars: usize = 280,
+    /// An intent's resource hints.
+    intent_resources: usize = 32,
+    /// A claim's lease unless it says otherwise.
+    lease_seconds: u32 = 30 * MINUTE,
+    /// The longest lease.
+    max_lease_seconds: u32 = DAY,
+    /// Live claims of one session.
+    claims_per_session: usize = 100,
+    /// Live claims in a workspace.
+    claims: usize = 2_000,
+
+    /// A page of discovery unless it says otherwise.
+    discovery_page: u32 = 10,
+    /// The largest page of discovery.
+    max_discovery_page: u32 = 20,
+    /// The most records that a search with no index goes through.
+    scan: usize = 2_000,
+    /// Selections of one session.
+    selections: usize = 64,
+
+    /// A message's text.
+    message_chars: usize = 8_000,
+    /// Addressees of one message.
+    recipients: usize = 16,
+    /// Recipients of one room message.
+    room_recipients: usize = 256,
+    /// Artifact references on one message.
+    artifacts: usize = 16,
+    /// Earlier decisions that one decision may supersede or withdraw.
+    decision_links: usize = 16,
+    /// The longest time to live.
+    max_ttl_seconds: u32 = 366 * DAY,
+    /// Pending messages in one inbox. A first reply, a notice and a person's message still get in.
+    pending: u32 = 1_000,
+    /// Messages on one page of an inbox.
+    inbox_messages: usize = 20,
+    /// The JSON of the messages on one page of an inbox or a listing.
+    inbox_bytes: usize = 12_000,
+    /// The largest page of a listing of messages.
+    max_listing_page: u32 = 500,
+    /// Messages that a harness is given to show at once.
+    turn_messages: usize = 5,
+    /// The part of each that it is given.
+    turn_chars: usize = 1_600,
+    /// How soon a reminder is repeated in mid-turn.
+    reminder_seconds: u32 = MINUTE,
+
+    /// A task's objective, its criteria, or a step's note.
+    task_chars: usize = 2_000,
+    /// A step's evidence.
+    evidence_chars: usize = 3_000,
+    /// Active tasks of one session, on either side.
+    active_tasks: usize = 20,
+    /// The version past which a task can no longer be sent back for revision.
+    task_steps: u64 = 100,
+    /// A task's deadline unless it says otherwise.
+    deadline_seconds: u32 = HOUR,
+    /// The nearest deadline.
+    min_deadline_seconds: u32 = MINUTE,
+    /// The furthest deadline.
+    max_deadline_seconds: u32 = DAY,
+
+    /// The longest wait that a tool may ask for, below the minute at which clients give up.
+    tool_wait_seconds: u32 = 50,
+    /// Calls that may queue for one workspace in one engine.
+    queued_calls: usize = 10_000,
+    /// Calls that are committed together.
+    batch: usize = 128,
+    /// How often the engine tries one batch before it reports `unavailable`.
+    attempts: usize = 64,
+    /// Idle workspaces whose rows an engine keeps in memory.
+    cached_workspaces: usize = 128,
+    /// The stored size of the rows that it keeps for each.
+    cache_bytes: usize = 512 * 1024,
+}
+
+pub(crate) fn seconds(count: u32) -> Duration {
+    Duration::from_secs(count.into())
+}

@@ -1,0 +1,7 @@
+//! State machines: plain functions on values, which know nothing of stores, clocks or callers.
+
+pub(crate) mod presence;
+pub(crate) mod receipt;
+pub(crate) mod resource;
+pub(crate) mod session;
+pub(crate) mod task;

@@ -1,0 +1,126 @@
+//! Resources: one spelling for each, and which ones overlap.
+
+use unicode_normalization::UnicodeNormalization;
+
+/// The one spelling of a resource URI, or what is wrong with it.
+pub(crate) fn normalise(spelling: &str) -> Result<String, &'static str> {
+    let spelling: String = spelling.trim().nfc().map(|c| if c == '\\' { '/' } else { c }).collect();
+    let (scheme, path) = match spelling.split_once(':') {
+        Some((scheme, path)) if is_scheme(scheme) => (scheme.to_ascii_lowercase(), path),
+        _ => ("file".to_owned(), spelling.as_str()),
+    };
+    let root = match path {
+        _ if path.starts_with("//") && scheme != "file" => "//",
+        _ if path.starts_with('/') => "/",
+        _ => "",
+    };
+    let mut segments = Vec::new();
+    for segment in path.split('/') {
+        match (segment, segments.last()) {
+            ("" | ".", _) => {}
+            (_, Some(&"**")) => return Err(WILDCARD),
+            ("..", None) => return Err("must not climb above its root with .."),
+            ("..", Some(_)) => drop(segments.pop()),
+            _ if segment != "**" && segment.contains('*') => return Err(WILDCARD),
+            _ => segments.push(segment),
+        }
+    }
+    if segments.is_empty() {
+        return Err("takes a path, such as file:src/auth/**, or file:** for everything");
+    }
+    Ok(format!("{scheme}:{root}{}", segments.join("/")))
+}
+
+const WILDCARD: &str = "takes no wildcard but a trailing /**, as in file:src/auth/**";
+
+/// A single letter before a colon is a Windows drive.
+fn is_scheme(text: &str) -> bool {
+    text.len() > 1
+        && text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))
+}
+
+/// Whether two normal spellings name the same resource.
+pub(crate) fn same(a: &str, b: &str, ignore_case: bool) -> bool {
+    a == b || ignore_case && fold(a) == fold(b)
+}
+
+/// Whether some path lies within both of two normal spellings.
+pub(crate) fn overlap(a: &str, b: &str, ignore_case: bool) -> bool {
+    if ignore_case {
+        return overlap(&fold(a), &fold(b), false);
+    }
+    a == b || covers(a, b) || covers(b, a)
+}
+
+/// Letter by letter, since `str::to_lowercase` spells a sigma by what follows it.
+fn fold(text: &str) -> String {
+    text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
+}
+
+fn covers(tree: &str, other: &str) -> bool {
+    tree.strip_suffix("**")
+        .is_some_and(|base| other.starts_with(base) || base.strip_suffix('/') == Some(other))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn spellings_of_one_path_are_one_resource() {
+        for spelling in [
+            "file:src/café/a.rs",
+            "src/café/a.rs",
+            " FILE:./src//café/./a.rs/ ",
+            "file:src\\cafe\u{301}\\a.rs",
+            "file:src/x/../café/a.rs",
+        ] {
+            assert_eq!(normalise(spelling).as_deref(), Ok("file:src/café/a.rs"), "{spelling}");
+        }
+        assert_eq!(normalise("file:///srv/a").as_deref(), Ok("file:/srv/a"));
+        assert_eq!(normalise("C:\\srv\\**").as_deref(), Ok("file:C:/srv/**"));
+        assert_eq!(normalise("https://host//a").as_deref(), Ok("https://host/a"));
+    }
+
+    #[test]
+    fn a_pattern_that_would_protect_nothing_is_refused() {
+        for spelling in ["src/*.rs", "src/**/a", "src**", "../a", "file:", "."] {
+            assert!(normalise(spelling).is_err(), "{spelling}");
+        }
+    }
+
+    #[test]
+    fn a_tree_covers_by_whole_segments() {
+        for (a, b, expected) in [
+            ("file:src/**", "file:src/a/b", true),
+            ("file:src/**", "file:src", true),
+            ("file:src/**", "file:src/a/**", true),
+            ("file:**", "file:a", true),
+            ("file:src/**", "file:src2/a", false),
+            ("file:src", "file:src/a", false),
+            ("file:src/**", "db:src/a", false),
+            ("file:src/**", "file:SRC/a", false),
+        ] {
+            assert_eq!(
+                (overlap(a, b, false), overlap(b, a, false)),
+                (expected, expected),
+                "{a} {b}"
+            );
+        }
+        assert!(overlap("file:ΟΔΟΣ/**", "file:οδος/a", true));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_normal_spelling_is_its_own(spelling in "(file:|db:)?(a|é|\\.|\\.\\.|/|\\\\|:|\\*\\*){0,10}") {
+            if let Ok(normal) = normalise(&spelling) {
+                prop_assert_eq!(normalise(&normal), Ok(normal));
+            }
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! How a task moves.
+
+use relay_protocol::{
+    Step::{self, Accept, Block, Cancel, Complete, Revise, Submit},
+    TaskRole::{self, Coordinator, Peer},
+    TaskStatus::{self, Blocked, Cancelled, Offered, Submitted, Working},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Refusal {
+    /// This side may never make this step.
+    WrongRole,
+    /// The step does not start from this status.
+    Illegal,
+}
+
+pub(crate) fn step(status: TaskStatus, step: Step, role: TaskRole) -> Result<TaskStatus, Refusal> {
+    match (status, step, role) {
+        (Offered, Accept, Peer) => Ok(Working),
+        (Working, Submit, Peer) => Ok(Submitted),
+        (Submitted, Revise, Coordinator) => Ok(Working),
+        (Submitted, Complete, Coordinator) => Ok(TaskStatus::Complete),
+        (Offered | Working | Submitted, Block, _) => Ok(Blocked),
+        (Offered | Working | Submitted, Cancel, Coordinator) => Ok(Cancelled),
+        (_, Accept | Submit, Coordinator) | (_, Revise | Complete | Cancel, Peer) => {
+            Err(Refusal::WrongRole)
+        }
+        _ => Err(Refusal::Illegal),
+    }
+}
+
+/// What a task becomes at its deadline, if it changes.
+pub(crate) fn at_deadline(status: TaskStatus) -> Option<TaskStatus> {
+    status.is_active().then_some(Blocked)
+}
+
+pub(crate) fn needs_evidence(step: Step) -> bool {
+    matches!(step, Submit | Complete)
+}
+
+/// Whether the step only ends the task, and so works when the other side is gone.
+pub(crate) fn gives_up(step: Step) -> bool {
+    matches!(step, Block | Cancel)
+}
+
+/// The steps that `role` may make now.
+pub(crate) fn open_steps(status: TaskStatus, role: TaskRole) -> impl Iterator<Item = Step> {
+    Step::ALL.iter().copied().filter(move |&next| step(status, next, role).is_ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// One row for each status and one column for each step, in their declared order. A letter is
+    /// the initial of the next status (`C` for complete), `!` the wrong role and `-` illegal.
+    fn table(role: TaskRole) -> Vec<String> {
+        let cell = |status, next| match step(status, next, role) {
+            Ok(TaskStatus::Complete) => 'C',
+            Ok(status) => status.as_str().chars().next().unwrap(),
+            Err(Refusal::WrongRole) => '!',
+            Err(Refusal::Illegal) => '-',
+        };
+        let row = |&status| Step::ALL.iter().map(|&next| cell(status, next)).collect();
+        TaskStatus::ALL.iter().map(row).collect()
+    }
+
+    #[test]
+    fn every_step_from_every_status_by_either_side() {
+        assert_eq!(table(Peer), ["w-!!b!", "-s!!b!", "--!!b!", "--!!-!", "--!!-!", "--!!-!"]);
+        assert_eq!(
+            table(Coordinator),
+            ["!!--bc", "!!--bc", "!!wCbc", "!!----", "!!----", "!!----"]
+        );
+    }
+
+    #[test]
+    fn the_deadline_blocks_only_active_tasks() {
+        let after: Vec<_> = TaskStatus::ALL.iter().map(|&status| at_deadline(status)).collect();
+        assert_eq!(after, [Some(Blocked), Some(Blocked), Some(Blocked), None, None, None]);
+    }
+}

@@ -1,0 +1,104 @@
+//! What the engine keeps on its own account: events, requests and timers.
+
+use std::fmt;
+
+use relay_protocol::{Event, InvitationId, MessageId, RequestId, SessionId, TaskId, Timestamp};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::{
+    port::{Column, Key, Table},
+    secrets::Digest,
+    view::{IntoKey, Record},
+};
+
+impl Record for Event {
+    const TABLE: &'static Table = &Table::new("events", &[Column::int("seq")], 1, &[]);
+
+    fn cells(&self) -> Key {
+        self.seq.key()
+    }
+}
+
+/// A request that has been carried out, kept so that its retry changes nothing.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct RequestRecord {
+    /// The session, the member or the host that the id belongs to.
+    pub caller: String,
+    /// The nonce of the session's generation, or 0.
+    pub nonce: i64,
+    pub id: RequestId,
+    pub fingerprint: Digest,
+    pub at: Timestamp,
+    /// The reply, without any secret that it held.
+    pub reply: Box<RawValue>,
+}
+
+impl Record for RequestRecord {
+    const TABLE: &'static Table = &Table::new(
+        "requests",
+        &[Column::text("caller"), Column::int("nonce"), Column::text("id")],
+        3,
+        &[],
+    );
+
+    fn cells(&self) -> Key {
+        (&self.caller, self.nonce, &self.id).key()
+    }
+}
+
+/// Something to do at a set time.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Timer {
+    /// See whether the lone session of a provisional workspace has been silent too long.
+    Abandonment,
+    Invitation(InvitationId),
+    Claim(SessionId, String),
+    Message(MessageId),
+    Deadline(TaskId),
+}
+
+impl fmt::Display for Timer {
+    /// Part of the stored key, and so of the format.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Abandonment => write!(f, "abandonment"),
+            Self::Invitation(id) => write!(f, "invitation/{id}"),
+            Self::Claim(session, resource) => write!(f, "claim/{session}/{resource}"),
+            Self::Message(id) => write!(f, "message/{id}"),
+            Self::Deadline(id) => write!(f, "deadline/{id}"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct TimerRecord {
+    pub due_at: Timestamp,
+    pub timer: Timer,
+}
+
+impl Record for TimerRecord {
+    const TABLE: &'static Table =
+        &Table::new("timers", &[Column::int("due_at"), Column::text("name")], 2, &[]);
+
+    fn cells(&self) -> Key {
+        (self.due_at, &self.timer.to_string()).key()
+    }
+}
+
+/// A timer that could not run, kept for `relay doctor` so that it blocks nothing.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SetAside {
+    pub name: String,
+    pub at: Timestamp,
+    pub cause: String,
+}
+
+impl Record for SetAside {
+    const TABLE: &'static Table = &Table::new("timers_set_aside", &[Column::text("name")], 1, &[]);
+
+    fn cells(&self) -> Key {
+        (&self.name).key()
+    }
+}

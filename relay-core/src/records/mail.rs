@@ -1,0 +1,174 @@
+//! Messages and their receipts.
+
+use relay_protocol::{
+    Handle, MemberId, MessageId, MessageKind, Phase, ReceiptState, SessionId, Standing, TaskId,
+    Timestamp,
+};
+use serde::{Deserialize, Serialize};
+
+use super::is_default;
+use crate::{
+    machines::receipt::Duty,
+    port::{Column, Index, Key, Table},
+    view::{IntoKey, Record},
+};
+
+/// The counters of one inbox, apart from its session so that a send rewrites little. A session has
+/// one from the moment that it first sends or receives.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Mailbox {
+    pub session: SessionId,
+    pub pending: u32,
+}
+
+impl Record for Mailbox {
+    const TABLE: &'static Table = &Table::new("mailboxes", &[Column::text("session")], 1, &[]);
+
+    fn cells(&self) -> Key {
+        (&self.session).key()
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Sender {
+    pub session: SessionId,
+    pub member: MemberId,
+    pub handle: Handle,
+    /// Whether a verified person wrote it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub person: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct MessageRecord {
+    pub seq: u64,
+    /// `msg_<seq>_<check>`: the key needs no index, and a mistyped id names nothing.
+    pub id: MessageId,
+    pub kind: MessageKind,
+    /// `None` for the relay itself.
+    pub from: Option<Sender>,
+    /// Everyone who has a receipt.
+    pub to: Vec<SessionId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub room: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub subject: Option<String>,
+    pub text: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub artifacts: Vec<String>,
+    pub sent_at: Timestamp,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub expires_at: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub thread: Option<MessageId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reply_to: Option<MessageId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub phase: Option<Phase>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub task: Option<TaskId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub standing: Standing,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub supersedes: Vec<MessageId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub withdraws: Vec<MessageId>,
+    /// The first decisions that this one descends from.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub roots: Vec<u64>,
+}
+
+impl MessageRecord {
+    /// By the sender's session, or by [`Self::ROOM`] whoever sent it.
+    pub(crate) const BY_ORIGIN: &Index = &Self::TABLE.indexes[0];
+    /// No session id can look like this.
+    pub(crate) const ROOM: &str = "#room";
+
+    pub(crate) fn seq_of(id: &MessageId) -> Option<u64> {
+        id.as_str().strip_prefix("msg_")?.split_once('_')?.0.parse().ok()
+    }
+
+    pub(crate) fn sender(&self) -> Option<&SessionId> {
+        self.from.as_ref().map(|sender| &sender.session)
+    }
+
+    pub(crate) fn duty(&self) -> Duty {
+        Duty::of(self.kind, self.room, self.task.is_some())
+    }
+}
+
+impl Record for MessageRecord {
+    const TABLE: &'static Table = &Table::new(
+        "messages",
+        &[Column::int("seq"), Column::text("origin")],
+        1,
+        &[Index::new("by_origin", &[1, 0])],
+    );
+
+    fn cells(&self) -> Key {
+        if self.room { (self.seq, Self::ROOM).key() } else { (self.seq, self.sender()).key() }
+    }
+}
+
+/// Holds all that is needed to move it, so that a damaged message can still be acknowledged.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ReceiptRecord {
+    pub session: SessionId,
+    pub seq: u64,
+    pub message: MessageId,
+    pub from: Option<SessionId>,
+    pub duty: Duty,
+    pub state: ReceiptState,
+    pub at: Timestamp,
+    pub pending: bool,
+    /// Whether the recipient was already gone when the message was sent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub absent: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub replied: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reminded_at: Option<Timestamp>,
+}
+
+impl ReceiptRecord {
+    /// The pending ones of a session, in the order of its inbox.
+    pub(crate) const PENDING: &Index = &Self::TABLE.indexes[0];
+
+    pub(crate) fn rank(state: ReceiptState) -> i64 {
+        match state {
+            ReceiptState::Queued => 0,
+            ReceiptState::Offered => 1,
+            _ => 2,
+        }
+    }
+}
+
+impl Record for ReceiptRecord {
+    const TABLE: &'static Table = &Table::new(
+        "receipts",
+        &[Column::text("session"), Column::int("seq"), Column::int("pending_rank")],
+        2,
+        &[Index::new("pending", &[0, 2, 1])],
+    );
+
+    fn cells(&self) -> Key {
+        (&self.session, self.seq, self.pending.then(|| Self::rank(self.state))).key()
+    }
+}
+
+/// A current decision that descends from `root`. Two under one root are a conflict.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct DecisionHead {
+    pub root: u64,
+    pub seq: u64,
+    pub id: MessageId,
+}
+
+impl Record for DecisionHead {
+    const TABLE: &'static Table =
+        &Table::new("decision_heads", &[Column::int("root"), Column::int("seq")], 2, &[]);
+
+    fn cells(&self) -> Key {
+        (self.root, self.seq).key()
+    }
+}

@@ -1,0 +1,135 @@
+//! Sessions, and what points at them.
+
+use relay_protocol::{
+    Handle, Intent, MemberId, Process, SessionId, SessionKind, SessionState, Timestamp,
+};
+use serde::{Deserialize, Serialize};
+
+use super::is_default;
+use crate::{
+    port::{Column, Index, Key, Table},
+    secrets::Digest,
+    view::{IntoKey, Record},
+};
+
+/// One generation of one session. A call is let in only while its fence is the session's.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Fence {
+    pub session: SessionId,
+    pub generation: u64,
+    /// Random, because an id and a generation can both come back after a purge or a restore.
+    pub nonce: i64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SessionRecord {
+    pub id: SessionId,
+    pub member: MemberId,
+    pub kind: SessionKind,
+    pub handle: Handle,
+    pub state: SessionState,
+    pub generation: u64,
+    pub nonce: i64,
+    /// Whether this generation began with a handover, which its winner may repeat.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub handed_over: bool,
+    pub harness: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub native_id: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub key: Option<Digest>,
+    pub focus: String,
+    pub checkout: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub branch: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub process: Option<Process>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub heartbeat_seconds: Option<u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub enforces_claims: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub manages_life_cycle: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub intent: Option<Intent>,
+    pub opened_at: Timestamp,
+    pub last_seen: Timestamp,
+}
+
+impl SessionRecord {
+    pub(crate) const BY_HANDLE: &Index = &Self::TABLE.indexes[0];
+    /// By shelf and then by activity. A closed session is on its member's shelf.
+    pub(crate) const BY_ACTIVITY: &Index = &Self::TABLE.indexes[1];
+    /// The shelf of every session that is not closed.
+    pub(crate) const LIVE: &str = "live";
+
+    pub(crate) fn fence(&self) -> Fence {
+        Fence { session: self.id.clone(), generation: self.generation, nonce: self.nonce }
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.state == SessionState::Closed
+    }
+
+    pub(crate) fn is_agent(&self) -> bool {
+        self.kind == SessionKind::Agent
+    }
+}
+
+impl Record for SessionRecord {
+    const TABLE: &'static Table = &Table::new(
+        "sessions",
+        &[
+            Column::text("id"),
+            Column::text("handle"),
+            Column::text("shelf"),
+            Column::int("last_seen"),
+        ],
+        1,
+        &[Index::new("by_handle", &[1, 0]), Index::new("by_activity", &[2, 3, 0])],
+    );
+
+    fn cells(&self) -> Key {
+        let shelf = if self.is_closed() { self.member.as_str() } else { Self::LIVE };
+        (&self.id, &self.handle, shelf, self.last_seen).key()
+    }
+}
+
+/// A native conversation and the generation that it was given. It stays after a handover or a
+/// close, when its dead fence is what keeps the conversation from opening a session by accident.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Binding {
+    pub member: MemberId,
+    pub harness: String,
+    pub native_id: String,
+    pub fence: Fence,
+}
+
+impl Record for Binding {
+    const TABLE: &'static Table = &Table::new(
+        "bindings",
+        &[Column::text("member"), Column::text("harness"), Column::text("native_id")],
+        3,
+        &[],
+    );
+
+    fn cells(&self) -> Key {
+        (&self.member, &self.harness, &self.native_id).key()
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SelectionRecord {
+    pub session: SessionId,
+    pub member: MemberId,
+    pub target: SessionId,
+}
+
+impl Record for SelectionRecord {
+    const TABLE: &'static Table =
+        &Table::new("selections", &[Column::text("session"), Column::text("member")], 2, &[]);
+
+    fn cells(&self) -> Key {
+        (&self.session, &self.member).key()
+    }
+}

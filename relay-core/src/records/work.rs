@@ -1,0 +1,115 @@
+//! Claims and tasks.
+
+use relay_protocol::{
+    ClaimMode, MemberId, MessageId, SessionId, TaskEntry, TaskId, TaskRole, TaskStatus, Timestamp,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    port::{Column, Index, Key, Table},
+    view::{IntoKey, Record},
+};
+
+/// A live claim. Its row goes when it ends.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ClaimRecord {
+    pub session: SessionId,
+    pub resource: String,
+    pub mode: ClaimMode,
+    pub guarded: bool,
+    pub reason: Option<String>,
+    pub expires_at: Timestamp,
+}
+
+impl Record for ClaimRecord {
+    const TABLE: &'static Table =
+        &Table::new("claims", &[Column::text("session"), Column::text("resource")], 2, &[]);
+
+    fn cells(&self) -> Key {
+        (&self.session, &self.resource).key()
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct TaskRecord {
+    pub id: TaskId,
+    /// The `seq` of the notice that offered it, which orders tasks without a clock.
+    pub seq: u64,
+    pub status: TaskStatus,
+    pub version: u64,
+    pub coordinator: Side,
+    pub peer: Side,
+    pub objective: String,
+    pub criteria: String,
+    pub note: String,
+    pub evidence: Option<String>,
+    pub deadline: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Side {
+    pub session: SessionId,
+    pub member: MemberId,
+    /// The latest notice to this side, which is the only one that can be pending.
+    pub notice: Option<MessageId>,
+}
+
+impl TaskRecord {
+    pub(crate) const BY_COORDINATOR: &Index = &Self::TABLE.indexes[0];
+    pub(crate) const BY_PEER: &Index = &Self::TABLE.indexes[1];
+    pub(crate) const BY_AGE: &Index = &Self::TABLE.indexes[2];
+
+    pub(crate) fn role_of(&self, session: &SessionId) -> Option<TaskRole> {
+        [TaskRole::Coordinator, TaskRole::Peer]
+            .into_iter()
+            .find(|&role| self.side(role).session == *session)
+    }
+
+    pub(crate) fn side(&self, role: TaskRole) -> &Side {
+        if role == TaskRole::Coordinator { &self.coordinator } else { &self.peer }
+    }
+
+    pub(crate) fn side_mut(&mut self, role: TaskRole) -> &mut Side {
+        if role == TaskRole::Coordinator { &mut self.coordinator } else { &mut self.peer }
+    }
+}
+
+impl Record for TaskRecord {
+    const TABLE: &'static Table = &Table::new(
+        "tasks",
+        &[
+            Column::text("id"),
+            Column::text("coordinator"),
+            Column::text("peer"),
+            Column::int("active"),
+            Column::int("seq"),
+        ],
+        1,
+        &[
+            Index::new("by_coordinator", &[1, 3, 4, 0]),
+            Index::new("by_peer", &[2, 3, 4, 0]),
+            Index::new("by_age", &[3, 4, 0]),
+        ],
+    );
+
+    fn cells(&self) -> Key {
+        let active = self.status.is_active();
+        (&self.id, &self.coordinator.session, &self.peer.session, active, self.seq).key()
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct StepRecord {
+    pub task: TaskId,
+    pub entry: TaskEntry,
+}
+
+impl Record for StepRecord {
+    const TABLE: &'static Table =
+        &Table::new("task_steps", &[Column::text("task"), Column::int("version")], 2, &[]);
+
+    fn cells(&self) -> Key {
+        (&self.task, self.entry.version).key()
+    }
+}

@@ -1,0 +1,198 @@
+//! The entry point: a relay over one store, and its workspaces.
+
+use std::{fmt, sync::Arc};
+
+use relay_protocol::{Command, MemberId, Open, Secret, Timestamp, WorkspaceId};
+
+use crate::{
+    Client, Limits, Result, SessionClient,
+    engine::Engine,
+    host::{Clock, Host, ProcessProbe, Random, Redactor},
+    port::{Store, WorkspaceQuery},
+    rules::Who,
+    secrets::Digest,
+};
+
+/// The rules, running over one store. Clones are cheap and share one engine.
+///
+/// A relay starts no thread and does nothing between calls. Any number of them, in any number of
+/// processes, may share a store.
+#[derive(Clone)]
+pub struct Relay {
+    pub(crate) engine: Arc<Engine>,
+}
+
+impl Relay {
+    /// A relay with the system's clock, randomness and processes, and the default limits.
+    pub fn new(store: impl Store) -> Self {
+        Self::builder(store).build()
+    }
+
+    /// A relay with some of those replaced.
+    pub fn builder(store: impl Store) -> RelayBuilder {
+        RelayBuilder { store: Box::new(store), host: Host::default() }
+    }
+
+    /// The workspace with this name. It need not exist, and naming it creates nothing.
+    pub fn workspace(&self, name: impl AsRef<str>) -> Result<Workspace> {
+        let id = WorkspaceId::new(name.as_ref())?;
+        Ok(Workspace { host: Client::new(self.clone(), id, Who::Host) })
+    }
+
+    /// Up to `limit` of the workspaces that exist, in order, from the one that follows `after`.
+    pub async fn workspaces(
+        &self,
+        after: Option<WorkspaceId>,
+        limit: usize,
+    ) -> Result<Vec<WorkspaceId>> {
+        self.prepare().await?;
+        let query = WorkspaceQuery::ById { after, limit: limit.min(10_000) };
+        Ok(self.engine.store.workspaces(&query).await?.into_iter().map(|(id, _)| id).collect())
+    }
+
+    /// Sets the store up now, to fail early. Otherwise the first call does it.
+    pub async fn prepare(&self) -> Result<()> {
+        Ok(self.engine.prepare().await?)
+    }
+
+    /// Runs the timers that are due in every workspace, and returns when the next one is.
+    ///
+    /// Every call and every wait does this for its own workspace, so no result depends on ticking.
+    /// It matters where something should happen while no one is calling. A workspace that cannot
+    /// be settled is logged, and counted as due again in 30 seconds.
+    pub async fn tick(&self) -> Result<Option<Timestamp>> {
+        self.engine.tick().await
+    }
+
+    /// The limits in force.
+    pub fn limits(&self) -> &Limits {
+        &self.engine.host.limits
+    }
+
+    /// The clock in use.
+    pub fn clock(&self) -> &dyn Clock {
+        &*self.engine.host.clock
+    }
+}
+
+impl fmt::Debug for Relay {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Relay").finish_non_exhaustive()
+    }
+}
+
+/// Replaces what a [`Relay`] takes from its surroundings.
+#[must_use]
+pub struct RelayBuilder {
+    store: Box<dyn Store>,
+    host: Host,
+}
+
+impl RelayBuilder {
+    /// Replaces the system's clock.
+    pub fn clock(mut self, clock: impl Clock) -> Self {
+        self.host.clock = Arc::new(clock);
+        self
+    }
+
+    /// Replaces the system's randomness.
+    pub fn random(mut self, random: impl Random) -> Self {
+        self.host.random = Arc::new(random);
+        self
+    }
+
+    /// Replaces the probe of this machine's processes.
+    pub fn process_probe(mut self, probe: impl ProcessProbe) -> Self {
+        self.host.probe = Arc::new(probe);
+        self
+    }
+
+    /// Replaces the standard redactor.
+    pub fn redactor(mut self, redactor: impl Redactor) -> Self {
+        self.host.redactor = Arc::new(redactor);
+        self
+    }
+
+    /// Replaces the default limits.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.host.limits = limits;
+        self
+    }
+
+    /// Names the owner of workspaces that this relay creates. The default is `owner`.
+    pub fn owner_name(mut self, name: &str) -> Self {
+        let name = crate::text::one_line(&name.replace(char::is_control, " "), 100);
+        if !name.is_empty() {
+            self.host.owner_name = name;
+        }
+        self
+    }
+
+    /// The relay. The store is not touched until the first call.
+    pub fn build(self) -> Relay {
+        Relay { engine: Arc::new(Engine::new(self.store, self.host)) }
+    }
+}
+
+impl fmt::Debug for RelayBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RelayBuilder").finish_non_exhaustive()
+    }
+}
+
+/// One team's shared space, in the hands of the host.
+///
+/// The host is trusted: it needs no credential and may act as any member. Give callers that you do
+/// not trust only what [`with_token`](Self::with_token) returns.
+#[derive(Clone, Debug)]
+pub struct Workspace {
+    pub(crate) host: Client,
+}
+
+impl Workspace {
+    /// The workspace's name.
+    pub fn id(&self) -> &WorkspaceId {
+        self.host.workspace_id()
+    }
+
+    /// Runs a command as the host, which has every right and no session.
+    pub async fn call<C: Command>(&self, command: C) -> Result<C::Reply> {
+        self.host.call(command).await
+    }
+
+    /// Opens one of the owner's sessions. See [`Client::open`].
+    pub async fn open(&self, open: Open) -> Result<SessionClient> {
+        self.agents_of(MemberId::owner()).open(open).await
+    }
+
+    /// A client for one of the owner's conversations. See [`Client::attach`].
+    pub fn attach(&self, conversation: Open) -> Result<Client> {
+        self.agents_of(MemberId::owner()).attach(conversation)
+    }
+
+    /// The host, for code that takes any client.
+    pub fn as_host(&self) -> Client {
+        self.host.clone()
+    }
+
+    /// A client that opens sessions for this member's agents.
+    pub fn agents_of(&self, member: impl Into<MemberId>) -> Client {
+        self.host.acting_as(Who::Agents(member.into()))
+    }
+
+    /// This member in person, on the host's word. Its calls go through the person's own session.
+    pub fn person(&self, member: impl Into<MemberId>) -> Client {
+        self.host.acting_as(Who::Person { member: member.into(), verified: true })
+    }
+
+    /// Someone using this member's own session who may not be the person, such as a script. It can
+    /// read and write as an agent can, and cannot answer for the person, approve or administer.
+    pub fn unverified_person(&self, member: impl Into<MemberId>) -> Client {
+        self.host.acting_as(Who::Person { member: member.into(), verified: false })
+    }
+
+    /// Whoever holds this token: a member's agents, or the person. It is checked at every call.
+    pub fn with_token(&self, token: impl Into<Secret>) -> Client {
+        self.host.acting_as(Who::Token(Digest::of(&token.into())))
+    }
+}

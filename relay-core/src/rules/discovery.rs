@@ -1,0 +1,146 @@
+//! Discovery: who else is here.
+
+use std::cmp::Reverse;
+
+use relay_protocol::*;
+
+use super::{Actor, Input, Rule, Tx, selections, sessions};
+use crate::{
+    Result,
+    limits::seconds,
+    port::Access,
+    records::{MemberRecord, SessionRecord},
+    text::{count, one_line},
+};
+
+pub(super) fn recap(tx: &Tx<'_>, session: &SessionRecord) -> String {
+    one_line(&session.focus, tx.limits.recap_chars)
+}
+
+async fn view(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    mut session: SessionRecord,
+    selected: &[SessionId],
+) -> Result<Session> {
+    sessions::notice_death(tx, &mut session);
+    let signs = sessions::signs(tx, &session);
+    let person = tx.need::<MemberRecord>(&session.member).await?.name;
+    Ok(make!(Session {
+        recap: recap(tx, &session),
+        presence: signs.presence(tx.limits),
+        recent_activity: signs.is_recent(tx.limits),
+        own: session.member == actor.member_or_owner(),
+        selected: selected.contains(&session.id),
+        person,
+        id: session.id,
+        handle: session.handle,
+        kind: session.kind,
+        member_id: session.member,
+        harness: session.harness,
+        focus: session.focus,
+        checkout: session.checkout,
+        branch: session.branch,
+        machine: session.process.map(|process| process.host),
+        last_seen: session.last_seen,
+        state: session.state,
+        generation: session.generation,
+        intent: session.intent,
+        enforces_claims: session.enforces_claims,
+        manages_life_cycle: session.manages_life_cycle,
+    }))
+}
+
+/// Every session that could be listed, before the search's own filters.
+async fn candidates(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    search: &Discover,
+    selected: &[SessionId],
+) -> Result<sessions::Recent> {
+    // People are listed however long they have been silent, as they do not go stale.
+    let all_ages = search.include_inactive || search.include_people;
+    let since = tx.now - seconds(tx.limits.inactive_seconds);
+    let mut found = sessions::recent(tx, SessionRecord::LIVE, (!all_ages).then_some(since)).await?;
+    if search.include_closed {
+        let closed = sessions::recent(tx, actor.member_or_owner().as_str(), None).await?;
+        found.sessions.extend(closed.sessions);
+        found.damaged.extend(closed.damaged);
+        found.capped |= closed.capped;
+    }
+    found.sessions.retain(|session| {
+        let shown = match session.kind {
+            SessionKind::Human => search.include_people,
+            _ => search.include_inactive || session.last_seen > since,
+        };
+        shown && !selected.contains(&session.id) && actor.session_id() != Some(&session.id)
+    });
+    for id in selected {
+        found.sessions.extend(tx.get(id).await.ok().flatten());
+    }
+    found
+        .sessions
+        .sort_by(|a, b| (Reverse(a.last_seen), &a.id).cmp(&(Reverse(b.last_seen), &b.id)));
+    Ok(found)
+}
+
+impl Rule for Discover {
+    const ACCESS: Access = Access::Read;
+
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        input.optional("person", &mut self.person, input.limits.label_chars)?;
+        input.optional("topic", &mut self.topic, input.limits.label_chars)?;
+        input.range("limit", self.limit, 1..=input.limits.max_discovery_page)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Discovery> {
+        let selected = selections::targets(tx, actor).await?;
+        let found = candidates(tx, actor, self, &selected).await?;
+        let topic = self.topic.as_deref().map(str::to_lowercase);
+        let person = self.person.as_deref().map(|person| person.trim().to_lowercase());
+        let mut matches = Vec::new();
+        for session in found.sessions {
+            let on_topic = topic.as_ref().is_none_or(|topic| {
+                let text = format!("{}\n{}", session.focus, session.checkout).to_lowercase();
+                topic.split_whitespace().any(|word| text.contains(word))
+            });
+            let recent = tx.now.since(session.last_seen) <= seconds(tx.limits.recent_seconds);
+            if on_topic && (recent || !self.active_only) && is_of(tx, &session, &person).await? {
+                matches.push(session);
+            }
+        }
+        let (total, mut sessions) = (count(matches.len()), Vec::new());
+        let limit = self.limit.unwrap_or(tx.limits.discovery_page);
+        for session in matches.into_iter().skip(self.offset as usize).take(limit as usize) {
+            sessions.push(view(tx, actor, session, &selected).await?);
+        }
+        let choice = match total {
+            0 => Choice::NoMatch,
+            1 => Choice::OneMatch,
+            _ => Choice::ChooseSession,
+        };
+        let next_offset = self.offset.checked_add(limit).filter(|&next| next < total);
+        let (capped, damaged) = (found.capped, found.damaged);
+        Ok(make!(Discovery { sessions, total, next_offset, choice, capped, damaged }))
+    }
+}
+
+async fn is_of(tx: &mut Tx<'_>, session: &SessionRecord, person: &Option<String>) -> Result<bool> {
+    let Some(person) = person else { return Ok(true) };
+    let member: MemberRecord = tx.need(&session.member).await?;
+    Ok(member.id.as_str() == person || member.name.to_lowercase().contains(person))
+}
+
+impl Rule for ReadSession {
+    const ACCESS: Access = Access::Read;
+
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        input.id("session", &self.session)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Session> {
+        let session = sessions::find(tx, actor, &self.session).await?;
+        let selected = selections::targets(tx, actor).await?;
+        view(tx, actor, session, &selected).await
+    }
+}

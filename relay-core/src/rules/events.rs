@@ -1,0 +1,133 @@
+//! The event log.
+
+use relay_protocol::{Event, EventKind, EventPage, ReadEvents, Role, SessionId, make};
+
+use super::{Actor, Input, Rule, Tx};
+use crate::{Result, port::Access, port::Value, records::SessionRecord, view::Record};
+
+/// Numbers events from the head, so that the order of the log is the order of commits.
+pub(super) fn append(tx: &mut Tx<'_>, events: Vec<Event>) {
+    for mut event in events {
+        tx.ledger.last_event = tx.ledger.last_event.saturating_add(1);
+        event.seq = tx.ledger.last_event;
+        tx.stir.note(&event.kind);
+        tx.put(event);
+    }
+}
+
+/// Whose waits some events may have ended.
+#[derive(Debug, Default)]
+pub(crate) struct Stir {
+    pub sessions: Vec<SessionId>,
+    /// A session has gone, which matters to anyone waiting for its answer.
+    pub departure: bool,
+    pub everyone: bool,
+}
+
+impl Stir {
+    fn note(&mut self, event: &EventKind) {
+        use EventKind::*;
+        match event {
+            MessageSent { to, .. } => self.sessions.extend_from_slice(to),
+            MessageEnded { from, .. } => self.sessions.extend(from.clone()),
+            SessionAway { .. } => self.departure = true,
+            SessionClosed { session_id, .. } => {
+                self.departure = true;
+                self.sessions.push(session_id.clone());
+            }
+            SessionHandedOver { session_id, .. } | SessionReplaced { session_id, .. } => {
+                self.sessions.push(session_id.clone());
+            }
+            Materialised { .. } => self.everyone = true,
+            _ => {}
+        }
+    }
+
+    /// Whom other engines' commits have concerned since event `seen`.
+    pub(crate) async fn since(tx: &mut Tx<'_>, seen: u64) -> Result<Self> {
+        let mut stir = Self::default();
+        if tx.ledger.last_event > seen {
+            let page = tx.scan(Event::under((), 256).after(seen)).await?;
+            page.records.iter().for_each(|event| stir.note(&event.kind));
+            stir.everyone |= page.records.len() as u64 != tx.ledger.last_event - seen;
+        }
+        // Without a log, or with one that went back, there is no telling.
+        stir.everyone |= tx.ledger.last_event == 0 || tx.ledger.last_event < seen;
+        Ok(stir)
+    }
+}
+
+/// The sessions whose business an event is, or `None` if it is everyone's.
+fn parties(event: &EventKind) -> Option<Vec<&SessionId>> {
+    use EventKind::*;
+    match event {
+        MessageSent { room: true, .. } => None,
+        MessageSent { from, to, .. } => Some(from.iter().chain(to).collect()),
+        MessageEnded { from, .. } => Some(from.iter().collect()),
+        ReceiptMoved { from, session_id, .. } => Some(from.iter().chain([session_id]).collect()),
+        TaskChanged { coordinator_id, peer_id, .. } => Some(vec![coordinator_id, peer_id]),
+        Selected { session_id, .. } => Some(vec![session_id]),
+        TimerSetAside { .. } | Invited { .. } => Some(Vec::new()),
+        _ => None,
+    }
+}
+
+/// The event as this caller may see it, if at all.
+async fn censor(tx: &mut Tx<'_>, actor: &Actor, mut event: Event) -> Result<Option<Event>> {
+    if actor.administers(Role::Admin) {
+        return Ok(Some(event));
+    }
+    if let Some(parties) = parties(&event.kind)
+        && own(tx, actor, parties).await?.is_empty()
+    {
+        return Ok(None);
+    }
+    // A recipient sees only itself as the addressee.
+    if let EventKind::MessageSent { from, to, .. } = &mut event.kind
+        && own(tx, actor, from.iter().collect()).await?.is_empty()
+    {
+        *to = own(tx, actor, to.iter().collect()).await?;
+    }
+    Ok(Some(event))
+}
+
+/// Those of `sessions` that the caller is, or oversees.
+pub(super) async fn own(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    sessions: Vec<&SessionId>,
+) -> Result<Vec<SessionId>> {
+    let mut own = Vec::new();
+    for id in sessions {
+        let overseen = |session: SessionRecord| actor.oversees(&session.member);
+        if actor.session_id() == Some(id)
+            || actor.verified && tx.get(id).await?.is_some_and(overseen)
+        {
+            own.push(id.clone());
+        }
+    }
+    Ok(own)
+}
+
+impl Rule for ReadEvents {
+    const ACCESS: Access = Access::Read;
+
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        input.range("limit", self.limit, 1..=1_000)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<EventPage> {
+        let (last_seq, pruned) = (tx.ledger.last_event, self.after < tx.ledger.pruned_event);
+        let limit = self.limit.unwrap_or(100) as usize;
+        let page = tx.scan(Event::under((), limit).after(self.after)).await?;
+        let next_cursor = match page.next.as_deref() {
+            Some(&[Value::Int(seq)]) => seq.unsigned_abs(),
+            _ => last_seq,
+        };
+        let mut events = Vec::new();
+        for event in page.records {
+            events.extend(censor(tx, actor, event).await?);
+        }
+        Ok(make!(EventPage { events, next_cursor, last_seq, pruned, damaged: page.damaged }))
+    }
+}

@@ -1,0 +1,136 @@
+//! Generations: the fence that leaves a session with one holder, and the two ways that it moves.
+
+use relay_protocol::*;
+
+use super::{Input, Tx, sessions};
+use crate::{
+    Result,
+    machines::session::{self, Change},
+    records::{Fence, Mailbox, SessionRecord},
+    text::quote,
+};
+
+/// The session behind a fence, if the fence is current and the session is not closed.
+pub(super) async fn check(tx: &mut Tx<'_>, fence: &Fence) -> Result<SessionRecord> {
+    match tx.get::<SessionRecord>(&fence.session).await? {
+        Some(session) if session.fence() == *fence && !session.is_closed() => Ok(session),
+        Some(session) if session.generation > fence.generation => Err(stale(&session)),
+        // Closed, or purged. After a purge another session may even have the same id.
+        _ => Err(closed()),
+    }
+}
+
+pub(super) fn stale(session: &SessionRecord) -> Error {
+    let message = format!(
+        "session {} has moved to another conversation; stop using it here, or open a new session",
+        session.id
+    );
+    Error::new(ErrorCode::StaleGeneration, message).with(|d| d.version = Some(session.generation))
+}
+
+pub(super) fn closed() -> Error {
+    Error::new(ErrorCode::Closed, "your session is closed; open a new one to go on")
+}
+
+pub(super) fn admit_chosen_id(input: &Input<'_>, id: &SessionId) -> Result<()> {
+    let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"._-:".contains(&byte);
+    if id.as_str().len() > 128
+        || !id.as_str().bytes().all(allowed)
+        || id.as_str().starts_with("mem_")
+    {
+        return Err(Error::invalid(
+            "session_id",
+            "takes 1 to 128 of A-Z a-z 0-9 . _ - : and no mem_ first",
+        ));
+    }
+    input.id("session_id", id)
+}
+
+/// Moves a session to the conversation of `open`, which may have `own` as a session already.
+pub(super) async fn hand_over(
+    tx: &mut Tx<'_>,
+    member: &MemberId,
+    open: &Open,
+    handover: &Handover,
+    own: Option<SessionRecord>,
+) -> Result<SessionRecord> {
+    let theirs = |session: &SessionRecord| session.member == *member && session.is_agent();
+    let name = handover.session.as_str();
+    let Some(mut session) = sessions::by_handle(tx, name).await?.filter(theirs) else {
+        let message = format!("you have no session {} to take over", quote(name));
+        return Err(Error::new(ErrorCode::NotFound, message));
+    };
+    let holds_it = own.as_ref().is_some_and(|own| own.id == session.id);
+    if holds_it
+        && session.handed_over
+        && session.generation.checked_sub(1) == Some(handover.generation)
+    {
+        // The winner is asking again after a lost reply.
+        sessions::describe(&mut session, open);
+        return Ok(session);
+    }
+    if session.generation != handover.generation || session.state == SessionState::Starting {
+        let message = format!(
+            "session {} is {} at generation {}; it cannot be taken over from generation {}",
+            session.id, session.state, session.generation, handover.generation
+        );
+        let error = Error::new(ErrorCode::Conflict, message);
+        return Err(error.with(|details| details.version = Some(session.generation)));
+    }
+    if let Some(own) = own.filter(|_| !holds_it) {
+        displace(tx, own).await?;
+    }
+    succeed(tx, &mut session, open).await?;
+    session.handed_over = true;
+    let (session_id, generation) = (session.id.clone(), session.generation);
+    tx.emit(EventKind::SessionHandedOver { session_id, generation });
+    Ok(session)
+}
+
+async fn displace(tx: &mut Tx<'_>, own: SessionRecord) -> Result<()> {
+    if tx.get::<Mailbox>(&own.id).await?.is_some() {
+        let message = format!(
+            "this conversation has sent or received mail as {}, and two histories cannot be \
+             joined; close that session first, or take over from a new conversation",
+            own.id
+        );
+        return Err(Error::new(ErrorCode::Conflict, message));
+    }
+    sessions::close(tx, own, CloseReason::Displaced).await
+}
+
+/// Takes over a session whose name a host has chosen, if it is certainly finished with.
+pub(super) async fn replace(
+    tx: &mut Tx<'_>,
+    mut session: SessionRecord,
+    open: &Open,
+) -> Result<Option<SessionRecord>> {
+    // Silence is never enough: a quiet session may be in the middle of long work.
+    if !session.is_agent() || !(session.is_closed() || sessions::is_dead(tx, &session)) {
+        return Ok(None);
+    }
+    succeed(tx, &mut session, open).await?;
+    session.handed_over = false;
+    let (session_id, generation) = (session.id.clone(), session.generation);
+    tx.emit(EventKind::SessionReplaced { session_id, generation });
+    Ok(Some(session))
+}
+
+/// Starts the next generation. Everything that is keyed by the session's id stays as it is.
+async fn succeed(tx: &mut Tx<'_>, session: &mut SessionRecord, open: &Open) -> Result<()> {
+    if session.is_closed() {
+        sessions::count_in(tx, &session.member).await?;
+    }
+    session.state = session::next(session.state, Change::Succeed).unwrap_or(session.state);
+    session.generation = session.generation.saturating_add(1);
+    session.nonce = tx.host.random_number();
+    session.last_seen = tx.now;
+    // The old key's credential stays, so that its holder hears `stale_generation`.
+    session.key = None;
+    (session.harness, session.native_id) = (open.harness.clone(), open.native_id.clone());
+    (session.process, session.heartbeat_seconds) = (None, None);
+    (session.enforces_claims, session.manages_life_cycle) = (false, false);
+    sessions::describe(session, open);
+    sessions::bind(tx, session);
+    Ok(())
+}

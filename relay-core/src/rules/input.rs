@@ -1,0 +1,138 @@
+//! Checking and cleaning arguments.
+
+use std::{fmt::Display, ops::RangeInclusive};
+
+use relay_protocol::{Error, Handle, RequestId, Target};
+
+use crate::{Limits, Result, host::Host};
+
+/// The longest id. Ids become keys, which every store must be able to index.
+const ID_CHARS: usize = 200;
+
+/// Admits one command's arguments. Each method names the field, by its wire name, if it refuses.
+pub(crate) struct Input<'a> {
+    host: &'a Host,
+    pub limits: &'a Limits,
+    pub redacted: bool,
+    pub request_id: Option<RequestId>,
+}
+
+impl<'a> Input<'a> {
+    pub(crate) fn new(host: &'a Host) -> Self {
+        Self { host, limits: &host.limits, redacted: false, request_id: None }
+    }
+
+    /// Text that others will read: bounded, without control characters, and without secrets.
+    pub(super) fn text(&mut self, field: &str, text: &mut String, max: usize) -> Result<()> {
+        self.maybe_blank(field, text, max)?;
+        if text.trim().is_empty() {
+            return Err(Error::invalid(field, format_args!("takes 1 to {max} characters of text")));
+        }
+        Ok(())
+    }
+
+    pub(super) fn optional(
+        &mut self,
+        field: &str,
+        text: &mut Option<String>,
+        max: usize,
+    ) -> Result<()> {
+        text.iter_mut().try_for_each(|text| self.maybe_blank(field, text, max))?;
+        text.take_if(|text| text.trim().is_empty());
+        Ok(())
+    }
+
+    fn maybe_blank(&mut self, field: &str, text: &mut String, max: usize) -> Result<()> {
+        if text.len() > max && text.chars().nth(max).is_some() {
+            return Err(Error::invalid(
+                field,
+                format_args!("takes at most {max} characters; shorten it, or point to a file"),
+            ));
+        }
+        // Strip first, or a control character could split a secret and hide it.
+        text.retain(|c| !c.is_control() || matches!(c, '\t' | '\n' | '\r'));
+        if let Some(clean) = self.host.redactor.redact(text) {
+            (*text, self.redacted) = (clean, true);
+        }
+        Ok(())
+    }
+
+    /// A list of short texts.
+    pub(super) fn labels(&mut self, field: &str, labels: &mut [String], max: usize) -> Result<()> {
+        self.list(field, labels, max)?;
+        labels.iter_mut().try_for_each(|label| self.text(field, label, self.limits.label_chars))
+    }
+
+    pub(super) fn list<T>(&self, field: &str, items: &[T], max: usize) -> Result<()> {
+        if items.len() > max {
+            return Err(Error::invalid(field, format_args!("takes at most {max} items")));
+        }
+        Ok(())
+    }
+
+    /// A name that is stored or echoed as it is. It cannot be redacted, so a secret is refused.
+    pub(super) fn id(&self, field: &str, id: &impl AsRef<str>) -> Result<()> {
+        let id = id.as_ref();
+        if id.is_empty() || id.chars().nth(ID_CHARS).is_some() || id.contains(char::is_control) {
+            return Err(Error::invalid(
+                field,
+                format_args!("takes 1 to {ID_CHARS} characters on one line"),
+            ));
+        }
+        if crate::secrets::appears_in(id) {
+            return Err(Error::invalid(field, "takes a name, and was given a secret"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn ids<'i, T: AsRef<str> + 'i>(
+        &self,
+        field: &str,
+        ids: impl IntoIterator<Item = &'i T>,
+    ) -> Result<()> {
+        ids.into_iter().try_for_each(|id| self.id(field, id))
+    }
+
+    pub(super) fn target(&self, target: &Target) -> Result<()> {
+        match target {
+            Target::Member(member) => self.id("target_member_id", member),
+            Target::Session(session) => self.id("target_session_id", session),
+            _ => Err(Error::invalid("to", "takes a session or a member")),
+        }
+    }
+
+    pub(super) fn handle(&self, field: &str, handle: &Handle) -> Result<()> {
+        let allowed = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'_' | b'-');
+        match handle.as_str() {
+            "relay" | "all" | "none" => {
+                Err(Error::invalid(field, format_args!("cannot be {handle}")))
+            }
+            text if (1..=63).contains(&text.len()) && text.bytes().all(allowed) => {
+                self.id(field, handle)
+            }
+            _ => Err(Error::invalid(field, "takes 1 to 63 of a-z 0-9 . _ -")),
+        }
+    }
+
+    pub(super) fn range<N: PartialOrd + Display>(
+        &self,
+        field: &str,
+        number: Option<N>,
+        range: RangeInclusive<N>,
+    ) -> Result<()> {
+        match number {
+            Some(number) if !range.contains(&number) => Err(Error::invalid(
+                field,
+                format_args!("takes {} to {}, not {number}", range.start(), range.end()),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Makes the command safe to retry, if the caller gave an id.
+    pub(super) fn request(&mut self, id: &Option<RequestId>) -> Result<()> {
+        self.ids("request_id", id)?;
+        self.request_id.clone_from(id);
+        Ok(())
+    }
+}

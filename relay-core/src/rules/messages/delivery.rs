@@ -1,0 +1,206 @@
+//! Delivery: who gets a message, and storing it together with their receipts.
+
+use relay_protocol::*;
+
+use crate::{
+    Result,
+    limits::seconds,
+    records::{Mailbox, MessageRecord, ReceiptRecord, Sender, SessionRecord, Timer},
+    rules::{Actor, Tx, receipts, selections, sessions, timers},
+};
+
+/// A message from the relay itself, numbered but not yet stored.
+pub(in crate::rules) fn draft(tx: &mut Tx<'_>, kind: MessageKind, text: String) -> MessageRecord {
+    tx.ledger.last_message = tx.ledger.last_message.saturating_add(1);
+    let seq = tx.ledger.last_message;
+    MessageRecord {
+        seq,
+        id: format!("msg_{seq}_{}", tx.host.random_word::<4>()).into(),
+        kind,
+        from: None,
+        to: Vec::new(),
+        room: false,
+        subject: None,
+        text,
+        artifacts: Vec::new(),
+        sent_at: tx.now,
+        expires_at: None,
+        thread: None,
+        reply_to: None,
+        phase: None,
+        task: None,
+        standing: Standing::Current,
+        supersedes: Vec::new(),
+        withdraws: Vec::new(),
+        roots: Vec::new(),
+    }
+}
+
+pub(super) async fn draft_from(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    kind: MessageKind,
+    text: String,
+) -> Result<MessageRecord> {
+    let SessionRecord { id: session, member, handle, .. } = actor.session(tx).await?;
+    let from = Some(Sender { session, member, handle, person: actor.verified });
+    Ok(MessageRecord { from, ..draft(tx, kind, text) })
+}
+
+pub(super) fn expire_after(message: &mut MessageRecord, ttl_seconds: Option<u32>) {
+    message.expires_at = ttl_seconds.map(|ttl| message.sent_at + seconds(ttl));
+}
+
+pub(super) fn join_thread(message: &mut MessageRecord, earlier: &MessageRecord) {
+    message.thread = Some(earlier.thread.as_ref().unwrap_or(&earlier.id).clone());
+}
+
+/// The recipients of one message.
+#[derive(Default)]
+pub(super) struct Audience {
+    sessions: Vec<SessionRecord>,
+    skipped: u32,
+}
+
+impl Audience {
+    /// The addressees, of whom one refusal fails the whole send; or, with none, the room.
+    pub(super) async fn named(
+        tx: &mut Tx<'_>,
+        actor: &Actor,
+        message: &mut MessageRecord,
+        to: &[Target],
+        live: bool,
+    ) -> Result<Self> {
+        let mut audience = Self::default();
+        message.room = to.is_empty();
+        if message.room {
+            audience.gather_room(tx, message).await?;
+        }
+        for target in to {
+            let session = selections::resolve(tx, actor, target).await?;
+            if live && !sessions::signs(tx, &session).is_live(tx.limits) {
+                let message = format!("{} is not there; nothing was queued", session.handle);
+                return Err(Error::new(ErrorCode::NotLive, message));
+            }
+            must_have_room(tx, message, &session).await?;
+            if !audience.includes(&session.id) {
+                audience.sessions.push(session);
+            }
+        }
+        Ok(audience)
+    }
+
+    fn includes(&self, id: &SessionId) -> bool {
+        self.sessions.iter().any(|session| session.id == *id)
+    }
+
+    async fn gather_room(&mut self, tx: &mut Tx<'_>, message: &MessageRecord) -> Result<()> {
+        let since = tx.now - seconds(tx.limits.offline_seconds);
+        let mut present = sessions::recent(tx, SessionRecord::LIVE, Some(since)).await?.sessions;
+        present.retain(|other| sessions::signs(tx, other).presence(tx.limits) != Presence::Offline);
+        self.widen(tx, message, present).await
+    }
+
+    /// Adds sessions that were not named. Those that cannot take the message are only counted.
+    pub(super) async fn widen(
+        &mut self,
+        tx: &mut Tx<'_>,
+        message: &MessageRecord,
+        others: Vec<SessionRecord>,
+    ) -> Result<()> {
+        let reads = others.iter().take(tx.limits.room_recipients);
+        tx.prefetch(
+            reads.map(|other| <Mailbox as crate::view::Record>::at(&other.id)).collect::<Vec<_>>(),
+        )
+        .await?;
+        for other in others {
+            if message.sender() == Some(&other.id) || self.includes(&other.id) {
+                continue;
+            }
+            let fits = self.sessions.len() < tx.limits.room_recipients && !other.is_closed();
+            if fits && must_have_room(tx, message, &other).await.is_ok() {
+                self.sessions.push(other);
+            } else {
+                self.skipped += 1;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn deliver(self, tx: &mut Tx<'_>, message: MessageRecord) -> Result<Sent> {
+        let mut sent = store(tx, message, &self.sessions).await?;
+        sent.skipped = self.skipped;
+        Ok(sent)
+    }
+}
+
+pub(super) async fn must_have_room(
+    tx: &mut Tx<'_>,
+    message: &MessageRecord,
+    recipient: &SessionRecord,
+) -> Result<()> {
+    let exempt = message.from.as_ref().is_none_or(|sender| sender.person);
+    let pending = receipts::mailbox(tx, &recipient.id).await?.pending;
+    if !exempt && pending >= tx.limits.pending {
+        let message = format!(
+            "{} has {pending} messages pending and takes no more until it reads some",
+            recipient.handle
+        );
+        return Err(Error::new(ErrorCode::Limit, message));
+    }
+    Ok(())
+}
+
+/// Stores a message with one queued receipt for each recipient. Every check has been made.
+pub(in crate::rules) async fn store(
+    tx: &mut Tx<'_>,
+    mut message: MessageRecord,
+    recipients: &[SessionRecord],
+) -> Result<Sent> {
+    let (message_id, from) = (message.id.clone(), message.sender().cloned());
+    let mut deliveries = Vec::with_capacity(recipients.len());
+    for recipient in recipients {
+        let signs = sessions::signs(tx, recipient);
+        let (reach, state) = (signs.reach(tx.limits), ReceiptState::Queued);
+        let mut mailbox = receipts::mailbox(tx, &recipient.id).await?;
+        mailbox.pending = mailbox.pending.saturating_add(1);
+        tx.put(mailbox);
+        tx.put(ReceiptRecord {
+            session: recipient.id.clone(),
+            seq: message.seq,
+            message: message_id.clone(),
+            from: from.clone(),
+            duty: message.duty(),
+            state,
+            at: tx.now,
+            pending: true,
+            absent: matches!(reach, Reach::Offline | Reach::Ended),
+            replied: false,
+            reminded_at: None,
+        });
+        message.to.push(recipient.id.clone());
+        let (session_id, recent_activity) = (recipient.id.clone(), signs.is_recent(tx.limits));
+        deliveries.push(make!(Delivery { session_id, state, reach, recent_activity }));
+    }
+    if let Some(sender) = &from {
+        receipts::open_mailbox(tx, sender).await?;
+    }
+    if let Some(at) = message.expires_at {
+        timers::set(tx, at, Timer::Message(message_id.clone()));
+    }
+    let (kind, to, room) = (message.kind, message.to.clone(), message.room);
+    tx.emit(EventKind::MessageSent { message_id: message_id.clone(), kind, from, to, room });
+    tx.put(message);
+    Ok(make!(Sent { message_id, deliveries, skipped: 0, redacted: tx.redacted }))
+}
+
+/// Tells a session something in the relay's own name. Text that a peer wrote must be quoted.
+pub(in crate::rules) async fn notify(
+    tx: &mut Tx<'_>,
+    to: &SessionId,
+    text: String,
+) -> Result<MessageId> {
+    let recipient = tx.need(to).await?;
+    let notice = draft(tx, MessageKind::Notice, text);
+    Ok(store(tx, notice, &[recipient]).await?.message_id)
+}

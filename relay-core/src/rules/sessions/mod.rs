@@ -1,0 +1,251 @@
+//! Sessions: durable addresses, and their life from opening to closing.
+
+mod names;
+mod opening;
+
+use std::time::Duration;
+
+pub(super) use names::{by_handle, find};
+pub(super) use opening::{bind, bound, create_human, describe, open_at_first_use, rename_human};
+use relay_protocol::*;
+
+use super::{Actor, Gate, Input, Rule, Tx, callers::forbidden, claims, intents};
+use crate::{
+    Result,
+    host::Liveness,
+    limits::seconds,
+    machines::{
+        presence::Signs,
+        session::{self, Change},
+    },
+    port::Access,
+    records::{MemberRecord, SessionRecord},
+    view::Record,
+};
+
+pub(super) fn liveness(tx: &Tx<'_>, process: Option<&Process>) -> Liveness {
+    process.map_or(Liveness::Unknown, |process| tx.host.probe.liveness(process))
+}
+
+pub(super) fn is_dead(tx: &Tx<'_>, session: &SessionRecord) -> bool {
+    liveness(tx, session.process.as_ref()) == Liveness::Dead
+}
+
+pub(super) fn signs(tx: &Tx<'_>, session: &SessionRecord) -> Signs {
+    let open = session.state == SessionState::Open;
+    Signs {
+        state: session.state,
+        process: liveness(tx, session.process.as_ref().filter(|_| open)),
+        silence: tx.now.since(session.last_seen),
+        cadence: seconds(session.heartbeat_seconds.unwrap_or(tx.limits.heartbeat_seconds)),
+    }
+}
+
+/// Records that a session was seen. Stamps are coalesced, so that an idle poll writes nothing.
+pub(super) async fn note_activity(tx: &mut Tx<'_>, id: &SessionId, writing: bool) -> Result<()> {
+    let mut session: SessionRecord = tx.need(id).await?;
+    let cadence = session.heartbeat_seconds.unwrap_or(tx.limits.heartbeat_seconds);
+    let grain = if writing { 1 } else { tx.limits.activity_stamp_seconds.min(cadence) };
+    let age = tx.now.since(session.last_seen);
+    if age > Duration::ZERO && age >= seconds(grain) && !session.is_closed() {
+        session.last_seen = tx.now;
+        tx.put(session);
+    }
+    Ok(())
+}
+
+/// Brings a calling session back if it was away, and follows its conversation to a new process.
+pub(super) fn come_back(tx: &mut Tx<'_>, mut session: SessionRecord, conversation: Option<&Open>) {
+    let away = session.state == SessionState::Away;
+    let caller = conversation.and_then(|open| open.process.as_ref());
+    let moved = caller.is_some()
+        && caller != session.process.as_ref()
+        && (away || session.process.is_none() || is_dead(tx, &session))
+        && liveness(tx, caller) != Liveness::Dead;
+    if moved {
+        session.process = caller.cloned();
+    }
+    // A helper that outlives its agent must not keep a ghost online.
+    let back = away && !is_dead(tx, &session);
+    if back {
+        arrive(tx, &mut session);
+    }
+    if moved || back {
+        tx.put(session);
+    }
+}
+
+fn arrive(tx: &mut Tx<'_>, session: &mut SessionRecord) {
+    if session.state == SessionState::Away {
+        tx.emit(EventKind::SessionReturned { session_id: session.id.clone() });
+    }
+    session.state = session::next(session.state, Change::Call).unwrap_or(session.state);
+    session.last_seen = session.last_seen.max(tx.now);
+}
+
+pub(super) fn go_away(tx: &mut Tx<'_>, session: &mut SessionRecord, reason: AwayReason) {
+    if let Some(state) = session::next(session.state, Change::Leave) {
+        session.state = state;
+        tx.emit(EventKind::SessionAway { session_id: session.id.clone(), reason });
+        tx.put(session.clone());
+    }
+}
+
+/// Makes an open session away if its process has died, and says whether it did.
+pub(super) fn notice_death(tx: &mut Tx<'_>, session: &mut SessionRecord) -> bool {
+    let died = session.state == SessionState::Open && is_dead(tx, session);
+    if died {
+        go_away(tx, session, AwayReason::ProcessEnded);
+    }
+    died
+}
+
+/// Ends a session and what it holds. Its mail stays, and its tasks run to their deadlines.
+pub(super) async fn close(
+    tx: &mut Tx<'_>,
+    mut session: SessionRecord,
+    reason: CloseReason,
+) -> Result<()> {
+    let Some(state) = session::next(session.state, Change::Close) else { return Ok(()) };
+    session.state = state;
+    intents::finish(tx, &mut session);
+    claims::end_all(tx, &session.id, ClaimEnd::Closed).await?;
+    if session.is_agent() {
+        let mut member: MemberRecord = tx.need(&session.member).await?;
+        member.agents = member.agents.saturating_sub(1);
+        tx.put(member);
+    }
+    tx.emit(EventKind::SessionClosed { session_id: session.id.clone(), reason });
+    tx.put(session);
+    Ok(())
+}
+
+/// Counts one more session that is not closed against its member's cap.
+pub(super) async fn count_in(tx: &mut Tx<'_>, member: &MemberId) -> Result<()> {
+    let (mut member, max) = (tx.need::<MemberRecord>(member).await?, tx.limits.sessions_per_member);
+    if member.agents >= max {
+        let message =
+            format!("a member has at most {max} sessions that are not closed; close some");
+        return Err(Error::new(ErrorCode::Limit, message));
+    }
+    member.agents += 1;
+    tx.put(member);
+    Ok(())
+}
+
+/// Every session that is not closed and is `wanted`, for the rare command that must miss none.
+pub(super) async fn all_live(
+    tx: &mut Tx<'_>,
+    wanted: impl Fn(&SessionRecord) -> bool,
+) -> Result<Vec<SessionRecord>> {
+    let (mut sessions, mut cursor) = (Vec::new(), Some(Vec::new()));
+    while let Some(after) = cursor {
+        let live = SessionRecord::by(SessionRecord::BY_ACTIVITY, SessionRecord::LIVE, 500);
+        let page = tx.scan(live.after(after)).await?;
+        sessions.extend(page.records.into_iter().filter(&wanted));
+        cursor = page.next;
+    }
+    Ok(sessions)
+}
+
+/// The most recently seen sessions of one shelf.
+#[derive(Default)]
+pub(super) struct Recent {
+    pub sessions: Vec<SessionRecord>,
+    pub damaged: Vec<String>,
+    /// Whether the cap on scanning was reached first.
+    pub capped: bool,
+}
+
+/// The sessions on `shelf` that were seen after `since`, most recent first.
+pub(super) async fn recent(
+    tx: &mut Tx<'_>,
+    shelf: &str,
+    since: Option<Timestamp>,
+) -> Result<Recent> {
+    let (mut found, mut after, mut size) = (Recent::default(), Vec::new(), 32);
+    loop {
+        let left = tx.limits.scan.saturating_sub(found.sessions.len() + found.damaged.len());
+        if left == 0 {
+            return Ok(Recent { capped: true, ..found });
+        }
+        let scan = SessionRecord::by(SessionRecord::BY_ACTIVITY, shelf, size.min(left));
+        let page = tx.scan(scan.descending().after(after)).await?;
+        let is_recent =
+            |session: &SessionRecord| since.is_none_or(|since| session.last_seen > since);
+        let more = page.records.last().is_none_or(is_recent);
+        found.sessions.extend(page.records.into_iter().filter(is_recent));
+        found.damaged.extend(page.damaged);
+        match page.next {
+            Some(next) if more => (after, size) = (next, size * 4),
+            _ => return Ok(found),
+        }
+    }
+}
+
+impl Rule for Heartbeat {
+    const ACCESS: Access = Access::Read;
+
+    async fn apply(&self, _: &mut Tx<'_>, actor: &Actor) -> Result<Done> {
+        actor.own_id().map(|_| Done::default())
+    }
+}
+
+impl Rule for Leave {
+    const GATE: Gate = Gate::Passive;
+
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        input.ids("session", &self.session)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Done> {
+        let mut session = match (&self.session, actor.session_id()) {
+            (Some(other), _) => find(tx, actor, other).await?,
+            (None, Some(own)) => tx.need(own).await?,
+            // A conversation that never used the relay has nothing to leave.
+            (None, None) => return Ok(Done::default()),
+        };
+        if actor.session_id() != Some(&session.id) && !actor.oversees(&session.member) {
+            return Err(forbidden("only the session itself, or a person, can make it leave"));
+        }
+        go_away(tx, &mut session, AwayReason::Left);
+        Ok(Done::default())
+    }
+}
+
+pub(super) fn must_be_closable(session: &SessionRecord) -> Result<()> {
+    if !session.is_agent() {
+        return Err(forbidden("a person's own session closes only when the member is revoked"));
+    }
+    Ok(())
+}
+
+impl Rule for Close {
+    const GATE: Gate = Gate::Closing;
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Closed> {
+        let session_id = actor.own_id()?.clone();
+        // After a purge the id may be someone else's.
+        let own = |session: &SessionRecord| Some(session.fence()) == actor.fence;
+        if let Some(session) = tx.get(&session_id).await?.filter(own) {
+            must_be_closable(&session)?;
+            close(tx, session, CloseReason::Closed).await?;
+        }
+        Ok(make!(Closed { closed: true, session_id }))
+    }
+}
+
+impl Rule for Sweep {
+    const ACCESS: Access = Access::Read;
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Swept> {
+        actor.must_administer(Role::Member, "sweep")?;
+        let mut away = Vec::new();
+        for mut session in recent(tx, SessionRecord::LIVE, None).await?.sessions {
+            if notice_death(tx, &mut session) {
+                away.push(session.id);
+            }
+        }
+        Ok(make!(Swept { away }))
+    }
+}

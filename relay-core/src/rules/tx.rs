@@ -1,0 +1,93 @@
+//! All that a rule can see and do.
+
+use relay_protocol::{EventKind, Timestamp};
+
+use super::Stir;
+use crate::{
+    Limits, Result,
+    host::Host,
+    port::Read,
+    records::Ledger,
+    view::{IntoKey, Page, Record, Scan, View},
+};
+
+/// One workspace inside one transaction, at one instant.
+pub(crate) struct Tx<'a> {
+    pub view: View<'a>,
+    pub ledger: Ledger,
+    pub now: Timestamp,
+    pub host: &'a Host,
+    pub limits: &'a Limits,
+    /// Whom the batch's events concern.
+    pub stir: Stir,
+    /// Whether the workspace is to be purged, after which the batch can take nothing more.
+    pub purged: bool,
+    /// Whether a secret was removed from the current command.
+    pub(super) redacted: bool,
+    /// The current command's events, which are numbered once it has succeeded.
+    pub(super) events: Vec<EventKind>,
+    /// Whether a cancelled timer may have been the one that the ledger names as next.
+    pub(super) timers_stale: bool,
+}
+
+pub(super) struct Savepoint {
+    pub writes: usize,
+    ledger: Ledger,
+}
+
+impl<'a> Tx<'a> {
+    pub(crate) fn new(view: View<'a>, ledger: Ledger, host: &'a Host) -> Self {
+        Self {
+            view,
+            ledger,
+            now: host.clock.now(),
+            host,
+            limits: &host.limits,
+            stir: Stir::default(),
+            purged: false,
+            redacted: false,
+            events: Vec::new(),
+            timers_stale: false,
+        }
+    }
+
+    pub(super) async fn get<T: Record>(&mut self, key: impl IntoKey) -> Result<Option<T>> {
+        self.view.get(key.key()).await
+    }
+
+    /// A record that another one points at, so that its absence is damage.
+    pub(super) async fn need<T: Record>(&mut self, key: impl IntoKey) -> Result<T> {
+        let key = key.key();
+        self.view.get(key.clone()).await?.ok_or_else(|| crate::view::missing(T::TABLE, &key))
+    }
+
+    pub(super) async fn scan<T: Record>(&mut self, scan: Scan<T>) -> Result<Page<T>> {
+        self.view.scan(scan).await
+    }
+
+    pub(super) async fn prefetch(&mut self, reads: impl IntoIterator<Item = Read>) -> Result<()> {
+        self.view.prefetch(reads.into_iter().collect()).await
+    }
+
+    pub(super) fn put<T: Record>(&mut self, record: T) {
+        self.view.put(record);
+    }
+
+    pub(super) fn delete<T: Record>(&mut self, key: impl IntoKey) {
+        self.view.delete(T::TABLE, key.key());
+    }
+
+    pub(super) fn emit(&mut self, event: EventKind) {
+        self.events.push(event);
+    }
+
+    pub(super) fn savepoint(&self) -> Savepoint {
+        Savepoint { writes: self.view.savepoint(), ledger: self.ledger.clone() }
+    }
+
+    pub(super) fn roll_back(&mut self, savepoint: &Savepoint) {
+        self.view.roll_back(savepoint.writes);
+        self.ledger = savepoint.ledger.clone();
+        self.events.clear();
+    }
+}

@@ -1,0 +1,54 @@
+//! The tools that are more than one command.
+
+use std::time::Duration;
+
+use relay_protocol::{Error, Heartbeat, MessageId, Open};
+use serde_json::{Value, json};
+
+use super::present_inbox;
+use crate::{Client, Result, rules::Seat};
+
+pub(super) async fn open(client: &Client, asked: Open) -> Result<Value> {
+    let mut open = match client.conversation.as_deref() {
+        // The host knows which conversation this is, and the model may only describe it.
+        Some(known) => {
+            let mut open = known.clone();
+            (open.focus, open.handle, open.handover) = (asked.focus, asked.handle, asked.handover);
+            open.checkout = asked.checkout.or(open.checkout);
+            (open.session_id, open.request_id, open.keyed) = (None, None, false);
+            open
+        }
+        None => asked.keyed(true),
+    };
+    open.insert_only = true;
+    let outcome = client.run(client.admit(open.into())?.with_inbox()).await?;
+    let mut result = json!(outcome.response);
+    result["inbox"] = present_inbox(outcome.inbox);
+    match (&mut *client.seat(), outcome.fence) {
+        (Seat::Fenced(held), Some(fence)) => *held = fence,
+        (Seat::Conversation { closed, .. }, _) => *closed = None,
+        _ => return Ok(result),
+    }
+    result.as_object_mut().and_then(|keys| keys.remove("session_key"));
+    Ok(result)
+}
+
+pub(super) async fn wait(
+    client: &Client,
+    question: Option<MessageId>,
+    seconds: Option<f64>,
+) -> Result<Value> {
+    let max = client.relay().limits().tool_wait_seconds;
+    let seconds = seconds.unwrap_or(max.min(30).into());
+    if seconds > max.into() {
+        return Err(Error::invalid("timeout_seconds", format_args!("takes 0 to {max}")));
+    }
+    let timeout = Duration::from_secs_f64(seconds);
+    let waited = match question {
+        Some(question) => client.wait_for_answer(question, timeout).await?,
+        None => client.wait(timeout).await?,
+    };
+    // Mail is read only once the wait is over, so a cancelled wait has consumed nothing.
+    let (_, inbox) = client.with_inbox(Heartbeat::new().into()).await?;
+    Ok(json!({"result": waited, "inbox": present_inbox(inbox)}))
+}

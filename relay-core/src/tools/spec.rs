@@ -1,0 +1,118 @@
+//! How a tool is declared. One declaration gives both its schema and its normalisation.
+
+use relay_protocol::{MessageId, Open, Request};
+use serde_json::{Map, Value, json};
+
+use super::{Arguments, Tool};
+use crate::Result;
+
+pub(super) struct Spec {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub params: &'static [Param],
+    /// Turns normalised arguments into what is to be done.
+    pub plan: fn(&mut Arguments) -> Result<Plan>,
+}
+
+pub(super) enum Plan {
+    Run(Request),
+    Open(Open),
+    Wait(Option<MessageId>, Option<f64>),
+}
+
+pub(super) fn run(command: impl Into<Request>) -> Result<Plan> {
+    Ok(Plan::Run(command.into()))
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Param {
+    pub name: &'static str,
+    pub kind: Kind,
+    about: &'static str,
+    required: bool,
+    /// The host already knows it when the client is bound, so the model is not asked.
+    keyed_only: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Kind {
+    /// Kept exactly as it came.
+    Text,
+    /// Text without its surrounding spaces.
+    Id,
+    Choice(&'static [&'static str]),
+    Whole,
+    Number,
+    Flag,
+    List(&'static Kind),
+}
+
+pub(super) const fn param(name: &'static str, kind: Kind, about: &'static str) -> Param {
+    Param { name, kind, about, required: false, keyed_only: false }
+}
+
+pub(super) const fn operation(names: &'static [&'static str]) -> Param {
+    param("operation", Kind::Choice(names), "").required()
+}
+
+pub(super) const IDS: Kind = Kind::List(&Kind::Id);
+pub(super) const TEXTS: Kind = Kind::List(&Kind::Text);
+pub(super) const REQUEST_ID: Param =
+    param("request_id", Kind::Id, "New each time; the same to retry.");
+const SESSION_KEY: Param = param("session_key", Kind::Id, "From relay_open.").required();
+
+impl Param {
+    pub(super) const fn required(self) -> Self {
+        Self { required: true, ..self }
+    }
+
+    pub(super) const fn keyed_only(self) -> Self {
+        Self { keyed_only: true, ..self }
+    }
+
+    pub(super) fn is_shown(&self, keyed: bool) -> bool {
+        keyed || !self.keyed_only
+    }
+
+    pub(super) fn is_required(&self, keyed: bool) -> bool {
+        self.required && self.is_shown(keyed)
+    }
+}
+
+impl Kind {
+    fn schema(self) -> Value {
+        match self {
+            Self::Text | Self::Id => json!({"type": "string"}),
+            Self::Choice(names) => json!({"type": "string", "enum": names}),
+            Self::Whole => json!({"type": "integer"}),
+            Self::Number => json!({"type": "number"}),
+            Self::Flag => json!({"type": "boolean"}),
+            Self::List(item) => json!({"type": "array", "items": item.schema()}),
+        }
+    }
+}
+
+impl Spec {
+    pub(super) fn params(&self, keyed: bool) -> impl Iterator<Item = &Param> + Clone {
+        let takes_key = keyed && !matches!(self.name, "relay_open" | "relay_hook");
+        takes_key.then_some(&SESSION_KEY).into_iter().chain(self.params)
+    }
+
+    pub(super) fn describe(&self, keyed: bool) -> Tool {
+        let (mut properties, mut required) = (Map::new(), Vec::new());
+        for param in self.params(keyed).filter(|param| param.is_shown(keyed)) {
+            let mut schema = param.kind.schema();
+            if !param.about.is_empty() {
+                schema["description"] = param.about.into();
+            }
+            properties.insert(param.name.to_owned(), schema);
+            required.extend(param.is_required(keyed).then_some(param.name));
+        }
+        let mut input_schema = json!({"type": "object", "properties": properties});
+        if !required.is_empty() {
+            input_schema["required"] = required.into();
+        }
+        let destructive = matches!(self.name, "relay_close" | "relay_spawn");
+        Tool { name: self.name, description: self.about, input_schema, destructive }
+    }
+}

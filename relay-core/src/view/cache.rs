@@ -1,0 +1,75 @@
+//! Rows known to be current at one revision of one workspace.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use super::{Address, Entry};
+use crate::port::{Direction, Key, Read, Row};
+
+/// What an entry costs beyond its body.
+const OVERHEAD: usize = 200;
+
+type ScanKey = (&'static str, Key, Key, Direction, usize);
+
+#[derive(Default)]
+pub(crate) struct Cache {
+    /// `None` records that there is no such row.
+    points: BTreeMap<Address, Option<Arc<Entry>>>,
+    /// By table, since any write to a table may outdate any scan of it.
+    scans: BTreeMap<&'static str, BTreeMap<ScanKey, Vec<Arc<Entry>>>>,
+    /// Everything taken in since the last flush, which is at least what is held.
+    bytes: usize,
+    budget: usize,
+}
+
+fn scan_key(read: &Read) -> ScanKey {
+    (read.index.name, read.prefix.clone(), read.after.clone(), read.direction, read.limit)
+}
+
+impl Cache {
+    pub(crate) fn new(budget: usize) -> Self {
+        Self { budget, ..Self::default() }
+    }
+
+    /// Starts afresh once the budget is spent. Hot rows are few, and come back in one load.
+    pub(crate) fn trim(&mut self) {
+        if self.bytes > self.budget {
+            *self = Self::new(self.budget);
+        }
+    }
+
+    pub(super) fn point(&self, address: &Address) -> Option<&Option<Arc<Entry>>> {
+        self.points.get(address)
+    }
+
+    pub(super) fn scan(&self, read: &Read) -> Option<&[Arc<Entry>]> {
+        self.scans.get(read.table.name)?.get(&scan_key(read)).map(Vec::as_slice)
+    }
+
+    pub(super) fn holds(&self, read: &Read) -> bool {
+        if read.is_point() {
+            self.points.contains_key(&(read.table.name, read.prefix.clone()))
+        } else {
+            self.scan(read).is_some()
+        }
+    }
+
+    pub(super) fn fill(&mut self, read: &Read, rows: Vec<Row>) -> Vec<Arc<Entry>> {
+        self.bytes += OVERHEAD + rows.iter().map(|row| OVERHEAD + row.body.len()).sum::<usize>();
+        let entries: Vec<_> = rows.into_iter().map(|row| Arc::new(Entry::stored(row))).collect();
+        if read.is_point() {
+            self.points.insert((read.table.name, read.prefix.clone()), entries.first().cloned());
+        } else {
+            self.scans.entry(read.table.name).or_default().insert(scan_key(read), entries.clone());
+        }
+        entries
+    }
+
+    /// Follows one of our own writes. A row that was never read is not worth keeping.
+    pub(super) fn write(&mut self, address: &Address, entry: Option<Arc<Entry>>, bytes: usize) {
+        self.scans.remove(address.0);
+        if let Some(cached) = self.points.get_mut(address) {
+            *cached = entry;
+            self.bytes += bytes;
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! The typed view through which rules read and stage writes.
+//!
+//! A read sees, in order: what this batch has staged, the cache, and the store.
+
+mod cache;
+mod record;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+pub(crate) use cache::Cache;
+use record::Entry;
+pub(crate) use record::{Cell, IntoKey, Page, Record, Scan, missing};
+use relay_protocol::Error;
+
+use crate::port::{Direction, Key, Read, StoreError, Table, Transaction, Write};
+
+type Address = (&'static str, Key);
+/// A row's new content, or `None` to delete it.
+type Staged = (&'static Table, Option<Arc<Entry>>);
+
+pub(crate) struct View<'a> {
+    store: &'a mut dyn Transaction,
+    cache: &'a mut Cache,
+    staged: BTreeMap<Address, Staged>,
+    /// What each write replaced, so that a refused command can be taken back.
+    undo: Vec<(Address, Option<Staged>)>,
+    /// A failed load ends the whole batch, whatever a rule makes of its error.
+    fault: Option<StoreError>,
+}
+
+impl<'a> View<'a> {
+    pub(crate) fn new(store: &'a mut dyn Transaction, cache: &'a mut Cache) -> Self {
+        Self { store, cache, staged: BTreeMap::new(), undo: Vec::new(), fault: None }
+    }
+
+    pub(crate) async fn get<T: Record>(&mut self, key: Key) -> Result<Option<T>, Error> {
+        let address = (T::TABLE.name, key);
+        let known = self.staged.get(&address).map(|(_, entry)| entry);
+        let entry = match known.or_else(|| self.cache.point(&address)) {
+            Some(entry) => entry.clone(),
+            None => self.load(&[Read::get(T::TABLE, address.1)]).await?.concat().pop(),
+        };
+        entry.map(|entry| entry.decode()).transpose()
+    }
+
+    pub(crate) async fn scan<T: Record>(&mut self, scan: Scan<T>) -> Result<Page<T>, Error> {
+        let read = scan.into();
+        let entries = self.merged(&read).await?;
+        Ok(Page::new(&read, &entries))
+    }
+
+    /// Loads in one round trip what is about to be read piece by piece.
+    pub(crate) async fn prefetch(&mut self, mut reads: Vec<Read>) -> Result<(), Error> {
+        reads.retain(|read| !self.cache.holds(read));
+        if reads.len() > 1 {
+            self.load(&reads).await?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn put<T: Record>(&mut self, record: T) {
+        let entry = Entry::staged(record);
+        self.stage(T::TABLE, entry.key(T::TABLE).to_vec(), Some(Arc::new(entry)));
+    }
+
+    pub(crate) fn delete(&mut self, table: &'static Table, key: Key) {
+        self.stage(table, key, None);
+    }
+
+    fn stage(&mut self, table: &'static Table, key: Key, entry: Option<Arc<Entry>>) {
+        let address = (table.name, key);
+        let replaced = self.staged.insert(address.clone(), (table, entry));
+        self.undo.push((address, replaced));
+    }
+
+    /// A point to roll back to. It also counts the writes so far.
+    pub(crate) fn savepoint(&self) -> usize {
+        self.undo.len()
+    }
+
+    pub(crate) fn roll_back(&mut self, savepoint: usize) {
+        for (address, replaced) in self.undo.drain(savepoint..).rev() {
+            match replaced {
+                Some(staged) => self.staged.insert(address, staged),
+                None => self.staged.remove(&address),
+            };
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), StoreError> {
+        self.fault.clone().map_or(Ok(()), Err)
+    }
+
+    /// Turns what is staged into writes. The cache then describes the state after their commit, so
+    /// it must be flushed unless that commit succeeds.
+    pub(crate) fn into_writes(self) -> Result<Vec<Write>, Error> {
+        let mut writes = Vec::with_capacity(self.staged.len());
+        for (address, (table, entry)) in self.staged {
+            let row = entry.as_ref().map(|entry| entry.encode()).transpose()?;
+            self.cache.write(&address, entry, row.as_ref().map_or(0, |row| row.body.len()));
+            writes.push(row.map_or(Write::Delete(table, address.1), |row| Write::Put(table, row)));
+        }
+        Ok(writes)
+    }
+
+    async fn load(&mut self, reads: &[Read]) -> Result<Vec<Vec<Arc<Entry>>>, Error> {
+        self.check()?;
+        let loaded = self.store.load(reads).await.and_then(|loaded| {
+            let short = || StoreError::Corrupt("the store did not answer every read".to_owned());
+            if loaded.len() == reads.len() { Ok(loaded) } else { Err(short()) }
+        });
+        let loaded = loaded.inspect_err(|fault| self.fault = Some(fault.clone()))?;
+        Ok(reads.iter().zip(loaded).map(|(read, rows)| self.cache.fill(read, rows)).collect())
+    }
+
+    /// The result that a scan would have if everything staged were committed.
+    async fn merged(&mut self, read: &Read) -> Result<Vec<Arc<Entry>>, Error> {
+        let table = read.table;
+        let (mut page, mut entries) = (read.clone(), Vec::new());
+        // Staged writes may hide stored rows, so read on until the page is full without those.
+        loop {
+            let stored = match self.cache.scan(&page) {
+                Some(stored) => stored.to_vec(),
+                None => self.load(std::slice::from_ref(&page)).await?.concat(),
+            };
+            let next = stored.last().filter(|_| stored.len() >= read.limit);
+            let next = next.map(|last| last.cursor(read));
+            let hidden = |entry: &Entry| {
+                !self.staged.is_empty()
+                    && self.staged.contains_key(&(table.name, entry.key(table).to_vec()))
+            };
+            entries.extend(stored.into_iter().filter(|entry| !hidden(entry)));
+            match next {
+                Some(next) if entries.len() < read.limit && next != page.after => page.after = next,
+                _ => break,
+            }
+        }
+        let stored = entries.len();
+        let in_table = self.staged.range((table.name, Key::new())..);
+        let in_table = in_table.take_while(|((name, _), _)| *name == table.name);
+        let staged = in_table.filter_map(|(_, (_, entry))| entry.as_ref());
+        entries.extend(staged.filter(|entry| entry.is_within(read)).cloned());
+        if entries.len() > stored {
+            entries.sort_by_cached_key(|entry| entry.cursor(read));
+            if read.direction == Direction::Descending {
+                entries.reverse();
+            }
+        }
+        entries.truncate(read.limit);
+        Ok(entries)
+    }
+}

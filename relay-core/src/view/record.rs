@@ -1,0 +1,263 @@
+//! Records: how typed values become rows, and how they are asked for.
+
+use std::{
+    any::Any,
+    marker::PhantomData,
+    sync::{Arc, OnceLock},
+};
+
+use relay_protocol::{Error, ErrorCode, Timestamp};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{
+    port::{Index, Key, Read, Row, Table, Value},
+    text,
+};
+
+/// A kind of stored value.
+pub(crate) trait Record:
+    Clone + Serialize + DeserializeOwned + Send + Sync + 'static
+{
+    const TABLE: &'static Table;
+
+    /// One value for each of the table's columns.
+    fn cells(&self) -> Key;
+
+    /// The read of the record with this key.
+    fn at(key: impl IntoKey) -> Read {
+        Read::get(Self::TABLE, key.key())
+    }
+
+    /// Up to `limit` records whose key starts with `prefix`.
+    fn under(prefix: impl IntoKey, limit: usize) -> Scan<Self> {
+        Self::by(&Self::TABLE.key, prefix, limit)
+    }
+
+    /// Up to `limit` records whose entry in `index` starts with `prefix`.
+    fn by(index: &'static Index, prefix: impl IntoKey, limit: usize) -> Scan<Self> {
+        Scan(Read::scan(Self::TABLE, index, prefix.key(), limit.max(1)), PhantomData)
+    }
+}
+
+/// Something that a column can hold.
+pub(crate) trait Cell {
+    fn cell(self) -> Value;
+}
+
+macro_rules! text_cells {
+    ($($kind:ty),*) => {$(
+        impl Cell for &$kind {
+            fn cell(self) -> Value {
+                Value::Text(self.into())
+            }
+        }
+    )*};
+}
+
+text_cells!(
+    str,
+    relay_protocol::Handle,
+    relay_protocol::InvitationId,
+    relay_protocol::MemberId,
+    relay_protocol::RequestId,
+    relay_protocol::SessionId,
+    relay_protocol::SessionRef,
+    relay_protocol::TaskId
+);
+
+impl Cell for &String {
+    fn cell(self) -> Value {
+        self.as_str().cell()
+    }
+}
+
+impl Cell for i64 {
+    fn cell(self) -> Value {
+        Value::Int(self)
+    }
+}
+
+impl Cell for u64 {
+    fn cell(self) -> Value {
+        Value::Int(i64::try_from(self).unwrap_or(i64::MAX))
+    }
+}
+
+impl Cell for bool {
+    fn cell(self) -> Value {
+        Value::Int(self.into())
+    }
+}
+
+impl Cell for Timestamp {
+    fn cell(self) -> Value {
+        Value::Int(self.millis())
+    }
+}
+
+impl<C: Cell> Cell for Option<C> {
+    fn cell(self) -> Value {
+        self.map_or(Value::Null, C::cell)
+    }
+}
+
+/// One cell, or a tuple of them.
+pub(crate) trait IntoKey {
+    fn key(self) -> Key;
+}
+
+impl IntoKey for Key {
+    fn key(self) -> Key {
+        self
+    }
+}
+
+impl<C: Cell> IntoKey for C {
+    fn key(self) -> Key {
+        vec![self.cell()]
+    }
+}
+
+macro_rules! tuple_keys {
+    ($(($($part:ident $at:tt),*))*) => {$(
+        impl<$($part: Cell),*> IntoKey for ($($part,)*) {
+            fn key(self) -> Key {
+                vec![$(self.$at.cell()),*]
+            }
+        }
+    )*};
+}
+
+tuple_keys! {
+    ()
+    (A 0, B 1)
+    (A 0, B 1, C 2)
+    (A 0, B 1, C 2, D 3)
+    (A 0, B 1, C 2, D 3, E 4)
+    (A 0, B 1, C 2, D 3, E 4, F 5)
+}
+
+/// A bounded scan for records of one kind.
+#[derive(Clone)]
+pub(crate) struct Scan<T>(Read, PhantomData<T>);
+
+impl<T> Scan<T> {
+    pub(crate) fn after(self, bound: impl IntoKey) -> Self {
+        Self(self.0.after(bound.key()), PhantomData)
+    }
+
+    pub(crate) fn descending(self) -> Self {
+        Self(self.0.descending(), PhantomData)
+    }
+}
+
+impl<T> From<Scan<T>> for Read {
+    fn from(scan: Scan<T>) -> Self {
+        scan.0
+    }
+}
+
+/// What a scan found.
+pub(crate) struct Page<T> {
+    pub records: Vec<T>,
+    /// The names of rows that could not be read. They never hide their neighbours.
+    pub damaged: Vec<String>,
+    /// Where to go on from, if the page is full.
+    pub next: Option<Key>,
+}
+
+impl<T: Record> Page<T> {
+    pub(super) fn new(read: &Read, entries: &[Arc<Entry>]) -> Self {
+        let last = entries.last().filter(|_| entries.len() >= read.limit);
+        let next = last.map(|last| last.cursor(read));
+        let mut page = Self { records: Vec::with_capacity(entries.len()), damaged: vec![], next };
+        for entry in entries {
+            match entry.decode() {
+                Ok(record) => page.records.push(record),
+                Err(_) => page.damaged.push(entry.name(T::TABLE)),
+            }
+        }
+        page
+    }
+
+    /// The records, for a check that would be unsound if it skipped a damaged one.
+    pub(crate) fn whole(self) -> Result<Vec<T>, Error> {
+        self.damaged.first().map_or(Ok(self.records), |name| Err(damaged(name)))
+    }
+}
+
+fn name(table: &Table, key: &[Value]) -> String {
+    let key: Vec<_> = key.iter().map(Value::to_string).collect();
+    format!("{}/{}", table.name, text::first_chars(&key.join("/"), 200).escape_debug())
+}
+
+pub(crate) fn missing(table: &Table, key: &[Value]) -> Error {
+    let name = name(table, key);
+    Error::new(ErrorCode::Corrupt, format!("the record {name} is missing; see `relay doctor`"))
+}
+
+fn damaged(name: &str) -> Error {
+    Error::new(ErrorCode::Corrupt, format!("the record {name} is damaged; see `relay doctor`"))
+}
+
+/// One row in memory, decoded at most once and encoded only when it is committed.
+pub(super) struct Entry {
+    /// The body is empty until a staged entry is encoded.
+    row: Row,
+    value: OnceLock<Option<Box<dyn Erased>>>,
+}
+
+trait Erased: Any + Send + Sync {
+    fn to_json(&self) -> serde_json::Result<String>;
+}
+
+impl<T: Record> Erased for T {
+    fn to_json(&self) -> serde_json::Result<String> {
+        serde_json::to_string(self)
+    }
+}
+
+impl Entry {
+    pub(super) fn stored(row: Row) -> Self {
+        Self { row, value: OnceLock::new() }
+    }
+
+    pub(super) fn staged<T: Record>(record: T) -> Self {
+        let row = Row { cells: record.cells(), body: Arc::default() };
+        Self { row, value: OnceLock::from(Some(Box::new(record) as Box<dyn Erased>)) }
+    }
+
+    pub(super) fn key(&self, table: &Table) -> &[Value] {
+        table.key_of(&self.row)
+    }
+
+    pub(super) fn is_within(&self, read: &Read) -> bool {
+        read.index.entry_of(&self.row).is_some_and(|entry| read.admits(&entry))
+    }
+
+    /// The bound from which `read` would go on after this row.
+    pub(super) fn cursor(&self, read: &Read) -> Key {
+        let columns = read.index.columns.iter().skip(read.prefix.len());
+        columns.filter_map(|&at| self.row.cells.get(at).cloned()).collect()
+    }
+
+    fn name(&self, table: &Table) -> String {
+        name(table, self.key(table))
+    }
+
+    pub(super) fn decode<T: Record>(&self) -> Result<T, Error> {
+        let value = self.value.get_or_init(|| {
+            let record: T = serde_json::from_str(&self.row.body).ok()?;
+            // A body that disagrees with its key would be written back as a different row.
+            record.cells().starts_with(self.key(T::TABLE)).then(|| Box::new(record) as _)
+        });
+        let record = value.as_deref().and_then(|value| (value as &dyn Any).downcast_ref::<T>());
+        record.cloned().ok_or_else(|| damaged(&self.name(T::TABLE)))
+    }
+
+    pub(super) fn encode(&self) -> Result<Row, Error> {
+        let Some(Some(value)) = self.value.get() else { return Ok(self.row.clone()) };
+        let body = value.to_json().map_err(|error| damaged(&error.to_string()))?;
+        Ok(Row { cells: self.row.cells.clone(), body: body.into() })
+    }
+}
