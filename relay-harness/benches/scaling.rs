@@ -66,7 +66,10 @@ fn transcript(path: &Path, bytes: usize) -> Outcome<File> {
     let mut file = BufWriter::new(File::create(path)?);
     (0..bytes / record(0).len())
         .try_for_each(|number| file.write_all(record(number).as_bytes()))?;
-    Ok(file.into_inner()?)
+    let file = file.into_inner()?;
+    // Otherwise the kernel would be writing it out during the measurement.
+    file.sync_all()?;
+    Ok(file)
 }
 
 fn polling(folder: &Path) -> Outcome<bool> {

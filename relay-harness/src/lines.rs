@@ -69,7 +69,7 @@ impl Splitter {
         let needed = self.held.len() + bytes.len();
         if needed > self.held.capacity() {
             // Plain doubling could allocate twice the limit.
-            self.held.reserve_exact(needed.saturating_mul(2).min(self.limit) - self.held.len());
+            self.held.reserve_exact(needed.next_power_of_two().min(self.limit) - self.held.len());
         }
         self.held.extend_from_slice(bytes);
     }

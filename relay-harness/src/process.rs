@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use crate::Unreadable;
 use crate::file::{Identity, Stamp};
+use crate::{Time, Unreadable};
 
 /// Deeper than any real tree; it only ends a walk that races with the reuse of a pid.
 const ANCESTORS: usize = 256;
+
+const TICKS_PER_SECOND: i64 = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Process {
@@ -21,6 +23,14 @@ impl Process {
     /// `None` for a process that has ended, even if its parent has not yet collected it.
     pub(crate) fn live(pid: u32) -> Option<Self> {
         Self::parse(&String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/stat")).ok()?))
+    }
+
+    /// Up to two seconds early, never late.
+    pub(crate) fn started_at(self) -> Option<Time> {
+        let stat = fs::read_to_string("/proc/stat").ok()?;
+        let booted: i64 =
+            stat.lines().find_map(|line| line.strip_prefix("btime "))?.parse().ok()?;
+        Time::from_timestamp(booted + self.started / TICKS_PER_SECOND, 0)
     }
 
     fn parse(stat: &str) -> Option<Self> {

@@ -95,5 +95,8 @@ fn detect(records: &mut Records<'_>) -> Result<&'static Format, Unreadable> {
         None if records.skipped.records.is_empty() => "it is empty".into(),
         None => "its records are of another kind".into(),
     };
-    Err(records.unreadable(format!("it is not a {} transcript ({detail})", names.join(" or "))))
+    Err(records.unreadable(format!(
+        "it is not a {} transcript in JSON Lines ({detail})",
+        names.join(" or ")
+    )))
 }

@@ -120,6 +120,17 @@ fn a_codex_turn_counts_only_while_its_thread_is_held() {
 }
 
 #[test]
+fn a_turn_left_open_by_an_earlier_process_is_not_working() {
+    let home = tempfile::tempdir().unwrap();
+    append(
+        &rollout(home.path(), "t"),
+        &lines(&[codex("event_msg", json!({ "type": "task_started" }))]),
+    );
+    let _lock = hold(home.path(), "t");
+    assert_eq!(states(&mut monitor(Harness::CODEX, home.path())), ["t running unknown"]);
+}
+
+#[test]
 fn a_root_shows_its_strongest_descendant_unless_the_caller_owns_it() {
     let home = tempfile::tempdir().unwrap();
     for (id, parent, event) in

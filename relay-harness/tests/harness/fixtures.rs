@@ -92,7 +92,9 @@ pub(crate) fn codex_says(role: &str, text: &str) -> Value {
 }
 
 pub(crate) fn codex_event(name: &str, turn: &str) -> Value {
-    codex("event_msg", json!({ "type": name, "turn_id": turn }))
+    let mut event = codex("event_msg", json!({ "type": name, "turn_id": turn }));
+    event["timestamp"] = json!(chrono::Utc::now());
+    event
 }
 
 pub(crate) fn rollout(home: &Path, id: &str) -> PathBuf {

@@ -11,7 +11,7 @@ use super::store::{Header, Store};
 use crate::activity::{Activity, Evidence, Presence, Probe, Turn};
 use crate::follower::{Event, Follower};
 use crate::json::{self, Field};
-use crate::process::Locks;
+use crate::process::{Locks, Process};
 use crate::transcript::Records;
 use crate::{Harness, Locator, Time, Unreadable, file};
 
@@ -36,6 +36,8 @@ struct Threads {
 #[derive(Default)]
 struct Thread {
     pid: u32,
+    /// When that process started. Read once, so that a later step of the clock changes nothing.
+    held_from: Option<Time>,
     /// Codex makes the rollout only when there is something to put in it.
     follower: Option<Follower>,
     state: State,
@@ -99,7 +101,12 @@ impl Threads {
             let Some(id) = name.filter(|id| !id.starts_with('.')) else { continue };
             let thread = earlier.remove(id);
             if let Some(pid) = locks.holder(&path, thread.as_ref().map(|thread| thread.pid)) {
-                self.held.insert(id.into(), Thread { pid, ..thread.unwrap_or_default() });
+                let mut thread = thread.unwrap_or_default();
+                if thread.pid != pid {
+                    (thread.pid, thread.held_from) =
+                        (pid, Process::live(pid).and_then(Process::started_at));
+                }
+                self.held.insert(id.into(), thread);
             }
         }
         Ok(())
@@ -135,6 +142,12 @@ impl Thread {
         if let Some((shown, name, since)) = &self.state.event {
             (turn, evidence.native_state, evidence.since) = (*shown, Some(name.clone()), *since);
             evidence.trigger.clone_from(&self.state.trigger);
+            // A crash leaves its turn open, and whoever resumes the thread is not running that turn.
+            if turn == Turn::Working
+                && since.zip(self.held_from).is_some_and(|(began, held)| began < held)
+            {
+                turn = Turn::Unknown;
+            }
         }
         if let (Turn::Working, Some((tool, since))) = (turn, self.state.questions.values().next()) {
             (turn, evidence.waiting_for, evidence.since) =
