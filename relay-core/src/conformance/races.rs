@@ -59,7 +59,8 @@ pub(super) fn atomicity(it: &Subject) -> Outcome {
     let other = it.ready()?.prepared_again()?;
     it.commit(update("0", pair("0")))?;
     for round in 0..24 {
-        let body = round.to_string();
+        // Unlike any body before it, or half a commit would look whole.
+        let body = (1000 * (round + 1)).to_string();
         let mut commit = it.begin(Access::Write)?.commit(update(&body, pair(&body)));
         for _ in 0..round % 4 {
             if wait(poll_once(&mut commit)).is_some() {

@@ -48,7 +48,7 @@ fn the_suite_names_the_guarantee_that_each_flaw_breaks() {
         (Flaw::IgnoresFormat, Guarantee::NewerFormat),
     ];
     for (flaw, guarantee) in expected {
-        let failure = run(flaw, Duration::from_secs(120)).unwrap_err();
+        let failure = run(flaw, Duration::from_secs(120)).expect_err(&format!("{flaw:?}"));
         assert_eq!(failure.guarantee, guarantee, "{flaw:?}: {failure}");
         assert!(failure.to_string().contains(&format!("{guarantee:?} ({guarantee})")));
     }
