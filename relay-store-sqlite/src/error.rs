@@ -16,7 +16,9 @@ pub(crate) fn explain(path: &Path, cause: &Error) -> StoreError {
         Some(ErrorCode::DiskFull) => {
             StoreError::Unavailable(format!("the disk that holds {file} is full"))
         }
-        Some(ErrorCode::ReadOnly) => read_only(path),
+        Some(ErrorCode::ReadOnly) => {
+            StoreError::Unavailable(format!("{file} or its folder is read-only"))
+        }
         Some(ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => StoreError::Unavailable(
             format!("cannot open {file}: it or its folder is read-only or closed to this user"),
         ),
@@ -50,10 +52,6 @@ pub(crate) fn busy(path: &Path) -> StoreError {
         "{} stayed busy past the lock timeout; a process that writes to it may be suspended",
         path.display()
     ))
-}
-
-pub(crate) fn read_only(path: &Path) -> StoreError {
-    StoreError::Unavailable(format!("{} or its folder is read-only", path.display()))
 }
 
 pub(crate) fn not_a_database(path: &Path) -> StoreError {

@@ -8,7 +8,7 @@ use std::{
 };
 
 use relay_core::port::StoreError;
-use rusqlite::{Connection, MAIN_DB, OpenFlags, config::DbConfig};
+use rusqlite::{Connection, MAIN_DB, OpenFlags, config::DbConfig, ffi};
 
 use crate::{
     Durability, SqliteOptions, error,
@@ -50,14 +50,10 @@ impl Pool {
     pub(crate) fn open(path: &Path, options: &SqliteOptions) -> Result<Arc<Self>, StoreError> {
         let (durability, idle) = (options.durability, Mutex::default());
         let pool = Arc::new(Self { path: path.to_owned(), durability, idle });
-        let found = Deadline::after(options.lock_timeout).retry_blocking(|| {
-            let link = pool.take()?;
-            Ok((layout::owner(&link.connection)?, link.connection.is_readonly(MAIN_DB)?))
-        });
-        let refusal = match found {
-            Ok((Owner::Other, _)) => error::foreign(path),
-            Ok((_, true)) => error::read_only(path),
-            Ok(_) => return Ok(pool),
+        let owner = || layout::owner(&pool.take()?.connection);
+        let refusal = match Deadline::after(options.lock_timeout).retry_blocking(owner) {
+            Ok(Owner::Relay | Owner::Nobody) => return Ok(pool),
+            Ok(Owner::Other) => error::foreign(path),
             Err(cause) => error::explain(path, &cause),
         };
         pool.leave_untouched();
@@ -77,6 +73,13 @@ impl Pool {
     pub(crate) fn connect(&self) -> rusqlite::Result<Connection> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(&self.path, flags)?;
+        // Before the first read, which would leave a read-only log that outlasts the cause.
+        if connection.is_readonly(MAIN_DB)? {
+            return Err(rusqlite::Error::SqliteFailure(
+                ffi::Error::new(ffi::SQLITE_READONLY),
+                None,
+            ));
+        }
         connection.busy_timeout(Duration::ZERO)?;
         connection.set_prepared_statement_cache_capacity(256);
         // Without this, SQLite may plan a statement again whenever its parameters change.
