@@ -1,5 +1,19 @@
 //! Relay's in-memory store, and the reference adapter.
 //!
+//! ```
+//! use relay_core::{Check, Open, Post, blocking::Relay};
+//! use relay_store_memory::MemoryStore;
+//!
+//! // Two relays over clones of one store behave as two processes over one database.
+//! let store = MemoryStore::new();
+//! let here = Relay::new(store.clone()).workspace("shop")?.open(Open::new("my-harness", "c1"))?;
+//! let there = Relay::new(store).workspace("shop")?.open(Open::new("my-harness", "c2"))?;
+//!
+//! here.call(Post::note("The schema is migrated.").to([there.id()]))?;
+//! assert_eq!(there.call(Check::new())?.inbox.messages[0].text, "The schema is migrated.");
+//! # Ok::<(), relay_core::Error>(())
+//! ```
+//!
 //! It is optimistic: a transaction takes no lock, and every load and commit checks that the
 //! revision is still the one that it began with.
 

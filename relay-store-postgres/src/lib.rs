@@ -1,14 +1,18 @@
 //! Relay's store for servers: many processes on many hosts share one PostgreSQL database.
 //!
 //! ```
-//! use relay_store_postgres::{PostgresOptions, PostgresStore};
+//! use relay_core::{Open, blocking::Relay};
+//! use relay_store_postgres::PostgresStore;
 //!
-//! // Neither call connects: the first use does.
-//! let url = "postgres://relay@db.example/app?sslmode=verify-full";
-//! let store = PostgresStore::open(url)?;
-//! let elsewhere = PostgresOptions::new().schema("agents").max_connections(4).open(url)?;
-//! assert_eq!((store.schema(), elsewhere.schema()), ("relay", "agents"));
-//! # Ok::<(), relay_core::port::StoreError>(())
+//! let url = "postgres://relay@db.example/app?sslmode=verify-full&schema=agents";
+//! # let Some(schema) = relay_test_postgres::fresh_schema() else { return Ok(()) };
+//! # let url = schema.url();
+//! let here = Relay::new(PostgresStore::open(url)?).workspace("shop")?;
+//! let there = Relay::new(PostgresStore::open(url)?).workspace("shop")?;
+//!
+//! let me = here.open(Open::new("my-harness", "conversation-1"))?;
+//! assert_eq!(there.open(Open::new("my-harness", "conversation-1"))?.id(), me.id());
+//! # Ok::<(), relay_core::Error>(())
 //! ```
 //!
 //! Its futures work under any executor, or none. The sockets are driven by a tokio runtime: the

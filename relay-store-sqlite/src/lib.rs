@@ -3,15 +3,18 @@
 //! ```
 //! use std::time::Duration;
 //!
+//! use relay_core::{Open, blocking::Relay};
 //! use relay_store_sqlite::{SqliteOptions, SqliteStore};
 //!
 //! # let folder = tempfile::tempdir()?;
 //! # let path = folder.path().join("relay.db");
-//! let store = SqliteStore::open(&path)?;
+//! let team = Relay::new(SqliteStore::open(&path)?).workspace("shop")?;
+//! let me = team.open(Open::new("my-harness", "conversation-1"))?;
 //!
 //! // A hook would rather do nothing than create a store or hold up its client.
 //! let hook = SqliteOptions::new().create(false).lock_timeout(Duration::from_secs(1));
-//! assert_eq!(hook.open(&path)?.path(), store.path());
+//! let same_team = Relay::new(hook.open(&path)?).workspace("shop")?;
+//! assert_eq!(same_team.open(Open::new("my-harness", "conversation-1"))?.id(), me.id());
 //! assert!(hook.open(folder.path().join("other.db")).is_err());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
