@@ -1,0 +1,131 @@
+//! `relay init`, `invite` and `members`.
+
+use clap::{Args, Subcommand};
+use relay_core::{
+    Enrol, Enrolled, Error, ErrorCode, Identify, Invite, ListMembers, Member, Revoke, Role, SetRole,
+};
+use serde_json::json;
+
+use crate::{
+    context::Context,
+    failure::Outcome,
+    output::{Output, Tone, ago},
+    table::{Cell, Table},
+};
+
+#[derive(Debug, Args)]
+pub(crate) struct Init {
+    /// What to call the owner [default: the config's name, else your login]
+    #[arg(long)]
+    name: Option<String>,
+    /// Issue the owner's tokens for a server. Any earlier ones stop working
+    #[arg(long)]
+    tokens: bool,
+}
+
+impl Init {
+    pub(crate) fn run(self, context: &Context) -> Outcome {
+        let workspace = context.workspace()?;
+        let owner = workspace.agents_of(relay_core::MemberId::owner());
+        let name = match self.name {
+            Some(name) => name,
+            None => owner.call(Identify::new())?.member.map(|owner| owner.name).unwrap_or_default(),
+        };
+        let enrolled = workspace.call(Enrol::new(name).role(Role::Owner).tokens(self.tokens))?;
+        let (id, store) = (context.workspace_id()?, context.store()?.to_string());
+        let mut data = json!(enrolled);
+        (data["workspace"], data["store"]) = (json!(id), json!(store));
+        context.output.data(&data, |output| {
+            field(output, "Workspace", id.as_str())?;
+            field(output, "Store", &store)?;
+            show_enrolled(output, &enrolled)
+        })
+    }
+}
+
+fn field(output: &Output, label: &str, value: &str) -> Outcome {
+    output.spans(&[(Tone::Faint, &format!("{label:<14}")), (Tone::Plain, value)])
+}
+
+fn show_enrolled(output: &Output, enrolled: &Enrolled) -> Outcome {
+    let Enrolled { member, agent_token, person_token, .. } = enrolled;
+    field(output, "Member", &format!("{} ({})", member.name, member.role))?;
+    if let (Some(agent), Some(person)) = (agent_token, person_token) {
+        field(output, "Agent token", agent.expose())?;
+        field(output, "Person token", person.expose())?;
+        output.remark("The tokens are shown only now. Keep the person token away from agents.");
+    }
+    Ok(())
+}
+
+pub(crate) fn invite(context: &Context) -> Outcome {
+    let invitation = context.administrator()?.call(Invite::new())?;
+    context.output.data(&invitation, |output| {
+        output.line(invitation.code.expose())?;
+        output.remark(format!("It works once, and expires {}.", ago(invitation.expires_at)));
+        Ok(())
+    })
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Members {
+    #[command(subcommand)]
+    change: Option<Change>,
+}
+
+#[derive(Debug, Subcommand)]
+enum Change {
+    /// Make a member an admin, or an admin a member
+    Role {
+        /// The member's name or id
+        member: String,
+        /// admin or member
+        role: Role,
+    },
+    /// End a member's access and close their sessions
+    Revoke {
+        /// The member's name or id
+        member: String,
+    },
+}
+
+impl Members {
+    pub(crate) fn run(self, context: &Context) -> Outcome {
+        let administrator = context.administrator()?;
+        let listed = administrator.call(ListMembers::new())?;
+        let changed = match self.change {
+            Some(Change::Role { member, role }) => {
+                administrator.call(SetRole::new(&find(&listed.members, &member)?.id, role))?
+            }
+            Some(Change::Revoke { member }) => {
+                administrator.call(Revoke::new(&find(&listed.members, &member)?.id))?
+            }
+            None => {
+                context.output.damaged(&listed.damaged);
+                return context.output.data(&listed, |output| show(output, &listed.members));
+            }
+        };
+        context.output.data(&changed, |output| show(output, std::slice::from_ref(&changed)))
+    }
+}
+
+/// A revoked member's name is free again, so the one in good standing is meant.
+fn find<'a>(members: &'a [Member], wanted: &str) -> Result<&'a Member, Error> {
+    let named = |member: &&Member| {
+        member.id.as_str() == wanted || member.name.to_lowercase() == wanted.to_lowercase()
+    };
+    members.iter().filter(named).min_by_key(|member| member.revoked).ok_or_else(|| {
+        let message = format!("there is no member {wanted:?}; `relay members` lists them");
+        Error::new(ErrorCode::NotFound, message)
+    })
+}
+
+fn show(output: &Output, members: &[Member]) -> Outcome {
+    let mut table = Table::new(["NAME", "ROLE", "ID"]);
+    for member in members {
+        let role =
+            if member.revoked { Cell::toned("revoked", Tone::Faint) } else { member.role.into() };
+        table.row([Cell::toned(&member.name, Tone::Strong), role, (&member.id).into()]);
+    }
+    output.table(&table, "No members.")
+}

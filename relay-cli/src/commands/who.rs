@@ -1,0 +1,83 @@
+//! `relay who`.
+
+use clap::Args;
+use relay_core::{Discover, Presence, Session, SessionState};
+
+use crate::{
+    context::Context,
+    failure::Outcome,
+    output::{Tone, ago},
+    table::{Cell, Table},
+};
+
+#[derive(Debug, Args)]
+pub(crate) struct Who {
+    /// Only sessions with one of these words in their task or checkout
+    topic: Vec<String>,
+    /// Only this member's sessions
+    #[arg(long, value_name = "NAME")]
+    person: Option<String>,
+    /// Also people, closed sessions, and those silent for a week
+    #[arg(long, short)]
+    all: bool,
+    /// At most this many sessions
+    #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
+    limit: u32,
+}
+
+impl Who {
+    pub(crate) fn run(self, context: &Context) -> Outcome {
+        let person = context.person()?;
+        let mut search = Discover::new().include_inactive(self.all).include_closed(self.all);
+        search.include_people = self.all;
+        search.person = self.person;
+        search.topic = Some(self.topic.join(" ")).filter(|words| !words.is_empty());
+
+        let mut found = person.call(search.clone())?;
+        while let Some(offset) = found.next_offset.filter(|&offset| offset < self.limit) {
+            let mut page = person.call(search.clone().offset(offset))?;
+            // A session that calls between two pages moves to the front and shifts the rest.
+            page.sessions.retain(|new| found.sessions.iter().all(|old| old.id != new.id));
+            found.sessions.append(&mut page.sessions);
+            found.next_offset = page.next_offset;
+        }
+        if found.sessions.len() > self.limit as usize {
+            found.sessions.truncate(self.limit as usize);
+            found.next_offset = Some(self.limit);
+        }
+
+        context.output.data(&found, |output| {
+            let mut table =
+                Table::new(["HANDLE", "PRESENCE", "SEEN", "PERSON", "HARNESS", "CHECKOUT", "TASK"]);
+            found.sessions.iter().for_each(|session| table.row(row(session)));
+            output.table(&table, "No sessions. `relay setup` connects a coding agent.")?;
+            if found.next_offset.is_some() || found.capped {
+                output.remark("There are more; give a topic, or raise --limit.");
+            }
+            output.damaged(&found.damaged);
+            Ok(())
+        })
+    }
+}
+
+fn row(session: &Session) -> [Cell; 7] {
+    let presence = match (session.state, session.presence) {
+        (SessionState::Open, Presence::Online) => Cell::toned(session.presence, Tone::Good),
+        (SessionState::Open, Presence::Idle) => Cell::toned(session.presence, Tone::Warning),
+        (SessionState::Open, presence) => Cell::toned(presence, Tone::Faint),
+        (state, _) => Cell::toned(state, Tone::Faint),
+    };
+    let checkout = match &session.branch {
+        Some(branch) => format!("{} ({branch})", session.checkout),
+        None => session.checkout.clone(),
+    };
+    [
+        Cell::toned(&session.handle, Tone::Strong),
+        presence,
+        ago(session.last_seen).into(),
+        (&session.person).into(),
+        (&session.harness).into(),
+        checkout.into(),
+        (&session.recap).into(),
+    ]
+}

@@ -1,0 +1,174 @@
+//! Everything that is printed for a person passes through here, so that no text from a peer can
+//! steer the terminal.
+
+use std::{
+    env,
+    fmt::{Display, Write as _},
+    io::{self, IsTerminal, Write},
+};
+
+use anstyle::{AnsiColor, Style};
+use relay_core::{
+    Timestamp,
+    host::{Clock, SystemClock},
+};
+use serde::Serialize;
+
+use crate::{
+    failure::{Failure, Outcome},
+    table::Table,
+};
+
+/// What colour says about a piece of text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Tone {
+    #[default]
+    Plain,
+    Strong,
+    Faint,
+    Good,
+    Warning,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Output {
+    json: bool,
+    colour: bool,
+}
+
+impl Output {
+    pub(crate) fn new(json: bool) -> Self {
+        let refused = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
+            || env::var_os("TERM").is_some_and(|term| term == "dumb");
+        Self { json, colour: !json && !refused && io::stdout().is_terminal() }
+    }
+
+    /// Prints `data` as one line of JSON under `--json`, and otherwise lets `show` print it.
+    pub(crate) fn data(
+        &self,
+        data: &impl Serialize,
+        show: impl FnOnce(&Self) -> Outcome,
+    ) -> Outcome {
+        if !self.json {
+            return show(self);
+        }
+        let json =
+            serde_json::to_string(data).map_err(|cause| Failure::Other(cause.to_string()))?;
+        Ok(writeln!(io::stdout(), "{}", escape_json(&json))?)
+    }
+
+    /// Prints text that may hold anything, line ends included.
+    pub(crate) fn line(&self, text: impl Display) -> Outcome {
+        self.spans(&[(Tone::Plain, &text.to_string())])
+    }
+
+    /// Prints one line made of pieces, each in its own tone.
+    pub(crate) fn spans(&self, spans: &[(Tone, &str)]) -> Outcome {
+        let line: String = spans.iter().map(|(tone, text)| self.paint(*tone, text)).collect();
+        Ok(writeln!(io::stdout(), "{line}")?)
+    }
+
+    /// Prints a table, or `if_empty` as a remark.
+    pub(crate) fn table<const N: usize>(&self, table: &Table<N>, if_empty: &str) -> Outcome {
+        if table.is_empty() {
+            self.remark(if_empty);
+            return Ok(());
+        }
+        Ok(io::stdout().write_all(table.render(|tone, text| self.paint(tone, text)).as_bytes())?)
+    }
+
+    /// Tells the person something that is not data, on standard error.
+    pub(crate) fn remark(&self, text: impl Display) {
+        let _not_worth_failing_for = writeln!(io::stderr(), "{}", printable(&text.to_string()));
+    }
+
+    /// Names the records that a reply could not include.
+    pub(crate) fn damaged(&self, records: &[String]) {
+        if !records.is_empty() {
+            self.remark(format!("Could not read {}; see `relay doctor`.", records.join(", ")));
+        }
+    }
+
+    fn paint(&self, tone: Tone, text: &str) -> String {
+        let style = match tone {
+            _ if !self.colour => Style::new(),
+            Tone::Plain => Style::new(),
+            Tone::Strong => Style::new().bold(),
+            Tone::Faint => Style::new().dimmed(),
+            Tone::Good => AnsiColor::Green.on_default(),
+            Tone::Warning => AnsiColor::Yellow.on_default(),
+        };
+        format!("{style}{}{style:#}", printable(text))
+    }
+}
+
+/// Whether a terminal would act on this character, or reorder its neighbours.
+fn steers(c: char) -> bool {
+    c.is_control() && !matches!(c, '\n' | '\t')
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The text with everything that could steer a terminal spelled out.
+pub(crate) fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
+        if steers(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
+    }
+    safe
+}
+
+/// Compact JSON with the same value, and nothing in it that could steer a terminal.
+pub(crate) fn escape_json(json: &impl Display) -> String {
+    let mut safe = String::new();
+    for c in json.to_string().chars() {
+        if steers(c) {
+            let _infallible = write!(safe, "\\u{:04x}", u32::from(c));
+        } else {
+            safe.push(c);
+        }
+    }
+    safe
+}
+
+/// How far a time is from now, such as `3m ago` or `in 2h`.
+pub(crate) fn ago(time: Timestamp) -> String {
+    distance(time, SystemClock.now())
+}
+
+fn distance(time: Timestamp, now: Timestamp) -> String {
+    if time == Timestamp::default() {
+        return "never".to_owned();
+    }
+    let span = match now.since(time).max(time.since(now)).as_secs() {
+        0 => return "now".to_owned(),
+        seconds @ ..60 => format!("{seconds}s"),
+        seconds @ ..3_600 => format!("{}m", seconds / 60),
+        seconds @ ..172_800 => format!("{}h", seconds / 3_600),
+        seconds => format!("{}d", seconds / 86_400),
+    };
+    if time < now { format!("{span} ago") } else { format!("in {span}") }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn nothing_that_steers_a_terminal_is_printed() {
+        let text = "a\x1b[2J\u{9b}b\rc\u{202e}d\r\n\té";
+        assert_eq!(printable(text), "a\\u{1b}[2J\\u{9b}b\\rc\\u{202e}d\n\té");
+        let json = escape_json(&serde_json::Value::from(text));
+        assert!(!json.contains(steers));
+        assert_eq!(serde_json::from_str::<String>(&json).unwrap(), text);
+    }
+
+    #[test]
+    fn a_time_is_told_in_its_largest_useful_unit() {
+        let now = Timestamp::from_millis(1_000_000_000_000);
+        assert_eq!(distance(now - Duration::from_secs(59), now), "59s ago");
+        assert_eq!(distance(now + Duration::from_secs(7_300), now), "in 2h");
+        assert_eq!(distance(Timestamp::default(), now), "never");
+    }
+}

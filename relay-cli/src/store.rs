@@ -1,0 +1,84 @@
+//! Where the records are kept.
+
+use std::{
+    fmt, fs,
+    path::{Path, PathBuf},
+};
+
+use relay_core::{Relay, RelayBuilder};
+use relay_store_sqlite::SqliteOptions;
+
+use crate::failure::{Failure, Outcome};
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Location {
+    /// The user's own file, whose folder is made when it is needed.
+    Default(PathBuf),
+    File(PathBuf),
+    Postgres(String),
+}
+
+impl Location {
+    /// Reads a path or a URL. A relative path starts from `folder`.
+    pub(crate) fn parse(text: &str, folder: &Path) -> Outcome<Self> {
+        match text.split_once("://") {
+            Some(("postgres" | "postgresql", _)) => Ok(Self::Postgres(text.to_owned())),
+            Some(_) => Err(Failure::invalid("store takes a file path or a postgres:// URL")),
+            None => Ok(Self::File(resolve(text, folder))),
+        }
+    }
+
+    pub(crate) fn in_state_folder() -> Outcome<Self> {
+        Ok(Self::Default(state_folder()?.join("relay.db")))
+    }
+
+    /// Opens the store. `options` apply if it is a file.
+    pub(crate) fn open(&self, options: &SqliteOptions) -> Outcome<RelayBuilder> {
+        match self {
+            Self::Default(path) => {
+                path.parent().map(make_private_folder).transpose()?;
+                Ok(Relay::builder(options.open(path)?))
+            }
+            Self::File(path) => Ok(Relay::builder(options.open(path)?)),
+            #[cfg(feature = "postgres")]
+            Self::Postgres(url) => {
+                Ok(Relay::builder(relay_store_postgres::PostgresStore::open(url)?))
+            }
+            #[cfg(not(feature = "postgres"))]
+            Self::Postgres(_) => Err(Failure::invalid("this build has no `postgres` feature")),
+        }
+    }
+}
+
+/// Hides a URL, which may hold a password.
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Default(path) | Self::File(path) => path.display().fmt(f),
+            Self::Postgres(_) => f.write_str("PostgreSQL"),
+        }
+    }
+}
+
+/// A path as a person writes it in a file, where no shell expands `~`.
+pub(crate) fn resolve(text: &str, folder: &Path) -> PathBuf {
+    match (text.strip_prefix("~/"), dirs::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => folder.join(text),
+    }
+}
+
+/// The user's own folder for what the command keeps. It may not exist yet.
+pub(crate) fn state_folder() -> Outcome<PathBuf> {
+    let folder = dirs::state_dir().or_else(dirs::data_local_dir);
+    Ok(folder
+        .ok_or_else(|| Failure::invalid("there is no home folder; give --store"))?
+        .join("relay"))
+}
+
+pub(crate) fn make_private_folder(folder: &Path) -> Outcome {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).map_err(|cause| Failure::file("create", folder, cause))
+}
