@@ -1,0 +1,143 @@
+//! The relay's tools as an MCP server, on the `initialize` handshake and on the revisions without it.
+//!
+//! Nothing is tied to the connection: a [`Resolve`] names the caller of each request, because one
+//! client process may speak for several conversations.
+//!
+//! ```no_run
+//! use relay_core::{Open, Relay};
+//! use relay_server::mcp::{Handler, Incoming};
+//!
+//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let team = Relay::new(relay_store_memory::MemoryStore::new()).workspace("shop")?;
+//! let handler = Handler::new(move |request: &Incoming| {
+//!     let thread = request.meta_text("threadId").unwrap_or("main");
+//!     Ok(team.attach(Open::new("codex", thread))?.into())
+//! });
+//! handler.serve_stdio().await?;
+//! # Ok(()) }
+//! ```
+
+mod resolve;
+mod stdio;
+
+use std::{fmt, sync::Arc};
+
+use relay_core::{
+    Error, ErrorCode,
+    tools::{INSTRUCTIONS, ToolOutput},
+};
+pub use resolve::{Incoming, Resolve};
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler,
+    model::{
+        CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
+        PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    },
+    service::RequestContext,
+};
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use crate::ListedTool;
+
+/// An [`rmcp`] server handler over whichever callers `R` resolves.
+pub struct Handler<R> {
+    resolver: Arc<R>,
+    /// Ends waits, which unlike other calls would not finish soon by themselves.
+    closing: CancellationToken,
+}
+
+impl<R: Resolve> Handler<R> {
+    /// A handler that asks `resolver` who makes each request.
+    pub fn new(resolver: R) -> Self {
+        Self { resolver: Arc::new(resolver), closing: CancellationToken::new() }
+    }
+
+    async fn run(&self, request: &Incoming, name: &str, arguments: Value) -> ToolOutput {
+        let caller = match self.resolver.resolve(request).await {
+            Ok(caller) => caller,
+            Err(error) => return Err(error).into(),
+        };
+        tokio::select! {
+            biased;
+            output = caller.call_tool(name, arguments) => output,
+            () = self.closing.cancelled(), if name == "relay_wait" => {
+                let message = "the server is stopping; the wait consumed nothing";
+                Err(Error::new(ErrorCode::Unavailable, message)).into()
+            }
+        }
+    }
+}
+
+impl<R: Resolve> ServerHandler for Handler<R> {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("relay", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let request = Incoming::new(&context, None);
+        let tools = async { self.resolver.resolve(&request).await?.tools().await };
+        let tools = tools.await.map_err(|error| {
+            ErrorData::internal_error(error.to_string(), serde_json::to_value(&error).ok())
+        })?;
+        Ok(ListToolsResult::with_all_items(tools.into_iter().map(describe).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        call: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let request = Incoming::new(&context, Some(&call.name));
+        let arguments = Value::Object(call.arguments.unwrap_or_default());
+        // Cancellation comes first, so that a wait which was given up retrieves no mail.
+        tokio::select! {
+            biased;
+            () = context.ct.cancelled() => Err(ErrorData::internal_error("cancelled", None)),
+            output = self.run(&request, &call.name, arguments) => present(output).map(Into::into),
+        }
+    }
+}
+
+impl<R> Clone for Handler<R> {
+    fn clone(&self) -> Self {
+        Self { resolver: self.resolver.clone(), closing: self.closing.clone() }
+    }
+}
+
+impl<R> fmt::Debug for Handler<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Handler").finish_non_exhaustive()
+    }
+}
+
+fn describe(tool: ListedTool) -> Tool {
+    let schema = match tool.input_schema {
+        Value::Object(schema) => schema,
+        _ => serde_json::Map::new(),
+    };
+    let mut described = Tool::new(tool.name, tool.description, schema);
+    // Codex asks before each call unless all three are stated and false. Even a check moves
+    // receipts, so no tool is read-only.
+    let hints = ToolAnnotations::new().read_only(false).open_world(false);
+    described.annotations = Some(hints.destructive(tool.destructive));
+    described
+}
+
+/// A refusal is a result that the model can act on. Only an unknown tool is a protocol error.
+fn present(output: ToolOutput) -> Result<CallToolResult, ErrorData> {
+    let json = output.to_json();
+    match output.into_result() {
+        Ok(_) => Ok(CallToolResult::structured(json)),
+        Err(error) if error.details().field.as_deref() == Some("tool") => {
+            Err(ErrorData::invalid_params(error.message().to_owned(), Some(json)))
+        }
+        Err(_) => Ok(CallToolResult::structured_error(json)),
+    }
+}
