@@ -150,6 +150,11 @@ impl Client {
         block_on(self.0.wait_for_events(read, timeout))
     }
 
+    /// See [`crate::Client::wait_for_effects`].
+    pub fn wait_for_effects(&self, lease: LeaseEffects, timeout: Duration) -> Result<Effects> {
+        block_on(self.0.wait_for_effects(lease, timeout))
+    }
+
     /// See [`crate::Client::with_tools`].
     pub fn with_tools(&self, sets: impl IntoIterator<Item = ToolSet>) -> Self {
         self.0.with_tools(sets).into()

@@ -122,6 +122,18 @@ impl Client {
         self.until(read, Some(Interest::Anything), moved, timeout).await
     }
 
+    /// Leases effects, first waiting until there are some.
+    ///
+    /// If this is dropped just as it takes one, that effect's lease runs out unreported.
+    pub async fn wait_for_effects(
+        &self,
+        lease: LeaseEffects,
+        timeout: Duration,
+    ) -> Result<Effects> {
+        let also = matches!(self.who, Who::Host).then_some(Interest::Anything);
+        self.until(lease, also, |leased| !leased.effects.is_empty(), timeout).await
+    }
+
     async fn poll_until(
         &self,
         poll: Poll,

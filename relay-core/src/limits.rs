@@ -135,6 +135,15 @@ limits! {
     /// The furthest deadline.
     max_deadline_seconds: u32 = DAY,
 
+    /// Wakes of one session in an hour before they are slowed.
+    wakes_per_hour: usize = 20,
+    /// The time between wakes once they are slowed.
+    slow_wake_seconds: u32 = 10 * MINUTE,
+    /// How long a hook's waker stands after it leaves, and a failed wake waits to be tried again.
+    linger_seconds: u32 = MINUTE,
+    /// How long an effect waits for a host to take it.
+    unleased_effect_seconds: u32 = 10 * MINUTE,
+
     /// The longest wait that a tool may ask for, below the minute at which clients give up.
     tool_wait_seconds: u32 = 50,
     /// Calls that may queue for one workspace in one engine.

@@ -56,6 +56,13 @@ macro_rules! with_commands {
             ListTasks "list_tasks" -> Tasks,
 
             ReadEvents "read_events" -> EventPage,
+
+            HoldWaker "hold_waker" -> WakerLease,
+            ReleaseWaker "release_waker" -> Done,
+            LeaseEffects "lease_effects" -> Effects,
+            ReportEffect "report_effect" -> Done,
+            Pause "pause" -> Settings,
+            Resume "resume" -> Settings,
         }
     };
 }

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AwayReason, ClaimEnd, ClaimMode, CloseReason, Handle, IntentState, InvitationId, MemberId,
-    MessageId, MessageKind, ReceiptState, Role, SessionId, Standing, TaskId, TaskStatus, Timestamp,
+    AwayReason, ClaimEnd, ClaimMode, CloseReason, EffectId, EffectKind, EffectOutcome, Handle,
+    IntentState, InvitationId, MemberId, MessageId, MessageKind, PauseId, ReceiptState, Role,
+    SessionId, Standing, TaskId, TaskStatus, Timestamp,
     declare::{commands, is_default, replies},
 };
 
@@ -130,6 +131,23 @@ pub enum EventKind {
         session_id: SessionId,
         state: ReceiptState,
     },
+    /// There is something for a host to do.
+    #[serde(rename = "effect.raised")]
+    EffectRaised { effect_id: EffectId, kind: EffectKind, session_id: SessionId },
+    /// An effect is over. It has no outcome if no host took it.
+    #[serde(rename = "effect.ended")]
+    EffectEnded {
+        effect_id: EffectId,
+        kind: EffectKind,
+        session_id: SessionId,
+        outcome: Option<EffectOutcome>,
+    },
+    /// Wakes and hook deliveries were paused.
+    #[serde(rename = "workspace.paused")]
+    Paused { pause_id: PauseId },
+    /// A pause was lifted.
+    #[serde(rename = "workspace.resumed")]
+    Resumed { pause_id: PauseId },
     /// A task was made, stepped, or ran out of time.
     #[serde(rename = "task.changed")]
     TaskChanged {

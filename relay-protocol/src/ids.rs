@@ -81,6 +81,12 @@ ids! {
     TaskId;
     /// An invitation, named without its code.
     InvitationId;
+    /// Something that a host is asked to do.
+    EffectId;
+    /// A host's hold on an effect, or on waking a session.
+    LeaseId;
+    /// One pause of wakes.
+    PauseId;
     /// The caller's own name for one request, which makes it safe to retry.
     RequestId;
 }

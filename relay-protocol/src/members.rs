@@ -1,7 +1,7 @@
 //! People, their roles, and how they join.
 
 use crate::{
-    InvitationId, MemberId, RequestId, Secret, SessionId, Timestamp,
+    InvitationId, MemberId, Paused, RequestId, Secret, SessionId, Timestamp,
     declare::{choices, commands, is_default, replies},
 };
 
@@ -89,6 +89,8 @@ commands! {
         fn new();
         /// Whether resources that differ only in letter case are the same resource.
         ignore_case: Option<bool>,
+        /// Pauses after this many more wakes and hook deliveries. 0 removes the budget.
+        request_budget: Option<u32>,
     }
 }
 
@@ -154,5 +156,9 @@ replies! {
     pub struct Settings {
         /// Whether resources that differ only in letter case are the same resource.
         pub ignore_case: bool,
+        /// The pause of wakes and hook deliveries that is in force.
+        pub pause: Option<Paused>,
+        /// How many more wakes and hook deliveries there will be before a pause.
+        pub request_budget: Option<u32>,
     }
 }

@@ -258,6 +258,9 @@ replies! {
         /// Whether its harness reports the conversation's start and end.
         #[serde(default, skip_serializing_if = "is_default")]
         pub manages_life_cycle: bool,
+        /// Whether something can wake it.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub wakeable: bool,
     }
 
     /// A session that is now closed.

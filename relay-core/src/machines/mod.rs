@@ -5,3 +5,4 @@ pub(crate) mod receipt;
 pub(crate) mod resource;
 pub(crate) mod session;
 pub(crate) mod task;
+pub(crate) mod wake;

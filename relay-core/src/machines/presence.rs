@@ -13,6 +13,8 @@ pub(crate) struct Signs {
     pub process: Liveness,
     pub silence: Duration,
     pub cadence: Duration,
+    /// Whether something can wake it.
+    pub waker: bool,
 }
 
 impl Signs {
@@ -27,7 +29,7 @@ impl Signs {
             _ => limits.offline_without_process_seconds.min(limits.offline_seconds),
         };
         if self.has_ended() || self.silence >= seconds(patience) {
-            Presence::Offline
+            if self.waker { Presence::Idle } else { Presence::Offline }
         } else if self.silence <= self.cadence * 3 && self.state == SessionState::Open {
             Presence::Online
         } else {
@@ -38,7 +40,7 @@ impl Signs {
     pub(crate) fn reach(&self, limits: &Limits) -> Reach {
         match self.presence(limits) {
             _ if self.state == SessionState::Starting => Reach::Starting,
-            _ if self.has_ended() => Reach::Ended,
+            Presence::Offline if self.has_ended() => Reach::Ended,
             Presence::Offline => Reach::Offline,
             _ => Reach::Running,
         }
@@ -69,7 +71,7 @@ mod tests {
     const SILENCES: [u32; 7] = [0, 90, 91, 1_799, 1_800, 86_399, 86_400];
 
     fn signs(state: SessionState, process: Liveness, silence: u32) -> Signs {
-        Signs { state, process, silence: seconds(silence), cadence: seconds(30) }
+        Signs { state, process, silence: seconds(silence), cadence: seconds(30), waker: false }
     }
 
     #[test]
@@ -81,6 +83,8 @@ mod tests {
         assert_eq!(row(Open, Unknown), [Online, Online, Idle, Idle, Offline, Offline, Offline]);
         assert_eq!(row(Starting, Unknown), [Idle, Idle, Idle, Idle, Offline, Offline, Offline]);
         assert_eq!(row(Open, Dead), [Offline; 7]);
+        let wakeable = Signs { waker: true, ..signs(Away, Alive, 86_400) };
+        assert_eq!(wakeable.presence(&Limits::default()), Idle);
         for process in [Alive, Dead, Unknown] {
             assert_eq!(row(Away, process), [Offline; 7]);
             assert_eq!(row(Closed, process), [Offline; 7]);

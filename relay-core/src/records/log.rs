@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use relay_protocol::{Event, InvitationId, MessageId, RequestId, SessionId, TaskId, Timestamp};
+use relay_protocol::{
+    EffectId, Event, InvitationId, MessageId, RequestId, SessionId, TaskId, Timestamp,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -57,6 +59,10 @@ pub(crate) enum Timer {
     Claim(SessionId, String),
     Message(MessageId),
     Deadline(TaskId),
+    Effect(EffectId),
+    Waker(SessionId),
+    /// Consider again a wake that was held back.
+    Wake(SessionId),
 }
 
 impl fmt::Display for Timer {
@@ -68,6 +74,9 @@ impl fmt::Display for Timer {
             Self::Claim(session, resource) => write!(f, "claim/{session}/{resource}"),
             Self::Message(id) => write!(f, "message/{id}"),
             Self::Deadline(id) => write!(f, "deadline/{id}"),
+            Self::Effect(id) => write!(f, "effect/{id}"),
+            Self::Waker(id) => write!(f, "waker/{id}"),
+            Self::Wake(id) => write!(f, "wake/{id}"),
         }
     }
 }

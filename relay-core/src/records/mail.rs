@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::is_default;
 use crate::{
-    machines::receipt::Duty,
+    machines::{receipt::Duty, wake::Urgency},
     port::{Column, Index, Key, Table},
     view::{IntoKey, Record},
 };
@@ -92,6 +92,14 @@ impl MessageRecord {
         self.from.as_ref().map(|sender| &sender.session)
     }
 
+    pub(crate) fn is_from_person(&self) -> bool {
+        self.from.as_ref().is_some_and(|sender| sender.person)
+    }
+
+    pub(crate) fn urgency(&self) -> Urgency {
+        Urgency::of(self.kind, self.phase, self.room, self.is_from_person() || self.task.is_some())
+    }
+
     pub(crate) fn duty(&self) -> Duty {
         Duty::of(self.kind, self.room, self.task.is_some())
     }
@@ -118,6 +126,8 @@ pub(crate) struct ReceiptRecord {
     pub message: MessageId,
     pub from: Option<SessionId>,
     pub duty: Duty,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub urgency: Urgency,
     pub state: ReceiptState,
     pub at: Timestamp,
     pub pending: bool,

@@ -1,6 +1,7 @@
 //! The stored format. Whatever a release has written must always stay readable: add fields with
 //! `#[serde(default)]`, and change anything else only through a migration.
 
+mod effects;
 mod head;
 mod log;
 mod mail;
@@ -8,6 +9,7 @@ mod members;
 mod sessions;
 mod work;
 
+pub(crate) use effects::{EffectRecord, WakeState, Waker};
 pub(crate) use head::{HeadRecord, Ledger, Phase};
 pub(crate) use log::{RequestRecord, SetAside, Timer, TimerRecord};
 pub(crate) use mail::{DecisionHead, Mailbox, MessageRecord, ReceiptRecord, Sender};
@@ -36,6 +38,8 @@ pub(crate) const SCHEMA: Schema = Schema::new(
         ClaimRecord::TABLE,
         TaskRecord::TABLE,
         StepRecord::TABLE,
+        EffectRecord::TABLE,
+        WakeState::TABLE,
         relay_protocol::Event::TABLE,
         RequestRecord::TABLE,
         TimerRecord::TABLE,

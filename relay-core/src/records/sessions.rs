@@ -5,7 +5,7 @@ use relay_protocol::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::is_default;
+use super::{Waker, is_default};
 use crate::{
     port::{Column, Index, Key, Table},
     secrets::Digest,
@@ -52,6 +52,8 @@ pub(crate) struct SessionRecord {
     pub manages_life_cycle: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub intent: Option<Intent>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub waker: Option<Waker>,
     pub opened_at: Timestamp,
     pub last_seen: Timestamp,
 }
@@ -65,6 +67,11 @@ impl SessionRecord {
 
     pub(crate) fn fence(&self) -> Fence {
         Fence { session: self.id.clone(), generation: self.generation, nonce: self.nonce }
+    }
+
+    /// When it, or its waker, was last heard from. This is what keeps it listed.
+    pub(crate) fn heard_at(&self) -> Timestamp {
+        self.waker.as_ref().map_or(self.last_seen, |waker| waker.renewed_at.max(self.last_seen))
     }
 
     pub(crate) fn is_closed(&self) -> bool {
@@ -83,7 +90,7 @@ impl Record for SessionRecord {
             Column::text("id"),
             Column::text("handle"),
             Column::text("shelf"),
-            Column::int("last_seen"),
+            Column::int("heard_at"),
         ],
         1,
         &[Index::new("by_handle", &[1, 0]), Index::new("by_activity", &[2, 3, 0])],
@@ -91,7 +98,7 @@ impl Record for SessionRecord {
 
     fn cells(&self) -> Key {
         let shelf = if self.is_closed() { self.member.as_str() } else { Self::LIVE };
-        (&self.id, &self.handle, shelf, self.last_seen).key()
+        (&self.id, &self.handle, shelf, self.heard_at()).key()
     }
 }
 

@@ -33,6 +33,7 @@ async fn view(
         own: session.member == actor.member_or_owner(),
         selected: selected.contains(&session.id),
         person,
+        wakeable: signs.waker,
         id: session.id,
         handle: session.handle,
         kind: session.kind,
@@ -71,7 +72,7 @@ async fn candidates(
     found.sessions.retain(|session| {
         let shown = match session.kind {
             SessionKind::Human => search.include_people,
-            _ => search.include_inactive || session.last_seen > since,
+            _ => search.include_inactive || session.heard_at() > since,
         };
         shown && !selected.contains(&session.id) && actor.session_id() != Some(&session.id)
     });

@@ -35,7 +35,9 @@ impl Stir {
                 self.departure = true;
                 self.sessions.push(session_id.clone());
             }
-            SessionHandedOver { session_id, .. } | SessionReplaced { session_id, .. } => {
+            EffectRaised { session_id, .. }
+            | SessionHandedOver { session_id, .. }
+            | SessionReplaced { session_id, .. } => {
                 self.sessions.push(session_id.clone());
             }
             Materialised { .. } => self.everyone = true,
@@ -66,7 +68,9 @@ fn parties(event: &EventKind) -> Option<Vec<&SessionId>> {
         MessageEnded { from, .. } => Some(from.iter().collect()),
         ReceiptMoved { from, session_id, .. } => Some(from.iter().chain([session_id]).collect()),
         TaskChanged { coordinator_id, peer_id, .. } => Some(vec![coordinator_id, peer_id]),
-        Selected { session_id, .. } => Some(vec![session_id]),
+        Selected { session_id, .. }
+        | EffectRaised { session_id, .. }
+        | EffectEnded { session_id, .. } => Some(vec![session_id]),
         TimerSetAside { .. } | Invited { .. } => Some(Vec::new()),
         _ => None,
     }

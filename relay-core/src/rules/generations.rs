@@ -2,7 +2,7 @@
 
 use relay_protocol::*;
 
-use super::{Input, Tx, sessions};
+use super::{Input, Tx, sessions, wakes};
 use crate::{
     Result,
     machines::session::{self, Change},
@@ -121,6 +121,7 @@ async fn succeed(tx: &mut Tx<'_>, session: &mut SessionRecord, open: &Open) -> R
     if session.is_closed() {
         sessions::count_in(tx, &session.member).await?;
     }
+    wakes::drop_waker(tx, session).await?;
     session.state = session::next(session.state, Change::Succeed).unwrap_or(session.state);
     session.generation = session.generation.saturating_add(1);
     session.nonce = tx.host.random_number();

@@ -8,6 +8,7 @@ mod callers;
 mod claims;
 mod coordination;
 mod discovery;
+mod effects;
 mod events;
 mod generations;
 mod input;
@@ -22,6 +23,7 @@ mod sessions;
 mod settings;
 mod timers;
 mod tx;
+mod wakes;
 
 use std::pin::Pin;
 
@@ -60,7 +62,7 @@ pub(crate) trait Rule: Command {
     }
 }
 
-type Deciding<'a> = Pin<Box<dyn Future<Output = Result<Response>> + Send + 'a>>;
+type Deciding<'a, T = Response> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
 
 fn unknown(request: &Request) -> Error {
     Error::invalid("command", format_args!("{} is newer than this engine", request.name()))

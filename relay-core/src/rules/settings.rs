@@ -9,6 +9,10 @@ pub(super) async fn current(tx: &mut Tx<'_>) -> Result<Settings> {
     Ok(tx.get::<SettingsRecord>(SettingsRecord::KEY).await?.unwrap_or_default().0)
 }
 
+pub(super) fn store(tx: &mut Tx<'_>, settings: Settings) {
+    tx.put(SettingsRecord(settings));
+}
+
 impl Rule for Configure {
     const ACCESS: Access = Access::Read;
 
@@ -19,8 +23,10 @@ impl Rule for Configure {
         let before = current(tx).await?;
         let mut settings = before.clone();
         settings.ignore_case = self.ignore_case.unwrap_or(settings.ignore_case);
+        settings.request_budget =
+            self.request_budget.or(settings.request_budget).filter(|&n| n > 0);
         if settings != before {
-            tx.put(SettingsRecord(settings.clone()));
+            store(tx, settings.clone());
             tx.emit(EventKind::Configured);
         }
         Ok(settings)

@@ -2,7 +2,7 @@
 
 use relay_protocol::{Error, ErrorCode, EventKind, Timestamp};
 
-use super::{Tx, claims, coordination, invitations, materialisation, messages};
+use super::{Tx, claims, coordination, effects, invitations, materialisation, messages, wakes};
 use crate::{
     Result,
     port::Value,
@@ -79,6 +79,9 @@ async fn fire(tx: &mut Tx<'_>, timer: Timer) -> Result<()> {
         Timer::Claim(session, resource) => claims::expire(tx, session, resource),
         Timer::Message(id) => messages::expire(tx, &id).await,
         Timer::Deadline(id) => coordination::reach_deadline(tx, &id).await,
+        Timer::Effect(id) => effects::expire(tx, &id).await,
+        Timer::Waker(session) => wakes::lapse(tx, &session).await,
+        Timer::Wake(session) => wakes::retry(tx, &session).await,
     }
 }
 

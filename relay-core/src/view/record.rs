@@ -56,6 +56,7 @@ macro_rules! text_cells {
 
 text_cells!(
     str,
+    relay_protocol::EffectId,
     relay_protocol::Handle,
     relay_protocol::InvitationId,
     relay_protocol::MemberId,

@@ -5,8 +5,10 @@ use relay_protocol::*;
 use crate::{
     Result,
     limits::seconds,
-    records::{Mailbox, MessageRecord, ReceiptRecord, Sender, SessionRecord, Timer},
-    rules::{Actor, Tx, receipts, selections, sessions, timers},
+    machines::wake::Urgency,
+    records::{Mailbox, MemberRecord, MessageRecord, ReceiptRecord, Sender, SessionRecord, Timer},
+    rules::{Actor, Deciding, Tx, receipts, selections, sessions, timers, wakes},
+    view::Record,
 };
 
 /// A message from the relay itself, numbered but not yet stored.
@@ -109,10 +111,7 @@ impl Audience {
         others: Vec<SessionRecord>,
     ) -> Result<()> {
         let reads = others.iter().take(tx.limits.room_recipients);
-        tx.prefetch(
-            reads.map(|other| <Mailbox as crate::view::Record>::at(&other.id)).collect::<Vec<_>>(),
-        )
-        .await?;
+        tx.prefetch(reads.map(|other| Mailbox::at(&other.id)).collect::<Vec<_>>()).await?;
         for other in others {
             if message.sender() == Some(&other.id) || self.includes(&other.id) {
                 continue;
@@ -158,6 +157,7 @@ pub(in crate::rules) async fn store(
     recipients: &[SessionRecord],
 ) -> Result<Sent> {
     let (message_id, from) = (message.id.clone(), message.sender().cloned());
+    let urgency = message.urgency();
     let mut deliveries = Vec::with_capacity(recipients.len());
     for recipient in recipients {
         let signs = sessions::signs(tx, recipient);
@@ -171,6 +171,7 @@ pub(in crate::rules) async fn store(
             message: message_id.clone(),
             from: from.clone(),
             duty: message.duty(),
+            urgency,
             state,
             at: tx.now,
             pending: true,
@@ -191,6 +192,9 @@ pub(in crate::rules) async fn store(
     let (kind, to, room) = (message.kind, message.to.clone(), message.room);
     tx.emit(EventKind::MessageSent { message_id: message_id.clone(), kind, from, to, room });
     tx.put(message);
+    for recipient in recipients.iter().filter(|_| urgency > Urgency::Quiet) {
+        wakes::consider(tx, recipient).await?;
+    }
     Ok(make!(Sent { message_id, deliveries, skipped: 0, redacted: tx.redacted }))
 }
 
@@ -203,4 +207,12 @@ pub(in crate::rules) async fn notify(
     let recipient = tx.need(to).await?;
     let notice = draft(tx, MessageKind::Notice, text);
     Ok(store(tx, notice, &[recipient]).await?.message_id)
+}
+
+/// Boxed by name, since a notice can raise a wake and a wake can raise a notice.
+pub(in crate::rules) fn notify_owner<'a>(tx: &'a mut Tx<'_>, text: String) -> Deciding<'a, ()> {
+    Box::pin(async move {
+        let owner: MemberRecord = tx.need(&MemberId::owner()).await?;
+        notify(tx, &owner.session, text).await.map(drop)
+    })
 }

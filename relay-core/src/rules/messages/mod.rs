@@ -5,7 +5,7 @@ mod delivery;
 mod questions;
 
 pub(super) use decisions::rivals;
-pub(super) use delivery::{draft, store};
+pub(super) use delivery::{draft, notify_owner, store};
 use relay_protocol::*;
 
 use super::{Actor, Input, Rule, Tx, claims, receipts, sessions, timers};

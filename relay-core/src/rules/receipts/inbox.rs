@@ -9,7 +9,7 @@ use crate::{
     port::Access,
     records::{Fence, MessageRecord, ReceiptRecord, SessionRecord},
     render,
-    rules::{Actor, Input, Rule, Tx, coordination, selections, sessions},
+    rules::{Actor, Input, Rule, Tx, coordination, selections, sessions, settings, wakes},
     text::{count, first_bytes, first_chars, json_bytes, one_line},
     view::Record,
 };
@@ -207,6 +207,9 @@ impl Rule for NextTurn {
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Inbox> {
         let limits = tx.limits;
         let mut pager = Pager::new(tx, actor.own_id()?, Reading::Whole).await?;
+        if pager.inbox.pending > 0 && settings::current(tx).await?.pause.is_some() {
+            return Ok(pager.finish());
+        }
         let budget = self.max_bytes.map_or(limits.inbox_bytes, |bytes| bytes as usize);
         let mut left = budget.saturating_sub(render::FRAME_BYTES);
         for mut receipt in pager.pending(tx, limits.turn_messages).await? {
@@ -236,6 +239,9 @@ impl Rule for NextTurn {
                 receipt.reminded_at = Some(tx.now);
                 tx.put(receipt);
             }
+        }
+        if !pager.inbox.messages.is_empty() {
+            wakes::spend_request(tx).await?;
         }
         Ok(pager.finish())
     }

@@ -9,7 +9,7 @@ pub(super) use names::{by_handle, find};
 pub(super) use opening::{bind, bound, create_human, describe, open_at_first_use, rename_human};
 use relay_protocol::*;
 
-use super::{Actor, Gate, Input, Rule, Tx, callers::forbidden, claims, intents};
+use super::{Actor, Gate, Input, Rule, Tx, callers::forbidden, claims, intents, wakes};
 use crate::{
     Result,
     host::Liveness,
@@ -35,6 +35,7 @@ pub(super) fn signs(tx: &Tx<'_>, session: &SessionRecord) -> Signs {
     let open = session.state == SessionState::Open;
     Signs {
         state: session.state,
+        waker: wakes::has_waker(tx, session),
         process: liveness(tx, session.process.as_ref().filter(|_| open)),
         silence: tx.now.since(session.last_seen),
         cadence: seconds(session.heartbeat_seconds.unwrap_or(tx.limits.heartbeat_seconds)),
@@ -109,6 +110,7 @@ pub(super) async fn close(
     let Some(state) = session::next(session.state, Change::Close) else { return Ok(()) };
     session.state = state;
     intents::finish(tx, &mut session);
+    wakes::drop_waker(tx, &mut session).await?;
     claims::end_all(tx, &session.id, ClaimEnd::Closed).await?;
     if session.is_agent() {
         let mut member: MemberRecord = tx.need(&session.member).await?;
@@ -172,7 +174,7 @@ pub(super) async fn recent(
         let scan = SessionRecord::by(SessionRecord::BY_ACTIVITY, shelf, size.min(left));
         let page = tx.scan(scan.descending().after(after)).await?;
         let is_recent =
-            |session: &SessionRecord| since.is_none_or(|since| session.last_seen > since);
+            |session: &SessionRecord| since.is_none_or(|since| session.heard_at() > since);
         let more = page.records.last().is_none_or(is_recent);
         found.sessions.extend(page.records.into_iter().filter(is_recent));
         found.damaged.extend(page.damaged);

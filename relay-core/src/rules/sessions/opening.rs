@@ -215,6 +215,7 @@ fn blank(
         enforces_claims: false,
         manages_life_cycle: false,
         intent: None,
+        waker: None,
         opened_at: tx.now,
         last_seen: tx.now,
     }

@@ -1,0 +1,121 @@
+//! Which messages are worth a model's turn, and how many turns a session may be given.
+
+use std::time::Duration;
+
+use relay_protocol::{MessageKind, Phase, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::{Limits, limits::seconds};
+
+const HOUR: Duration = Duration::from_secs(3_600);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Urgency {
+    /// It waits for the next turn.
+    #[default]
+    Quiet,
+    /// It wakes, within the budget.
+    Wakes,
+    /// It wakes whatever the budget says.
+    Exempt,
+}
+
+impl Urgency {
+    /// `privileged` is for a person's message and a task's notice.
+    pub(crate) fn of(
+        kind: MessageKind,
+        phase: Option<Phase>,
+        room: bool,
+        privileged: bool,
+    ) -> Self {
+        match (kind, phase) {
+            _ if room => Self::Quiet,
+            (MessageKind::Note, _) | (_, Some(Phase::Progress)) => Self::Quiet,
+            // Its asker is waiting for it, and the question has already paid its way.
+            (MessageKind::Answer, _) => Self::Exempt,
+            _ if privileged => Self::Exempt,
+            _ => Self::Wakes,
+        }
+    }
+}
+
+/// The recent wakes of one session.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Budget {
+    /// Oldest first, and no more than an hour allows.
+    recent: Vec<Timestamp>,
+    /// Whether the owner has heard about this spell of slowing.
+    told: bool,
+}
+
+impl Budget {
+    /// When the next wake may go, if that is not now.
+    pub(crate) fn held_until(&self, now: Timestamp, limits: &Limits) -> Option<Timestamp> {
+        let in_the_hour = self.recent.iter().filter(|&&at| now.since(at) < HOUR).count();
+        let next = *self.recent.last()? + seconds(limits.slow_wake_seconds);
+        // Once slowed it stays slowed, or a ring would burst again as the hour slid past.
+        (next > now && (self.told || in_the_hour >= limits.wakes_per_hour)).then_some(next)
+    }
+
+    pub(crate) fn spend(&mut self, now: Timestamp, limits: &Limits) {
+        self.rest(now);
+        self.recent.push(now);
+        self.recent.drain(..self.recent.len().saturating_sub(limits.wakes_per_hour.max(1)));
+    }
+
+    /// Ends a spell of slowing once a whole hour has passed with no wake.
+    pub(crate) fn rest(&mut self, now: Timestamp) {
+        if self.recent.last().is_some_and(|&last| now.since(last) >= HOUR) {
+            *self = Self::default();
+        }
+    }
+
+    /// Whether the owner is yet to be told, which is so once in each spell.
+    pub(crate) fn tell_once(&mut self) -> bool {
+        !std::mem::replace(&mut self.told, true)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use MessageKind::*;
+
+    use super::*;
+
+    #[test]
+    fn everything_addressed_wakes_but_notes_and_progress() {
+        for &kind in MessageKind::ALL {
+            let expected = match kind {
+                Note => Urgency::Quiet,
+                Answer => Urgency::Exempt,
+                _ => Urgency::Wakes,
+            };
+            assert_eq!(Urgency::of(kind, None, false, false), expected);
+            assert_eq!(Urgency::of(kind, None, true, true), Urgency::Quiet);
+        }
+        assert_eq!(Urgency::of(Answer, Some(Phase::Progress), false, true), Urgency::Quiet);
+        assert_eq!(Urgency::of(Question, None, false, true), Urgency::Exempt);
+    }
+
+    #[test]
+    fn a_session_that_always_wants_waking_settles_at_one_wake_in_ten_minutes() {
+        let (limits, mut budget, mut times, mut told) =
+            (Limits::default(), Budget::default(), vec![], 0);
+        for second in 0..3 * 3_600 {
+            let now = Timestamp::default() + seconds(second);
+            if budget.held_until(now, &limits).is_some() {
+                told += u32::from(budget.tell_once());
+            } else {
+                budget.spend(now, &limits);
+                times.push(second);
+            }
+        }
+        assert_eq!(times[..20], (0..20).collect::<Vec<_>>());
+        assert!(times[19..].windows(2).all(|pair| pair[1] - pair[0] == 600));
+        assert_eq!(told, 1);
+
+        budget.rest(Timestamp::default() + seconds(4 * 3_600));
+        assert_eq!(budget, Budget::default());
+    }
+}
