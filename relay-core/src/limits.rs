@@ -109,7 +109,7 @@ limits! {
     pending: u32 = 1_000,
     /// Messages on one page of an inbox.
     inbox_messages: usize = 20,
-    /// The JSON of the messages on one page of an inbox or a listing.
+    /// The JSON of one page of an inbox or a listing.
     inbox_bytes: usize = 12_000,
     /// The largest page of a listing of messages.
     max_listing_page: u32 = 500,

@@ -45,7 +45,8 @@ fn hex(bytes: &[u8]) -> String {
 
 /// Whether text holds one of our secrets, or enough of one to matter.
 pub(crate) fn appears_in(text: &str) -> bool {
-    text.split_once("rly_")
-        .and_then(|(_, rest)| rest.split_once('_'))
-        .is_some_and(|(_, digits)| digits.bytes().take_while(u8::is_ascii_hexdigit).count() >= 32)
+    text.split("rly_")
+        .skip(1)
+        .filter_map(|rest| rest.split_once('_'))
+        .any(|(_, digits)| digits.bytes().take_while(u8::is_ascii_hexdigit).count() >= 32)
 }

@@ -42,6 +42,7 @@ impl Pager {
         inbox.pending = mailbox(tx, reader).await?.pending;
         (inbox.tasks, inbox.damaged) = coordination::briefs(tx, reader).await?;
         let budget = tx.limits.inbox_bytes.saturating_sub(ENVELOPE_BYTES);
+        let budget = budget.saturating_sub(fit_tasks(&mut inbox.tasks, budget / 2));
         Ok(Self { inbox, reader: reader.clone(), reading, budget, spent: 0 })
     }
 
@@ -102,13 +103,22 @@ impl Pager {
         Ok(true)
     }
 
-    /// The first pending receipts. There are more than a page, so that damage cannot fill it.
-    async fn pending(&mut self, tx: &mut Tx<'_>, page: usize) -> Result<Vec<ReceiptRecord>> {
+    /// The first pending receipts that are `wanted`: more than a page, so that damage cannot fill it.
+    async fn pending(
+        &mut self,
+        tx: &mut Tx<'_>,
+        page: usize,
+        wanted: impl Fn(&ReceiptRecord) -> bool,
+    ) -> Result<Vec<ReceiptRecord>> {
         if self.inbox.pending == 0 {
             return Ok(Vec::new());
         }
-        let size = 2 * tx.limits.inbox_messages;
-        let found = tx.scan(ReceiptRecord::by(ReceiptRecord::PENDING, &self.reader, size)).await?;
+        let first = |size| ReceiptRecord::by(ReceiptRecord::PENDING, &self.reader, size);
+        let mut found = tx.scan(first(2 * tx.limits.inbox_messages)).await?;
+        if found.next.is_some() && found.records.iter().filter(|r| wanted(r)).count() < page {
+            found = tx.scan(first(tx.limits.scan)).await?;
+        }
+        found.records.retain(wanted);
         self.inbox.damaged.extend(found.damaged);
         let reads: Vec<_> =
             found.records.iter().take(page).map(|r| MessageRecord::at(r.seq)).collect();
@@ -124,6 +134,16 @@ impl Pager {
     }
 }
 
+/// Cuts objectives until the tasks fit in `bytes`, so that they leave room for mail. Returns their size.
+fn fit_tasks(tasks: &mut [TaskBrief], bytes: usize) -> usize {
+    let mut chars = 200;
+    while json_bytes(&tasks) > bytes && chars > 0 {
+        chars /= 2;
+        tasks.iter_mut().for_each(|task| task.objective = one_line(&task.objective, chars));
+    }
+    json_bytes(&tasks)
+}
+
 fn cut(message: &mut Message, text: String) {
     message.truncated |= text != message.text || !message.artifacts.is_empty();
     message.text = text;
@@ -132,7 +152,7 @@ fn cut(message: &mut Message, text: String) {
 
 async fn pending_page(tx: &mut Tx<'_>, reader: &SessionId, reading: Reading) -> Result<Inbox> {
     let mut pager = Pager::new(tx, reader, reading).await?;
-    for receipt in pager.pending(tx, tx.limits.inbox_messages).await? {
+    for receipt in pager.pending(tx, tx.limits.inbox_messages, |_| true).await? {
         if !pager.add(tx, receipt.seq, Some(receipt)).await? {
             break;
         }
@@ -212,13 +232,15 @@ impl Rule for NextTurn {
         }
         let budget = self.max_bytes.map_or(limits.inbox_bytes, |bytes| bytes as usize);
         let mut left = budget.saturating_sub(render::FRAME_BYTES);
-        for mut receipt in pager.pending(tx, limits.turn_messages).await? {
+        let now = tx.now;
+        let due = |receipt: &ReceiptRecord| {
             let last_shown = receipt.reminded_at.unwrap_or(receipt.at).max(receipt.at);
-            let overdue = tx.now.since(last_shown) >= seconds(limits.reminder_seconds);
+            let overdue = now.since(last_shown) >= seconds(limits.reminder_seconds);
+            receipt.state == ReceiptState::Queued
+                || receipt.duty.is_owed() && (overdue || !self.mid_turn)
+        };
+        for mut receipt in pager.pending(tx, limits.turn_messages, due).await? {
             let is_new = receipt.state == ReceiptState::Queued;
-            if !(is_new || receipt.duty.is_owed() && (overdue || !self.mid_turn)) {
-                continue;
-            }
             let Some(mut message) = pager.load(tx, receipt.seq, Some(&receipt)).await? else {
                 continue;
             };
@@ -260,5 +282,10 @@ fn shorten(message: &mut Message, mut chars: usize, bytes: Option<usize>) -> usi
             return size;
         }
         chars /= 2;
+        // Escaped, a subject or a list of rivals can be too long on its own.
+        if let Some(subject) = &mut message.subject {
+            subject.truncate(first_chars(subject, chars).len());
+        }
+        message.conflicts_with.truncate(chars.max(1));
     }
 }
