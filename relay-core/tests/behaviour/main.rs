@@ -5,5 +5,26 @@
 #[macro_use]
 mod world;
 
+mod claims;
+mod coordination;
+mod damage;
+mod discovery;
+mod engine;
+mod events;
+mod faulty;
+mod generations;
+mod intents;
 mod materialisation;
+mod members;
+mod messages;
+mod receipts;
+mod rendering;
+mod retries;
+mod rows;
+mod secrets;
+mod selections;
+mod sessions;
+mod shorthand;
+mod tools;
+mod waiting;
 mod wakes;

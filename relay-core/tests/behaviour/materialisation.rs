@@ -1,11 +1,16 @@
 use relay_core::*;
 
-use crate::world::*;
+use crate::{shorthand::*, world::*};
 
 on_every_store![
     a_lone_agent_leaves_no_trace,
     a_second_agent_releases_the_events_that_were_held_back,
     a_lone_agent_is_purged_after_thirty_silent_days,
+    a_purge_leaves_no_row,
+    a_persons_own_session_does_not_count,
+    the_first_durable_object_materialises_and_a_refused_one_does_not,
+    a_client_from_before_a_purge_cannot_touch_a_namesake,
+    racing_opens_materialise_once_and_lose_nothing,
 ];
 
 fn a_lone_agent_leaves_no_trace(world: World) {
@@ -46,4 +51,69 @@ fn a_lone_agent_is_purged_after_thirty_silent_days(world: World) {
     assert!(world.exists());
     world.run_for(1);
     assert!(!world.exists());
+}
+
+fn a_purge_leaves_no_row(world: World) {
+    let lone = world.team.open(conversation("lone").keyed(true).request_id("1")).unwrap();
+    assert!(world.row_count() > 0);
+    lone.call(Close::new()).unwrap();
+    assert_eq!(world.row_count(), 0);
+}
+
+fn a_persons_own_session_does_not_count(world: World) {
+    world.owner().call(Check::new()).unwrap();
+    assert!(!world.exists());
+    world.agent("lone");
+    world.owner().call(Check::new()).unwrap();
+    assert_eq!(world.restarted().owner().call(Discover::new()).unwrap().total, 1);
+    assert!(world.events().is_empty());
+}
+
+fn the_first_durable_object_materialises_and_a_refused_one_does_not(world: World) {
+    let objects: [(&str, Request); 4] = [
+        ("message", Post::note("To the room").into()),
+        ("claim", AcquireClaim::new("src/**").into()),
+        ("invitation", Invite::new().into()),
+        ("message", CreateTask::new("owner", "Review", "Approved", "Please").into()),
+    ];
+    for (n, (reason, object)) in objects.into_iter().enumerate() {
+        let team = world.relay.workspace(format!("w{n}")).unwrap();
+        let events = || team.call(ReadEvents::new()).unwrap().events;
+        let lone = team.open(conversation("lone")).unwrap();
+        assert_eq!(code(lone.call(Ask::new("nobody", "Hello?"))), ErrorCode::NotFound);
+        assert!(events().is_empty());
+
+        lone.call(object).unwrap();
+        lone.call(Close::new()).unwrap();
+        assert_eq!(events()[0].kind, EventKind::Materialised { reason: reason.to_owned() });
+        assert!(matches!(events()[1].kind, EventKind::SessionOpened { .. }));
+    }
+}
+
+fn a_client_from_before_a_purge_cannot_touch_a_namesake(world: World) {
+    let open = || world.team.open(conversation("lone").session_id("same")).unwrap();
+    let old = open();
+    world.run_for(30 * DAY);
+    let new = open();
+    assert_eq!(code(old.call(SetIntent::new("Back"))), ErrorCode::Closed);
+    old.call(Close::new()).unwrap();
+    new.call(Heartbeat::new()).unwrap();
+}
+
+fn racing_opens_materialise_once_and_lose_nothing(world: World) {
+    race(&world, 6, |n, world| {
+        let agent = world.agent(&format!("a{n}"));
+        for summary in ["Older", "Newer"] {
+            agent.call(SetIntent::new(summary)).unwrap();
+            agent.call(Heartbeat::new()).unwrap();
+        }
+        if n % 2 == 0 {
+            agent.call(Close::new()).unwrap();
+        }
+    });
+    let mut left = world.owner().call(Discover::new()).unwrap().sessions;
+    left.sort_by(|a, b| a.handle.cmp(&b.handle));
+    assert_eq!(left.iter().map(|s| s.handle.as_str()).collect::<Vec<_>>(), ["a1", "a3", "a5"]);
+    assert!(left.iter().all(|session| session.intent.as_ref().unwrap().summary == "Newer"));
+    assert_eq!(world.count_events("workspace.materialised"), 1);
 }

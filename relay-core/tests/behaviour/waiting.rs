@@ -1,0 +1,142 @@
+use std::{pin::Pin, time::Duration};
+
+use relay_core::*;
+
+use crate::{faulty::*, shorthand::*, world::*};
+
+on_every_store![
+    a_wait_wakes_across_relays_and_consumes_nothing,
+    a_lone_agents_wait_survives_materialisation,
+    neither_old_mail_nor_anothers_ends_a_wait,
+    two_that_ask_each_other_and_wait_both_return,
+    a_wait_for_an_answer_ends_when_it_comes_or_no_longer_can,
+    a_deadline_wakes_a_waiter_though_no_one_calls,
+    a_handover_ends_the_old_generations_wait,
+    an_idle_hour_of_waiting_commits_nothing_and_a_cancelled_wait_consumes_nothing,
+    the_watch_passes_on_when_the_watching_waiter_is_dropped,
+];
+
+const LONG: Duration = Duration::from_secs(2 * DAY);
+
+/// A wait by the session `name` on a relay of its own, which has gone to sleep.
+fn asleep(
+    world: &World,
+    name: &str,
+    question: Option<MessageId>,
+) -> (Pin<Box<impl Future<Output = Result<Waited>> + use<>>>, Faulty) {
+    let (elsewhere, store) = world.faulty();
+    let client = elsewhere.agent(name).as_async().clone();
+    let mut wait = Box::pin(async move {
+        match question {
+            Some(question) => client.wait_for_answer(question, LONG).await,
+            None => client.wait(LONG).await,
+        }
+    });
+    store.drive(&mut wait, |script| script.watches > 0);
+    (wait, store)
+}
+
+fn a_wait_wakes_across_relays_and_consumes_nothing(world: World) {
+    let a = world.agent("a");
+    let (wait, _) = asleep(&world, "b", None);
+    let id = send_note(&a, "b", "Wake up");
+    let waited = finish(wait).unwrap();
+    assert_eq!((waited.timed_out, waited.reason), (false, WaitReason::Message));
+    assert_eq!(world.receipt_of(&id), ReceiptState::Queued);
+}
+
+fn a_lone_agents_wait_survives_materialisation(world: World) {
+    let (wait, _) = asleep(&world, "lone", None);
+    send_note(&world.agent("second"), "lone", "Hello");
+    assert_eq!(finish(wait).unwrap().reason, WaitReason::Message);
+}
+
+fn neither_old_mail_nor_anothers_ends_a_wait(world: World) {
+    let [a, b, _c] = world.agents(["a", "b", "c"]);
+    put_question(&a, "b", "Already read");
+    read_inbox(&b);
+    let (mut wait, store) = asleep(&world, "b", None);
+    store.plan([]);
+    send_note(&a, "c", "Another's");
+    store.drive(&mut wait, |script| script.watches > 0);
+    world.advance(2 * DAY);
+    assert!(finish(wait).unwrap().timed_out);
+}
+
+fn two_that_ask_each_other_and_wait_both_return(world: World) {
+    let [a, b] = world.agents(["a", "b"]);
+    let (first, _) = asleep(&world, "a", Some(put_question(&a, "b", "You first")));
+    let second = b.wait_for_answer(put_question(&b, "a", "No, you"), LONG);
+    assert_eq!(
+        [finish(first), second].map(|waited| waited.unwrap().reason),
+        [WaitReason::Message; 2]
+    );
+}
+
+fn a_wait_for_an_answer_ends_when_it_comes_or_no_longer_can(world: World) {
+    let [a, answers, closes, leaves, _silent] =
+        world.agents(["a", "answers", "closes", "leaves", "silent"]);
+    let ended_by = |peer: &str, act: &dyn Fn(&MessageId)| {
+        let question = a.call(Ask::new(peer, "Well?").ttl_seconds(60)).unwrap().message_id;
+        let (wait, _) = asleep(&world, "a", Some(question.clone()));
+        act(&question);
+        let reason = finish(wait).unwrap().reason;
+        read_inbox(&a);
+        reason
+    };
+    let answer = |id: &MessageId| drop(answers.call(Answer::new(id, "Yes")).unwrap());
+    assert_eq!(ended_by("answers", &answer), WaitReason::Answered);
+    assert_eq!(ended_by("silent", &|id| drop(a.call(Withdraw::new(id)))), WaitReason::Unanswerable);
+    assert_eq!(ended_by("closes", &|_| drop(closes.call(Close::new()))), WaitReason::Unanswerable);
+    assert_eq!(
+        ended_by("leaves", &|_| drop(leaves.call(Leave::new()))),
+        WaitReason::RecipientsGone
+    );
+    assert_eq!(ended_by("silent", &|_| world.advance(60)), WaitReason::Unanswerable);
+}
+
+fn a_deadline_wakes_a_waiter_though_no_one_calls(world: World) {
+    let [lead, _peer] = world.agents(["lead", "peer"]);
+    offer_task(&lead, "peer");
+    let (wait, _) = asleep(&world, "lead", None);
+    world.advance(HOUR);
+    assert_eq!(finish(wait).unwrap().reason, WaitReason::Message);
+}
+
+fn a_handover_ends_the_old_generations_wait(world: World) {
+    let [_a, old] = world.agents(["a", "old"]);
+    let (wait, _) = asleep(&world, "old", None);
+    world.hand_over(&old, "new").unwrap();
+    assert_eq!(code(finish(wait)), ErrorCode::StaleGeneration);
+}
+
+fn an_idle_hour_of_waiting_commits_nothing_and_a_cancelled_wait_consumes_nothing(world: World) {
+    let (world, store) = world.faulty();
+    let [a, b] = world.agents(["a", "b"]);
+    let mut wait = Box::pin(b.as_async().wait(LONG));
+    store.plan([]);
+    store.drive(&mut wait, |script| script.watches > 0);
+    for _ in 0..60 {
+        world.advance(MINUTE);
+        assert!(finish(futures_lite::future::poll_once(&mut wait)).is_none());
+    }
+    assert_eq!(store.script().write_locks, 0);
+
+    let during = finish(a.as_async().call(Post::note("During").to(["b"]))).unwrap().message_id;
+    drop(wait);
+    let after = send_note(&a, "b", "After");
+    assert_eq!([during, after].map(|id| world.receipt_of(&id)), [ReceiptState::Queued; 2]);
+}
+
+fn the_watch_passes_on_when_the_watching_waiter_is_dropped(world: World) {
+    let (elsewhere, store) = world.faulty();
+    let (a, [b, c]) = (world.agent("a"), elsewhere.agents(["b", "c"]));
+    let [mut first, mut second] = [&b, &c].map(|client| Box::pin(client.as_async().wait(LONG)));
+    store.drive(&mut first, |script| script.watches > 0);
+    assert!(finish(futures_lite::future::poll_once(&mut second)).is_none());
+    drop(first);
+    store.plan([]);
+    store.drive(&mut second, |script| script.watches > 0);
+    send_note(&a, "c", "Wake up");
+    assert_eq!(finish(second).unwrap().reason, WaitReason::Message);
+}
