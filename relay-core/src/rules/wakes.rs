@@ -265,7 +265,7 @@ impl Rule for Resume {
         match settings.pause.take() {
             None => return Ok(settings),
             Some(pause) if pause.id == self.pause_id => {
-                tx.emit(EventKind::Resumed { pause_id: pause.id })
+                tx.emit(EventKind::Resumed { pause_id: pause.id });
             }
             Some(pause) => {
                 let message =
