@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use relay_core::{
-    Client, Command, Result, Waited,
-    tools::{Tool, ToolOutput},
+    Client, Command, EventPage, MessageId, Open, ReadEvents, Result, Waited,
+    tools::{Tool, ToolOutput, ToolSet},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -15,6 +15,9 @@ use serde_json::Value;
 pub enum Caller {
     /// A client over a store that this process opened.
     Local(Client),
+    /// A client of a server.
+    #[cfg(feature = "client")]
+    Remote(crate::Remote),
 }
 
 impl Caller {
@@ -22,6 +25,8 @@ impl Caller {
     pub async fn call<C: Command>(&self, command: C) -> Result<C::Reply> {
         match self {
             Self::Local(client) => client.call(command).await,
+            #[cfg(feature = "client")]
+            Self::Remote(remote) => remote.call(command).await,
         }
     }
 
@@ -29,6 +34,48 @@ impl Caller {
     pub async fn wait(&self, timeout: Duration) -> Result<Waited> {
         match self {
             Self::Local(client) => client.wait(timeout).await,
+            #[cfg(feature = "client")]
+            Self::Remote(remote) => remote.wait(timeout).await,
+        }
+    }
+
+    /// See [`Client::wait_for_answer`].
+    pub async fn wait_for_answer(
+        &self,
+        question: impl Into<MessageId>,
+        timeout: Duration,
+    ) -> Result<Waited> {
+        match self {
+            Self::Local(client) => client.wait_for_answer(question, timeout).await,
+            #[cfg(feature = "client")]
+            Self::Remote(remote) => remote.wait_for_answer(question, timeout).await,
+        }
+    }
+
+    /// See [`Client::wait_for_events`].
+    pub async fn wait_for_events(&self, read: ReadEvents, timeout: Duration) -> Result<EventPage> {
+        match self {
+            Self::Local(client) => client.wait_for_events(read, timeout).await,
+            #[cfg(feature = "client")]
+            Self::Remote(remote) => remote.wait_for_events(read, timeout).await,
+        }
+    }
+
+    /// See [`Client::attach`].
+    pub fn attach(&self, conversation: Open) -> Result<Self> {
+        match self {
+            Self::Local(client) => client.attach(conversation).map(Self::Local),
+            #[cfg(feature = "client")]
+            Self::Remote(remote) => Ok(Self::Remote(remote.attach(conversation))),
+        }
+    }
+
+    /// See [`Client::with_tools`].
+    pub fn with_tools(&self, sets: impl IntoIterator<Item = ToolSet>) -> Self {
+        match self {
+            Self::Local(client) => Self::Local(client.with_tools(sets)),
+            #[cfg(feature = "client")]
+            Self::Remote(remote) => Self::Remote(remote.with_tools(sets)),
         }
     }
 
@@ -36,6 +83,8 @@ impl Caller {
     pub async fn tools(&self) -> Result<Vec<ListedTool>> {
         match self {
             Self::Local(client) => Ok(client.tools().await.into_iter().map(Into::into).collect()),
+            #[cfg(feature = "client")]
+            Self::Remote(remote) => remote.tools().await,
         }
     }
 
@@ -43,6 +92,8 @@ impl Caller {
     pub async fn call_tool(&self, name: &str, arguments: Value) -> ToolOutput {
         match self {
             Self::Local(client) => client.call_tool(name, arguments).await,
+            #[cfg(feature = "client")]
+            Self::Remote(remote) => remote.call_tool(name, arguments).await,
         }
     }
 }
@@ -53,8 +104,16 @@ impl From<Client> for Caller {
     }
 }
 
+#[cfg(feature = "client")]
+impl From<crate::Remote> for Caller {
+    fn from(remote: crate::Remote) -> Self {
+        Self::Remote(remote)
+    }
+}
+
 /// A [`Tool`] that owns its text, since it may have come from a server of another version.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "http", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ListedTool {
     /// Its name.

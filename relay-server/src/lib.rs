@@ -1,4 +1,4 @@
-//! Serves a relay over MCP. It holds no rule: every request becomes a call on a
+//! Serves a relay over MCP and HTTP. It holds no rule: every request becomes a call on a
 //! [`relay_core::Client`].
 //!
 //! ```
@@ -12,8 +12,22 @@
 //! Handler::new(me).serve(input, output).await?;
 //! # Ok(()) }
 //! ```
+//!
+//! | To | See | Feature |
+//! |---|---|---|
+//! | give one client program the tools on stdio | [`mcp`] | |
+//! | host workspaces, alone or inside your own service | `http::Server` | `http` |
+//! | call such a server | `Remote` | `client` |
 
 mod caller;
+#[cfg(feature = "http")]
+pub mod http;
 pub mod mcp;
+#[cfg(feature = "client")]
+mod remote;
+#[cfg(any(feature = "client", feature = "http"))]
+mod wire;
 
 pub use caller::{Caller, ListedTool};
+#[cfg(feature = "client")]
+pub use remote::Remote;

@@ -23,7 +23,7 @@ mod stdio;
 use std::{fmt, sync::Arc};
 
 use relay_core::{
-    Error, ErrorCode,
+    Error, ErrorCode, Result,
     tools::{INSTRUCTIONS, ToolOutput},
 };
 pub use resolve::{Incoming, Resolve};
@@ -45,28 +45,51 @@ pub struct Handler<R> {
     resolver: Arc<R>,
     /// Ends waits, which unlike other calls would not finish soon by themselves.
     closing: CancellationToken,
+    /// Where an invitation is redeemed, if the tools are served over HTTP.
+    room_url: Option<Arc<str>>,
 }
 
 impl<R: Resolve> Handler<R> {
     /// A handler that asks `resolver` who makes each request.
     pub fn new(resolver: R) -> Self {
-        Self { resolver: Arc::new(resolver), closing: CancellationToken::new() }
+        Self { resolver: Arc::new(resolver), closing: CancellationToken::new(), room_url: None }
     }
 
-    async fn run(&self, request: &Incoming, name: &str, arguments: Value) -> ToolOutput {
-        let caller = match self.resolver.resolve(request).await {
-            Ok(caller) => caller,
-            Err(error) => return Err(error).into(),
-        };
-        tokio::select! {
-            biased;
-            output = caller.call_tool(name, arguments) => output,
-            () = self.closing.cancelled(), if name == "relay_wait" => {
-                let message = "the server is stopping; the wait consumed nothing";
-                Err(Error::new(ErrorCode::Unavailable, message)).into()
-            }
-        }
+    #[cfg(feature = "http")]
+    pub(crate) fn served(
+        resolver: R,
+        closing: CancellationToken,
+        room_url: Option<Arc<str>>,
+    ) -> Self {
+        Self { resolver: Arc::new(resolver), closing, room_url }
     }
+
+    pub(crate) async fn run(
+        &self,
+        request: &Incoming,
+        name: &str,
+        arguments: Value,
+    ) -> Result<Value> {
+        let caller = self.resolver.resolve(request).await?;
+        let mut output = tokio::select! {
+            biased;
+            output = caller.call_tool(name, arguments) => output.into_result()?,
+            () = self.closing.cancelled(), if name == "relay_wait" => return Err(stopping()),
+        };
+        if let ("relay_invite", Some(room)) = (name, &self.room_url)
+            && let Some(code) = output["result"]["code"].as_str()
+        {
+            output["result"]["join_url"] = format!("{room}#{JOIN_FRAGMENT}{code}").into();
+        }
+        Ok(output)
+    }
+}
+
+/// What precedes the code in an invitation's link. Browsers never send a fragment to a server.
+pub(crate) const JOIN_FRAGMENT: &str = "join=";
+
+pub(crate) fn stopping() -> Error {
+    Error::new(ErrorCode::Unavailable, "the server is stopping and nothing was consumed; try again")
 }
 
 impl<R: Resolve> ServerHandler for Handler<R> {
@@ -100,14 +123,18 @@ impl<R: Resolve> ServerHandler for Handler<R> {
         tokio::select! {
             biased;
             () = context.ct.cancelled() => Err(ErrorData::internal_error("cancelled", None)),
-            output = self.run(&request, &call.name, arguments) => present(output).map(Into::into),
+            output = self.run(&request, &call.name, arguments) => present(output.into()).map(Into::into),
         }
     }
 }
 
 impl<R> Clone for Handler<R> {
     fn clone(&self) -> Self {
-        Self { resolver: self.resolver.clone(), closing: self.closing.clone() }
+        Self {
+            resolver: self.resolver.clone(),
+            closing: self.closing.clone(),
+            room_url: self.room_url.clone(),
+        }
     }
 }
 

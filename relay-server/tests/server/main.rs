@@ -1,4 +1,11 @@
 //! The server, through its transports.
 #![expect(clippy::unwrap_used, reason = "a failed step should fail its test")]
 
+mod api;
+mod events;
+mod guards;
+mod hosting;
+mod mcp;
+mod remote;
+mod site;
 mod stdio;

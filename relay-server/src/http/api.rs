@@ -1,0 +1,136 @@
+//! The routes that take one request and give one reply.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    Json,
+    body::Body,
+    extract::{Request as HttpRequest, State},
+    response::{IntoResponse, Response as HttpResponse},
+};
+use relay_core::{Client, Enrolled, Error, ErrorCode, Redeem, Request, Response, tools::ToolSet};
+use rmcp::transport::streamable_http_server::{
+    StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
+};
+use serde_json::{Value, json};
+
+use super::{
+    Server,
+    auth::{Arrival, Visitor},
+    body::{self, Bounded},
+    refusal::Refusal,
+};
+use crate::{
+    mcp::{Handler, Incoming},
+    wire::{CallBody, MAX_WAIT_SECONDS, ToolBody, ToolList},
+};
+
+pub(super) async fn call(
+    State(server): State<Server>,
+    visitor: Visitor,
+    Bounded(body): Bounded<CallBody>,
+) -> Result<Json<Response>, Refusal> {
+    let request = command(&body.command, body.arguments)?;
+    let client = visitor.client(body.conversation)?;
+    Ok(Json(match body.wait_seconds {
+        None => client.call(request).await?,
+        Some(seconds) => server.unless_stopping(wait(&client, request, seconds)).await?,
+    }))
+}
+
+fn command(name: &str, arguments: Option<Value>) -> Result<Request, Error> {
+    if !Request::NAMES.contains(&name) {
+        let names = Request::NAMES.join(", ");
+        return Err(Error::invalid("command", format_args!("takes one of: {names}")));
+    }
+    // With the name first, serde reads the arguments in place and so can say which one is wrong.
+    let arguments = arguments.unwrap_or_else(|| json!({}));
+    body::parse(format!(r#"{{"command":"{name}","arguments":{arguments}}}"#).as_bytes())
+}
+
+async fn wait(client: &Client, request: Request, seconds: f64) -> Result<Response, Error> {
+    if !(0.0..=MAX_WAIT_SECONDS).contains(&seconds) {
+        return Err(Error::invalid("wait_seconds", format_args!("takes 0 to {MAX_WAIT_SECONDS}")));
+    }
+    let timeout = Duration::from_secs_f64(seconds);
+    match request {
+        Request::Poll(poll) => match poll.question_id {
+            Some(question) => client.wait_for_answer(question, timeout).await.map(Response::Poll),
+            None => client.wait(timeout).await.map(Response::Poll),
+        },
+        Request::ReadEvents(read) => {
+            client.wait_for_events(read, timeout).await.map(Response::ReadEvents)
+        }
+        _ => Err(Error::invalid("wait_seconds", "is only for poll and read_events")),
+    }
+}
+
+pub(super) async fn tools(
+    State(server): State<Server>,
+    visitor: Visitor,
+    Bounded(body): Bounded<ToolBody>,
+) -> Result<HttpResponse, Refusal> {
+    let sets: Vec<ToolSet> = match &body.sets {
+        Some(names) => names.iter().map(|name| name.parse()).collect::<Result<_, _>>()?,
+        None => server.0.tool_sets.clone(),
+    };
+    let client = visitor.client(body.conversation)?.with_tools(sets);
+    let Some(name) = body.name else {
+        let tools = client.tools().await.into_iter().map(Into::into).collect();
+        return Ok(Json(ToolList { tools }).into_response());
+    };
+    let handler = handler(&server, &visitor, client);
+    Ok(Json(handler.run(&Incoming::default(), &name, body.arguments).await?).into_response())
+}
+
+/// MCP with no session of its own, so that any server can take any request.
+pub(super) async fn mcp(
+    State(server): State<Server>,
+    visitor: Visitor,
+    request: HttpRequest,
+) -> Result<HttpResponse, Refusal> {
+    let (head, body) = request.into_parts();
+    let body = body::read(body, &server.0.limits).await?;
+    let client = visitor.client(None)?.with_tools(server.0.tool_sets.iter().copied());
+    let handler = handler(&server, &visitor, client);
+    // Host and Origin have been checked already, as on every route.
+    let config = StreamableHttpServerConfig::default()
+        .disable_allowed_hosts()
+        .with_max_request_body_bytes(server.0.limits.body_bytes as usize)
+        .with_legacy_session_mode(false)
+        .with_json_response(true);
+    let sessions = Arc::new(NeverSessionManager::default());
+    let service = StreamableHttpService::new(move || Ok(handler.clone()), sessions, config);
+    Ok(service.handle(HttpRequest::from_parts(head, Body::from(body))).await.map(Body::new))
+}
+
+fn handler(server: &Server, visitor: &Visitor, client: Client) -> Handler<Client> {
+    let room = || server.0.origins.room_url(&visitor.head, visitor.workspace.id()).into();
+    Handler::served(client, server.0.stopping.clone(), server.0.invitations.then(room))
+}
+
+pub(super) async fn join(
+    State(server): State<Server>,
+    Arrival { workspace, peer }: Arrival,
+    Bounded(redeem): Bounded<Redeem>,
+) -> Result<Json<Enrolled>, Refusal> {
+    let attempt = server.0.throttle.attempt(peer, redeem.code.expose())?;
+    let enrolled = workspace.call(redeem).await;
+    server.0.throttle.conclude(&attempt, &enrolled);
+    Ok(Json(enrolled?))
+}
+
+/// Anyone may ask, so the cause of a failure goes to the log and not into the reply.
+pub(super) async fn health(State(server): State<Server>) -> Result<Json<Value>, Refusal> {
+    let probe = async {
+        let listing = server.0.relay.workspaces(None, 1);
+        let cause = match tokio::time::timeout(Duration::from_secs(5), listing).await {
+            Ok(Ok(_)) => return Ok(Json(json!({"status": "ok"}))),
+            Ok(Err(error)) => error.to_string(),
+            Err(elapsed) => elapsed.to_string(),
+        };
+        tracing::warn!(cause, "the store failed a health check");
+        Err(Error::new(ErrorCode::Unavailable, "the store cannot be used; see the server's log"))
+    };
+    Ok(server.unless_stopping(probe).await?)
+}

@@ -1,0 +1,115 @@
+//! Who sent a request.
+
+use std::net::{IpAddr, SocketAddr};
+
+use async_trait::async_trait;
+use axum::{
+    extract::{ConnectInfo, FromRequestParts, RawPathParams},
+    http::{
+        header::{AUTHORIZATION, COOKIE},
+        request::Parts,
+    },
+};
+use relay_core::{Client, Error, ErrorCode, Identify, Open, Result, Workspace};
+
+use super::{Server, refusal::Refusal, throttle::Slot};
+use crate::wire::SESSION_KEY;
+
+/// Decides who a request is from. Implement it with [`async_trait`](macro@async_trait).
+#[async_trait]
+pub trait Authenticate: Send + Sync + 'static {
+    /// The client that the request acts through, or `unauthenticated` or `forbidden`.
+    ///
+    /// Return [`Workspace::agents_of`] or [`Workspace::person`] for someone you vouch for, and
+    /// [`Workspace::with_token`] to let the relay decide. The sender chose the workspace, so check
+    /// that they belong in it. An open event stream asks again at least every 15 seconds.
+    async fn authenticate(&self, request: &Parts, workspace: &Workspace) -> Result<Client>;
+}
+
+/// Takes the relay's own tokens, from `Authorization: Bearer`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tokens;
+
+#[async_trait]
+impl Authenticate for Tokens {
+    async fn authenticate(&self, request: &Parts, workspace: &Workspace) -> Result<Client> {
+        let header = request.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok());
+        match header.and_then(|header| header.split_once(' ')) {
+            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => {
+                Ok(workspace.with_token(token))
+            }
+            _ => {
+                let message = "send your token in the header Authorization: Bearer TOKEN";
+                Err(Error::new(ErrorCode::Unauthenticated, message))
+            }
+        }
+    }
+}
+
+/// The workspace in a request's path, and where the request came from.
+pub(super) struct Arrival {
+    pub workspace: Workspace,
+    pub peer: Option<IpAddr>,
+}
+
+impl FromRequestParts<Server> for Arrival {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(request: &mut Parts, server: &Server) -> Result<Self, Refusal> {
+        // The router may be nested under a path with parameters of its own.
+        let params = RawPathParams::from_request_parts(request, server).await.ok();
+        let name = params.iter().flatten().last().map_or("", |(_, name)| name);
+        let peer = request.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip());
+        Ok(Self { workspace: server.0.relay.workspace(name)?, peer })
+    }
+}
+
+/// A request that has been authenticated and is within its member's limits.
+pub(super) struct Visitor {
+    pub workspace: Workspace,
+    pub head: Parts,
+    member: Client,
+    _slot: Slot,
+}
+
+impl FromRequestParts<Server> for Visitor {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(request: &mut Parts, server: &Server) -> Result<Self, Refusal> {
+        let Arrival { workspace, peer } = Arrival::from_request_parts(request, server).await?;
+        let (throttle, headers) = (&server.0.throttle, &request.headers);
+        let credential = (workspace.id(), headers.get(AUTHORIZATION), headers.get(COOKIE));
+        let attempt = throttle.attempt(peer, credential)?;
+        let identified = async {
+            let client = server.0.authenticator.authenticate(request, &workspace).await?;
+            Ok((client.call(Identify::new()).await?, client))
+        };
+        let identified = identified.await;
+        throttle.conclude(&attempt, &identified);
+        let (identity, member) = identified?;
+        let _slot = throttle.enter(workspace.id(), identity.member.map(|member| member.id))?;
+        Ok(Self { workspace, head: request.clone(), member, _slot })
+    }
+}
+
+impl Visitor {
+    /// The client in the session that the request names, if it names one.
+    pub(super) fn client(&self, conversation: Option<Open>) -> Result<Client> {
+        match (self.head.headers.get(SESSION_KEY), conversation) {
+            (None, None) => Ok(self.member.clone()),
+            (Some(key), None) => {
+                Ok(self.member.with_key(&*String::from_utf8_lossy(key.as_bytes())))
+            }
+            (None, Some(conversation)) => self.member.attach(conversation),
+            (Some(_), Some(_)) => {
+                Err(Error::invalid("conversation", "cannot be given with a session key"))
+            }
+        }
+    }
+
+    /// Asks the authenticator again, since it may have changed its mind.
+    pub(super) async fn renew(&mut self, server: &Server) -> Result<()> {
+        self.member = server.0.authenticator.authenticate(&self.head, &self.workspace).await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! Counts for operators. No label names a workspace or a member, or comes from a request.
+
+use std::time::Instant;
+
+use axum::{
+    extract::{MatchedPath, Request, State},
+    http::header::CONTENT_TYPE,
+    middleware::Next,
+    response::{IntoResponse, Response},
+};
+use prometheus_client::{
+    encoding::text::encode,
+    metrics::{
+        counter::Counter,
+        family::Family,
+        gauge::Gauge,
+        histogram::{Histogram, exponential_buckets},
+    },
+    registry::Registry,
+};
+
+use super::Server;
+
+type Labels<const N: usize> = [(&'static str, String); N];
+
+pub(super) struct Metrics {
+    registry: Registry,
+    requests: Family<Labels<2>, Counter>,
+    seconds: Family<Labels<1>, Histogram, fn() -> Histogram>,
+    pub connections: Gauge,
+    pub refused_connections: Counter,
+    pub timer_failures: Counter,
+}
+
+impl Metrics {
+    pub(super) fn new() -> Self {
+        let mut metrics = Self {
+            registry: Registry::with_prefix("relay"),
+            requests: Family::default(),
+            seconds: Family::new_with_constructor(|| {
+                Histogram::new(exponential_buckets(0.001, 4.0, 9))
+            }),
+            connections: Gauge::default(),
+            refused_connections: Counter::default(),
+            timer_failures: Counter::default(),
+        };
+        let Self { registry, requests, seconds, connections, refused_connections, timer_failures } =
+            &mut metrics;
+        registry.register("requests", "Requests answered", requests.clone());
+        registry.register("request_seconds", "Time to answer, with any wait", seconds.clone());
+        registry.register("connections", "Open connections", connections.clone());
+        registry.register("refused_connections", "Past the limit", refused_connections.clone());
+        registry.register("timer_failures", "Ticks and sweeps that failed", timer_failures.clone());
+        metrics
+    }
+
+    pub(super) fn encode(&self) -> String {
+        let mut text = String::new();
+        // Writing to a string cannot fail.
+        let _ = encode(&mut text, &self.registry);
+        text
+    }
+}
+
+pub(super) async fn observe(
+    State(server): State<Server>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let path = request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str);
+    let name = path.rsplit('/').next().filter(|name| name.starts_with(char::is_alphabetic));
+    let (route, started) = (("route", name.unwrap_or("page").to_owned()), Instant::now());
+    let response = next.run(request).await;
+    let (metrics, status) = (&server.0.metrics, response.status());
+    tracing::debug!(route = route.1, status = status.as_u16(), "answered");
+    metrics.requests.get_or_create(&[route.clone(), ("status", status.as_str().to_owned())]).inc();
+    metrics.seconds.get_or_create(&[route]).observe(started.elapsed().as_secs_f64());
+    response
+}
+
+pub(super) async fn publish(State(server): State<Server>) -> impl IntoResponse {
+    let kind = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+    ([(CONTENT_TYPE, kind)], server.metrics())
+}

@@ -1,0 +1,161 @@
+//! Rate limits, kept in this process's memory.
+
+use std::{
+    collections::{HashMap, HashSet},
+    hash::{BuildHasher, Hash, RandomState},
+    net::{IpAddr, Ipv6Addr},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
+};
+
+use relay_core::{Error, ErrorCode, MemberId, Result, WorkspaceId};
+
+use super::HttpLimits;
+
+/// How many members, addresses and credentials are remembered, each.
+const CAPACITY: usize = 100_000;
+
+pub(super) struct Throttle {
+    requests: Rate,
+    failures: Rate,
+    open_requests: usize,
+    members: Mutex<HashMap<(WorkspaceId, Option<MemberId>), Usage>>,
+    addresses: Mutex<HashMap<Option<IpAddr>, Instant>>,
+    /// Hashes of credentials that have worked. Behind a proxy everyone has one address, and a
+    /// stranger's failures must not lock members out.
+    proven: Mutex<HashSet<u64>>,
+    hasher: RandomState,
+}
+
+struct Usage {
+    paid_until: Instant,
+    /// Each open request holds a clone.
+    open: Slot,
+}
+
+/// One of a member's open requests, until it is dropped.
+pub(super) type Slot = Arc<()>;
+
+/// A leaky bucket, held as the time at which it will be empty.
+struct Rate {
+    cost: Duration,
+    burst: Duration,
+}
+
+impl Rate {
+    fn admit(&self, paid_until: Instant, now: Instant, what: &str) -> Result<()> {
+        let over = (paid_until + self.cost).duration_since(now).saturating_sub(self.burst);
+        if over.is_zero() { Ok(()) } else { Err(slow_down(what, over)) }
+    }
+
+    fn charge(&self, paid_until: &mut Instant, now: Instant) {
+        *paid_until = now.max(*paid_until) + self.cost;
+    }
+}
+
+/// A request that has not yet proved who sent it.
+pub(super) struct Attempt {
+    address: Option<IpAddr>,
+    credential: u64,
+}
+
+impl Throttle {
+    pub(super) fn new(limits: &HttpLimits) -> Self {
+        let (second, minute) = (Duration::from_secs(1), Duration::from_secs(60));
+        Self {
+            requests: Rate { cost: second / limits.requests_per_second, burst: 10 * second },
+            failures: Rate { cost: minute / limits.failures_per_minute, burst: minute },
+            open_requests: limits.open_requests as usize,
+            members: Mutex::default(),
+            addresses: Mutex::default(),
+            proven: Mutex::default(),
+            hasher: RandomState::new(),
+        }
+    }
+
+    /// Refuses, without troubling the store, a new credential from an address that keeps failing.
+    pub(super) fn attempt(&self, peer: Option<IpAddr>, credential: impl Hash) -> Result<Attempt> {
+        let (address, credential) = (peer.map(network), self.hasher.hash_one(credential));
+        let paid_until = lock(&self.addresses).get(&address).copied();
+        if let Some(paid_until) = paid_until
+            && !lock(&self.proven).contains(&credential)
+        {
+            self.failures.admit(paid_until, Instant::now(), "too many refused credentials")?;
+        }
+        Ok(Attempt { address, credential })
+    }
+
+    pub(super) fn conclude<T>(&self, attempt: &Attempt, outcome: &Result<T>) {
+        match outcome.as_ref().map_err(Error::code) {
+            Ok(_) => {
+                let mut proven = lock(&self.proven);
+                if proven.len() >= CAPACITY {
+                    proven.clear();
+                }
+                proven.insert(attempt.credential);
+            }
+            Err(ErrorCode::Unauthenticated) => {
+                lock(&self.proven).remove(&attempt.credential);
+                let (mut addresses, now) = (lock(&self.addresses), Instant::now());
+                if addresses.len() >= CAPACITY {
+                    addresses.clear();
+                }
+                self.failures.charge(addresses.entry(attempt.address).or_insert(now), now);
+            }
+            Err(_) => {}
+        }
+    }
+
+    pub(super) fn enter(&self, workspace: &WorkspaceId, member: Option<MemberId>) -> Result<Slot> {
+        let (mut members, now) = (lock(&self.members), Instant::now());
+        if members.len() >= CAPACITY {
+            members.retain(|_, usage| Arc::strong_count(&usage.open) > 1);
+        }
+        let fresh = || Usage { paid_until: now, open: Slot::default() };
+        let usage = members.entry((workspace.clone(), member)).or_insert_with(fresh);
+        self.requests.admit(usage.paid_until, now, "too many requests from this member")?;
+        self.requests.charge(&mut usage.paid_until, now);
+        if Arc::strong_count(&usage.open) > self.open_requests {
+            let what = format!("this member already has {} requests open", self.open_requests);
+            return Err(slow_down(&what, Duration::from_secs(1)));
+        }
+        Ok(usage.open.clone())
+    }
+}
+
+fn slow_down(what: &str, span: Duration) -> Error {
+    let millis = u64::try_from(span.as_micros().div_ceil(1_000)).unwrap_or(u64::MAX);
+    Error::new(ErrorCode::RateLimited, format!("{what}; try again in {millis} ms"))
+        .with(|details| details.retry_after_ms = Some(millis))
+}
+
+/// One subscriber has a whole /64 of IPv6 addresses.
+fn network(address: IpAddr) -> IpAddr {
+    match address.to_canonical() {
+        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+        address => address,
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_burst_is_let_through_and_then_one_for_each_interval() {
+        let second = Duration::from_secs(1);
+        let (rate, now) = (Rate { cost: second, burst: 3 * second }, Instant::now());
+        let mut paid_until = now;
+        for _ in 0..3 {
+            rate.admit(paid_until, now, "").unwrap();
+            rate.charge(&mut paid_until, now);
+        }
+        let refused = rate.admit(paid_until, now, "").unwrap_err();
+        assert_eq!(refused.details().retry_after_ms, Some(1_000));
+        rate.admit(paid_until, now + second, "").unwrap();
+    }
+}

@@ -1,0 +1,129 @@
+//! Host, Origin and the limits.
+
+use serde_json::json;
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::TcpStream,
+};
+
+use crate::{
+    events::{self, Stream},
+    site::{Site, eventually, send},
+};
+
+const IDENTIFY: &str = r#"{"command": "identify"}"#;
+
+#[tokio::test]
+async fn only_known_hosts_and_origins_are_answered() {
+    let site = Site::with(|server| {
+        let server = server.public_url("https://relay.example.test").allow_host("Box.Lan");
+        server.allow_origin("https://app.example.test/")
+    })
+    .await;
+    let own = format!("http://{}", site.address);
+    for (header, value, status) in [
+        ("host", "LOCALHOST:1", 200),
+        ("host", "[::1]:80", 200),
+        ("host", "relay.example.test", 200),
+        ("host", "box.lan:7420", 200),
+        ("host", "other.test", 403),
+        ("host", "localhost.other.test", 403),
+        ("host", "other.test@localhost", 403),
+        ("origin", &own, 200),
+        ("origin", "https://relay.example.test", 200),
+        ("origin", "https://app.example.test", 200),
+        ("origin", "http://app.example.test", 403),
+        ("origin", "http://127.0.0.1:1", 403),
+        ("origin", "null", 403),
+    ] {
+        let reply = send(site.post("call", &site.agents).header(header, value), IDENTIFY).await;
+        assert_eq!(reply.status, status, "{header}: {value}");
+    }
+    for route in ["mcp", "tools", "join"] {
+        let request = site.post(route, &site.agents).header("origin", "https://other.test");
+        assert_eq!(send(request, "{}").await.status, 403, "{route}");
+    }
+    assert_eq!(send(site.get("/health").header("host", "other.test"), "").await.status, 200);
+}
+
+#[tokio::test]
+async fn large_deep_and_mistyped_bodies_are_refused_on_every_route() {
+    let site = Site::limited(|limits| limits.body_bytes = 1_000).await;
+    for route in ["call", "tools", "mcp", "join"] {
+        let large = send(site.post(route, &site.agents), " ".repeat(1_001)).await;
+        assert_eq!((large.status, &large.json["code"]), (413, &json!("limit")), "{route}");
+        let chunked = site.post(route, &site.agents).header("transfer-encoding", "chunked");
+        assert_eq!(send(chunked, " ".repeat(1_001)).await.status, 413, "{route}");
+        let deep = send(site.post(route, &site.agents), "[".repeat(33)).await;
+        assert!(deep.status == 400 && deep.text.contains("nests more than 32"), "{route}");
+        let mut form = site.post(route, &site.agents);
+        form.headers_mut().unwrap().insert("content-type", "text/plain".parse().unwrap());
+        assert_eq!(send(form, IDENTIFY).await.status, 415, "{route}");
+    }
+}
+
+#[tokio::test]
+async fn one_members_flood_slows_only_that_member() {
+    let site = Site::limited(|limits| limits.requests_per_second = 1).await;
+    let mut served = 0;
+    let refused = loop {
+        let reply = send(site.post("call", &site.agents), IDENTIFY).await;
+        if reply.status != 200 {
+            break reply;
+        }
+        served += 1;
+        assert!(served < 200);
+    };
+    assert!(served >= 10 && refused.status == 429 && refused.headers["retry-after"] == "1");
+    assert!(refused.json["retry_after_ms"].is_u64());
+    let bo = site.enrol("Bo").await.agent_token.unwrap();
+    assert_eq!(send(site.post("call", bo.expose()), IDENTIFY).await.status, 200);
+}
+
+#[tokio::test]
+async fn repeated_wrong_tokens_are_slowed_without_locking_members_out() {
+    let site = Site::limited(|limits| limits.failures_per_minute = 1).await;
+    let status = async |token: &str| send(site.post("call", token), IDENTIFY).await.status;
+    assert_eq!(status(&site.agents).await, 200);
+    assert_eq!([status("wrong").await, status("wrong").await], [401, 429]);
+    let redeem = json!({"code": "wrong", "name": "Bo"});
+    assert_eq!(send(site.post("join", ""), redeem).await.status, 429);
+    assert_eq!(status(&site.agents).await, 200);
+}
+
+#[tokio::test]
+async fn a_stream_holds_one_of_its_members_open_requests_until_it_is_dropped() {
+    let site = Site::limited(|limits| limits.open_requests = 1).await;
+    let status = async || send(site.post("call", &site.agents), IDENTIFY).await.status;
+    let stream = Stream::open(events::request(&site, &site.person, "0")).await;
+    assert_eq!(status().await, 429);
+    drop(stream);
+    eventually(async || status().await == 200).await;
+}
+
+#[tokio::test]
+async fn a_connection_past_the_limit_is_told_so() {
+    let site = Site::limited(|limits| limits.connections = 1).await;
+    let stream = Stream::open(events::request(&site, &site.person, "0")).await;
+    let refused = send(site.get("/health"), "").await;
+    assert!(refused.status == 503 && refused.text.contains("too many connections"));
+    drop(stream);
+    eventually(async || send(site.get("/health"), "").await.status == 200).await;
+}
+
+#[tokio::test]
+async fn a_request_that_stalls_is_cut_off() {
+    let site = Site::limited(|limits| limits.read_seconds = 1).await;
+    let head = "POST /relay/workspaces/shop/join HTTP/1.1\r\nhost: localhost\r\n\
+                content-type: application/json\r\ncontent-length: 9\r\n";
+    let stall = async |start: &str| {
+        let (mut stream, mut reply) =
+            (TcpStream::connect(site.address).await.unwrap(), String::new());
+        stream.write_all(start.as_bytes()).await.unwrap();
+        stream.read_to_string(&mut reply).await.unwrap();
+        reply
+    };
+    let half_a_body = format!("{head}\r\n{{");
+    let (in_head, in_body) = tokio::join!(stall(head), stall(&half_a_body));
+    assert!(in_head.is_empty() && in_body.starts_with("HTTP/1.1 408"), "{in_head} {in_body}");
+}

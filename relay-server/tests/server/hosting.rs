@@ -1,0 +1,121 @@
+//! What a server's author controls: authentication, timers, metrics and shutdown.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    time::Duration,
+};
+
+use axum::http::request::Parts;
+use relay_core::{
+    Client, Error, ErrorCode, Invite, MemberId, Relay, Result, Timestamp, Workspace,
+    host::ManualClock,
+    port::{Store, WorkspaceQuery},
+};
+use relay_server::http::{Authenticate, HttpLimits, Server};
+use relay_store_memory::MemoryStore;
+use serde_json::json;
+
+use crate::{
+    events::{self, Stream},
+    site::{Site, eventually, send},
+};
+
+struct Switch(Arc<AtomicBool>);
+
+#[async_trait::async_trait]
+impl Authenticate for Switch {
+    async fn authenticate(&self, _: &Parts, workspace: &Workspace) -> Result<Client> {
+        let person = self.0.load(SeqCst).then(|| workspace.person(MemberId::owner()));
+        person.ok_or_else(|| Error::new(ErrorCode::Forbidden, "signed out"))
+    }
+}
+
+#[tokio::test]
+async fn a_hosts_own_authentication_replaces_tokens_and_can_end_a_stream() {
+    let on = Arc::new(AtomicBool::new(true));
+    let site = Site::with(|server| server.authenticator(Switch(on.clone()))).await;
+    let identify = json!({"command": "identify"});
+    assert_eq!(send(site.post("call", "none"), &identify).await.json["verified"], true);
+    let stream = Stream::open(events::request(&site, "none", "0")).await;
+
+    on.store(false, SeqCst);
+    site.enrol("Bo").await;
+    assert_eq!(stream.ending().await, "forbidden");
+    assert_eq!(send(site.post("call", &site.person), identify).await.status, 403);
+}
+
+#[tokio::test]
+async fn timers_run_while_no_one_calls() {
+    let (store, clock) = (MemoryStore::new(), ManualClock::new(Timestamp::default()));
+    let relay = Relay::builder(store.clone()).clock(clock.clone()).build();
+    let site = Site::over(relay, |server| server).await;
+    let timers = tokio::spawn({
+        let server = site.server.clone();
+        async move { server.run_timers().await }
+    });
+    let expiry = site.team.call(Invite::new()).await.unwrap().expires_at;
+    // The store is asked directly, since a call would run the timer itself.
+    let query = WorkspaceQuery::ByDueTime { after: None, limit: 1 };
+    let due = async || store.workspaces(&query).await.unwrap().first().and_then(|(_, at)| *at);
+    assert_eq!(due().await, Some(expiry));
+    clock.advance(expiry.since(Timestamp::default()));
+    eventually(async || {
+        clock.advance(Duration::from_millis(1));
+        due().await != Some(expiry)
+    })
+    .await;
+    site.server.stop();
+    timers.await.unwrap();
+}
+
+#[tokio::test]
+async fn stopping_ends_waits_and_streams_with_a_reason() {
+    let site = Site::new().await;
+    let stream = Stream::open(events::request(&site, &site.person, "0")).await;
+    let conversation = |id| json!({"provider": "test", "native_session_id": id});
+    let poll = json!({"command": "poll", "wait_seconds": 50, "conversation": conversation("a")});
+    let tool = json!({"name": "relay_wait", "conversation": conversation("b")});
+    let waits = [("call", poll), ("tools", tool)]
+        .map(|(route, body)| tokio::spawn(send(site.post(route, &site.agents), body)));
+    let sessions = async || site.team.call(relay_core::Discover::new()).await.unwrap().total;
+    eventually(async || sessions().await == 2).await;
+
+    site.server.stop();
+    for wait in waits {
+        let reply = wait.await.unwrap();
+        assert_eq!((reply.status, &reply.json["code"]), (503, &json!("unavailable")));
+    }
+    assert_eq!(stream.ending().await, "unavailable");
+    site.served.await.unwrap();
+}
+
+#[tokio::test]
+async fn metrics_count_by_route_and_name_no_workspace() {
+    let site = Site::new().await;
+    for token in [&site.agents, &site.agents, "wrong"] {
+        send(site.post("call", token), json!({"command": "identify"})).await;
+    }
+    let metrics = send(site.get("/metrics"), "").await.text;
+    assert!(metrics.contains(r#"relay_requests_total{route="call",status="200"} 2"#), "{metrics}");
+    assert!(metrics.contains(r#"relay_requests_total{route="call",status="401"} 1"#));
+    assert!(!metrics.contains("shop"));
+}
+
+#[test]
+fn a_setting_that_cannot_be_used_is_named() {
+    let server = || Server::builder(Relay::new(MemoryStore::new()));
+    let mut limits = HttpLimits::default();
+    limits.requests_per_second = 0;
+    for (builder, field) in [
+        (server().limits(limits), "requests_per_second"),
+        (server().public_url("example.test"), "public_url"),
+        (server().allow_host("example.test:80"), "allowed_hosts"),
+        (server().allow_host("*"), "allowed_hosts"),
+        (server().allow_origin("null"), "allowed_origins"),
+    ] {
+        assert_eq!(builder.build().unwrap_err().details().field.as_deref(), Some(field));
+    }
+}
