@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use relay_core::{
-    Client, Command, EventPage, MessageId, Open, ReadEvents, Result, Waited,
+    Client, Command, Effects, EventPage, LeaseEffects, MessageId, Open, ReadEvents, Result, Waited,
     tools::{Tool, ToolOutput, ToolSet},
 };
 use serde::{Deserialize, Serialize};
@@ -58,6 +58,19 @@ impl Caller {
             Self::Local(client) => client.wait_for_events(read, timeout).await,
             #[cfg(feature = "client")]
             Self::Remote(remote) => remote.wait_for_events(read, timeout).await,
+        }
+    }
+
+    /// See [`Client::wait_for_effects`].
+    pub async fn wait_for_effects(
+        &self,
+        lease: LeaseEffects,
+        timeout: Duration,
+    ) -> Result<Effects> {
+        match self {
+            Self::Local(client) => client.wait_for_effects(lease, timeout).await,
+            #[cfg(feature = "client")]
+            Self::Remote(remote) => remote.wait_for_effects(lease, timeout).await,
         }
     }
 

@@ -61,7 +61,10 @@ async fn wait(client: &Client, request: Request, seconds: f64) -> Result<Respons
         Request::ReadEvents(read) => {
             client.wait_for_events(read, timeout).await.map(Response::ReadEvents)
         }
-        _ => Err(Error::invalid("wait_seconds", "is only for poll and read_events")),
+        Request::LeaseEffects(lease) => {
+            client.wait_for_effects(lease, timeout).await.map(Response::LeaseEffects)
+        }
+        _ => Err(Error::invalid("wait_seconds", "is only for poll, read_events and lease_effects")),
     }
 }
 

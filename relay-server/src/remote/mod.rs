@@ -6,8 +6,8 @@ use std::{fmt, sync::Arc, time::Duration};
 
 use link::Link;
 use relay_core::{
-    Command, Enrolled, Error, ErrorCode, EventPage, MessageId, Open, Poll, ReadEvents, Redeem,
-    Request, RequestId, Result, Secret, Waited,
+    Command, Effects, Enrolled, Error, ErrorCode, EventPage, LeaseEffects, MessageId, Open, Poll,
+    ReadEvents, Redeem, Request, RequestId, Result, Secret, Waited,
     tools::{ToolOutput, ToolSet},
 };
 use serde::de::DeserializeOwned;
@@ -129,6 +129,15 @@ impl Remote {
     pub async fn wait_for_events(&self, read: ReadEvents, timeout: Duration) -> Result<EventPage> {
         let after = read.after;
         self.until(read, |page| page.next_cursor != after, timeout).await
+    }
+
+    /// Leases effects, first waiting until there are some.
+    pub async fn wait_for_effects(
+        &self,
+        lease: LeaseEffects,
+        timeout: Duration,
+    ) -> Result<Effects> {
+        self.until(lease, |leased| !leased.effects.is_empty(), timeout).await
     }
 
     /// The tools to show a model.

@@ -2,7 +2,9 @@
 
 use std::{sync::Arc, time::Duration};
 
-use relay_core::{Answer, Ask, Check, ErrorCode, Identify, Open, Revoke, tools::ToolSet};
+use relay_core::{
+    Answer, Ask, Check, ErrorCode, HoldWaker, Identify, LeaseEffects, Open, Revoke, tools::ToolSet,
+};
 use relay_server::{Caller, Remote, http::Server};
 use rustls::{ServerConfig, pki_types::PrivateKeyDer};
 use serde_json::json;
@@ -71,6 +73,19 @@ async fn a_wait_outlasts_a_restart_of_the_server() {
     let listener = TcpListener::bind(site.address).await.unwrap();
     serve(&Server::builder(site.relay.clone()).build().unwrap(), listener);
     assert!(!waiting.await.unwrap().unwrap().timed_out);
+}
+
+#[tokio::test]
+async fn a_waker_is_handed_its_wake() {
+    let site = Site::new().await;
+    let idle = site.agent("a");
+    idle.call(Check::new()).await.unwrap();
+    idle.call(HoldWaker::new()).await.unwrap();
+    let waiting =
+        tokio::spawn(async move { idle.wait_for_effects(LeaseEffects::new(), LONG).await });
+    answered(&site, 3).await;
+    site.agent("b").call(Ask::new("a", "Awake?")).await.unwrap();
+    assert_eq!(waiting.await.unwrap().unwrap().effects[0].messages, 1);
 }
 
 #[tokio::test]
