@@ -43,6 +43,7 @@ mod engine;
 pub mod host;
 mod limits;
 mod machines;
+mod policy;
 pub mod port;
 mod records;
 mod relay;
@@ -55,6 +56,7 @@ mod view;
 
 pub use client::{Client, SessionClient};
 pub use limits::Limits;
+pub use policy::Policy;
 pub use relay::{Relay, RelayBuilder, Workspace};
 pub use relay_protocol::*;
 

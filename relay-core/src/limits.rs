@@ -144,6 +144,50 @@ limits! {
     /// How long an effect waits for a host to take it.
     unleased_effect_seconds: u32 = 10 * MINUTE,
 
+    /// Levels of a tree.
+    tree_depth: usize = 32,
+    /// Entries of one scope list.
+    scope_entries: usize = 64,
+    /// Groups in a workspace.
+    groups: usize = 200,
+    /// A group's name.
+    group_name_chars: usize = 60,
+    /// Sessions of one creator that are starting or at work.
+    working_spawns: usize = 4,
+    /// How long a spawned session has to join.
+    join_seconds: u32 = 10 * MINUTE,
+    /// How long the audit trail is kept.
+    audit_seconds: u32 = 30 * DAY,
+
+    /// Messages from one sender to one recipient in a minute. This guard and the next six are off
+    /// at 0.
+    pair_per_minute: u32 = 0,
+    /// Messages from one sender to one recipient in an hour.
+    pair_per_hour: u32 = 0,
+    /// Messages from a tree of several sessions in a minute.
+    tree_per_minute: u32 = 0,
+    /// Messages from a tree of several sessions in an hour.
+    tree_per_hour: u32 = 0,
+    /// The longest chain of messages, each sent after its sender got the one before, since a
+    /// person spoke. 64 suits most teams.
+    causal_hops: u32 = 0,
+    /// Messages in one thread. 200 suits most teams.
+    thread_messages: u32 = 0,
+    /// Changes of speaker between two sessions within `alternation_seconds`. 100 suits most teams.
+    alternations: u32 = 0,
+    /// The window in which alternations are counted.
+    alternation_seconds: u32 = 10 * MINUTE,
+    /// How long a tree that passed its limit can write only to people.
+    tree_pause_seconds: u32 = 10 * MINUTE,
+    /// Whether spawning, steering, watching and long runs of prompts need a person's approval.
+    approvals: bool = false,
+    /// Prompts to other agents that need no approval, since a person last wrote to the prompter.
+    prompts: u32 = 30,
+    /// Pending approvals of one session.
+    pending_approvals: usize = 20,
+    /// How long an approval is kept, decided or not.
+    approval_seconds: u32 = DAY,
+
     /// The longest wait that a tool may ask for, below the minute at which clients give up.
     tool_wait_seconds: u32 = 50,
     /// Calls that may queue for one workspace in one engine.
@@ -156,6 +200,21 @@ limits! {
     cached_workspaces: usize = 128,
     /// The stored size of the rows that it keeps for each.
     cache_bytes: usize = 512 * 1024,
+}
+
+impl Limits {
+    /// The defaults with approvals on, and with messages limited to 30 a minute and 300 an hour
+    /// for a pair, and 120 and 1,200 for a tree. The `relay` command uses these.
+    pub fn supervised() -> Self {
+        Self {
+            approvals: true,
+            pair_per_minute: 30,
+            pair_per_hour: 300,
+            tree_per_minute: 120,
+            tree_per_hour: 1_200,
+            ..Self::default()
+        }
+    }
 }
 
 pub(crate) fn seconds(count: u32) -> Duration {

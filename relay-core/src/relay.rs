@@ -5,7 +5,7 @@ use std::{fmt, sync::Arc};
 use relay_protocol::{Command, MemberId, Open, Secret, Timestamp, WorkspaceId};
 
 use crate::{
-    Client, Limits, Result, SessionClient,
+    Client, Limits, Policy, Result, SessionClient,
     engine::Engine,
     host::{Clock, Host, ProcessProbe, Random, Redactor},
     port::{Store, WorkspaceQuery},
@@ -116,6 +116,12 @@ impl RelayBuilder {
     /// Replaces the default limits.
     pub fn limits(mut self, limits: Limits) -> Self {
         self.host.limits = limits;
+        self
+    }
+
+    /// Replaces the default policy, under which every session may message every other.
+    pub fn policy(mut self, policy: Policy) -> Self {
+        self.host.policy = policy;
         self
     }
 

@@ -17,6 +17,10 @@ impl Digest {
         Self(hex(&Sha256::digest(secret.expose())).into())
     }
 
+    pub(crate) fn as_str(&self) -> &str {
+        &self.0
+    }
+
     /// Half of the hash, which is plenty to tell one request from another.
     pub(crate) fn fingerprint(bytes: &[u8]) -> Self {
         Self(hex(&Sha256::digest(bytes)[..16]).into())

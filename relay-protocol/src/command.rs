@@ -63,6 +63,29 @@ macro_rules! with_commands {
             ReportEffect "report_effect" -> Done,
             Pause "pause" -> Settings,
             Resume "resume" -> Settings,
+
+            Link "link" -> Placed,
+            Unlink "unlink" -> Placed,
+            Rename "rename" -> Placed,
+            RenameMachine "rename_machine" -> Done,
+            SetScope "set_scope" -> Scope,
+            Explain "explain" -> Explanation,
+            SetStatus "set_status" -> Placed,
+            ListGroups "list_groups" -> Groups,
+            ArrangeGroup "arrange_group" -> Groups,
+            ReadAudit "read_audit" -> AuditPage,
+
+            Spawn "spawn" -> Spawned,
+            UpdateSession "update_session" -> Updated,
+            Prompt "prompt" -> Sent,
+            Inspect "inspect" -> Inspection,
+            Stop "stop" -> Done,
+            Archive "archive" -> Closed,
+            ReportExit "report_exit" -> Done,
+            PublishCatalog "publish_catalog" -> Catalog,
+            ReadCatalog "read_catalog" -> Catalog,
+            ListApprovals "list_approvals" -> Approvals,
+            Decide "decide" -> Approval,
         }
     };
 }

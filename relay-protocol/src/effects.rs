@@ -1,7 +1,7 @@
 //! Effects: what must happen outside the relay, and the wakers and the pause that govern wakes.
 
 use crate::{
-    EffectId, LeaseId, PauseId, Process, SessionId, Timestamp,
+    EffectId, Launch, LeaseId, PauseId, Process, SessionId, Timestamp,
     declare::{choices, commands, is_default, replies},
 };
 
@@ -135,6 +135,9 @@ replies! {
         /// For a wake, how many new messages call for it. A wake never carries their text.
         #[serde(default, skip_serializing_if = "is_default")]
         pub messages: u32,
+        /// For a launch, what to start.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub launch: Option<Launch>,
     }
 
     /// The effects that a host now holds.

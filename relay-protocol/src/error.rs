@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{SessionId, TaskStatus, declare::choices};
+use crate::{ApprovalId, SessionId, TaskStatus, declare::choices};
 
 choices! {
     /// Why a call failed. The wire names never change.
@@ -72,6 +72,9 @@ pub struct Details {
     /// The current status of a task, in a conflict.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<TaskStatus>,
+    /// The approval that a person must give.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval_id: Option<ApprovalId>,
     /// How long until a rate limit lifts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retry_after_ms: Option<u64>,

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AwayReason, ClaimEnd, ClaimMode, CloseReason, EffectId, EffectKind, EffectOutcome, Handle,
-    IntentState, InvitationId, MemberId, MessageId, MessageKind, PauseId, ReceiptState, Role,
-    SessionId, Standing, TaskId, TaskStatus, Timestamp,
+    ApprovalId, ApprovalState, AwayReason, ClaimEnd, ClaimMode, CloseReason, EffectId, EffectKind,
+    EffectOutcome, Handle, IntentState, InvitationId, MemberId, MessageId, MessageKind, PauseId,
+    ReceiptState, Role, SessionId, Standing, TaskId, TaskStatus, Timestamp,
     declare::{commands, is_default, replies},
 };
 
@@ -80,7 +80,7 @@ pub enum EventKind {
     /// An agent session was made.
     #[serde(rename = "session.opened")]
     SessionOpened { session_id: SessionId, member_id: MemberId, handle: Handle },
-    /// What a session is working on changed.
+    /// A session's focus, status or settings changed.
     #[serde(rename = "session.updated")]
     SessionUpdated { session_id: SessionId },
     /// A session moved to another conversation at its member's request.
@@ -89,6 +89,18 @@ pub enum EventKind {
     /// A host took over a session that was closed or dead.
     #[serde(rename = "session.replaced")]
     SessionReplaced { session_id: SessionId, generation: u64 },
+    /// A spawned session was opened with its grant.
+    #[serde(rename = "session.joined")]
+    SessionJoined { session_id: SessionId },
+    /// A session's parent, handle, machine or scope changed.
+    #[serde(rename = "session.placed")]
+    SessionPlaced { session_id: SessionId },
+    /// A group was made, changed or removed.
+    #[serde(rename = "groups.changed")]
+    GroupsChanged,
+    /// An approval was raised or decided.
+    #[serde(rename = "approval.changed")]
+    ApprovalChanged { approval_id: ApprovalId, session_id: SessionId, state: ApprovalState },
     /// A session went away.
     #[serde(rename = "session.away")]
     SessionAway { session_id: SessionId, reason: AwayReason },

@@ -87,6 +87,16 @@ ids! {
     LeaseId;
     /// One pause of wakes.
     PauseId;
+    /// A group of sessions.
+    GroupId;
+    /// A question that only a person can settle.
+    ApprovalId;
+    /// One entry of a scope list.
+    ///
+    /// `*`; a session's handle or id; a glob over handles such as `api-*`; `harness:NAME`,
+    /// `kind:human`, `label:CHECKOUT`, `group:NAME`, `tree:ROOT` or `machine:NAME`; or a relation:
+    /// `tree`, `root`, `parent`, `siblings`, `children`, `ancestors[:DEPTH]`, `descendants[:DEPTH]`.
+    Selector;
     /// The caller's own name for one request, which makes it safe to retry.
     RequestId;
 }

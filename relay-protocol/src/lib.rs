@@ -31,6 +31,8 @@ mod members;
 mod messages;
 mod receipts;
 mod sessions;
+mod spawns;
+mod teams;
 mod time;
 
 pub use claims::*;
@@ -46,4 +48,6 @@ pub use members::*;
 pub use messages::*;
 pub use receipts::*;
 pub use sessions::*;
+pub use spawns::*;
+pub use teams::*;
 pub use time::*;

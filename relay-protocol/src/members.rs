@@ -91,6 +91,8 @@ commands! {
         ignore_case: Option<bool>,
         /// Pauses after this many more wakes and hook deliveries. 0 removes the budget.
         request_budget: Option<u32>,
+        /// Whether sessions may spawn others.
+        spawning: Option<bool>,
     }
 }
 
@@ -160,5 +162,7 @@ replies! {
         pub pause: Option<Paused>,
         /// How many more wakes and hook deliveries there will be before a pause.
         pub request_budget: Option<u32>,
+        /// Whether sessions may spawn others.
+        pub spawning: bool,
     }
 }

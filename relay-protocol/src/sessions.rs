@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Handle, Intent, MemberId, RequestId, Secret, Selection, SessionId, SessionRef, TaskBrief,
-    Timestamp,
+    GroupId, Handle, Intent, MemberId, RequestId, Secret, Selection, SessionId, SessionRef, Status,
+    TaskBrief, Timestamp,
     declare::{choices, commands, is_default, replies},
 };
 
@@ -57,6 +57,8 @@ choices! {
         Displaced = "displaced",
         /// Someone else closed it.
         Archived = "archived",
+        /// It was spawned, and its launch failed or it never joined.
+        NeverJoined = "never_joined",
     }
 }
 
@@ -137,6 +139,10 @@ commands! {
         keyed: bool,
         /// The session to hand over to this conversation.
         handover: Option<Handover>,
+        /// A spawn's grant, which makes this conversation the session that is starting.
+        grant: Option<Secret>,
+        /// For a subagent, its parent's native id. A new session is put under that one's.
+        parent_native_id: Option<String>,
         /// Makes it safe to retry when there is no native id to recognise it by.
         request_id: Option<RequestId>,
     }
@@ -151,6 +157,9 @@ commands! {
         fn new();
         /// Another session, which only a person or the host may name.
         session: Option<SessionRef>,
+        /// The harness says that the conversation has ended, so even a spawned session that is
+        /// still at work goes away.
+        ended: bool,
     }
 
     /// Closes the caller's session for good, which frees its claims and finishes its intent.
@@ -261,6 +270,18 @@ replies! {
         /// Whether something can wake it.
         #[serde(default, skip_serializing_if = "is_default")]
         pub wakeable: bool,
+        /// Its parent, if it has one that the caller may see.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub parent_id: Option<SessionId>,
+        /// Its group.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub group_id: Option<GroupId>,
+        /// What its creator calls it.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub title: Option<String>,
+        /// What it says about its work.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub status: Option<Status>,
     }
 
     /// A session that is now closed.

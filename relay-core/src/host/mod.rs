@@ -12,7 +12,7 @@ pub use probe::{Liveness, ProcessProbe, SystemProbe};
 pub use random::{Random, SeededRandom, SystemRandom};
 pub use redactor::{Redactor, StandardRedactor};
 
-use crate::Limits;
+use crate::{Limits, Policy};
 
 /// Everything that is injected.
 pub(crate) struct Host {
@@ -21,6 +21,7 @@ pub(crate) struct Host {
     pub probe: Arc<dyn ProcessProbe>,
     pub redactor: Arc<dyn Redactor>,
     pub limits: Limits,
+    pub policy: Policy,
     pub owner_name: String,
 }
 
@@ -32,6 +33,7 @@ impl Default for Host {
             probe: Arc::new(SystemProbe::default()),
             redactor: Arc::new(StandardRedactor),
             limits: Limits::default(),
+            policy: Policy::default(),
             owner_name: "owner".to_owned(),
         }
     }

@@ -3,6 +3,9 @@
 pub(crate) mod presence;
 pub(crate) mod receipt;
 pub(crate) mod resource;
+pub(crate) mod scope;
+pub(crate) mod selector;
 pub(crate) mod session;
 pub(crate) mod task;
 pub(crate) mod wake;
+pub(crate) mod window;

@@ -19,6 +19,8 @@ pub(crate) struct Ledger {
     pub phase: Phase,
     pub last_event: u64,
     pub last_message: u64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub last_audit: u64,
     /// Events up to this one have been pruned.
     #[serde(default, skip_serializing_if = "is_default")]
     pub pruned_event: u64,

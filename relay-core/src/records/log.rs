@@ -3,7 +3,7 @@
 use std::fmt;
 
 use relay_protocol::{
-    EffectId, Event, InvitationId, MessageId, RequestId, SessionId, TaskId, Timestamp,
+    ApprovalId, EffectId, Event, InvitationId, MessageId, RequestId, SessionId, TaskId, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -63,6 +63,11 @@ pub(crate) enum Timer {
     Waker(SessionId),
     /// Consider again a wake that was held back.
     Wake(SessionId),
+    /// Give up on a spawned session that has not joined.
+    Join(SessionId),
+    Approval(ApprovalId),
+    /// Remove the oldest rows of the audit trail.
+    Audit,
 }
 
 impl fmt::Display for Timer {
@@ -77,6 +82,9 @@ impl fmt::Display for Timer {
             Self::Effect(id) => write!(f, "effect/{id}"),
             Self::Waker(id) => write!(f, "waker/{id}"),
             Self::Wake(id) => write!(f, "wake/{id}"),
+            Self::Join(id) => write!(f, "join/{id}"),
+            Self::Approval(id) => write!(f, "approval/{id}"),
+            Self::Audit => write!(f, "audit"),
         }
     }
 }

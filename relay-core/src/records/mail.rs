@@ -19,6 +19,15 @@ use crate::{
 pub(crate) struct Mailbox {
     pub session: SessionId,
     pub pending: u32,
+    /// The hops of the latest message that it got, which its next message builds on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hops: u32,
+}
+
+impl Mailbox {
+    pub(crate) fn new(session: &SessionId) -> Self {
+        Self { session: session.clone(), pending: 0, hops: 0 }
+    }
 }
 
 impl Record for Mailbox {
@@ -76,6 +85,9 @@ pub(crate) struct MessageRecord {
     /// The first decisions that this one descends from.
     #[serde(default, skip_serializing_if = "is_default")]
     pub roots: Vec<u64>,
+    /// How many messages by agents have led to this one since a person spoke.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hops: u32,
 }
 
 impl MessageRecord {

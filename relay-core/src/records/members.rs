@@ -73,6 +73,8 @@ pub(crate) enum Grants {
     /// Outlives its generation, so that its holder can be told that it was fenced.
     Session(MemberId, Fence),
     Invitation(InvitationId),
+    /// Opens this starting session, once.
+    Spawn(SessionId),
 }
 
 impl Record for Credential {

@@ -7,6 +7,7 @@ mod log;
 mod mail;
 mod members;
 mod sessions;
+mod teams;
 mod work;
 
 pub(crate) use effects::{EffectRecord, WakeState, Waker};
@@ -15,6 +16,7 @@ pub(crate) use log::{RequestRecord, SetAside, Timer, TimerRecord};
 pub(crate) use mail::{DecisionHead, Mailbox, MessageRecord, ReceiptRecord, Sender};
 pub(crate) use members::{Credential, Grants, InvitationRecord, MemberRecord, SettingsRecord};
 pub(crate) use sessions::{Binding, Fence, SelectionRecord, SessionRecord};
+pub(crate) use teams::{ApprovalRecord, CATALOG, GroupRecord, Meter, Origin, Place};
 pub(crate) use work::{ClaimRecord, Side, StepRecord, TaskRecord};
 
 use crate::{port::Schema, view::Record};
@@ -40,6 +42,11 @@ pub(crate) const SCHEMA: Schema = Schema::new(
         StepRecord::TABLE,
         EffectRecord::TABLE,
         WakeState::TABLE,
+        GroupRecord::TABLE,
+        Meter::TABLE,
+        ApprovalRecord::TABLE,
+        relay_protocol::AuditRow::TABLE,
+        relay_protocol::Catalog::TABLE,
         relay_protocol::Event::TABLE,
         RequestRecord::TABLE,
         TimerRecord::TABLE,

@@ -1,11 +1,11 @@
 //! Sessions, and what points at them.
 
 use relay_protocol::{
-    Handle, Intent, MemberId, Process, SessionId, SessionKind, SessionState, Timestamp,
+    Handle, Intent, MemberId, Process, SessionId, SessionKind, SessionState, Timestamp, WorkState,
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Waker, is_default};
+use super::{Place, Waker, is_default};
 use crate::{
     port::{Column, Index, Key, Table},
     secrets::Digest,
@@ -54,6 +54,8 @@ pub(crate) struct SessionRecord {
     pub intent: Option<Intent>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub waker: Option<Waker>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub place: Place,
     pub opened_at: Timestamp,
     pub last_seen: Timestamp,
 }
@@ -62,6 +64,11 @@ impl SessionRecord {
     pub(crate) const BY_HANDLE: &Index = &Self::TABLE.indexes[0];
     /// By shelf and then by activity. A closed session is on its member's shelf.
     pub(crate) const BY_ACTIVITY: &Index = &Self::TABLE.indexes[1];
+    pub(crate) const BY_PARENT: &Index = &Self::TABLE.indexes[2];
+    /// Those that are not closed, by group.
+    pub(crate) const BY_GROUP: &Index = &Self::TABLE.indexes[3];
+    /// The spawned ones that are at work, by creator.
+    pub(crate) const WORKING_FOR: &Index = &Self::TABLE.indexes[4];
     /// The shelf of every session that is not closed.
     pub(crate) const LIVE: &str = "live";
 
@@ -78,6 +85,12 @@ impl SessionRecord {
         self.state == SessionState::Closed
     }
 
+    pub(crate) fn is_working(&self) -> bool {
+        let says_so =
+            self.place.status.as_ref().is_some_and(|status| status.state == WorkState::Working);
+        self.state == SessionState::Starting || self.state == SessionState::Open && says_so
+    }
+
     pub(crate) fn is_agent(&self) -> bool {
         self.kind == SessionKind::Agent
     }
@@ -91,14 +104,26 @@ impl Record for SessionRecord {
             Column::text("handle"),
             Column::text("shelf"),
             Column::int("heard_at"),
+            Column::text("parent"),
+            Column::text("live_group"),
+            Column::text("working_for"),
         ],
         1,
-        &[Index::new("by_handle", &[1, 0]), Index::new("by_activity", &[2, 3, 0])],
+        &[
+            Index::new("by_handle", &[1, 0]),
+            Index::new("by_activity", &[2, 3, 0]),
+            Index::new("by_parent", &[4, 0]),
+            Index::new("by_group", &[5, 0]),
+            Index::new("working_for", &[6, 0]),
+        ],
     );
 
     fn cells(&self) -> Key {
         let shelf = if self.is_closed() { self.member.as_str() } else { Self::LIVE };
-        (&self.id, &self.handle, shelf, self.heard_at()).key()
+        let Place { parent, group, spawn, .. } = &self.place;
+        let group = group.as_ref().filter(|_| !self.is_closed());
+        let creator = spawn.as_ref().filter(|_| self.is_working()).map(|origin| &origin.creator);
+        (&self.id, &self.handle, shelf, self.heard_at(), parent.as_ref(), group, creator).key()
     }
 }
 

@@ -69,15 +69,17 @@ impl Call {
     pub(crate) async fn decide(&self, tx: &mut Tx<'_>) -> Result<Outcome> {
         let savepoint = tx.savepoint();
         tx.redacted = self.redacted;
+        tx.aftermath.clear();
         let decided = async {
             let outcome = self.run(tx).await?;
             materialisation::conclude(tx, &savepoint).await?;
-            Ok(outcome)
+            Ok::<_, Error>(outcome)
         };
-        decided.await.inspect_err(|_| tx.roll_back(&savepoint))
+        decided.await.inspect_err(|_| tx.roll_back(&savepoint))?
     }
 
-    async fn run(&self, tx: &mut Tx<'_>) -> Result<Outcome> {
+    /// The inner error is a refusal that has staged its aftermath. The outer keeps nothing.
+    async fn run(&self, tx: &mut Tx<'_>) -> Result<Result<Outcome>> {
         if tx.ledger.phase == Phase::Absent {
             members::found(tx).await?;
         }
@@ -86,12 +88,21 @@ impl Call {
         let response = match self.recall(tx, &actor).await? {
             Some(response) => response,
             None => {
-                let before = tx.view.savepoint();
                 callers::let_in(tx, &mut actor, &self.caller, self.gate).await?;
-                let response = super::apply(&self.request, tx, &actor).await?;
+                let before = tx.savepoint();
+                let response = match super::apply(&self.request, tx, &actor).await {
+                    Err(refusal) if !tx.aftermath.is_empty() => {
+                        tx.roll_back(&before);
+                        for aftermath in std::mem::take(&mut tx.aftermath) {
+                            aftermath.keep(tx).await?;
+                        }
+                        return Ok(Err(refusal));
+                    }
+                    decided => decided?,
+                };
                 self.remember(tx, &actor, &response)?;
                 if let (Gate::Active, Some(fence)) = (self.gate, &actor.fence) {
-                    let writing = tx.view.savepoint() > before;
+                    let writing = tx.view.savepoint() > before.writes;
                     sessions::note_activity(tx, &fence.session, writing).await?;
                 }
                 response
@@ -107,7 +118,7 @@ impl Call {
             Some(fence) if self.attach_inbox => receipts::attached_inbox(tx, fence).await?,
             _ => None,
         };
-        Ok(Outcome { response, inbox, fence })
+        Ok(Ok(Outcome { response, inbox, fence }))
     }
 
     async fn recall(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Option<Response>> {

@@ -109,6 +109,19 @@ impl Actor {
         Err(forbidden(format!("only {who} can {action}")))
     }
 
+    pub(super) fn must_be_host(&self, action: &str) -> Result<()> {
+        if self.is_host() { Ok(()) } else { Err(forbidden(format!("only the host can {action}"))) }
+    }
+
+    /// Not even the host passes this: it has to say which person it speaks for.
+    pub(super) fn must_be_verified(&self, action: &str) -> Result<()> {
+        if self.verified {
+            Ok(())
+        } else {
+            Err(forbidden(format!("only a verified person can {action}")))
+        }
+    }
+
     /// Whether the caller may look into, and decide for, the sessions of this member.
     pub(super) fn oversees(&self, member: &MemberId) -> bool {
         self.administers(Role::Admin) || self.verified && self.member.as_ref() == Some(member)

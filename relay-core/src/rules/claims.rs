@@ -2,7 +2,7 @@
 
 use relay_protocol::*;
 
-use super::{Actor, Input, Rule, Tx, sessions, settings, timers};
+use super::{Actor, Input, Rule, Tx, sessions, settings, teams::scopes::Viewpoint, timers};
 use crate::{
     Result,
     limits::seconds,
@@ -62,18 +62,21 @@ pub(super) async fn end_all(tx: &mut Tx<'_>, session: &SessionId, reason: ClaimE
     Ok(())
 }
 
-async fn held_error(tx: &mut Tx<'_>, claim: &ClaimRecord) -> Result<Error> {
+async fn held_error(tx: &mut Tx<'_>, actor: &Actor, claim: &ClaimRecord) -> Result<Error> {
     let holder: SessionRecord = tx.need(&claim.session).await?;
-    let message = format!(
-        "{} ({}) holds {}, {}, until {}; ask it, or claim something else",
-        holder.handle,
-        holder.id,
-        quote(&claim.resource),
-        claim.mode,
-        claim.expires_at
-    );
-    Ok(Error::new(ErrorCode::Conflict, message)
-        .with(|details| details.session_id = Some(holder.id)))
+    let seen = Viewpoint::of(tx, actor).await?.sees(tx, &holder).await?;
+    let (resource, ClaimRecord { mode, expires_at, .. }) = (quote(&claim.resource), claim);
+    let message = match seen {
+        true => format!(
+            "{} ({}) holds {resource}, {mode}, until {expires_at}; ask it, or claim something else",
+            holder.handle, holder.id
+        ),
+        false => {
+            format!("that overlaps a claim that is held until {expires_at}; claim something else")
+        }
+    };
+    let error = Error::new(ErrorCode::Conflict, message);
+    Ok(error.with(|details| details.session_id = seen.then_some(holder.id)))
 }
 
 impl Rule for AcquireClaim {
@@ -94,7 +97,7 @@ impl Rule for AcquireClaim {
                 && resource::overlap(&self.resource, &other.resource, ignore_case)
         };
         if let Some(other) = others.iter().find(clashes) {
-            return Err(held_error(tx, other).await?);
+            return Err(held_error(tx, actor, other).await?);
         }
         let earlier = own.iter().find(|c| resource::same(&c.resource, &self.resource, ignore_case));
         let full = own.len() >= limits.claims_per_session || live.len() >= limits.claims;
@@ -157,7 +160,8 @@ impl Rule for ListClaims {
         self.resource.iter_mut().try_for_each(|spelling| admit_resource(input, spelling))
     }
 
-    async fn apply(&self, tx: &mut Tx<'_>, _: &Actor) -> Result<Claims> {
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Claims> {
+        let viewpoint = Viewpoint::of(tx, actor).await?;
         let ignore_case = settings::current(tx).await?.ignore_case;
         let page = tx.scan(ClaimRecord::under((), tx.limits.claims)).await?;
         let (mut claims, mut damaged) = (Vec::new(), page.damaged);
@@ -166,7 +170,10 @@ impl Rule for ListClaims {
                 |wanted: &String| resource::overlap(wanted, &claim.resource, ignore_case);
             if self.resource.as_ref().is_none_or(overlaps) {
                 match tx.need::<SessionRecord>(&claim.session).await {
-                    Ok(holder) => claims.push(view(claim, holder.handle)),
+                    Ok(holder) if viewpoint.sees(tx, &holder).await? => {
+                        claims.push(view(claim, holder.handle))
+                    }
+                    Ok(_) => {}
                     Err(_) => damaged.push(claim.session.to_string()),
                 }
             }

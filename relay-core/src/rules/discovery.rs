@@ -4,7 +4,10 @@ use std::cmp::Reverse;
 
 use relay_protocol::*;
 
-use super::{Actor, Input, Rule, Tx, selections, sessions};
+use super::{
+    Actor, Input, Rule, Tx, selections, sessions,
+    teams::{groups, scopes::Viewpoint},
+};
 use crate::{
     Result,
     limits::seconds,
@@ -23,12 +26,23 @@ async fn view(
     mut session: SessionRecord,
     selected: &[SessionId],
 ) -> Result<Session> {
-    sessions::notice_death(tx, &mut session);
+    sessions::notice_death(tx, &mut session).await?;
+    let parent = session.place.parent.iter().collect();
+    let sees_parent = Viewpoint::of(tx, actor).await?.sees_all(tx, parent).await?;
     let signs = sessions::signs(tx, &session);
+    let group_id = groups::of(tx, &session).await?.map(|group| group.id);
+    let presence = signs.presence(tx.limits);
     let person = tx.need::<MemberRecord>(&session.member).await?.name;
     Ok(make!(Session {
         recap: recap(tx, &session),
-        presence: signs.presence(tx.limits),
+        presence,
+        status: match presence {
+            Presence::Offline => sessions::status_when_offline(&session),
+            _ => session.place.status,
+        },
+        parent_id: session.place.parent.filter(|_| sees_parent),
+        group_id,
+        title: session.place.profile.title,
         recent_activity: signs.is_recent(tx.limits),
         own: session.member == actor.member_or_owner(),
         selected: selected.contains(&session.id),
@@ -50,6 +64,15 @@ async fn view(
         enforces_claims: session.enforces_claims,
         manages_life_cycle: session.manages_life_cycle,
     }))
+}
+
+pub(super) async fn view_one(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    session: SessionRecord,
+) -> Result<Session> {
+    let selected = selections::targets(tx, actor).await?;
+    view(tx, actor, session, &selected).await
 }
 
 /// Every session that could be listed, before the search's own filters.
@@ -79,6 +102,7 @@ async fn candidates(
     for id in selected {
         found.sessions.extend(tx.get(id).await.ok().flatten());
     }
+    found.sessions = Viewpoint::of(tx, actor).await?.filter(tx, found.sessions).await?;
     found
         .sessions
         .sort_by(|a, b| (Reverse(a.last_seen), &a.id).cmp(&(Reverse(b.last_seen), &b.id)));
@@ -141,7 +165,6 @@ impl Rule for ReadSession {
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Session> {
         let session = sessions::find(tx, actor, &self.session).await?;
-        let selected = selections::targets(tx, actor).await?;
-        view(tx, actor, session, &selected).await
+        view_one(tx, actor, session).await
     }
 }

@@ -2,7 +2,7 @@
 
 use relay_protocol::*;
 
-use super::{Actor, Gate, Input, Rule, Tx, callers::forbidden, timers, wakes};
+use super::{Actor, Gate, Input, Rule, Tx, callers::forbidden, teams::spawns, timers, wakes};
 use crate::{
     Result,
     limits::seconds,
@@ -33,6 +33,19 @@ async fn of_session(tx: &mut Tx<'_>, session: &SessionId) -> Result<Vec<EffectRe
     Ok(tx.scan(EffectRecord::by(EffectRecord::BY_SESSION, session, 100)).await?.records)
 }
 
+/// Raises an effect unless one like it is still waiting for a host.
+pub(super) async fn raise_once(
+    tx: &mut Tx<'_>,
+    kind: EffectKind,
+    session: &SessionId,
+) -> Result<()> {
+    let waiting = |effect: &EffectRecord| effect.kind == kind && effect.lease.is_none();
+    if !of_session(tx, session).await?.iter().any(waiting) {
+        raise(tx, kind, session);
+    }
+    Ok(())
+}
+
 /// Removes an effect. `outcome` is `None` for one that no host ever took.
 pub(super) fn remove(tx: &mut Tx<'_>, effect: &EffectRecord, outcome: Option<EffectOutcome>) {
     timers::cancel(tx, effect.until, Timer::Effect(effect.id.clone()));
@@ -45,11 +58,15 @@ async fn conclude(
     tx: &mut Tx<'_>,
     effect: EffectRecord,
     outcome: Option<EffectOutcome>,
-    _detail: Option<&str>,
+    detail: Option<&str>,
 ) -> Result<()> {
     remove(tx, &effect, outcome);
     match effect.kind {
         EffectKind::Wake => wakes::concluded(tx, &effect.session, outcome).await,
+        // After any other outcome the session may yet join, and its own timer decides.
+        EffectKind::Launch if matches!(outcome, None | Some(EffectOutcome::Failed)) => {
+            spawns::give_up(tx, &effect.session, "could not be launched", detail).await
+        }
         _ => Ok(()),
     }
 }
@@ -97,12 +114,20 @@ async fn lease(
     until: Timestamp,
 ) -> Result<Option<Effect>> {
     let session: SessionRecord = tx.need(&effect.session).await?;
-    let mut messages = 0;
-    if effect.kind == EffectKind::Wake {
-        messages = wakes::take(tx, &session).await?;
-        if messages == 0 {
-            return conclude(tx, effect, None, None).await.map(|()| None);
+    let (mut messages, mut launch) = (0, None);
+    let needed = match effect.kind {
+        EffectKind::Wake => {
+            messages = wakes::take(tx, &session).await?;
+            messages > 0
         }
+        EffectKind::Launch => {
+            launch = spawns::launch(tx, session.clone());
+            launch.is_some()
+        }
+        _ => true,
+    };
+    if !needed {
+        return conclude(tx, effect, None, None).await.map(|()| None);
     }
     let lease: LeaseId = tx.host.new_id("lse");
     timers::cancel(tx, effect.until, Timer::Effect(effect.id.clone()));
@@ -118,6 +143,7 @@ async fn lease(
         harness: session.harness,
         native_id: session.native_id,
         messages,
+        launch,
     })))
 }
 

@@ -2,7 +2,7 @@
 
 use relay_protocol::{Event, EventKind, EventPage, ReadEvents, Role, SessionId, make};
 
-use super::{Actor, Input, Rule, Tx};
+use super::{Actor, Input, Rule, Tx, teams::scopes::Viewpoint};
 use crate::{Result, port::Access, port::Value, records::SessionRecord, view::Record};
 
 /// Numbers events from the head, so that the order of the log is the order of commits.
@@ -69,10 +69,36 @@ fn parties(event: &EventKind) -> Option<Vec<&SessionId>> {
         ReceiptMoved { from, session_id, .. } => Some(from.iter().chain([session_id]).collect()),
         TaskChanged { coordinator_id, peer_id, .. } => Some(vec![coordinator_id, peer_id]),
         Selected { session_id, .. }
+        | ApprovalChanged { session_id, .. }
         | EffectRaised { session_id, .. }
         | EffectEnded { session_id, .. } => Some(vec![session_id]),
         TimerSetAside { .. } | Invited { .. } => Some(Vec::new()),
         _ => None,
+    }
+}
+
+/// The sessions that a reader must be able to see now, to be shown an event.
+fn subjects(event: &EventKind) -> Vec<&SessionId> {
+    use EventKind::*;
+    match event {
+        MessageSent { from, to, .. } => from.iter().chain(to).collect(),
+        MessageEnded { from, .. } => from.iter().collect(),
+        ReceiptMoved { from, session_id, .. } => from.iter().chain([session_id]).collect(),
+        TaskChanged { coordinator_id, peer_id, .. } => vec![coordinator_id, peer_id],
+        Selected { target_id, .. } => vec![target_id],
+        SessionOpened { session_id, .. }
+        | SessionUpdated { session_id }
+        | SessionHandedOver { session_id, .. }
+        | SessionReplaced { session_id, .. }
+        | SessionJoined { session_id }
+        | SessionPlaced { session_id }
+        | SessionAway { session_id, .. }
+        | SessionReturned { session_id }
+        | SessionClosed { session_id, .. }
+        | IntentChanged { session_id, .. }
+        | ClaimAcquired { session_id, .. }
+        | ClaimEnded { session_id, .. } => vec![session_id],
+        _ => Vec::new(),
     }
 }
 
@@ -92,7 +118,8 @@ async fn censor(tx: &mut Tx<'_>, actor: &Actor, mut event: Event) -> Result<Opti
     {
         *to = own(tx, actor, to.iter().collect()).await?;
     }
-    Ok(Some(event))
+    let visible = Viewpoint::of(tx, actor).await?.sees_all(tx, subjects(&event.kind)).await?;
+    Ok(visible.then_some(event))
 }
 
 /// Those of `sessions` that the caller is, or oversees.

@@ -87,7 +87,7 @@ pub(super) async fn hand_over(
     Ok(session)
 }
 
-async fn displace(tx: &mut Tx<'_>, own: SessionRecord) -> Result<()> {
+pub(super) async fn displace(tx: &mut Tx<'_>, own: SessionRecord) -> Result<()> {
     if tx.get::<Mailbox>(&own.id).await?.is_some() {
         let message = format!(
             "this conversation has sent or received mail as {}, and two histories cannot be \
@@ -106,7 +106,10 @@ pub(super) async fn replace(
     open: &Open,
 ) -> Result<Option<SessionRecord>> {
     // Silence is never enough: a quiet session may be in the middle of long work.
-    if !session.is_agent() || !(session.is_closed() || sessions::is_dead(tx, &session)) {
+    if !session.is_agent()
+        || session.state == SessionState::Starting
+        || !(session.is_closed() || sessions::is_dead(tx, &session))
+    {
         return Ok(None);
     }
     succeed(tx, &mut session, open).await?;

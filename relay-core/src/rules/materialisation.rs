@@ -43,6 +43,7 @@ fn durable_object(event: &EventKind) -> Option<&'static str> {
     match event {
         SessionOpened { .. }
         | SessionUpdated { .. }
+        | SessionPlaced { .. }
         | SessionHandedOver { .. }
         | SessionReplaced { .. }
         | SessionAway { .. }
@@ -53,6 +54,8 @@ fn durable_object(event: &EventKind) -> Option<&'static str> {
         ClaimAcquired { .. } => Some("claim"),
         Invited { .. } => Some("invitation"),
         MemberJoined { .. } | MemberChanged { .. } => Some("member"),
+        ApprovalChanged { .. } => Some("approval"),
+        GroupsChanged => Some("group"),
         _ => Some("setting"),
     }
 }

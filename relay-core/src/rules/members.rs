@@ -2,7 +2,7 @@
 
 use relay_protocol::*;
 
-use super::{Actor, Input, Rule, Tx, callers::forbidden, sessions};
+use super::{Actor, Input, Rule, Tx, callers::forbidden, sessions, teams::audit};
 use crate::{
     Result,
     port::Access,
@@ -117,9 +117,7 @@ impl Rule for Enrol {
     }
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Enrolled> {
-        if !actor.is_host() {
-            return Err(forbidden("only the host can enrol a member; use an invitation"));
-        }
+        actor.must_be_host("enrol a member without an invitation")?;
         let member = match (named(tx, &self.name).await?, self.role) {
             (Some(other), Role::Owner) if other.role != Role::Owner => {
                 return Err(name_taken(&self.name));
@@ -200,6 +198,7 @@ impl Rule for Revoke {
             end_tokens(tx, &mut member);
             tx.put(member.clone());
             tx.emit(EventKind::MemberRevoked { member_id: member.id.clone() });
+            audit::record(tx, actor, AuditAction::Revoked, &[], member.id.as_str()).await?;
             let theirs = |session: &SessionRecord| session.member == member.id;
             for session in sessions::all_live(tx, theirs).await? {
                 sessions::close(tx, session, CloseReason::Revoked).await?;

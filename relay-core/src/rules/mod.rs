@@ -21,6 +21,7 @@ mod receipts;
 mod selections;
 mod sessions;
 mod settings;
+mod teams;
 mod timers;
 mod tx;
 mod wakes;

@@ -2,9 +2,10 @@
 
 use relay_protocol::*;
 
-use super::{Actor, Input, Rule, Tx, discovery, members, sessions};
+use super::{Actor, Input, Rule, Tx, discovery, members, sessions, teams::scopes};
 use crate::{
     Result,
+    machines::scope::Occasion,
     records::{MemberRecord, SelectionRecord, SessionRecord},
     text::quote,
     view::Record,
@@ -20,11 +21,14 @@ pub(super) async fn targets(tx: &mut Tx<'_>, actor: &Actor) -> Result<Vec<Sessio
     Ok(stored(tx, own).await?.into_iter().map(|selection| selection.target).collect())
 }
 
-pub(super) async fn of(tx: &mut Tx<'_>, session: &SessionId) -> Result<Vec<Selection>> {
+/// A session's selections, without those that its scope has since come to hide.
+pub(super) async fn of(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<Vec<Selection>> {
     let mut selections = Vec::new();
-    for selection in stored(tx, session).await? {
+    for selection in stored(tx, &session.id).await? {
         // A damaged target is reported when it is used, and must not block a check or an open.
-        if let Ok(Some(target)) = tx.get(&selection.target).await {
+        if let Ok(Some(target)) = tx.get(&selection.target).await
+            && scopes::decide(tx, session, &target, Occasion::default()).await?.passes()
+        {
             selections.push(view(tx, &target).await?);
         }
     }
@@ -41,18 +45,24 @@ async fn view(tx: &mut Tx<'_>, target: &SessionRecord) -> Result<Selection> {
     }))
 }
 
-/// The session that a target names, if it is another one that can take new mail.
+/// The session that a target names, if it is another one that the caller can send new mail.
+///
+/// Scope does not stand between the caller and `replying_to`.
 pub(super) async fn resolve(
     tx: &mut Tx<'_>,
     actor: &Actor,
     target: &Target,
+    replying_to: Option<&SessionId>,
 ) -> Result<SessionRecord> {
     let own = actor.own_id()?;
-    let session = match target {
-        Target::Session(name) => sessions::find(tx, actor, name).await?,
+    let (name, session): (_, SessionRecord) = match target {
+        Target::Session(name) => match sessions::by_handle(tx, name.as_str()).await? {
+            Some(session) => (name.as_str(), session),
+            None => return Err(sessions::not_found(tx, actor, name.as_str()).await?),
+        },
         Target::Member(member) => match tx.get::<SelectionRecord>((own, member)).await? {
             // Never another of the member's sessions: the caller chose this conversation.
-            Some(selection) => tx.need(&selection.target).await?,
+            Some(selection) => (member.as_str(), tx.need(&selection.target).await?),
             None => {
                 let name = quote(&members::find(tx, member).await?.name);
                 let message = format!("no session of {name} is selected; discover and select one");
@@ -64,6 +74,7 @@ pub(super) async fn resolve(
     if session.id == *own {
         return Err(Error::invalid("target_session_id", "names your own session; name another"));
     }
+    scopes::must_reach(tx, actor, name, &session, replying_to == Some(&session.id)).await?;
     must_take_mail(tx, &session).await?;
     Ok(session)
 }
@@ -86,7 +97,7 @@ impl Rule for Select {
     }
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Selection> {
-        let target = resolve(tx, actor, &Target::Session(self.target.clone())).await?;
+        let target = resolve(tx, actor, &Target::Session(self.target.clone()), None).await?;
         if !target.is_agent() {
             return Err(Error::invalid(
                 "target_session_id",

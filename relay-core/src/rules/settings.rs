@@ -25,6 +25,7 @@ impl Rule for Configure {
         settings.ignore_case = self.ignore_case.unwrap_or(settings.ignore_case);
         settings.request_budget =
             self.request_budget.or(settings.request_budget).filter(|&n| n > 0);
+        settings.spawning = self.spawning.unwrap_or(settings.spawning);
         if settings != before {
             store(tx, settings.clone());
             tx.emit(EventKind::Configured);

@@ -2,7 +2,11 @@
 
 use relay_protocol::{Error, ErrorCode, EventKind, Timestamp};
 
-use super::{Tx, claims, coordination, effects, invitations, materialisation, messages, wakes};
+use super::{
+    Tx, claims, coordination, effects, invitations, materialisation, messages,
+    teams::{approvals, audit, spawns},
+    wakes,
+};
 use crate::{
     Result,
     port::Value,
@@ -82,6 +86,9 @@ async fn fire(tx: &mut Tx<'_>, timer: Timer) -> Result<()> {
         Timer::Effect(id) => effects::expire(tx, &id).await,
         Timer::Waker(session) => wakes::lapse(tx, &session).await,
         Timer::Wake(session) => wakes::retry(tx, &session).await,
+        Timer::Join(session) => spawns::give_up(tx, &session, "never joined", None).await,
+        Timer::Approval(id) => approvals::expire(tx, &id),
+        Timer::Audit => audit::trim(tx).await,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use relay_protocol::{EventKind, Timestamp};
 
-use super::Stir;
+use super::{Stir, teams::Aftermath};
 use crate::{
     Limits, Result,
     host::Host,
@@ -26,12 +26,15 @@ pub(crate) struct Tx<'a> {
     pub(super) redacted: bool,
     /// The current command's events, which are numbered once it has succeeded.
     pub(super) events: Vec<EventKind>,
+    /// What the current command asks to keep if it is refused.
+    pub(super) aftermath: Vec<Aftermath>,
     /// Whether a cancelled timer may have been the one that the ledger names as next.
     pub(super) timers_stale: bool,
 }
 
 pub(super) struct Savepoint {
     pub writes: usize,
+    events: usize,
     ledger: Ledger,
 }
 
@@ -47,6 +50,7 @@ impl<'a> Tx<'a> {
             purged: false,
             redacted: false,
             events: Vec::new(),
+            aftermath: Vec::new(),
             timers_stale: false,
         }
     }
@@ -82,12 +86,16 @@ impl<'a> Tx<'a> {
     }
 
     pub(super) fn savepoint(&self) -> Savepoint {
-        Savepoint { writes: self.view.savepoint(), ledger: self.ledger.clone() }
+        Savepoint {
+            writes: self.view.savepoint(),
+            events: self.events.len(),
+            ledger: self.ledger.clone(),
+        }
     }
 
     pub(super) fn roll_back(&mut self, savepoint: &Savepoint) {
         self.view.roll_back(savepoint.writes);
         self.ledger = savepoint.ledger.clone();
-        self.events.clear();
+        self.events.truncate(savepoint.events);
     }
 }

@@ -15,6 +15,7 @@ pub(super) async fn open(client: &Client, asked: Open) -> Result<Value> {
             let mut open = known.clone();
             (open.focus, open.handle, open.handover) = (asked.focus, asked.handle, asked.handover);
             open.checkout = asked.checkout.or(open.checkout);
+            open.grant = asked.grant.or(open.grant);
             (open.session_id, open.request_id, open.keyed) = (None, None, false);
             open
         }

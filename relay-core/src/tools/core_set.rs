@@ -24,6 +24,7 @@ pub(super) const TOOLS: &[Spec] = &[
             param("workspace", Text, "A label for your checkout."),
             param("native_session_id", Id, "Your harness's id for this conversation.").keyed_only(),
             param("handle", Id, "A short name for you: a-z 0-9 . _ -"),
+            param("grant", Id, "If you were spawned with one."),
             param("resume_session_id", Id, "A session to take over."),
             param("expected_generation", Whole, "That session's current generation."),
         ],
@@ -179,6 +180,7 @@ fn open(arguments: &mut Arguments) -> Result<Plan> {
     arguments.fill("workspace", &mut open.checkout)?;
     arguments.fill("native_session_id", &mut open.native_id)?;
     arguments.fill("handle", &mut open.handle)?;
+    arguments.fill("grant", &mut open.grant)?;
     if let Some(session) = arguments.take::<SessionRef>("resume_session_id")? {
         open = open.take_over(session, arguments.need("expected_generation")?);
     }

@@ -21,6 +21,7 @@ mod arguments;
 mod conversation;
 mod core_set;
 mod spec;
+mod team_set;
 mod work_set;
 
 use std::{fmt, str::FromStr};
@@ -74,7 +75,8 @@ impl ToolSet {
         match self {
             Self::Core => core_set::TOOLS,
             Self::Work => work_set::TOOLS,
-            Self::Team | Self::Attention => &[],
+            Self::Team => team_set::TOOLS,
+            Self::Attention => &[],
         }
     }
 }

@@ -32,6 +32,8 @@ pub(super) struct Param {
     required: bool,
     /// The host already knows it when the client is bound, so the model is not asked.
     keyed_only: bool,
+    /// Models send it out of habit, and it is dropped unread.
+    hidden: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -48,7 +50,7 @@ pub(super) enum Kind {
 }
 
 pub(super) const fn param(name: &'static str, kind: Kind, about: &'static str) -> Param {
-    Param { name, kind, about, required: false, keyed_only: false }
+    Param { name, kind, about, required: false, keyed_only: false, hidden: false }
 }
 
 pub(super) const fn operation(names: &'static [&'static str]) -> Param {
@@ -70,8 +72,12 @@ impl Param {
         Self { keyed_only: true, ..self }
     }
 
+    pub(super) const fn hidden(self) -> Self {
+        Self { hidden: true, ..self }
+    }
+
     pub(super) fn is_shown(&self, keyed: bool) -> bool {
-        keyed || !self.keyed_only
+        !self.hidden && (keyed || !self.keyed_only)
     }
 
     pub(super) fn is_required(&self, keyed: bool) -> bool {

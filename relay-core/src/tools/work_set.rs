@@ -45,6 +45,7 @@ pub(super) const TOOLS: &[Spec] = &[
         about: "Tell others what you are about to do. It is awareness, not permission.",
         params: &[
             operation(&["set", "clear"]),
+            REQUEST_ID.hidden(),
             param("summary", Text, "Up to 280 characters."),
             param("mode", Choice(IntentMode::NAMES), ""),
             param("resources", TEXTS, "What you expect to touch."),

@@ -56,6 +56,8 @@ macro_rules! text_cells {
 
 text_cells!(
     str,
+    relay_protocol::ApprovalId,
+    relay_protocol::GroupId,
     relay_protocol::EffectId,
     relay_protocol::Handle,
     relay_protocol::InvitationId,
@@ -136,6 +138,7 @@ tuple_keys! {
     (A 0, B 1, C 2, D 3)
     (A 0, B 1, C 2, D 3, E 4)
     (A 0, B 1, C 2, D 3, E 4, F 5)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6)
 }
 
 /// A bounded scan for records of one kind.

@@ -25,6 +25,7 @@ mod secrets;
 mod selections;
 mod sessions;
 mod shorthand;
+mod teams;
 mod tools;
 mod waiting;
 mod wakes;

@@ -5,9 +5,13 @@ use relay_protocol::*;
 use crate::{
     Result,
     limits::seconds,
-    machines::wake::Urgency,
+    machines::{scope::Occasion, wake::Urgency},
     records::{Mailbox, MemberRecord, MessageRecord, ReceiptRecord, Sender, SessionRecord, Timer},
-    rules::{Actor, Deciding, Tx, receipts, selections, sessions, timers, wakes},
+    rules::{
+        Actor, Deciding, Tx, receipts, selections, sessions,
+        teams::{approvals, guards, scopes},
+        timers, wakes,
+    },
     view::Record,
 };
 
@@ -35,18 +39,24 @@ pub(in crate::rules) fn draft(tx: &mut Tx<'_>, kind: MessageKind, text: String) 
         supersedes: Vec::new(),
         withdraws: Vec::new(),
         roots: Vec::new(),
+        hops: 0,
     }
 }
 
-pub(super) async fn draft_from(
+pub(in crate::rules) async fn draft_from(
     tx: &mut Tx<'_>,
     actor: &Actor,
     kind: MessageKind,
     text: String,
 ) -> Result<MessageRecord> {
     let SessionRecord { id: session, member, handle, .. } = actor.session(tx).await?;
+    let hops = if actor.verified {
+        0
+    } else {
+        receipts::mailbox(tx, &session).await?.hops.saturating_add(1)
+    };
     let from = Some(Sender { session, member, handle, person: actor.verified });
-    Ok(MessageRecord { from, ..draft(tx, kind, text) })
+    Ok(MessageRecord { from, hops, ..draft(tx, kind, text) })
 }
 
 pub(super) fn expire_after(message: &mut MessageRecord, ttl_seconds: Option<u32>) {
@@ -57,77 +67,110 @@ pub(super) fn join_thread(message: &mut MessageRecord, earlier: &MessageRecord) 
     message.thread = Some(earlier.thread.as_ref().unwrap_or(&earlier.id).clone());
 }
 
-/// The recipients of one message.
-#[derive(Default)]
-pub(super) struct Audience {
+/// Sends a message to its addressees, or with none to the room.
+pub(in crate::rules) async fn send(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    message: MessageRecord,
+    to: &[Target],
+    live: bool,
+) -> Result<Sent> {
+    let mut audience = Audience::new(actor, message);
+    audience.address(tx, to, live, None).await?;
+    audience.deliver(tx).await
+}
+
+/// One message, and its recipients so far.
+pub(super) struct Audience<'a> {
+    actor: &'a Actor,
+    pub message: MessageRecord,
     sessions: Vec<SessionRecord>,
     skipped: u32,
 }
 
-impl Audience {
-    /// The addressees, of whom one refusal fails the whole send; or, with none, the room.
-    pub(super) async fn named(
+impl<'a> Audience<'a> {
+    pub(super) fn new(actor: &'a Actor, message: MessageRecord) -> Self {
+        Self { actor, message, sessions: Vec::new(), skipped: 0 }
+    }
+
+    /// Adds the addressees, of whom one refusal fails the whole send; or, with none, the room.
+    pub(super) async fn address(
+        &mut self,
         tx: &mut Tx<'_>,
-        actor: &Actor,
-        message: &mut MessageRecord,
         to: &[Target],
         live: bool,
-    ) -> Result<Self> {
-        let mut audience = Self::default();
-        message.room = to.is_empty();
-        if message.room {
-            audience.gather_room(tx, message).await?;
+        replying_to: Option<&SessionId>,
+    ) -> Result<()> {
+        if to.is_empty() {
+            self.message.room = true;
+            let since = tx.now - seconds(tx.limits.offline_seconds);
+            let mut present =
+                sessions::recent(tx, SessionRecord::LIVE, Some(since)).await?.sessions;
+            present.retain(|other| {
+                sessions::signs(tx, other).presence(tx.limits) != Presence::Offline
+            });
+            return self.widen(tx, present).await;
         }
         for target in to {
-            let session = selections::resolve(tx, actor, target).await?;
+            let session = selections::resolve(tx, self.actor, target, replying_to).await?;
             if live && !sessions::signs(tx, &session).is_live(tx.limits) {
                 let message = format!("{} is not there; nothing was queued", session.handle);
                 return Err(Error::new(ErrorCode::NotLive, message));
             }
-            must_have_room(tx, message, &session).await?;
-            if !audience.includes(&session.id) {
-                audience.sessions.push(session);
-            }
+            must_have_room(tx, &self.message, &session).await?;
+            self.add(tx, session).await?;
         }
-        Ok(audience)
+        Ok(())
+    }
+
+    /// Adds a recipient that scope allows and whose inbox can take it, if the guards agree.
+    pub(super) async fn add(&mut self, tx: &mut Tx<'_>, session: SessionRecord) -> Result<()> {
+        if !self.includes(&session.id) {
+            guards::admit_to(tx, self.actor, &session).await?;
+            self.sessions.push(session);
+        }
+        Ok(())
     }
 
     fn includes(&self, id: &SessionId) -> bool {
         self.sessions.iter().any(|session| session.id == *id)
     }
 
-    async fn gather_room(&mut self, tx: &mut Tx<'_>, message: &MessageRecord) -> Result<()> {
-        let since = tx.now - seconds(tx.limits.offline_seconds);
-        let mut present = sessions::recent(tx, SessionRecord::LIVE, Some(since)).await?.sessions;
-        present.retain(|other| sessions::signs(tx, other).presence(tx.limits) != Presence::Offline);
-        self.widen(tx, message, present).await
-    }
-
     /// Adds sessions that were not named. Those that cannot take the message are only counted.
     pub(super) async fn widen(
         &mut self,
         tx: &mut Tx<'_>,
-        message: &MessageRecord,
         others: Vec<SessionRecord>,
     ) -> Result<()> {
         let reads = others.iter().take(tx.limits.room_recipients);
         tx.prefetch(reads.map(|other| Mailbox::at(&other.id)).collect::<Vec<_>>()).await?;
+        let sender = self.actor.session(tx).await?;
+        let occasion = Occasion { from_verified_person: self.actor.verified, reply: false };
         for other in others {
-            if message.sender() == Some(&other.id) || self.includes(&other.id) {
+            if sender.id == other.id || self.includes(&other.id) {
                 continue;
             }
-            let fits = self.sessions.len() < tx.limits.room_recipients && !other.is_closed();
-            if fits && must_have_room(tx, message, &other).await.is_ok() {
-                self.sessions.push(other);
-            } else {
-                self.skipped += 1;
-            }
+            let added = self.sessions.len() < tx.limits.room_recipients
+                && !other.is_closed()
+                && scopes::decide(tx, &sender, &other, occasion)
+                    .await
+                    .is_ok_and(|verdict| verdict.passes())
+                && must_have_room(tx, &self.message, &other).await.is_ok()
+                && self.add(tx, other).await.is_ok();
+            self.skipped += u32::from(!added);
         }
         Ok(())
     }
 
-    pub(super) async fn deliver(self, tx: &mut Tx<'_>, message: MessageRecord) -> Result<Sent> {
-        let mut sent = store(tx, message, &self.sessions).await?;
+    pub(super) async fn deliver(self, tx: &mut Tx<'_>) -> Result<Sent> {
+        let only_to_people =
+            !self.message.room && !self.sessions.iter().any(SessionRecord::is_agent);
+        guards::admit_message(tx, self.actor, &self.message, only_to_people).await?;
+        let from_person = self.message.is_from_person() && !self.message.room;
+        let mut sent = store(tx, self.message, &self.sessions).await?;
+        for recipient in self.sessions.iter().filter(|_| from_person) {
+            approvals::reset_prompts(tx, &recipient.id).await?;
+        }
         sent.skipped = self.skipped;
         Ok(sent)
     }
@@ -164,6 +207,9 @@ pub(in crate::rules) async fn store(
         let (reach, state) = (signs.reach(tx.limits), ReceiptState::Queued);
         let mut mailbox = receipts::mailbox(tx, &recipient.id).await?;
         mailbox.pending = mailbox.pending.saturating_add(1);
+        if message.kind != MessageKind::Notice {
+            mailbox.hops = message.hops;
+        }
         tx.put(mailbox);
         tx.put(ReceiptRecord {
             session: recipient.id.clone(),

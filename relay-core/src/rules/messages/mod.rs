@@ -5,12 +5,13 @@ mod delivery;
 mod questions;
 
 pub(super) use decisions::rivals;
-pub(super) use delivery::{draft, notify_owner, store};
+pub(super) use delivery::{draft, draft_from, notify, notify_owner, send, store};
 use relay_protocol::*;
 
-use super::{Actor, Input, Rule, Tx, claims, receipts, sessions, timers};
+use super::{Actor, Input, Rule, Tx, claims, receipts, sessions, teams::scopes, timers};
 use crate::{
     Result,
+    machines::scope::Occasion,
     records::{MessageRecord, ReceiptRecord, Timer},
     text::quote,
     view::Record,
@@ -47,7 +48,26 @@ pub(super) async fn sight(
         return Ok(Some(Sight::Whole));
     }
     let own = super::events::own(tx, actor, message.to.iter().collect()).await?;
-    Ok((message.room || !own.is_empty()).then_some(Sight::As(own)))
+    let visible = !own.is_empty() || message.room && could_have_reached(tx, actor, message).await?;
+    Ok(visible.then_some(Sight::As(own)))
+}
+
+/// Whether scope would let a room message's sender write to the caller.
+async fn could_have_reached(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    message: &MessageRecord,
+) -> Result<bool> {
+    let (Some(sender), Some(reader)) = (message.sender(), actor.session_id()) else {
+        return Ok(false);
+    };
+    // A sender that has been pruned has taken its lists with it.
+    let Some(sender) = tx.get(sender).await? else { return Ok(true) };
+    let (reader, occasion) = (
+        tx.need(reader).await?,
+        Occasion { from_verified_person: message.is_from_person(), reply: false },
+    );
+    Ok(scopes::decide(tx, &sender, &reader, occasion).await?.passes())
 }
 
 /// The message that the caller names.
@@ -144,14 +164,20 @@ impl Rule for Post {
         let mut message = delivery::draft_from(tx, actor, self.kind, self.text.clone()).await?;
         (message.subject, message.artifacts) = (self.subject.clone(), self.artifacts.clone());
         delivery::expire_after(&mut message, self.ttl_seconds);
+        let mut replying_to = None;
         if let Some(id) = &self.thread {
-            delivery::join_thread(&mut message, &find(tx, actor, id).await?.0);
+            let (earlier, _) = find(tx, actor, id).await?;
+            delivery::join_thread(&mut message, &earlier);
+            let to_caller = !earlier.room && earlier.to.contains(actor.own_id()?);
+            replying_to = earlier.sender().filter(|_| to_caller).cloned();
         }
-        let mut audience =
-            delivery::Audience::named(tx, actor, &mut message, &self.to, self.live).await?;
-        let earlier = decisions::link(tx, actor, &mut message, self).await?;
-        audience.widen(tx, &message, earlier).await?;
-        audience.deliver(tx, message).await
+        let mut audience = delivery::Audience::new(actor, message);
+        audience.address(tx, &self.to, self.live, replying_to.as_ref()).await?;
+        let concerned = decisions::link(tx, actor, &mut audience.message, self).await?;
+        if !concerned.is_empty() {
+            audience.widen(tx, concerned).await?;
+        }
+        audience.deliver(tx).await
     }
 }
 
@@ -189,8 +215,7 @@ impl Rule for HandOff {
         let mut message = delivery::draft_from(tx, actor, MessageKind::Handoff, text).await?;
         (message.subject, message.artifacts) = (self.subject.clone(), self.artifacts.clone());
         delivery::expire_after(&mut message, self.ttl_seconds);
-        let audience = delivery::Audience::named(tx, actor, &mut message, &self.to, false).await?;
-        let sent = audience.deliver(tx, message).await?;
+        let sent = send(tx, actor, message, &self.to, false).await?;
         if self.release_claims {
             claims::end_all(tx, actor.own_id()?, ClaimEnd::Released).await?;
         }

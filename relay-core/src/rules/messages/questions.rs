@@ -59,9 +59,7 @@ impl Rule for Ask {
         let text = self.question.clone();
         let mut question = delivery::draft_from(tx, actor, MessageKind::Question, text).await?;
         delivery::expire_after(&mut question, self.ttl_seconds);
-        let to = std::slice::from_ref(&self.to);
-        let audience = delivery::Audience::named(tx, actor, &mut question, to, self.live).await?;
-        audience.deliver(tx, question).await
+        delivery::send(tx, actor, question, std::slice::from_ref(&self.to), self.live).await
     }
 }
 
@@ -100,7 +98,9 @@ impl Rule for Answer {
         if receipt.replied {
             delivery::must_have_room(tx, &answer, &asker).await?;
         }
-        let sent = delivery::store(tx, answer, &[asker]).await?;
+        let mut audience = delivery::Audience::new(actor, answer);
+        audience.add(tx, asker).await?;
+        let sent = audience.deliver(tx).await?;
         receipt.replied = true;
         tx.put(receipt.clone());
         let state = match self.phase {

@@ -211,7 +211,7 @@ impl Rule for Check {
             Some(cursor) => history::incoming(tx, actor, cursor, reading).await?,
             None => pending_page(tx, &session.id, reading).await?,
         };
-        let selections = selections::of(tx, &session.id).await?;
+        let selections = selections::of(tx, &session).await?;
         let (session_id, focus) = (session.id, session.focus);
         Ok(make!(Checked { session_id, focus, selections, inbox, redacted: tx.redacted }))
     }

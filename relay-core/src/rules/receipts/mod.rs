@@ -19,13 +19,13 @@ use crate::{
 };
 
 pub(super) async fn mailbox(tx: &mut Tx<'_>, session: &SessionId) -> Result<Mailbox> {
-    Ok(tx.get(session).await?.unwrap_or_else(|| Mailbox { session: session.clone(), pending: 0 }))
+    Ok(tx.get(session).await?.unwrap_or_else(|| Mailbox::new(session)))
 }
 
 /// Records that a session has a history, which a handover must not discard.
 pub(super) async fn open_mailbox(tx: &mut Tx<'_>, session: &SessionId) -> Result<()> {
     if tx.get::<Mailbox>(session).await?.is_none() {
-        tx.put(Mailbox { session: session.clone(), pending: 0 });
+        tx.put(Mailbox::new(session));
     }
     Ok(())
 }

@@ -5,11 +5,19 @@ mod opening;
 
 use std::time::Duration;
 
-pub(super) use names::{by_handle, find};
-pub(super) use opening::{bind, bound, create_human, describe, open_at_first_use, rename_human};
+pub(super) use names::{by_handle, find, find_to_admit, named_or_own, not_found, taken};
+pub(super) use opening::{
+    bind, bound, create_human, create_starting, describe, open_at_first_use, rename_human,
+};
 use relay_protocol::*;
 
-use super::{Actor, Gate, Input, Rule, Tx, callers::forbidden, claims, intents, wakes};
+use super::{
+    Actor, Gate, Input, Rule, Tx,
+    callers::forbidden,
+    claims, intents,
+    teams::{approvals, groups, spawns},
+    wakes,
+};
 use crate::{
     Result,
     host::Liveness,
@@ -79,26 +87,40 @@ pub(super) fn come_back(tx: &mut Tx<'_>, mut session: SessionRecord, conversatio
 fn arrive(tx: &mut Tx<'_>, session: &mut SessionRecord) {
     if session.state == SessionState::Away {
         tx.emit(EventKind::SessionReturned { session_id: session.id.clone() });
+        session.place.spawn.iter_mut().for_each(|origin| origin.exit_told = false);
     }
     session.state = session::next(session.state, Change::Call).unwrap_or(session.state);
     session.last_seen = session.last_seen.max(tx.now);
 }
 
-pub(super) fn go_away(tx: &mut Tx<'_>, session: &mut SessionRecord, reason: AwayReason) {
-    if let Some(state) = session::next(session.state, Change::Leave) {
-        session.state = state;
-        tx.emit(EventKind::SessionAway { session_id: session.id.clone(), reason });
-        tx.put(session.clone());
+/// What a session says about work in hand cannot be true once it has gone.
+pub(super) fn status_when_offline(session: &SessionRecord) -> Option<Status> {
+    let in_hand = |status: &Status| matches!(status.state, WorkState::Working | WorkState::Waiting);
+    session.place.status.clone().filter(|status| !in_hand(status))
+}
+
+pub(super) async fn go_away(
+    tx: &mut Tx<'_>,
+    session: &mut SessionRecord,
+    reason: AwayReason,
+) -> Result<()> {
+    let Some(state) = session::next(session.state, Change::Leave) else { return Ok(()) };
+    (session.state, session.place.status) = (state, status_when_offline(session));
+    tx.emit(EventKind::SessionAway { session_id: session.id.clone(), reason });
+    if reason == AwayReason::ProcessEnded {
+        spawns::exited(tx, session, None).await?;
     }
+    tx.put(session.clone());
+    Ok(())
 }
 
 /// Makes an open session away if its process has died, and says whether it did.
-pub(super) fn notice_death(tx: &mut Tx<'_>, session: &mut SessionRecord) -> bool {
+pub(super) async fn notice_death(tx: &mut Tx<'_>, session: &mut SessionRecord) -> Result<bool> {
     let died = session.state == SessionState::Open && is_dead(tx, session);
     if died {
-        go_away(tx, session, AwayReason::ProcessEnded);
+        go_away(tx, session, AwayReason::ProcessEnded).await?;
     }
-    died
+    Ok(died)
 }
 
 /// Ends a session and what it holds. Its mail stays, and its tasks run to their deadlines.
@@ -108,8 +130,11 @@ pub(super) async fn close(
     reason: CloseReason,
 ) -> Result<()> {
     let Some(state) = session::next(session.state, Change::Close) else { return Ok(()) };
-    session.state = state;
+    spawns::stop_starting(tx, &mut session);
+    (session.state, session.place.status) = (state, status_when_offline(&session));
     intents::finish(tx, &mut session);
+    groups::leave(tx, &session, false).await?;
+    approvals::end_all(tx, &session.id).await?;
     wakes::drop_waker(tx, &mut session).await?;
     claims::end_all(tx, &session.id, ClaimEnd::Closed).await?;
     if session.is_agent() {
@@ -210,7 +235,14 @@ impl Rule for Leave {
         if actor.session_id() != Some(&session.id) && !actor.oversees(&session.member) {
             return Err(forbidden("only the session itself, or a person, can make it leave"));
         }
-        go_away(tx, &mut session, AwayReason::Left);
+        if session.place.spawn.is_some() && session.is_working() && !self.ended {
+            let message = format!(
+                "{} is spawned and at work; finish and set status done first",
+                session.handle
+            );
+            return Err(Error::new(ErrorCode::Conflict, message));
+        }
+        go_away(tx, &mut session, AwayReason::Left).await?;
         Ok(Done::default())
     }
 }
@@ -244,7 +276,7 @@ impl Rule for Sweep {
         actor.must_administer(Role::Member, "sweep")?;
         let mut away = Vec::new();
         for mut session in recent(tx, SessionRecord::LIVE, None).await?.sessions {
-            if notice_death(tx, &mut session) {
+            if notice_death(tx, &mut session).await? {
                 away.push(session.id);
             }
         }

@@ -5,8 +5,12 @@ use relay_protocol::{Error, ErrorCode, Handle, SessionRef};
 use super::recent;
 use crate::{
     Result,
+    machines::scope::Source,
     records::SessionRecord,
-    rules::{Actor, Input, Tx},
+    rules::{
+        Actor, Input, Tx,
+        teams::{audit, scopes::Viewpoint},
+    },
     text::{first_bytes, quote, similar},
     view::Record,
 };
@@ -22,15 +26,50 @@ pub(in crate::rules) async fn by_handle(
     Ok(tx.scan(SessionRecord::by(SessionRecord::BY_HANDLE, name, 1)).await?.whole()?.pop())
 }
 
-/// The session that the caller names.
+/// The session that the caller names, if it may see it. A hidden one reads as none at all.
 pub(in crate::rules) async fn find(
     tx: &mut Tx<'_>,
     actor: &Actor,
     name: &SessionRef,
 ) -> Result<SessionRecord> {
-    match by_handle(tx, name.as_str()).await? {
-        Some(session) => Ok(session),
-        None => Err(not_found(tx, actor, name.as_str()).await?),
+    let viewpoint = Viewpoint::of(tx, actor).await?;
+    find_from(tx, actor, &viewpoint, name.as_str()).await
+}
+
+/// Like [`find`], for a caller that is rewriting its own lists and so is not bound by them.
+pub(in crate::rules) async fn find_to_admit(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    name: &str,
+) -> Result<SessionRecord> {
+    let viewpoint = Viewpoint::of(tx, actor).await?.without(&Source::Own);
+    find_from(tx, actor, &viewpoint, name).await
+}
+
+async fn find_from(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    viewpoint: &Viewpoint<'_>,
+    name: &str,
+) -> Result<SessionRecord> {
+    let Some(session) = by_handle(tx, name).await? else {
+        return Err(not_found(tx, actor, name).await?);
+    };
+    if viewpoint.sees(tx, &session).await? {
+        return Ok(session);
+    }
+    let error = not_found(tx, actor, name).await?;
+    Err(audit::refusal(tx, actor, &[&session.id], "out of scope", error))
+}
+
+pub(in crate::rules) async fn named_or_own(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    name: Option<&SessionRef>,
+) -> Result<SessionRecord> {
+    match name {
+        Some(name) => find(tx, actor, name).await,
+        None => actor.session(tx).await,
     }
 }
 
@@ -40,7 +79,8 @@ pub(in crate::rules) async fn not_found(
     actor: &Actor,
     name: &str,
 ) -> Result<Error> {
-    let mut others = recent(tx, SessionRecord::LIVE, None).await?.sessions;
+    let live = recent(tx, SessionRecord::LIVE, None).await?.sessions;
+    let mut others = Viewpoint::of(tx, actor).await?.filter(tx, live).await?;
     others.retain(|session| Some(&session.id) != actor.session_id());
     let by_id = name.starts_with("ses_");
     let names = others.iter().map(|s| if by_id { s.id.as_str() } else { s.handle.as_str() });
@@ -53,7 +93,7 @@ pub(in crate::rules) async fn not_found(
     Ok(error.with(|details| details.suggestions = suggestions))
 }
 
-pub(super) fn taken(name: &str) -> Error {
+pub(in crate::rules) fn taken(name: &str) -> Error {
     Error::new(
         ErrorCode::Conflict,
         format!("another session is {}; pick another name", quote(name)),

@@ -7,7 +7,10 @@ use crate::{
     Result,
     records::{Binding, Credential, Grants, MemberRecord, SessionRecord},
     rules::{
-        Actor, Gate, Input, Rule, Tx, callers::forbidden, coordination, generations, selections,
+        Actor, Gate, Input, Rule, Tx,
+        callers::forbidden,
+        coordination, generations, selections,
+        teams::{spawns, trees},
     },
     secrets,
 };
@@ -20,6 +23,7 @@ impl Rule for Open {
         self.harness = self.harness.trim().to_lowercase();
         input.id("provider", &self.harness)?;
         input.ids("native_session_id", &self.native_id)?;
+        input.ids("parent_native_id", &self.parent_native_id)?;
         input.optional("task", &mut self.focus, limits.focus_chars)?;
         input.optional("workspace", &mut self.checkout, limits.label_chars)?;
         input.optional("branch", &mut self.branch, limits.label_chars)?;
@@ -41,25 +45,34 @@ impl Rule for Open {
             return Err(forbidden("only the host can choose a session's id"));
         }
         let member = actor.member_or_owner();
-        let (mut session, resumed) = match (&self.handover, bound(tx, &member, self).await?) {
-            (Some(handover), own) => {
-                (generations::hand_over(tx, &member, self, handover, own).await?, true)
-            }
-            (None, Some(own)) => (resume(tx, own, self)?, true),
-            (None, None) => start(tx, actor, self).await?,
+        let granted = match &self.grant {
+            Some(grant) => spawns::granted(tx, &member, grant).await?,
+            None => None,
         };
+        let (mut session, resumed) =
+            match (&self.handover, granted, bound(tx, &member, self).await?) {
+                (Some(handover), _, own) => {
+                    (generations::hand_over(tx, &member, self, handover, own).await?, true)
+                }
+                (None, Some(starting), own) => {
+                    (spawns::join(tx, starting, self, own).await?, false)
+                }
+                (None, None, Some(own)) => (resume(tx, own, self)?, true),
+                (None, None, None) if self.grant.is_some() => {
+                    let message = "the grant is unknown, used or expired; open without it";
+                    return Err(Error::new(ErrorCode::Unauthenticated, message));
+                }
+                (None, None, None) => start(tx, actor, self).await?,
+            };
         if let Some(handle) = self.handle.as_ref().filter(|&handle| *handle != session.handle) {
-            if by_handle(tx, handle.as_str()).await?.is_some_and(|other| other.id != session.id) {
-                return Err(names::taken(handle.as_str()));
-            }
-            session.handle = handle.clone();
+            trees::rename(tx, actor, &mut session, handle, true).await?;
         }
         let key = (self.keyed || !actor.trusted).then(|| rotate_key(tx, &mut session));
         tx.put(session.clone());
         Ok(make!(Opened {
             session_key: key,
             resumed,
-            selections: selections::of(tx, &session.id).await?,
+            selections: selections::of(tx, &session).await?,
             tasks: coordination::briefs(tx, &session.id).await?.0,
             redacted: tx.redacted,
             session_id: session.id,
@@ -150,6 +163,13 @@ pub(in crate::rules) async fn open_at_first_use(
     actor: &Actor,
     open: &Open,
 ) -> Result<SessionRecord> {
+    let mut open = open.clone();
+    // A grant is inherited with the environment, and is only for the first conversation to use it.
+    if let Some(grant) = &open.grant
+        && spawns::granted(tx, &actor.member_or_owner(), grant).await?.is_none()
+    {
+        open.grant = None;
+    }
     let opened = open.apply(tx, actor).await?;
     tx.need(&opened.session_id).await
 }
@@ -178,14 +198,36 @@ async fn start(tx: &mut Tx<'_>, actor: &Actor, open: &Open) -> Result<(SessionRe
     let mut session = blank(tx, id, member, handle, SessionKind::Agent);
     session.nonce = tx.host.random_number();
     (session.harness, session.native_id) = (open.harness.clone(), open.native_id.clone());
+    if let Some(parent) = &open.parent_native_id
+        && let Some(parent) = bound(tx, &session.member, &Open::new(&open.harness, parent)).await?
+    {
+        trees::must_fit_under(tx, &parent, 1).await?;
+        session.place.parent = Some(parent.id);
+    }
     describe(&mut session, open);
     bind(tx, &session);
-    tx.emit(EventKind::SessionOpened {
-        session_id: session.id.clone(),
-        member_id: session.member.clone(),
-        handle: session.handle.clone(),
-    });
+    announce(tx, &session);
     Ok((session, false))
+}
+
+/// A session for a spawn, which the caller places and stores.
+pub(in crate::rules) async fn create_starting(
+    tx: &mut Tx<'_>,
+    member: &MemberId,
+    harness: &str,
+) -> Result<SessionRecord> {
+    count_in(tx, member).await?;
+    let handle = names::make_up(tx, harness, false).await?;
+    let mut session = blank(tx, tx.host.new_id("ses"), member.clone(), handle, SessionKind::Agent);
+    (session.state, session.nonce) = (SessionState::Starting, tx.host.random_number());
+    session.harness = harness.to_owned();
+    announce(tx, &session);
+    Ok(session)
+}
+
+fn announce(tx: &mut Tx<'_>, session: &SessionRecord) {
+    let SessionRecord { id: session_id, member: member_id, handle, .. } = session.clone();
+    tx.emit(EventKind::SessionOpened { session_id, member_id, handle });
 }
 
 fn blank(
@@ -216,6 +258,7 @@ fn blank(
         manages_life_cycle: false,
         intent: None,
         waker: None,
+        place: Default::default(),
         opened_at: tx.now,
         last_seen: tx.now,
     }

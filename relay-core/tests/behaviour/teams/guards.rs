@@ -1,0 +1,80 @@
+use super::*;
+
+on_every_store![
+    a_pair_is_limited_by_the_minute_and_the_hour_across_restarts,
+    retries_notices_and_people_are_exempt,
+    a_tree_past_its_rate_is_paused_and_its_person_told_once,
+    a_chain_of_hops_ends_until_a_person_speaks,
+    threads_and_alternations_can_be_bounded,
+    no_rate_is_guarded_by_default,
+];
+
+fn a_pair_is_limited_by_the_minute_and_the_hour_across_restarts(world: World) {
+    let world = supervised(&world).with_limits(|limits| limits.pair_per_hour = 40);
+    let [a, _, _] = world.agents(["a", "b", "c"]);
+    (0..30).for_each(|_| drop(note(&a, "b").unwrap()));
+    world.advance(20);
+    let error = note(&supervised(&world).agent("a"), "b").unwrap_err();
+    assert_eq!(
+        (error.code(), error.details().retry_after_ms),
+        (ErrorCode::RateLimited, Some(40_000))
+    );
+    assert_eq!(a.call(Post::note("All")).unwrap().skipped, 1);
+
+    world.advance(40);
+    (0..10).for_each(|_| drop(note(&a, "b").unwrap()));
+    assert_eq!(note(&a, "b").unwrap_err().details().retry_after_ms, Some(59 * 60_000));
+}
+
+fn retries_notices_and_people_are_exempt(world: World) {
+    let world = world.with_limits(|limits| limits.pair_per_minute = 1);
+    let [a, b] = world.agents(["a", "b"]);
+    let ask = Ask::new("b", "Well?").request_id("1");
+    assert_eq!(a.call(ask.clone()).unwrap(), a.call(ask).unwrap());
+    assert_eq!(code(note(&a, "b")), ErrorCode::RateLimited);
+    a.call(CreateTask::new("b", "Do", "Done", "Please")).unwrap();
+    (0..3).for_each(|_| drop(note(&world.owner(), "b").unwrap()));
+    assert_eq!(peek(&b).len(), 5);
+}
+
+fn a_tree_past_its_rate_is_paused_and_its_person_told_once(world: World) {
+    let world = world.with_limits(|limits| limits.tree_per_minute = 2);
+    let [a, b, alone] = tree(&world, ["a", "a/b", "alone"]);
+    note(&a, "b").and(note(&b, "a")).unwrap();
+    assert_eq!(note(&a, "b").unwrap_err().details().retry_after_ms, Some(600_000));
+    world.advance(10 * MINUTE - 1);
+    assert_eq!(note(&b, "alone").unwrap_err().details().retry_after_ms, Some(1_000));
+    (0..3).for_each(|_| drop(note(&alone, "a").unwrap()));
+    note(&b, "owner").unwrap();
+    let kinds: Vec<_> = peek(&world.owner()).iter().map(|message| message.kind).collect();
+    assert_eq!(kinds, [MessageKind::Notice, MessageKind::Note]);
+    world.advance(1);
+    note(&a, "b").unwrap();
+}
+
+fn a_chain_of_hops_ends_until_a_person_speaks(world: World) {
+    let world = world.with_limits(|limits| limits.causal_hops = 3);
+    let [a, b, c] = world.agents(["a", "b", "c"]);
+    note(&a, "b").and(note(&b, "c")).and(note(&c, "a")).unwrap();
+    assert_eq!(code(note(&a, "b")), ErrorCode::Limit);
+    note(&world.owner(), "a").and(note(&a, "b")).unwrap();
+}
+
+fn threads_and_alternations_can_be_bounded(world: World) {
+    let world = world.with_limits(|limits| (limits.thread_messages, limits.alternations) = (3, 2));
+    let [a, b] = world.agents(["a", "b"]);
+    let more = Post::note("More").thread(note(&a, "b").unwrap().message_id).to(["b"]);
+    a.call(more.clone()).and(a.call(more.clone())).unwrap();
+    assert_eq!(code(a.call(more)), ErrorCode::Limit);
+
+    note(&b, "a").and(note(&a, "b")).unwrap();
+    assert_eq!(code(note(&b, "a")), ErrorCode::RateLimited);
+    world.advance(10 * MINUTE);
+    note(&b, "a").unwrap();
+}
+
+fn no_rate_is_guarded_by_default(world: World) {
+    let [a, b] = tree(&world, ["a", "a/b"]);
+    (0..125).for_each(|_| drop(note(&a, "b").unwrap()));
+    assert_eq!(b.call(Check::new().peek(true)).unwrap().inbox.pending, 125);
+}
