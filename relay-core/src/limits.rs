@@ -188,6 +188,45 @@ limits! {
     /// How long an approval is kept, decided or not.
     approval_seconds: u32 = DAY,
 
+    /// Subscriptions of one session.
+    subscriptions: usize = 20,
+    /// Sessions that one subscription names.
+    watched_sessions: usize = 50,
+    /// The quiet after which a working session is stalled, unless a subscription says otherwise.
+    stalled_minutes: u32 = 15,
+    /// How long watched sessions must all be idle before that is an event.
+    idle_seconds: u32 = 10,
+    /// How long an event waits for others to travel with.
+    gather_seconds: u32 = 30,
+    /// Events that one notice lists. It counts the rest.
+    notice_events: usize = 40,
+    /// The part of an event's text that a notice shows.
+    event_chars: usize = 120,
+    /// Background tasks that are kept for one session.
+    background_tasks: usize = 50,
+    /// How long a background task's output is kept after it ends.
+    output_seconds: u32 = HOUR,
+
+    /// Schedules that fire into one session, and that one session has set.
+    schedules: usize = 20,
+    /// The shortest interval of a series.
+    min_interval_minutes: u32 = 5,
+    /// How far ahead a schedule may start.
+    schedule_ahead_seconds: u32 = 366 * DAY,
+
+    /// Pending user questions of one session.
+    user_questions: usize = 20,
+    /// A user question, or its recommendation.
+    user_question_chars: usize = 500,
+    /// The options of a user question.
+    options: usize = 8,
+    /// One option.
+    option_chars: usize = 120,
+    /// A user question's detail, or its answer.
+    detail_chars: usize = 2_000,
+    /// How long a settled user question is still listed.
+    settled_question_seconds: u32 = DAY,
+
     /// The longest wait that a tool may ask for, below the minute at which clients give up.
     tool_wait_seconds: u32 = 50,
     /// Calls that may queue for one workspace in one engine.

@@ -86,6 +86,24 @@ macro_rules! with_commands {
             ReadCatalog "read_catalog" -> Catalog,
             ListApprovals "list_approvals" -> Approvals,
             Decide "decide" -> Approval,
+
+            Report "report" -> Done,
+            AnnounceRestart "announce_restart" -> Done,
+            ReadOutput "read_output" -> Output,
+            Subscribe "subscribe" -> Subscription,
+            Unsubscribe "unsubscribe" -> Done,
+            ListSubscriptions "list_subscriptions" -> Subscriptions,
+            TransferSubscriptions "transfer_subscriptions" -> Subscriptions,
+
+            CreateSchedule "create_schedule" -> Schedule,
+            CancelSchedule "cancel_schedule" -> Done,
+            ListSchedules "list_schedules" -> Schedules,
+
+            AskUser "ask_user" -> UserQuestion,
+            WithdrawUserQuestion "withdraw_user_question" -> UserQuestion,
+            AnswerUserQuestion "answer_user_question" -> UserQuestion,
+            DismissUserQuestion "dismiss_user_question" -> UserQuestion,
+            ListUserQuestions "list_user_questions" -> UserQuestions,
         }
     };
 }

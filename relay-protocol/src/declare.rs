@@ -91,7 +91,10 @@ macro_rules! commands {
 /// Numbers are taken as themselves, since a bare literal cannot infer its type through `Into`.
 macro_rules! argument {
     (u32) => { u32 };
-    (u64) => { u64 };
+    (u64) => {
+        u64
+    };
+    (i32) => { i32 };
     ($kind:ident) => { impl Into<$kind> };
 }
 

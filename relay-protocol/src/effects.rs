@@ -14,7 +14,7 @@ choices! {
         Launch = "launch",
         /// Interrupt a session's current turn.
         Stop = "stop",
-        /// Get a person's attention for an urgent question.
+        /// Get a person's attention, since this session has an urgent user question.
         Push = "push",
     }
 

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::{
     ApprovalId, ApprovalState, AwayReason, ClaimEnd, ClaimMode, CloseReason, EffectId, EffectKind,
     EffectOutcome, Handle, IntentState, InvitationId, MemberId, MessageId, MessageKind, PauseId,
-    ReceiptState, Role, SessionId, Standing, TaskId, TaskStatus, Timestamp,
+    ReceiptState, Role, ScheduleChange, ScheduleId, SessionId, Standing, TaskId, TaskStatus,
+    Timestamp, UserQuestionId, UserQuestionState,
     declare::{commands, is_default, replies},
 };
 
@@ -142,6 +143,29 @@ pub enum EventKind {
         from: Option<SessionId>,
         session_id: SessionId,
         state: ReceiptState,
+    },
+    /// More events joined a notice that was still queued.
+    #[serde(rename = "message.extended")]
+    NoticeExtended { message_id: MessageId, session_id: SessionId },
+    /// A session subscribed, unsubscribed, or gave or took subscriptions.
+    #[serde(rename = "subscriptions.changed")]
+    SubscriptionsChanged { session_id: SessionId },
+    /// A schedule changed. `slots` counts those that came due, or that its prompt stands for.
+    #[serde(rename = "schedule.changed")]
+    ScheduleChanged {
+        schedule_id: ScheduleId,
+        session_id: SessionId,
+        setter_id: SessionId,
+        change: ScheduleChange,
+        slots: u64,
+    },
+    /// A user question was asked or settled.
+    #[serde(rename = "user_question.changed")]
+    UserQuestionChanged {
+        question_id: UserQuestionId,
+        asker_id: SessionId,
+        session_id: SessionId,
+        state: UserQuestionState,
     },
     /// There is something for a host to do.
     #[serde(rename = "effect.raised")]

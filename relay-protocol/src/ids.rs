@@ -91,6 +91,12 @@ ids! {
     GroupId;
     /// A question that only a person can settle.
     ApprovalId;
+    /// One session's standing wish to hear about others.
+    SubscriptionId;
+    /// A prompt for later.
+    ScheduleId;
+    /// A question put to a person.
+    UserQuestionId;
     /// One entry of a scope list.
     ///
     /// `*`; a session's handle or id; a glob over handles such as `api-*`; `harness:NAME`,

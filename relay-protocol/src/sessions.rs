@@ -282,6 +282,9 @@ replies! {
         /// What it says about its work.
         #[serde(default, skip_serializing_if = "is_default")]
         pub status: Option<Status>,
+        /// Whether it is starting or in a turn. With no turns reported, whether its status says so.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub working: bool,
     }
 
     /// A session that is now closed.

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ApprovalId, GroupId, Handle, MessageId, Preset, RequestId, Secret, Session, SessionId,
-    SessionRef, Timestamp,
+    ApprovalId, BackgroundTask, GroupId, Handle, MessageId, Preset, RequestId, Secret, Session,
+    SessionId, SessionRef, Timestamp, UserQuestion,
     declare::{choices, commands, is_default, replies},
 };
 
@@ -260,12 +260,14 @@ replies! {
     pub struct Inspection {
         /// The session.
         pub session: Session,
-        /// Whether it is at work.
-        pub working: bool,
-        /// How it is meant to run.
+        /// How it is meant to run, if it is the caller's own member's.
         pub profile: Profile,
         /// Its group's name.
         pub group: Option<String>,
+        /// Its background tasks, if it is the caller's own member's.
+        pub background_tasks: Vec<BackgroundTask>,
+        /// Its pending user questions, if it is the caller's own member's.
+        pub questions: Vec<UserQuestion>,
     }
 
     /// What can be launched.

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use relay_protocol::{
-    ApprovalId, EffectId, Event, InvitationId, MessageId, RequestId, SessionId, TaskId, Timestamp,
+    ApprovalId, EffectId, Event, InvitationId, MessageId, RequestId, ScheduleId, SessionId, TaskId,
+    Timestamp,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -68,6 +69,10 @@ pub(crate) enum Timer {
     Approval(ApprovalId),
     /// Remove the oldest rows of the audit trail.
     Audit,
+    Watcher(SessionId),
+    Schedule(ScheduleId),
+    /// Drop a background task's output.
+    Output(SessionId, String),
 }
 
 impl fmt::Display for Timer {
@@ -85,6 +90,9 @@ impl fmt::Display for Timer {
             Self::Join(id) => write!(f, "join/{id}"),
             Self::Approval(id) => write!(f, "approval/{id}"),
             Self::Audit => write!(f, "audit"),
+            Self::Watcher(id) => write!(f, "watcher/{id}"),
+            Self::Schedule(id) => write!(f, "schedule/{id}"),
+            Self::Output(session, task) => write!(f, "output/{session}/{task}"),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The stored format. Whatever a release has written must always stay readable: add fields with
 //! `#[serde(default)]`, and change anything else only through a migration.
 
+mod attention;
 mod effects;
 mod head;
 mod log;
@@ -10,6 +11,9 @@ mod sessions;
 mod teams;
 mod work;
 
+pub(crate) use attention::{
+    Activity, BackgroundRecord, ScheduleRecord, Turn, WatchLink, Watcher, user_questions,
+};
 pub(crate) use effects::{EffectRecord, WakeState, Waker};
 pub(crate) use head::{HeadRecord, Ledger, Phase};
 pub(crate) use log::{RequestRecord, SetAside, Timer, TimerRecord};
@@ -47,6 +51,11 @@ pub(crate) const SCHEMA: Schema = Schema::new(
         ApprovalRecord::TABLE,
         relay_protocol::AuditRow::TABLE,
         relay_protocol::Catalog::TABLE,
+        BackgroundRecord::TABLE,
+        Watcher::TABLE,
+        WatchLink::TABLE,
+        ScheduleRecord::TABLE,
+        relay_protocol::UserQuestion::TABLE,
         relay_protocol::Event::TABLE,
         RequestRecord::TABLE,
         TimerRecord::TABLE,

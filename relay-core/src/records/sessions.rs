@@ -5,7 +5,7 @@ use relay_protocol::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Place, Waker, is_default};
+use super::{Activity, Place, Turn, Waker, is_default};
 use crate::{
     port::{Column, Index, Key, Table},
     secrets::Digest,
@@ -56,6 +56,8 @@ pub(crate) struct SessionRecord {
     pub waker: Option<Waker>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub place: Place,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub activity: Activity,
     pub opened_at: Timestamp,
     pub last_seen: Timestamp,
 }
@@ -85,10 +87,12 @@ impl SessionRecord {
         self.state == SessionState::Closed
     }
 
+    /// Reported turns are believed over the session's own status.
     pub(crate) fn is_working(&self) -> bool {
         let says_so =
             self.place.status.as_ref().is_some_and(|status| status.state == WorkState::Working);
-        self.state == SessionState::Starting || self.state == SessionState::Open && says_so
+        let busy = self.activity.turn.map_or(says_so, |turn| turn == Turn::Busy);
+        self.state == SessionState::Starting || self.state == SessionState::Open && busy
     }
 
     pub(crate) fn is_agent(&self) -> bool {

@@ -103,7 +103,8 @@ impl Call {
                 self.remember(tx, &actor, &response)?;
                 if let (Gate::Active, Some(fence)) = (self.gate, &actor.fence) {
                     let writing = tx.view.savepoint() > before.writes;
-                    sessions::note_activity(tx, &fence.session, writing).await?;
+                    let progress = !matches!(self.request, Request::Heartbeat(_));
+                    sessions::note_activity(tx, &fence.session, writing, progress).await?;
                 }
                 response
             }

@@ -127,6 +127,11 @@ impl Actor {
         self.administers(Role::Admin) || self.verified && self.member.as_ref() == Some(member)
     }
 
+    /// Whether a session is of the caller's own member, or of one that the caller oversees.
+    pub(super) fn shares_member_with(&self, session: &SessionRecord) -> bool {
+        self.member.as_ref() == Some(&session.member) || self.oversees(&session.member)
+    }
+
     /// Whose request ids these are.
     pub(super) fn request_scope(&self) -> (&str, i64) {
         match (&self.fence, &self.member) {

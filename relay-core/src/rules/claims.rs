@@ -171,7 +171,7 @@ impl Rule for ListClaims {
             if self.resource.as_ref().is_none_or(overlaps) {
                 match tx.need::<SessionRecord>(&claim.session).await {
                     Ok(holder) if viewpoint.sees(tx, &holder).await? => {
-                        claims.push(view(claim, holder.handle))
+                        claims.push(view(claim, holder.handle));
                     }
                     Ok(_) => {}
                     Err(_) => damaged.push(claim.session.to_string()),

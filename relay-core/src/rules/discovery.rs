@@ -31,6 +31,7 @@ async fn view(
     let sees_parent = Viewpoint::of(tx, actor).await?.sees_all(tx, parent).await?;
     let signs = sessions::signs(tx, &session);
     let group_id = groups::of(tx, &session).await?.map(|group| group.id);
+    let working = session.is_working();
     let presence = signs.presence(tx.limits);
     let person = tx.need::<MemberRecord>(&session.member).await?.name;
     Ok(make!(Session {
@@ -48,6 +49,7 @@ async fn view(
         selected: selected.contains(&session.id),
         person,
         wakeable: signs.waker,
+        working,
         id: session.id,
         handle: session.handle,
         kind: session.kind,

@@ -70,8 +70,12 @@ fn parties(event: &EventKind) -> Option<Vec<&SessionId>> {
         TaskChanged { coordinator_id, peer_id, .. } => Some(vec![coordinator_id, peer_id]),
         Selected { session_id, .. }
         | ApprovalChanged { session_id, .. }
+        | NoticeExtended { session_id, .. }
+        | SubscriptionsChanged { session_id }
         | EffectRaised { session_id, .. }
         | EffectEnded { session_id, .. } => Some(vec![session_id]),
+        ScheduleChanged { session_id, setter_id: other, .. }
+        | UserQuestionChanged { session_id, asker_id: other, .. } => Some(vec![session_id, other]),
         TimerSetAside { .. } | Invited { .. } => Some(Vec::new()),
         _ => None,
     }
@@ -85,6 +89,8 @@ fn subjects(event: &EventKind) -> Vec<&SessionId> {
         MessageEnded { from, .. } => from.iter().collect(),
         ReceiptMoved { from, session_id, .. } => from.iter().chain([session_id]).collect(),
         TaskChanged { coordinator_id, peer_id, .. } => vec![coordinator_id, peer_id],
+        ScheduleChanged { session_id, setter_id: other, .. }
+        | UserQuestionChanged { session_id, asker_id: other, .. } => vec![session_id, other],
         Selected { target_id, .. } => vec![target_id],
         SessionOpened { session_id, .. }
         | SessionUpdated { session_id }

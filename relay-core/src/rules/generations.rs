@@ -2,7 +2,7 @@
 
 use relay_protocol::*;
 
-use super::{Input, Tx, sessions, wakes};
+use super::{Input, Tx, attention::watchers, sessions, wakes};
 use crate::{
     Result,
     machines::session::{self, Change},
@@ -124,6 +124,8 @@ async fn succeed(tx: &mut Tx<'_>, session: &mut SessionRecord, open: &Open) -> R
     if session.is_closed() {
         sessions::count_in(tx, &session.member).await?;
     }
+    let was_working = session.is_working();
+    session.activity = Default::default();
     wakes::drop_waker(tx, session).await?;
     session.state = session::next(session.state, Change::Succeed).unwrap_or(session.state);
     session.generation = session.generation.saturating_add(1);
@@ -136,5 +138,5 @@ async fn succeed(tx: &mut Tx<'_>, session: &mut SessionRecord, open: &Open) -> R
     (session.enforces_claims, session.manages_life_cycle) = (false, false);
     sessions::describe(session, open);
     sessions::bind(tx, session);
-    Ok(())
+    watchers::note_work(tx, session, was_working).await
 }

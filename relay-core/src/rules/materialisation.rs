@@ -55,6 +55,9 @@ fn durable_object(event: &EventKind) -> Option<&'static str> {
         Invited { .. } => Some("invitation"),
         MemberJoined { .. } | MemberChanged { .. } => Some("member"),
         ApprovalChanged { .. } => Some("approval"),
+        SubscriptionsChanged { .. } => Some("subscription"),
+        ScheduleChanged { .. } => Some("schedule"),
+        UserQuestionChanged { .. } => Some("question"),
         GroupsChanged => Some("group"),
         _ => Some("setting"),
     }

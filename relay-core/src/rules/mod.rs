@@ -3,6 +3,7 @@
 //! A rule reads through a [`Tx`], applies the state machines, and stages writes and events. It is
 //! `async` only because a read may have to load. Whatever a refusing rule has staged is taken back.
 
+mod attention;
 mod call;
 mod callers;
 mod claims;

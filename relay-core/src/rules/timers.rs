@@ -3,7 +3,9 @@
 use relay_protocol::{Error, ErrorCode, EventKind, Timestamp};
 
 use super::{
-    Tx, claims, coordination, effects, invitations, materialisation, messages,
+    Tx,
+    attention::{reports, schedules, watchers},
+    claims, coordination, effects, invitations, materialisation, messages,
     teams::{approvals, audit, spawns},
     wakes,
 };
@@ -89,6 +91,9 @@ async fn fire(tx: &mut Tx<'_>, timer: Timer) -> Result<()> {
         Timer::Join(session) => spawns::give_up(tx, &session, "never joined", None).await,
         Timer::Approval(id) => approvals::expire(tx, &id),
         Timer::Audit => audit::trim(tx).await,
+        Timer::Watcher(session) => watchers::tick(tx, &session).await,
+        Timer::Schedule(id) => schedules::reach_slot(tx, &id).await,
+        Timer::Output(session, task) => reports::drop_output(tx, &session, &task),
     }
 }
 

@@ -121,7 +121,9 @@ impl Arguments {
 }
 
 fn is_absent(value: &Value) -> bool {
-    value.is_null() || value.as_str().is_some_and(|text| text.trim().is_empty())
+    value.is_null()
+        || value.as_object().is_some_and(Map::is_empty)
+        || value.as_str().is_some_and(|text| text.trim().is_empty())
 }
 
 /// The JSON inside a string that starts with `opening`, or else the value as it is.
@@ -150,6 +152,13 @@ fn convert(kind: Kind, value: Value) -> Option<Value> {
             "false" | "0" => false.into(),
             _ => return None,
         },
+        Kind::Object(keys) => {
+            let Value::Object(mut given) = unwrap_json(value, '{') else { return None };
+            let entry =
+                |&key: &&str| Some((key.to_owned(), convert(Kind::Id, given.remove(key)?)?));
+            let object = keys.iter().map(entry).collect::<Option<Map<_, _>>>()?;
+            given.is_empty().then_some(object)?.into()
+        }
         Kind::List(&item) => {
             let items = match (unwrap_json(value, '['), item) {
                 (Value::Array(items), _) => items,
@@ -173,6 +182,7 @@ fn expected(kind: Kind) -> String {
         Kind::Whole => "a whole number, 0 or more".to_owned(),
         Kind::Number => "a number, 0 or more".to_owned(),
         Kind::Flag => "true or false".to_owned(),
+        Kind::Object(keys) => format!("an object with the text keys {}", keys.join(", ")),
         Kind::List(&item) => format!("a list, each item {}", expected(item)),
     }
 }

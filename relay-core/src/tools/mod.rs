@@ -18,6 +18,7 @@
 //! ```
 
 mod arguments;
+mod attention_set;
 mod conversation;
 mod core_set;
 mod spec;
@@ -76,7 +77,7 @@ impl ToolSet {
             Self::Core => core_set::TOOLS,
             Self::Work => work_set::TOOLS,
             Self::Team => team_set::TOOLS,
-            Self::Attention => &[],
+            Self::Attention => attention_set::TOOLS,
         }
     }
 }

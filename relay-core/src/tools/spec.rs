@@ -47,6 +47,8 @@ pub(super) enum Kind {
     Number,
     Flag,
     List(&'static Kind),
+    /// An object with exactly these keys, each of them text.
+    Object(&'static [&'static str]),
 }
 
 pub(super) const fn param(name: &'static str, kind: Kind, about: &'static str) -> Param {
@@ -94,6 +96,11 @@ impl Kind {
             Self::Number => json!({"type": "number"}),
             Self::Flag => json!({"type": "boolean"}),
             Self::List(item) => json!({"type": "array", "items": item.schema()}),
+            Self::Object(keys) => {
+                let properties: Map<_, _> =
+                    keys.iter().map(|&key| (key.to_owned(), Self::Id.schema())).collect();
+                json!({"type": "object", "properties": properties, "required": keys})
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ use super::{
     Arguments,
     spec::{
         IDS,
-        Kind::{Choice, Id, Text},
+        Kind::{Choice, Id, Text, Whole},
         Plan, REQUEST_ID, Spec, operation, param, run,
     },
 };
@@ -58,6 +58,8 @@ pub(super) const TOOLS: &[Spec] = &[
             param("group", Id, "A name; none takes it out."),
             param("cwd", Id, ""),
             param("preset", Choice(Preset::NAMES), "create: a cap on its scope."),
+            param("task_id", Id, "output: a background task."),
+            param("lines", Whole, "output"),
         ],
         plan: spawn,
     },
@@ -115,6 +117,11 @@ fn spawn(arguments: &mut Arguments) -> Result<Plan> {
             run(prompt)
         }
         "read" => run(Inspect::new(session)),
+        "output" => {
+            let mut read = ReadOutput::new(session, arguments.need::<String>("task_id")?);
+            arguments.fill("lines", &mut read.lines)?;
+            run(read)
+        }
         "stop" => run(Stop::new(session)),
         "archive" => run(Archive::new(session)),
         _ => {

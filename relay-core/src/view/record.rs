@@ -58,6 +58,8 @@ text_cells!(
     str,
     relay_protocol::ApprovalId,
     relay_protocol::GroupId,
+    relay_protocol::ScheduleId,
+    relay_protocol::UserQuestionId,
     relay_protocol::EffectId,
     relay_protocol::Handle,
     relay_protocol::InvitationId,

@@ -5,6 +5,7 @@
 #[macro_use]
 mod world;
 
+mod attention;
 mod claims;
 mod coordination;
 mod damage;

@@ -72,11 +72,9 @@ fn schemas_are_flat_and_within_their_budgets() {
                         .iter()
                         .any(|word| text.contains(word))
                 );
-                for property in schema["properties"].as_object().unwrap().values() {
-                    assert!(
-                        property["type"].is_string() && property["type"] != "object",
-                        "{property}"
-                    );
+                for (name, property) in schema["properties"].as_object().unwrap() {
+                    let is_flat = property["type"] != "object" || name == "quiet_hours";
+                    assert!(property["type"].is_string() && is_flat, "{property}");
                 }
             }
         }

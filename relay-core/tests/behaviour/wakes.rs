@@ -29,8 +29,11 @@ fn lease(client: &Client) -> Vec<Effect> {
 
 /// Carries out the session's wake, if it has one.
 fn wake(session: &Client) -> bool {
-    let done = |effect: Effect| session.call(effect.report(EffectOutcome::Done)).unwrap();
-    lease(session).into_iter().map(done).count() == 1
+    let effect = lease(session).pop();
+    effect
+        .iter()
+        .for_each(|effect| drop(session.call(effect.report(EffectOutcome::Done)).unwrap()));
+    effect.is_some()
 }
 
 fn only_a_session_with_a_waker_is_woken_and_only_once_at_a_time(world: World) {
@@ -194,7 +197,9 @@ fn a_newer_waker_replaces_the_older(world: World) {
 fn a_waiting_waker_is_woken_through_another_relay(world: World) {
     let (b, a) = (world.agent("b"), world.restarted().agent("a"));
     hold(&b);
-    let waiter = std::thread::spawn(move || b.wait_for_effects(LeaseEffects::new(), Duration::MAX));
-    a.call(Ask::new("b", "Well?")).unwrap();
-    assert_eq!(waiter.join().unwrap().unwrap().effects[0].messages, 1);
+    std::thread::scope(|scope| {
+        let waiter = scope.spawn(|| b.wait_for_effects(LeaseEffects::new(), Duration::MAX));
+        a.call(Ask::new("b", "Well?")).unwrap();
+        assert_eq!(waiter.join().unwrap().unwrap().effects[0].messages, 1);
+    });
 }

@@ -50,13 +50,17 @@ pub(in crate::rules) async fn draft_from(
     text: String,
 ) -> Result<MessageRecord> {
     let SessionRecord { id: session, member, handle, .. } = actor.session(tx).await?;
-    let hops = if actor.verified {
-        0
-    } else {
-        receipts::mailbox(tx, &session).await?.hops.saturating_add(1)
-    };
+    let hops = next_hops(tx, actor).await?;
     let from = Some(Sender { session, member, handle, person: actor.verified });
     Ok(MessageRecord { from, hops, ..draft(tx, kind, text) })
+}
+
+/// The hops of whatever the caller sends next.
+pub(in crate::rules) async fn next_hops(tx: &mut Tx<'_>, actor: &Actor) -> Result<u32> {
+    if actor.verified {
+        return Ok(0);
+    }
+    Ok(receipts::mailbox(tx, actor.own_id()?).await?.hops.saturating_add(1))
 }
 
 pub(super) fn expire_after(message: &mut MessageRecord, ttl_seconds: Option<u32>) {

@@ -8,7 +8,10 @@ use crate::{
     machines::receipt::Duty,
     port::Access,
     records::{MemberRecord, MessageRecord, ReceiptRecord, SessionRecord},
-    rules::{Actor, Input, Rule, Tx, callers::forbidden, receipts, selections, sessions},
+    rules::{
+        Actor, Input, Rule, Tx, attention::reports, callers::forbidden, receipts, selections,
+        sessions,
+    },
     text::{one_line, quote},
 };
 
@@ -101,6 +104,9 @@ impl Rule for Answer {
         let mut audience = delivery::Audience::new(actor, answer);
         audience.add(tx, asker).await?;
         let sent = audience.deliver(tx).await?;
+        if let (Phase::Final, Some(asker)) = (self.phase, question.sender()) {
+            reports::note_answer(tx, actor, asker, &sent.message_id).await?;
+        }
         receipt.replied = true;
         tx.put(receipt.clone());
         let state = match self.phase {

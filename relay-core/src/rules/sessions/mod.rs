@@ -3,8 +3,6 @@
 mod names;
 mod opening;
 
-use std::time::Duration;
-
 pub(super) use names::{by_handle, find, find_to_admit, named_or_own, not_found, taken};
 pub(super) use opening::{
     bind, bound, create_human, create_starting, describe, open_at_first_use, rename_human,
@@ -13,6 +11,7 @@ use relay_protocol::*;
 
 use super::{
     Actor, Gate, Input, Rule, Tx,
+    attention::{self, watchers},
     callers::forbidden,
     claims, intents,
     teams::{approvals, groups, spawns},
@@ -51,13 +50,22 @@ pub(super) fn signs(tx: &Tx<'_>, session: &SessionRecord) -> Signs {
 }
 
 /// Records that a session was seen. Stamps are coalesced, so that an idle poll writes nothing.
-pub(super) async fn note_activity(tx: &mut Tx<'_>, id: &SessionId, writing: bool) -> Result<()> {
+///
+/// `progress` says that it was also seen getting on with its work.
+pub(super) async fn note_activity(
+    tx: &mut Tx<'_>,
+    id: &SessionId,
+    writing: bool,
+    progress: bool,
+) -> Result<()> {
     let mut session: SessionRecord = tx.need(id).await?;
     let cadence = session.heartbeat_seconds.unwrap_or(tx.limits.heartbeat_seconds);
     let grain = if writing { 1 } else { tx.limits.activity_stamp_seconds.min(cadence) };
-    let age = tx.now.since(session.last_seen);
-    if age > Duration::ZERO && age >= seconds(grain) && !session.is_closed() {
-        session.last_seen = tx.now;
+    let is_old = |at: Timestamp| tx.now > at && tx.now.since(at) >= seconds(grain);
+    let progressed = progress && session.activity.progress_at.is_some_and(is_old);
+    if (progressed || is_old(session.last_seen)) && !session.is_closed() {
+        session.last_seen = session.last_seen.max(tx.now);
+        session.activity.progress_at.iter_mut().filter(|_| progress).for_each(|at| *at = tx.now);
         tx.put(session);
     }
     Ok(())
@@ -105,13 +113,14 @@ pub(super) async fn go_away(
     reason: AwayReason,
 ) -> Result<()> {
     let Some(state) = session::next(session.state, Change::Leave) else { return Ok(()) };
+    let was_working = session.is_working();
     (session.state, session.place.status) = (state, status_when_offline(session));
+    session.activity = Default::default();
     tx.emit(EventKind::SessionAway { session_id: session.id.clone(), reason });
     if reason == AwayReason::ProcessEnded {
         spawns::exited(tx, session, None).await?;
     }
-    tx.put(session.clone());
-    Ok(())
+    watchers::note_work(tx, session, was_working).await
 }
 
 /// Makes an open session away if its process has died, and says whether it did.
@@ -130,11 +139,13 @@ pub(super) async fn close(
     reason: CloseReason,
 ) -> Result<()> {
     let Some(state) = session::next(session.state, Change::Close) else { return Ok(()) };
+    let was_working = session.is_working();
     spawns::stop_starting(tx, &mut session);
     (session.state, session.place.status) = (state, status_when_offline(&session));
     intents::finish(tx, &mut session);
     groups::leave(tx, &session, false).await?;
     approvals::end_all(tx, &session.id).await?;
+    attention::end_all(tx, &session).await?;
     wakes::drop_waker(tx, &mut session).await?;
     claims::end_all(tx, &session.id, ClaimEnd::Closed).await?;
     if session.is_agent() {
@@ -143,8 +154,7 @@ pub(super) async fn close(
         tx.put(member);
     }
     tx.emit(EventKind::SessionClosed { session_id: session.id.clone(), reason });
-    tx.put(session);
-    Ok(())
+    watchers::note_work(tx, &mut session, was_working).await
 }
 
 /// Counts one more session that is not closed against its member's cap.

@@ -259,6 +259,7 @@ fn blank(
         intent: None,
         waker: None,
         place: Default::default(),
+        activity: Default::default(),
         opened_at: tx.now,
         last_seen: tx.now,
     }

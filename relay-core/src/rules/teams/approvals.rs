@@ -10,7 +10,7 @@ use crate::{
     limits::seconds,
     port::Access,
     records::{ApprovalRecord, SessionRecord, Timer},
-    rules::{Actor, Input, Rule, Tx, callers::forbidden, messages, timers},
+    rules::{Actor, Input, Rule, Tx, attention::schedules, callers::forbidden, messages, timers},
     secrets::Digest,
     text::{one_line, quote},
     view::Record,
@@ -141,6 +141,19 @@ pub(in crate::rules) async fn count_prompt(
     Ok(())
 }
 
+/// Counts the firing of a schedule against its setter, or asks a person and says that it must wait.
+pub(in crate::rules) async fn count_firing(tx: &mut Tx<'_>, setter: SessionRecord) -> Result<bool> {
+    if !is_past_prompt_guard(tx, &setter) {
+        add_prompt(tx, setter);
+        return Ok(true);
+    }
+    let wanted = draft(tx, &setter, ApprovalKind::ManyPrompts, MANY_PROMPTS);
+    if tx.get::<ApprovalRecord>(&wanted.approval.id).await?.is_none() {
+        raise(tx, wanted);
+    }
+    Ok(false)
+}
+
 fn add_prompt(tx: &mut Tx<'_>, mut session: SessionRecord) {
     if tx.limits.approvals && session.is_agent() {
         session.place.prompts = session.place.prompts.saturating_add(1);
@@ -156,6 +169,7 @@ pub(in crate::rules) async fn reset_prompts(tx: &mut Tx<'_>, id: &SessionId) -> 
         tx.get(&approval).await?.iter().for_each(|record| remove(tx, record));
         session.place.prompts = 0;
         tx.put(session);
+        schedules::release(tx, id).await?;
     }
     Ok(())
 }

@@ -10,8 +10,8 @@ use crate::{
     port::Access,
     records::{CATALOG, Credential, Grants, Origin, SessionRecord, Timer},
     rules::{
-        Actor, Input, Rule, Tx, callers::forbidden, effects, generations, messages, sessions,
-        settings, timers,
+        Actor, Input, Rule, Tx, attention::watchers, callers::forbidden, effects, generations,
+        messages, sessions, settings, timers,
     },
     secrets::{self, Digest},
     text::{one_line, quote, similar},
@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// A setting that a host may put on a command line, where it must not pass for an option.
-pub(super) fn admit_setting(
+pub(in crate::rules) fn admit_setting(
     input: &mut Input<'_>,
     field: &str,
     value: &mut Option<String>,
@@ -184,7 +184,7 @@ impl Rule for Spawn {
             exit_told: false,
         });
         timers::set(tx, join_by, Timer::Join(session.id.clone()));
-        tx.put(session.clone());
+        watchers::note_work(tx, &mut session, false).await?;
 
         let prompt =
             messages::draft_from(tx, actor, MessageKind::Prompt, self.text.clone()).await?;
@@ -251,6 +251,7 @@ pub(in crate::rules) async fn join(
     (session.harness, session.native_id) = (open.harness.clone(), open.native_id.clone());
     // It has its prompt to do, and so keeps its slot until it says otherwise.
     session.place.status = Some(make!(Status { state: WorkState::Working, note: None }));
+    session.activity.progress_at = Some(tx.now);
     sessions::describe(&mut session, open);
     sessions::bind(tx, &session);
     tx.emit(EventKind::SessionJoined { session_id: session.id.clone() });

@@ -8,8 +8,10 @@ use crate::{
     port::Access,
     records::SessionRecord,
     rules::{
-        Actor, Input, Rule, Tx, callers::forbidden, discovery, effects, messages, selections,
-        sessions,
+        Actor, Input, Rule, Tx,
+        attention::{reports, user_questions},
+        callers::forbidden,
+        discovery, effects, messages, selections, sessions,
     },
     text::quote,
 };
@@ -28,7 +30,7 @@ async fn steered(
         format!("no session can {what} itself")
     } else if !session.is_agent() {
         format!("you can {what} only an agent's session")
-    } else if !actor.oversees(&session.member) && actor.member.as_ref() != Some(&session.member) {
+    } else if !actor.shares_member_with(&session) {
         format!("you can {what} only your own member's sessions; send this one a message")
     } else {
         return Ok(session);
@@ -152,13 +154,22 @@ impl Rule for UpdateSession {
 }
 
 /// The agent session that the caller names, if the caller may prompt it.
-pub(in crate::rules) async fn promptable(
-    tx: &mut Tx<'_>,
-    actor: &Actor,
-    name: &SessionRef,
-) -> Result<SessionRecord> {
+async fn promptable(tx: &mut Tx<'_>, actor: &Actor, name: &SessionRef) -> Result<SessionRecord> {
     let session = steered(tx, actor, name, "prompt").await?;
     selections::resolve(tx, actor, &Target::from(&session.id), None).await
+}
+
+/// The caller's own session, unless it names another that it may prompt.
+pub(in crate::rules) async fn own_or_promptable(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    name: Option<&SessionRef>,
+) -> Result<SessionRecord> {
+    let session = sessions::named_or_own(tx, actor, name).await?;
+    match name.filter(|_| actor.session_id() != Some(&session.id)) {
+        Some(other) => promptable(tx, actor, other).await,
+        None => Ok(session),
+    }
 }
 
 impl Rule for Prompt {
@@ -229,12 +240,13 @@ impl Rule for Inspect {
             Some(group) => groups::view(tx, &viewpoint, &group).await?.map(|group| group.name),
             None => None,
         };
-        let (working, profile) = (session.is_working(), session.place.profile.clone());
-        Ok(make!(Inspection {
-            session: discovery::view_one(tx, actor, session).await?,
-            working,
-            profile,
-            group
-        }))
+        let (mut profile, mut background_tasks, mut questions) = Default::default();
+        if actor.shares_member_with(&session) {
+            profile = session.place.profile.clone();
+            background_tasks = reports::background_tasks(tx, &session.id).await?;
+            questions = user_questions::pending(tx, &session.id).await?;
+        }
+        let session = discovery::view_one(tx, actor, session).await?;
+        Ok(make!(Inspection { session, profile, group, background_tasks, questions }))
     }
 }

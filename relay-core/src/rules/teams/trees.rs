@@ -7,7 +7,7 @@ use crate::{
     Result,
     machines::{scope::Source, selector::Entry},
     records::SessionRecord,
-    rules::{Actor, Input, Rule, Tx, callers::forbidden, discovery, sessions},
+    rules::{Actor, Input, Rule, Tx, attention::watchers, callers::forbidden, discovery, sessions},
     view::Record,
 };
 
@@ -229,9 +229,10 @@ impl Rule for SetStatus {
         let mut session = actor.session(tx).await?;
         let status = Some(make!(Status { state: self.state, note: self.note.clone() }));
         if session.place.status != status {
+            let was_working = session.is_working();
             session.place.status = status;
             tx.emit(EventKind::SessionUpdated { session_id: session.id.clone() });
-            tx.put(session.clone());
+            watchers::note_work(tx, &mut session, was_working).await?;
         }
         placed(tx, actor, session).await
     }

@@ -75,7 +75,7 @@ fn check(world: &World, agents: &[SessionClient], told: &(SessionId, String)) {
         assert!(!lines[at].contains(agent.id()), "a cycle");
         let is_child = |(other, line): &(&SessionClient, &Vec<SessionId>)| {
             line.first() == Some(agent.id())
-                && world.team.call(Inspect::new(other.id())).unwrap().working
+                && world.team.call(Inspect::new(other.id())).unwrap().session.working
         };
         assert!(agents.iter().zip(&lines).filter(is_child).count() <= 2, "too many at work");
 

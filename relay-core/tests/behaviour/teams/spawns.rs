@@ -153,7 +153,10 @@ fn an_update_is_all_or_nothing_and_lists_what_changed(world: World) {
         UpdateSession::new(worker.id()).model("m").effort("high").cwd("/b").settings(settings);
     assert_eq!(code(lead.call(update.clone())), ErrorCode::Conflict);
     let inspection = lead.call(Inspect::new(worker.id())).unwrap();
-    assert_eq!((inspection.working, inspection.profile.effort.as_deref()), (true, Some("low")));
+    assert_eq!(
+        (inspection.session.working, inspection.profile.effort.as_deref()),
+        (true, Some("low"))
+    );
     worker.call(SetStatus::new(WorkState::Done)).unwrap();
     assert_eq!(lead.call(update).unwrap().changed, ["effort", "cwd", "fast"]);
 }

@@ -1,0 +1,329 @@
+//! Reports from hosts and hooks: turns, errors and background tasks.
+
+use relay_protocol::*;
+
+use super::watchers;
+use crate::{
+    Result,
+    limits::seconds,
+    port::Access,
+    records::{
+        BackgroundRecord, Mailbox, MessageRecord, ReceiptRecord, SessionRecord, Timer, Turn,
+    },
+    rules::{
+        Actor, Input, Rule, Tx,
+        callers::forbidden,
+        generations, receipts, sessions,
+        teams::{approvals, spawns},
+        timers,
+    },
+    text::{first_chars, one_line, quote},
+    view::Record,
+};
+
+/// The output that is kept of one background task, and of each line of it.
+const OUTPUT_LINES: u32 = 200;
+const LINE_CHARS: usize = 300;
+
+fn is_of_task(happening: Happening) -> bool {
+    use Happening::*;
+    matches!(happening, TaskStarted | TaskOutput | TaskFinished | TaskFailed)
+}
+
+/// Whether a session has unread mail, and all of it is the relay's own news.
+async fn has_only_notices(tx: &mut Tx<'_>, session: &SessionId) -> Result<bool> {
+    let pending = ReceiptRecord::by(ReceiptRecord::PENDING, session, 2 * tx.limits.inbox_messages);
+    let mut unread = tx.scan(pending).await?.records;
+    // What has been offered was shown in an earlier turn, unless a hook has only just shown it.
+    let shown_just_now =
+        |receipt: &ReceiptRecord| tx.now.since(receipt.at) <= seconds(tx.limits.idle_seconds);
+    unread.retain(|r| {
+        r.state == ReceiptState::Queued || r.state == ReceiptState::Offered && shown_just_now(r)
+    });
+    for receipt in &unread {
+        let message = tx.get::<MessageRecord>(receipt.seq).await.unwrap_or_default();
+        if message
+            .is_none_or(|message| message.kind != MessageKind::Notice || message.task.is_some())
+        {
+            return Ok(false);
+        }
+    }
+    Ok(!unread.is_empty())
+}
+
+/// Remembers a final answer, so that the end of this turn is no news to an asker who has it.
+pub(in crate::rules) async fn note_answer(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    to: &SessionId,
+    id: &MessageId,
+) -> Result<()> {
+    let mut session = actor.session(tx).await?;
+    if session.activity.turn == Some(Turn::Busy)
+        && session.activity.answers.len() < tx.limits.watched_sessions
+    {
+        session.activity.answers.push((to.clone(), id.clone()));
+        tx.put(session);
+    }
+    Ok(())
+}
+
+async fn end_turn(tx: &mut Tx<'_>, session: &mut SessionRecord, text: &str) -> Result<()> {
+    let mut informed = Vec::new();
+    for (asker, id) in std::mem::take(&mut session.activity.answers) {
+        let receipt = receipts::find(tx, &asker, &id).await.unwrap_or_default();
+        informed.extend(
+            receipt.filter(|receipt| receipt.state >= ReceiptState::Retrieved).map(|_| asker),
+        );
+    }
+    // A hook and a monitor may both report one ending, and only the first is news.
+    if matches!(session.activity.turn.replace(Turn::Idle), None | Some(Turn::Busy)) {
+        watchers::announce(tx, session, WatchEvent::TurnEnd, text, &informed).await?;
+    }
+    watchers::finish_restart(tx, &session.id).await
+}
+
+/// Applies a report to the session's turn, and returns what it is to watchers.
+async fn follow(
+    tx: &mut Tx<'_>,
+    session: &mut SessionRecord,
+    report: &Report,
+) -> Result<Option<WatchEvent>> {
+    let was_waiting = session.activity.needs_input;
+    match report.happening {
+        Happening::UserPrompt => session.activity.turn = Some(Turn::Busy),
+        Happening::TurnStarted if matches!(session.activity.turn, None | Some(Turn::Idle)) => {
+            let notices_only = match report.notices_only {
+                Some(known) => known,
+                None => has_only_notices(tx, &session.id).await?,
+            };
+            session.activity.turn = Some(if notices_only { Turn::Notices } else { Turn::Busy });
+        }
+        Happening::TurnStarted | Happening::Progress => {}
+        Happening::TurnEnded => {
+            end_turn(tx, session, report.text.as_deref().unwrap_or_default()).await?
+        }
+        Happening::NeedsInput => {
+            session.activity.needs_input = true;
+            return Ok((!was_waiting).then_some(WatchEvent::QuestionAsked));
+        }
+        Happening::Error => return Ok(Some(WatchEvent::Error)),
+        Happening::SubagentFinished => return Ok(Some(WatchEvent::SubagentFinished)),
+        _ => return follow_task(tx, &session.id, report).await,
+    }
+    session.activity.needs_input = false;
+    Ok(None)
+}
+
+async fn background(tx: &mut Tx<'_>, session: &SessionId) -> Result<Vec<BackgroundRecord>> {
+    Ok(tx.scan(BackgroundRecord::under(session, tx.limits.background_tasks)).await?.records)
+}
+
+pub(in crate::rules) async fn background_tasks(
+    tx: &mut Tx<'_>,
+    session: &SessionId,
+) -> Result<Vec<BackgroundTask>> {
+    Ok(background(tx, session).await?.into_iter().map(|record| record.task).collect())
+}
+
+fn set_drop_time(tx: &mut Tx<'_>, record: &mut BackgroundRecord, at: Option<Timestamp>) {
+    let timer = Timer::Output(record.session.clone(), record.task.id.clone());
+    record.drop_at.into_iter().for_each(|at| timers::cancel(tx, at, timer.clone()));
+    at.into_iter().for_each(|at| timers::set(tx, at, timer.clone()));
+    record.drop_at = at;
+}
+
+pub(in crate::rules) fn drop_output(
+    tx: &mut Tx<'_>,
+    session: &SessionId,
+    task: &str,
+) -> Result<()> {
+    tx.delete::<BackgroundRecord>((session, task));
+    Ok(())
+}
+
+/// No more will be reported of a closed session's tasks, so their hour starts now.
+pub(super) async fn end_background(tx: &mut Tx<'_>, session: &SessionId) -> Result<()> {
+    for mut record in
+        background(tx, session).await?.into_iter().filter(|record| record.drop_at.is_none())
+    {
+        set_drop_time(tx, &mut record, Some(tx.now + seconds(tx.limits.output_seconds)));
+        tx.put(record);
+    }
+    Ok(())
+}
+
+/// A record for a task that has none, in place of the one that ended first if there is no room.
+async fn new_task(tx: &mut Tx<'_>, session: &SessionId, id: &str) -> Result<BackgroundRecord> {
+    let (known, max) = (background(tx, session).await?, tx.limits.background_tasks);
+    if known.len() >= max {
+        let full = || {
+            Error::new(ErrorCode::Limit, format!("a session runs at most {max} background tasks"))
+        };
+        let ended = known.into_iter().filter(|record| record.drop_at.is_some());
+        let mut oldest = ended.min_by_key(|record| record.drop_at).ok_or_else(full)?;
+        set_drop_time(tx, &mut oldest, None);
+        drop_output(tx, session, &oldest.task.id)?;
+    }
+    let task = make!(BackgroundTask {
+        id: id.to_owned(),
+        title: None,
+        state: BackgroundState::Running,
+        exit_code: None
+    });
+    Ok(BackgroundRecord {
+        session: session.clone(),
+        task,
+        lines: Default::default(),
+        drop_at: None,
+    })
+}
+
+async fn follow_task(
+    tx: &mut Tx<'_>,
+    session: &SessionId,
+    report: &Report,
+) -> Result<Option<WatchEvent>> {
+    let id = report.task_id.as_deref().unwrap_or_default();
+    let known = tx.get::<BackgroundRecord>((session, id)).await?;
+    let before = known.as_ref().map(|record| record.task.state);
+    let mut record = match known {
+        Some(record) => record,
+        None => new_task(tx, session, id).await?,
+    };
+    let failed =
+        report.happening == Happening::TaskFailed || report.exit_code.is_some_and(|code| code != 0);
+    let (state, event) = match report.happening {
+        Happening::TaskOutput => (record.task.state, None),
+        Happening::TaskStarted => (BackgroundState::Running, Some(WatchEvent::TaskStarted)),
+        _ if failed => (BackgroundState::Failed, Some(WatchEvent::TaskFailed)),
+        _ => (BackgroundState::Finished, Some(WatchEvent::TaskFinished)),
+    };
+    if report.happening == Happening::TaskStarted {
+        record.task.title = report.text.as_ref().map(|title| one_line(title, LINE_CHARS));
+    } else {
+        record.lines.extend(
+            report
+                .text
+                .iter()
+                .flat_map(|text| text.lines())
+                .map(|line| first_chars(line, LINE_CHARS).to_owned()),
+        );
+        record.lines.drain(..record.lines.len().saturating_sub(OUTPUT_LINES as usize));
+    }
+    let event = event.filter(|_| before != Some(state));
+    if event.is_some() {
+        (record.task.state, record.task.exit_code) = (state, report.exit_code);
+        let ended = state != BackgroundState::Running;
+        set_drop_time(tx, &mut record, ended.then(|| tx.now + seconds(tx.limits.output_seconds)));
+    }
+    tx.put(record);
+    Ok(event)
+}
+
+/// What watchers read of a report.
+fn event_text(report: &Report) -> String {
+    let exit = report.exit_code.map(|code| format!("exit {code}"));
+    let parts = [report.task_id.clone(), exit, report.text.clone()];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(": ")
+}
+
+impl Rule for Report {
+    // Most reports are of progress, which only renews a stamp that is usually fresh.
+    const ACCESS: Access = Access::Read;
+
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        input.ids("session", &self.session)?;
+        input.optional("text", &mut self.text, input.limits.message_chars)?;
+        input.ids("task_id", &self.task_id)?;
+        if is_of_task(self.happening) && self.task_id.is_none() {
+            return Err(Error::invalid(
+                "task_id",
+                format_args!("is needed for {}", self.happening),
+            ));
+        }
+        spawns::admit_setting(input, "mode", &mut self.mode)?;
+        input.request(&self.request_id)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Done> {
+        let session = sessions::named_or_own(tx, actor, self.session.as_ref()).await?;
+        if !session.is_agent() || !actor.is_host() && actor.session_id() != Some(&session.id) {
+            return Err(forbidden(
+                "only an agent's own session, or the host, reports what it does",
+            ));
+        }
+        if session.is_closed() {
+            return Err(generations::closed());
+        }
+        let id = session.id.clone();
+        if actor.is_host() {
+            sessions::come_back(tx, session, None);
+            sessions::note_activity(tx, &id, false, true).await?;
+        }
+        let before: SessionRecord = tx.need(&id).await?;
+        let mut session = before.clone();
+        session.place.profile.mode = self.mode.clone().or(session.place.profile.mode);
+        if let Some(event) = follow(tx, &mut session, self).await? {
+            watchers::announce(tx, &session, event, &event_text(self), &[]).await?;
+        }
+        if session.is_working() != before.is_working() {
+            tx.emit(EventKind::SessionUpdated { session_id: id.clone() });
+        }
+        if (&session.activity, &session.place) != (&before.activity, &before.place) {
+            watchers::note_work(tx, &mut session, before.is_working()).await?;
+        }
+        if self.happening == Happening::UserPrompt {
+            approvals::reset_prompts(tx, &id).await?;
+            if let Some(mailbox) = tx.get::<Mailbox>(&id).await?.filter(|mailbox| mailbox.hops > 0)
+            {
+                tx.put(Mailbox { hops: 0, ..mailbox });
+            }
+        }
+        Ok(Done::default())
+    }
+}
+
+impl Rule for AnnounceRestart {
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        input.optional("wanted_by", &mut self.wanted_by, input.limits.event_chars)?;
+        input.request(&self.request_id)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Done> {
+        actor.must_be_host("announce a restart")?;
+        let text =
+            self.wanted_by.as_ref().map(|who| format!("wanted by {who}")).unwrap_or_default();
+        watchers::announce_restart(tx, &text).await.map(|()| Done::default())
+    }
+}
+
+impl Rule for ReadOutput {
+    const ACCESS: Access = Access::Read;
+
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        input.id("session", &self.session)?;
+        input.id("task_id", &self.task_id)?;
+        input.range("lines", self.lines, 1..=OUTPUT_LINES)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Output> {
+        let session = sessions::find(tx, actor, &self.session).await?;
+        if !actor.shares_member_with(&session) {
+            return Err(forbidden("you can read the output only of your own member's sessions"));
+        }
+        let Some(record) = tx.get::<BackgroundRecord>((&session.id, &self.task_id)).await? else {
+            let message = format!(
+                "{} has no background task {}; read it to list them",
+                session.handle,
+                quote(&self.task_id)
+            );
+            return Err(Error::new(ErrorCode::NotFound, message));
+        };
+        let skipped = record.lines.len().saturating_sub(self.lines.unwrap_or(40) as usize);
+        Ok(make!(Output {
+            task: record.task,
+            lines: record.lines.into_iter().skip(skipped).collect()
+        }))
+    }
+}

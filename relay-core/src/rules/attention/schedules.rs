@@ -1,0 +1,252 @@
+//! Schedules. A slot is counted, its prompt is stored and the grid moves on, all in one commit.
+
+use relay_protocol::*;
+
+use crate::{
+    Result,
+    limits::seconds,
+    machines::{schedule, scope::Occasion},
+    port::{Access, Index},
+    records::{ScheduleRecord, SessionRecord, Timer},
+    rules::{
+        Actor, Input, Rule, Tx, messages, receipts,
+        teams::{approvals, scopes, steering},
+        timers,
+    },
+    text::quote,
+    view::Record,
+};
+
+const SIDES: [&Index; 2] = [ScheduleRecord::BY_TARGET, ScheduleRecord::BY_SETTER];
+
+fn interval(every_minutes: Option<u32>) -> Option<std::time::Duration> {
+    every_minutes.map(|minutes| seconds(minutes) * 60)
+}
+
+fn emit(tx: &mut Tx<'_>, schedule: &Schedule, change: ScheduleChange, slots: u64) {
+    let Schedule { id: schedule_id, session_id, setter_id, .. } = schedule.clone();
+    tx.emit(EventKind::ScheduleChanged { schedule_id, session_id, setter_id, change, slots });
+}
+
+fn end(tx: &mut Tx<'_>, schedule: &Schedule) {
+    schedule
+        .next_at
+        .into_iter()
+        .for_each(|at| timers::cancel(tx, at, Timer::Schedule(schedule.id.clone())));
+    tx.delete::<ScheduleRecord>(&schedule.id);
+    emit(tx, schedule, ScheduleChange::Ended, 0);
+}
+
+async fn on_side(
+    tx: &mut Tx<'_>,
+    side: &'static Index,
+    session: &SessionId,
+) -> Result<Vec<ScheduleRecord>> {
+    Ok(tx.scan(ScheduleRecord::by(side, session, tx.limits.schedules)).await?.records)
+}
+
+async fn of_session(tx: &mut Tx<'_>, session: &SessionId) -> Result<Vec<ScheduleRecord>> {
+    let mut records = on_side(tx, ScheduleRecord::BY_TARGET, session).await?;
+    let set = on_side(tx, ScheduleRecord::BY_SETTER, session).await?;
+    records.extend(set.into_iter().filter(|record| record.schedule.session_id != *session));
+    Ok(records)
+}
+
+pub(super) async fn end_all(tx: &mut Tx<'_>, session: &SessionId) -> Result<()> {
+    of_session(tx, session).await?.iter().for_each(|record| end(tx, &record.schedule));
+    Ok(())
+}
+
+/// A slot has come, and perhaps many have while no relay was running.
+pub(in crate::rules) async fn reach_slot(tx: &mut Tx<'_>, id: &ScheduleId) -> Result<()> {
+    let mut record: ScheduleRecord = tx.need(id).await?;
+    let schedule = &mut record.schedule;
+    let (slots, next_at) = schedule::slots(
+        schedule.next_at.unwrap_or(tx.now),
+        interval(schedule.every_minutes),
+        tx.now,
+    );
+    (schedule.waiting_slots, schedule.next_at) =
+        (schedule.waiting_slots.saturating_add(slots), next_at);
+    next_at.into_iter().for_each(|at| timers::set(tx, at, Timer::Schedule(id.clone())));
+    emit(tx, schedule, ScheduleChange::Due, slots);
+    fire(tx, record).await
+}
+
+/// Fires the schedules that were held for want of a word from a person to their setter.
+pub(in crate::rules) async fn release(tx: &mut Tx<'_>, setter: &SessionId) -> Result<()> {
+    for record in on_side(tx, ScheduleRecord::BY_SETTER, setter).await? {
+        if record.schedule.held {
+            fire(tx, record).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Stores one prompt for all the slots that are waiting, unless something holds it back.
+async fn fire(tx: &mut Tx<'_>, mut record: ScheduleRecord) -> Result<()> {
+    let Schedule { id, session_id, setter_id, .. } = record.schedule.clone();
+    if let Some(last) = &record.last_prompt
+        && receipts::find(tx, &session_id, last)
+            .await?
+            .is_some_and(|r| r.state == ReceiptState::Queued)
+    {
+        tx.put(record);
+        return Ok(());
+    }
+    let (target, setter): (SessionRecord, SessionRecord) =
+        (tx.need(&session_id).await?, tx.need(&setter_id).await?);
+    if target.id != setter.id {
+        let occasion = Occasion { from_verified_person: record.setter_verified, reply: false };
+        if !scopes::decide(tx, &setter, &target, occasion).await?.passes() {
+            end(tx, &record.schedule);
+            let text = format!(
+                "Your schedule {id} has ended, since you may no longer prompt its session."
+            );
+            return messages::notify(tx, &setter_id, text).await.map(drop);
+        }
+        if !approvals::count_firing(tx, setter).await? {
+            if !std::mem::replace(&mut record.schedule.held, true) {
+                emit(tx, &record.schedule, ScheduleChange::Held, 0);
+            }
+            tx.put(record);
+            return Ok(());
+        }
+    }
+    let mut prompt = messages::draft(tx, MessageKind::Prompt, prompt_text(&record));
+    (prompt.hops, prompt.subject) = (record.hops, record.schedule.title.clone());
+    record.last_prompt = Some(messages::store(tx, prompt, &[target]).await?.message_id);
+    let slots = std::mem::take(&mut record.schedule.waiting_slots);
+    record.schedule.held = false;
+    emit(tx, &record.schedule, ScheduleChange::Fired, slots);
+    match record.schedule.next_at {
+        Some(_) => tx.put(record),
+        None => end(tx, &record.schedule),
+    }
+    Ok(())
+}
+
+fn prompt_text(record: &ScheduleRecord) -> String {
+    let Schedule { id, text, waiting_slots, .. } = &record.schedule;
+    let passed = match waiting_slots {
+        0 | 1 => String::new(),
+        slots => format!(" {slots} slots have passed since its last prompt."),
+    };
+    format!(
+        "The relay is firing {id}, which {} set.{passed} It says: {}",
+        record.setter,
+        quote(text)
+    )
+}
+
+impl Rule for CreateSchedule {
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        input.text("text", &mut self.text, input.limits.message_chars)?;
+        input.range(
+            "every_minutes",
+            self.every_minutes,
+            input.limits.min_interval_minutes.max(1)..=10_080,
+        )?;
+        if self.at.is_none() && self.every_minutes.is_none() {
+            return Err(Error::invalid(
+                "at",
+                "or every_minutes is needed, such as 2027-03-01T09:00:00Z or 60",
+            ));
+        }
+        input.optional("title", &mut self.title, input.limits.label_chars)?;
+        input.ids("session", &self.session)?;
+        input.request(&self.request_id)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Schedule> {
+        let first = self.at.unwrap_or(tx.now + interval(self.every_minutes).unwrap_or_default());
+        if first <= tx.now || first.since(tx.now) > seconds(tx.limits.schedule_ahead_seconds) {
+            let days = tx.limits.schedule_ahead_seconds / 86_400;
+            return Err(Error::invalid(
+                "at",
+                format_args!("takes a time within {days} days after {}, which is now", tx.now),
+            ));
+        }
+        let setter = actor.session(tx).await?;
+        let target = steering::own_or_promptable(tx, actor, self.session.as_ref()).await?;
+        for (side, session) in SIDES.into_iter().zip([&target, &setter]) {
+            let max = tx.limits.schedules;
+            if on_side(tx, side, &session.id).await?.len() >= max {
+                return Err(Error::new(
+                    ErrorCode::Limit,
+                    format!("{} has {max} schedules; cancel one", session.handle),
+                ));
+            }
+        }
+        let schedule = make!(Schedule {
+            id: tx.host.new_id("sch"),
+            session_id: target.id.clone(),
+            setter_id: setter.id.clone(),
+            title: self.title.clone(),
+            text: self.text.clone(),
+            next_at: Some(first),
+            every_minutes: self.every_minutes,
+            waiting_slots: 0,
+            held: false,
+            redacted: tx.redacted,
+        });
+        timers::set(tx, first, Timer::Schedule(schedule.id.clone()));
+        emit(tx, &schedule, ScheduleChange::Created, 0);
+        let hops = messages::next_hops(tx, actor).await?;
+        let (member, setter_verified) = (target.member, actor.verified);
+        tx.put(ScheduleRecord {
+            schedule: schedule.clone(),
+            member,
+            setter: setter.handle,
+            setter_verified,
+            hops,
+            last_prompt: None,
+        });
+        if target.id != setter.id {
+            let when = serde_json::json!({"at": self.at, "every_minutes": self.every_minutes});
+            let wish =
+                format!("schedule {when} for {} the prompt {}", target.handle, quote(&self.text));
+            approvals::count_prompt(tx, actor, &wish).await?;
+        }
+        Ok(schedule)
+    }
+}
+
+fn is_concerned(actor: &Actor, record: &ScheduleRecord) -> bool {
+    let Schedule { session_id, setter_id, .. } = &record.schedule;
+    actor.oversees(&record.member)
+        || actor.session_id().is_some_and(|own| own == session_id || own == setter_id)
+}
+
+impl Rule for CancelSchedule {
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        input.id("schedule_id", &self.schedule_id)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Done> {
+        let Some(record) =
+            tx.get(&self.schedule_id).await?.filter(|record| is_concerned(actor, record))
+        else {
+            let message =
+                format!("you have no schedule {}; list them", quote(self.schedule_id.as_str()));
+            return Err(Error::new(ErrorCode::NotFound, message));
+        };
+        end(tx, &record.schedule);
+        Ok(Done::default())
+    }
+}
+
+impl Rule for ListSchedules {
+    const ACCESS: Access = Access::Read;
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Schedules> {
+        let records = match actor.administers(Role::Member) {
+            true => tx.scan(ScheduleRecord::under((), tx.limits.scan)).await?.records,
+            false => of_session(tx, actor.own_id()?).await?,
+        };
+        let concerned = records.into_iter().filter(|record| is_concerned(actor, record));
+        let mut schedules: Vec<_> = concerned.map(|record| record.schedule).collect();
+        schedules.sort_by_key(|schedule| schedule.next_at);
+        Ok(make!(Schedules { schedules }))
+    }
+}

@@ -1,0 +1,232 @@
+//! Watchers: bringing events to those who subscribe, and turning them into notices.
+
+use std::collections::BTreeSet;
+
+use relay_protocol::{EventKind, ReceiptState, SessionId, Timestamp, WatchEvent};
+
+use crate::{
+    Result,
+    machines::{
+        scope::Occasion,
+        watch::{Lines, Sighting, Worker},
+    },
+    records::{SessionRecord, Timer, WatchLink, Watcher},
+    rules::{Tx, messages, receipts, sessions, teams::scopes, timers},
+    view::Record,
+};
+
+pub(super) async fn of(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<Watcher> {
+    Ok(tx.get(&session.id).await?.unwrap_or_else(|| Watcher {
+        session: session.id.clone(),
+        member: session.member.clone(),
+        watch: Default::default(),
+        due_at: None,
+        links: Vec::new(),
+        notice: None,
+        restarting: false,
+    }))
+}
+
+/// Scope is checked as each event happens, so a subscription never outlasts the right to it.
+pub(super) async fn may_watch(
+    tx: &mut Tx<'_>,
+    watcher: &SessionId,
+    subject: &SessionRecord,
+) -> Result<bool> {
+    let watcher: SessionRecord = tx.need(watcher).await?;
+    let reaches = scopes::decide(tx, &watcher, subject, Occasion::default()).await?.passes();
+    Ok(watcher.id != subject.id && (reaches || scopes::is_above(tx, &watcher.id, subject).await?))
+}
+
+async fn linked(tx: &mut Tx<'_>, targets: &[&str]) -> Result<Vec<Watcher>> {
+    let scans: Vec<_> =
+        targets.iter().map(|&target| WatchLink::under(target, tx.limits.scan)).collect();
+    tx.prefetch(scans.iter().cloned().map(Into::into).collect::<Vec<_>>()).await?;
+    let (mut ids, mut watchers) = (BTreeSet::new(), Vec::new());
+    for scan in scans {
+        ids.extend(tx.scan(scan).await?.records.into_iter().map(|link| link.watcher));
+    }
+    for id in &ids {
+        // One damaged watcher must not stop the session that it watches from reporting.
+        watchers.extend(tx.get::<Watcher>(id).await.unwrap_or_default());
+    }
+    Ok(watchers)
+}
+
+/// Tells a session's watchers of something that it did, except those in `informed`.
+pub(super) async fn announce(
+    tx: &mut Tx<'_>,
+    subject: &SessionRecord,
+    event: WatchEvent,
+    text: &str,
+    informed: &[SessionId],
+) -> Result<()> {
+    let sighting = Sighting { event, about: Some((&subject.id, &subject.handle)), text };
+    for mut watcher in linked(tx, &[subject.id.as_str(), WatchLink::ALL]).await? {
+        if !informed.contains(&watcher.session)
+            && may_watch(tx, &watcher.session, subject).await?
+            && watcher.watch.observe(&sighting, tx.now, tx.limits)
+        {
+            store(tx, watcher).await?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) async fn announce_restart(tx: &mut Tx<'_>, text: &str) -> Result<()> {
+    let sighting = Sighting { event: WatchEvent::RelayRestarted, about: None, text };
+    for mut watcher in linked(tx, &[WatchLink::RELAY]).await? {
+        // Left out of this one, or a session that restarts the relay on hearing of it would loop.
+        watcher.restarting =
+            !watcher.restarting && watcher.watch.observe(&sighting, tx.now, tx.limits);
+        store(tx, watcher).await?;
+    }
+    Ok(())
+}
+
+/// A turn has ended, so a restart that the session had been told of is behind it.
+pub(super) async fn finish_restart(tx: &mut Tx<'_>, session: &SessionId) -> Result<()> {
+    if let Some(watcher) = tx.get::<Watcher>(session).await?.filter(|watcher| watcher.restarting)
+        && watcher.watch.parcels.is_empty()
+        && !has_queued_notice(tx, &watcher).await?
+    {
+        store(tx, Watcher { restarting: false, ..watcher }).await?;
+    }
+    Ok(())
+}
+
+/// Stores a session that may have started or stopped working, and lets its watchers know.
+pub(in crate::rules) async fn note_work(
+    tx: &mut Tx<'_>,
+    session: &mut SessionRecord,
+    was_working: bool,
+) -> Result<()> {
+    let working = session.is_working();
+    session.activity.progress_at = working.then_some(tx.now);
+    tx.put(session.clone());
+    if working == was_working {
+        return Ok(());
+    }
+    for mut watcher in linked(tx, &[session.id.as_str(), WatchLink::ALL]).await? {
+        let busy = working && may_watch(tx, &watcher.session, session).await?;
+        watcher.watch.set_busy(&session.id, busy);
+        store(tx, watcher).await?;
+    }
+    Ok(())
+}
+
+/// A watcher's time has come.
+pub(in crate::rules) async fn tick(tx: &mut Tx<'_>, id: &SessionId) -> Result<()> {
+    // First, since a death changes the watcher too.
+    for busy in tx.need::<Watcher>(id).await?.watch.busy.keys() {
+        if let Ok(Some(mut session)) = tx.get(busy).await {
+            sessions::notice_death(tx, &mut session).await?;
+        }
+    }
+    let Some(mut watcher) = tx.get::<Watcher>(id).await? else { return Ok(()) };
+    let mut workers = Vec::new();
+    for busy in watcher.watch.busy.clone().into_keys() {
+        match tx.get::<SessionRecord>(&busy).await.unwrap_or_default() {
+            Some(session) if session.is_working() && may_watch(tx, id, &session).await? => workers
+                .push(Worker {
+                    progress_at: session.activity.progress_at.unwrap_or(session.last_seen),
+                    needs_input: session.activity.needs_input,
+                    id: session.id,
+                    handle: session.handle,
+                }),
+            _ => watcher.watch.set_busy(&busy, false),
+        }
+    }
+    watcher.watch.tick(&workers, tx.now, tx.limits);
+    store(tx, watcher).await
+}
+
+pub(super) async fn end(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<()> {
+    match tx.get::<Watcher>(&session.id).await? {
+        Some(watcher) => store(tx, Watcher { watch: Default::default(), ..watcher }).await,
+        None => Ok(()),
+    }
+}
+
+/// Delivers what is due, and brings the watcher's links, timer and row in line with its state.
+pub(super) async fn store(tx: &mut Tx<'_>, mut watcher: Watcher) -> Result<()> {
+    watcher.watch.review(tx.now, tx.limits);
+    if let Some(lines) = watcher.watch.take_due(tx.now, tx.limits) {
+        deliver(tx, &mut watcher, lines).await?;
+    }
+    relink(tx, &mut watcher);
+    let due_at = watcher.watch.next_due(tx.now);
+    reschedule(tx, &mut watcher, due_at);
+    if watcher.watch.subscriptions.is_empty() && watcher.watch.parcels.is_empty() {
+        tx.delete::<Watcher>(&watcher.session);
+    } else {
+        tx.put(watcher);
+    }
+    Ok(())
+}
+
+fn reschedule(tx: &mut Tx<'_>, watcher: &mut Watcher, due_at: Option<Timestamp>) {
+    let timer = Timer::Watcher(watcher.session.clone());
+    // One that is due now may be the very timer that is running, whose row has gone.
+    if due_at != watcher.due_at || due_at.is_some_and(|at| at <= tx.now) {
+        watcher.due_at.into_iter().for_each(|at| timers::cancel(tx, at, timer.clone()));
+        due_at.into_iter().for_each(|at| timers::set(tx, at, timer.clone()));
+        watcher.due_at = due_at;
+    }
+}
+
+fn relink(tx: &mut Tx<'_>, watcher: &mut Watcher) {
+    let mut targets = BTreeSet::new();
+    for subscription in &watcher.watch.subscriptions {
+        if subscription.all {
+            targets.insert(WatchLink::ALL.to_owned());
+        } else {
+            targets.extend(subscription.sessions.iter().map(SessionId::to_string));
+        }
+        if subscription.events.contains(&WatchEvent::RelayRestarted) {
+            targets.insert(WatchLink::RELAY.to_owned());
+        }
+    }
+    let before = BTreeSet::from_iter(watcher.links.drain(..));
+    before
+        .difference(&targets)
+        .for_each(|target| tx.delete::<WatchLink>((target, &watcher.session)));
+    for target in targets.difference(&before) {
+        tx.put(WatchLink { target: target.clone(), watcher: watcher.session.clone() });
+    }
+    watcher.links.extend(targets);
+}
+
+async fn has_queued_notice(tx: &mut Tx<'_>, watcher: &Watcher) -> Result<bool> {
+    let Some((id, _)) = &watcher.notice else { return Ok(false) };
+    let receipt = receipts::find(tx, &watcher.session, id).await.unwrap_or_default();
+    Ok(receipt.is_some_and(|receipt| receipt.state == ReceiptState::Queued))
+}
+
+async fn deliver(tx: &mut Tx<'_>, watcher: &mut Watcher, lines: Lines) -> Result<()> {
+    if has_queued_notice(tx, watcher).await?
+        && let Some((id, told)) = &mut watcher.notice
+        && let Ok(Some(mut notice)) = messages::by_id(tx, id).await
+    {
+        told.absorb(lines, tx.limits);
+        notice.text = notice_text(told);
+        tx.put(notice);
+        tx.emit(EventKind::NoticeExtended {
+            message_id: id.clone(),
+            session_id: watcher.session.clone(),
+        });
+        return Ok(());
+    }
+    let id = messages::notify(tx, &watcher.session, notice_text(&lines)).await?;
+    watcher.notice = Some((id, lines));
+    Ok(())
+}
+
+fn notice_text(lines: &Lines) -> String {
+    let mut text = "The relay reports, for your subscriptions:".to_owned();
+    lines.listed.iter().for_each(|line| text.extend(["\n- ", &line.text]));
+    if lines.more > 0 {
+        text += &format!("\nAnd {} more.", lines.more);
+    }
+    text
+}
