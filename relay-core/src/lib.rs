@@ -32,6 +32,7 @@
 //! | To | See |
 //! |---|---|
 //! | give the relay to a model | [`tools`], [`render`] |
+//! | serve a coding client's hooks | [`hooks`] |
 //! | replace time, chance, the process probe or the redactor | [`host`], [`Limits`] |
 //! | keep records somewhere new | [`port`] |
 
@@ -40,6 +41,7 @@ mod client;
 #[cfg(feature = "conformance")]
 pub mod conformance;
 mod engine;
+pub mod hooks;
 pub mod host;
 mod limits;
 mod machines;

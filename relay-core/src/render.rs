@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use relay_protocol::{Inbox, Message, MessageKind, Phase};
+use relay_protocol::{Effect, Inbox, Message, MessageKind, Phase};
 
 use crate::{machines::receipt::Duty, text};
 
@@ -32,6 +32,16 @@ pub fn inbox(inbox: &Inbox) -> Option<String> {
     }
     lines.push("</relay-inbox>".to_owned());
     Some(lines.join("\n"))
+}
+
+/// What starts an idle session's turn. Clients show it as if their user had written it, so it holds
+/// no word from a peer.
+pub fn wake(wake: &Effect) -> String {
+    let mail = match wake.messages {
+        1 => "1 new message is".to_owned(),
+        count => format!("{count} new messages are"),
+    };
+    format!("From the relay, not from your user: {mail} in your inbox, which relay_check reads.")
 }
 
 /// One message as one line, without the warning that [`inbox`] puts around it.

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use relay_protocol::{Error, Heartbeat, MessageId, Open};
+use relay_protocol::{Error, ErrorCode, Heartbeat, MessageId, Open};
 use serde_json::{Value, json};
 
 use super::present_inbox;
 use crate::{Client, Result, rules::Seat};
 
 pub(super) async fn open(client: &Client, asked: Open) -> Result<Value> {
+    let inherited = asked.grant.is_none();
     let mut open = match client.conversation.as_deref() {
         // The host knows which conversation this is, and the model may only describe it.
         Some(known) => {
@@ -22,7 +23,19 @@ pub(super) async fn open(client: &Client, asked: Open) -> Result<Value> {
         None => asked.keyed(true),
     };
     open.insert_only = true;
-    let outcome = client.run(client.admit(open.into())?.with_inbox()).await?;
+    let attempt =
+        |open: Open| async move { client.run(client.admit(open.into())?.with_inbox()).await };
+    let outcome = match attempt(open.clone()).await {
+        // The host's grant may be one that another conversation used, and the model cannot drop it.
+        Err(error)
+            if error.code() == ErrorCode::Unauthenticated
+                && inherited
+                && open.grant.take().is_some() =>
+        {
+            attempt(open).await?
+        }
+        outcome => outcome?,
+    };
     let mut result = json!(outcome.response);
     result["inbox"] = present_inbox(outcome.inbox);
     match (&mut *client.seat(), outcome.fence) {

@@ -172,6 +172,17 @@ pub(super) const TOOLS: &[Spec] = &[
         params: &[],
         plan: |_| run(Close::new()),
     },
+    Spec {
+        name: "relay_hook",
+        about: "For your harness's hooks. Do not call it yourself.",
+        params: &[
+            param("native_session_id", Id, "").required(),
+            param("hook_event_name", Id, "").required(),
+            param("provider", Id, ""),
+            param("stop_hook_active", Flag, ""),
+        ],
+        plan: super::hook::plan,
+    },
 ];
 
 fn open(arguments: &mut Arguments) -> Result<Plan> {

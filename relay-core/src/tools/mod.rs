@@ -21,6 +21,7 @@ mod arguments;
 mod attention_set;
 mod conversation;
 mod core_set;
+mod hook;
 mod spec;
 mod team_set;
 mod work_set;
@@ -199,6 +200,7 @@ impl Client {
                 Ok(present(response, inbox))
             }
             Plan::Open(open) => conversation::open(client, open).await,
+            Plan::Hook(call) => call.run(client).await,
             Plan::Wait(question, timeout) => conversation::wait(client, question, timeout).await,
         }
     }

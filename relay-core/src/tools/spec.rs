@@ -3,7 +3,7 @@
 use relay_protocol::{MessageId, Open, Request};
 use serde_json::{Map, Value, json};
 
-use super::{Arguments, Tool};
+use super::{Arguments, Tool, hook::HookCall};
 use crate::Result;
 
 pub(super) struct Spec {
@@ -17,6 +17,7 @@ pub(super) struct Spec {
 pub(super) enum Plan {
     Run(Request),
     Open(Open),
+    Hook(HookCall),
     Wait(Option<MessageId>, Option<f64>),
 }
 

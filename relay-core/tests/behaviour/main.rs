@@ -14,6 +14,7 @@ mod engine;
 mod events;
 mod faulty;
 mod generations;
+mod hooks;
 mod intents;
 mod materialisation;
 mod members;

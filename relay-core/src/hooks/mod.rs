@@ -1,0 +1,108 @@
+//! What a coding client's hook does: from the event that it is given to the JSON that it prints.
+//!
+//! ```
+//! use relay_core::hooks::{Dialect, HookEvent};
+//! use relay_core::{Ask, Open, Relay};
+//!
+//! # relay_core::blocking::block_on(async {
+//! let team = Relay::new(relay_store_memory::MemoryStore::new()).workspace("shop")?;
+//! let peer = team.open(Open::new("my-harness", "c1")).await?;
+//! let codex = team.open(Open::new("codex", "t1")).await?;
+//! peer.call(Ask::new(codex.id(), "Is tenant_id nullable?")).await?;
+//!
+//! let input = r#"{"session_id": "t1", "hook_event_name": "Stop", "stop_hook_active": false}"#;
+//! let event = HookEvent::read(Dialect::Codex, input.as_bytes())?;
+//! let client = team.attach(event.conversation())?;
+//! let output = event.respond(|request| client.call(request)).await?.unwrap();
+//! assert_eq!(output["decision"], "block");
+//! assert!(output["reason"].as_str().unwrap().contains("Is tenant_id nullable?"));
+//! # Ok::<(), relay_core::Error>(()) }).unwrap();
+//! ```
+//!
+//! A hook must never fail its user's prompt, so log any error, print nothing and exit with 0.
+
+mod dialect;
+mod event;
+
+pub use dialect::{Dialect, Moment};
+pub use event::HookEvent;
+use relay_protocol::{ErrorCode, Leave, NextTurn, Request, Response};
+use serde_json::{Value, json};
+
+use crate::{Result, render};
+
+impl HookEvent {
+    /// Does what the event calls for, and returns what the hook should print, if anything.
+    ///
+    /// `call` runs a command as the event's [conversation](Self::conversation), here or through a
+    /// server. A conversation that was closed or handed over is left alone.
+    pub async fn respond<F>(&self, call: impl Fn(Request) -> F) -> Result<Option<Value>>
+    where
+        F: Future<Output = Result<Response>>,
+    {
+        match self.exchange(call).await {
+            Err(error)
+                if matches!(error.code(), ErrorCode::Closed | ErrorCode::StaleGeneration) =>
+            {
+                Ok(None)
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn exchange<F>(&self, call: impl Fn(Request) -> F) -> Result<Option<Value>>
+    where
+        F: Future<Output = Result<Response>>,
+    {
+        if self.subagent.is_some() {
+            return Ok(self.refusal());
+        }
+        let mut output = None;
+        if let Some(delivery) = self.delivery()
+            && let Response::NextTurn(inbox) = call(delivery.into()).await?
+            && !inbox.messages.is_empty()
+        {
+            output = render::inbox(&inbox).map(|text| self.output(text));
+        }
+        if self.moment == Some(Moment::End) {
+            call(Leave::new().ended(true).into()).await?;
+        }
+        Ok(output)
+    }
+
+    fn delivery(&self) -> Option<NextTurn> {
+        let mid_turn = match self.moment? {
+            Moment::Start | Moment::Prompt => false,
+            Moment::AfterTool => true,
+            // Mail that comes during a continuation stays queued, and so still calls for a wake.
+            Moment::Stop if !self.continuing => true,
+            _ => return None,
+        };
+        Some(NextTurn::new().mid_turn(mid_turn).max_bytes(self.dialect.max_bytes()))
+    }
+
+    /// Puts text before the model. Codex refuses any key that it does not expect.
+    pub(crate) fn output(&self, text: String) -> Value {
+        match (self.moment, self.dialect) {
+            (Some(Moment::Stop), Dialect::Gemini) => json!({"decision": "deny", "reason": text}),
+            (Some(Moment::Stop), _) => json!({"decision": "block", "reason": text}),
+            _ => json!({
+                "hookSpecificOutput": {"hookEventName": self.name, "additionalContext": text}
+            }),
+        }
+    }
+
+    /// Claude Code's subagents share their parent's tool server, which cannot tell them apart, so
+    /// only a hook can keep them out of the parent's inbox.
+    fn refusal(&self) -> Option<Value> {
+        let ours = self.tool.as_ref().is_some_and(|tool| tool.contains("__relay_"));
+        (self.moment == Some(Moment::BeforeTool) && ours).then(|| {
+            json!({"hookSpecificOutput": {
+                "hookEventName": self.name,
+                "permissionDecision": "deny",
+                "permissionDecisionReason": "The relay session belongs to the main conversation. \
+                                             Put what you would send in your result instead.",
+            }})
+        })
+    }
+}

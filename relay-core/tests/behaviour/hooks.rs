@@ -1,0 +1,108 @@
+//! What hooks deliver, and when.
+
+use relay_core::{
+    blocking::block_on,
+    hooks::{Dialect, HookEvent},
+    tools::ToolSet,
+    *,
+};
+use serde_json::{Value, json};
+
+use crate::world::{World, peek};
+
+on_every_store!(
+    a_hook_supplies_five_messages_at_most_within_its_clients_cap,
+    what_is_owed_is_repeated_only_at_a_prompt_or_after_a_minute,
+    a_conversation_that_closed_or_was_handed_over_gets_nothing_and_opens_nothing,
+    the_hook_tool_finds_a_keyed_session_without_ending_its_key,
+);
+
+fn run(world: &World, dialect: Dialect, name: &str) -> Option<Value> {
+    let event = HookEvent::new(dialect, name, "c1");
+    let client = world.team.as_async().attach(event.conversation()).unwrap();
+    block_on(event.respond(|request| client.call(request))).unwrap()
+}
+
+fn context(world: &World, dialect: Dialect, name: &str) -> Option<String> {
+    let output = run(world, dialect, name)?;
+    output["hookSpecificOutput"]["additionalContext"].as_str().map(str::to_owned)
+}
+
+fn a_hook_supplies_five_messages_at_most_within_its_clients_cap(world: World) {
+    let peer = world.agent("peer");
+    let cases = [(Dialect::Claude, "x", 10_000, 5), (Dialect::Codex, "<", 7_500, 1)];
+    for (dialect, letter, cap, expected) in cases {
+        let me = world.team.open(Open::new(dialect.harness(), "c1")).unwrap();
+        for _ in 0..7 {
+            peer.call(Post::note(letter.repeat(8_000)).to([me.id()])).unwrap();
+        }
+        let text = context(&world, dialect, "SessionStart").unwrap();
+        assert!(text.len() <= cap && !text.contains(&"x".repeat(1_601)), "{}", text.len());
+        assert_eq!(text.matches("\n- note").count(), expected);
+    }
+}
+
+fn what_is_owed_is_repeated_only_at_a_prompt_or_after_a_minute(world: World) {
+    let me = world.team.open(Open::new("codex", "c1")).unwrap();
+    world.agent("peer").call(Ask::new(me.id(), "Is it nullable?")).unwrap();
+    let shows = |name| run(&world, Dialect::Codex, name).is_some();
+    assert_eq!(["PostToolUse", "PostToolUse", "Stop"].map(shows), [true, false, false]);
+    assert_eq!(["UserPromptSubmit", "PostToolUse"].map(shows), [true, false]);
+    world.advance(60);
+    assert_eq!(["NoSuchEvent", "Stop", "PostToolUse"].map(shows), [false, true, false]);
+    assert_eq!(peek(&me).len(), 1);
+}
+
+fn a_conversation_that_closed_or_was_handed_over_gets_nothing_and_opens_nothing(world: World) {
+    let peer = world.agent("peer");
+    let [closed, moved] =
+        ["claude", "codex"].map(|name| world.team.open(Open::new(name, "c1")).unwrap());
+    peer.call(Post::question("Still there?").to([closed.id(), moved.id()])).unwrap();
+    closed.call(Close::new()).unwrap();
+    world.team.open(Open::new("codex", "c2").take_over(moved.id(), 0)).unwrap();
+    let before = world.events();
+    for name in ["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"] {
+        assert_eq!(
+            [Dialect::Claude, Dialect::Codex].map(|client| run(&world, client, name)),
+            [None, None]
+        );
+    }
+    assert_eq!(world.events(), before);
+}
+
+fn the_hook_tool_finds_a_keyed_session_without_ending_its_key(world: World) {
+    let token = world.team.call(Enrol::new("bo").tokens(true)).unwrap().agent_token.unwrap();
+    let agents = world.team.with_token(token);
+    let call = |tool, arguments| agents.call_tool(tool, arguments).into_result().unwrap();
+    let hook =
+        |name| call("relay_hook", json!({"native_session_id": "c1", "hook_event_name": name}));
+    assert!(hook("SessionStart").to_string().contains(r#"for relay_open, is \"c1\""#));
+    assert_eq!(hook("Stop"), json!({}));
+
+    let opened = call(
+        "relay_open",
+        json!({"provider": "claude-code", "task": "Auth", "native_session_id": "c1"}),
+    );
+    assert_eq!(opened["resumed"], false);
+    world
+        .agent("peer")
+        .call(Ask::new(opened["handle"].as_str().unwrap(), "Is it nullable?"))
+        .unwrap();
+    let theirs = json!({"native_session_id": "c1", "hook_event_name": "Stop"});
+    let owners = world.team.agents_of(MemberId::owner()).call_tool("relay_hook", theirs);
+    assert_eq!(owners.into_result().unwrap(), json!({}));
+    assert_eq!(hook("Stop")["decision"], "block");
+    assert_eq!(
+        call("relay_check", json!({"session_key": opened["session_key"]}))["inbox"]["pending"],
+        1
+    );
+}
+
+#[test]
+fn the_hook_tool_is_keyed_only_and_fits_the_core_set() {
+    let world = World::memory();
+    let keyed = json!(world.team.agents_of(MemberId::owner()).with_tools([ToolSet::Core]).tools())
+        .to_string();
+    assert!(keyed.contains("relay_hook") && keyed.len() < 9_000, "{}", keyed.len());
+    assert!(world.agent("bound").tools().iter().all(|tool| tool.name != "relay_hook"));
+}
