@@ -27,6 +27,17 @@ impl Checkout {
         }
     }
 
+    /// What others are told: the folder's name, and not its path.
+    pub(crate) fn label(&self) -> String {
+        last_name(&self.root)
+    }
+
+    pub(crate) fn branch(&self) -> Option<String> {
+        let head = first_line(&self.git_folder.as_ref()?.join("HEAD"))?;
+        // With reftables, this file holds only a placeholder.
+        head.strip_prefix("ref: refs/heads/").filter(|&name| name != ".invalid").map(str::to_owned)
+    }
+
     /// The workspace that all worktrees of the repository share: a readable name, and a digest of
     /// the path that tells it from other repositories of that name.
     pub(crate) fn workspace(&self) -> Result<WorkspaceId, Error> {

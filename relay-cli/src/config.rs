@@ -1,18 +1,16 @@
 //! The TOML config.
 
 use std::{
-    fs, io,
+    fs,
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
-use relay_core::{Limits, WorkspaceId};
+use relay_core::{Limits, Policy, WorkspaceId};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::failure::{Failure, Outcome};
-
-/// Far more than any config; it stops a mistaken path from being read whole.
-const MAX_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -22,9 +20,22 @@ pub(crate) struct Config {
     pub folder: PathBuf,
     pub store: Option<String>,
     pub workspace: Option<WorkspaceId>,
+    /// A workspace's URL, to be used in place of a store.
+    pub server: Option<String>,
+    pub token_file: Option<String>,
+    pub person_token_file: Option<String>,
     /// What the owner of a new workspace is called.
     pub name: Option<String>,
     pub limits: Limits,
+    pub policy: Policy,
+    pub wake: Wake,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Wake {
+    /// The program, and any first arguments, that `queue` is added to.
+    pub codex: Vec<String>,
 }
 
 impl Config {
@@ -33,7 +44,7 @@ impl Config {
         let Some(path) = named.map(Path::to_owned).or_else(default_path) else {
             return Self::parse("").map_err(Failure::invalid);
         };
-        let text = match read_text(&path) {
+        let text = match read_text(&path, 1) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound && named.is_none() => {
                 String::new()
             }
@@ -67,7 +78,7 @@ impl Config {
 }
 
 fn preset() -> Limits {
-    Limits::default()
+    Limits::supervised()
 }
 
 fn default_path() -> Option<PathBuf> {
@@ -80,12 +91,12 @@ pub(crate) fn at_line(text: &str, span: Option<std::ops::Range<usize>>, problem:
     format!("line {}: {}", 1 + before.iter().filter(|&&byte| byte == b'\n').count(), problem.trim())
 }
 
-/// Reads a small text file that a person may have saved.
-pub(crate) fn read_text(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    io::Read::read_to_end(&mut io::Read::take(fs::File::open(path)?, MAX_BYTES + 1), &mut bytes)?;
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(io::Error::other("it is over 1 MiB"));
+/// Reads a text file that a person may have saved. The cap stops a mistaken path from being read whole.
+pub(crate) fn read_text(path: &Path, max_mib: u64) -> io::Result<String> {
+    let (mut bytes, max_bytes) = (Vec::new(), max_mib << 20);
+    fs::File::open(path)?.take(max_bytes + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > max_bytes {
+        return Err(io::Error::other(format!("it is over {max_mib} MiB")));
     }
     let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
     text.ok_or_else(|| io::Error::other("it is not UTF-8 text; save it as UTF-8"))

@@ -7,11 +7,17 @@ use std::{
 };
 
 use clap::Args;
-use relay_core::{MemberId, Relay, WorkspaceId, blocking};
+use relay_core::{Command, Error, ErrorCode, MemberId, Relay, Secret, WorkspaceId, blocking};
+use relay_server::{Caller, Remote};
 use relay_store_sqlite::SqliteOptions;
 
 use crate::{
-    checkout::Checkout, config::Config, failure::Outcome, output::Output, store::Location,
+    checkout::Checkout,
+    config::{Config, read_text},
+    failure::{Failure, Outcome},
+    link::Link,
+    output::Output,
+    store::{Location, resolve},
 };
 
 #[derive(Clone, Debug, Args)]
@@ -23,6 +29,9 @@ pub(crate) struct Globals {
     /// The workspace [default: this git repository's, else this folder's]
     #[arg(long, global = true, env = "RELAY_WORKSPACE", value_name = "NAME")]
     pub workspace: Option<String>,
+    /// A workspace on a server, to use in place of a store. The token comes from RELAY_TOKEN
+    #[arg(long, global = true, env = "RELAY_SERVER", value_name = "URL")]
+    pub server: Option<String>,
     /// A TOML config [default: relay/config.toml in your config folder]
     #[arg(long, global = true, env = "RELAY_CONFIG", value_name = "FILE")]
     pub config: Option<String>,
@@ -42,8 +51,15 @@ pub(crate) struct Context {
 impl Context {
     pub(crate) fn new(mut globals: Globals) -> Outcome<Self> {
         // A variable that is set to nothing is not set.
-        for value in [&mut globals.store, &mut globals.workspace, &mut globals.config] {
+        for value in
+            [&mut globals.store, &mut globals.workspace, &mut globals.server, &mut globals.config]
+        {
             value.take_if(|value| value.is_empty());
+        }
+        if globals.store.is_some() && globals.server.is_some() {
+            return Err(Failure::invalid(
+                "give --store (RELAY_STORE) or --server (RELAY_SERVER), not both",
+            ));
         }
         Ok(Self {
             config: Config::load(globals.config.as_deref().map(Path::new))?,
@@ -75,33 +91,136 @@ impl Context {
     }
 
     pub(crate) fn relay_with(&self, options: &SqliteOptions) -> Outcome<Relay> {
+        let builder = self.store()?.open(options)?.policy(self.config.policy.clone());
+        Ok(builder.limits(self.config.limits.clone()).owner_name(&self.own_name()).build())
+    }
+
+    pub(crate) fn own_name(&self) -> String {
         let login =
             || ["USER", "LOGNAME", "USERNAME"].into_iter().find_map(|name| env::var(name).ok());
-        let name = self.config.name.clone().or_else(login).unwrap_or_default();
-        Ok(self
-            .store()?
-            .open(options)?
-            .limits(self.config.limits.clone())
-            .owner_name(&name)
-            .build())
+        self.config.name.clone().or_else(login).unwrap_or_default()
     }
 
     /// The workspace, with all the rights of someone who can open its store.
     pub(crate) fn workspace(&self) -> Outcome<blocking::Workspace> {
+        if self.server().is_some() {
+            return Err(Failure::invalid(
+                "this needs the store itself, not a server; give --store",
+            ));
+        }
         let id = self.workspace_id()?;
         Ok(self.relay()?.workspace(id)?.into())
     }
 
-    /// Whoever may change members. Anyone who can open the store could do that by hand.
-    pub(crate) fn administrator(&self) -> Outcome<blocking::Client> {
-        Ok(self.workspace()?.as_host())
+    /// The URL of the workspace, if it is to be reached through a server.
+    pub(crate) fn server(&self) -> Option<&str> {
+        let configured = self.config.server.as_deref().filter(|_| self.globals.store.is_none());
+        self.globals.server.as_deref().or(configured)
+    }
+
+    /// The user's agents, to attach a conversation to.
+    pub(crate) fn agents(&self, options: &SqliteOptions) -> Outcome<Caller> {
+        if let Some(url) = self.server() {
+            let token = self.agent_token()?.ok_or_else(|| no_token("RELAY_TOKEN", "token_file"))?;
+            return Ok(Remote::new(url, token)?.into());
+        }
+        let id = self.workspace_id()?;
+        Ok(self.relay_with(options)?.workspace(id)?.agents_of(MemberId::owner()).into())
+    }
+
+    /// Whoever may oversee the workspace. Anyone who can open the store could do that by hand.
+    pub(crate) fn administrator(&self) -> Outcome<Link> {
+        match self.server() {
+            Some(_) => self.person(),
+            None => Link::new(self.workspace()?.as_async().as_host()),
+        }
     }
 
     /// Whoever ran the command. Without a terminal that may be an agent, so it is not verified.
-    pub(crate) fn person(&self) -> Outcome<blocking::Client> {
+    pub(crate) fn person(&self) -> Outcome<Link> {
+        if let Some(url) = self.server() {
+            let token = self.token("RELAY_PERSON_TOKEN", &self.config.person_token_file)?;
+            let token = token.ok_or_else(|| no_token("RELAY_PERSON_TOKEN", "person_token_file"))?;
+            return Link::new(Remote::new(url, token)?);
+        }
         let (workspace, owner) = (self.workspace()?, MemberId::owner());
-        Ok(if at_terminal() { workspace.person(owner) } else { workspace.unverified_person(owner) })
+        let person = if at_terminal() {
+            workspace.person(owner)
+        } else {
+            workspace.unverified_person(owner)
+        };
+        Link::new(person.as_async().clone())
     }
+
+    /// Makes a call that only a person may, and says so if the terminal is what is missing.
+    pub(crate) fn decide<C: Command>(&self, command: C) -> Outcome<C::Reply> {
+        self.person()?.call(command).map_err(|error| {
+            if error.code() != ErrorCode::Forbidden || self.server().is_some() || at_terminal() {
+                return error.into();
+            }
+            Error::new(error.code(), format!("{}; run this at a terminal", error.message())).into()
+        })
+    }
+
+    fn agent_token(&self) -> Outcome<Option<Secret>> {
+        self.token("RELAY_TOKEN", &self.config.token_file)
+    }
+
+    /// Never from a flag, which other users can see, nor from the config itself, which gets shared.
+    fn token(&self, variable: &str, file: &Option<String>) -> Outcome<Option<Secret>> {
+        if let Some(token) = env::var(variable).ok().filter(|token| !token.is_empty()) {
+            return Ok(Some(token.into()));
+        }
+        let Some(file) = file else { return Ok(None) };
+        let path = resolve(file, &self.config.folder);
+        let text = read_text(&path, 1).map_err(|cause| Failure::file("read", &path, cause))?;
+        Ok(Some(text.trim_start_matches('\u{feff}').into()))
+    }
+
+    pub(crate) fn lacks_token_file(&self) -> bool {
+        self.server().is_some() && self.config.token_file.is_none()
+    }
+
+    /// The flags with which a command that starts elsewhere reaches the same workspace.
+    pub(crate) fn flags_to_pass_on(&self) -> Outcome<Vec<String>> {
+        let absolute =
+            |path: &Path| Ok::<_, Failure>(std::path::absolute(path)?.display().to_string());
+        let store = match self.globals.store.as_ref().map(|_| self.store()).transpose()? {
+            Some(Location::File(path) | Location::Default(path)) => Some(absolute(&path)?),
+            Some(Location::Postgres(url)) if may_hold_password(&url) => {
+                return Err(Failure::invalid(
+                    "a password would show in the list of processes; put the URL in the relay's config as `store`",
+                ));
+            }
+            Some(Location::Postgres(url)) => Some(url),
+            None => None,
+        };
+        let config = self.globals.config.as_deref().map(Path::new).map(absolute).transpose()?;
+        let workspace = self.globals.workspace.as_ref().map(|_| self.workspace_id()).transpose()?;
+        // Checked now, since a hook could not say what is wrong with it.
+        self.globals.server.as_ref().map(|url| Remote::new(url, "")).transpose()?;
+        let flags = [
+            ("--store", store),
+            ("--workspace", workspace.map(|id| id.to_string())),
+            ("--server", self.globals.server.clone()),
+            ("--config", config),
+        ];
+        Ok(flags
+            .into_iter()
+            .filter_map(|(flag, value)| Some([flag.to_owned(), value?]))
+            .flatten()
+            .collect())
+    }
+}
+
+fn no_token(variable: &str, key: &str) -> Failure {
+    let message = format!("a server needs a token; set {variable}, or {key} in the config");
+    Error::new(ErrorCode::Unauthenticated, message).into()
+}
+
+fn may_hold_password(url: &str) -> bool {
+    let login = url.split_once("://").and_then(|(_, rest)| rest.rsplit_once('@'));
+    login.is_some_and(|(login, _)| login.contains(':')) || url.contains("password=")
 }
 
 /// Whether a person is at the keyboard. Standard output may be piped; standard input may not.

@@ -1,18 +1,23 @@
 //! The `relay` command. It holds no rule: each subcommand turns its arguments into the library's
 //! commands, and their replies into text.
 
+mod agent;
 mod checkout;
 mod commands;
 mod config;
 mod context;
 mod failure;
+mod link;
+mod names;
 mod output;
+mod retry;
 mod store;
 mod table;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+use relay_core::hooks::Dialect;
 
 use crate::{commands::Command, context::Globals};
 
@@ -27,12 +32,30 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let Cli { globals, command } = Cli::parse();
+    let Cli { globals, command } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // A client takes the usual exit code, 2, as its hook's order to reject the user's prompt.
+        Err(error) if is_meant_as_hook() => {
+            let _nowhere_left_to_say_it = error.print();
+            return ExitCode::SUCCESS;
+        }
+        Err(error) => error.exit(),
+    };
     let json = globals.json;
     match command.run(globals) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(json),
     }
+}
+
+/// Whether arguments that do not parse name `hook`, before any other subcommand or before a client.
+fn is_meant_as_hook() -> bool {
+    let words: Vec<_> =
+        std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    let cli = Cli::command();
+    let first = words.iter().find(|word| cli.find_subcommand(word).is_some());
+    let is_hook = |pair: &[String]| pair[0] == "hook" && pair[1].parse::<Dialect>().is_ok();
+    first.is_some_and(|word| word == "hook") || words.windows(2).any(is_hook)
 }
 
 #[cfg(test)]

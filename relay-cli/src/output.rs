@@ -68,6 +68,11 @@ impl Output {
         Ok(writeln!(io::stdout(), "{line}")?)
     }
 
+    /// Prints what a peer wrote behind a bar, so that none of its lines can pass for a heading.
+    pub(crate) fn quoted(&self, tone: Tone, text: &str) -> Outcome {
+        text.lines().try_for_each(|line| self.spans(&[(Tone::Faint, "  │ "), (tone, line)]))
+    }
+
     /// Prints a table, or `if_empty` as a remark.
     pub(crate) fn table<const N: usize>(&self, table: &Table<N>, if_empty: &str) -> Outcome {
         if table.is_empty() {

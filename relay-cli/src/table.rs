@@ -25,6 +25,10 @@ impl Cell {
         }
         Self { text, tone }
     }
+
+    pub(crate) fn indented(self, columns: usize) -> Self {
+        Self { text: " ".repeat(columns) + &self.text, ..self }
+    }
 }
 
 impl<T: Display> From<T> for Cell {

@@ -1,15 +1,18 @@
-//! `relay init`, `invite` and `members`.
+//! `relay init`, `invite`, `join` and `members`.
 
 use clap::{Args, Subcommand};
 use relay_core::{
     Enrol, Enrolled, Error, ErrorCode, Identify, Invite, ListMembers, Member, Revoke, Role, SetRole,
 };
+use relay_server::Remote;
 use serde_json::json;
 
 use crate::{
     context::Context,
     failure::Outcome,
+    link,
     output::{Output, Tone, ago},
+    retry::{persist, random_id},
     table::{Cell, Table},
 };
 
@@ -60,11 +63,39 @@ fn show_enrolled(output: &Output, enrolled: &Enrolled) -> Outcome {
 
 pub(crate) fn invite(context: &Context) -> Outcome {
     let invitation = context.administrator()?.call(Invite::new())?;
-    context.output.data(&invitation, |output| {
-        output.line(invitation.code.expose())?;
+    let (mut data, code) = (json!(invitation), invitation.code.expose());
+    let link = context.server().map(|url| format!("{}/#join={code}", url.trim_end_matches('/')));
+    link.iter().for_each(|link| data["join_url"] = json!(link));
+    context.output.data(&data, |output| {
+        output.line(link.as_deref().unwrap_or(code))?;
+        if link.is_none() {
+            let id = context.workspace_id()?;
+            output.remark(format!("Its link is SERVER/workspaces/{id}/#join=CODE."));
+        }
         output.remark(format!("It works once, and expires {}.", ago(invitation.expires_at)));
         Ok(())
     })
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Join {
+    /// The link, which ends in #join=CODE
+    link: String,
+    /// What to call you [default: the config's name, else your login]
+    #[arg(long)]
+    name: Option<String>,
+    /// After an outcome that was unknown, the id that the error named
+    #[arg(long, value_name = "ID")]
+    request_id: Option<String>,
+}
+
+impl Join {
+    pub(crate) fn run(self, context: &Context) -> Outcome {
+        let name = self.name.unwrap_or_else(|| context.own_name());
+        let (runtime, id) = (link::runtime()?, self.request_id.unwrap_or_else(random_id));
+        let enrolled = persist(&id, || runtime.block_on(Remote::join(&self.link, &name, &*id)))?;
+        context.output.data(&enrolled, |output| show_enrolled(output, &enrolled))
+    }
 }
 
 #[derive(Debug, Args)]

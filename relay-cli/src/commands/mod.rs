@@ -1,10 +1,23 @@
 //! The subcommands, one module to a noun.
 
+mod approvals;
 mod completions;
+mod hook;
+mod log;
+mod mail;
+mod mcp;
 mod members;
+mod pause;
+mod setup;
+mod tasks;
+mod team;
 mod who;
 
-use clap::Subcommand;
+use clap::{
+    Subcommand,
+    builder::{PossibleValue, PossibleValuesParser, TypedValueParser},
+};
+use relay_core::hooks::Dialect;
 
 use crate::{
     context::{Context, Globals},
@@ -13,14 +26,44 @@ use crate::{
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
+    /// Connect a coding client: install the tool server and the hooks in its config
+    Setup(setup::Setup),
+    /// Serve the tools to one client, over MCP on standard input and output
+    Mcp(mcp::Mcp),
+    /// Answer one of a client's hook events, read from standard input
+    Hook(hook::Hook),
     /// List the agents' sessions
     Who(who::Who),
+    /// Write to sessions, or to the room
+    Send(mail::Send),
+    /// Read your own messages
+    Inbox(mail::Inbox),
+    /// Answer a question or a request in your inbox
+    Reply(mail::Reply),
+    /// Clear messages that you have dealt with from your inbox
+    Ack(mail::Ack),
+    /// List the tasks that agents share, or show one
+    Tasks(tasks::Tasks),
+    /// Print the workspace's events
+    Log(log::Log),
+    /// Allow what an agent has asked to do
+    Approve(approvals::Verdict),
+    /// Refuse what an agent has asked to do
+    Deny(approvals::Verdict),
+    /// Stop all wakes and hook deliveries
+    Pause(pause::Pause),
+    /// Lift a pause
+    Resume(pause::Resume),
     /// Name the workspace's owner, and issue tokens for a server
     Init(members::Init),
     /// Make a single-use invitation
     Invite,
+    /// Become a member of a server's workspace, with an invitation's link
+    Join(members::Join),
     /// List the members, change a role or revoke access
     Members(members::Members),
+    /// Show and arrange trees, scopes, groups and spawning
+    Team(team::Team),
     /// Print a shell's completion script
     Completions(completions::Completions),
 }
@@ -30,11 +73,32 @@ impl Command {
         // Made on demand, so that a broken config stops only the commands that read it.
         let context = || Context::new(globals.clone());
         match self {
+            Self::Setup(setup) => setup.run(&context()?),
+            Self::Mcp(mcp) => mcp.run(&context()?),
+            Self::Hook(hook) => hook.run(globals),
             Self::Who(who) => who.run(&context()?),
+            Self::Send(send) => send.run(&context()?),
+            Self::Inbox(inbox) => inbox.run(&context()?),
+            Self::Reply(reply) => reply.run(&context()?),
+            Self::Ack(ack) => ack.run(&context()?),
+            Self::Tasks(tasks) => tasks.run(&context()?),
+            Self::Log(log) => log.run(&context()?),
+            Self::Approve(verdict) => verdict.run(&context()?, true),
+            Self::Deny(verdict) => verdict.run(&context()?, false),
+            Self::Pause(pause) => pause.run(&context()?),
+            Self::Resume(resume) => resume.run(&context()?),
             Self::Init(init) => init.run(&context()?),
             Self::Invite => members::invite(&context()?),
+            Self::Join(join) => join.run(&context()?),
             Self::Members(members) => members.run(&context()?),
+            Self::Team(team) => team.run(&context()?),
             Self::Completions(completions) => completions.run(),
         }
     }
+}
+
+fn dialects() -> impl TypedValueParser<Value = Dialect> {
+    let claude = PossibleValue::new("claude").alias("claude-code");
+    let gemini = PossibleValue::new("gemini").alias("gemini-cli");
+    PossibleValuesParser::new([claude, "codex".into(), gemini]).try_map(|name| name.parse())
 }

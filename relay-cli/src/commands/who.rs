@@ -1,11 +1,12 @@
 //! `relay who`.
 
 use clap::Args;
-use relay_core::{Discover, Presence, Session, SessionState};
+use relay_core::{Discover, Discovery, Presence, Session, SessionState};
 
 use crate::{
     context::Context,
     failure::Outcome,
+    link::Link,
     output::{Tone, ago},
     table::{Cell, Table},
 };
@@ -27,25 +28,12 @@ pub(crate) struct Who {
 
 impl Who {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let person = context.person()?;
         let mut search = Discover::new().include_inactive(self.all).include_closed(self.all);
         search.include_people = self.all;
         search.person = self.person;
         search.topic = Some(self.topic.join(" ")).filter(|words| !words.is_empty());
 
-        let mut found = person.call(search.clone())?;
-        while let Some(offset) = found.next_offset.filter(|&offset| offset < self.limit) {
-            let mut page = person.call(search.clone().offset(offset))?;
-            // A session that calls between two pages moves to the front and shifts the rest.
-            page.sessions.retain(|new| found.sessions.iter().all(|old| old.id != new.id));
-            found.sessions.append(&mut page.sessions);
-            found.next_offset = page.next_offset;
-        }
-        if found.sessions.len() > self.limit as usize {
-            found.sessions.truncate(self.limit as usize);
-            found.next_offset = Some(self.limit);
-        }
-
+        let found = find(&context.person()?, search, self.limit)?;
         context.output.data(&found, |output| {
             let mut table =
                 Table::new(["HANDLE", "PRESENCE", "SEEN", "PERSON", "HARNESS", "CHECKOUT", "TASK"]);
@@ -60,20 +48,40 @@ impl Who {
     }
 }
 
-fn row(session: &Session) -> [Cell; 7] {
-    let presence = match (session.state, session.presence) {
+/// Up to `limit` matches, from as many pages as that takes.
+pub(super) fn find(link: &Link, search: Discover, limit: u32) -> Outcome<Discovery> {
+    let mut found = link.call(search.clone())?;
+    while let Some(offset) = found.next_offset.filter(|&offset| offset < limit) {
+        let mut page = link.call(search.clone().offset(offset))?;
+        // A session that calls between two pages moves to the front and shifts the rest.
+        page.sessions.retain(|new| found.sessions.iter().all(|old| old.id != new.id));
+        found.sessions.append(&mut page.sessions);
+        found.next_offset = page.next_offset;
+    }
+    if found.sessions.len() > limit as usize {
+        found.sessions.truncate(limit as usize);
+        found.next_offset = Some(limit);
+    }
+    Ok(found)
+}
+
+pub(super) fn presence(session: &Session) -> Cell {
+    match (session.state, session.presence) {
         (SessionState::Open, Presence::Online) => Cell::toned(session.presence, Tone::Good),
         (SessionState::Open, Presence::Idle) => Cell::toned(session.presence, Tone::Warning),
         (SessionState::Open, presence) => Cell::toned(presence, Tone::Faint),
         (state, _) => Cell::toned(state, Tone::Faint),
-    };
+    }
+}
+
+fn row(session: &Session) -> [Cell; 7] {
     let checkout = match &session.branch {
         Some(branch) => format!("{} ({branch})", session.checkout),
         None => session.checkout.clone(),
     };
     [
         Cell::toned(&session.handle, Tone::Strong),
-        presence,
+        presence(session),
         ago(session.last_seen).into(),
         (&session.person).into(),
         (&session.harness).into(),

@@ -2,11 +2,14 @@
 
 use std::{
     fs,
-    io::Write,
+    io::{Read, Write},
     path::PathBuf,
-    process::{Command, Stdio},
+    process::{Child, Command, Stdio},
+    thread,
+    time::{Duration, Instant},
 };
 
+use rustix::pty;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -37,6 +40,10 @@ impl Machine {
         fs::write(path, text).unwrap();
     }
 
+    pub(crate) fn read(&self, relative: &str) -> String {
+        fs::read_to_string(self.path(relative)).unwrap()
+    }
+
     /// Any program, in the project's folder.
     pub(crate) fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
@@ -56,6 +63,19 @@ impl Machine {
         finish(&mut self.relay(arguments), "")
     }
 
+    /// Runs a command as a person does, with a terminal for its input and output.
+    pub(crate) fn at_terminal(&self, arguments: &[&str]) -> Ran {
+        let flags = pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY;
+        let screen = pty::openpt(flags).unwrap();
+        pty::grantpt(&screen).and_then(|()| pty::unlockpt(&screen)).unwrap();
+        let name = pty::ptsname(&screen, Vec::new()).unwrap().into_string().unwrap();
+        let terminal = || fs::File::options().read(true).write(true).open(&name).unwrap();
+        let child = self.relay(arguments).stdin(terminal()).stdout(terminal()).spawn().unwrap();
+        let mut out = Vec::new();
+        let _ends_with_an_error_on_linux = fs::File::from(screen).read_to_end(&mut out);
+        Ran { out: String::from_utf8(out).unwrap().replace("\r\n", "\n"), ..collect(child) }
+    }
+
     /// What a command that must succeed prints under `--json`.
     #[track_caller]
     pub(crate) fn json(&self, arguments: &[&str]) -> Value {
@@ -66,6 +86,10 @@ impl Machine {
 pub(crate) fn finish(command: &mut Command, input: &str) -> Ran {
     let mut child = command.spawn().unwrap();
     let _it_may_not_read = child.stdin.take().unwrap().write_all(input.as_bytes());
+    collect(child)
+}
+
+fn collect(child: Child) -> Ran {
     let output = child.wait_with_output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     Ran { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
@@ -82,5 +106,39 @@ impl Ran {
     pub(crate) fn assert_failed(&self, code: i32, explanation: &str) {
         assert!(self.code == code && self.err.contains(explanation), "{self:?}");
         assert_eq!(self.out, "");
+    }
+}
+
+/// A process that ends with its test.
+pub(crate) struct Running(pub Child);
+
+impl Running {
+    pub(crate) fn start(command: &mut Command) -> Self {
+        Self(command.spawn().unwrap())
+    }
+
+    /// Waits for it to end by itself.
+    pub(crate) fn end(mut self) -> Ran {
+        let code = eventually(|| self.0.try_wait().unwrap()).code().unwrap();
+        let out = std::io::read_to_string(self.0.stdout.take().unwrap()).unwrap();
+        Ran { code, out, err: std::io::read_to_string(self.0.stderr.take().unwrap()).unwrap() }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _it_may_have_ended = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+#[track_caller]
+pub(crate) fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(started.elapsed() < Duration::from_secs(120), "it never happened");
+        thread::sleep(Duration::from_millis(50));
     }
 }

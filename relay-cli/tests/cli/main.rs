@@ -1,6 +1,14 @@
 //! Runs the real binary, as people and their coding clients do.
 
+#![cfg(unix)]
 #![expect(clippy::unwrap_used, reason = "a failed step should fail its test")]
 
+mod client;
+mod hooks;
 mod machine;
+mod mcp;
+mod people;
 mod settings;
+mod setup;
+mod teams;
+mod wakes;

@@ -1,0 +1,226 @@
+//! What a client's hooks know and its tool server does not: which conversation the client has now,
+//! and whether it is in a turn.
+//!
+//! It is a small file for each client process, on the client's machine wherever the store is. It
+//! only ever refines a guess, so a journal that cannot be read or written counts as empty.
+
+use std::{
+    fs::{self, File},
+    io::{self, Read, Seek, Write},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use relay_core::{
+    Process, Timestamp,
+    hooks::{Dialect, HookEvent, Moment},
+    host::{Clock, Liveness, ProcessProbe, SystemClock, SystemProbe},
+};
+use serde::{Deserialize, Serialize};
+
+use crate::store::{make_private_folder, state_folder};
+
+/// An interrupted turn fires no stop hook, so one that is silent this long counts as over.
+const LONGEST_SILENCE: Duration = Duration::from_secs(5 * 60);
+const STAMP_GRAIN: Duration = Duration::from_secs(30);
+const MAX_SEATS: usize = 64;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Journal {
+    path: PathBuf,
+    client: Process,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Page {
+    client: Process,
+    seats: Seats,
+}
+
+/// The one heard from last comes last.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Seats(Vec<Seat>);
+
+/// A place in the client that one conversation after another takes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Seat {
+    first: String,
+    current: String,
+    working_at: Option<Timestamp>,
+    ended: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Activity {
+    Working,
+    Idle,
+    Ended,
+}
+
+impl Journal {
+    pub(crate) fn of(dialect: Dialect, client: Process) -> Option<Self> {
+        let name = format!("{dialect}-{}-{}.json", client.pid, client.start_time);
+        Some(Self { path: state_folder().ok()?.join("clients").join(name), client })
+    }
+
+    pub(crate) fn read(&self) -> Seats {
+        read(&self.path).map(|page| page.seats).unwrap_or_default()
+    }
+
+    pub(crate) fn client_is_dead(&self) -> bool {
+        is_dead(&self.client)
+    }
+
+    /// Notes an event as it arrives.
+    pub(crate) fn begin(&self, event: &HookEvent) {
+        let _only_a_hint = self.update(|seats| seats.note(event, SystemClock.now()));
+        if event.moment == Some(Moment::Start) {
+            self.forget_dead_clients();
+        }
+    }
+
+    /// Notes that a stop hook let the turn end.
+    pub(crate) fn rest(&self, native_id: &str) {
+        let _only_a_hint = self.update(|seats| {
+            let own = seats.0.iter_mut().filter(|seat| seat.current == native_id);
+            own.for_each(|seat| seat.working_at = None);
+        });
+    }
+
+    fn update(&self, change: impl FnOnce(&mut Seats)) -> io::Result<()> {
+        let open =
+            || File::options().read(true).write(true).create(true).truncate(false).open(&self.path);
+        let mut file = open().or_else(|_| {
+            let _open_says_why = self.path.parent().map(make_private_folder);
+            open()
+        })?;
+        file.lock()?;
+        let before = parse(&file).map(|page| page.seats).unwrap_or_default();
+        let mut page = Page { client: self.client.clone(), seats: before.clone() };
+        change(&mut page.seats);
+        if page.seats != before {
+            let bytes = serde_json::to_vec(&page)?;
+            file.rewind()?;
+            file.write_all(&bytes)?;
+            file.set_len(bytes.len() as u64)?;
+        }
+        Ok(())
+    }
+
+    fn forget_dead_clients(&self) {
+        let files = self.path.parent().and_then(|folder| fs::read_dir(folder).ok());
+        for path in files.into_iter().flatten().flatten().map(|file| file.path()) {
+            if read(&path).is_some_and(|page| is_dead(&page.client)) {
+                let _another_hook_was_first = fs::remove_file(path);
+            }
+        }
+    }
+}
+
+fn is_dead(process: &Process) -> bool {
+    SystemProbe::default().liveness(process) == Liveness::Dead
+}
+
+fn read(path: &Path) -> Option<Page> {
+    let file = File::open(path).ok()?;
+    file.lock_shared().ok()?;
+    parse(&file)
+}
+
+fn parse(file: &File) -> Option<Page> {
+    let mut bytes = Vec::new();
+    file.take(1 << 20).read_to_end(&mut bytes).ok()?;
+    serde_json::from_slice(&bytes).ok()
+}
+
+impl Seats {
+    fn note(&mut self, event: &HookEvent, now: Timestamp) {
+        let id = &event.native_id;
+        // Codex runs threads side by side, and tells its tool server which one calls.
+        let replaces = event.replaces && event.dialect != Dialect::Codex;
+        let mut seat = match self.0.iter().position(|seat| seat.current == *id) {
+            Some(index) => self.0.remove(index),
+            // The end of a conversation can be heard of after the start of its successor.
+            None if event.moment == Some(Moment::End) => return,
+            None => {
+                let first =
+                    self.0.pop_if(|_| replaces).map_or_else(|| id.clone(), |last| last.first);
+                Seat { first, current: id.clone(), working_at: None, ended: false }
+            }
+        };
+        seat.ended = event.moment == Some(Moment::End);
+        match event.moment {
+            // A compaction starts a conversation again in the middle of its turn.
+            Some(Moment::Start) => {}
+            Some(Moment::End) => seat.working_at = None,
+            _ => {
+                seat.working_at =
+                    seat.working_at.filter(|&at| now.since(at) < STAMP_GRAIN).or(Some(now));
+            }
+        }
+        self.0.drain(..self.0.len().saturating_sub(MAX_SEATS - 1));
+        self.0.push(seat);
+    }
+
+    /// The conversation of a tool server that was told `first` as it started. After a resume it
+    /// may have been told an id that no hook ever saw.
+    pub(crate) fn current(&self, first: Option<&str>) -> Option<&str> {
+        let own = self.0.iter().rfind(|seat| Some(seat.first.as_str()) == first);
+        own.or(self.0.last()).map(|seat| seat.current.as_str())
+    }
+
+    pub(crate) fn conversations(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(|seat| !seat.ended).map(|seat| seat.current.as_str())
+    }
+
+    /// `None` for a conversation that the client does not have.
+    pub(crate) fn activity(&self, native_id: &str) -> Option<Activity> {
+        let seat = self.0.iter().find(|seat| seat.current == native_id)?;
+        Some(match seat.working_at {
+            _ if seat.ended => Activity::Ended,
+            Some(at) if SystemClock.now().since(at) < LONGEST_SILENCE => Activity::Working,
+            _ => Activity::Idle,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn after(events: &[(&str, &str, bool)], now: Timestamp) -> Seats {
+        let mut seats = Seats::default();
+        for &(name, id, replaces) in events {
+            let mut event = HookEvent::new(Dialect::Claude, name, id);
+            event.replaces = replaces;
+            seats.note(&event, now);
+        }
+        seats
+    }
+
+    #[test]
+    fn conversations_side_by_side_keep_their_own_tool_servers() {
+        let starts = [
+            ("SessionStart", "a", false),
+            ("SessionStart", "b", false),
+            ("SessionStart", "c", true),
+        ];
+        let seats = after(&starts, SystemClock.now());
+        assert_eq!([seats.current(Some("a")), seats.current(Some("b"))], [Some("a"), Some("c")]);
+    }
+
+    #[test]
+    fn a_late_end_does_not_bring_a_cleared_conversation_back() {
+        let events =
+            [("SessionStart", "a", false), ("SessionStart", "b", true), ("SessionEnd", "a", false)];
+        assert_eq!(after(&events, SystemClock.now()).current(None), Some("b"));
+    }
+
+    #[test]
+    fn a_turn_that_was_interrupted_ends_by_itself() {
+        let prompt = [("UserPromptSubmit", "a", false)];
+        assert_eq!(after(&prompt, SystemClock.now()).activity("a"), Some(Activity::Working));
+        let long_ago = SystemClock.now() - LONGEST_SILENCE;
+        assert_eq!(after(&prompt, long_ago).activity("a"), Some(Activity::Idle));
+    }
+}

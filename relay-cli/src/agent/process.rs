@@ -1,0 +1,116 @@
+//! Finding the coding client among this process's ancestors.
+
+use std::path::PathBuf;
+
+use relay_core::{Process, host::SystemProbe};
+
+/// Programs that a client runs a command through. Any other ancestor is taken for the client, so an
+/// agent that another agent started never passes for its parent.
+const GO_BETWEENS: &[&str] = &[
+    "sh",
+    "ash",
+    "bash",
+    "dash",
+    "fish",
+    "ksh",
+    "zsh",
+    "env",
+    "timeout",
+    "cmd",
+    "powershell",
+    "pwsh",
+];
+const MAX_GO_BETWEENS: usize = 8;
+
+struct Entry {
+    name: String,
+    parent: u32,
+}
+
+pub(crate) fn own() -> Option<Process> {
+    SystemProbe::default().process(std::process::id())
+}
+
+pub(crate) fn client() -> Option<Process> {
+    let mut pid = system::entry(std::process::id())?.parent;
+    for _ in 0..MAX_GO_BETWEENS {
+        let entry = system::entry(pid)?;
+        if !GO_BETWEENS.contains(&entry.name.trim_end_matches(".exe")) {
+            return SystemProbe::default().process(pid);
+        }
+        pid = entry.parent;
+    }
+    None
+}
+
+/// The process that Claude Code names as itself, to its hooks and its shell commands.
+pub(crate) fn named_by_claude() -> Option<Process> {
+    SystemProbe::default().process(std::env::var("CLAUDE_PID").ok()?.parse().ok()?)
+}
+
+pub(crate) fn program(process: &Process) -> Option<PathBuf> {
+    system::program(process.pid)
+}
+
+pub(crate) fn has_argument(process: &Process, wanted: &[&str]) -> bool {
+    system::arguments(process.pid).iter().any(|argument| wanted.contains(&argument.as_str()))
+}
+
+#[cfg(target_os = "linux")]
+mod system {
+    use std::{fs, path::PathBuf};
+
+    use super::Entry;
+
+    fn read(pid: u32, file: &str) -> Option<String> {
+        Some(String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/{file}")).ok()?).into_owned())
+    }
+
+    pub(super) fn entry(pid: u32) -> Option<Entry> {
+        // The name stands in brackets, and may itself hold brackets and spaces.
+        let stat = read(pid, "stat")?;
+        let (name, rest) = stat.split_once('(')?.1.rsplit_once(')')?;
+        Some(Entry { name: name.to_owned(), parent: rest.split_whitespace().nth(1)?.parse().ok()? })
+    }
+
+    pub(super) fn program(pid: u32) -> Option<PathBuf> {
+        fs::read_link(format!("/proc/{pid}/exe")).ok()
+    }
+
+    pub(super) fn arguments(pid: u32) -> Vec<String> {
+        read(pid, "cmdline").unwrap_or_default().split('\0').map(str::to_owned).collect()
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod system {
+    use std::path::PathBuf;
+
+    use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+
+    use super::Entry;
+
+    fn look<T>(pid: u32, read: impl FnOnce(&Process) -> Option<T>) -> Option<T> {
+        let (pid, mut system) = (Pid::from_u32(pid), System::new());
+        let wanted = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
+        let wanted = wanted.with_exe(UpdateKind::Always);
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
+        read(system.process(pid)?)
+    }
+
+    pub(super) fn entry(pid: u32) -> Option<Entry> {
+        look(pid, |process| {
+            let name = process.name().to_string_lossy().into_owned();
+            Some(Entry { name, parent: process.parent()?.as_u32() })
+        })
+    }
+
+    pub(super) fn program(pid: u32) -> Option<PathBuf> {
+        look(pid, |process| process.exe().map(PathBuf::from))
+    }
+
+    pub(super) fn arguments(pid: u32) -> Vec<String> {
+        let text = |word: &std::ffi::OsString| word.to_string_lossy().into_owned();
+        look(pid, |process| Some(process.cmd().iter().map(text).collect())).unwrap_or_default()
+    }
+}

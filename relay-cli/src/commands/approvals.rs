@@ -1,0 +1,58 @@
+//! `relay approve` and `deny`.
+
+use clap::Args;
+use relay_core::{Approval, ApprovalState, Decide, ListApprovals};
+
+use crate::{
+    context::Context,
+    failure::Outcome,
+    link::Link,
+    names::Names,
+    output::{Output, Tone, ago},
+};
+
+#[derive(Debug, Args)]
+pub(crate) struct Verdict {
+    /// The approval. Without it, the command lists those that are pending
+    id: Option<String>,
+    /// A word to the agent
+    note: Vec<String>,
+}
+
+impl Verdict {
+    pub(crate) fn run(self, context: &Context, approve: bool) -> Outcome {
+        let Some(id) = self.id else {
+            let link = context.administrator()?;
+            let mut listed = link.call(ListApprovals::new())?;
+            listed.approvals.retain(|approval| approval.state == ApprovalState::Pending);
+            return context.output.data(&listed, |output| {
+                if listed.approvals.is_empty() {
+                    output.remark("Nothing is waiting for approval.");
+                }
+                show(output, &link, &listed.approvals)
+            });
+        };
+        let decided = context.decide(Decide::new(id, approve).note(self.note.join(" ")))?;
+        context
+            .output
+            .data(&decided, |output| output.line(format!("{} {}", decided.id, decided.state)))
+    }
+}
+
+/// Not a table, which would cut what the person is asked to allow.
+pub(super) fn show(output: &Output, link: &Link, approvals: &[Approval]) -> Outcome {
+    let mut names = Names::new(link);
+    for approval in approvals {
+        output.spans(&[
+            (Tone::Strong, &names.of(&approval.session_id)),
+            (
+                Tone::Plain,
+                &format!("  needs approval ({}), {}", approval.kind, ago(approval.asked_at)),
+            ),
+            (Tone::Faint, &format!("  {}", approval.id)),
+        ])?;
+        output.quoted(Tone::Plain, &approval.summary)?;
+        output.line("")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,107 @@
+//! Waking idle Codex threads with `codex queue`.
+
+use std::{
+    collections::BTreeMap, convert::Infallible, ffi::OsString, process::Stdio, time::Duration,
+};
+
+use relay_core::{Effect, EffectOutcome, ErrorCode, Open, hooks::Dialect, render};
+use relay_server::Caller;
+use tokio::{
+    process::Command,
+    task::{AbortHandle, JoinSet},
+    time::{sleep, timeout},
+};
+
+use super::Conversations;
+use crate::{
+    agent::{
+        journal::{Activity, Journal},
+        process,
+        waker::{GLANCE, RENEWAL, Waker},
+    },
+    config::Config,
+    output::Output,
+};
+
+/// Half the time that there is to report a wake.
+const QUEUE_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Keeps a waker for each of the client's threads. Codex names a thread to its tool server only
+/// when the model calls, so the rest are learnt from the hooks.
+pub(super) async fn wake(conversations: &Conversations, config: &Config) -> Infallible {
+    let journal = conversations.journal(Dialect::Codex);
+    let (mut tasks, mut running) = (JoinSet::new(), BTreeMap::<String, AbortHandle>::new());
+    loop {
+        while tasks.try_join_next().is_some() {}
+        running.retain(|_, task| !task.is_finished());
+        let seats = journal.as_ref().map(Journal::read).unwrap_or_default();
+        let mut threads = conversations.codex_threads();
+        threads.retain(|thread| seats.activity(thread).is_none());
+        threads.extend(seats.conversations().map(str::to_owned));
+        for thread in threads {
+            if !running.contains_key(&thread)
+                && let Ok(session) =
+                    conversations.attach(Open::new(Dialect::Codex.harness(), &thread))
+            {
+                let task =
+                    serve(session, thread.clone(), journal.clone(), codex(conversations, config));
+                running.insert(thread, tasks.spawn(task));
+            }
+        }
+        sleep(4 * GLANCE).await;
+    }
+}
+
+/// The command that runs Codex. By default it is the very binary that started this server.
+fn codex(conversations: &Conversations, config: &Config) -> Vec<OsString> {
+    if !config.wake.codex.is_empty() {
+        return config.wake.codex.iter().map(Into::into).collect();
+    }
+    let client = conversations.client.as_ref().and_then(process::program);
+    let client = client.filter(|path| path.file_stem().is_some_and(|name| name == "codex"));
+    vec![client.map_or_else(|| "codex".into(), Into::into)]
+}
+
+async fn serve(session: Caller, thread: String, journal: Option<Journal>, codex: Vec<OsString>) {
+    let activity = || {
+        let known = journal.as_ref().and_then(|journal| journal.read().activity(&thread));
+        known.unwrap_or(Activity::Idle)
+    };
+    let mut waker = Waker::new(session.clone());
+    loop {
+        match waker.next(&activity).await {
+            Ok(Some(wake)) => {
+                let (outcome, problem) = queue(&codex, &thread, &wake).await;
+                if let Some(problem) = &problem {
+                    Output::new(false).remark(format!("relay: cannot wake Codex: {problem}"));
+                }
+                let mut report = wake.report(outcome);
+                report.detail = problem;
+                let _then_it_counts_as_unknown = session.call(report).await;
+            }
+            Ok(None) => return waker.release(false).await,
+            // The hook that opens the session has yet to commit.
+            Err(error) if error.code() == ErrorCode::Forbidden => sleep(4 * GLANCE).await,
+            // Another server has the waker, or the session is closed. Either may change.
+            Err(_) => sleep(RENEWAL).await,
+        }
+    }
+}
+
+async fn queue(codex: &[OsString], thread: &str, wake: &Effect) -> (EffectOutcome, Option<String>) {
+    let [program, arguments @ ..] = codex else { return (EffectOutcome::Failed, None) };
+    let mut command = Command::new(program);
+    command.args(arguments).arg("queue").arg(format!("--thread={thread}"));
+    command.arg(format!("--message={}", render::wake(wake)));
+    // This process's own input and output carry MCP.
+    command.stdin(Stdio::null()).stdout(Stdio::null()).kill_on_drop(true);
+    match timeout(QUEUE_TIMEOUT, command.status()).await {
+        Ok(Ok(status)) if status.success() => (EffectOutcome::Done, None),
+        Ok(Ok(status)) if status.code().is_some() => {
+            (EffectOutcome::Failed, Some(status.to_string()))
+        }
+        Ok(Ok(killed)) => (EffectOutcome::Unknown, Some(killed.to_string())),
+        Ok(Err(cause)) => (EffectOutcome::Failed, Some(format!("{}: {cause}", program.display()))),
+        Err(_) => (EffectOutcome::Unknown, Some("`codex queue` did not finish".to_owned())),
+    }
+}

@@ -1,0 +1,135 @@
+//! Which conversation a tool call comes from.
+
+use std::{
+    collections::BTreeMap,
+    env,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use relay_core::{Leave, Open, Process, Result, hooks::Dialect};
+use relay_server::{Caller, mcp::Incoming};
+
+use crate::{
+    agent::{self, journal::Journal, process},
+    checkout::Checkout,
+    retry::random_id,
+};
+
+const CLAUDE_ID: &str = "CLAUDE_CODE_SESSION_ID";
+/// The harness of a client that says nothing about itself.
+const UNKNOWN: &str = "mcp";
+
+pub(super) struct Conversations {
+    agents: Caller,
+    checkout: Checkout,
+    provider: Option<String>,
+    native_id: Option<String>,
+    /// The conversation of a client that names none.
+    own_id: String,
+    pub client: Option<Process>,
+    /// Those that have called, by harness and native id.
+    used: Mutex<BTreeMap<(String, String), Used>>,
+}
+
+struct Used {
+    caller: Caller,
+    is_subagent: bool,
+}
+
+impl Conversations {
+    pub(super) fn new(
+        agents: Caller,
+        checkout: Checkout,
+        provider: Option<String>,
+        native_id: Option<String>,
+    ) -> Result<Self> {
+        let (own_id, client, used) = (random_id(), process::client(), Mutex::default());
+        let this = Self { agents, checkout, provider, native_id, own_id, client, used };
+        // A bad flag should stop the server, not fail each call.
+        this.caller(&Incoming::default())?;
+        Ok(this)
+    }
+
+    pub(super) fn caller(&self, request: &Incoming) -> Result<Caller> {
+        let harness = self.harness(request);
+        let native_id = self.native_id(&harness, request);
+        let key = (harness, native_id);
+        if let Some(used) = self.used().get(&key) {
+            return Ok(used.caller.clone());
+        }
+        let mut conversation = Open::new(&key.0, &key.1);
+        // Codex names a subagent's thread, and the conversation that it works for.
+        let is_thread = request.meta_text("threadId") == Some(&key.1);
+        let parent = request.meta_text("sessionId").filter(|&root| is_thread && root != key.1);
+        conversation.parent_native_id = parent.map(str::to_owned);
+        let caller = self.attach(conversation)?;
+        if request.tool.is_some() {
+            let is_subagent = parent.is_some();
+            self.used().insert(key, Used { caller: caller.clone(), is_subagent });
+        }
+        Ok(caller)
+    }
+
+    pub(super) fn attach(&self, conversation: Open) -> Result<Caller> {
+        let mut conversation = agent::describe(conversation, &self.checkout);
+        // This process ends with its client, and without it the agent cannot answer.
+        conversation.process = process::own();
+        self.agents.attach(conversation)
+    }
+
+    fn harness(&self, request: &Incoming) -> String {
+        let named = self.provider.as_ref().or(request.client_name.as_ref());
+        // A child that inherited Claude Code's variables has another client than the one they name.
+        let inherited =
+            || env::var_os("CLAUDE_PID").is_some() && process::named_by_claude() != self.client;
+        let dialect = named.and_then(|name| name.parse().ok()).or_else(|| match self.provider {
+            Some(_) => None,
+            None if request.meta_text("threadId").is_some() => Some(Dialect::Codex),
+            None => claude_id().filter(|_| !inherited()).map(|_| Dialect::Claude),
+        });
+        let name = dialect.map(Dialect::harness).or(named.map(String::as_str));
+        name.filter(|name| !name.trim().is_empty()).unwrap_or(UNKNOWN).to_owned()
+    }
+
+    fn native_id(&self, harness: &str, request: &Incoming) -> String {
+        let from_client = || match harness.parse().ok()? {
+            Dialect::Codex => request.meta_text("threadId").map(str::to_owned),
+            dialect => {
+                // Claude Code sets it once, so it is stale after a clear.
+                let first = claude_id().filter(|_| dialect == Dialect::Claude);
+                let seats = self.journal(dialect).map(|journal| journal.read()).unwrap_or_default();
+                seats.current(first.as_deref()).map(str::to_owned).or(first)
+            }
+        };
+        self.native_id.clone().or_else(from_client).unwrap_or_else(|| self.own_id.clone())
+    }
+
+    pub(super) fn journal(&self, dialect: Dialect) -> Option<Journal> {
+        Journal::of(dialect, self.client.clone()?)
+    }
+
+    /// The Codex threads that have called and that a person can write to.
+    pub(super) fn codex_threads(&self) -> Vec<String> {
+        let used = self.used();
+        let threads = used.iter().filter(|((harness, id), used)| {
+            harness == Dialect::Codex.harness() && *id != self.own_id && !used.is_subagent
+        });
+        threads.map(|((_, id), _)| id.clone()).collect()
+    }
+
+    /// Makes every session that called through this server away. Its mail stays.
+    pub(super) async fn leave(&self) {
+        let used = std::mem::take(&mut *self.used());
+        for Used { caller, .. } in used.into_values() {
+            let _it_may_be_closed = caller.call(Leave::new().ended(true)).await;
+        }
+    }
+
+    fn used(&self) -> MutexGuard<'_, BTreeMap<(String, String), Used>> {
+        self.used.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn claude_id() -> Option<String> {
+    env::var(CLAUDE_ID).ok().filter(|id| !id.is_empty())
+}

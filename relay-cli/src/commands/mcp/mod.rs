@@ -1,0 +1,75 @@
+//! `relay mcp`: the tools on standard input and output, bound to the client's conversation.
+
+mod codex;
+mod conversations;
+
+use std::{sync::Arc, time::Duration};
+
+use clap::Args;
+use conversations::Conversations;
+use relay_core::tools::ToolSet;
+use relay_server::mcp::{Handler, Incoming};
+use relay_store_sqlite::SqliteOptions;
+
+use crate::{checkout::Checkout, context::Context, failure::Outcome, link};
+
+/// How long the end of the input waits for a store that does not answer.
+const FAREWELL: Duration = Duration::from_secs(5);
+
+#[derive(Debug, Args)]
+pub(crate) struct Mcp {
+    /// The harness, such as codex [default: what the client calls itself]
+    #[arg(long, value_name = "NAME")]
+    provider: Option<String>,
+    /// The harness's id for the conversation [default: the client's, else one for this process]
+    #[arg(long, value_name = "ID")]
+    native_id: Option<String>,
+    /// The sets of tools to offer: core, work, team, attention [default: core,work]
+    #[arg(long, value_name = "SETS", value_delimiter = ',')]
+    tools: Vec<ToolSet>,
+    /// Do not run `codex queue` when mail comes for an idle Codex
+    #[arg(long)]
+    no_wake: bool,
+}
+
+impl Mcp {
+    pub(crate) fn run(self, context: &Context) -> Outcome {
+        let mut agents = context.agents(&SqliteOptions::new())?;
+        if !self.tools.is_empty() {
+            agents = agents.with_tools(self.tools);
+        }
+        let checkout = Checkout::around(&context.folder);
+        let conversations = Conversations::new(agents, checkout, self.provider, self.native_id)?;
+        let conversations = Arc::new(conversations);
+        let resolver = conversations.clone();
+        let handler = Handler::new(move |request: &Incoming| resolver.caller(request));
+
+        let runtime = link::runtime()?;
+        let served = runtime.block_on(async {
+            let served = tokio::select! {
+                served = handler.serve_stdio() => served,
+                () = asked_to_stop() => Ok(()),
+                never = codex::wake(&conversations, &context.config), if !self.no_wake => match never {},
+            };
+            let _they_go_offline_anyway = tokio::time::timeout(FAREWELL, conversations.leave()).await;
+            served
+        });
+        runtime.shutdown_background();
+        Ok(served?)
+    }
+}
+
+/// Some clients send a signal rather than close the input.
+async fn asked_to_stop() {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        if let (Ok(mut terminate), Ok(mut interrupt)) =
+            (signal(SignalKind::terminate()), signal(SignalKind::interrupt()))
+        {
+            futures_lite::future::or(terminate.recv(), interrupt.recv()).await;
+            return;
+        }
+    }
+    std::future::pending::<()>().await;
+}

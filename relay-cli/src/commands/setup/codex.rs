@@ -1,0 +1,86 @@
+//! The edit to Codex's `config.toml`, which keeps its comments, order and layout.
+
+use toml_edit::{Array, DocumentMut, Item, Table, TableLike, Value};
+
+use super::launch::{Launch, NAME_TAKEN};
+use crate::config::at_line;
+
+/// Codex gives its hooks its whole environment and a server almost none. Without these the two
+/// could end up in different stores.
+const VARIABLES: &[&str] = &[
+    "RELAY_STORE",
+    "RELAY_WORKSPACE",
+    "RELAY_CONFIG",
+    "RELAY_SERVER",
+    "RELAY_TOKEN",
+    "RELAY_GRANT",
+    "XDG_CONFIG_HOME",
+    "XDG_STATE_HOME",
+    "CODEX_HOME",
+];
+
+pub(super) fn server(text: &str, launch: &Launch) -> Result<String, String> {
+    let parsed = text.parse::<DocumentMut>();
+    let mut document = parsed.map_err(|error| at_line(text, error.span(), error.message()))?;
+    let untouched = document.to_string();
+
+    let mut implicit = Table::new();
+    implicit.set_implicit(true);
+    let servers = document.entry("mcp_servers").or_insert(implicit.into());
+    let new = if servers.is_inline_table() {
+        Value::InlineTable(Default::default()).into()
+    } else {
+        toml_edit::table()
+    };
+    let servers = servers.as_table_like_mut().ok_or("mcp_servers is not a table")?;
+    let ours = |entry: &Item| launch.is_our_server(entry.get("command").and_then(Item::as_str));
+    let mut comments = String::new();
+    match (servers.get("relay").map(ours), launch.remove) {
+        (Some(false), false) => return Err(NAME_TAKEN.to_owned()),
+        (Some(false) | None, true) => {}
+        (Some(true), true) => {
+            comments.extend(servers.remove("relay").as_ref().and_then(comments_above));
+        }
+        (_, false) => {
+            let entry = servers.entry("relay").or_insert(new).as_table_like_mut();
+            describe(entry.ok_or("mcp_servers.relay is not a table")?, launch)?;
+        }
+    }
+    let edited = document.to_string();
+    Ok(if edited == untouched { text.to_owned() } else { edited + &comments })
+}
+
+/// The parser counts whatever stands above a table as that table's, though a person wrote it.
+fn comments_above(entry: &Item) -> Option<&str> {
+    entry.as_table()?.decor().prefix()?.as_str().filter(|above| above.contains('#'))
+}
+
+fn describe(entry: &mut dyn TableLike, launch: &Launch) -> Result<(), String> {
+    if entry.get("command").and_then(Item::as_str) != Some(&launch.program) {
+        replace(entry, "command", launch.program.as_str().into());
+    }
+    let arguments = entry.get("args").and_then(Item::as_array);
+    let wanted = launch.server_arguments.iter().map(|argument| Some(argument.as_str()));
+    if !arguments.is_some_and(|arguments| arguments.iter().map(Value::as_str).eq(wanted)) {
+        replace(entry, "args", Array::from_iter(&launch.server_arguments).into());
+    }
+    let passed = entry.entry("env_vars").or_insert(Array::new().into()).as_array_mut();
+    let passed = passed.ok_or("mcp_servers.relay.env_vars is not a list")?;
+    for &variable in VARIABLES {
+        if !passed.iter().any(|name| name.as_str() == Some(variable)) {
+            passed.push(variable);
+        }
+    }
+    Ok(())
+}
+
+/// Sets a value, and keeps the comments around the old one.
+fn replace(entry: &mut dyn TableLike, key: &str, mut new: Value) {
+    match entry.get_mut(key).and_then(Item::as_value_mut) {
+        Some(old) => {
+            *new.decor_mut() = old.decor().clone();
+            *old = new;
+        }
+        None => drop(entry.insert(key, new.into())),
+    }
+}

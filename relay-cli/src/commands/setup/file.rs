@@ -1,0 +1,133 @@
+//! Changing a file that belongs to someone else: whole or not at all, and with a copy kept.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use relay_core::host::{Redactor, StandardRedactor};
+use serde::Serialize;
+use similar::{ChangeTag, TextDiff};
+use tempfile::NamedTempFile;
+
+use crate::{
+    config::read_text,
+    failure::{Failure, Outcome},
+};
+
+/// Claude Code keeps history in the file that lists its servers, so that one can be large.
+const MAX_MIB: u64 = 128;
+const BOM: &str = "\u{feff}";
+
+pub(super) struct ConfigFile {
+    path: PathBuf,
+    /// `None` if there is no such file yet.
+    text: Option<String>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Change {
+    pub path: PathBuf,
+    pub changed: bool,
+    pub backup: Option<PathBuf>,
+    #[serde(skip)]
+    before: Option<String>,
+    #[serde(skip)]
+    after: String,
+}
+
+impl ConfigFile {
+    pub(super) fn read(path: PathBuf) -> Outcome<Self> {
+        let text = read(&path).map_err(|cause| Failure::file("read", &path, cause))?;
+        Ok(Self { path, text })
+    }
+
+    /// `edit` sees no byte-order mark and no Windows line ends. The file keeps both.
+    pub(super) fn edit(self, edit: impl Fn(&str) -> Result<String, String>) -> Outcome<Change> {
+        let Self { path, text: before } = self;
+        let whole = before.as_deref().unwrap_or_default();
+        let (bom, text) = whole.strip_prefix(BOM).map_or(("", whole), |text| (BOM, text));
+        let plain = text.replace("\r\n", "\n");
+        let edited = edit(&plain).map_err(|problem| {
+            Failure::invalid(format!("{}, {problem}. Nothing was changed", path.display()))
+        })?;
+        let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        let (changed, after) = (edited != plain, format!("{bom}{}", edited.replace('\n', ending)));
+        Ok(Change { path, changed, backup: None, before, after })
+    }
+}
+
+fn read(path: &Path) -> io::Result<Option<String>> {
+    match read_text(path, MAX_MIB) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound && !path.is_symlink() => Ok(None),
+        text => text.map(Some),
+    }
+}
+
+impl Change {
+    pub(super) fn save(&mut self) -> Outcome {
+        if self.changed {
+            self.replace().map_err(|cause| Failure::file("write", &self.path, cause))?;
+        }
+        Ok(())
+    }
+
+    fn replace(&mut self) -> io::Result<()> {
+        // A link into a repository of dotfiles must stay a link.
+        let target = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
+        let new = beside(&target, &self.after)?;
+        if let Some(before) = &self.before {
+            let old = target.metadata()?;
+            if old.permissions().readonly() {
+                return Err(io::Error::other("it is read-only"));
+            }
+            new.as_file().set_permissions(old.permissions())?;
+            #[cfg(unix)]
+            {
+                use std::os::unix::fs::{MetadataExt, fchown};
+                let _only_root_can = fchown(new.as_file(), Some(old.uid()), Some(old.gid()));
+            }
+            self.backup = Some(back_up(&self.path, before)?);
+        }
+        if read(&self.path)? != self.before {
+            return Err(io::Error::other("it has just changed; close the client and try again"));
+        }
+        Ok(new.persist(target).map(drop)?)
+    }
+
+    /// The lines that go and come. Their neighbours are left out, as they may hold keys.
+    pub(super) fn difference(&self) -> Vec<String> {
+        let before = self.before.as_deref().unwrap_or_default();
+        let diff = TextDiff::from_lines(before, if self.changed { &self.after } else { before });
+        let changes = diff.iter_all_changes().filter(|line| line.tag() != ChangeTag::Equal);
+        let shown = |line: &str| StandardRedactor.redact(line).unwrap_or_else(|| line.to_owned());
+        changes.map(|line| format!("{} {}", line.tag(), shown(line.value().trim_end()))).collect()
+    }
+}
+
+/// A private file with this text, synced, in the folder of `path`.
+fn beside(path: &Path, text: &str) -> io::Result<NamedTempFile> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut file = NamedTempFile::new_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    Ok(file)
+}
+
+/// Never replaces an earlier backup, so the first still holds the file as it was before any setup.
+fn back_up(path: &Path, text: &str) -> io::Result<PathBuf> {
+    let numbered = (2..1_000).map(|number| format!("relay-{number}.bak"));
+    for suffix in ["relay.bak".to_owned()].into_iter().chain(numbered) {
+        let backup = path.with_added_extension(suffix);
+        match read(&backup) {
+            Ok(None) => {
+                return Ok(beside(path, text)?.persist_noclobber(&backup).map(|_| backup)?);
+            }
+            Ok(Some(earlier)) if earlier == text => return Ok(backup),
+            _ => {}
+        }
+    }
+    Err(io::Error::other("it has too many backups; delete some"))
+}

@@ -1,0 +1,110 @@
+//! The command lines that a client is given.
+
+use std::{env, path::Path};
+
+use relay_core::hooks::{Dialect, Moment};
+use serde_json::{Value, json};
+
+use super::Setup;
+use crate::{
+    commands::hook::{PATIENCE, WAIT_LIFETIME},
+    context::Context,
+    failure::{Failure, Outcome},
+};
+
+/// What a config should hold.
+pub(super) struct Launch {
+    pub dialect: Dialect,
+    /// It should hold nothing of the relay's.
+    pub remove: bool,
+    pub program: String,
+    pub server_arguments: Vec<String>,
+    hook: String,
+    wake: bool,
+}
+
+impl Launch {
+    pub(super) fn new(setup: &Setup, context: &Context) -> Outcome<Self> {
+        // A project's config is shared with people whose binary is somewhere else.
+        let program = if setup.project { "relay".to_owned() } else { own_path()? };
+        let globals = if setup.remove { Vec::new() } else { context.flags_to_pass_on()? };
+        let harness = setup.client.harness();
+
+        let mut server_arguments = ["mcp", "--provider", harness].map(String::from).to_vec();
+        if !setup.tools.is_empty() {
+            let names: Vec<_> = setup.tools.iter().map(|set| format!("{set:?}")).collect();
+            server_arguments.extend(["--tools".to_owned(), names.join(",").to_lowercase()]);
+        }
+        if setup.no_wake && setup.client == Dialect::Codex {
+            server_arguments.push("--no-wake".to_owned());
+        }
+        server_arguments.extend(globals.iter().cloned());
+
+        let words =
+            [&*program, "hook", harness].into_iter().chain(globals.iter().map(String::as_str));
+        let hook = shlex::try_join(words).map_err(|cause| Failure::invalid(cause.to_string()))?;
+        let (dialect, remove, wake) = (setup.client, setup.remove, !setup.no_wake);
+        Ok(Self { dialect, remove, program, server_arguments, hook, wake })
+    }
+
+    /// The handlers that an event should have.
+    pub(super) fn handlers(&self, moment: Moment) -> Vec<Value> {
+        // The hook gives up by itself; this only has to be longer than that.
+        let seconds = 2 * PATIENCE.as_secs();
+        let timeout = match (self.dialect, moment) {
+            (Dialect::Gemini, _) => seconds * 1_000,
+            // Codex allows no more.
+            (_, Moment::End) => 3,
+            _ => seconds,
+        };
+        let mut handlers =
+            vec![json!({"type": "command", "command": self.hook, "timeout": timeout})];
+        let idle_next = matches!(moment, Moment::Start | Moment::Stop);
+        if self.wake && self.dialect == Dialect::Claude && idle_next {
+            handlers.push(json!({
+                "type": "command",
+                "command": format!("{} --wait", self.hook),
+                "asyncRewake": true,
+                "timeout": WAIT_LIFETIME.as_secs() + 60,
+            }));
+        }
+        if self.remove { Vec::new() } else { handlers }
+    }
+
+    /// Whether a hook's command is one that setup could have written, wherever the binary was.
+    pub(super) fn is_our_hook(&self, command: &str) -> bool {
+        let words = shlex::split(command).unwrap_or_default();
+        let [program, hook, client, rest @ ..] = words.as_slice() else { return false };
+        let does_more = |word: &String| matches!(word.as_str(), "&&" | "||" | "|" | ";" | "&");
+        self.is_our_program(program)
+            && hook == "hook"
+            && client.parse() == Ok(self.dialect)
+            && !rest.iter().any(does_more)
+    }
+
+    /// Whether a server entry runs `relay mcp`, and not another program that took the name.
+    pub(super) fn is_our_server(&self, program: Option<&str>) -> bool {
+        program.is_some_and(|program| self.is_our_program(program))
+    }
+
+    fn is_our_program(&self, program: &str) -> bool {
+        program == self.program
+            || Path::new(program).file_stem().is_some_and(|name| name == "relay")
+    }
+}
+
+/// Where this binary is. Its name on `PATH` is preferred, since a package manager's link outlives
+/// the version that it points to.
+fn own_path() -> Outcome<String> {
+    let binary = env::current_exe()?;
+    let path = env::var_os("PATH").unwrap_or_default();
+    let name = format!("relay{}", env::consts::EXE_SUFFIX);
+    let mut candidates = env::split_paths(&path).map(|folder| folder.join(&name));
+    let link = candidates
+        .find(|link| link.is_absolute() && link.canonicalize().is_ok_and(|to| to == binary));
+    let chosen = link.unwrap_or(binary).into_os_string();
+    chosen.into_string().map_err(|_| Failure::invalid("the path of this program is not UTF-8"))
+}
+
+pub(super) const NAME_TAKEN: &str =
+    "another MCP server is already called relay; rename or remove that one";

@@ -1,0 +1,82 @@
+//! Sending something exactly once, whatever becomes of the reply.
+
+use std::{thread, time::Duration};
+
+use clap::Args;
+use relay_core::{
+    Command, Error, ErrorCode,
+    host::{Random, SystemRandom},
+};
+
+use crate::{context::Context, failure::Outcome};
+
+const ATTEMPTS: u32 = 3;
+const PAUSE: Duration = Duration::from_millis(200);
+
+#[derive(Debug, Args)]
+pub(crate) struct Retry {
+    /// Makes it safe to run again: the same id and text are stored once
+    #[arg(long, value_name = "ID")]
+    request_id: Option<String>,
+}
+
+impl Retry {
+    /// Makes the person's call under one request id. If its outcome stays unknown, names that id.
+    pub(crate) fn call<C: Command>(
+        self,
+        context: &Context,
+        command: impl Fn(&str) -> C,
+    ) -> Outcome<C::Reply> {
+        let (person, id) = (context.person()?, self.request_id.unwrap_or_else(random_id));
+        Ok(persist(&id, || person.call(command(&id)))?)
+    }
+}
+
+pub(crate) fn persist<T>(id: &str, mut call: impl FnMut() -> Result<T, Error>) -> Result<T, Error> {
+    let mut attempt = 0;
+    loop {
+        attempt += 1;
+        let error = match call() {
+            Err(error) if error.code() == ErrorCode::OutcomeUnknown => error,
+            // This attempt changed nothing, but an earlier one may have.
+            Err(error) if error.code() == ErrorCode::Unavailable && attempt > 1 => error,
+            settled => return settled,
+        };
+        if attempt == ATTEMPTS {
+            let message = format!(
+                "it may have been stored; run it again with --request-id {id} (the cause: {})",
+                error.message()
+            );
+            return Err(Error::new(ErrorCode::OutcomeUnknown, message));
+        }
+        thread::sleep(PAUSE * attempt);
+    }
+}
+
+/// A name that nothing else will have.
+pub(crate) fn random_id() -> String {
+    let mut bytes = [0; 16];
+    SystemRandom.fill(&mut bytes);
+    format!("{:032x}", u128::from_le_bytes(bytes))
+}
+
+#[cfg(test)]
+mod tests {
+    use ErrorCode::*;
+
+    use super::*;
+
+    fn after(failures: &[ErrorCode]) -> Result<(), Error> {
+        let mut failures = failures.iter();
+        persist("r1", || failures.next().map_or(Ok(()), |&code| Err(Error::new(code, "down"))))
+    }
+
+    #[test]
+    fn a_doubt_is_retried_and_never_reported_as_a_plain_failure() {
+        assert_eq!(after(&[OutcomeUnknown, Unavailable]), Ok(()));
+        assert_eq!(after(&[Unavailable]).unwrap_err().code(), Unavailable);
+        let error = after(&[OutcomeUnknown, Unavailable, Unavailable]).unwrap_err();
+        assert_eq!(error.code(), OutcomeUnknown);
+        assert!(error.message().contains("--request-id r1"));
+    }
+}

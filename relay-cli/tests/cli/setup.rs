@@ -1,0 +1,182 @@
+//! `relay setup`.
+
+use std::{fs, os::unix::fs::PermissionsExt};
+
+use serde_json::{Value, json};
+
+use crate::{
+    client::{event, text},
+    machine::{Machine, finish},
+};
+
+const JSON: &str = r#"{
+  // How it looks.
+  "theme": "dark", /* for now */
+  "big": 12345678901234567890.10,
+  "hooks": {
+    "SessionStart": [
+      { "hooks": [{ "type": "command", "command": "notify-send relay hook" }] }
+    ]
+  },
+  "mcpServers": {
+    "other": { "command": "other" }
+  }
+}
+"#;
+
+const TOML: &str = r#"# My settings.
+model = "big"   # for now
+
+[mcp_servers.other]
+command = 'other'
+
+[profiles.fast]
+model = "small"
+"#;
+
+const FILES: [(&str, &[(&str, &str)]); 3] = [
+    ("claude", &[("home/.claude/settings.json", JSON), ("home/.claude.json", JSON)]),
+    ("codex", &[("home/.codex/hooks.json", JSON), ("home/.codex/config.toml", TOML)]),
+    ("gemini", &[("home/.gemini/settings.json", JSON)]),
+];
+
+fn changed(report: &Value) -> bool {
+    report["files"].as_array().unwrap().iter().any(|file| file["changed"] == true)
+}
+
+fn parsed(machine: &Machine, path: &str) -> Value {
+    serde_json::from_str(&machine.read(path)).unwrap()
+}
+
+#[test]
+fn setup_can_be_repeated_and_removing_it_restores_every_byte() {
+    let as_saved: [fn(&str) -> String; 2] =
+        [str::to_owned, |text| format!("\u{feff}{}", text.replace('\n', "\r\n"))];
+    for ((client, files), saved) in
+        FILES.into_iter().flat_map(|files| as_saved.map(|saved| (files, saved)))
+    {
+        let machine = Machine::new();
+        files.iter().for_each(|(path, text)| machine.write(path, &saved(text)));
+        let untouched =
+            || files.iter().for_each(|(path, text)| assert_eq!(machine.read(path), saved(text)));
+
+        assert!(
+            machine.run(&["setup", client, "--dry-run"]).out.contains(&format!("hook {client}"))
+        );
+        untouched();
+        assert!(changed(&machine.json(&["setup", client])));
+        for (path, text) in files {
+            assert!(
+                machine.read(path).contains("for now")
+                    && machine.read(path).len() > saved(text).len()
+            );
+            assert_eq!(machine.read(&format!("{path}.relay.bak")), saved(text));
+        }
+        assert!(!changed(&machine.json(&["setup", client])));
+        assert!(changed(&machine.json(&["setup", client, "--remove"])));
+        untouched();
+        assert!(!changed(&machine.json(&["setup", client, "--remove"])));
+    }
+}
+
+#[test]
+fn the_installed_hook_runs_from_any_folder_with_the_flags_of_the_setup() {
+    let machine = Machine::new();
+    let flags = ["--store", "it's $HOME.db", "--workspace", "team"];
+    let report = machine.json(&[&["setup", "codex"], &flags[..]].concat());
+    assert!(report["next_steps"].to_string().contains("/hooks"));
+    let hooks = parsed(&machine, "home/.codex/hooks.json");
+    let command = text(&hooks["hooks"]["SessionStart"][0]["hooks"][0]["command"]);
+    let mut shell = machine.program("sh");
+    finish(shell.args(["-c", &command]).current_dir("/"), &event("SessionStart", "t1", json!({})));
+    assert_eq!(machine.json(&[&["who"], &flags[..]].concat())["total"], 1);
+}
+
+#[test]
+fn an_older_setup_is_changed_in_place_and_keeps_what_the_user_added() {
+    let machine = Machine::new();
+    let old = json!({"type": "command", "command": "/old/relay hook claude", "timeout": 99});
+    let theirs = json!({"type": "command", "command": "relay hook claude && say done"});
+    machine.write(
+        "home/.claude/settings.json",
+        &json!({"hooks": {"Stop": [{"hooks": [old, theirs]}]}}).to_string(),
+    );
+    let server = json!({"mcpServers": {"relay": {"command": "/old/relay", "env": {"A": "b"}}}});
+    machine.write("home/.claude.json", &server.to_string());
+    let stop = || parsed(&machine, "home/.claude/settings.json")["hooks"]["Stop"].take();
+
+    machine.json(&["setup", "claude", "--tools", "core,team"]);
+    assert!(!stop().to_string().contains("/old/"));
+    assert_eq!(
+        (&stop()[0]["hooks"][0]["timeout"], &stop()[1]["hooks"][0]["asyncRewake"]),
+        (&json!(99), &json!(true))
+    );
+    let server = parsed(&machine, "home/.claude.json")["mcpServers"]["relay"].take();
+    assert_eq!(server["args"], json!(["mcp", "--provider", "claude", "--tools", "core,team"]));
+    assert_eq!(server["env"]["A"], "b");
+
+    machine.json(&["setup", "claude", "--no-wake"]);
+    assert!(!stop().to_string().contains("asyncRewake"));
+    machine.json(&["setup", "claude", "--remove"]);
+    assert_eq!(stop(), json!([{"hooks": [theirs]}]));
+}
+
+#[test]
+fn a_file_that_cannot_be_understood_stops_every_change() {
+    for (path, text, explanation) in [
+        ("home/.codex/config.toml", "a = 1\nb = ", "config.toml, line 2"),
+        ("home/.codex/config.toml", "mcp_servers = 3", "not a table"),
+        ("home/.codex/config.toml", "[mcp_servers.relay]\ncommand = 'npx'", "already called relay"),
+        ("home/.codex/hooks.json", "{\n\"a\": 1\n\"b\": 2}", "hooks.json, line 2"),
+        ("home/.codex/hooks.json", "[]", "not a JSON object"),
+        ("home/.codex/hooks.json", r#"{"hooks": {"Stop": {}}}"#, "hooks.Stop is not a list"),
+        ("home/.codex/hooks.json", r#"{"hooks": {}, "hooks": {}}"#, "twice"),
+    ] {
+        let machine = Machine::new();
+        machine.write(path, text);
+        machine.run(&["setup", "codex"]).assert_failed(2, explanation);
+        assert_eq!(machine.read(path), text);
+        assert_eq!(fs::read_dir(machine.path("home/.codex")).unwrap().count(), 1);
+    }
+}
+
+#[test]
+fn codex_servers_may_be_written_in_any_of_tomls_ways() {
+    for text in
+        ["", "mcp_servers = { a = { command = 'a' } }", "mcp_servers.a.command = 'a'\nb = 1"]
+    {
+        let machine = Machine::new();
+        machine.write("home/.codex/config.toml", text);
+        machine.json(&["setup", "codex"]);
+        let config: toml_edit::DocumentMut =
+            machine.read("home/.codex/config.toml").parse().unwrap();
+        assert_eq!(config["mcp_servers"]["relay"]["args"][0].as_str(), Some("mcp"));
+        assert_eq!(config["mcp_servers"].get("a").is_some(), !text.is_empty());
+    }
+}
+
+#[test]
+fn a_linked_file_stays_linked_and_keeps_its_mode() {
+    let machine = Machine::new();
+    machine.write("dotfiles/gemini.json", "{}");
+    fs::set_permissions(machine.path("dotfiles/gemini.json"), fs::Permissions::from_mode(0o640))
+        .unwrap();
+    fs::create_dir(machine.path("home/.gemini")).unwrap();
+    let link = machine.path("home/.gemini/settings.json");
+    std::os::unix::fs::symlink(machine.path("dotfiles/gemini.json"), &link).unwrap();
+    machine.json(&["setup", "gemini"]);
+    assert!(link.is_symlink() && machine.read("dotfiles/gemini.json").contains("BeforeAgent"));
+    assert_eq!(link.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn a_project_setup_names_no_path_and_no_setup_copies_a_password() {
+    let machine = Machine::new();
+    machine.json(&["setup", "claude", "--project"]);
+    assert_eq!(parsed(&machine, "shop/.mcp.json")["mcpServers"]["relay"]["command"], "relay");
+    machine
+        .run(&["setup", "claude", "--store", "postgres://me:hunter2@db/app"])
+        .assert_failed(2, "password");
+    machine.json(&["setup", "claude", "--remove"]);
+    assert_eq!(fs::read_dir(machine.path("home")).unwrap().count(), 0);
+}
