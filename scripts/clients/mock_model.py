@@ -68,7 +68,7 @@ def chat_events(step: Step, number: int) -> Iterator[str]:
 
 
 def gemini_events(step: Step, _number: int) -> Iterator[str]:
-    candidate = {"content": {"role": "model", "parts": [{"text": step.say}]}, "finishReason": "STOP"}
+    candidate = {"content": {"role": "model", "parts": [step.item or {"text": step.say}]}, "finishReason": "STOP"}
     yield "data: " + json.dumps({"candidates": [candidate]})
 
 
