@@ -152,14 +152,14 @@ impl Context {
         Link::new(person.as_async().clone())
     }
 
-    /// Makes a call that only a person may, and says so if the terminal is what is missing.
+    /// Makes a call that only a person may. The relay would refuse anyone else too, but could not
+    /// say that a terminal is what is missing.
     pub(crate) fn decide<C: Command>(&self, command: C) -> Outcome<C::Reply> {
-        self.person()?.call(command).map_err(|error| {
-            if error.code() != ErrorCode::Forbidden || self.server().is_some() || at_terminal() {
-                return error.into();
-            }
-            Error::new(error.code(), format!("{}; run this at a terminal", error.message())).into()
-        })
+        if self.server().is_none() && !at_terminal() {
+            let message = "only a person can do this; run this at a terminal";
+            return Err(Error::new(ErrorCode::Forbidden, message).into());
+        }
+        Ok(self.person()?.call(command)?)
     }
 
     fn agent_token(&self) -> Outcome<Option<Secret>> {

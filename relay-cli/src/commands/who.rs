@@ -33,7 +33,7 @@ impl Who {
         search.person = self.person;
         search.topic = Some(self.topic.join(" ")).filter(|words| !words.is_empty());
 
-        let found = find(&context.person()?, search, self.limit)?;
+        let found = find(&context.administrator()?, search, self.limit)?;
         context.output.data(&found, |output| {
             let mut table =
                 Table::new(["HANDLE", "PRESENCE", "SEEN", "PERSON", "HARNESS", "CHECKOUT", "TASK"]);
