@@ -166,3 +166,8 @@ impl Store for SqliteStore {
         Ok(())
     }
 }
+
+/// Compiles the README's example.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
