@@ -19,6 +19,14 @@ fn minutes(count: u32) -> Duration {
     seconds(count) * 60
 }
 
+fn release(quiet_hours: Option<&QuietHours>, at: Timestamp) -> Timestamp {
+    quiet_hours.and_then(|hours| Quiet::parse(hours).ok()).map_or(at, |quiet| quiet.release(at))
+}
+
+fn is_urgent(event: WatchEvent) -> bool {
+    matches!(event, WatchEvent::QuestionAsked | WatchEvent::QuestionAnswered | WatchEvent::Error)
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Subscription {
     pub id: SubscriptionId,
@@ -56,8 +64,10 @@ impl Subscription {
             (self.id.clone(), self.quiet_hours.clone().filter(|_| !urgent));
         let (due, digest) = match self.digest_minutes.map(minutes) {
             _ if urgent => (now, false),
+            // Periods that end in one quiet window share its end, and so one parcel.
             Some(period) => {
-                (super::schedule::slots(self.since, Some(period), now).1.unwrap_or(now), true)
+                let end = super::schedule::slots(self.since, Some(period), now).1.unwrap_or(now);
+                (release(quiet_hours.as_ref(), end), true)
             }
             None => (now + seconds(limits.gather_seconds), false),
         };
@@ -77,17 +87,12 @@ struct Route {
 
 impl Route {
     /// Quiet hours are applied to the time of delivery, so no delay can carry an event into them.
-    fn release(&self, at: Timestamp) -> Timestamp {
-        let quiet = self.quiet_hours.as_ref().and_then(|hours| Quiet::parse(hours).ok());
-        quiet.map_or(at, |quiet| quiet.release(at))
-    }
-
     fn goes_at(&self, now: Timestamp) -> Timestamp {
-        self.release(self.due.max(now))
+        release(self.quiet_hours.as_ref(), self.due.max(now))
     }
 
     fn may_go(&self, now: Timestamp) -> bool {
-        (self.due <= now || !self.digest) && self.release(now) == now
+        (self.due <= now || !self.digest) && release(self.quiet_hours.as_ref(), now) == now
     }
 
     fn carries(&self, later: &Self) -> bool {
@@ -100,6 +105,8 @@ impl Route {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Line {
     order: u64,
+    /// `None` for a heartbeat.
+    pub event: Option<WatchEvent>,
     pub about: Option<SessionId>,
     pub text: String,
 }
@@ -114,9 +121,11 @@ pub(crate) struct Lines {
 impl Lines {
     pub(crate) fn absorb(&mut self, other: Self, limits: &Limits) {
         self.listed.extend(other.listed);
-        self.listed.sort_by_key(|line| line.order);
+        // What is urgent is the last to be only counted.
+        self.listed.sort_by_key(|line| (!line.event.is_some_and(is_urgent), line.order));
         let cut = count(self.listed.len().saturating_sub(limits.notice_events));
         self.listed.truncate(limits.notice_events);
+        self.listed.sort_by_key(|line| line.order);
         self.more = self.more.saturating_add(other.more).saturating_add(cut);
     }
 
@@ -176,11 +185,10 @@ impl Watch {
         limits: &Limits,
         eligible: impl Fn(&Subscription) -> bool,
     ) -> bool {
-        use WatchEvent::{Error, QuestionAnswered, QuestionAsked};
         let wanted = |s: &Subscription| {
             eligible(s) && about.is_none_or(|(id, _)| s.covers(id)) && s.wants(event, text)
         };
-        let urgent = matches!(event, QuestionAsked | QuestionAnswered | Error);
+        let urgent = is_urgent(event);
         let routes: Vec<_> = self
             .subscriptions
             .iter()
@@ -191,27 +199,33 @@ impl Watch {
             return false;
         }
         self.subscriptions.retain(|subscription| !(subscription.once && wanted(subscription)));
-        let who = about.map(|(_, handle)| format!("{handle} ")).unwrap_or_default();
-        self.hold(routes, about.map(|(id, _)| id), &format!("{who}{event}"), text, now, limits);
+        self.hold(routes, Some(event), about, text, now, limits);
         true
     }
 
     fn hold(
         &mut self,
         mut routes: Vec<Route>,
-        about: Option<&SessionId>,
-        what: &str,
+        event: Option<WatchEvent>,
+        about: Option<(&SessionId, &Handle)>,
         text: &str,
         now: Timestamp,
         limits: &Limits,
     ) {
         self.events = self.events.saturating_add(1);
+        let who = about.map(|(_, handle)| format!("{handle} ")).unwrap_or_default();
+        let what = format!("{who}{}", event.map_or("heartbeat", WatchEvent::as_str));
         let text = match one_line(text, limits.event_chars).as_str() {
             "" => format!("{now} {what}"),
             text => format!("{now} {what}: {}", quote(text)),
         };
         let lines = Lines {
-            listed: vec![Line { order: self.events, about: about.cloned(), text }],
+            listed: vec![Line {
+                order: self.events,
+                event,
+                about: about.map(|(id, _)| id.clone()),
+                text,
+            }],
             more: 0,
         };
         if self.parcels.len() >= PARCELS {
@@ -285,7 +299,7 @@ impl Watch {
             }
         }
         for (route, text) in beats {
-            self.hold(vec![route], None, "heartbeat", &text, now, limits);
+            self.hold(vec![route], None, None, &text, now, limits);
         }
         self.review(now, limits);
     }
@@ -340,6 +354,14 @@ impl Watch {
         self.routes().map(|route| route.goes_at(now)).chain(clocks.flatten()).min()
     }
 
+    fn lines(&self) -> impl Iterator<Item = &Line> {
+        self.parcels.iter().flat_map(|parcel| &parcel.lines.listed)
+    }
+
+    pub(crate) fn holds(&self, event: WatchEvent) -> bool {
+        self.lines().any(|line| line.event == Some(event))
+    }
+
     /// How many events a subscription is holding, and when the first of them go.
     pub(crate) fn held(&self, id: &SubscriptionId, now: Timestamp) -> (u32, Option<Timestamp>) {
         let own = || {
@@ -363,12 +385,14 @@ impl Watch {
         Self { subscriptions, parcels, busy: self.busy.clone(), ..Self::default() }
     }
 
-    pub(crate) fn merge(&mut self, other: Self) {
+    pub(crate) fn merge(&mut self, mut other: Self) {
+        // Both may have been holding the same event, whose text has its time and its session.
+        for parcel in &mut other.parcels {
+            parcel.lines.listed.retain(|line| self.lines().all(|own| own.text != line.text));
+        }
         self.subscriptions.extend(other.subscriptions);
-        self.parcels.extend(other.parcels);
+        self.parcels.extend(other.parcels.into_iter().filter(|parcel| parcel.lines.len() > 0));
         self.busy.extend(other.busy);
-        let orders =
-            self.parcels.iter().flat_map(|parcel| &parcel.lines.listed).map(|line| line.order);
-        self.events = orders.fold(self.events, u64::max);
+        self.events = self.lines().map(|line| line.order).fold(self.events, u64::max);
     }
 }

@@ -63,6 +63,8 @@ pub(crate) struct Watcher {
     pub session: SessionId,
     pub member: MemberId,
     pub watch: Watch,
+    /// Whether a verified person made its latest subscription.
+    pub verified: bool,
     pub due_at: Option<Timestamp>,
     /// The targets of its [`WatchLink`]s.
     pub links: Vec<String>,

@@ -45,6 +45,11 @@ async fn calling(
     Ok(receipts)
 }
 
+/// Whether this message can no longer be the cause of a wake.
+pub(super) async fn has_had_its_wake(tx: &mut Tx<'_>, receipt: &ReceiptRecord) -> Result<bool> {
+    Ok(receipt.seq <= state(tx, &receipt.session).await?.covered)
+}
+
 fn is_exempt(calling: &[ReceiptRecord]) -> bool {
     calling.iter().any(|receipt| receipt.urgency == Urgency::Exempt)
 }

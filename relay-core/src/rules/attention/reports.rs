@@ -258,6 +258,13 @@ impl Rule for Report {
         }
         let id = session.id.clone();
         if actor.is_host() {
+            use Happening::{Progress, TurnStarted, UserPrompt};
+            // A monitor runs behind, and its news of what is over must not revive a session.
+            if session.state == SessionState::Away
+                && !matches!(self.happening, UserPrompt | TurnStarted | Progress)
+            {
+                return Ok(Done::default());
+            }
             sessions::come_back(tx, session, None);
             sessions::note_activity(tx, &id, false, true).await?;
         }

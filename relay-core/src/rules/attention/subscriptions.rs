@@ -87,11 +87,9 @@ async fn store_grown(
         ));
     }
     for target in targets {
-        let busy =
-            target.is_working() && watchers::may_watch(tx, &watcher.session, &target).await?;
+        let busy = target.is_working() && watchers::may_watch(tx, &watcher, &target).await?;
         watcher.watch.set_busy(&target.id, busy);
     }
-    // The sessions may have been quiet for a while already, so look at them at once.
     let (id, before) = (watcher.session.clone(), watcher.links.clone());
     tx.emit(EventKind::SubscriptionsChanged { session_id: id.clone() });
     watchers::store(tx, watcher.clone()).await?;
@@ -102,6 +100,7 @@ async fn store_grown(
             return Err(Error::new(ErrorCode::Limit, message));
         }
     }
+    // The sessions may have been quiet for a while already, so look at them at once.
     watchers::tick(tx, &id).await?;
     Ok(tx.get(&id).await?.unwrap_or(stored))
 }
@@ -192,6 +191,7 @@ impl Rule for Subscribe {
         let targets =
             if all { sessions::all_live(tx, SessionRecord::is_working).await? } else { named };
         let mut watcher = watchers::of(tx, &own).await?;
+        watcher.verified = actor.verified;
         watcher.watch.subscriptions.push(subscription.clone());
         let watcher = store_grown(tx, watcher, targets).await?;
         approvals::require(tx, actor, kind, &wish).await?;
@@ -235,7 +235,8 @@ impl Rule for Unsubscribe {
 }
 
 /// Leaves out of moved subscriptions what their new watcher may not watch, itself included.
-async fn fit_to(tx: &mut Tx<'_>, moved: &mut watch::Watch, to: &SessionId) -> Result<()> {
+async fn fit_to(tx: &mut Tx<'_>, moved: &mut watch::Watch, taker: &Watcher) -> Result<()> {
+    let to = &taker.session;
     moved.busy.remove(to);
     for subscription in moved.subscriptions.iter_mut().filter(|subscription| !subscription.all) {
         subscription.sessions.retain(|session| session != to);
@@ -248,11 +249,11 @@ async fn fit_to(tx: &mut Tx<'_>, moved: &mut watch::Watch, to: &SessionId) -> Re
         for line in std::mem::take(&mut parcel.lines.listed) {
             let allowed = match &line.about {
                 Some(id) => match tx.get(id).await? {
-                    Some(subject) => watchers::may_watch(tx, to, &subject).await?,
+                    Some(subject) => watchers::may_watch(tx, taker, &subject).await?,
                     None => false,
                 },
                 // A heartbeat names sessions, and is stale by now in any case.
-                None => !line.text.contains(" heartbeat: "),
+                None => line.event.is_some(),
             };
             parcel.lines.listed.extend(allowed.then_some(line));
         }
@@ -293,7 +294,7 @@ impl Rule for TransferSubscriptions {
         }
         let mut taker = watchers::of(tx, &to).await?;
         if !moved.subscriptions.is_empty() || !moved.parcels.is_empty() {
-            fit_to(tx, &mut moved, &to.id).await?;
+            fit_to(tx, &mut moved, &taker).await?;
             tx.emit(EventKind::SubscriptionsChanged { session_id: from.id.clone() });
             watchers::store(tx, giver).await?;
             taker.watch.merge(moved);

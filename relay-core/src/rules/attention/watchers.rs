@@ -10,8 +10,8 @@ use crate::{
         scope::Occasion,
         watch::{Lines, Sighting, Worker},
     },
-    records::{SessionRecord, Timer, WatchLink, Watcher},
-    rules::{Tx, messages, receipts, sessions, teams::scopes, timers},
+    records::{ReceiptRecord, SessionRecord, Timer, WatchLink, Watcher},
+    rules::{Tx, messages, receipts, sessions, teams::scopes, timers, wakes},
     view::Record,
 };
 
@@ -20,6 +20,7 @@ pub(super) async fn of(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<Watch
         session: session.id.clone(),
         member: session.member.clone(),
         watch: Default::default(),
+        verified: false,
         due_at: None,
         links: Vec::new(),
         notice: None,
@@ -30,12 +31,13 @@ pub(super) async fn of(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<Watch
 /// Scope is checked as each event happens, so a subscription never outlasts the right to it.
 pub(super) async fn may_watch(
     tx: &mut Tx<'_>,
-    watcher: &SessionId,
+    watcher: &Watcher,
     subject: &SessionRecord,
 ) -> Result<bool> {
-    let watcher: SessionRecord = tx.need(watcher).await?;
-    let reaches = scopes::decide(tx, &watcher, subject, Occasion::default()).await?.passes();
-    Ok(watcher.id != subject.id && (reaches || scopes::is_above(tx, &watcher.id, subject).await?))
+    let own: SessionRecord = tx.need(&watcher.session).await?;
+    let occasion = Occasion { from_verified_person: watcher.verified, reply: false };
+    let reaches = scopes::decide(tx, &own, subject, occasion).await?.passes();
+    Ok(own.id != subject.id && (reaches || scopes::is_above(tx, &own.id, subject).await?))
 }
 
 async fn linked(tx: &mut Tx<'_>, targets: &[&str]) -> Result<Vec<Watcher>> {
@@ -61,10 +63,13 @@ pub(super) async fn announce(
     text: &str,
     informed: &[SessionId],
 ) -> Result<()> {
-    let sighting = Sighting { event, about: Some((&subject.id, &subject.handle)), text };
     for mut watcher in linked(tx, &[subject.id.as_str(), WatchLink::ALL]).await? {
+        // Replies, errors, output and a person's answers stay within their member's sessions.
+        let private = watcher.member != subject.member && event != WatchEvent::QuestionAsked;
+        let (about, text) = (Some((&subject.id, &subject.handle)), if private { "" } else { text });
+        let sighting = Sighting { event, about, text };
         if !informed.contains(&watcher.session)
-            && may_watch(tx, &watcher.session, subject).await?
+            && may_watch(tx, &watcher, subject).await?
             && watcher.watch.observe(&sighting, tx.now, tx.limits)
         {
             store(tx, watcher).await?;
@@ -87,8 +92,8 @@ pub(super) async fn announce_restart(tx: &mut Tx<'_>, text: &str) -> Result<()> 
 /// A turn has ended, so a restart that the session had been told of is behind it.
 pub(super) async fn finish_restart(tx: &mut Tx<'_>, session: &SessionId) -> Result<()> {
     if let Some(watcher) = tx.get::<Watcher>(session).await?.filter(|watcher| watcher.restarting)
-        && watcher.watch.parcels.is_empty()
-        && !has_queued_notice(tx, &watcher).await?
+        && !watcher.watch.holds(WatchEvent::RelayRestarted)
+        && queued_notice(tx, &watcher).await.is_none()
     {
         store(tx, Watcher { restarting: false, ..watcher }).await?;
     }
@@ -108,7 +113,7 @@ pub(in crate::rules) async fn note_work(
         return Ok(());
     }
     for mut watcher in linked(tx, &[session.id.as_str(), WatchLink::ALL]).await? {
-        let busy = working && may_watch(tx, &watcher.session, session).await?;
+        let busy = working && may_watch(tx, &watcher, session).await?;
         watcher.watch.set_busy(&session.id, busy);
         store(tx, watcher).await?;
     }
@@ -127,13 +132,14 @@ pub(in crate::rules) async fn tick(tx: &mut Tx<'_>, id: &SessionId) -> Result<()
     let mut workers = Vec::new();
     for busy in watcher.watch.busy.clone().into_keys() {
         match tx.get::<SessionRecord>(&busy).await.unwrap_or_default() {
-            Some(session) if session.is_working() && may_watch(tx, id, &session).await? => workers
-                .push(Worker {
+            Some(session) if session.is_working() && may_watch(tx, &watcher, &session).await? => {
+                workers.push(Worker {
                     progress_at: session.activity.progress_at.unwrap_or(session.last_seen),
                     needs_input: session.activity.needs_input,
                     id: session.id,
                     handle: session.handle,
-                }),
+                })
+            }
             _ => watcher.watch.set_busy(&busy, false),
         }
     }
@@ -197,14 +203,15 @@ fn relink(tx: &mut Tx<'_>, watcher: &mut Watcher) {
     watcher.links.extend(targets);
 }
 
-async fn has_queued_notice(tx: &mut Tx<'_>, watcher: &Watcher) -> Result<bool> {
-    let Some((id, _)) = &watcher.notice else { return Ok(false) };
-    let receipt = receipts::find(tx, &watcher.session, id).await.unwrap_or_default();
-    Ok(receipt.is_some_and(|receipt| receipt.state == ReceiptState::Queued))
+async fn queued_notice(tx: &mut Tx<'_>, watcher: &Watcher) -> Option<ReceiptRecord> {
+    let receipt = receipts::find(tx, &watcher.session, &watcher.notice.as_ref()?.0).await.ok()?;
+    receipt.filter(|receipt| receipt.state == ReceiptState::Queued)
 }
 
 async fn deliver(tx: &mut Tx<'_>, watcher: &mut Watcher, lines: Lines) -> Result<()> {
-    if has_queued_notice(tx, watcher).await?
+    // Joining a notice whose wake is spent would let these events go without one.
+    if let Some(receipt) = queued_notice(tx, watcher).await
+        && !wakes::has_had_its_wake(tx, &receipt).await?
         && let Some((id, told)) = &mut watcher.notice
         && let Ok(Some(mut notice)) = messages::by_id(tx, id).await
     {

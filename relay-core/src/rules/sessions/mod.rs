@@ -75,9 +75,11 @@ pub(super) async fn note_activity(
 pub(super) fn come_back(tx: &mut Tx<'_>, mut session: SessionRecord, conversation: Option<&Open>) {
     let away = session.state == SessionState::Away;
     let caller = conversation.and_then(|open| open.process.as_ref());
+    let same = |(a, b): (&Process, &Process)| (a.pid, a.start_time) == (b.pid, b.start_time);
+    let renamed = caller.zip(session.process.as_ref()).is_some_and(same);
     let moved = caller.is_some()
         && caller != session.process.as_ref()
-        && (away || session.process.is_none() || is_dead(tx, &session))
+        && (away || session.process.is_none() || renamed || is_dead(tx, &session))
         && liveness(tx, caller) != Liveness::Dead;
     if moved {
         session.process = caller.cloned();

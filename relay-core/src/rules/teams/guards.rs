@@ -68,6 +68,16 @@ pub(in crate::rules) async fn admit_message(
     Ok(())
 }
 
+const TREE_PAUSED: &str =
+    "your tree has sent too much and is paused, except for messages to people";
+
+pub(super) async fn must_not_be_paused(tx: &mut Tx<'_>, root: &SessionId) -> Result<()> {
+    match meter(tx, format!("tree/{root}")).await?.paused_until {
+        Some(until) if until > tx.now => Err(slow_down(TREE_PAUSED, until.since(tx.now))),
+        _ => Ok(()),
+    }
+}
+
 async fn admit_to_tree(tx: &mut Tx<'_>, actor: &Actor) -> Result<()> {
     let sender = actor.session(tx).await?;
     let children = SessionRecord::by(SessionRecord::BY_PARENT, &sender.id, 1);
@@ -75,14 +85,11 @@ async fn admit_to_tree(tx: &mut Tx<'_>, actor: &Actor) -> Result<()> {
         return Ok(());
     }
     let Some(root) = scopes::ancestry(tx, sender).await?.pop() else { return Ok(()) };
+    must_not_be_paused(tx, &root.id).await?;
     let mut tree = meter(tx, format!("tree/{}", root.id)).await?;
-    let what = "your tree has sent too much and is paused, except for messages to people";
-    if let Some(until) = tree.paused_until.filter(|&until| until > tx.now) {
-        return Err(slow_down(what, until.since(tx.now)));
-    }
     if spend(&mut tree, tx.limits.tree_per_minute, tx.limits.tree_per_hour).is_err() {
         tx.aftermath.push(Aftermath::TreePause(root.id));
-        let error = slow_down(what, seconds(tx.limits.tree_pause_seconds));
+        let error = slow_down(TREE_PAUSED, seconds(tx.limits.tree_pause_seconds));
         return Err(audit::refusal(tx, actor, &[], "the rate of its tree", error));
     }
     tx.put(tree);

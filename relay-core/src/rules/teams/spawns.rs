@@ -124,9 +124,12 @@ async fn choose_group(tx: &mut Tx<'_>, actor: &Actor, name: Option<&String>) -> 
 }
 
 async fn must_be_allowed(tx: &mut Tx<'_>, actor: &Actor, creator: &SessionRecord) -> Result<()> {
+    // A spawned session's subagents have no more right to spawn than it has.
+    let ancestry = scopes::ancestry(tx, creator.clone()).await?;
+    let origin = ancestry.iter().find_map(|session| session.place.spawn.as_ref());
     let why = if !settings::current(tx).await?.spawning {
         "spawning is off; ask the owner to turn it on"
-    } else if creator.place.spawn.as_ref().is_some_and(|origin| !origin.may_spawn) {
+    } else if origin.is_some_and(|origin| !origin.may_spawn) {
         "a spawned session cannot spawn unless the owner allows it to"
     } else {
         return Ok(());
@@ -249,13 +252,18 @@ pub(in crate::rules) async fn join(
     stop_starting(tx, &mut session);
     (session.state, session.last_seen) = (SessionState::Open, tx.now);
     (session.harness, session.native_id) = (open.harness.clone(), open.native_id.clone());
-    // It has its prompt to do, and so keeps its slot until it says otherwise.
-    session.place.status = Some(make!(Status { state: WorkState::Working, note: None }));
+    set_to_work(&mut session);
     session.activity.progress_at = Some(tx.now);
     sessions::describe(&mut session, open);
     sessions::bind(tx, &session);
     tx.emit(EventKind::SessionJoined { session_id: session.id.clone() });
     Ok(session)
+}
+
+/// It has a prompt to do, and so holds a slot until its turn ends or it says otherwise.
+pub(super) fn set_to_work(session: &mut SessionRecord) {
+    session.activity.turn = None;
+    session.place.status = Some(make!(Status { state: WorkState::Working, note: None }));
 }
 
 async fn tell_creator(

@@ -9,7 +9,7 @@ use crate::{
     records::SessionRecord,
     rules::{
         Actor, Input, Rule, Tx,
-        attention::{reports, user_questions},
+        attention::{reports, user_questions, watchers},
         callers::forbidden,
         discovery, effects, messages, selections, sessions,
     },
@@ -17,6 +17,8 @@ use crate::{
 };
 
 const HOST_SETTINGS: usize = 32;
+/// A prompt is only a message, so it alone may go to another member's session.
+const PROMPT: &str = "prompt";
 
 /// The agent session that the caller names, if it is not the caller and is the caller's to steer.
 async fn steered(
@@ -30,7 +32,7 @@ async fn steered(
         format!("no session can {what} itself")
     } else if !session.is_agent() {
         format!("you can {what} only an agent's session")
-    } else if !actor.shares_member_with(&session) {
+    } else if what != PROMPT && !actor.shares_member_with(&session) {
         format!("you can {what} only your own member's sessions; send this one a message")
     } else {
         return Ok(session);
@@ -155,7 +157,7 @@ impl Rule for UpdateSession {
 
 /// The agent session that the caller names, if the caller may prompt it.
 async fn promptable(tx: &mut Tx<'_>, actor: &Actor, name: &SessionRef) -> Result<SessionRecord> {
-    let session = steered(tx, actor, name, "prompt").await?;
+    let session = steered(tx, actor, name, PROMPT).await?;
     selections::resolve(tx, actor, &Target::from(&session.id), None).await
 }
 
@@ -180,9 +182,12 @@ impl Rule for Prompt {
     }
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Sent> {
-        let session = promptable(tx, actor, &self.session).await?;
+        let mut session = promptable(tx, actor, &self.session).await?;
         if is_creator(actor, &session) && !session.is_working() {
             spawns::must_have_slot(tx, actor.own_id()?).await?;
+            // The slot is taken now, or many could be prompted before the first starts its turn.
+            spawns::set_to_work(&mut session);
+            watchers::note_work(tx, &mut session, false).await?;
         }
         let prompt =
             messages::draft_from(tx, actor, MessageKind::Prompt, self.text.clone()).await?;
@@ -217,7 +222,7 @@ impl Rule for Archive {
             require_control(tx, actor, &session, "archive").await?;
             sessions::close(tx, session.clone(), CloseReason::Archived).await?;
             // A launched process that is still running has to be ended too.
-            if session.place.spawn.is_some() && session.state != SessionState::Away {
+            if session.place.spawn.as_ref().is_some_and(|origin| !origin.exit_told) {
                 effects::raise_once(tx, EffectKind::Stop, &session.id).await?;
             }
         }

@@ -2,7 +2,7 @@
 
 use relay_protocol::*;
 
-use super::{audit, scopes};
+use super::{audit, guards, scopes};
 use crate::{
     Result,
     machines::{scope::Source, selector::Entry},
@@ -115,6 +115,10 @@ impl Rule for Link {
         }
         if parent.id == session.id || scopes::is_above(tx, &session.id, &parent).await? {
             return conflict("a session cannot be put under itself or its own descendant");
+        }
+        if !by_person {
+            // The pause is its root's, so a new root would end it.
+            guards::must_not_be_paused(tx, &session.id).await?;
         }
         let subtree = levels(tx, &session).await?;
         must_fit_under(tx, &parent, subtree.len()).await?;

@@ -5,6 +5,8 @@ on_every_store![
     a_notice_lists_forty_events_and_counts_the_rest,
     an_event_goes_once_at_the_earliest_time_that_a_subscription_allows,
     a_digest_is_one_notice_for_each_period,
+    an_event_never_joins_a_notice_whose_wake_is_spent,
+    an_event_that_both_held_is_transferred_once,
     quiet_hours_hold_all_but_what_is_urgent,
     downtime_cannot_carry_an_event_into_quiet_hours,
     a_transfer_moves_subscriptions_and_held_events,
@@ -51,6 +53,10 @@ fn a_notice_lists_forty_events_and_counts_the_rest(world: World) {
     (0..43).for_each(|n| turn(&w, &n.to_string()));
     world.run_for(MINUTE);
     assert_eq!(told(&lead)[39..], [r#"w turn_end: "39""#, "And 3 more."]);
+
+    (0..40).for_each(|_| turn(&w, ""));
+    report(&w, Happening::Error);
+    assert_eq!(told(&lead)[39..], ["w error", "And 1 more."]);
 }
 
 fn an_event_goes_once_at_the_earliest_time_that_a_subscription_allows(world: World) {
@@ -133,4 +139,24 @@ fn unsubscribing_or_closing_drops_what_was_held_and_a_handover_keeps_it(world: W
     world.run_for(MINUTE);
     assert_eq!([&quits, &closes, &moves].map(|session| told(session).len()), [0, 0, 1]);
     assert_eq!(world.owner().call(ListSubscriptions::new()).unwrap().subscriptions.len(), 1);
+}
+
+fn an_event_never_joins_a_notice_whose_wake_is_spent(world: World) {
+    let [lead, w] = world.agents(["lead", "w"]);
+    lead.call(turn_ends()).and(lead.call(HoldWaker::new())).unwrap();
+    for _ in 0..2 {
+        report(&w, Happening::Error);
+        let wake = lead.call(LeaseEffects::new()).unwrap().effects.remove(0);
+        lead.call(wake.report(EffectOutcome::Unknown)).unwrap();
+    }
+    assert_eq!(sizes(&lead), [1, 1]);
+}
+
+fn an_event_that_both_held_is_transferred_once(world: World) {
+    let [a, b, w] = world.agents(["a", "b", "w"]);
+    a.call(turn_ends()).and(b.call(turn_ends())).unwrap();
+    turn(&w, "");
+    a.call(TransferSubscriptions::new().to("b")).unwrap();
+    world.run_for(MINUTE);
+    assert_eq!(sizes(&b), [1]);
 }

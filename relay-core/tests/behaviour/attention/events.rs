@@ -18,6 +18,8 @@ on_every_store![
     output_is_redacted_and_dropped_an_hour_after_its_task,
     the_host_reports_for_a_session_and_no_one_else_can,
     watching_needs_approval_when_supervised,
+    another_member_hears_what_happened_but_not_its_text,
+    a_person_watches_a_session_whatever_its_scope,
 ];
 
 fn the_default_events_are_told_and_the_others_on_request(world: World) {
@@ -185,6 +187,8 @@ fn a_turn_whose_answer_the_watcher_has_is_no_news_to_it(world: World) {
 fn a_session_still_handling_a_restart_is_left_out_of_the_next(world: World) {
     let ops = world.agent("ops");
     ops.call(watch(&[], &[WatchEvent::RelayRestarted])).unwrap();
+    ops.call(watch(&["all"], &[WatchEvent::TurnEnd]).digest_minutes(1_440)).unwrap();
+    turn(&world.agent("w"), "Held all day");
     let restart = || {
         world.restarted().team.call(AnnounceRestart::new().wanted_by("ops")).unwrap();
         world.run_for(MINUTE);
@@ -250,6 +254,10 @@ fn the_host_reports_for_a_session_and_no_one_else_can(world: World) {
     world.team.call(started).unwrap();
     let w = a.call(ReadSession::new("w")).unwrap();
     assert_eq!((w.presence, w.working), (Presence::Online, true));
+
+    world.team.call(Leave::new().session("w")).unwrap();
+    world.team.call(Report::new(TurnEnded).session("w")).unwrap();
+    assert_eq!(a.call(ReadSession::new("w")).unwrap().state, SessionState::Away);
 }
 
 fn watching_needs_approval_when_supervised(world: World) {
@@ -263,4 +271,21 @@ fn watching_needs_approval_when_supervised(world: World) {
     }
     approval(w.call(TransferSubscriptions::new().from("lead")));
     assert_eq!(lead.call(ListSubscriptions::new()).unwrap().subscriptions.len(), 4);
+}
+
+fn another_member_hears_what_happened_but_not_its_text(world: World) {
+    let guest = world.team.agents_of(world.team.call(Enrol::new("guest")).unwrap().member.id);
+    let (theirs, w) = (guest.open(conversation("theirs")).unwrap(), world.agent("w"));
+    theirs.call(watch(&["w"], &[WatchEvent::TurnEnd])).unwrap();
+    turn(&w, "Private");
+    world.run_for(MINUTE);
+    assert_eq!(told(&theirs), ["w turn_end"]);
+}
+
+fn a_person_watches_a_session_whatever_its_scope(world: World) {
+    let w = world.agent("w");
+    w.call(SetScope::new().preset(Preset::None)).unwrap();
+    world.owner().call(watch(&["w"], &[])).unwrap();
+    report(&w, Happening::Error);
+    assert_eq!(told(&world.owner()), ["w error"]);
 }

@@ -44,6 +44,7 @@ fn a_tree_past_its_rate_is_paused_and_its_person_told_once(world: World) {
     assert_eq!(note(&a, "b").unwrap_err().details().retry_after_ms, Some(600_000));
     world.advance(10 * MINUTE - 1);
     assert_eq!(note(&b, "alone").unwrap_err().details().retry_after_ms, Some(1_000));
+    assert_eq!(code(a.call(Link::new("alone"))), ErrorCode::RateLimited);
     (0..3).for_each(|_| drop(note(&alone, "a").unwrap()));
     note(&b, "owner").unwrap();
     let kinds: Vec<_> = peek(&world.owner()).iter().map(|message| message.kind).collect();

@@ -61,6 +61,8 @@ fn spawning_is_off_until_the_owner_turns_it_on(world: World) {
     lead.call(Spawn::new("Go")).unwrap();
     let worker = launch(&world, "w");
     assert_eq!(code(worker.call(Spawn::new("Go"))), ErrorCode::Forbidden);
+    let subagent = world.team.open(conversation("sub").parent_native_id("w")).unwrap();
+    assert_eq!(code(subagent.call(Spawn::new("Go"))), ErrorCode::Forbidden);
     let allow = UpdateSession::new(worker.id()).may_spawn(true);
     assert_eq!(code(lead.call(allow.clone())), ErrorCode::Forbidden);
     world.owner().call(allow).and(worker.call(Spawn::new("Go"))).unwrap();
@@ -74,6 +76,11 @@ fn a_creator_has_at_most_four_at_work(world: World) {
     worker.call(SetStatus::new(WorkState::Done)).unwrap();
     lead.call(Spawn::new("Go")).unwrap();
     assert_eq!(code(lead.call(Prompt::new(worker.id(), "More"))), ErrorCode::Limit);
+
+    let second = launch(&world, "second");
+    second.call(Report::new(Happening::TurnEnded)).unwrap();
+    lead.call(Prompt::new(worker.id(), "More")).unwrap();
+    assert_eq!(code(lead.call(Prompt::new(second.id(), "More"))), ErrorCode::Limit);
 }
 
 fn a_launch_that_fails_never_joins_or_exits_is_reported_once(world: World) {
@@ -166,17 +173,17 @@ fn no_agent_steers_itself_or_another_members_session(world: World) {
     let guest = world.team.call(Enrol::new("guest")).unwrap().member.id;
     world.team.agents_of(guest).open(conversation("theirs")).unwrap();
     for name in ["a", "theirs", "owner"] {
-        let requests: [Request; 4] = [
+        let requests: [Request; 3] = [
             UpdateSession::new(name).title("T").into(),
-            Prompt::new(name, "Go").into(),
             Stop::new(name).into(),
             Archive::new(name).into(),
         ];
         assert_eq!(
             requests.map(|request| code(a.call(request))),
-            [ErrorCode::Forbidden; 4],
+            [ErrorCode::Forbidden; 3],
             "{name}"
         );
+        assert_eq!(a.call(Prompt::new(name, "Go")).is_ok(), name == "theirs");
     }
 }
 
@@ -195,6 +202,10 @@ fn a_spawned_session_cannot_leave_while_at_work(world: World) {
     assert_eq!(code(worker.call(Leave::new())), ErrorCode::Conflict);
     assert_eq!(code(world.owner().call(Leave::new().session(worker.id()))), ErrorCode::Conflict);
     worker.call(Leave::new().ended(true)).unwrap();
+
+    // Its process may well be running still.
+    world.owner().call(Archive::new(worker.id())).unwrap();
+    assert_eq!(lease(&world)[0].kind, EffectKind::Stop);
 }
 
 fn the_spawn_tool_drives_the_same_rules(world: World) {

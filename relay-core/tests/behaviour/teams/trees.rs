@@ -121,6 +121,8 @@ fn sessions_follow_a_renamed_machine(world: World) {
     assert_eq!(code(a.call(RenameMachine::new("old", "new"))), ErrorCode::Forbidden);
     world.team.call(RenameMachine::new("old", "new")).unwrap();
     assert_eq!(a.call(ReadSession::new("a")).unwrap().machine.as_deref(), Some("new"));
+    let again = world.team.attach(conversation("a").process(Process::new("newer", 1, 1))).unwrap();
+    assert_eq!(again.call(ReadSession::new("a")).unwrap().machine.as_deref(), Some("newer"));
 }
 
 fn the_audit_trail_is_kept_thirty_days(world: World) {
