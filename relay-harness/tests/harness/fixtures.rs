@@ -9,11 +9,14 @@ use serde_json::{Value, json};
 
 pub(crate) const PIXEL: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 
-/// Something from outside the checkout. Without it a test is skipped, except in CI.
+/// Something from outside the checkout. Without it a test is skipped, unless CI should have it.
 pub(crate) fn provided(variable: &str) -> Option<PathBuf> {
     let path = std::env::var_os(variable).map(PathBuf::from);
     if path.is_none() {
-        assert!(std::env::var("CI").as_deref() != Ok("true"), "{variable} must be set in CI");
+        // The samples are other people's files, which CI has no way to install.
+        let required =
+            std::env::var("CI").as_deref() == Ok("true") && variable != "RELAY_TEST_SAMPLES";
+        assert!(!required, "{variable} must be set in CI");
         // The test runner hides `eprintln!`, but not this.
         std::io::stderr()
             .write_all(format!("SKIPPED: {variable} is not set\n").as_bytes())
