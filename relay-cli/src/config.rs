@@ -27,6 +27,7 @@ pub(crate) struct Config {
     /// What the owner of a new workspace is called.
     pub name: Option<String>,
     pub limits: Limits,
+    pub serve: crate::commands::serve::Settings,
     pub policy: Policy,
     pub wake: Wake,
 }

@@ -8,6 +8,7 @@ mod mail;
 mod mcp;
 mod members;
 mod pause;
+pub(crate) mod serve;
 mod setup;
 mod tasks;
 mod team;
@@ -32,6 +33,8 @@ pub(crate) enum Command {
     Mcp(mcp::Mcp),
     /// Answer one of a client's hook events, read from standard input
     Hook(hook::Hook),
+    /// Serve every workspace in the store over HTTP
+    Serve(serve::Serve),
     /// List the agents' sessions
     Who(who::Who),
     /// Write to sessions, or to the room
@@ -76,6 +79,7 @@ impl Command {
             Self::Setup(setup) => setup.run(&context()?),
             Self::Mcp(mcp) => mcp.run(&context()?),
             Self::Hook(hook) => hook.run(globals),
+            Self::Serve(serve) => serve.run(&context()?),
             Self::Who(who) => who.run(&context()?),
             Self::Send(send) => send.run(&context()?),
             Self::Inbox(inbox) => inbox.run(&context()?),

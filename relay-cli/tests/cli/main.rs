@@ -8,6 +8,7 @@ mod hooks;
 mod machine;
 mod mcp;
 mod people;
+mod serve;
 mod settings;
 mod setup;
 mod teams;

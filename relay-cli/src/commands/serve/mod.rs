@@ -1,0 +1,129 @@
+//! `relay serve`.
+
+mod activity;
+mod launcher;
+mod recipes;
+mod settings;
+
+use std::{env, io, time::Duration};
+
+use activity::Feed;
+use clap::Args;
+use launcher::Launcher;
+use relay_core::Relay;
+use relay_server::http::Server;
+use serde_json::json;
+pub(crate) use settings::Settings;
+use tokio::net::TcpListener;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::{filter::Targets, fmt, prelude::*};
+
+use crate::{
+    context::Context,
+    failure::{Failure, Outcome},
+};
+
+const DEFAULT_ADDRESS: &str = "127.0.0.1:7420";
+
+#[derive(Debug, Args)]
+pub(crate) struct Serve {
+    /// The address and port to listen on; port 0 picks a free one [default: 127.0.0.1:7420]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
+    /// Where others reach this server, such as https://relay.example.com
+    #[arg(long, value_name = "URL")]
+    public_url: Option<String>,
+}
+
+impl Serve {
+    pub(crate) fn run(self, context: &Context) -> Outcome {
+        start_logging()?;
+        let mut settings = context.config.serve.clone();
+        settings.listen = self.listen.or(settings.listen);
+        settings.public_url = self.public_url.or(settings.public_url);
+        let relay = context.relay()?;
+        let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+        let outcome = runtime.block_on(serve(context, &settings, relay));
+        runtime.shutdown_timeout(Duration::from_secs(1));
+        outcome
+    }
+}
+
+async fn serve(context: &Context, settings: &Settings, relay: Relay) -> Outcome {
+    let server = settings.server(relay.clone())?;
+    let address = settings.listen.as_deref().unwrap_or(DEFAULT_ADDRESS);
+    let listener = TcpListener::bind(address).await.map_err(|cause| match cause.kind() {
+        io::ErrorKind::InvalidInput => {
+            Failure::invalid(format!("listen takes an address and a port, as in {DEFAULT_ADDRESS}"))
+        }
+        _ => Failure::Other(format!("cannot listen on {address}: {cause}")),
+    })?;
+    relay.prepare().await?;
+    // Only this workspace, since the others in a shared store are other people's.
+    let own = relay.workspace(context.workspace_id()?)?;
+    if let Some(sources) = &settings.activity {
+        tokio::spawn(Feed::start(context, sources, own.clone())?);
+    }
+    let launcher = match &settings.launch {
+        Some(recipes) => Some(Launcher::new(context, recipes, own).await?),
+        None => None,
+    };
+    // Before the address is printed, so that whoever reads it can signal at once.
+    stop_on_signal(&server)?;
+    announce(context, settings, &listener)?;
+    let launching = async {
+        if let Some(launcher) = launcher {
+            launcher.run(&server).await;
+        }
+    };
+    tokio::join!(server.serve(listener, server.router()), server.run_timers(), launching);
+    Ok(())
+}
+
+fn announce(context: &Context, settings: &Settings, listener: &TcpListener) -> Outcome {
+    let address = listener.local_addr()?;
+    let url = format!("http://{address}");
+    let base = settings.public_url.as_deref().unwrap_or(&url).trim_end_matches('/');
+    let workspace = format!("{base}/workspaces/{}", context.workspace_id()?);
+    let store = context.store()?;
+    context.output.data(&json!({"url": url, "workspace_url": workspace}), |output| {
+        output.line(format_args!("Serving {store} on {url}"))?;
+        output.line(format_args!("This workspace is at {workspace}/"))
+    })?;
+    if !address.ip().is_loopback() {
+        context.output.remark("This is plain HTTP. Put TLS in front, or tokens can be overheard.");
+        if settings.public_url.is_none() && settings.allowed_hosts.is_empty() {
+            context.output.remark("Only loopback names are answered until you give --public-url.");
+        }
+    }
+    Ok(())
+}
+
+#[cfg(unix)]
+fn stop_on_signal(server: &Server) -> io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
+        let (mut signals, server) = (signal(kind)?, server.clone());
+        tokio::spawn(async move { signals.recv().await.map(|()| server.stop()) });
+    }
+    Ok(())
+}
+
+#[cfg(not(unix))]
+fn stop_on_signal(server: &Server) -> io::Result<()> {
+    let server = server.clone();
+    tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| server.stop()) });
+    Ok(())
+}
+
+fn start_logging() -> Outcome {
+    let level = env::var("RELAY_LOG").ok().filter(|level| !level.is_empty());
+    let level = level.map_or(Ok(LevelFilter::INFO), |level| level.parse());
+    let level = level
+        .map_err(|_| Failure::invalid("RELAY_LOG takes off, error, warn, info, debug or trace"))?;
+    // Other crates log whole requests, session keys included, so they are never turned on.
+    let ours = Targets::new().with_target("relay", level);
+    let log = tracing_subscriber::registry().with(fmt::layer().with_writer(io::stderr)).with(ours);
+    log.try_init().map_err(|error| Failure::Other(error.to_string()))
+}

@@ -1,0 +1,79 @@
+//! Two servers on one PostgreSQL.
+
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+use futures_util::future::join_all;
+use relay_core::{Acknowledge, Answer, Ask, Check, Command, ListMessages, MessageKind};
+use relay_server::Remote;
+
+use super::{LONG, Served};
+use crate::machine::Machine;
+
+const PAIRS: usize = 6;
+const ROUNDS: usize = 10;
+
+/// One conversation, which turns to its second server when the first fails.
+struct Agent<'a> {
+    servers: [Remote; 2],
+    failures: &'a AtomicUsize,
+}
+
+impl Agent<'_> {
+    async fn call<C: Command + Clone>(&self, command: C) -> C::Reply {
+        match self.servers[0].call(command.clone()).await {
+            Err(error) if error.is_retryable() => {
+                self.failures.fetch_add(1, SeqCst);
+                self.servers[1].call(command).await.unwrap()
+            }
+            outcome => outcome.unwrap(),
+        }
+    }
+
+    /// Waits on the server that survives, for a commit that the other may have made.
+    async fn receive(&self, expected: &str) -> relay_core::MessageId {
+        assert!(!self.servers[1].wait(LONG).await.unwrap().timed_out);
+        let messages = self.call(Check::new()).await.inbox.messages;
+        assert_eq!(Vec::from_iter(messages.iter().map(|message| &message.text)), [expected]);
+        messages[0].id.clone()
+    }
+}
+
+#[tokio::test]
+async fn one_of_two_servers_is_killed_in_mid_exchange_and_nothing_is_lost_or_doubled() {
+    let Some(schema) = relay_test_postgres::fresh_schema() else { return };
+    let (machine, store) = (Machine::new(), ["--store", schema.url()]);
+    let token = &machine.json(&[&store[..], &["init", "--tokens"]].concat())["agent_token"];
+    let (mut doomed, survivor) = (Served::start(&machine, &store), Served::start(&machine, &store));
+    let (failures, asked) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let agent = |name: String| Agent {
+        servers: [doomed.agent(token, &name), survivor.agent(token, &name)],
+        failures: &failures,
+    };
+    let pairs =
+        Vec::from_iter((0..PAIRS).map(|n| (agent(format!("a{n}")), agent(format!("b{n}")))));
+    let process = std::cell::RefCell::new(&mut doomed.process);
+
+    let exchange = async |n: usize| {
+        let (asker, peer) = &pairs[n];
+        peer.call(Check::new()).await;
+        for round in 0..ROUNDS {
+            let (question, answer) = (format!("q{n}.{round}"), format!("a{n}.{round}"));
+            let ask = Ask::new(format!("b{n}"), &question).request_id(&*question);
+            let sent = asker.call(ask.clone()).await.message_id;
+            // The other pairs have requests in flight at this moment.
+            if asked.fetch_add(1, SeqCst) == PAIRS * ROUNDS / 3 {
+                process.borrow_mut().kill().unwrap();
+            }
+            // As if the reply had been lost, whichever server gave it.
+            assert_eq!(asker.servers[1].call(ask).await.unwrap().message_id, sent);
+            assert_eq!(peer.receive(&question).await, sent);
+            peer.call(Answer::new(sent, &answer).request_id(&*answer)).await;
+            asker.call(Acknowledge::one(asker.receive(&answer).await)).await;
+        }
+        let stored = asker.call(ListMessages::new().limit(500)).await.messages;
+        let questions = stored.iter().filter(|message| message.kind == MessageKind::Question);
+        assert_eq!((questions.count(), stored.len()), (ROUNDS, 2 * ROUNDS));
+    };
+    join_all((0..PAIRS).map(exchange)).await;
+    assert!(failures.load(SeqCst) > 0);
+}
