@@ -34,6 +34,7 @@
 //! | give the relay to a model | [`tools`], [`render`] |
 //! | serve a coding client's hooks | [`hooks`] |
 //! | replace time, chance, the process probe or the redactor | [`host`], [`Limits`] |
+//! | export, import, check or prune a workspace | [`upkeep`], [`Prune`] |
 //! | keep records somewhere new | [`port`] |
 
 pub mod blocking;
@@ -54,6 +55,7 @@ mod rules;
 mod secrets;
 mod text;
 pub mod tools;
+pub mod upkeep;
 mod view;
 
 pub use client::{Client, SessionClient};

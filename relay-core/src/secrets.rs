@@ -21,6 +21,11 @@ impl Digest {
         &self.0
     }
 
+    /// A short hash that shows accidental change.
+    pub(crate) fn checksum(bytes: &[u8]) -> String {
+        hex(&Sha256::digest(bytes)[..4])
+    }
+
     /// Half of the hash, which is plenty to tell one request from another.
     pub(crate) fn fingerprint(bytes: &[u8]) -> Self {
         Self(hex(&Sha256::digest(bytes)[..16]).into())

@@ -20,6 +20,7 @@ macro_rules! with_commands {
             ListMembers "list_members" -> Members,
             Identify "identify" -> Identity,
             Configure "configure" -> Settings,
+            Prune "prune" -> Pruned,
 
             Open "open" -> Opened,
             Heartbeat "heartbeat" -> Done,

@@ -126,6 +126,9 @@ replies! {
         pub has_more: bool,
         /// Where the history goes on. `None` when this is not the history.
         pub next_cursor: Option<u64>,
+        /// Whether messages after the history's cursor may have been pruned, and so be missing.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub pruned: bool,
         /// The session's active tasks.
         #[serde(default, rename = "coordination_tasks", skip_serializing_if = "is_default")]
         pub tasks: Vec<TaskBrief>,

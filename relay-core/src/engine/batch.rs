@@ -10,7 +10,7 @@ use super::{
     Engine,
     doubt::{self, Doubt, Verdict},
     lane::{Answer, Lane, Seen},
-    lock,
+    lock, rebuild,
 };
 use crate::{
     port::{Access, Changes, CommitError, Head, Revision, StoreError, Transaction},
@@ -39,7 +39,7 @@ pub(super) struct Memory {
 }
 
 /// Why an attempt has no answers.
-enum Setback {
+pub(super) enum Setback {
     /// It has nothing to show for itself, and may be made again.
     Retry,
     /// It began by reading, and has something to write.
@@ -76,7 +76,7 @@ pub(super) async fn run(engine: Arc<Engine>, lane: Arc<Lane>, mut jobs: Vec<Job>
     Finished { answers, deferred: Vec::new() }
 }
 
-/// Answers the first few jobs: usually all, and none while timers fill the commit.
+/// Answers the first few jobs: usually all, and none while timers or a rebuild fill the commit.
 async fn attempt(
     engine: &Engine,
     lane: &Lane,
@@ -89,6 +89,11 @@ async fn attempt(
 
     let mut store = engine.store.begin(&lane.workspace, access).await?;
     let mut memory = recall(engine, lane, &*store)?;
+    if memory.record.rebuild.is_some() {
+        return rebuild::attend(engine, lane, store, memory.record, access)
+            .await
+            .map(|()| Vec::new());
+    }
     let view = View::new(&mut *store, &mut memory.cache);
     let mut tx = Tx::new(view, memory.record.ledger.clone(), &engine.host);
     catch_up(lane, &mut tx, memory.revision).await?;
@@ -106,7 +111,7 @@ async fn attempt(
     let doubt = Doubt::new(memory.revision, revision, &memory.record, purged);
     let changes = if purged {
         drop(view);
-        memory.record = HeadRecord::decode(None, revision)?;
+        memory.record = HeadRecord::decode(None, revision, engine.format)?;
         (memory.head, memory.cache) = (None, Cache::new(engine.host.limits.cache_bytes));
         Changes::Purge { revision }
     } else {
@@ -149,7 +154,7 @@ async fn decide(tx: &mut Tx<'_>, jobs: &[Job]) -> Result<Vec<Answer>, Setback> {
     Ok(answers)
 }
 
-async fn commit(
+pub(super) async fn commit(
     engine: &Engine,
     lane: &Lane,
     store: Box<dyn Transaction>,
@@ -184,8 +189,10 @@ fn recall(engine: &Engine, lane: &Lane, store: &dyn Transaction) -> Result<Memor
     if let Some(memory) = lock(&lane.memory).take().filter(current) {
         return Ok(memory);
     }
-    let (record, cache) =
-        (HeadRecord::decode(head, revision)?, Cache::new(engine.host.limits.cache_bytes));
+    let (record, cache) = (
+        HeadRecord::decode(head, revision, engine.format)?,
+        Cache::new(engine.host.limits.cache_bytes),
+    );
     Ok(Memory { revision, head: head.cloned(), record, cache })
 }
 

@@ -76,7 +76,7 @@ pub(super) async fn settle(engine: &Engine, lane: &Lane) -> Result<Verdict, Stor
 
 async fn examine(engine: &Engine, lane: &Lane, doubt: &mut Doubt) -> Result<Verdict, StoreError> {
     let store = engine.store.begin(&lane.workspace, Access::Write).await?;
-    let mut head = HeadRecord::decode(store.head(), store.revision())?;
+    let mut head = HeadRecord::decode(store.head(), store.revision(), engine.format)?;
     if let Some(verdict) = doubt.judge(&*store, &head) {
         return Ok(verdict);
     }

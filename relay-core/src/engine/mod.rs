@@ -3,6 +3,7 @@
 mod batch;
 mod doubt;
 mod lane;
+mod rebuild;
 mod sleepers;
 mod wait;
 
@@ -16,6 +17,7 @@ use std::{
 };
 
 use lane::Lane;
+pub(crate) use rebuild::Edit;
 use relay_protocol::{Error, ErrorCode, Timestamp, WorkspaceId};
 pub(crate) use sleepers::Interest;
 
@@ -23,13 +25,14 @@ use crate::{
     Result,
     host::Host,
     port::{Revision, Store, StoreError, WorkspaceQuery},
-    records::SCHEMA,
+    records::{FORMAT, Format},
     rules::{Call, Outcome},
 };
 
 pub(crate) struct Engine {
     pub store: Box<dyn Store>,
     pub host: Host,
+    pub format: &'static Format,
     prepared: AtomicBool,
     /// Names this engine in the marks that its commits leave.
     id: OnceLock<i64>,
@@ -52,12 +55,19 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Engine {
     pub(crate) fn new(store: Box<dyn Store>, host: Host) -> Self {
-        Self { store, host, prepared: false.into(), id: OnceLock::new(), lanes: Mutex::default() }
+        Self {
+            store,
+            host,
+            format: &FORMAT,
+            prepared: false.into(),
+            id: OnceLock::new(),
+            lanes: Mutex::default(),
+        }
     }
 
     pub(crate) async fn prepare(&self) -> Result<(), StoreError> {
         if !self.prepared.load(Ordering::Acquire) {
-            self.store.prepare(&SCHEMA).await?;
+            self.store.prepare(&self.format.schema()).await?;
             self.prepared.store(true, Ordering::Release);
         }
         Ok(())

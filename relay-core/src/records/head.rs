@@ -2,15 +2,28 @@
 
 use relay_protocol::{Event, Timestamp};
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
-use super::{FORMAT, is_default};
+use super::{Bookmark, Format, is_default};
 use crate::port::{Head, Revision, StoreError};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct HeadRecord {
+pub(crate) struct HeadRecord<L = Ledger> {
     pub format: u32,
-    pub ledger: Ledger,
+    pub ledger: L,
     pub marks: Marks,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rebuild: Option<Rebuild>,
+}
+
+/// Work on the whole workspace that takes many commits. No rule runs until it is over.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Rebuild {
+    /// The workspace is purged if this import has not committed again by `until`.
+    Import { id: i64, until: Timestamp },
+    /// The rows before `place` are in the version after `from`, and the rest still in that one.
+    Migration { from: u32, place: Option<Bookmark> },
 }
 
 /// The part of the head that rules read and change.
@@ -24,6 +37,12 @@ pub(crate) struct Ledger {
     /// Events up to this one have been pruned.
     #[serde(default, skip_serializing_if = "is_default")]
     pub pruned_event: u64,
+    /// No later message than this one has been pruned.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pruned_message: u64,
+    /// When the retention's timer is due.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub prune_at: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub next_timer: Option<Timestamp>,
 }
@@ -80,28 +99,47 @@ impl Marks {
 }
 
 impl HeadRecord {
-    pub(crate) fn decode(head: Option<&Head>, revision: Revision) -> Result<Self, StoreError> {
+    /// A head of an older format comes back in this one, with the migration of its rows ahead.
+    pub(crate) fn decode(
+        head: Option<&Head>,
+        revision: Revision,
+        known: &Format,
+    ) -> Result<Self, StoreError> {
         #[derive(Deserialize)]
         struct Version {
-            format: u32,
+            format: std::num::NonZeroU32,
         }
 
+        let format = known.version();
         let Some(head) = head else {
             let marks = Marks { origin: revision.0, commits: 0, latest: Vec::new(), forgotten: 0 };
-            return Ok(Self { format: FORMAT, ledger: Ledger::default(), marks });
+            return Ok(Self { format, ledger: Ledger::default(), marks, rebuild: None });
         };
         let damaged = |_| StoreError::Corrupt("the workspace's head is damaged".to_owned());
         // The version is read alone first, since a newer head may have any other shape.
-        match serde_json::from_str(&head.body).map_err(damaged)? {
-            Version { format } if format > FORMAT => Err(StoreError::newer_format(format, FORMAT)),
-            _ => serde_json::from_str(&head.body).map_err(damaged),
+        let from = serde_json::from_str::<Version>(&head.body).map_err(damaged)?.format.get();
+        if from > format {
+            return Err(StoreError::newer_format(from, format));
         }
+        if from == format {
+            return serde_json::from_str(&head.body).map_err(damaged);
+        }
+        let old: HeadRecord<Box<RawValue>> = serde_json::from_str(&head.body).map_err(damaged)?;
+        let upgraded = known.upgrade(Format::LEDGER, old.ledger.get(), from, format);
+        let ledger = serde_json::from_str(upgraded.as_deref().unwrap_or(old.ledger.get()))
+            .map_err(damaged)?;
+        let rebuild = old.rebuild.or(Some(Rebuild::Migration { from, place: None }));
+        Ok(Self { format, ledger, marks: old.marks, rebuild })
     }
 
     pub(crate) fn encode(&self) -> Result<Head, StoreError> {
         let body = serde_json::to_string(self)
             .map_err(|error| StoreError::Corrupt(format!("the head cannot be written: {error}")))?;
-        Ok(Head { due_at: self.ledger.next_timer, body: body.into() })
+        let due_at = match self.rebuild {
+            Some(Rebuild::Import { until, .. }) => Some(until),
+            _ => self.ledger.next_timer,
+        };
+        Ok(Head { due_at, body: body.into() })
     }
 }
 
@@ -111,7 +149,8 @@ mod tests {
 
     #[test]
     fn marks_stay_bounded_and_admit_what_they_have_forgotten() {
-        let mut marks = HeadRecord::decode(None, Revision::INITIAL).unwrap().marks;
+        let mut marks =
+            HeadRecord::decode(None, Revision::INITIAL, &crate::records::FORMAT).unwrap().marks;
         marks.record(1, Revision(10));
         (0..100).for_each(|n| marks.record(2, Revision(100 + n)));
         assert_eq!(marks.landed(1, Revision(10)), Some(true));

@@ -9,6 +9,7 @@ use relay_protocol::{
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::Bookmark;
 use crate::{
     port::{Column, Key, Table},
     secrets::Digest,
@@ -73,6 +74,8 @@ pub(crate) enum Timer {
     Schedule(ScheduleId),
     /// Drop a background task's output.
     Output(SessionId, String),
+    /// Go on with the retention's pass from here, or start one.
+    Retention(Option<Bookmark>),
 }
 
 impl fmt::Display for Timer {
@@ -80,6 +83,7 @@ impl fmt::Display for Timer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Abandonment => write!(f, "abandonment"),
+            Self::Retention(_) => write!(f, "retention"),
             Self::Invitation(id) => write!(f, "invitation/{id}"),
             Self::Claim(session, resource) => write!(f, "claim/{session}/{resource}"),
             Self::Message(id) => write!(f, "message/{id}"),

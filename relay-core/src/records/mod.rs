@@ -1,8 +1,9 @@
 //! The stored format. Whatever a release has written must always stay readable: add fields with
-//! `#[serde(default)]`, and change anything else only through a migration.
+//! `#[serde(default)]`, and change anything else only through an [`Upgrade`](format::Upgrade).
 
 mod attention;
 mod effects;
+mod format;
 mod head;
 mod log;
 mod mail;
@@ -15,7 +16,8 @@ pub(crate) use attention::{
     Activity, BackgroundRecord, ScheduleRecord, Turn, WatchLink, Watcher, user_questions,
 };
 pub(crate) use effects::{EffectRecord, WakeState, Waker};
-pub(crate) use head::{HeadRecord, Ledger, Phase};
+pub(crate) use format::{Bookmark, Cells, Format, Kind, fit};
+pub(crate) use head::{HeadRecord, Ledger, Phase, Rebuild};
 pub(crate) use log::{RequestRecord, SetAside, Timer, TimerRecord};
 pub(crate) use mail::{DecisionHead, Mailbox, MessageRecord, ReceiptRecord, Sender};
 pub(crate) use members::{Credential, Grants, InvitationRecord, MemberRecord, SettingsRecord};
@@ -23,44 +25,50 @@ pub(crate) use sessions::{Binding, Fence, SelectionRecord, SessionRecord};
 pub(crate) use teams::{ApprovalRecord, CATALOG, GroupRecord, Meter, Origin, Place};
 pub(crate) use work::{ClaimRecord, Side, StepRecord, TaskRecord};
 
-use crate::{port::Schema, view::Record};
+use crate::view::Record;
 
-pub(crate) const FORMAT: u32 = 1;
+/// Declares each kind once, so that none can have a table and be left out of an export or a check.
+macro_rules! format_of {
+    ([$($kind:ty,)*], $upgrades:expr) => {
+        Format { tables: &[$(<$kind>::TABLE),*], kinds: &[$(Kind::of::<$kind>()),*], upgrades: $upgrades }
+    };
+}
 
-pub(crate) const SCHEMA: Schema = Schema::new(
-    FORMAT,
-    &[
-        SettingsRecord::TABLE,
-        MemberRecord::TABLE,
-        Credential::TABLE,
-        InvitationRecord::TABLE,
-        SessionRecord::TABLE,
-        Binding::TABLE,
-        SelectionRecord::TABLE,
-        Mailbox::TABLE,
-        MessageRecord::TABLE,
-        ReceiptRecord::TABLE,
-        DecisionHead::TABLE,
-        ClaimRecord::TABLE,
-        TaskRecord::TABLE,
-        StepRecord::TABLE,
-        EffectRecord::TABLE,
-        WakeState::TABLE,
-        GroupRecord::TABLE,
-        Meter::TABLE,
-        ApprovalRecord::TABLE,
-        relay_protocol::AuditRow::TABLE,
-        relay_protocol::Catalog::TABLE,
-        BackgroundRecord::TABLE,
-        Watcher::TABLE,
-        WatchLink::TABLE,
-        ScheduleRecord::TABLE,
-        relay_protocol::UserQuestion::TABLE,
-        relay_protocol::Event::TABLE,
-        RequestRecord::TABLE,
-        TimerRecord::TABLE,
-        SetAside::TABLE,
+/// The format that this program writes.
+pub(crate) static FORMAT: Format = format_of!(
+    [
+        SettingsRecord,
+        MemberRecord,
+        Credential,
+        InvitationRecord,
+        SessionRecord,
+        Binding,
+        SelectionRecord,
+        Mailbox,
+        MessageRecord,
+        ReceiptRecord,
+        DecisionHead,
+        ClaimRecord,
+        TaskRecord,
+        StepRecord,
+        EffectRecord,
+        WakeState,
+        GroupRecord,
+        Meter,
+        ApprovalRecord,
+        relay_protocol::AuditRow,
+        relay_protocol::Catalog,
+        BackgroundRecord,
+        Watcher,
+        WatchLink,
+        ScheduleRecord,
+        relay_protocol::UserQuestion,
+        relay_protocol::Event,
+        RequestRecord,
+        TimerRecord,
+        SetAside,
     ],
+    &[]
 );
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

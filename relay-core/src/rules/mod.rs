@@ -19,6 +19,7 @@ mod materialisation;
 mod members;
 mod messages;
 mod receipts;
+mod retention;
 mod selections;
 mod sessions;
 mod settings;

@@ -2,7 +2,7 @@
 
 use relay_protocol::{Configure, EventKind, Role, Settings};
 
-use super::{Actor, Rule, Tx};
+use super::{Actor, Input, Rule, Tx, retention};
 use crate::{Result, port::Access, records::SettingsRecord};
 
 pub(super) async fn current(tx: &mut Tx<'_>) -> Result<Settings> {
@@ -16,6 +16,11 @@ pub(super) fn store(tx: &mut Tx<'_>, settings: Settings) {
 impl Rule for Configure {
     const ACCESS: Access = Access::Read;
 
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        let retention = self.retention_seconds.filter(|&seconds| seconds > 0);
+        input.range("retention_seconds", retention, retention::MIN_SECONDS..=u32::MAX)
+    }
+
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Settings> {
         if *self != Self::default() {
             actor.must_administer(Role::Owner, "change settings")?;
@@ -26,6 +31,10 @@ impl Rule for Configure {
         settings.request_budget =
             self.request_budget.or(settings.request_budget).filter(|&n| n > 0);
         settings.spawning = self.spawning.unwrap_or(settings.spawning);
+        if let Some(seconds) = self.retention_seconds {
+            settings.retention_seconds = Some(seconds).filter(|&seconds| seconds > 0);
+            retention::restart(tx, settings.retention_seconds);
+        }
         if settings != before {
             store(tx, settings.clone());
             tx.emit(EventKind::Configured);

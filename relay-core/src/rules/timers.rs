@@ -5,7 +5,7 @@ use relay_protocol::{Error, ErrorCode, EventKind, Timestamp};
 use super::{
     Tx,
     attention::{reports, schedules, watchers},
-    claims, coordination, effects, invitations, materialisation, messages,
+    claims, coordination, effects, invitations, materialisation, messages, retention,
     teams::{approvals, audit, spawns},
     wakes,
 };
@@ -81,6 +81,7 @@ pub(crate) async fn settle_due(tx: &mut Tx<'_>) -> Result<bool> {
 async fn fire(tx: &mut Tx<'_>, timer: Timer) -> Result<()> {
     match timer {
         Timer::Abandonment => materialisation::check_abandonment(tx).await,
+        Timer::Retention(place) => retention::enforce(tx, place).await,
         Timer::Invitation(id) => invitations::expire(tx, &id).await,
         Timer::Claim(session, resource) => claims::expire(tx, session, resource),
         Timer::Message(id) => messages::expire(tx, &id).await,

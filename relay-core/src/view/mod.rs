@@ -9,7 +9,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 pub(crate) use cache::Cache;
 use record::Entry;
-pub(crate) use record::{Cell, IntoKey, Page, Record, Scan, missing};
+pub(crate) use record::{Cell, IntoKey, Page, Record, Scan, damaged, missing, name};
 use relay_protocol::Error;
 
 use crate::port::{Direction, Key, Read, StoreError, Table, Transaction, Write};

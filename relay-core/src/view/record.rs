@@ -192,7 +192,7 @@ impl<T: Record> Page<T> {
     }
 }
 
-fn name(table: &Table, key: &[Value]) -> String {
+pub(crate) fn name(table: &Table, key: &[Value]) -> String {
     let key: Vec<_> = key.iter().map(Value::to_string).collect();
     format!("{}/{}", table.name, text::first_chars(&key.join("/"), 200).escape_debug())
 }
@@ -202,7 +202,7 @@ pub(crate) fn missing(table: &Table, key: &[Value]) -> Error {
     Error::new(ErrorCode::Corrupt, format!("the record {name} is missing; see `relay doctor`"))
 }
 
-fn damaged(name: &str) -> Error {
+pub(crate) fn damaged(name: &str) -> Error {
     Error::new(ErrorCode::Corrupt, format!("the record {name} is damaged; see `relay doctor`"))
 }
 

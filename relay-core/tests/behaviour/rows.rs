@@ -1,10 +1,35 @@
 //! The stored rows, read and damaged behind the engine's back.
 
+use std::cell::Cell;
+
 use relay_core::{blocking::block_on, port::*};
 
 use crate::world::World;
 
+thread_local! {
+    /// Whether the test on this thread has broken the invariants on purpose.
+    static TAMPERED: Cell<bool> = const { Cell::new(false) };
+}
+
 impl World {
+    /// Runs a test. Whatever it leaves must then be sound, and survive a move to another store.
+    pub(crate) fn run(self, test: fn(Self)) {
+        TAMPERED.set(false);
+        test(self.restarted());
+        if !TAMPERED.get() && self.exists() {
+            assert_eq!(self.team.doctor().unwrap().problems, []);
+            let (copy, export) = (Self::memory(), self.exported());
+            copy.team.import(export.as_bytes()).unwrap();
+            assert_eq!(copy.exported(), export);
+        }
+    }
+
+    pub(crate) fn exported(&self) -> String {
+        let mut export = Vec::new();
+        self.team.export(&mut export).unwrap();
+        String::from_utf8(export).unwrap()
+    }
+
     pub(crate) fn tables(&self) -> &'static [&'static Table] {
         let (spied, store) = self.faulty();
         block_on(spied.relay.as_async().prepare()).unwrap();
@@ -37,6 +62,7 @@ impl World {
 
     /// Commits `writes`, and the head's body as `edit` leaves it.
     pub(crate) fn tamper(&self, writes: Vec<Write>, edit: impl FnOnce(&str) -> String) {
+        TAMPERED.set(true);
         let transaction = self.transaction(Access::Write);
         let mut head = transaction.head().unwrap().clone();
         head.body = edit(&head.body).into();

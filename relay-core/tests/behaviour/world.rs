@@ -23,17 +23,17 @@ macro_rules! on_every_store {
 
             #[test]
             fn memory() {
-                super::$name(World::memory());
+                World::memory().run(super::$name);
             }
 
             #[test]
             fn sqlite() {
-                super::$name(World::sqlite());
+                World::sqlite().run(super::$name);
             }
 
             #[test]
             fn postgres() {
-                World::postgres().into_iter().for_each(super::$name);
+                World::postgres().into_iter().for_each(|world| world.run(super::$name));
             }
         }
     )*};

@@ -91,6 +91,7 @@ pub(super) async fn incoming(
     }
     let mut inbox = pager.inbox;
     inbox.damaged.extend(stretch.damaged);
+    inbox.pruned = cursor < tx.ledger.pruned_message;
     inbox.has_more = full || edge.is_some();
     inbox.next_cursor = Some(if full { reached } else { edge.unwrap_or(reached) });
     Ok(inbox)

@@ -1,0 +1,169 @@
+//! Rebuilding a workspace, by migration or by import: many bounded commits, with no call let in
+//! between them.
+
+use std::sync::Arc;
+
+use relay_protocol::{Error, ErrorCode, WorkspaceId};
+
+use super::{
+    Engine,
+    batch::{self, Setback},
+    doubt::Doubt,
+    lane::Lane,
+};
+use crate::{
+    Result,
+    port::{Access, Changes, Row, StoreError, Transaction, Write},
+    records::{Bookmark, Format, HeadRecord, Rebuild},
+};
+
+/// The most rows that one commit of a migration reads.
+const MIGRATION_ROWS: usize = 200;
+
+/// What one commit of a rebuild does, besides storing the head.
+pub(crate) enum Edit {
+    Nothing,
+    Write(Vec<Write>),
+    Purge,
+}
+
+fn importing() -> Error {
+    let message = "this workspace is being imported; try again when that is done, or in a minute \
+                   if the import was killed";
+    Error::new(ErrorCode::Unavailable, message)
+}
+
+/// Takes a rebuild one commit further, in place of a batch. Every caller helps, so a rebuild
+/// outlives the process that began it.
+pub(super) async fn attend(
+    engine: &Engine,
+    lane: &Lane,
+    mut store: Box<dyn Transaction>,
+    mut head: HeadRecord,
+    access: Access,
+) -> Result<(), Setback> {
+    let edit = match head.rebuild.take() {
+        Some(Rebuild::Import { until, .. }) if until > engine.host.clock.now() => {
+            return Err(Setback::Failed(importing()));
+        }
+        _ if access != Access::Write => return Err(Setback::MustWrite),
+        Some(Rebuild::Migration { from, place }) => {
+            let (writes, rest) = migrate(engine.format, &mut *store, from, place).await?;
+            head.rebuild = rest;
+            Edit::Write(writes)
+        }
+        Some(Rebuild::Import { .. }) => Edit::Purge,
+        None => Edit::Nothing,
+    };
+    commit(engine, lane, store, head, edit).await
+}
+
+/// Brings the next rows from version `from` to the one after it, and says what is left to do.
+async fn migrate(
+    format: &Format,
+    store: &mut dyn Transaction,
+    from: u32,
+    place: Option<Bookmark>,
+) -> Result<(Vec<Write>, Option<Rebuild>), StoreError> {
+    // By name, since a later program may declare the tables in another order.
+    let table_after = |name: &str| {
+        let later = format.tables.iter().filter(|table| table.name > name);
+        later.min_by_key(|table| table.name).map(|table| Bookmark::new(table, &[]))
+    };
+    let lost = || StoreError::Corrupt("the head's record of a migration is damaged".to_owned());
+    let place = place.or_else(|| table_after("")).ok_or_else(lost)?;
+    let kind = format.kind(&place.table).ok_or_else(lost)?;
+    let read = place.read(kind.table, MIGRATION_ROWS).ok_or_else(lost)?;
+    let rows = store.load(&[read]).await?.concat();
+
+    let to = from.saturating_add(1);
+    let is_last = to >= format.version();
+    let rewrite = |old: &Row| {
+        let body = format.upgrade(kind.table.name, &old.body, from, to);
+        let mut row =
+            Row { cells: old.cells.clone(), body: body.map_or(old.body.clone(), Into::into) };
+        // Only this program's own version can be decoded, and so fill new columns.
+        if is_last && let Some(cells) = kind.cells_of(&row) {
+            row.cells = cells;
+        }
+        (row != *old).then_some(Write::Put(kind.table, row))
+    };
+    let last = rows.last().filter(|_| rows.len() == MIGRATION_ROWS);
+    let next = last.map(|last| Bookmark::new(kind.table, kind.table.key_of(last)));
+    let rest = match next.or_else(|| table_after(kind.table.name)) {
+        None if is_last => None,
+        None => Some(Rebuild::Migration { from: to, place: None }),
+        place => Some(Rebuild::Migration { from, place }),
+    };
+    Ok((rows.iter().filter_map(rewrite).collect(), rest))
+}
+
+async fn commit(
+    engine: &Engine,
+    lane: &Lane,
+    store: Box<dyn Transaction>,
+    mut head: HeadRecord,
+    edit: Edit,
+) -> Result<(), Setback> {
+    let revision = engine.new_revision();
+    let doubt = Doubt::new(store.revision(), revision, &head, matches!(edit, Edit::Purge));
+    let changes = match edit {
+        Edit::Nothing => return Ok(()),
+        Edit::Purge => Changes::Purge { revision },
+        Edit::Write(writes) => {
+            head.marks.record(engine.id(), revision);
+            Changes::Update { revision, head: head.encode()?, writes }
+        }
+    };
+    batch::commit(engine, lane, store, changes, doubt).await
+}
+
+impl Engine {
+    /// Makes one commit that no rule decides. `decide` may run several times, and is given the
+    /// head as it then stands.
+    pub(crate) async fn edit(
+        &self,
+        workspace: &WorkspaceId,
+        decide: impl Fn(&mut HeadRecord) -> Result<Edit>,
+    ) -> Result<()> {
+        self.prepare().await?;
+        // A lane of its own, since the shared one has room for only one commit in doubt.
+        let lane = Lane::new(workspace.clone());
+        for _ in 0..self.host.limits.attempts.max(2) {
+            let attempt = async {
+                let store = self.store.begin(workspace, Access::Write).await?;
+                let mut head = HeadRecord::decode(store.head(), store.revision(), self.format)?;
+                let edit = decide(&mut head).map_err(Setback::Failed)?;
+                commit(self, &lane, store, head, edit).await
+            };
+            match attempt.await {
+                Ok(()) => return Ok(()),
+                Err(Setback::Failed(error)) => return Err(error),
+                Err(Setback::Retry | Setback::MustWrite) => {}
+            }
+        }
+        Err(StoreError::Conflict.into())
+    }
+
+    /// One revision of a workspace in this program's format, to be read at leisure.
+    pub(crate) async fn snapshot(
+        self: &Arc<Self>,
+        workspace: &WorkspaceId,
+    ) -> Result<(Box<dyn Transaction>, HeadRecord)> {
+        self.prepare().await?;
+        for _ in 0..2 {
+            let store = self.store.begin(workspace, Access::Snapshot).await?;
+            let head = HeadRecord::decode(store.head(), store.revision(), self.format)?;
+            if store.head().is_none() {
+                let message = format!("this store has no workspace {workspace}");
+                return Err(Error::new(ErrorCode::NotFound, message));
+            }
+            if head.rebuild.is_none() {
+                return Ok((store, head));
+            }
+            drop(store);
+            self.lane(workspace).submit(self, None).await?;
+        }
+        Err(importing())
+    }
+}

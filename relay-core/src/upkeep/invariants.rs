@@ -1,0 +1,266 @@
+//! What holds between the records of a sound workspace.
+
+use std::collections::BTreeMap;
+
+use relay_protocol::{
+    AuditRow, Event, MemberId, Role, SessionId, SessionState, Standing, Timestamp, UserQuestion,
+};
+
+use super::doctor::{Doctor, Findings};
+use crate::{Result, records::*, view::Record};
+
+pub(super) async fn check(doctor: &mut Doctor, ledger: &Ledger) -> Result<()> {
+    sessions(doctor).await?;
+    members(doctor).await?;
+    mail(doctor, ledger).await?;
+    work(doctor).await?;
+    effects(doctor).await?;
+    teams(doctor, ledger).await?;
+    attention(doctor).await?;
+    log(doctor, ledger).await
+}
+
+/// What has a time needs its timer, or it would never end.
+fn needs_timer(it: &mut Findings, due_at: Timestamp, timer: Timer) {
+    it.needs::<TimerRecord>(TimerRecord { due_at, timer }.cells());
+}
+
+async fn sessions(doctor: &mut Doctor) -> Result<()> {
+    let (mut handle, mut agents) = (None, BTreeMap::<MemberId, u32>::new());
+    let session = |session: SessionRecord, it: &mut Findings| {
+        it.needs::<MemberRecord>(&session.member);
+        session.key.iter().for_each(|key| it.needs::<Credential>(key));
+        if let Some(native_id) = &session.native_id {
+            it.needs::<Binding>((&session.member, &session.harness, native_id));
+        }
+        if let Some(waker) = &session.waker {
+            needs_timer(it, waker.until, Timer::Waker(session.id.clone()));
+        }
+        let shared = handle.replace(session.handle.clone()).as_ref() == Some(&session.handle);
+        it.require(!shared, "has another session's handle");
+        let counts = session.is_agent() && !session.is_closed();
+        *agents.entry(session.member).or_default() += u32::from(counts);
+    };
+    doctor.each_by(SessionRecord::BY_HANDLE, session).await?;
+    let member = |member: MemberRecord, it: &mut Findings| {
+        let (said, found) = (member.agents, agents.get(&member.id).copied().unwrap_or(0));
+        it.require(said == found, format_args!("counts {said} agent sessions, but has {found}"));
+        it.require(
+            !member.revoked || found == 0,
+            "is revoked, but has sessions that are not closed",
+        );
+    };
+    doctor.each(member).await?;
+    doctor.each(|binding: Binding, it| it.needs::<SessionRecord>(&binding.fence.session)).await?;
+    let selection = |selection: SelectionRecord, it: &mut Findings| {
+        it.needs::<SessionRecord>(&selection.session);
+        it.needs::<SessionRecord>(&selection.target);
+    };
+    doctor.each(selection).await
+}
+
+async fn members(doctor: &mut Doctor) -> Result<()> {
+    let mut owners = 0;
+    let member = |member: MemberRecord, it: &mut Findings| {
+        owners += u32::from(member.role == Role::Owner);
+        it.needs::<SessionRecord>(&member.session);
+        member.tokens.iter().for_each(|token| it.needs::<Credential>(token));
+    };
+    doctor.each(member).await?;
+    if owners != 1 {
+        doctor.report("members", format!("has {owners} owners, not one"));
+    }
+    let credential = |credential: Credential, it: &mut Findings| match &credential.grants {
+        Grants::Agents(member) | Grants::Person(member) => it.needs::<MemberRecord>(member),
+        Grants::Session(_, fence) => it.needs::<SessionRecord>(&fence.session),
+        Grants::Spawn(session) => it.needs::<SessionRecord>(session),
+        Grants::Invitation(id) => it.needs::<InvitationRecord>(id),
+    };
+    doctor.each(credential).await?;
+    let invitation = |invitation: InvitationRecord, it: &mut Findings| {
+        it.needs::<Credential>(&invitation.code);
+        needs_timer(it, invitation.expires_at, Timer::Invitation(invitation.id));
+    };
+    doctor.each(invitation).await
+}
+
+async fn mail(doctor: &mut Doctor, ledger: &Ledger) -> Result<()> {
+    let mut pending = BTreeMap::<SessionId, u32>::new();
+    let receipt = |receipt: ReceiptRecord, it: &mut Findings| {
+        it.needs::<MessageRecord>(receipt.seq);
+        let due = receipt.duty.is_pending_at(receipt.state);
+        it.require(due || !receipt.pending, format_args!("is pending though {}", receipt.state));
+        if !pending.contains_key(&receipt.session) {
+            it.needs::<Mailbox>(&receipt.session);
+        }
+        *pending.entry(receipt.session).or_default() += u32::from(receipt.pending);
+    };
+    doctor.each(receipt).await?;
+    let mailbox = |mailbox: Mailbox, it: &mut Findings| {
+        it.needs::<SessionRecord>(&mailbox.session);
+        let (said, found) = (mailbox.pending, pending.get(&mailbox.session).copied().unwrap_or(0));
+        it.require(said == found, format_args!("counts {said} pending messages, but has {found}"));
+    };
+    doctor.each(mailbox).await?;
+    let message = |message: MessageRecord, it: &mut Findings| {
+        it.require(message.seq <= ledger.last_message, "is numbered past the head's last message");
+        it.require(MessageRecord::seq_of(&message.id) == Some(message.seq), "has another's id");
+        message.sender().into_iter().for_each(|sender| it.needs::<Mailbox>(sender));
+        message.to.iter().for_each(|to| it.needs::<ReceiptRecord>((to, message.seq)));
+        if message.standing == Standing::Current {
+            message.roots.iter().for_each(|&root| it.needs::<DecisionHead>((root, message.seq)));
+        }
+    };
+    doctor.each(message).await?;
+    doctor.each(|head: DecisionHead, it| it.needs::<MessageRecord>(head.seq)).await
+}
+
+async fn work(doctor: &mut Doctor) -> Result<()> {
+    let claim = |claim: ClaimRecord, it: &mut Findings| {
+        it.needs::<SessionRecord>(&claim.session);
+        needs_timer(it, claim.expires_at, Timer::Claim(claim.session, claim.resource));
+    };
+    doctor.each(claim).await?;
+    let task = |task: TaskRecord, it: &mut Findings| {
+        it.needs::<SessionRecord>(&task.coordinator.session);
+        it.needs::<SessionRecord>(&task.peer.session);
+        it.needs::<StepRecord>((&task.id, task.version));
+        if task.status.is_active() {
+            needs_timer(it, task.deadline, Timer::Deadline(task.id));
+        }
+    };
+    doctor.each(task).await?;
+    let step = |step: StepRecord, it: &mut Findings| match step.entry.version {
+        0 | 1 => it.needs::<TaskRecord>(&step.task),
+        version => it.needs::<StepRecord>((&step.task, version - 1)),
+    };
+    doctor.each(step).await
+}
+
+async fn effects(doctor: &mut Doctor) -> Result<()> {
+    let effect = |effect: EffectRecord, it: &mut Findings| {
+        it.needs::<SessionRecord>(&effect.session);
+        needs_timer(it, effect.until, Timer::Effect(effect.id));
+    };
+    doctor.each(effect).await?;
+    let wakes = |wakes: WakeState, it: &mut Findings| {
+        wakes.effect.iter().for_each(|effect| it.needs::<EffectRecord>(effect));
+        if let Some(at) = wakes.retry_at {
+            needs_timer(it, at, Timer::Wake(wakes.session));
+        }
+    };
+    doctor.each(wakes).await
+}
+
+async fn teams(doctor: &mut Doctor, ledger: &Ledger) -> Result<()> {
+    let mut parents = BTreeMap::new();
+    let session = |session: SessionRecord, it: &mut Findings| {
+        let Place { parent, spawn, .. } = &session.place;
+        if let Some(parent) = parent {
+            it.needs::<SessionRecord>(parent);
+            let mut ancestors = std::iter::successors(Some(parent), |&id| parents.get(id));
+            // The link that would close a ring is never recorded, so this walk always ends.
+            let ring = ancestors.any(|id| *id == session.id);
+            it.require(!ring, "is its own ancestor");
+            parents.extend((!ring).then(|| (session.id.clone(), parent.clone())));
+        }
+
+        if let Some(origin) = spawn.as_ref().filter(|_| session.state == SessionState::Starting) {
+            origin.grant.iter().for_each(|grant| it.needs::<Credential>(grant));
+            needs_timer(it, origin.join_by, Timer::Join(session.id.clone()));
+        }
+    };
+    doctor.each(session).await?;
+    let group = |group: GroupRecord, it: &mut Findings| {
+        group.head.iter().chain(&group.order).for_each(|id| it.needs::<SessionRecord>(id));
+    };
+    doctor.each(group).await?;
+    let approval = |record: ApprovalRecord, it: &mut Findings| {
+        it.needs::<SessionRecord>(&record.approval.session_id);
+        needs_timer(it, record.expires_at, Timer::Approval(record.approval.id));
+    };
+    doctor.each(approval).await?;
+    let row = |row: AuditRow, it: &mut Findings| {
+        it.require(row.seq <= ledger.last_audit, "is numbered past the head's last audit row");
+    };
+    doctor.each(row).await
+}
+
+async fn attention(doctor: &mut Doctor) -> Result<()> {
+    let background = |record: BackgroundRecord, it: &mut Findings| {
+        it.needs::<SessionRecord>(&record.session);
+        if let Some(at) = record.drop_at {
+            needs_timer(it, at, Timer::Output(record.session, record.task.id));
+        }
+    };
+    doctor.each(background).await?;
+    let watcher = |watcher: Watcher, it: &mut Findings| {
+        it.needs::<SessionRecord>(&watcher.session);
+        watcher.links.iter().for_each(|target| it.needs::<WatchLink>((target, &watcher.session)));
+        if let Some(at) = watcher.due_at {
+            needs_timer(it, at, Timer::Watcher(watcher.session));
+        }
+    };
+    doctor.each(watcher).await?;
+    doctor.each(|link: WatchLink, it| it.needs::<Watcher>(&link.watcher)).await?;
+    let schedule = |ScheduleRecord { schedule, .. }, it: &mut Findings| {
+        it.needs::<SessionRecord>(&schedule.session_id);
+        it.needs::<SessionRecord>(&schedule.setter_id);
+        if let Some(at) = schedule.next_at {
+            needs_timer(it, at, Timer::Schedule(schedule.id));
+        }
+    };
+    doctor.each(schedule).await?;
+    let question = |question: UserQuestion, it: &mut Findings| {
+        it.needs::<SessionRecord>(&question.session_id);
+        it.needs::<SessionRecord>(&question.asker_id);
+    };
+    doctor.each(question).await
+}
+
+/// A timer is cancelled with its record, so one without it shows that the record was lost.
+fn needs_subject(it: &mut Findings, timer: &Timer) {
+    match timer {
+        Timer::Invitation(id) => it.needs::<InvitationRecord>(id),
+        Timer::Claim(session, resource) => it.needs::<ClaimRecord>((session, resource)),
+        Timer::Deadline(id) => it.needs::<TaskRecord>(id),
+        Timer::Effect(id) => it.needs::<EffectRecord>(id),
+        Timer::Approval(id) => it.needs::<ApprovalRecord>(id),
+        Timer::Watcher(session) => it.needs::<Watcher>(session),
+        Timer::Schedule(id) => it.needs::<ScheduleRecord>(id),
+        Timer::Output(session, task) => it.needs::<BackgroundRecord>((session, task)),
+        Timer::Retention(_) => it.needs::<SettingsRecord>(SettingsRecord::KEY),
+        _ => {}
+    }
+}
+
+async fn log(doctor: &mut Doctor, ledger: &Ledger) -> Result<()> {
+    let kept = ledger.pruned_event.saturating_add(1)..=ledger.last_event;
+    doctor
+        .each(|event: Event, it| it.require(kept.contains(&event.seq), "is outside the log"))
+        .await?;
+    let expected = ledger.last_event.saturating_sub(ledger.pruned_event);
+    if let missing @ 1.. = expected.saturating_sub(doctor.count::<Event>()) {
+        doctor.report(
+            "events",
+            format!("lacks {missing} of the events {} to {}", kept.start(), kept.end()),
+        );
+    }
+
+    let mut retention = ledger.prune_at;
+    let timer = |timer: TimerRecord, it: &mut Findings| {
+        let in_time = ledger.next_timer.is_some_and(|next| next <= timer.due_at);
+        it.require(in_time, "is due before the head's next timer, so it would run late or never");
+        needs_subject(it, &timer.timer);
+        retention.take_if(|_| matches!(timer.timer, Timer::Retention(_)));
+    };
+    doctor.each(timer).await?;
+    if retention.is_some() {
+        doctor.report("head", "has a retention without its timer; set the retention again");
+    }
+
+    let aside = |timer: SetAside, it: &mut Findings| {
+        it.require(false, format_args!("did not run at {}: {}", timer.at, timer.cause));
+    };
+    doctor.each(aside).await
+}
