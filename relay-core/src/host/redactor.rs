@@ -26,6 +26,7 @@ impl<F: Fn(&str) -> Option<String> + Send + Sync + 'static> Redactor for F {
 pub struct StandardRedactor;
 
 const MARK: &str = "[redacted]";
+const SHORTEST_KEY: usize = 20;
 
 impl Redactor for StandardRedactor {
     fn redact(&self, text: &str) -> Option<String> {
@@ -50,12 +51,23 @@ impl Redactor for StandardRedactor {
 /// Looks for a secret that is introduced by the first `word` bytes of `text`.
 fn find(text: &str, word: usize) -> Option<Range<usize>> {
     let (name, rest) = text.split_at(word);
+    if is_prose(name, rest) {
+        return None;
+    }
     let after_name = |found: Range<usize>| word + found.start..word + found.end;
     private_key(text)
         .or_else(|| known_key(text, name))
         .or_else(|| bearer(name, rest).map(after_name))
         .or_else(|| url_password(rest).map(after_name))
         .or_else(|| assignment(name, rest).map(after_name))
+}
+
+/// Whether this is a short word with another after it, as most are, which can start no secret.
+fn is_prose(word: &str, rest: &str) -> bool {
+    matches!(rest.as_bytes(), [b' ', next, ..] if next.is_ascii_alphanumeric())
+        && word.len() < SHORTEST_KEY
+        && !word.starts_with('-')
+        && !word.eq_ignore_ascii_case("bearer")
 }
 
 fn is_word(byte: u8) -> bool {
@@ -85,7 +97,7 @@ fn known_key(text: &str, word: &str) -> Option<Range<usize>> {
         ("glpat-", 20), ("xoxb-", 16), ("xoxp-", 16), ("xoxa-", 16), ("xapp-", 16), ("AIza", 30),
         ("npm_", 36), ("pypi-", 50), ("hf_", 30), ("gsk_", 40), ("xai-", 40),
     ];
-    if word.len() < 20 {
+    if word.len() < SHORTEST_KEY {
         return jwt(text);
     }
     // Ours are found even when glued to other text, since they open this very store.
