@@ -58,6 +58,8 @@ struct Queue {
     waiting: BTreeMap<u64, Option<Waker>>,
     answers: BTreeMap<u64, Answer>,
     tickets: u64,
+    /// How many callers the last batch answered.
+    answered: usize,
     driver: Driver,
     /// Whether the batch has been woken since it was last polled.
     woken: bool,
@@ -99,7 +101,7 @@ impl Lane {
         engine: &Arc<Engine>,
         call: Option<Call>,
     ) -> Answer {
-        let ticket = {
+        let (ticket, others_may_follow) = {
             let mut queue = lock(&self.queue);
             if queue.waiting.len() >= engine.host.limits.queued_calls {
                 let message = "too many calls are waiting on this workspace; try again shortly";
@@ -109,8 +111,12 @@ impl Lane {
             let number = queue.tickets;
             queue.waiting.insert(number, None);
             queue.jobs.push_back(Job { ticket: number, call });
-            Ticket { lane: self, engine, number }
+            (Ticket { lane: self, engine, number }, queue.jobs.len() < queue.answered)
         };
+        // Or the first of a crowd to call again would take a commit to itself while the rest wait.
+        if others_may_follow {
+            futures_lite::future::yield_now().await;
+        }
         std::future::poll_fn(|context| ticket.poll(context)).await
     }
 }
@@ -186,6 +192,7 @@ impl Ticket<'_> {
 
 fn finish(mut queue: MutexGuard<'_, Queue>, finished: Finished) {
     queue.driver = Driver::Idle;
+    queue.answered = finished.answers.len();
     for job in finished.deferred.into_iter().rev() {
         if queue.waiting.contains_key(&job.ticket) {
             queue.jobs.push_front(job);
