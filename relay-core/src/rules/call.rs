@@ -79,9 +79,12 @@ impl Call {
     }
 
     /// The inner error is a refusal that has staged its aftermath. The outer keeps nothing.
+    ///
+    /// Rare branches are boxed here and along a send, since a future is as large as its largest
+    /// branch and is copied whole at each level that awaits it.
     async fn run(&self, tx: &mut Tx<'_>) -> Result<Result<Outcome>> {
         if tx.ledger.phase == Phase::Absent {
-            members::found(tx).await?;
+            Box::pin(members::found(tx)).await?;
         }
         let mut actor = callers::identify(tx, &self.caller, self.gate).await?;
         // A retry comes before every check that could have changed since the first attempt.
@@ -94,7 +97,7 @@ impl Call {
                     Err(refusal) if !tx.aftermath.is_empty() => {
                         tx.roll_back(&before);
                         for aftermath in std::mem::take(&mut tx.aftermath) {
-                            aftermath.keep(tx).await?;
+                            Box::pin(aftermath.keep(tx)).await?;
                         }
                         return Ok(Err(refusal));
                     }
@@ -116,7 +119,9 @@ impl Call {
             _ => actor.fence,
         };
         let inbox = match &fence {
-            Some(fence) if self.attach_inbox => receipts::attached_inbox(tx, fence).await?,
+            Some(fence) if self.attach_inbox => {
+                Box::pin(receipts::attached_inbox(tx, fence)).await?
+            }
             _ => None,
         };
         Ok(Ok(Outcome { response, inbox, fence }))

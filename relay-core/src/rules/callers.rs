@@ -174,7 +174,7 @@ pub(super) async fn identify(tx: &mut Tx<'_>, caller: &Caller, gate: Gate) -> Re
             }
         },
     };
-    let member = match tx.get::<MemberRecord>(&id).await? {
+    let member = match tx.get_shared::<MemberRecord>(&id).await? {
         Some(member) if !member.revoked => member,
         Some(_) => return Err(unauthenticated("this member's access has been revoked")),
         None => return Err(unauthenticated(format!("there is no member {}", quote(id.as_str())))),
@@ -220,12 +220,13 @@ pub(super) async fn let_in(
     };
     let Some(fence) = &actor.fence else {
         if let (Some(open), Gate::Active | Gate::Closing) = (conversation, gate) {
-            actor.fence = Some(sessions::open_at_first_use(tx, actor, open).await?.fence());
+            actor.fence =
+                Some(Box::pin(sessions::open_at_first_use(tx, actor, open)).await?.fence());
         }
         return Ok(());
     };
     match generations::check(tx, fence).await {
-        Ok(session) if gate == Gate::Active => sessions::come_back(tx, session, conversation),
+        Ok(session) if gate == Gate::Active => sessions::come_back(tx, &session, conversation),
         Err(error) if gate != Gate::Closing || error.code() != ErrorCode::Closed => {
             return Err(error);
         }

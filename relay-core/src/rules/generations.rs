@@ -1,5 +1,7 @@
 //! Generations: the fence that leaves a session with one holder, and the two ways that it moves.
 
+use std::sync::Arc;
+
 use relay_protocol::*;
 
 use super::{Input, Tx, attention::watchers, sessions, wakes};
@@ -11,8 +13,8 @@ use crate::{
 };
 
 /// The session behind a fence, if the fence is current and the session is not closed.
-pub(super) async fn check(tx: &mut Tx<'_>, fence: &Fence) -> Result<SessionRecord> {
-    match tx.get::<SessionRecord>(&fence.session).await? {
+pub(super) async fn check(tx: &mut Tx<'_>, fence: &Fence) -> Result<Arc<SessionRecord>> {
+    match tx.get_shared::<SessionRecord>(&fence.session).await? {
         Some(session) if session.fence() == *fence && !session.is_closed() => Ok(session),
         Some(session) if session.generation > fence.generation => Err(stale(&session)),
         // Closed, or purged. After a purge another session may even have the same id.

@@ -58,7 +58,7 @@ pub(super) async fn resolve(
     let (name, session): (_, SessionRecord) = match target {
         Target::Session(name) => match sessions::by_handle(tx, name.as_str()).await? {
             Some(session) => (name.as_str(), session),
-            None => return Err(sessions::not_found(tx, actor, name.as_str()).await?),
+            None => return Err(Box::pin(sessions::not_found(tx, actor, name.as_str())).await?),
         },
         Target::Member(member) => match tx.get::<SelectionRecord>((own, member)).await? {
             // Never another of the member's sessions: the caller chose this conversation.

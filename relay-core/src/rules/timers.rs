@@ -64,7 +64,7 @@ pub(crate) async fn settle_due(tx: &mut Tx<'_>) -> Result<bool> {
         let savepoint = tx.savepoint();
         let fired = async {
             for record in first.whole()? {
-                fire(tx, record.timer).await?;
+                Box::pin(fire(tx, record.timer)).await?;
             }
             materialisation::conclude(tx, &savepoint).await
         };

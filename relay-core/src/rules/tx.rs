@@ -1,5 +1,7 @@
 //! All that a rule can see and do.
 
+use std::sync::Arc;
+
 use relay_protocol::{EventKind, Timestamp};
 
 use super::{Stir, teams::Aftermath};
@@ -56,13 +58,25 @@ impl<'a> Tx<'a> {
     }
 
     pub(super) async fn get<T: Record>(&mut self, key: impl IntoKey) -> Result<Option<T>> {
-        self.view.get(key.key()).await
+        Ok(self.view.find(key.key()).await?.ok().map(Arc::unwrap_or_clone))
     }
 
     /// A record that another one points at, so that its absence is damage.
     pub(super) async fn need<T: Record>(&mut self, key: impl IntoKey) -> Result<T> {
-        let key = key.key();
-        self.view.get(key.clone()).await?.ok_or_else(|| crate::view::missing(T::TABLE, &key))
+        self.need_shared(key).await.map(Arc::unwrap_or_clone)
+    }
+
+    /// Like [`get`](Self::get) without the copy, for the path that every call takes.
+    pub(super) async fn get_shared<T: Record>(
+        &mut self,
+        key: impl IntoKey,
+    ) -> Result<Option<Arc<T>>> {
+        Ok(self.view.find(key.key()).await?.ok())
+    }
+
+    /// Like [`need`](Self::need) without the copy.
+    pub(super) async fn need_shared<T: Record>(&mut self, key: impl IntoKey) -> Result<Arc<T>> {
+        self.view.find(key.key()).await?.map_err(|key| crate::view::missing(T::TABLE, &key))
     }
 
     pub(super) async fn scan<T: Record>(&mut self, scan: Scan<T>) -> Result<Page<T>> {

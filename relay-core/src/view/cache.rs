@@ -10,10 +10,13 @@ const OVERHEAD: usize = 200;
 
 type ScanKey = (&'static str, Key, Key, Direction, usize);
 
+#[expect(clippy::disallowed_types, reason = "it is never iterated, so its order cannot show")]
+type Points = std::collections::HashMap<Address, Option<Arc<Entry>>>;
+
 #[derive(Default)]
 pub(crate) struct Cache {
     /// `None` records that there is no such row.
-    points: BTreeMap<Address, Option<Arc<Entry>>>,
+    points: Points,
     /// By table, since any write to a table may outdate any scan of it.
     scans: BTreeMap<&'static str, BTreeMap<ScanKey, Vec<Arc<Entry>>>>,
     /// Everything taken in since the last flush, which is at least what is held.

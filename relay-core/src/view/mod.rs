@@ -33,14 +33,19 @@ impl<'a> View<'a> {
         Self { store, cache, staged: BTreeMap::new(), undo: Vec::new(), fault: None }
     }
 
-    pub(crate) async fn get<T: Record>(&mut self, key: Key) -> Result<Option<T>, Error> {
+    /// The record with this key, shared with the cache, or the key again if there is none.
+    pub(crate) async fn find<T: Record>(&mut self, key: Key) -> Result<Result<Arc<T>, Key>, Error> {
         let address = (T::TABLE.name, key);
         let known = self.staged.get(&address).map(|(_, entry)| entry);
-        let entry = match known.or_else(|| self.cache.point(&address)) {
-            Some(entry) => entry.clone(),
-            None => self.load(&[Read::get(T::TABLE, address.1)]).await?.concat().pop(),
-        };
-        entry.map(|entry| entry.decode()).transpose()
+        match known.or_else(|| self.cache.point(&address)) {
+            Some(Some(entry)) => entry.share().map(Ok),
+            Some(None) => Ok(Err(address.1)),
+            None => {
+                let read = Read::get(T::TABLE, address.1);
+                let entry = self.load(std::slice::from_ref(&read)).await?.concat().pop();
+                Ok(entry.map(|entry| entry.share()).transpose()?.ok_or(read.prefix))
+            }
+        }
     }
 
     pub(crate) async fn scan<T: Record>(&mut self, scan: Scan<T>) -> Result<Page<T>, Error> {
@@ -95,8 +100,9 @@ impl<'a> View<'a> {
     /// it must be flushed unless that commit succeeds.
     pub(crate) fn into_writes(self) -> Result<Vec<Write>, Error> {
         let mut writes = Vec::with_capacity(self.staged.len());
+        let mut buffer = Vec::with_capacity(1_000);
         for (address, (table, entry)) in self.staged {
-            let row = entry.as_ref().map(|entry| entry.encode()).transpose()?;
+            let row = entry.as_ref().map(|entry| entry.encode(&mut buffer)).transpose()?;
             self.cache.write(&address, entry, row.as_ref().map_or(0, |row| row.body.len()));
             writes.push(row.map_or(Write::Delete(table, address.1), |row| Write::Put(table, row)));
         }

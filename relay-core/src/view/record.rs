@@ -210,16 +210,16 @@ pub(crate) fn damaged(name: &str) -> Error {
 pub(super) struct Entry {
     /// The body is empty until a staged entry is encoded.
     row: Row,
-    value: OnceLock<Option<Box<dyn Erased>>>,
+    value: OnceLock<Option<Arc<dyn Erased>>>,
 }
 
 trait Erased: Any + Send + Sync {
-    fn to_json(&self) -> serde_json::Result<String>;
+    fn write_json(&self, buffer: &mut Vec<u8>) -> serde_json::Result<()>;
 }
 
 impl<T: Record> Erased for T {
-    fn to_json(&self) -> serde_json::Result<String> {
-        serde_json::to_string(self)
+    fn write_json(&self, buffer: &mut Vec<u8>) -> serde_json::Result<()> {
+        serde_json::to_writer(buffer, self)
     }
 }
 
@@ -230,7 +230,7 @@ impl Entry {
 
     pub(super) fn staged<T: Record>(record: T) -> Self {
         let row = Row { cells: record.cells(), body: Arc::default() };
-        Self { row, value: OnceLock::from(Some(Box::new(record) as Box<dyn Erased>)) }
+        Self { row, value: OnceLock::from(Some(Arc::new(record) as Arc<dyn Erased>)) }
     }
 
     pub(super) fn key(&self, table: &Table) -> &[Value] {
@@ -252,18 +252,25 @@ impl Entry {
     }
 
     pub(super) fn decode<T: Record>(&self) -> Result<T, Error> {
+        self.share().map(Arc::unwrap_or_clone)
+    }
+
+    pub(super) fn share<T: Record>(&self) -> Result<Arc<T>, Error> {
         let value = self.value.get_or_init(|| {
             let record: T = serde_json::from_str(&self.row.body).ok()?;
             // A body that disagrees with its key would be written back as a different row.
-            record.cells().starts_with(self.key(T::TABLE)).then(|| Box::new(record) as _)
+            record.cells().starts_with(self.key(T::TABLE)).then(|| Arc::new(record) as _)
         });
-        let record = value.as_deref().and_then(|value| (value as &dyn Any).downcast_ref::<T>());
-        record.cloned().ok_or_else(|| damaged(&self.name(T::TABLE)))
+        let record =
+            value.clone().and_then(|value| Arc::<dyn Any + Send + Sync>::downcast(value).ok());
+        record.ok_or_else(|| damaged(&self.name(T::TABLE)))
     }
 
-    pub(super) fn encode(&self) -> Result<Row, Error> {
+    pub(super) fn encode(&self, buffer: &mut Vec<u8>) -> Result<Row, Error> {
         let Some(Some(value)) = self.value.get() else { return Ok(self.row.clone()) };
-        let body = value.to_json().map_err(|error| damaged(&error.to_string()))?;
+        buffer.clear();
+        value.write_json(buffer).map_err(|error| damaged(&error.to_string()))?;
+        let body = str::from_utf8(buffer).map_err(|error| damaged(&error.to_string()))?;
         Ok(Row { cells: self.row.cells.clone(), body: body.into() })
     }
 }

@@ -265,7 +265,7 @@ impl Rule for Report {
             {
                 return Ok(Done::default());
             }
-            sessions::come_back(tx, session, None);
+            sessions::come_back(tx, &session, None);
             sessions::note_activity(tx, &id, false, true).await?;
         }
         let before: SessionRecord = tx.need(&id).await?;

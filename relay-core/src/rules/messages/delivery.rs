@@ -49,7 +49,8 @@ pub(in crate::rules) async fn draft_from(
     kind: MessageKind,
     text: String,
 ) -> Result<MessageRecord> {
-    let SessionRecord { id: session, member, handle, .. } = actor.session(tx).await?;
+    let own = tx.need_shared::<SessionRecord>(actor.own_id()?).await?;
+    let (session, member, handle) = (own.id.clone(), own.member.clone(), own.handle.clone());
     let hops = next_hops(tx, actor).await?;
     let from = Some(Sender { session, member, handle, person: actor.verified });
     Ok(MessageRecord { from, hops, ..draft(tx, kind, text) })
@@ -113,7 +114,7 @@ impl<'a> Audience<'a> {
             present.retain(|other| {
                 sessions::signs(tx, other).presence(tx.limits) != Presence::Offline
             });
-            return self.widen(tx, present).await;
+            return Box::pin(self.widen(tx, present)).await;
         }
         for target in to {
             let session = selections::resolve(tx, self.actor, target, replying_to).await?;
@@ -243,7 +244,7 @@ pub(in crate::rules) async fn store(
     tx.emit(EventKind::MessageSent { message_id: message_id.clone(), kind, from, to, room });
     tx.put(message);
     for recipient in recipients.iter().filter(|_| urgency > Urgency::Quiet) {
-        wakes::consider(tx, recipient).await?;
+        Box::pin(wakes::consider(tx, recipient)).await?;
     }
     Ok(make!(Sent { message_id, deliveries, skipped: 0, redacted: tx.redacted }))
 }

@@ -166,7 +166,7 @@ impl Rule for Post {
         delivery::expire_after(&mut message, self.ttl_seconds);
         let mut replying_to = None;
         if let Some(id) = &self.thread {
-            let (earlier, _) = find(tx, actor, id).await?;
+            let (earlier, _) = Box::pin(find(tx, actor, id)).await?;
             delivery::join_thread(&mut message, &earlier);
             let to_caller = !earlier.room && earlier.to.contains(actor.own_id()?);
             replying_to = earlier.sender().filter(|_| to_caller).cloned();
@@ -175,7 +175,7 @@ impl Rule for Post {
         audience.address(tx, &self.to, self.live, replying_to.as_ref()).await?;
         let concerned = decisions::link(tx, actor, &mut audience.message, self).await?;
         if !concerned.is_empty() {
-            audience.widen(tx, concerned).await?;
+            Box::pin(audience.widen(tx, concerned)).await?;
         }
         audience.deliver(tx).await
     }

@@ -58,12 +58,13 @@ pub(super) async fn note_activity(
     writing: bool,
     progress: bool,
 ) -> Result<()> {
-    let mut session: SessionRecord = tx.need(id).await?;
+    let session = tx.need_shared::<SessionRecord>(id).await?;
     let cadence = session.heartbeat_seconds.unwrap_or(tx.limits.heartbeat_seconds);
     let grain = if writing { 1 } else { tx.limits.activity_stamp_seconds.min(cadence) };
     let is_old = |at: Timestamp| tx.now > at && tx.now.since(at) >= seconds(grain);
     let progressed = progress && session.activity.progress_at.is_some_and(is_old);
     if (progressed || is_old(session.last_seen)) && !session.is_closed() {
+        let mut session = SessionRecord::clone(&session);
         session.last_seen = session.last_seen.max(tx.now);
         session.activity.progress_at.iter_mut().filter(|_| progress).for_each(|at| *at = tx.now);
         tx.put(session);
@@ -72,15 +73,19 @@ pub(super) async fn note_activity(
 }
 
 /// Brings a calling session back if it was away, and follows its conversation to a new process.
-pub(super) fn come_back(tx: &mut Tx<'_>, mut session: SessionRecord, conversation: Option<&Open>) {
+pub(super) fn come_back(tx: &mut Tx<'_>, session: &SessionRecord, conversation: Option<&Open>) {
     let away = session.state == SessionState::Away;
     let caller = conversation.and_then(|open| open.process.as_ref());
     let same = |(a, b): (&Process, &Process)| (a.pid, a.start_time) == (b.pid, b.start_time);
     let renamed = caller.zip(session.process.as_ref()).is_some_and(same);
     let moved = caller.is_some()
         && caller != session.process.as_ref()
-        && (away || session.process.is_none() || renamed || is_dead(tx, &session))
+        && (away || session.process.is_none() || renamed || is_dead(tx, session))
         && liveness(tx, caller) != Liveness::Dead;
+    if !moved && !away {
+        return;
+    }
+    let mut session = session.clone();
     if moved {
         session.process = caller.cloned();
     }

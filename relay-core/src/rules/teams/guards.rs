@@ -63,7 +63,7 @@ pub(in crate::rules) async fn admit_message(
         tx.put(thread);
     }
     if limits.tree_per_minute > 0 || limits.tree_per_hour > 0 {
-        admit_to_tree(tx, actor).await?;
+        Box::pin(admit_to_tree(tx, actor)).await?;
     }
     Ok(())
 }

@@ -69,7 +69,7 @@ pub(in crate::rules) async fn decide(
     if is_unbound(tx, from) && is_unbound(tx, to) {
         return Ok(Verdict::Admitted);
     }
-    let (from, to) = (lineage(tx, from).await?, lineage(tx, to).await?);
+    let (from, to) = (Box::pin(lineage(tx, from)).await?, Box::pin(lineage(tx, to)).await?);
     Ok(scope::decide(&tx.host.policy, &from, &to, occasion))
 }
 
@@ -170,14 +170,24 @@ pub(in crate::rules) async fn must_reach(
     to: &SessionRecord,
     reply: bool,
 ) -> Result<()> {
-    let (from, occasion) =
-        (actor.session(tx).await?, Occasion { from_verified_person: actor.verified, reply });
+    let from = tx.need_shared(actor.own_id()?).await?;
+    let occasion = Occasion { from_verified_person: actor.verified, reply };
     let verdict = decide(tx, &from, to, occasion).await?;
     if verdict.passes() {
         return Ok(());
     }
+    Box::pin(refuse(tx, actor, name, to, &verdict)).await
+}
+
+async fn refuse(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    name: &str,
+    to: &SessionRecord,
+    verdict: &Verdict,
+) -> Result<()> {
     let error = if has_authority(tx, actor, to).await? {
-        forbidden(format!("{}; change that scope first", reason(tx, actor, &verdict).await?))
+        forbidden(format!("{}; change that scope first", reason(tx, actor, verdict).await?))
     } else {
         sessions::not_found(tx, actor, name).await?
     };
