@@ -160,7 +160,8 @@ impl Store for SqliteStore {
     async fn changed(&self, workspace: &WorkspaceId, seen: Revision) -> Result<(), StoreError> {
         // Listen first, or a commit could slip between the check and the sleep.
         let waiter = Watch::listen(&self.0, workspace, seen)?;
-        if self.0.query(|connection| rows::revision(connection, workspace)).await? == seen {
+        let now = self.0.deadline().retry(|| Watch::revision(&self.0, workspace)).await;
+        if now.map_err(|cause| error::explain(self.path(), &cause))? == seen {
             waiter.woken().await;
         }
         Ok(())

@@ -31,8 +31,10 @@ pub(crate) struct Watch {
     waiters: Arc<Waiters>,
     poller: Mutex<Poller>,
     /// The poller's connection and its last `data_version`, which means nothing on another one.
-    probe: Mutex<Option<(Connection, Option<i64>)>>,
+    probe: Mutex<Option<Probe>>,
 }
+
+type Probe = (Connection, Option<i64>);
 
 #[derive(Debug, Default)]
 struct Poller {
@@ -74,6 +76,15 @@ impl Watch {
         let group = waiters.entry(key.clone()).or_default();
         group.size += 1;
         Ok(Waiter { watch, key, listener: group.changed.listen() })
+    }
+
+    /// Reads on the poller's connection if that is free. A waiter looks after every commit, and by
+    /// taking the writer's connection would leave the writer one whose cached pages are stale.
+    pub(crate) fn revision(shared: &Shared, workspace: &WorkspaceId) -> rusqlite::Result<Revision> {
+        match shared.watch.probe.try_lock().as_deref_mut() {
+            Ok(probe) => rows::revision(&opened(shared, probe)?.0, workspace),
+            Err(_) => rows::revision(&shared.pool.take()?.connection, workspace),
+        }
     }
 
     pub(crate) fn wake(&self, workspace: &WorkspaceId) {
@@ -131,13 +142,17 @@ fn start_polling(shared: &Arc<Shared>) -> Result<(), StoreError> {
     }
 }
 
+fn opened<'p>(shared: &Shared, probe: &'p mut Option<Probe>) -> rusqlite::Result<&'p mut Probe> {
+    match probe {
+        Some(probe) => Ok(probe),
+        unopened => Ok(unopened.insert((shared.pool.connect()?, None))),
+    }
+}
+
 fn poll(shared: &Shared) -> rusqlite::Result<()> {
     let watch = &shared.watch;
     let mut probe = locked(&watch.probe);
-    let (connection, last) = match &mut *probe {
-        Some(probe) => probe,
-        unopened => unopened.insert((shared.pool.connect()?, None)),
-    };
+    let (connection, last) = opened(shared, &mut probe)?;
     let version = connection.prepare_cached("PRAGMA data_version")?.query_row([], |r| r.get(0))?;
     if *last != Some(version) {
         // Listed before the snapshot is taken, so that nobody has seen a later state than it shows.
