@@ -1,0 +1,35 @@
+//! The rows. Each gives its own figure, and any that belong beside it.
+
+mod footprint;
+mod history;
+mod processes;
+mod scaling;
+mod sends;
+mod waiting;
+
+pub(crate) use footprint::fill_workspaces;
+pub(crate) use waiting::answer_wakes;
+
+use crate::{Result, figure::Figure, site::Site};
+
+type Figures = Result<Vec<Figure>>;
+type Row = (&'static str, fn(&Site) -> Figures);
+
+pub(crate) const ROWS: &[Row] = &[
+    ("sqlite_send", sends::sqlite),
+    ("sqlite_send_64", sends::sqlite_64),
+    ("sqlite_fairness", processes::sqlite_fairness),
+    ("postgres_send", sends::postgres),
+    ("postgres_send_32", sends::postgres_32),
+    ("memory_send", sends::memory),
+    ("idle_waiters", waiting::idle_waiters),
+    ("scope_size", scaling::scope),
+    ("schedule_tick", scaling::schedules),
+    ("wake", waiting::wake),
+    ("idle_cpu", waiting::idle_cpu),
+    ("postgres_shared", processes::postgres_shared),
+    ("bytes_per_message", footprint::bytes_per_message),
+    ("memory_workspaces", footprint::memory_workspaces),
+    // Last, since the disk is busy for a while with the file that it writes.
+    ("history", history::history),
+];

@@ -1,0 +1,56 @@
+//! Every row runs, at a tiny size. No figure is judged here.
+
+use std::{fs, process::Command};
+
+use serde_json::Value;
+
+fn benches() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_relay-benches"))
+}
+
+#[test]
+fn a_quick_run_measures_every_target_and_rewrites_only_its_part_of_the_page() {
+    let docs = tempfile::tempdir().unwrap();
+    let read = |name: &str| fs::read_to_string(docs.path().join(name)).unwrap();
+    let page = "Before\n<!-- measured -->\nStale\n<!-- /measured -->\nAfter\n";
+    fs::write(docs.path().join("performance.md"), page).unwrap();
+    let mut run = benches();
+    let output =
+        run.args(["--quick", "--json", "--page", "--docs"]).arg(docs.path()).output().unwrap();
+    let log = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{log}");
+
+    let mut expected = vec![
+        "sqlite_send",
+        "sqlite_send_64",
+        "sqlite_fairness",
+        "postgres_send",
+        "postgres_send_32",
+        "memory_send",
+        "idle_waiters",
+        "scope_size",
+        "schedule_tick",
+        "history",
+    ];
+    if log.contains("SKIPPED") {
+        relay_test_postgres::skip::<()>("the PostgreSQL rows found no server");
+        expected.retain(|name| !name.starts_with("postgres"));
+    }
+    let lines = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
+    let rows: Vec<_> = lines.map(Result::unwrap).filter(|row| row["target"].is_object()).collect();
+    assert_eq!(rows.iter().map(|row| &row["name"]).collect::<Vec<_>>(), expected);
+    assert!(rows.iter().all(|row| row["ratio"].as_f64() > Some(0.0)), "{rows:?}");
+
+    let (page, chart) = (read("performance.md"), read("performance.svg"));
+    assert!(page.starts_with("Before\n") && page.ends_with("After\n") && !page.contains("Stale"));
+    assert!(expected.iter().all(|name| page.contains(name) && chart.contains(name)));
+    assert!(benches().args(["--redraw", "--docs"]).arg(docs.path()).status().unwrap().success());
+    assert_eq!(read("performance.svg"), chart);
+}
+
+#[test]
+fn an_unknown_row_is_refused_with_the_rows_that_exist() {
+    let output = benches().arg("sqlite").output().unwrap();
+    assert!(!output.status.success());
+    assert!(String::from_utf8_lossy(&output.stderr).contains("sqlite_send_64"));
+}
