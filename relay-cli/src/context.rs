@@ -118,13 +118,18 @@ impl Context {
 
     /// The workspace, with all the rights of someone who can open its store.
     pub(crate) fn workspace(&self) -> Outcome<blocking::Workspace> {
+        self.must_be_local()?;
+        let id = self.workspace_id()?;
+        Ok(self.relay()?.workspace(id)?.into())
+    }
+
+    pub(crate) fn must_be_local(&self) -> Outcome {
         if self.server().is_some() {
             return Err(Failure::invalid(
                 "this needs the store itself, not a server; give --store",
             ));
         }
-        let id = self.workspace_id()?;
-        Ok(self.relay()?.workspace(id)?.into())
+        Ok(())
     }
 
     /// The URL of the workspace, if it is to be reached through a server.

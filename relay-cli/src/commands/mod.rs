@@ -12,6 +12,7 @@ pub(crate) mod serve;
 mod setup;
 mod tasks;
 mod team;
+mod upkeep;
 mod who;
 
 use clap::{
@@ -67,6 +68,14 @@ pub(crate) enum Command {
     Members(members::Members),
     /// Show and arrange trees, scopes, groups and spawning
     Team(team::Team),
+    /// Write the workspace to a file of JSON Lines
+    Export(upkeep::Export),
+    /// Make the workspace from an export
+    Import(upkeep::Import),
+    /// Remove old, settled history, now or from now on
+    Prune(upkeep::Prune),
+    /// Check that the stored records are sound
+    Doctor(upkeep::Doctor),
     /// Print a shell's completion script
     Completions(completions::Completions),
 }
@@ -96,6 +105,10 @@ impl Command {
             Self::Join(join) => join.run(&context()?),
             Self::Members(members) => members.run(&context()?),
             Self::Team(team) => team.run(&context()?),
+            Self::Export(export) => export.run(&context()?),
+            Self::Import(import) => import.run(&context()?),
+            Self::Prune(prune) => prune.run(&context()?),
+            Self::Doctor(doctor) => doctor.run(&context()?),
             Self::Completions(completions) => completions.run(),
         }
     }

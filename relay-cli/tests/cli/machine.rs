@@ -65,12 +65,18 @@ impl Machine {
 
     /// Runs a command as a person does, with a terminal for its input and output.
     pub(crate) fn at_terminal(&self, arguments: &[&str]) -> Ran {
+        Self::on_terminal(self.relay(arguments))
+    }
+
+    pub(crate) fn on_terminal(mut command: Command) -> Ran {
         let flags = pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY;
         let screen = pty::openpt(flags).unwrap();
         pty::grantpt(&screen).and_then(|()| pty::unlockpt(&screen)).unwrap();
         let name = pty::ptsname(&screen, Vec::new()).unwrap().into_string().unwrap();
         let terminal = || fs::File::options().read(true).write(true).open(&name).unwrap();
-        let child = self.relay(arguments).stdin(terminal()).stdout(terminal()).spawn().unwrap();
+        let child = command.stdin(terminal()).stdout(terminal()).spawn().unwrap();
+        // It holds the terminal open, and the screen would never come to an end.
+        drop(command);
         let mut out = Vec::new();
         let _ends_with_an_error_on_linux = fs::File::from(screen).read_to_end(&mut out);
         Ran { out: String::from_utf8(out).unwrap().replace("\r\n", "\n"), ..collect(child) }

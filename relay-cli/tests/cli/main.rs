@@ -12,4 +12,5 @@ mod serve;
 mod settings;
 mod setup;
 mod teams;
+mod upkeep;
 mod wakes;
