@@ -151,8 +151,8 @@ impl Seats {
         seat.ended = event.moment == Some(Moment::End);
         match event.moment {
             // A compaction starts a conversation again in the middle of its turn.
-            Some(Moment::Start) => {}
-            Some(Moment::End) => seat.working_at = None,
+            Some(Moment::Start | Moment::SubagentStop) => {}
+            Some(Moment::End | Moment::Failure) => seat.working_at = None,
             _ => {
                 seat.working_at =
                     seat.working_at.filter(|&at| now.since(at) < STAMP_GRAIN).or(Some(now));

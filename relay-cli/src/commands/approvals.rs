@@ -43,12 +43,13 @@ impl Verdict {
 pub(super) fn show(output: &Output, link: &Link, approvals: &[Approval]) -> Outcome {
     let mut names = Names::new(link);
     for approval in approvals {
+        let state = match approval.state {
+            ApprovalState::Pending => "needs approval".to_owned(),
+            state => format!("was {state}"),
+        };
         output.spans(&[
             (Tone::Strong, &names.of(&approval.session_id)),
-            (
-                Tone::Plain,
-                &format!("  needs approval ({}), {}", approval.kind, ago(approval.asked_at)),
-            ),
+            (Tone::Plain, &format!("  {state} ({}), {}", approval.kind, ago(approval.asked_at))),
             (Tone::Faint, &format!("  {}", approval.id)),
         ])?;
         output.quoted(Tone::Plain, &approval.summary)?;

@@ -13,7 +13,7 @@ use std::{
 
 use clap::Args;
 use relay_core::{
-    EffectOutcome, ErrorCode, Heartbeat, Process,
+    EffectOutcome, ErrorCode, Happening, Heartbeat, Process, Report,
     hooks::{Dialect, HookEvent, Moment},
     render,
 };
@@ -153,6 +153,7 @@ fn wait(link: &Link, event: &HookEvent, journal: Option<&Journal>) -> Outcome {
     match link.call(Heartbeat::new()).and_then(|_| link.run(waker.next(activity))) {
         Ok(Some(wake)) => {
             let _then_it_counts_as_unknown = link.call(wake.report(EffectOutcome::Done));
+            let _only_news = link.call(Report::new(Happening::TurnStarted));
             link.run(waker.release(true));
             Output::new(false).remark(render::wake(&wake));
             Err(Failure::Quiet(WAKE))

@@ -8,6 +8,7 @@ mod mail;
 mod mcp;
 mod members;
 mod pause;
+mod questions;
 pub(crate) mod serve;
 mod setup;
 mod tasks;
@@ -50,6 +51,10 @@ pub(crate) enum Command {
     Tasks(tasks::Tasks),
     /// Print the workspace's events
     Log(log::Log),
+    /// List what agents are waiting for you to decide
+    Questions(questions::Questions),
+    /// Answer one of those questions
+    Answer(questions::Answer),
     /// Allow what an agent has asked to do
     Approve(approvals::Verdict),
     /// Refuse what an agent has asked to do
@@ -96,6 +101,8 @@ impl Command {
             Self::Ack(ack) => ack.run(&context()?),
             Self::Tasks(tasks) => tasks.run(&context()?),
             Self::Log(log) => log.run(&context()?),
+            Self::Questions(questions) => questions.run(&context()?),
+            Self::Answer(answer) => answer.run(&context()?),
             Self::Approve(verdict) => verdict.run(&context()?, true),
             Self::Deny(verdict) => verdict.run(&context()?, false),
             Self::Pause(pause) => pause.run(&context()?),

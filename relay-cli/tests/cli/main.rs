@@ -3,6 +3,7 @@
 #![cfg(unix)]
 #![expect(clippy::unwrap_used, reason = "a failed step should fail its test")]
 
+mod attention;
 mod client;
 mod hooks;
 mod machine;

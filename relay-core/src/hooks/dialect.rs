@@ -28,8 +28,14 @@ pub enum Moment {
     BeforeTool,
     /// A tool has run.
     AfterTool,
+    /// The turn is waiting for the user's permission.
+    NeedsInput,
+    /// A subagent has finished.
+    SubagentStop,
     /// The turn is about to end.
     Stop,
+    /// The turn has ended in an error.
+    Failure,
     /// The client has left it, perhaps only for being idle.
     End,
 }
@@ -52,13 +58,17 @@ impl Dialect {
                 ("UserPromptSubmit", Prompt),
                 ("PreToolUse", BeforeTool),
                 ("PostToolUse", AfterTool),
+                ("Notification", NeedsInput),
+                ("SubagentStop", SubagentStop),
                 ("Stop", Stop),
+                ("StopFailure", Failure),
                 ("SessionEnd", End),
             ],
             Self::Codex => &[
                 ("SessionStart", Start),
                 ("UserPromptSubmit", Prompt),
                 ("PostToolUse", AfterTool),
+                ("SubagentStop", SubagentStop),
                 ("Stop", Stop),
                 ("SessionEnd", End),
             ],

@@ -4,9 +4,13 @@ use std::io;
 
 use relay_protocol::{Error, Open};
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use super::{Dialect, Moment};
-use crate::Result;
+use crate::{Result, render, text::first_chars};
+
+/// As much of a reply as is reported to the session's watchers.
+const TEXT_CHARS: usize = 2_000;
 
 /// One run of a hook.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,9 +34,16 @@ pub struct HookEvent {
     pub subagent: Option<String>,
     /// The tool that it is about.
     pub tool: Option<String>,
+    /// The client's permission mode.
+    pub mode: Option<String>,
+    /// The start of the last reply, the error or the request for permission. Never a prompt.
+    pub text: Option<String>,
+    /// Whether the prompt is the relay's own wake or continuation, and not the user's.
+    pub prompted_by_relay: bool,
 }
 
-/// Prompts and tool results are skipped as they stream by, so their size does not matter.
+/// Tool results are skipped as they stream by, so their size does not matter. Free text is read
+/// raw, so that half a character in it cannot spoil the event.
 #[derive(Deserialize)]
 struct Fields {
     session_id: String,
@@ -42,6 +53,13 @@ struct Fields {
     stop_hook_active: Option<bool>,
     agent_id: Option<String>,
     tool_name: Option<String>,
+    permission_mode: Option<String>,
+    notification_type: Option<String>,
+    prompt: Option<Box<RawValue>>,
+    last_assistant_message: Option<Box<RawValue>>,
+    prompt_response: Option<Box<RawValue>>,
+    error: Option<Box<RawValue>>,
+    message: Option<Box<RawValue>>,
 }
 
 impl HookEvent {
@@ -58,6 +76,9 @@ impl HookEvent {
             continuing: false,
             subagent: None,
             tool: None,
+            mode: None,
+            text: None,
+            prompted_by_relay: false,
         }
     }
 
@@ -72,6 +93,15 @@ impl HookEvent {
         event.continuing = fields.stop_hook_active.unwrap_or(false);
         event.subagent = fields.agent_id.filter(|id| !id.is_empty());
         event.tool = fields.tool_name;
+        event.mode = fields.permission_mode;
+        event.prompted_by_relay =
+            whole(fields.prompt).is_some_and(|prompt| render::is_own(&prompt));
+        let texts =
+            [fields.last_assistant_message, fields.prompt_response, fields.error, fields.message];
+        event.text = texts.into_iter().find_map(whole).map(|text| start_of(&text).to_owned());
+        if fields.notification_type.is_some_and(|kind| kind != "permission_prompt") {
+            event.moment = None;
+        }
         Ok(event)
     }
 
@@ -79,5 +109,19 @@ impl HookEvent {
     /// they are known.
     pub fn conversation(&self) -> Open {
         Open::new(self.dialect.harness(), &self.native_id).manages_life_cycle(true)
+    }
+}
+
+fn whole(field: Option<Box<RawValue>>) -> Option<String> {
+    serde_json::from_str(field?.get()).ok()
+}
+
+/// Cuts between words, since the redactor would not know half a secret.
+fn start_of(text: &str) -> &str {
+    let start = first_chars(text, TEXT_CHARS);
+    if start.len() == text.len() {
+        text
+    } else {
+        start.trim_end_matches(|c: char| !c.is_whitespace())
     }
 }

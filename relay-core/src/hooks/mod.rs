@@ -23,10 +23,11 @@
 
 mod dialect;
 mod event;
+mod reports;
 
 pub use dialect::{Dialect, Moment};
 pub use event::HookEvent;
-use relay_protocol::{ErrorCode, Leave, NextTurn, Request, Response};
+use relay_protocol::{ErrorCode, Happening, Leave, NextTurn, Report, Request, Response};
 use serde_json::{Value, json};
 
 use crate::{Result, render};
@@ -54,20 +55,35 @@ impl HookEvent {
     where
         F: Future<Output = Result<Response>>,
     {
+        let call = &call;
+        let tell = |report: Report| async move {
+            match call(report.clone().into()).await {
+                // The host's limits may refuse the words, and what happened still matters.
+                Err(error) if error.code() == ErrorCode::Invalid => {
+                    call(Report::new(report.happening).into()).await
+                }
+                outcome => outcome,
+            }
+        };
+        // Nothing may come after a delivery: were it to fail, offered mail would go unshown.
+        for report in self.reports() {
+            tell(report).await?;
+        }
         if self.subagent.is_some() {
             return Ok(self.refusal());
         }
-        let mut output = None;
         if let Some(delivery) = self.delivery()
             && let Response::NextTurn(inbox) = call(delivery.into()).await?
             && !inbox.messages.is_empty()
         {
-            output = render::inbox(&inbox).map(|text| self.output(text));
+            return Ok(render::inbox(&inbox).map(|text| self.output(text)));
         }
-        if self.moment == Some(Moment::End) {
-            call(Leave::new().ended(true).into()).await?;
+        match self.moment {
+            Some(Moment::Stop) => drop(tell(self.report(Happening::TurnEnded)).await?),
+            Some(Moment::End) => drop(call(Leave::new().ended(true).into()).await?),
+            _ => {}
         }
-        Ok(output)
+        Ok(None)
     }
 
     fn delivery(&self) -> Option<NextTurn> {

@@ -15,6 +15,7 @@ on_every_store!(
     what_is_owed_is_repeated_only_at_a_prompt_or_after_a_minute,
     a_conversation_that_closed_or_was_handed_over_gets_nothing_and_opens_nothing,
     the_hook_tool_finds_a_keyed_session_without_ending_its_key,
+    watchers_hear_of_turns_subagents_and_errors,
 );
 
 fn run(world: &World, dialect: Dialect, name: &str) -> Option<Value> {
@@ -96,6 +97,51 @@ fn the_hook_tool_finds_a_keyed_session_without_ending_its_key(world: World) {
         call("relay_check", json!({"session_key": opened["session_key"]}))["inbox"]["pending"],
         1
     );
+}
+
+fn watchers_hear_of_turns_subagents_and_errors(world: World) {
+    let (watcher, me) =
+        (world.agent("watcher"), world.team.open(Open::new("claude", "c1")).unwrap());
+    watcher.call(Subscribe::new().sessions([me.id()])).unwrap();
+    let client = world.team.as_async().attach(Open::new("claude", "c1")).unwrap();
+    let heard = |name: &str, mut fields: Value| {
+        (fields["session_id"], fields["hook_event_name"]) = ("c1".into(), name.into());
+        let event = HookEvent::read(Dialect::Claude, fields.to_string().as_bytes()).unwrap();
+        assert_eq!(block_on(event.respond(|request| client.call(request))).unwrap(), None);
+        world.run_for(60);
+        let news = watcher.call(Check::new()).unwrap().inbox.messages;
+        news.into_iter().map(|notice| notice.text).collect::<String>()
+    };
+    assert_eq!(heard("UserPromptSubmit", json!({"prompt": "A private word"})), "");
+    assert!(heard("SubagentStop", json!({"agent_id": "a1"})).contains("subagent_finished"));
+    assert_eq!(heard("Notification", json!({"notification_type": "idle_prompt"})), "");
+    let asked = json!({"notification_type": "permission_prompt", "message": "May I push?"});
+    assert!(heard("Notification", asked).contains("May I push?"));
+    let ended = heard("Stop", json!({"last_assistant_message": "Pushed."}));
+    assert!(ended.contains("turn_end") && ended.contains("Pushed."), "{ended}");
+    assert!(heard("StopFailure", json!({"error": "rate_limit"})).contains("rate_limit"));
+}
+
+#[test]
+fn a_wake_that_comes_back_as_a_prompt_is_not_reported_as_the_users() {
+    let world = World::memory();
+    let me = world.agent("me");
+    me.call(HoldWaker::new()).unwrap();
+    world.agent("peer").call(Ask::new("me", "Is it nullable?")).unwrap();
+    let wake = render::wake(&me.call(LeaseEffects::new()).unwrap().effects[0]);
+    for (prompt, happening) in [(&*wake, Happening::TurnStarted), ("Go on.", Happening::UserPrompt)]
+    {
+        let input =
+            json!({"session_id": "me", "hook_event_name": "UserPromptSubmit", "prompt": prompt});
+        let event = HookEvent::read(Dialect::Codex, input.to_string().as_bytes()).unwrap();
+        let requests = std::cell::RefCell::new(Vec::new());
+        let call = |request: Request| {
+            requests.borrow_mut().push(request.clone());
+            me.as_async().call(request)
+        };
+        block_on(event.respond(call)).unwrap();
+        assert_eq!(requests.borrow()[0], Report::new(happening).into());
+    }
 }
 
 #[test]

@@ -130,6 +130,7 @@ fn set_handlers(groups: &CstArray, moment: Moment, launch: &Launch) -> bool {
     let matcher = match moment {
         Moment::BeforeTool => Some("mcp__relay__.*"),
         Moment::AfterTool => Some("*"),
+        Moment::NeedsInput => Some("permission_prompt"),
         _ => None,
     };
     group.splice(..0, matcher.map(|matcher| ("matcher".to_owned(), matcher.into())));
