@@ -113,7 +113,12 @@ impl Context {
     pub(crate) fn own_name(&self) -> String {
         let login =
             || ["USER", "LOGNAME", "USERNAME"].into_iter().find_map(|name| env::var(name).ok());
-        self.config.name.clone().or_else(login).unwrap_or_default()
+        self.config
+            .name
+            .clone()
+            .filter(|name| !name.trim().is_empty())
+            .or_else(login)
+            .unwrap_or_default()
     }
 
     /// The workspace, with all the rights of someone who can open its store.

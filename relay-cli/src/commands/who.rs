@@ -67,6 +67,9 @@ pub(super) fn find(link: &Link, search: Discover, limit: u32) -> Outcome<Discove
 
 pub(super) fn presence(session: &Session) -> Cell {
     match (session.state, session.presence) {
+        (SessionState::Open, Presence::Online) if session.working => {
+            Cell::toned("working", Tone::Good)
+        }
         (SessionState::Open, Presence::Online) => Cell::toned(session.presence, Tone::Good),
         (SessionState::Open, Presence::Idle) => Cell::toned(session.presence, Tone::Warning),
         (SessionState::Open, presence) => Cell::toned(presence, Tone::Faint),

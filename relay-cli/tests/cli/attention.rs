@@ -35,15 +35,18 @@ fn a_turn_lasts_from_the_prompt_to_the_stop_that_lets_it_end() {
         "c1",
         json!({"prompt": "Go.", "permission_mode": "plan"}),
     );
-    assert_eq!((&look()["working"], &look()["profile"]["mode"]), (&json!(true), &json!("plan")));
+    assert_eq!(
+        (&look()["session"]["working"], &look()["profile"]["mode"]),
+        (&json!(true), &json!("plan"))
+    );
     machine.ask(&handle, "One more thing?");
     machine.hook("claude", "Stop", "c1", json!({}));
-    assert_eq!(look()["working"], true);
+    assert_eq!(look()["session"]["working"], true);
     machine.hook(
         "claude",
         "Stop",
         "c1",
         json!({"stop_hook_active": true, "last_assistant_message": "x ".repeat(9_000)}),
     );
-    assert_eq!(look()["working"], false);
+    assert_eq!(look()["session"]["working"].as_bool(), None);
 }

@@ -9,6 +9,7 @@ mod hooks;
 mod machine;
 mod mcp;
 mod people;
+mod remote;
 mod serve;
 mod settings;
 mod setup;

@@ -40,6 +40,7 @@ fn status(session: &Session) -> String {
     match session.status.as_ref().map(|status| (status.state, &status.note)) {
         Some((state, Some(note))) => format!("{state}: {note}"),
         Some((state, None)) => state.to_string(),
+        None if session.working => "working".to_owned(),
         None => "-".to_owned(),
     }
 }
@@ -56,7 +57,10 @@ pub(super) fn inspection(output: &Output, inspection: &Inspection) -> Outcome {
     for (name, value) in
         [&whole, &profile].into_iter().filter_map(|json| json.as_object()).flatten()
     {
-        if !matches!(name.as_str(), "session" | "profile") && !value.is_null() {
+        if !matches!(name.as_str(), "session" | "profile")
+            && !value.is_null()
+            && *value != json!([])
+        {
             table.row([name.into(), value.as_str().map_or_else(|| value.into(), Into::into)]);
         }
     }

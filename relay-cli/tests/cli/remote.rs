@@ -1,0 +1,74 @@
+//! The same commands with a server in place of a store.
+
+use std::io::{BufRead, BufReader, Write};
+
+use serde_json::{Value, json};
+
+use crate::{
+    client::{event, text},
+    machine::{Machine, Running, eventually, finish},
+};
+
+/// A server on a machine of its own, its workspace's URL, and its owner's tokens.
+fn serve() -> (Running, Machine, String, Value) {
+    let host = Machine::new();
+    let owner = host.json(&["init", "--tokens"]);
+    let mut server =
+        Running::start(&mut host.relay(&["serve", "--json", "--listen", "127.0.0.1:0"]));
+    let line = BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+    let url = text(&serde_json::from_str::<Value>(&line).unwrap()["workspace_url"]);
+    (server, host, url, owner)
+}
+
+fn laptop(url: &str, tokens: &Value) -> Machine {
+    let machine = Machine::new();
+    let config = format!("server = '{url}'\ntoken_file = 'agent'\nperson_token_file = 'person'");
+    machine.write("home/.config/relay/config.toml", &config);
+    for kind in ["agent", "person"] {
+        let token = text(&tokens[format!("{kind}_token")]);
+        machine.write(&format!("home/.config/relay/{kind}"), &format!("{token}\r\n"));
+    }
+    machine
+}
+
+#[test]
+fn an_invited_members_hooks_and_tools_share_a_session_on_the_server() {
+    let (_server, _host, url, owner) = serve();
+    let ana = laptop(&url, &owner);
+    let link = text(&ana.json(&["invite"])["join_url"]);
+    let bo = laptop(&url, &Machine::new().json(&["join", &link, "--name", "Bo"]));
+    bo.run(&["join", &link, "--name", "Eve"]).assert_failed(4, "invitation");
+
+    let handle = bo.start("claude", "c1");
+    let mut tools = bo.tool_server(&["--provider", "claude"]);
+    let mut waiting = Running::start(&mut bo.relay(&["hook", "claude", "--wait"]));
+    waiting.0.stdin.take().unwrap().write_all(event("Stop", "c1", json!({})).as_bytes()).unwrap();
+    eventually(|| ana.session(&handle)["wakeable"].as_bool());
+    let question = ana.ask(&handle, "Is tenant_id nullable?");
+    waiting.end().assert_failed(2, "1 new message");
+    assert!(bo.hook("claude", "PostToolUse", "c1", json!({})).to_string().contains(&question));
+
+    assert_eq!(tools.call("relay_open", json!({"task": "Schema"}))["handle"], handle);
+    tools.call("relay_reply", json!({"question_id": question, "answer": "No.", "request_id": "1"}));
+    assert!(ana.run(&["inbox"]).out.contains("│ No."));
+    assert!(!tools.transcript.contains("session_key"));
+    assert!(tools.process().wait().unwrap().success());
+    assert_eq!(ana.session(&handle)["state"], "away");
+    assert!(!bo.path("home/.local/state/relay/relay.db").exists());
+
+    bo.run(&["pause"]).assert_failed(4, "owner");
+    assert_eq!(ana.json(&["members", "role", "bo", "admin"])["role"], "admin");
+    assert_eq!(ana.json(&["members", "revoke", "bo"])["revoked"], true);
+    bo.run(&["who"]).assert_failed(4, "unauthenticated");
+}
+
+#[test]
+fn a_server_that_does_not_answer_holds_no_hook_up() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/workspaces/shop", silent.local_addr().unwrap());
+    let machine = laptop(&url, &json!({"agent_token": "hunter2", "person_token": "hunter2"}));
+    let ran = finish(&mut machine.relay(&["hook", "codex"]), &event("Stop", "t1", json!({})));
+    assert!(ran.code == 0 && ran.out.is_empty() && ran.err.contains("gave up"), "{ran:?}");
+    machine.run(&["init"]).assert_failed(2, "needs the store");
+    Machine::new().run(&["who", "--server", &url]).assert_failed(4, "RELAY_PERSON_TOKEN");
+}
