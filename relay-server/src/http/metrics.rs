@@ -68,7 +68,10 @@ pub(super) async fn observe(
     next: Next,
 ) -> Response {
     let path = request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str);
-    let name = path.rsplit('/').next().filter(|name| name.starts_with(char::is_alphabetic));
+    let is_route = |name: &&str| name.starts_with(char::is_alphabetic);
+    let is_file =
+        |name: &&str| path.strip_suffix(name).is_some_and(|rest| rest.ends_with("/room/"));
+    let name = path.rsplit('/').next().filter(|name| is_route(name) && !is_file(name));
     let (route, started) = (("route", name.unwrap_or("page").to_owned()), Instant::now());
     let response = next.run(request).await;
     let (metrics, status) = (&server.0.metrics, response.status());

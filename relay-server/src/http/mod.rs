@@ -20,7 +20,8 @@
 //! | `POST /workspaces/{id}/tools` | The tools, bound to a conversation |
 //! | `GET /workspaces/{id}/events` | The event log, as server-sent events |
 //! | `POST /workspaces/{id}/join` | Redeems an invitation |
-//! | `GET /schema.json`, `/health`, `/metrics` | |
+//! | `GET /workspaces/{id}/` | The room page, whose files are under `/room/` |
+//! | `GET /schema.json`, `/health`, `/metrics` | For programs and operators |
 
 mod api;
 mod auth;
@@ -31,6 +32,7 @@ mod listener;
 mod metrics;
 mod origin;
 mod refusal;
+mod room;
 mod schema;
 mod throttle;
 mod timers;
@@ -66,6 +68,7 @@ struct Shared {
     limits: HttpLimits,
     invitations: bool,
     metrics_route: bool,
+    page: bool,
     throttle: Throttle,
     metrics: Metrics,
     stopping: CancellationToken,
@@ -84,6 +87,7 @@ impl Server {
             limits: HttpLimits::default(),
             invitations: true,
             metrics_route: true,
+            page: true,
         }
     }
 
@@ -97,6 +101,9 @@ impl Server {
             .route("/schema.json", get(schema::publish));
         if self.0.invitations {
             router = router.route("/workspaces/{workspace}/join", post(api::join));
+        }
+        if self.0.page {
+            router = router.merge(room::routes());
         }
         if self.0.metrics_route {
             router = router.route("/metrics", get(metrics::publish));
@@ -149,6 +156,7 @@ pub struct ServerBuilder {
     limits: HttpLimits,
     invitations: bool,
     metrics_route: bool,
+    page: bool,
 }
 
 impl ServerBuilder {
@@ -196,6 +204,12 @@ impl ServerBuilder {
         self
     }
 
+    /// Leaves out the room page, for a host with an interface of its own.
+    pub fn without_page(mut self) -> Self {
+        self.page = false;
+        self
+    }
+
     /// Leaves out `/metrics`, which asks for no token. [`Server::metrics`] still has them.
     pub fn without_metrics_route(mut self) -> Self {
         self.metrics_route = false;
@@ -214,6 +228,7 @@ impl ServerBuilder {
             limits: self.limits,
             invitations: self.invitations,
             metrics_route: self.metrics_route,
+            page: self.page,
             metrics: Metrics::new(),
             stopping: CancellationToken::new(),
         })))

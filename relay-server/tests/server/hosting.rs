@@ -104,6 +104,23 @@ async fn metrics_count_by_route_and_name_no_workspace() {
     assert!(!metrics.contains("shop"));
 }
 
+#[tokio::test]
+async fn the_page_and_every_file_that_it_names_are_served_under_a_prefix() {
+    let site = Site::new().await;
+    let bare = send(site.get("/workspaces/shop"), "").await;
+    assert!(bare.status == 308 && bare.headers["location"] == "./shop/");
+    let page = send(site.get("/workspaces/shop/"), "").await;
+    assert!(page.headers["content-security-policy"].as_bytes().starts_with(b"default-src 'none'"));
+    assert!(page.text.contains(r#"src="../../room/main.js""#));
+    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/room")).unwrap() {
+        let name = file.unwrap().file_name().into_string().unwrap();
+        let status = send(site.get(&format!("/room/{name}")), "").await.status;
+        assert!(status == 200 || name == "index.html", "{name}");
+    }
+    let site = Site::with(relay_server::http::ServerBuilder::without_page).await;
+    assert_eq!(send(site.get("/workspaces/shop/"), "").await.status, 404);
+}
+
 #[test]
 fn a_setting_that_cannot_be_used_is_named() {
     let server = || Server::builder(Relay::new(MemoryStore::new()));

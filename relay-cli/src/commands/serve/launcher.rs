@@ -61,7 +61,7 @@ impl Launcher {
         logs.as_deref().map(make_private_folder).transpose()?;
         workspace.call(PublishCatalog::new().providers(recipes.catalog())).await?;
         if !workspace.call(Configure::new()).await?.spawning {
-            context.output.remark("Nothing is launched until the owner turns spawning on.");
+            context.output.remark("Nothing is launched until you run `relay team spawning on`.");
         }
         let (recipes, variables) = (recipes.clone(), context.variables_to_pass_on()?);
         let running = BTreeMap::new();
