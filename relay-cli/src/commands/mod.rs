@@ -2,6 +2,7 @@
 
 mod approvals;
 mod completions;
+mod harness;
 mod hook;
 mod log;
 mod mail;
@@ -25,6 +26,7 @@ use relay_core::hooks::Dialect;
 use crate::{
     context::{Context, Globals},
     failure::Outcome,
+    output::Output,
 };
 
 #[derive(Debug, Subcommand)]
@@ -81,6 +83,9 @@ pub(crate) enum Command {
     Prune(upkeep::Prune),
     /// Check that the stored records are sound
     Doctor(upkeep::Doctor),
+    /// Read what coding harnesses leave on disk, and move conversations between them
+    #[command(subcommand)]
+    Harness(harness::Harness),
     /// Print a shell's completion script
     Completions(completions::Completions),
 }
@@ -116,6 +121,7 @@ impl Command {
             Self::Import(import) => import.run(&context()?),
             Self::Prune(prune) => prune.run(&context()?),
             Self::Doctor(doctor) => doctor.run(&context()?),
+            Self::Harness(harness) => harness.run(&Output::new(globals.json)),
             Self::Completions(completions) => completions.run(),
         }
     }

@@ -5,6 +5,7 @@
 
 mod attention;
 mod client;
+mod harness;
 mod hooks;
 mod machine;
 mod mcp;
