@@ -29,6 +29,7 @@ fn main() -> Result<()> {
     // While the agent is idle its harness holds a waker, and renews it within each minute.
     agent.call(HoldWaker::new())?;
     let peer = team.open(Open::new("another-harness", "conversation-2").handle("auth"))?;
+    #[expect(clippy::disallowed_methods, reason = "the thread stands for another process")]
     let peer = thread::spawn(move || {
         let sent = peer.call(Ask::new("schema", "Is tenant_id nullable?"))?;
         peer.wait_for_answer(sent.message_id, PATIENCE)?;

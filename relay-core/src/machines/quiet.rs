@@ -67,9 +67,9 @@ impl Quiet {
         while after.since(before) > Duration::from_millis(1) {
             let middle = before + after.since(before) / 2;
             if self.offset(middle) == self.offset(before) {
-                before = middle
+                before = middle;
             } else {
-                after = middle
+                after = middle;
             }
         }
         after

@@ -30,10 +30,7 @@ fn lease(client: &Client) -> Vec<Effect> {
 /// Carries out the session's wake, if it has one.
 fn wake(session: &Client) -> bool {
     let effect = lease(session).pop();
-    effect
-        .iter()
-        .for_each(|effect| drop(session.call(effect.report(EffectOutcome::Done)).unwrap()));
-    effect.is_some()
+    effect.map(|effect| session.call(effect.report(EffectOutcome::Done)).unwrap()).is_some()
 }
 
 fn only_a_session_with_a_waker_is_woken_and_only_once_at_a_time(world: World) {

@@ -101,7 +101,7 @@ async fn follow(
         }
         Happening::TurnStarted | Happening::Progress => {}
         Happening::TurnEnded => {
-            end_turn(tx, session, report.text.as_deref().unwrap_or_default()).await?
+            end_turn(tx, session, report.text.as_deref().unwrap_or_default()).await?;
         }
         Happening::NeedsInput => {
             session.activity.needs_input = true;

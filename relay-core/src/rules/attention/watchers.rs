@@ -138,7 +138,7 @@ pub(in crate::rules) async fn tick(tx: &mut Tx<'_>, id: &SessionId) -> Result<()
                     needs_input: session.activity.needs_input,
                     id: session.id,
                     handle: session.handle,
-                })
+                });
             }
             _ => watcher.watch.set_busy(&busy, false),
         }
