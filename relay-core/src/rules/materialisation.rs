@@ -25,7 +25,11 @@ pub(super) async fn conclude(tx: &mut Tx<'_>, savepoint: &Savepoint) -> Result<(
         Phase::Provisional { .. } | Phase::Absent => {
             let agents = agents(tx).await?.len();
             let durable = fresh.iter().find_map(|event| durable_object(&event.kind));
-            match (durable, agents) {
+            // A second session counts even if one command opened and closed it. Held back, its
+            // events would take the place of the first one's.
+            let opens = |event: &Event| matches!(event.kind, EventKind::SessionOpened { .. });
+            let joined = tx.ledger.phase != Phase::Absent && fresh.iter().any(opens);
+            match (durable, agents + usize::from(joined)) {
                 (Some(reason), _) => materialise(tx, reason, fresh),
                 (None, 2..) => materialise(tx, "second_session", fresh),
                 (None, 1) => hold_back(tx, fresh),

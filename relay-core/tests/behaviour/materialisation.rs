@@ -5,6 +5,7 @@ use crate::{shorthand::*, world::*};
 on_every_store![
     a_lone_agent_leaves_no_trace,
     a_second_agent_releases_the_events_that_were_held_back,
+    a_second_agent_whose_first_call_is_a_close_loses_no_event,
     a_lone_agent_is_purged_after_thirty_silent_days,
     a_purge_leaves_no_row,
     a_persons_own_session_does_not_count,
@@ -41,6 +42,19 @@ fn a_second_agent_releases_the_events_that_were_held_back(world: World) {
             "session.opened"
         ]
     );
+}
+
+fn a_second_agent_whose_first_call_is_a_close_loses_no_event(world: World) {
+    let first = world.agent("first");
+    world.team.attach(conversation("brief")).unwrap().call(Close::new()).unwrap();
+    world.agent("third");
+    let announces_first = |event: &Event| {
+        matches!(
+            &event.kind,
+            EventKind::SessionOpened { session_id, .. } if session_id == first.id()
+        )
+    };
+    assert!(world.events().iter().any(announces_first));
 }
 
 fn a_lone_agent_is_purged_after_thirty_silent_days(world: World) {
