@@ -1,0 +1,20 @@
+//! No surrounding text hides a secret from the redactor, and it says so only when it changed something.
+#![no_main]
+
+use relay_core::host::{Redactor, StandardRedactor};
+
+const DIGITS: &str = "5f3a9c1e7b2d4086a1c3e5f7092b4d6f8e0a2c4b6d8f1032547698badcfe0123";
+
+libfuzzer_sys::fuzz_target!(|input: (&str, &str)| {
+    let (before, after) = input;
+    let plain = format!("{before}{after}");
+    assert_ne!(StandardRedactor.redact(&plain).as_ref(), Some(&plain));
+    if plain.contains(&DIGITS[..32]) {
+        return;
+    }
+    for secret in [format!("rly_key_{DIGITS}"), format!(" ghp_{} ", &DIGITS[..36])] {
+        let text = format!("{before}{secret}{after}");
+        let clean = StandardRedactor.redact(&text).unwrap_or(text);
+        assert!(!clean.contains(&DIGITS[..32]), "{clean:?}");
+    }
+});

@@ -1,0 +1,74 @@
+//! Your own agents under the simulator: a careless asker is caught, and a careful one is not.
+//!
+//! Run it with `cargo run -p relay-sim --example own_agents`.
+
+use std::time::Duration;
+
+use relay_core::{Answer, Ask, Check, Client, Command, EventKind, MessageKind, Open, Result};
+use relay_sim::{ActorResult, Conditions, Failure, Node, Report, Simulation};
+
+fn attach(node: &Node, name: &str) -> Result<Client> {
+    node.relay().workspace("shop")?.attach(Open::new("example", name).handle(name))
+}
+
+/// Calls until the store gives a verdict.
+async fn insist<C: Command + Clone>(client: &Client, command: C) -> Result<C::Reply> {
+    loop {
+        match client.call(command.clone()).await {
+            Err(error) if error.is_retryable() => {}
+            verdict => return verdict,
+        }
+    }
+}
+
+async fn asker(node: Node, careful: bool) -> ActorResult {
+    let mut ask = Ask::new("expert", "Is tenant_id nullable?");
+    ask.request_id = careful.then(|| "tenant".into());
+    insist(&attach(&node, "asker")?, ask).await?;
+    Ok(())
+}
+
+async fn expert(node: Node) -> ActorResult {
+    let me = attach(&node, "expert")?;
+    loop {
+        for question in insist(&me, Check::new()).await?.inbox.messages {
+            insist(&me, Answer::new(&question.id, "No.").request_id(question.id.as_str())).await?;
+        }
+        if me.wait(Duration::from_secs(3_600)).await.is_ok_and(|waited| waited.timed_out) {
+            return Ok(());
+        }
+    }
+}
+
+fn simulate(seed: u64, careful: bool) -> Result<Report, Failure> {
+    let mut questions = 0;
+    Simulation::new(Conditions::seeded(seed))
+        .before("set-up", async |node| Ok(drop(attach(&node, "expert")?.call(Check::new()).await?)))
+        .actor("asker", async |node| asker(node, careful).await)
+        .actor("expert", expert)
+        .invariant("the expert is asked once", move |commit| {
+            for event in commit.events() {
+                if let EventKind::MessageSent { kind: MessageKind::Question, .. } = event.kind {
+                    questions += 1;
+                }
+            }
+            if questions > 1 { Err(format!("it was asked {questions} times")) } else { Ok(()) }
+        })
+        .run()
+}
+
+fn main() -> ActorResult {
+    let (seed, failure) = (0..1_000)
+        .find_map(|seed| Some((seed, simulate(seed, false).err()?)))
+        .ok_or("the careless asker was never caught")?;
+    println!("{}Without a request id, under seed {seed}: {failure}", failure.report().timeline());
+
+    (0..=seed.max(99)).try_for_each(|seed| simulate(seed, true).map(drop))?;
+    println!("With one, that seed and the first hundred are clean.");
+    Ok(())
+}
+
+#[test]
+fn only_the_careless_asker_is_caught() {
+    main().unwrap();
+}

@@ -1,0 +1,155 @@
+//! Everything that a run leaves to chance, as plain data that can be saved and shrunk.
+
+use proptest::{
+    collection::vec,
+    prelude::*,
+    sample::select,
+    strategy::ValueTree,
+    test_runner::{Config, RngAlgorithm, TestRng, TestRunner},
+};
+use relay_core::host::{Random, SeededRandom};
+use serde::{Deserialize, Serialize};
+
+/// The surroundings of one run. The same actors under the same conditions do the same, step by step.
+///
+/// The default is one engine on an optimistic store, with no fault and no needless switch.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Conditions {
+    /// Seeds the ids, revisions and secrets that the engines draw.
+    pub seed: u64,
+    /// How many engines share the store, from 1 to 8. Actors are dealt to them in turn.
+    pub engines: u8,
+    /// How the store keeps writers apart.
+    pub adapter: Adapter,
+    /// Who goes next at each step: 0 is whoever has waited least, 1 the one before, and so on
+    /// around. Past its end every choice is 0.
+    pub schedule: Vec<u8>,
+    /// Each fault, with the step from which it lies in wait.
+    pub faults: Vec<(u32, Fault)>,
+}
+
+/// How a store keeps writers apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Adapter {
+    /// No locks: a load or a commit conflicts once the revision has moved. Like the memory store.
+    #[default]
+    Optimistic,
+    /// Writers queue for a lock and readers see a snapshot. Like SQLite and PostgreSQL.
+    Locking,
+}
+
+/// Something that goes wrong. One that needs a certain storage call waits for the next such call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Fault {
+    /// A storage call fails, and has done nothing.
+    FailCall,
+    /// A commit never arrives, and its engine is told that the outcome is unknown.
+    LoseCommit,
+    /// A commit lands, and its engine is told that the outcome is unknown.
+    LoseReply,
+    /// An engine is told that a commit's outcome is unknown while the commit is still on its way.
+    LateCommit,
+    /// A late commit, after which its engine's calls fail for too long to settle the doubt.
+    Partition,
+    /// The store misses the next change, and notices it only at its next poll.
+    LoseWakeup,
+    /// A storage call takes this many seconds, holding whatever lock it has.
+    Stall(u16),
+    /// An actor of the engine that moved last, counted around them, is dropped and starts again.
+    Cancel(u8),
+    /// The engine that moved last is dropped with all of its actors, and they start again.
+    Crash,
+    /// The clock of the engine that moved last is this many seconds wrong from now on.
+    Skew(i16),
+}
+
+impl Fault {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::FailCall => "fault: a call fails",
+            Self::LoseCommit => "fault: a commit is lost",
+            Self::LoseReply => "fault: a commit's reply is lost",
+            Self::LateCommit => "fault: a commit is late",
+            Self::Partition => "fault: a partition",
+            Self::LoseWakeup => "fault: a wake-up is lost",
+            Self::Stall(_) => "fault: a call stalls",
+            Self::Cancel(_) => "fault: a caller is dropped",
+            Self::Crash => "fault: an engine crashes",
+            Self::Skew(_) => "fault: a clock skews",
+        }
+    }
+
+    fn strategy() -> impl Strategy<Value = Self> {
+        (0..14u8, 0..4u8, 1..900u16, -900..900i16).prop_map(|(kind, nth, stall, skew)| match kind {
+            0 => Self::FailCall,
+            1 => Self::LoseCommit,
+            2 | 3 => Self::LoseReply,
+            4 | 5 => Self::LateCommit,
+            6 => Self::Partition,
+            7 => Self::LoseWakeup,
+            8 => Self::Stall(stall),
+            9 | 10 => Self::Cancel(nth),
+            11 => Self::Crash,
+            _ => Self::Skew(skew),
+        })
+    }
+}
+
+impl Conditions {
+    pub(crate) const MAX_ENGINES: u8 = 8;
+
+    /// This many engines on this kind of store, with no fault.
+    pub fn calm(engines: u8, adapter: Adapter) -> Self {
+        Self { engines, adapter, ..Self::default() }
+    }
+
+    /// What [`strategy`](Self::strategy) gives for this seed.
+    pub fn seeded(seed: u64) -> Self {
+        tree(&Self::strategy(), seed).current()
+    }
+
+    /// One to three engines, either adapter, up to eight faults, and a schedule that is anywhere
+    /// from calm to frantic. It shrinks towards fewer faults and fewer switches.
+    pub fn strategy() -> impl Strategy<Value = Self> {
+        // Rare switches leave an engine paused for long, and frequent ones find narrow windows.
+        let schedule = (select(&[1u8, 4, 12, 32][..]), vec(any::<u8>(), 0..600));
+        let schedule = schedule.prop_map(|(density, draws)| {
+            let choice = |draw: u8| if draw / 8 >= 32 - density { draw % 8 } else { 0 };
+            draws.into_iter().map(choice).collect()
+        });
+        // The nearer of two steps, so that short runs meet faults too.
+        let step = (0..300u32, 0..300u32).prop_map(|(a, b)| a.min(b));
+        let faults = vec((step, Fault::strategy()), 0..=8);
+        let engines = select(&[1u8, 2, 2, 3, 3][..]);
+        let adapter = select(&[Adapter::Optimistic, Adapter::Locking][..]);
+        (faults, schedule, engines, adapter, any::<u64>().no_shrink()).prop_map(
+            |(faults, schedule, engines, adapter, seed)| Self {
+                seed,
+                engines,
+                adapter,
+                schedule,
+                faults,
+            },
+        )
+    }
+
+    pub(crate) fn engine_count(&self) -> usize {
+        self.engines.clamp(1, Self::MAX_ENGINES).into()
+    }
+}
+
+/// The value that a strategy has for a seed, ready to shrink.
+#[expect(clippy::expect_used, reason = "only a filter can refuse, and these strategies have none")]
+pub(crate) fn tree<S: Strategy>(strategy: &S, seed: u64) -> S::Tree {
+    let mut bytes = [0; 16];
+    SeededRandom::new(seed).fill(&mut bytes);
+    let config = Config { failure_persistence: None, ..Config::default() };
+    let random = TestRng::from_seed(RngAlgorithm::XorShift, &bytes);
+    strategy.new_tree(&mut TestRunner::new_with_rng(config, random)).expect("a value")
+}

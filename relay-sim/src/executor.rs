@@ -1,0 +1,211 @@
+//! The executor: on one thread it grants a turn, runs every task until all wait again, and repeats.
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    task::{Context, Poll, Wake, Waker},
+};
+
+use relay_core::{Relay, host::SeededRandom};
+
+use crate::{
+    Fault, Node, Simulation,
+    history::{Happening, History},
+    invariants::Breach,
+    simulation::{Actor, Running, Stage},
+    world::{Candidate, EngineHost, SimStore, World},
+};
+
+/// Picks one of the turns that could be granted, or abandons the run with `None`.
+pub(crate) type Chooser<'c> = &'c mut dyn FnMut(&[Candidate]) -> Option<usize>;
+
+/// Rounds of polling after which tasks that keep waking each other count as spinning.
+const ROUNDS: usize = 100_000;
+
+struct Woken(AtomicBool);
+
+impl Wake for Woken {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Relaxed);
+    }
+}
+
+struct Task<'s, 'a> {
+    /// `None` for an errand, which no fault drops.
+    actor: Option<&'s Actor<'a>>,
+    future: Running<'a>,
+    woken: Arc<Woken>,
+}
+
+struct Executor<'s, 'a> {
+    simulation: &'s Simulation<'a>,
+    world: World,
+    random: SeededRandom,
+    engines: Vec<Node>,
+    tasks: Vec<Task<'s, 'a>>,
+    /// The engine that had the last turn.
+    current: usize,
+}
+
+/// The history, and why the run stopped short if it did.
+pub(crate) fn run(
+    simulation: &Simulation<'_>,
+    chooser: Chooser<'_>,
+) -> (History, Result<(), Breach>) {
+    let conditions = &simulation.conditions;
+    let world = World::new(simulation.start, conditions.engine_count(), conditions.adapter);
+    let random = SeededRandom::new(conditions.seed);
+    let (engines, tasks) = (Vec::new(), Vec::new());
+    let mut executor = Executor { simulation, world, random, engines, tasks, current: 0 };
+    executor.engines = (0..conditions.engine_count()).map(|n| executor.boot(n, 0)).collect();
+
+    let stopped = catch_unwind(AssertUnwindSafe(|| executor.stages(chooser)));
+    let stopped = stopped.unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("something panicked");
+        Err(executor.breach("no_panic", text))
+    });
+    // Errands hold the world that holds them.
+    let errands = std::mem::take(&mut executor.world.state().errands);
+    drop(errands);
+    let history = std::mem::take(&mut executor.world.state().history);
+    (history, stopped)
+}
+
+impl<'s, 'a> Executor<'s, 'a> {
+    fn boot(&self, engine: usize, life: u32) -> Node {
+        let world = self.world.clone();
+        let host = EngineHost { world: world.clone(), engine };
+        let relay = Relay::builder(SimStore { world: world.clone(), engine })
+            .clock(host.clone())
+            .process_probe(host)
+            .random(self.random.clone())
+            .limits(self.simulation.limits.clone())
+            .build();
+        Node { world, relay, engine, life }
+    }
+
+    fn breach(&self, check: &str, problem: impl Into<String>) -> Breach {
+        Breach::new(check, self.world.state().history.moment(), problem)
+    }
+
+    fn stages(&mut self, chooser: Chooser<'_>) -> Result<(), Breach> {
+        let simulation = self.simulation;
+        let actors = |stage| simulation.actors.iter().filter(move |actor| actor.stage == stage);
+        actors(Stage::Before).try_for_each(|actor| self.alone(actor))?;
+
+        actors(Stage::Race).for_each(|actor| self.start(actor));
+        self.finish(chooser, &simulation.conditions.faults)?;
+        let mut state = self.world.state();
+        state.armed.clear();
+        state.outages.fill(0);
+        state.skews.fill(0);
+        drop(state);
+
+        actors(Stage::After).try_for_each(|actor| self.alone(actor))
+    }
+
+    fn alone(&mut self, actor: &'s Actor<'a>) -> Result<(), Breach> {
+        self.start(actor);
+        self.finish(&mut |_| Some(0), &[])
+    }
+
+    fn engine_of(&self, actor: &Actor<'_>) -> usize {
+        actor.engine % self.engines.len()
+    }
+
+    fn start(&mut self, actor: &'s Actor<'a>) {
+        let future = (actor.start)(self.engines[self.engine_of(actor)].clone());
+        self.spawn(Some(actor), future);
+    }
+
+    fn spawn(&mut self, actor: Option<&'s Actor<'a>>, future: Running<'a>) {
+        self.tasks.push(Task { actor, future, woken: Arc::new(Woken(true.into())) });
+    }
+
+    /// Takes steps until every task has ended.
+    fn finish(&mut self, chooser: Chooser<'_>, faults: &[(u32, Fault)]) -> Result<(), Breach> {
+        for step in 0..self.simulation.max_steps {
+            self.settle()?;
+            for &(_, fault) in faults.iter().filter(|(at, _)| u64::from(*at) == step) {
+                self.strike(fault);
+                self.settle()?;
+            }
+            if self.tasks.is_empty() {
+                return Ok(());
+            }
+            let candidates = self.world.candidates();
+            self.world.state().history.steps += 1;
+            if !candidates.is_empty() {
+                let Some(&chosen) = chooser(&candidates).and_then(|at| candidates.get(at)) else {
+                    return Err(self.breach("abandoned", "another run covers this order"));
+                };
+                self.current = chosen.engine;
+                self.world.grant(chosen);
+            } else if !self.world.pass_time() {
+                return Err(self.stuck("will never be woken"));
+            }
+        }
+        Err(self.stuck(&format!("had not ended after {} steps", self.simulation.max_steps)))
+    }
+
+    fn stuck(&self, how: &str) -> Breach {
+        let actors = self.tasks.iter().filter_map(|task| task.actor);
+        let names: Vec<_> = actors.map(|actor| actor.name.as_str()).collect();
+        self.breach("progress", format!("{} {how}", names.join(" and ")))
+    }
+
+    /// Polls the tasks that were woken, in order, until none is.
+    fn settle(&mut self) -> Result<(), Breach> {
+        for _ in 0..ROUNDS {
+            let (mut at, mut idle) = (0, true);
+            while let Some(task) = self.tasks.get_mut(at) {
+                at += 1;
+                if !task.woken.0.swap(false, Relaxed) {
+                    continue;
+                }
+                idle = false;
+                let waker = Waker::from(task.woken.clone());
+                let polled = task.future.as_mut().poll(&mut Context::from_waker(&waker));
+                if let Poll::Ready(result) = polled {
+                    at -= 1;
+                    let name = self.tasks.remove(at).actor.map_or("", |actor| &actor.name);
+                    result.map_err(|e| self.breach("actor_succeeds", format!("{name}: {e}")))?;
+                }
+                let errands = std::mem::take(&mut self.world.state().errands);
+                for errand in errands {
+                    self.spawn(None, Box::pin(async { Ok(errand.await) }));
+                }
+            }
+            if idle {
+                return Ok(());
+            }
+        }
+        Err(self.stuck("spun without ever waiting"))
+    }
+
+    fn strike(&mut self, fault: Fault) {
+        let engine = self.current;
+        let here = |at: &usize| self.tasks[*at].actor.is_some_and(|a| self.engine_of(a) == engine);
+        let mut victims: Vec<_> = (0..self.tasks.len()).filter(here).collect();
+        match fault {
+            Fault::Crash => self.engines[engine] = self.boot(engine, self.engines[engine].life + 1),
+            Fault::Cancel(_) if victims.is_empty() => return,
+            Fault::Cancel(nth) => victims = vec![victims[usize::from(nth) % victims.len()]],
+            Fault::Skew(seconds) => {
+                self.world.state().skews[engine] = seconds;
+                victims.clear();
+            }
+            _ => return self.world.state().armed.push(fault),
+        }
+        self.world.state().record(engine, Happening::Fault(fault));
+        let dropped = victims.into_iter().rev().filter_map(|at| self.tasks.remove(at).actor);
+        for actor in dropped.collect::<Vec<_>>().into_iter().rev() {
+            self.engines[engine].note(format!("{} is dropped, and starts again", actor.name));
+            self.start(actor);
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Calls as their callers saw them.
+
+use std::fmt;
+
+use relay_core::{Error, ErrorCode, Request, SessionId};
+use serde_json::Value;
+
+use super::{Happening, History, Moment};
+
+#[derive(Clone)]
+pub(crate) struct Call {
+    pub actor: usize,
+    pub engine: usize,
+    /// How many times its engine had been restarted.
+    pub life: u32,
+    pub caller: Caller,
+    pub action: Action,
+    pub began: Moment,
+    /// `None` if its caller was dropped.
+    pub ending: Option<Ending>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Ending {
+    pub moment: Moment,
+    /// The reply as it is on the wire.
+    pub result: Result<Value, Error>,
+}
+
+/// Through what a call was made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Caller {
+    Host,
+    /// A member's agents, with no session.
+    Agents,
+    /// The owner in person.
+    Person,
+    /// Whichever session this native conversation has.
+    Conversation(String),
+    /// The client, or the key, that the call `opened_by` returned.
+    Session {
+        id: SessionId,
+        generation: u64,
+        opened_by: usize,
+        keyed: bool,
+    },
+}
+
+#[derive(Clone)]
+pub(crate) enum Action {
+    Command(Request),
+    /// A wait for mail.
+    Wait,
+    Tool(&'static str, Value),
+}
+
+impl Call {
+    pub(crate) fn request(&self) -> Option<&Request> {
+        match &self.action {
+            Action::Command(request) => Some(request),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn reply(&self) -> Option<&Value> {
+        self.ending.as_ref()?.result.as_ref().ok()
+    }
+
+    pub(crate) fn error(&self) -> Option<ErrorCode> {
+        self.ending.as_ref()?.result.as_ref().err().map(Error::code)
+    }
+
+    /// Its ending, if the rules decided it, as opposed to a fault.
+    pub(crate) fn verdict(&self) -> Option<&Ending> {
+        use ErrorCode::{OutcomeUnknown, Unavailable};
+        self.ending.as_ref().filter(|_| !matches!(self.error(), Some(OutcomeUnknown | Unavailable)))
+    }
+
+    /// Its arguments as they are on the wire.
+    pub(crate) fn arguments(&self) -> Value {
+        match &self.action {
+            Action::Command(request) => serde_json::json!(request)["arguments"].take(),
+            Action::Tool(_, arguments) => arguments.clone(),
+            Action::Wait => Value::Null,
+        }
+    }
+
+    pub(crate) fn name(&self) -> &'static str {
+        match &self.action {
+            Action::Command(request) => request.name(),
+            Action::Tool(name, _) => name,
+            Action::Wait => "wait",
+        }
+    }
+}
+
+impl History {
+    pub(crate) fn add_call(&mut self, call: Call) -> Happening {
+        self.calls.push(call);
+        Happening::Call(self.calls.len() - 1)
+    }
+
+    pub(crate) fn end_call(&mut self, call: usize, result: Result<Value, Error>) -> Happening {
+        self.calls[call].ending = Some(Ending { moment: self.moment(), result });
+        Happening::Return(call)
+    }
+}
+
+impl fmt::Display for Caller {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Host => f.write_str("the host"),
+            Self::Agents => f.write_str("a member's agents"),
+            Self::Person => f.write_str("the owner in person"),
+            Self::Conversation(native_id) => write!(f, "conversation {native_id}"),
+            Self::Session { id, generation, keyed, .. } => {
+                write!(f, "{id} generation {generation}{}", if *keyed { " by key" } else { "" })
+            }
+        }
+    }
+}

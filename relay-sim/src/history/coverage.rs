@@ -1,0 +1,137 @@
+//! Counts of the rare states that runs reached, without which a clean run proves little.
+
+use std::{collections::BTreeMap, fmt};
+
+use relay_core::{
+    ClaimEnd, CloseReason, EffectOutcome, ErrorCode, EventKind, Request, Standing, TaskStatus,
+};
+
+use super::{Action, Call, Commit, Happening, History, Moment};
+
+/// How often each rare state was reached.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Coverage(BTreeMap<&'static str, u64>);
+
+impl Coverage {
+    /// Each state that was reached, in the order of their names, and how often.
+    pub fn iter(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        self.0.iter().map(|(&state, &count)| (state, count))
+    }
+
+    /// Adds another run's counts.
+    pub fn add(&mut self, other: &Self) {
+        other.iter().for_each(|(state, count)| *self.0.entry(state).or_default() += count);
+    }
+
+    pub(crate) fn mark(&mut self, state: &'static str) {
+        *self.0.entry(state).or_default() += 1;
+    }
+
+    pub(crate) fn of(history: &History) -> Self {
+        let mut coverage = Self::default();
+        for entry in &history.entries {
+            match entry.what {
+                Happening::Fault(fault) => coverage.mark(fault.name()),
+                Happening::Storage("conflicts at commit") => {
+                    coverage.mark("engine: a commit conflicts")
+                }
+                Happening::Storage("conflicts at a load") => {
+                    coverage.mark("engine: a load conflicts")
+                }
+                Happening::Commit(index) => {
+                    coverage.commit(history, &history.commits[index], entry.engine);
+                }
+                _ => {}
+            }
+        }
+        for step in history.entries.chunk_by(|a, b| (a.step, a.engine) == (b.step, b.engine)) {
+            let answered = step.iter().filter(|entry| match entry.what {
+                Happening::Return(call) => history.calls[call].verdict().is_some(),
+                _ => false,
+            });
+            if answered.count() > 1 {
+                coverage.mark("engine: a batch of several calls");
+            }
+        }
+        history.calls.iter().filter_map(call_state).for_each(|state| coverage.mark(state));
+        coverage
+    }
+
+    fn commit(&mut self, history: &History, commit: &Commit, engine: usize) {
+        let open: Vec<_> = open_calls(history, engine, commit.moment).collect();
+        let writes = !commit.changes.is_empty();
+        let states = [
+            ("engine: a commit of several request ids", commit.inserted("requests").count() > 1),
+            ("engine: a commit decided from the cache alone", commit.from_cache && writes),
+            ("engine: a barrier", !writes && !commit.purges()),
+            ("engine: a read that had to write", is_upgrade(commit, &open)),
+            ("workspace: purged", commit.purges()),
+            (
+                "task: blocked by its deadline",
+                commit.inserted("task_steps").any(|step| step["entry"]["by"].is_null()),
+            ),
+        ];
+        states.into_iter().filter(|(_, reached)| *reached).for_each(|(state, _)| self.mark(state));
+        let events = commit.events.iter().filter_map(|event| event_state(&event.kind));
+        events.for_each(|state| self.mark(state));
+    }
+}
+
+fn open_calls(history: &History, engine: usize, moment: Moment) -> impl Iterator<Item = &Call> {
+    history.calls.iter().filter(move |call| {
+        let ends_later = call.ending.as_ref().is_some_and(|ending| ending.moment > moment);
+        call.engine == engine && call.began < moment && ends_later
+    })
+}
+
+/// Whether a receipt moved while only commands that start by reading were under way.
+fn is_upgrade(commit: &Commit, open: &[&Call]) -> bool {
+    let reads =
+        |call: &&Call| matches!(call.request(), Some(Request::Check(_) | Request::NextTurn(_)));
+    !open.is_empty() && open.iter().all(reads) && commit.updated("receipts").next().is_some()
+}
+
+fn event_state(event: &EventKind) -> Option<&'static str> {
+    use EventKind::*;
+    Some(match event {
+        Materialised { reason } if reason == "second_session" => "workspace: promoted by a session",
+        Materialised { .. } => "workspace: promoted by an object",
+        SessionHandedOver { .. } => "session: handed over",
+        SessionReplaced { .. } => "session: replaced",
+        SessionReturned { .. } => "session: came back",
+        SessionClosed { reason: CloseReason::Displaced, .. } => "session: displaced",
+        MemberRevoked { .. } => "member: revoked",
+        ClaimEnded { reason: ClaimEnd::Expired, .. } => "claim: expired",
+        MessageEnded { standing: Standing::Expired, .. } => "message: expired",
+        MessageEnded { standing: Standing::Withdrawn, .. } => "message: withdrawn",
+        TaskChanged { status: TaskStatus::Complete, .. } => "task: complete",
+        EffectEnded { outcome: Some(EffectOutcome::Unknown), .. } => "effect: outcome unknown",
+        EffectEnded { outcome: Some(EffectOutcome::Failed), .. } => "effect: failed",
+        _ => return None,
+    })
+}
+
+fn call_state(call: &Call) -> Option<&'static str> {
+    Some(match (&call.action, call.error()) {
+        _ if call.ending.is_none() => "call: dropped in flight",
+        (_, Some(ErrorCode::OutcomeUnknown)) => "call: outcome unknown",
+        (_, Some(ErrorCode::StaleGeneration)) => "call: fenced",
+        (_, Some(ErrorCode::Limit)) => "call: met a cap",
+        (Action::Command(request), Some(ErrorCode::Conflict)) => match request {
+            Request::Open(open) if open.handover.is_some() => "session: a handover lost",
+            Request::AcquireClaim(_) => "claim: refused",
+            Request::StepTask(_) => "task: a stale step",
+            _ => return None,
+        },
+        (Action::Wait, None) if call.reply()?["reason"] == "message" => {
+            "call: a wait ended by mail"
+        }
+        _ => return None,
+    })
+}
+
+impl fmt::Display for Coverage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.iter().try_for_each(|(state, count)| writeln!(f, "{count:>10}  {state}"))
+    }
+}

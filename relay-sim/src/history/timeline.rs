@@ -1,0 +1,87 @@
+//! A history as text for a person.
+
+use std::fmt::Write;
+
+use serde_json::{Value, json};
+
+use super::{Call, Commit, Entry, Happening, History, Text};
+
+/// The most characters of one call's arguments or reply.
+const DETAIL: usize = 400;
+
+impl History {
+    /// One line for each thing that happened: the step, the seconds since the start, the engine.
+    pub(crate) fn timeline(&self) -> String {
+        let mut text = format!("{:>5} {:>11}  engine\n", "step", "seconds");
+        let same_loads = |a: &Entry, b: &Entry| {
+            a.engine == b.engine
+                && matches!((&a.what, &b.what), (Happening::Load(_), Happening::Load(_)))
+        };
+        for run in self.entries.chunk_by(same_loads) {
+            let Entry { step, at, engine, .. } = &run[0];
+            let seconds = at.since(self.start).as_secs_f64();
+            _ = writeln!(text, "{step:>5} {seconds:>11.1}  e{engine}  {}", self.describe(run));
+        }
+        text
+    }
+
+    fn describe(&self, run: &[Entry]) -> String {
+        match &run[0].what {
+            Happening::Call(index) => {
+                let call = &self.calls[*index];
+                let Call { actor, caller, .. } = call;
+                let (name, arguments) = (call.name(), brief(&call.arguments()));
+                format!("agent {actor} calls #{index} {name} as {caller} {arguments}")
+            }
+            Happening::Return(index) => {
+                let call = &self.calls[*index];
+                let result = match call.ending.as_ref().map(|ending| &ending.result) {
+                    Some(Ok(reply)) => brief(reply),
+                    Some(Err(error)) => printable(&error.to_string()),
+                    None => String::new(),
+                };
+                format!("agent {} gets #{index} {result}", call.actor)
+            }
+            Happening::Commit(index) => format!("    {}", summary(&self.commits[*index])),
+            Happening::Storage(what) => format!("    {what}"),
+            Happening::Load(_) => {
+                let table = |entry: &Entry| match entry.what {
+                    Happening::Load(table) => Some(table),
+                    _ => None,
+                };
+                let mut tables: Vec<_> = run.iter().filter_map(table).collect();
+                tables.dedup();
+                format!("    loads {}", tables.join(", "))
+            }
+            Happening::Fault(fault) => format!("FAULT {}", brief(&json!(fault))),
+            Happening::Note(note) => printable(note),
+        }
+    }
+}
+
+fn summary(commit: &Commit) -> String {
+    let Commit { workspace, revision, changes, .. } = commit;
+    if commit.purges() {
+        return format!("PURGES {workspace}, revision {:x}", revision.0);
+    }
+    let events = commit.changed("events").filter_map(|change| change.after.as_deref());
+    let events: Vec<_> = events.map(|event| event.text("type")).collect();
+    let (rows, events) = (changes.len(), events.join(", "));
+    format!("COMMITS {rows} rows to {workspace}, revision {:x} [{events}]", revision.0)
+}
+
+fn brief(value: &Value) -> String {
+    if value.is_null() {
+        return String::new();
+    }
+    let text = printable(&value.to_string());
+    match text.char_indices().nth(DETAIL) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
+    }
+}
+
+/// Keeps one entry on one line, and its text from steering a terminal.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}

@@ -1,0 +1,115 @@
+//! The named invariants, one module for each noun. They read the stored JSON, and none of the rules.
+
+mod claims;
+mod log;
+mod mail;
+mod sessions;
+mod tasks;
+#[cfg(test)]
+mod tests;
+mod wakes;
+
+use std::collections::BTreeMap;
+
+use relay_core::{Limits, port::Key};
+use serde_json::Value;
+
+use crate::history::{Commit, History, Moment, Rows};
+
+/// A broken promise.
+#[derive(Debug)]
+pub(crate) struct Breach {
+    pub check: String,
+    pub moment: Moment,
+    pub problem: String,
+}
+
+impl Breach {
+    pub(crate) fn new(check: &str, moment: Moment, problem: impl Into<String>) -> Self {
+        Self { check: check.to_owned(), moment, problem: problem.into() }
+    }
+}
+
+/// One commit, and its workspace as it left it.
+struct Scene<'a> {
+    commit: &'a Commit,
+    /// The workspace's commit before this one.
+    previous: Option<&'a Commit>,
+    rows: &'a Rows,
+    limits: &'a Limits,
+}
+
+impl<'a> Scene<'a> {
+    fn table(&self, table: &'static str) -> impl Iterator<Item = &'a Value> + use<'a> {
+        let rows = self.rows.range((table, Key::new())..);
+        rows.take_while(move |((name, _), _)| *name == table).map(|(_, row)| &**row)
+    }
+
+    fn row(&self, table: &'static str, id: &str) -> Option<&'a Value> {
+        self.rows.get(&(table, vec![id.into()])).map(|row| &**row)
+    }
+}
+
+type Verdict = Result<(), String>;
+/// A verdict on a whole history, with where it went wrong.
+type Finding = Result<(), (Moment, String)>;
+
+#[derive(Clone, Copy)]
+enum Check {
+    EachCommit(fn(&Scene<'_>) -> Verdict),
+    Whole(fn(&History) -> Finding),
+}
+
+type Invariant = (&'static str, Check);
+
+const NOUNS: &[&[Invariant]] = &[
+    log::INVARIANTS,
+    sessions::INVARIANTS,
+    mail::INVARIANTS,
+    claims::INVARIANTS,
+    tasks::INVARIANTS,
+    wakes::INVARIANTS,
+];
+
+fn all() -> impl Iterator<Item = Invariant> + Clone {
+    NOUNS.iter().flat_map(|noun| noun.iter().copied())
+}
+
+/// Fails with a formatted problem unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, at $moment:expr, $($problem:tt)+) => {
+        if $condition {} else { return Err(($moment, format!($($problem)+))); }
+    };
+    ($condition:expr, $($problem:tt)+) => {
+        if $condition {} else { return Err(format!($($problem)+)); }
+    };
+}
+use ensure;
+
+pub(crate) fn check(history: &History, limits: &Limits) -> Result<(), Breach> {
+    check_these(all(), history, limits)
+}
+
+fn check_these(
+    invariants: impl Iterator<Item = Invariant> + Clone,
+    history: &History,
+    limits: &Limits,
+) -> Result<(), Breach> {
+    let mut workspaces = BTreeMap::<_, (Rows, Option<&Commit>)>::new();
+    for commit in &history.commits {
+        let (rows, previous) = workspaces.entry(&commit.workspace).or_default();
+        commit.apply(rows);
+        let scene = Scene { commit, previous: previous.replace(commit), rows, limits };
+        for (name, check) in invariants.clone() {
+            if let Check::EachCommit(check) = check {
+                check(&scene).map_err(|problem| Breach::new(name, commit.moment, problem))?;
+            }
+        }
+    }
+    for (name, check) in invariants {
+        if let Check::Whole(check) = check {
+            check(history).map_err(|(moment, problem)| Breach::new(name, moment, problem))?;
+        }
+    }
+    Ok(())
+}

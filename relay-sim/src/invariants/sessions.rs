@@ -1,0 +1,105 @@
+//! Sessions and their generations.
+
+use std::{collections::BTreeMap, ops::Range};
+
+use relay_core::Request;
+
+use super::{
+    Check::{EachCommit, Whole},
+    Finding, Invariant, Scene, Verdict, ensure,
+};
+use crate::history::{Call, Caller, Commit, History, Moment, Text};
+
+pub(super) const INVARIANTS: &[Invariant] = &[
+    ("one_winner_per_handover", Whole(one_winner_per_handover)),
+    ("a_fenced_generation_writes_nothing", Whole(a_fenced_generation_writes_nothing)),
+    ("nothing_resurrected", EachCommit(nothing_resurrected)),
+];
+
+/// A chosen id can come back after a purge, so nothing is compared across one.
+fn purged_within(history: &History, moments: Range<Moment>) -> bool {
+    history.commits.iter().any(|commit| commit.purges() && moments.contains(&commit.moment))
+}
+
+fn one_winner_per_handover(history: &History) -> Finding {
+    let mut winners = BTreeMap::new();
+    for call in &history.calls {
+        let (Some(Request::Open(open)), Some(reply), Some(ending)) =
+            (call.request(), call.reply(), &call.ending)
+        else {
+            continue;
+        };
+        let Some(handover) = &open.handover else { continue };
+        let (session, from) = (reply.text("session_id"), handover.generation);
+        let to = reply.number("generation");
+        ensure!(to == from + 1, at ending.moment, "{session} went from generation {from} to {to}");
+        if let Some((rival, began, ended)) =
+            winners.insert((session, from), (&open.native_id, call.began, ending.moment))
+        {
+            ensure!(
+                *rival == open.native_id || purged_within(history, began..ending.moment.max(ended)),
+                at ending.moment,
+                "{rival:?} and {:?} both took {session} from generation {from}",
+                open.native_id
+            );
+        }
+    }
+    Ok(())
+}
+
+fn a_fenced_generation_writes_nothing(history: &History) -> Finding {
+    let mut retired = BTreeMap::new();
+    for commit in &history.commits {
+        for request in commit.inserted("requests") {
+            let (session, id) = (request.text("caller"), &request["id"]);
+            ensure!(
+                !retired.contains_key(&(session, request["nonce"].as_i64())),
+                at commit.moment,
+                "request {id} was carried out for a generation of {session} that had been fenced"
+            );
+        }
+        for (before, _) in commit.updated("sessions").filter(|(a, b)| a["nonce"] != b["nonce"]) {
+            retired.insert((before.text("id"), before["nonce"].as_i64()), (before, commit));
+        }
+    }
+    for (index, call) in history.calls.iter().enumerate().filter(|(_, c)| c.reply().is_some()) {
+        let Caller::Session { id, generation, opened_by, .. } = &call.caller else { continue };
+        let opened = history.calls[*opened_by].began;
+        let fences = |(session, commit): &(&serde_json::Value, &Commit)| {
+            (opened..call.began).contains(&commit.moment)
+                && session["id"] == id.as_str()
+                && session["generation"] == *generation
+        };
+        ensure!(
+            !retired.values().any(fences)
+                || is_retry(call, &history.calls)
+                || purged_within(history, opened..call.began),
+            at call.began,
+            "call #{index} was let in after generation {generation} of {id} had been fenced"
+        );
+    }
+    Ok(())
+}
+
+fn is_retry(call: &Call, calls: &[Call]) -> bool {
+    let id = call.arguments()["request_id"].take();
+    !id.is_null() && calls.iter().filter(|other| other.arguments()["request_id"] == id).count() > 1
+}
+
+fn nothing_resurrected(scene: &Scene<'_>) -> Verdict {
+    for (before, after) in scene.commit.updated("sessions") {
+        let (id, was, is) =
+            (after.text("id"), before.number("generation"), after.number("generation"));
+        ensure!(is >= was, "{id} went back from generation {was} to {is}");
+        if is == was {
+            ensure!(before["nonce"] == after["nonce"], "generation {is} of {id} was made twice");
+            let reopened = before["state"] == "closed" && after["state"] != "closed";
+            ensure!(!reopened, "{id} was reopened without a new generation");
+        }
+    }
+    for (before, after) in scene.commit.updated("members") {
+        let restored = before["revoked"] == true && after["revoked"] != true;
+        ensure!(!restored, "the revoked member {} is back", after["id"]);
+    }
+    Ok(())
+}

@@ -1,0 +1,211 @@
+//! Every invariant is shown a true history, and the same with one lie in it.
+
+use std::{sync::Arc, time::Duration};
+
+use relay_core::{Request, port::Value as Cell};
+use serde_json::{Value, json};
+
+use super::*;
+use crate::{
+    Plan,
+    history::{Caller, Change},
+};
+
+/// Two agents who between them leave a row in every table that an invariant reads.
+fn story() -> History {
+    let open = json!({"session": {"open": {"keyed": true, "named": false}}});
+    let take_over = json!({"session": {"take_over": {"session": 0, "keyed": false}}});
+    let claim = json!({"claim": {"acquire": {"resource": 1, "shared": false, "brief": false}}});
+    let ask = json!({"mail": {"ask": {"to": 0, "expires": false}}});
+    let plan = json!({"conditions": {}, "agents": [
+        {"before": [open, {"wake": {"hold": 60}}], "ops": [
+            {"mail": "wait"}, {"wake": "lease"}, {"mail": "check"},
+            {"mail": {"answer": {"question": 0, "last": true}}}, claim,
+            {"session": "heartbeat"}, take_over, {"session": "heartbeat"},
+        ]},
+        {"before": [open], "ops": [
+            {"sleep": 10}, ask, {"sleep": 10}, {"task": {"create": {"peer": 0, "brief": true}}},
+            {"sleep": 200}, {"session": "close"},
+        ]},
+    ]});
+    *plan.to_string().parse::<Plan>().unwrap().run().unwrap().history
+}
+
+/// Appends a commit that changes nothing, and gives it for the lie to fill.
+fn forge(history: &mut History) -> &mut Commit {
+    let mut commit = history.commits.last().unwrap().clone();
+    (commit.changes, commit.events) = Default::default();
+    commit.revision.0 += 1;
+    history.commits.push(commit);
+    history.commits.last_mut().unwrap()
+}
+
+/// Forges a commit with the latest row of `table` that has the `having` fields, changed by `lie`:
+/// in its own place, or as a `copy` beside it.
+fn rewrite(history: &mut History, table: &'static str, having: Value, lie: Value, copy: bool) {
+    let fits = |change: &&Change| {
+        let mut fields = having.as_object().unwrap().iter();
+        change.table == table
+            && change
+                .after
+                .as_ref()
+                .is_some_and(|row| fields.all(|(name, value)| row[name] == *value))
+    };
+    let changes = history.commits.iter().flat_map(|commit| &commit.changes);
+    let Change { mut key, after: true_row, .. } = changes.filter(fits).next_back().unwrap().clone();
+    let mut row = true_row.as_deref().unwrap().clone();
+    row.as_object_mut().unwrap().extend(lie.as_object().unwrap().clone());
+    let mut changes = Vec::new();
+    if copy && matches!(table, "claims" | "effects") {
+        // These end with time, so the true row is put back beside its copy.
+        changes.push(Change {
+            table,
+            key: key.clone(),
+            before: true_row.clone(),
+            after: true_row.clone(),
+        });
+    }
+    key.extend(copy.then(|| Cell::from("copy")));
+    let before = true_row.filter(|_| !copy);
+    changes.push(Change { table, key, before, after: Some(Arc::new(row)) });
+    forge(history).changes = changes;
+}
+
+fn change(history: &mut History, table: &'static str, having: Value, lie: Value) {
+    rewrite(history, table, having, lie, false);
+}
+
+fn copy(history: &mut History, table: &'static str, having: Value, lie: Value) {
+    rewrite(history, table, having, lie, true);
+}
+
+fn call_named<'h>(history: &'h mut History, name: &str) -> &'h mut crate::history::Call {
+    history.calls.iter_mut().rfind(|call| call.name() == name).unwrap()
+}
+
+type Lie = (&'static str, fn(&mut History));
+
+const LIES: &[Lie] = &[
+    ("revisions_never_repeat", |history| forge(history).revision.0 -= 1),
+    ("gapless_events", |history| copy(history, "events", json!({}), json!({"seq": 1_000}))),
+    ("one_materialisation", |history| forge(history).head = Value::Null),
+    ("one_materialisation", |history| {
+        let events = history.commits.iter().flat_map(Commit::events).take(1).cloned().collect();
+        forge(history).events = events;
+    }),
+    ("no_timer_is_missed", |history| {
+        copy(history, "timers", json!({}), json!({"due_at": "2027-01-04T09:00:00Z"}));
+    }),
+    ("no_secret_stored", |history| {
+        let text = format!("use rly_key_{}", "ab".repeat(32));
+        change(history, "messages", json!({}), json!({"artifacts": [text]}));
+    }),
+    ("nothing_is_damaged", |history| {
+        let error = relay_core::Error::new(relay_core::ErrorCode::Corrupt, "a record is missing");
+        history.calls[0].ending.as_mut().unwrap().result = Err(error);
+    }),
+    ("one_winner_per_handover", |history| {
+        let mut rival = call_named(history, "open").clone();
+        let Some(Request::Open(open)) = rival.request().cloned() else { panic!() };
+        rival.action = crate::history::Action::Command(open.native_id("rival").into());
+        history.calls.push(rival);
+    }),
+    ("a_fenced_generation_writes_nothing", |history| {
+        let Caller::Session { generation, opened_by, .. } =
+            &mut call_named(history, "heartbeat").caller
+        else {
+            panic!()
+        };
+        (*generation, *opened_by) = (0, 0);
+    }),
+    ("a_fenced_generation_writes_nothing", |history| {
+        let Caller::Session { id, .. } = call_named(history, "answer").caller.clone() else {
+            panic!()
+        };
+        copy(history, "requests", json!({"caller": id}), json!({"id": "late"}));
+    }),
+    ("nothing_resurrected", |history| {
+        change(history, "sessions", json!({"state": "closed"}), json!({"state": "open"}));
+    }),
+    ("nothing_resurrected", |history| {
+        change(history, "sessions", json!({"generation": 1}), json!({"generation": 0}));
+    }),
+    ("receipts_never_go_back", |history| {
+        change(history, "receipts", json!({"state": "answered"}), json!({"state": "retrieved"}));
+    }),
+    ("inboxes_count_true", |history| {
+        change(history, "mailboxes", json!({}), json!({"pending": 9}))
+    }),
+    ("one_final_answer", |history| {
+        copy(history, "messages", json!({"kind": "answer"}), json!({"seq": 99}))
+    }),
+    ("one_effect_per_request_id", |history| {
+        copy(history, "messages", json!({"kind": "question"}), json!({"seq": 99}));
+    }),
+    ("no_wait_sleeps_through_mail", |history| {
+        let woken = call_named(history, "wait").ending.as_ref().unwrap().moment;
+        history.entries[woken..]
+            .iter_mut()
+            .for_each(|entry| entry.at = entry.at + Duration::from_secs(60));
+    }),
+    ("no_overlapping_exclusive_claims", |history| {
+        let lie = json!({"session": "other", "resource": "file:src/auth", "mode": "shared"});
+        copy(history, "claims", json!({}), lie);
+    }),
+    ("claims_end_with_their_holder", |history| {
+        change(history, "claims", json!({}), json!({"session": "gone"}))
+    }),
+    ("one_ending_per_task", |history| {
+        copy(
+            history,
+            "task_steps",
+            json!({}),
+            json!({"entry": {"version": 3, "status": "complete"}}),
+        );
+    }),
+    ("a_step_and_its_notice_together", |history| {
+        change(history, "tasks", json!({}), json!({"version": 3}))
+    }),
+    ("a_step_and_its_notice_together", |history| {
+        let offer = history.commits.iter_mut().find(|commit| commit.inserted("tasks").count() > 0);
+        offer.unwrap().changes.retain(|change| change.table != "messages");
+    }),
+    ("active_tasks_stay_capped", |history| {
+        for n in 0..=Limits::default().active_tasks {
+            copy(history, "tasks", json!({}), json!({"status": "working", "id": n}));
+        }
+    }),
+    ("one_wake_at_a_time", |history| copy(history, "effects", json!({"kind": "wake"}), json!({}))),
+    ("an_effect_is_leased_once", |history| {
+        change(history, "effects", json!({}), json!({"lease": "one"}));
+        change(history, "effects", json!({}), json!({"lease": "another"}));
+    }),
+    ("an_unknown_wake_is_never_repeated", |history| {
+        (0..2).for_each(|_| {
+            copy(history, "effects", json!({"kind": "wake"}), json!({"lease": "again"}))
+        });
+    }),
+];
+
+#[test]
+fn each_invariant_accepts_the_truth_and_rejects_a_lie() {
+    let (truth, limits) = (story(), Limits::default());
+    check(&truth, &limits).unwrap();
+    for (name, lie) in LIES {
+        let mut history = truth.clone();
+        lie(&mut history);
+        let only = all().filter(|(invariant, _)| invariant == name);
+        assert!(check_these(only, &history, &limits).is_err(), "{name} believed a lie");
+    }
+}
+
+#[test]
+fn every_invariant_is_told_a_lie_and_is_in_the_manual() {
+    let manual =
+        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/simulation.md"));
+    let manual = manual.unwrap();
+    for (name, _) in all() {
+        assert!(LIES.iter().any(|(told, _)| *told == name), "{name} is never tested");
+        assert!(manual.contains(&format!("`{name}`")), "{name} is not in the manual");
+    }
+}

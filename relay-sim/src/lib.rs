@@ -1,0 +1,66 @@
+//! Runs Relay, and agents built on it, on a virtual clock with seeded races and faults.
+//!
+//! Actors are ordinary async functions that use real engines on one store. Every storage call waits
+//! for a scheduler, so one seed decides every race and every fault, and gives the same run again.
+//!
+//! ```
+//! use relay_core::{AcquireClaim, ErrorCode, EventKind, Open};
+//! use relay_sim::{ActorResult, Conditions, Node, Simulation};
+//!
+//! async fn claim(node: Node, name: &str) -> ActorResult {
+//!     let me = node.relay().workspace("shop")?.attach(Open::new("my-harness", name))?;
+//!     loop {
+//!         match me.call(AcquireClaim::new("src/**").request_id("mine")).await {
+//!             Err(error) if error.is_retryable() => {}
+//!             Err(error) if error.code() != ErrorCode::Conflict => return Err(error.into()),
+//!             _ => return Ok(()),
+//!         }
+//!     }
+//! }
+//!
+//! for seed in 0..20 {
+//!     let mut held = false;
+//!     Simulation::new(Conditions::seeded(seed))
+//!         .actor("ana", async |node| claim(node, "ana").await)
+//!         .actor("ben", async |node| claim(node, "ben").await)
+//!         .invariant("one holder", |commit| {
+//!             commit.events().iter().try_for_each(|event| match event.kind {
+//!                 EventKind::ClaimAcquired { .. } if held => Err("claimed twice".to_owned()),
+//!                 EventKind::ClaimAcquired { .. } => Ok(held = true),
+//!                 EventKind::ClaimEnded { .. } => Ok(held = false),
+//!                 _ => Ok(()),
+//!             })
+//!         })
+//!         .run()
+//!         .unwrap();
+//! }
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | run your own actors and invariants | [`Simulation`], [`Conditions`] |
+//! | try every order of a small race | [`explore()`], [`Race`] |
+//! | run Relay's own workload against its model | [`Plan`] |
+//! | use a relay on a virtual clock through JSON | [`Driver`] |
+
+mod conditions;
+mod drive;
+mod executor;
+mod explore;
+mod history;
+mod invariants;
+mod model;
+mod plan;
+mod races;
+mod shrink;
+mod simulation;
+mod workload;
+mod world;
+
+pub use conditions::{Adapter, Conditions, Fault};
+pub use drive::Driver;
+pub use explore::{Exploration, explore};
+pub use history::{Commit, Coverage};
+pub use plan::Plan;
+pub use races::Race;
+pub use simulation::{ActorResult, Failure, Node, Report, Simulation};

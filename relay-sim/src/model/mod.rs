@@ -1,0 +1,199 @@
+//! A sequential model of one member's workspace, written from the manual and sharing no rule.
+//!
+//! It runs one call at a time and has no store, cache or retry. It cannot know the ids that an
+//! engine draws, so it answers with [patterns](pattern) in which they are variables.
+
+mod claims;
+mod mail;
+mod pattern;
+mod search;
+mod sessions;
+mod tasks;
+#[cfg(test)]
+mod tests;
+
+use std::{
+    collections::BTreeMap,
+    hash::{Hash, Hasher},
+    rc::Rc,
+    time::Duration,
+};
+
+pub(crate) use claims::overlap;
+use pattern::{Name, Names};
+use relay_core::{ErrorCode, Limits, Request, RequestId, Timestamp};
+pub(crate) use search::{Searched, linearise};
+use serde_json::{Value, json};
+use sessions::{Fence, Gate};
+
+use crate::history::{Caller, Death};
+
+#[derive(Clone, Default, Hash)]
+struct Model {
+    names: Names,
+    /// The generation that each open's client is for. Clients outlive a purge.
+    clients: BTreeMap<usize, Fence>,
+    durable: bool,
+    sessions: sessions::Sessions,
+    requests: Vec<Rc<Remembered>>,
+    claims: Vec<claims::Claim>,
+    messages: Vec<mail::Message>,
+    tasks: Vec<tasks::Task>,
+}
+
+/// The circumstances in which one call takes effect.
+struct Now<'a> {
+    /// The call's place in the history, after which whatever it makes is named.
+    call: usize,
+    time: Timestamp,
+    deaths: &'a [Death],
+    limits: &'a Limits,
+}
+
+impl Now<'_> {
+    fn name(&self, kind: char) -> Name {
+        format!("${kind}{}", self.call).into()
+    }
+
+    fn after(&self, seconds: u32) -> Timestamp {
+        self.time + Duration::from_secs(seconds.into())
+    }
+}
+
+/// The pattern of a reply, or the code of a refusal.
+type Outcome = Result<Value, ErrorCode>;
+
+struct Remembered {
+    call: usize,
+    epoch: usize,
+    request: Request,
+    reply: Value,
+}
+
+impl Hash for Remembered {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.call, self.epoch, &self.reply).hash(state);
+    }
+}
+
+/// What is due, by its place in the model's lists.
+#[derive(Clone, Copy)]
+enum Timer {
+    Claim(usize),
+    Message(usize),
+    Deadline(usize),
+}
+
+fn request_id(request: &Request) -> Option<&RequestId> {
+    match request {
+        Request::Ask(ask) => ask.request_id.as_ref(),
+        Request::Answer(answer) => answer.request_id.as_ref(),
+        Request::Post(post) => post.request_id.as_ref(),
+        Request::AcquireClaim(claim) => claim.request_id.as_ref(),
+        Request::CreateTask(task) => task.request_id.as_ref(),
+        Request::StepTask(step) => step.request_id.as_ref(),
+        _ => None,
+    }
+}
+
+/// Whether the model follows this command. The others change nothing that it holds.
+fn follows(request: &Request) -> bool {
+    !matches!(request, Request::LeaseEffects(_) | Request::ReportEffect(_))
+}
+
+impl Model {
+    /// Runs a call. After a refusal the model is to be thrown away.
+    fn call(&mut self, caller: &Caller, request: &Request, gate: Gate, now: &Now<'_>) -> Outcome {
+        let fence = self.identify(caller)?;
+        let id = request_id(request);
+        let is_first = |first: &&Rc<Remembered>| {
+            Some(first.epoch) == fence.as_ref().map(|fence| fence.epoch)
+                && request_id(&first.request) == id
+        };
+        if let Some(first) = self.requests.iter().find(is_first) {
+            let same = first.request == *request;
+            return if same { Ok(first.reply.clone()) } else { Err(ErrorCode::Conflict) };
+        }
+        let fence = self.let_in(caller, fence, gate, now)?;
+        let reply = self.decide(request, fence.as_ref(), now)?;
+        if let (Some(_), Some(Fence { epoch, .. })) = (id, fence) {
+            let (call, request, reply) = (now.call, request.clone(), reply.clone());
+            self.requests.push(Rc::new(Remembered { call, epoch, request, reply }));
+        }
+        self.durable |= self.sessions.live() > 1;
+        self.durable |= !self.messages.is_empty() || !self.claims.is_empty();
+        if !self.durable && self.sessions.live() == 0 {
+            let (names, clients) = (self.names.clone(), std::mem::take(&mut self.clients));
+            *self = Self { names, clients, ..Self::default() };
+        }
+        Ok(reply)
+    }
+
+    fn decide(&mut self, request: &Request, fence: Option<&Fence>, now: &Now<'_>) -> Outcome {
+        let own = || fence.map(|fence| &fence.session).ok_or(ErrorCode::Forbidden);
+        match request {
+            Request::Open(open) => self.open(open, now),
+            Request::Heartbeat(_) | Request::HoldWaker(_) => own().map(|_| json!({})),
+            Request::Leave(_) => self.leave(own().ok()),
+            Request::Close(_) => self.close(fence.ok_or(ErrorCode::Forbidden)?),
+            Request::Sweep(_) => self.sweep(now),
+            Request::ReadSession(read) => self.read_session(read, now),
+            Request::SetIntent(intent) => self.set_intent(own()?, Some(&intent.summary)),
+            Request::ClearIntent(_) => self.set_intent(own()?, None),
+            Request::Select(select) => self.select(own()?, select),
+            Request::ReadEvents(_) => {
+                let first = json!({"type": "workspace.materialised"});
+                Ok(json!({"events": if self.durable { vec![first] } else { vec![] }}))
+            }
+
+            Request::AcquireClaim(claim) => self.acquire(own()?, claim, now),
+            Request::ReleaseClaim(release) => self.release(own()?, release),
+            Request::ListClaims(_) => self.list_claims(),
+
+            Request::Ask(ask) => self.ask(own()?, ask, now),
+            Request::Post(post) => self.post(own()?, post, now),
+            Request::Answer(answer) => self.answer(own()?, answer, now),
+            Request::Withdraw(withdraw) => self.withdraw(own()?, withdraw),
+            Request::Check(check) => self.check(own()?, check.peek, now),
+            Request::NextTurn(_) => self.next_turn(own()?, now),
+            Request::Acknowledge(acknowledge) => self.acknowledge(own()?, acknowledge),
+            Request::ReadMessage(read) => self.read_message(own().ok(), read),
+            Request::Poll(_) => self.poll(own()?),
+
+            Request::CreateTask(task) => self.create_task(own()?, task, now),
+            Request::StepTask(step) => self.step_task(own()?, step),
+            Request::ReadTask(read) => self.read_task(own().ok(), read),
+            // No history matches this, so a command that the workload gains cannot go unchecked.
+            other => Ok(json!({"the model lacks": other.name()})),
+        }
+    }
+
+    fn timers(&self) -> impl Iterator<Item = (Timestamp, Timer)> {
+        let claims = self.claims.iter().enumerate().map(|(at, c)| (c.expires_at, Timer::Claim(at)));
+        let messages = self.messages.iter().enumerate();
+        let messages = messages.filter_map(|(at, m)| Some((m.expires_at?, Timer::Message(at))));
+        let tasks = self.tasks.iter().enumerate();
+        let tasks = tasks.filter_map(|(at, task)| Some((task.due()?, Timer::Deadline(at))));
+        claims.chain(messages).chain(tasks)
+    }
+
+    /// Every state that timers can lead to: those due by `must` have fired, and perhaps those due
+    /// by `may`, which is as far as any engine's clock has got. Timers that tie go in any order.
+    fn settled(self, must: Timestamp, may: Timestamp, states: &mut Vec<Self>) {
+        let Some(first) = self.timers().map(|(due, _)| due).min().filter(|&due| due <= may) else {
+            return states.push(self);
+        };
+        for (_, timer) in self.timers().filter(|(due, _)| *due == first) {
+            let mut next = self.clone();
+            match timer {
+                Timer::Claim(at) => drop(next.claims.remove(at)),
+                Timer::Message(at) => next.expire_message(at),
+                Timer::Deadline(at) => next.reach_deadline(at),
+            }
+            next.settled(must, may, states);
+        }
+        if first > must {
+            states.push(self);
+        }
+    }
+}

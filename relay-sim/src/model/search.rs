@@ -1,0 +1,221 @@
+//! Linearisability: finding one order of the calls, true to real time, that the model agrees with.
+//!
+//! This is Wing and Gong's search, remembering the states from which it has failed.
+
+use std::{
+    collections::BTreeSet,
+    hash::{DefaultHasher, Hash, Hasher},
+};
+
+use relay_core::{Error, ErrorCode, Heartbeat, Limits, Poll, Request, Timestamp};
+use serde_json::Value;
+
+use super::{Model, Now, follows, sessions::Gate};
+use crate::{
+    Fault,
+    history::{Action, Call, Happening, History, Moment},
+    invariants::Breach,
+};
+
+/// The most states that one search visits.
+const BUDGET: u32 = 200_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Searched {
+    Linearisable,
+    GaveUp,
+}
+
+/// One effect to be placed.
+struct Effect<'a> {
+    index: usize,
+    call: &'a Call,
+    request: Request,
+    gate: Gate,
+    /// `None` if no one learnt the result, in which case it may also never have happened.
+    result: Option<&'a Result<Value, Error>>,
+    /// It takes effect between the call's beginning and this.
+    by: Moment,
+    /// Each time that its engine's clock showed meanwhile, latest first.
+    times: Vec<Timestamp>,
+    /// The latest time that any clock had shown by then.
+    horizon: Timestamp,
+    /// The fewest and the most of the deaths that it can have seen.
+    deaths: (usize, usize),
+}
+
+pub(crate) fn linearise(history: &History, limits: &Limits) -> Result<Searched, Breach> {
+    let mut effects = effects(history);
+    // Calls usually take effect in the order in which they return.
+    effects.sort_by_key(|effect| (effect.result.is_none(), effect.by));
+    let failed = BTreeSet::new();
+    let mut search =
+        Search { history, limits, effects: &effects, failed, left: BUDGET, stuck: None };
+    if search.extend(&Model::default(), &vec![false; effects.len()]) {
+        return Ok(Searched::Linearisable);
+    }
+    match search.stuck {
+        Some((moment, problem)) if search.left > 0 => {
+            Err(Breach::new("linearisable", moment, problem))
+        }
+        _ => Ok(Searched::GaveUp),
+    }
+}
+
+fn effects(history: &History) -> Vec<Effect<'_>> {
+    let mut effects = Vec::new();
+    for (index, call) in history.calls.iter().enumerate() {
+        let result = call.verdict().map(|ending| &ending.result);
+        let mut add = |request: Request, gate, result| {
+            effects.push(Effect::new(history, index, request, gate, result));
+        };
+        match &call.action {
+            // `unavailable` promises that nothing changed, and the model holds it to that.
+            _ if call.error() == Some(ErrorCode::Unavailable) => {}
+            Action::Command(request) if follows(request) => {
+                add(request.clone(), Gate::of(request), result);
+            }
+            // A wait counts as activity when it starts, and is answered by a later look.
+            Action::Wait => {
+                add(Heartbeat::new().into(), Gate::Active, None);
+                result.into_iter().for_each(|_| add(Poll::new().into(), Gate::Passive, result));
+            }
+            _ => {}
+        }
+    }
+    effects
+}
+
+/// An engine settles what became of a call before it decides a later one. An invalid call may never
+/// have reached it.
+fn settles(later: &Call, earlier: &Call) -> bool {
+    (later.engine, later.life) == (earlier.engine, earlier.life)
+        && later.began >= earlier.began
+        && later.error() != Some(ErrorCode::Invalid)
+}
+
+impl<'a> Effect<'a> {
+    fn new(
+        history: &'a History,
+        index: usize,
+        request: Request,
+        gate: Gate,
+        result: Option<&'a Result<Value, Error>>,
+    ) -> Self {
+        let call = &history.calls[index];
+        let settles = |later: &&Call| settles(later, call);
+        let verdicts = history.calls[index..].iter().filter(settles).filter_map(Call::verdict);
+        let own = call.verdict().map(|ending| ending.moment);
+        let by = own.or(verdicts.map(|ending| ending.moment).min()).unwrap_or(Moment::MAX);
+
+        let crashes = |&moment: &Moment| {
+            let entry = &history.entries[moment];
+            entry.engine == call.engine && matches!(entry.what, Happening::Fault(Fault::Crash))
+        };
+        let decided_by = (call.began..by.min(history.moment())).find(crashes).unwrap_or(by);
+        let readings = history.readings.iter().take_while(|reading| reading.moment <= decided_by);
+        let horizon = readings.clone().map(|reading| reading.time).max().unwrap_or_default();
+        let own = readings.filter(|r| r.engine == call.engine && r.moment > call.began);
+        let mut times: Vec<_> = own.map(|reading| reading.time).collect();
+        times.dedup();
+        times.reverse();
+        let dead_by = |moment| history.deaths.partition_point(|death| death.moment < moment);
+        let deaths = (dead_by(call.began), dead_by(decided_by));
+        Self { index, call, request, gate, result, by, times, horizon, deaths }
+    }
+}
+
+struct Search<'a> {
+    history: &'a History,
+    limits: &'a Limits,
+    effects: &'a [Effect<'a>],
+    failed: BTreeSet<u64>,
+    left: u32,
+    /// The latest return that some order reached and could not explain, and why not.
+    stuck: Option<(Moment, String)>,
+}
+
+fn fingerprint(state: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    state.hash(&mut hasher);
+    hasher.finish()
+}
+
+impl Search<'_> {
+    /// Whether the effects that are not yet `placed` can follow from `model`.
+    fn extend(&mut self, model: &Model, placed: &[bool]) -> bool {
+        let open = self.effects.iter().enumerate().filter(|(at, _)| !placed[*at]);
+        let Some((_, first)) = open.clone().find(|(_, effect)| effect.result.is_some()) else {
+            return true;
+        };
+        let known = !self.failed.is_empty() && self.failed.contains(&fingerprint((model, placed)));
+        if known || self.left == 0 {
+            return false;
+        }
+        self.left -= 1;
+        for (at, effect) in open.filter(|(_, effect)| effect.call.began < first.by) {
+            // Whatever had to happen before this call began, and has not, never will.
+            let is_past = |(n, other): (usize, &Effect<'_>)| {
+                let is_settled = other.result.is_none()
+                    && effect.result.is_some()
+                    && settles(effect.call, other.call);
+                placed[n] || n == at || other.by < effect.call.began || is_settled
+            };
+            let placed: Vec<_> = self.effects.iter().enumerate().map(is_past).collect();
+            let is_first = std::ptr::eq(effect, first);
+            if self
+                .successors(model, effect, is_first)
+                .iter()
+                .any(|next| self.extend(next, &placed))
+            {
+                return true;
+            }
+        }
+        self.failed.insert(fingerprint((model, placed)));
+        false
+    }
+
+    /// The states that an effect can lead to while giving the result that was seen.
+    fn successors(&mut self, model: &Model, effect: &Effect<'_>, is_first: bool) -> Vec<Model> {
+        let (mut successors, mut expected) = (Vec::new(), None);
+        for &time in &effect.times {
+            let mut states = Vec::new();
+            model.clone().settled(time, effect.horizon, &mut states);
+            for (before, dead) in states.iter().flat_map(|state| {
+                (effect.deaths.0..=effect.deaths.1).map(move |dead| (state, dead))
+            }) {
+                let deaths = &self.history.deaths[..dead];
+                let now = Now { call: effect.index, time, deaths, limits: self.limits };
+                let mut after = before.clone();
+                let outcome = after.call(&effect.call.caller, &effect.request, effect.gate, &now);
+                match (&outcome, effect.result) {
+                    (Ok(_), None) if fingerprint(&after) != fingerprint(before) => {
+                        successors.push(after);
+                    }
+                    (Ok(pattern), Some(Ok(reply))) if after.names.unify(pattern, reply) => {
+                        successors.push(after);
+                    }
+                    (Err(code), Some(Err(error))) if *code == error.code() => {
+                        successors.push(before.clone());
+                    }
+                    _ => expected = Some(outcome),
+                }
+            }
+        }
+        let is_furthest = self.stuck.as_ref().is_none_or(|(moment, _)| effect.by > *moment);
+        if is_first && successors.is_empty() && is_furthest {
+            let expected = match expected {
+                Some(Ok(pattern)) => pattern.to_string(),
+                Some(Err(code)) => code.to_string(),
+                None => "its engine to have read the clock".to_owned(),
+            };
+            let (index, name) = (effect.index, effect.call.name());
+            let problem = format!(
+                "no order of the calls explains the result of #{index} ({name}); \
+                 the model expected {expected}"
+            );
+            self.stuck = Some((effect.by, problem));
+        }
+        successors
+    }
+}

@@ -1,0 +1,306 @@
+//! Sessions, generations, intents and selections.
+
+use std::collections::BTreeMap;
+
+use relay_core::{
+    ErrorCode::{self, Closed, Conflict, Invalid, NotFound, StaleGeneration, Unauthenticated},
+    Handover, Open, ReadSession, Request, Select, SessionState as State, Target,
+};
+use serde_json::{Value, json};
+
+use super::{Model, Name, Now, Outcome};
+use crate::history::Caller;
+
+#[derive(Clone, Default, Hash)]
+pub(super) struct Sessions {
+    all: BTreeMap<Name, Session>,
+    /// The generation that each native conversation was last given.
+    conversations: BTreeMap<Name, Fence>,
+    /// The keys that still mean something, by the open that issued them.
+    keys: BTreeMap<usize, Fence>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Fence {
+    pub session: Name,
+    generation: u64,
+    /// The call that began this generation, which tells it from a namesake before a purge.
+    pub epoch: usize,
+}
+
+#[derive(Clone, Hash)]
+pub(super) struct Session {
+    fence: Fence,
+    state: State,
+    handed_over: bool,
+    pid: Option<u32>,
+    /// Its summary, and whether it is done.
+    intent: Option<(Name, bool)>,
+    selection: Option<Name>,
+    pub has_history: bool,
+}
+
+/// What a command asks of its caller's session.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Gate {
+    Active,
+    /// It neither opens the session nor brings it back.
+    Passive,
+    /// The session may be closed already.
+    Closing,
+}
+
+impl Gate {
+    pub(super) fn of(request: &Request) -> Self {
+        match request {
+            Request::Leave(_) | Request::HoldWaker(_) => Self::Passive,
+            Request::Close(_) => Self::Closing,
+            _ => Self::Active,
+        }
+    }
+}
+
+impl Session {
+    fn is_dead(&self, now: &Now<'_>) -> bool {
+        now.deaths.iter().any(|death| Some(death.pid) == self.pid)
+    }
+
+    /// Makes it away if its process has ended, and says whether it did.
+    fn notice_death(&mut self, now: &Now<'_>) -> bool {
+        let died = self.state == State::Open && self.is_dead(now);
+        if died {
+            self.state = State::Away;
+        }
+        died
+    }
+
+    fn intent(&self) -> Value {
+        let state = |done| if done { "done" } else { "active" };
+        json!(
+            self.intent
+                .as_ref()
+                .map(|(text, done)| json!({"summary": text, "state": state(*done)}))
+        )
+    }
+}
+
+impl Sessions {
+    pub(super) fn live(&self) -> usize {
+        self.all.values().filter(|session| session.state != State::Closed).count()
+    }
+
+    pub(super) fn get(&mut self, name: &Name) -> Result<&mut Session, ErrorCode> {
+        self.all.get_mut(name).ok_or(NotFound)
+    }
+
+    pub(super) fn must_take_mail(&mut self, name: &Name) -> Result<(), ErrorCode> {
+        if self.get(name)?.state == State::Closed { Err(Closed) } else { Ok(()) }
+    }
+
+    fn current(&mut self, fence: &Fence) -> Result<&mut Session, ErrorCode> {
+        match self.all.get_mut(&fence.session) {
+            Some(session) if session.fence.generation > fence.generation => Err(StaleGeneration),
+            Some(session) if session.fence == *fence && session.state != State::Closed => {
+                Ok(session)
+            }
+            _ => Err(Closed),
+        }
+    }
+
+    fn succeed(&mut self, name: &Name, handed_over: bool, now: &Now<'_>) -> Result<(), ErrorCode> {
+        let session = self.get(name)?;
+        (session.fence.generation, session.fence.epoch) = (session.fence.generation + 1, now.call);
+        (session.state, session.handed_over, session.pid) = (State::Open, handed_over, None);
+        Ok(())
+    }
+}
+
+impl Model {
+    pub(super) fn identify(&self, caller: &Caller) -> Result<Option<Fence>, ErrorCode> {
+        Ok(match caller {
+            Caller::Conversation(id) => self.sessions.conversations.get(id.as_str()).cloned(),
+            Caller::Session { opened_by, keyed, .. } => {
+                let holders = if *keyed { &self.sessions.keys } else { &self.clients };
+                Some(holders.get(opened_by).ok_or(Unauthenticated)?.clone())
+            }
+            _ => None,
+        })
+    }
+
+    pub(super) fn let_in(
+        &mut self,
+        caller: &Caller,
+        fence: Option<Fence>,
+        gate: Gate,
+        now: &Now<'_>,
+    ) -> Result<Option<Fence>, ErrorCode> {
+        let Some(fence) = fence else {
+            let (Caller::Conversation(id), Gate::Active | Gate::Closing) = (caller, gate) else {
+                return Ok(None);
+            };
+            self.open(&Open::new("", id), now)?;
+            return self.identify(caller);
+        };
+        match self.sessions.current(&fence) {
+            Ok(session) if gate == Gate::Active && !session.is_dead(now) => {
+                session.state = State::Open
+            }
+            Err(code) if gate != Gate::Closing || code != Closed => return Err(code),
+            _ => {}
+        }
+        Ok(Some(fence))
+    }
+
+    pub(super) fn open(&mut self, open: &Open, now: &Now<'_>) -> Outcome {
+        let conversation: Name = open.native_id.as_deref().ok_or(Invalid)?.into();
+        let bound = self.sessions.conversations.get(&conversation).cloned();
+        let own = bound.filter(|fence| self.sessions.current(fence).is_ok()).map(|f| f.session);
+        let chosen = open.session_id.as_ref().map(|id| Name::from(id.as_str()));
+        let (name, resumed) = match (&open.handover, own, chosen) {
+            (Some(handover), own, _) => (self.hand_over(handover, own, now)?, true),
+            (None, Some(own), Some(chosen)) if own != chosen => return Err(Conflict),
+            (None, Some(own), _) => {
+                let session = self.sessions.get(&own)?;
+                session.pid = session.pid.filter(|_| !session.is_dead(now));
+                session.state = State::Open;
+                (own, true)
+            }
+            (None, None, Some(chosen)) if self.sessions.all.contains_key(&chosen) => {
+                let holder = self.sessions.get(&chosen)?;
+                if holder.state != State::Closed && !holder.is_dead(now) {
+                    return Err(Conflict);
+                }
+                self.sessions.succeed(&chosen, false, now)?;
+                (chosen, true)
+            }
+            (None, None, chosen) => {
+                (self.start(chosen.unwrap_or_else(|| now.name('s')), now), false)
+            }
+        };
+        let session = self.sessions.get(&name)?;
+        session.pid = open.process.as_ref().map(|process| process.pid).or(session.pid);
+        let (fence, intent) = (session.fence.clone(), session.intent());
+        let (generation, selections) = (fence.generation, self.selections(&name));
+        if open.keyed {
+            self.sessions.keys.retain(|_, holder| *holder != fence);
+            self.sessions.keys.insert(now.call, fence.clone());
+        }
+        self.sessions.conversations.insert(conversation, fence.clone());
+        self.clients.insert(now.call, fence);
+        Ok(json!({
+            "session_id": name, "generation": generation, "resumed": resumed, "intent": intent,
+            "selections": selections, "coordination_tasks": self.active_tasks(&name),
+        }))
+    }
+
+    fn start(&mut self, name: Name, now: &Now<'_>) -> Name {
+        let session = Session {
+            fence: Fence { session: name.clone(), generation: 0, epoch: now.call },
+            state: State::Open,
+            handed_over: false,
+            pid: None,
+            intent: None,
+            selection: None,
+            has_history: false,
+        };
+        self.sessions.all.insert(name.clone(), session);
+        self.durable |= self.sessions.live() > 1;
+        name
+    }
+
+    fn hand_over(
+        &mut self,
+        handover: &Handover,
+        own: Option<Name>,
+        now: &Now<'_>,
+    ) -> Result<Name, ErrorCode> {
+        let name = self.names.of(&handover.session);
+        let session = self.sessions.get(&name)?;
+        let generation = session.fence.generation;
+        let has_won = session.handed_over && generation == handover.generation + 1;
+        if has_won && own.as_ref() == Some(&name) {
+            return Ok(name);
+        }
+        if generation != handover.generation {
+            return Err(Conflict);
+        }
+        if let Some(own) = own.filter(|own| *own != name) {
+            if self.sessions.get(&own)?.has_history {
+                return Err(Conflict);
+            }
+            self.end_session(&own)?;
+        }
+        self.sessions.succeed(&name, true, now)?;
+        Ok(name)
+    }
+
+    fn end_session(&mut self, name: &Name) -> Result<(), ErrorCode> {
+        self.sessions.get(name)?.state = State::Closed;
+        self.claims.retain(|claim| claim.holder != *name);
+        self.set_intent(name, None).map(drop)
+    }
+
+    pub(super) fn close(&mut self, fence: &Fence) -> Outcome {
+        if self.sessions.current(fence).is_ok() {
+            self.end_session(&fence.session)?;
+        }
+        Ok(json!({"closed": true, "session_id": fence.session}))
+    }
+
+    pub(super) fn leave(&mut self, own: Option<&Name>) -> Outcome {
+        if let Some(own) = own {
+            self.sessions.get(own)?.state = State::Away;
+        }
+        Ok(json!({}))
+    }
+
+    pub(super) fn sweep(&mut self, now: &Now<'_>) -> Outcome {
+        self.sessions.all.values_mut().for_each(|session| _ = session.notice_death(now));
+        Ok(json!({}))
+    }
+
+    pub(super) fn read_session(&mut self, read: &ReadSession, now: &Now<'_>) -> Outcome {
+        let session = self.sessions.get(&self.names.of(&read.session))?;
+        session.notice_death(now);
+        let (state, generation) = (session.state, session.fence.generation);
+        Ok(json!({"state": state, "generation": generation, "intent": session.intent()}))
+    }
+
+    /// Sets an intent, or with `None` marks it done.
+    pub(super) fn set_intent(&mut self, own: &Name, summary: Option<&str>) -> Outcome {
+        let session = self.sessions.get(own)?;
+        session.intent = match summary {
+            Some(summary) => Some((summary.into(), false)),
+            None => session.intent.take().map(|(summary, _)| (summary, true)),
+        };
+        Ok(json!({"intent": session.intent()}))
+    }
+
+    /// The other session that a target names, if it takes mail.
+    pub(super) fn addressee(&mut self, own: &Name, target: &Target) -> Result<Name, ErrorCode> {
+        let name = match target {
+            Target::Session(session) => self.names.of(session),
+            _ => self.sessions.get(own)?.selection.clone().ok_or(NotFound)?,
+        };
+        if name == *own {
+            return Err(Invalid);
+        }
+        self.sessions.must_take_mail(&name).map(|()| name)
+    }
+
+    pub(super) fn select(&mut self, own: &Name, select: &Select) -> Outcome {
+        let target = self.addressee(own, &select.target.clone().into())?;
+        let expected = select.expected.as_ref().map(|expected| self.names.of(expected));
+        let current = self.sessions.get(own)?.selection.replace(target.clone());
+        if current != expected && current.as_ref() != Some(&target) {
+            return Err(Conflict);
+        }
+        Ok(json!({"session_id": target}))
+    }
+
+    pub(super) fn selections(&self, own: &Name) -> Vec<Value> {
+        let target = self.sessions.all.get(own).and_then(|session| session.selection.as_ref());
+        let target = target.and_then(|name| self.sessions.all.get(name));
+        Vec::from_iter(target.map(|s| json!({"session_id": s.fence.session, "state": s.state})))
+    }
+}

@@ -1,0 +1,135 @@
+//! The races that the rules name, small enough to run in every order.
+
+use relay_core::Step;
+
+use crate::{
+    Adapter, Conditions, Exploration, Failure, Fault, Plan,
+    explore::explore_with,
+    plan::Script,
+    workload::{ClaimOp, MailOp, Memory, Op, SessionOp, TaskOp, Via, WakeOp},
+};
+
+/// A few agents that each make one call at the same moment, each on an engine of its own.
+#[derive(Clone, Debug)]
+pub struct Race {
+    name: &'static str,
+    /// What each agent does first, and its move in the race.
+    agents: [(Vec<Op>, Op); 3],
+    faults: Vec<(u32, Fault)>,
+}
+
+const OPEN: Op = Op::Session(SessionOp::OPEN);
+const CLOSE: Op = Op::Session(SessionOp::Close);
+const INTEND: Op = Op::Session(SessionOp::SetIntent);
+const TAKE_OVER: Op =
+    Op::Session(SessionOp::TakeOver { session: 0, conversation: None, keyed: false });
+const AS_LEAD: Op = Op::Session(SessionOp::Open { conversation: None, keyed: false, named: true });
+const ASK: Op = Op::Mail(MailOp::Ask { to: Some(0), expires: false });
+const ANSWER: Op = Op::Mail(MailOp::Answer { question: 0, last: true });
+/// Calls as the first agent's conversation, as its hook would.
+const AS_FIRST: Op = Op::Use(Via::Conversation(0));
+
+impl Race {
+    /// Every race.
+    pub fn all() -> Vec<Self> {
+        let race = |name, agents| Self { name, agents, faults: Vec::new() };
+        let opens = |op| (vec![OPEN], op);
+        let only = |op| (vec![], op);
+        let claim =
+            |resource| Op::Claim(ClaimOp::Acquire { resource, shared: false, brief: false });
+        let select = |target| Op::Session(SessionOp::Select { target, expected: None });
+        let open = |nth| {
+            Op::Session(SessionOp::Open { conversation: Some(nth), keyed: false, named: false })
+        };
+        let step = |step| Op::Task(TaskOp::Step { task: 0, step: Some(step) });
+        let (leave, heartbeat) = (Op::Session(SessionOp::Leave), Op::Session(SessionOp::Heartbeat));
+        let (die, withdraw) = (Op::Session(SessionOp::Die), Op::Mail(MailOp::Withdraw(0)));
+        let create = Op::Task(TaskOp::Create { peer: 0, brief: true });
+        let (hold, lease) = (Op::Wake(WakeOp::Hold(60)), Op::Wake(WakeOp::Lease));
+        vec![
+            race("competing handovers", [opens(TAKE_OVER), only(TAKE_OVER), only(TAKE_OVER)]),
+            race(
+                "a handover, a late heartbeat and a late intent",
+                [(vec![OPEN, leave], heartbeat.clone()), only(TAKE_OVER), (vec![AS_FIRST], INTEND)],
+            ),
+            race(
+                "a late close and two handovers",
+                [(vec![OPEN, INTEND], CLOSE), opens(TAKE_OVER), only(TAKE_OVER)],
+            ),
+            race(
+                "replacing a dead session",
+                [(vec![AS_LEAD, die], TAKE_OVER), only(AS_LEAD), only(AS_LEAD)],
+            ),
+            race("first opens", [only(OPEN), only(OPEN), only(OPEN)]),
+            race(
+                "promotion, purge and an intent",
+                [opens(CLOSE), only(OPEN), (vec![AS_FIRST], INTEND)],
+            ),
+            race("overlapping claims", [opens(claim(0)), opens(claim(1)), opens(claim(2))]),
+            race(
+                "choosing a selection",
+                [
+                    (vec![open(7), open(8), open(0)], select(0)),
+                    (vec![AS_FIRST], select(1)),
+                    (vec![Op::Use(Via::Conversation(7))], CLOSE),
+                ],
+            ),
+            race("one request id", [opens(ASK), (vec![OPEN], Op::Repeat(0)), only(Op::Repeat(0))]),
+            race(
+                "two answers and a withdrawal",
+                [opens(ANSWER), (vec![OPEN, ASK], withdraw), (vec![AS_FIRST], ANSWER)],
+            ),
+            race("mail for a closing session", [opens(CLOSE), opens(ASK), opens(ASK)]),
+            race(
+                "mail for a waiting session",
+                [opens(Op::Mail(MailOp::Wait)), opens(ASK), only(Op::Session(SessionOp::Read(0)))],
+            ),
+            race(
+                "hosts leasing one wake",
+                [(vec![OPEN, hold], lease.clone()), (vec![OPEN, ASK], lease), opens(ASK)],
+            ),
+            Self {
+                // The first engine's clock runs ahead, so any call of its own finds the deadline passed.
+                faults: vec![(0, Fault::Skew(900))],
+                ..race(
+                    "a task's endings",
+                    [
+                        opens(heartbeat),
+                        (vec![OPEN, create], step(Step::Cancel)),
+                        (vec![AS_FIRST], step(Step::Block)),
+                    ],
+                )
+            },
+        ]
+    }
+
+    /// What races.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Runs it with the first two or all three of its agents, in every order, up to `limit` orders.
+    /// Each run is held to the invariants and to the model.
+    pub fn explore(
+        &self,
+        agents: u8,
+        adapter: Adapter,
+        limit: u64,
+    ) -> Result<Exploration, Failure> {
+        let script = |(engine, (before, op)): (u8, &(Vec<Op>, Op))| Script {
+            engine,
+            before: before.clone(),
+            ops: vec![op.clone()],
+        };
+        let conditions =
+            Conditions { faults: self.faults.clone(), ..Conditions::calm(agents, adapter) };
+        let scripts = (0..agents).zip(&self.agents).map(script).collect();
+        let plan = Plan { conditions, cramped: false, eager: false, agents: scripts };
+        let memory = Memory::new(0, false);
+        let build = || {
+            memory.swap(&Memory::new(plan.agents.len(), false));
+            plan.simulation(&memory, false)
+        };
+        explore_with(limit, build, |report| plan.judge(report))
+    }
+}

@@ -1,0 +1,276 @@
+//! A simulation as its author sets it up: actors, invariants, and what comes of running them.
+
+use std::{error::Error, fmt, pin::Pin, rc::Rc, time::Duration};
+
+use relay_core::{Limits, Process, Relay, Timestamp};
+
+use crate::{
+    Commit, Conditions, Coverage,
+    executor::{self, Chooser},
+    history::{Death, Happening, History},
+    invariants::{self, Breach},
+    world::{EngineHost, World},
+};
+
+/// How an actor ends. An error fails the run.
+pub type ActorResult = Result<(), Box<dyn Error>>;
+
+pub(crate) type Running<'a> = Pin<Box<dyn Future<Output = ActorResult> + 'a>>;
+type Invariant<'a> = Box<dyn FnMut(&Commit) -> Result<(), String> + 'a>;
+
+/// When an actor runs. Faults strike, and the schedule applies, only during the race.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stage {
+    Before,
+    Race,
+    After,
+}
+
+pub(crate) struct Actor<'a> {
+    pub name: String,
+    pub stage: Stage,
+    /// Counted around the engines.
+    pub engine: usize,
+    pub start: Box<dyn Fn(Node) -> Running<'a> + 'a>,
+}
+
+/// Actors that share one store through real engines, on a virtual clock.
+///
+/// Actors may borrow from the test, and need not be `Send`. They must wait only on the relay, on
+/// [`Node::sleep`] and on each other.
+#[must_use]
+pub struct Simulation<'a> {
+    pub(crate) conditions: Conditions,
+    pub(crate) limits: Limits,
+    pub(crate) start: Timestamp,
+    pub(crate) max_steps: u64,
+    pub(crate) actors: Vec<Actor<'a>>,
+    invariants: Vec<(String, Invariant<'a>)>,
+}
+
+impl<'a> Simulation<'a> {
+    /// A simulation with no actors yet, which starts on Monday 4 January 2027 at 09:00 UTC.
+    pub fn new(conditions: Conditions) -> Self {
+        Self {
+            conditions,
+            limits: Limits::default(),
+            start: Timestamp::from_millis(1_799_053_200_000),
+            max_steps: 1_000_000,
+            actors: Vec::new(),
+            invariants: Vec::new(),
+        }
+    }
+
+    /// Replaces the default limits of every engine.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Starts the virtual clock at another time.
+    pub fn starting_at(self, start: Timestamp) -> Self {
+        Self { start, ..self }
+    }
+
+    /// Fails the run for lack of progress after this many steps, instead of a million.
+    pub fn max_steps(self, max_steps: u64) -> Self {
+        Self { max_steps, ..self }
+    }
+
+    /// Adds an actor that races the others, on the next engine in turn.
+    ///
+    /// A fault may drop it at any `await`. It then starts again from the top, as a process would.
+    pub fn actor(self, name: &str, body: impl AsyncFn(Node) -> ActorResult + 'a) -> Self {
+        let engine = self.actors.iter().filter(|actor| actor.stage == Stage::Race).count();
+        self.add(name, Stage::Race, engine, body)
+    }
+
+    /// Adds an actor that runs alone before the race, with no faults.
+    pub fn before(self, name: &str, body: impl AsyncFn(Node) -> ActorResult + 'a) -> Self {
+        self.add(name, Stage::Before, 0, body)
+    }
+
+    /// Adds an actor that runs alone after the race, once faults have stopped and clocks are right.
+    pub fn after(self, name: &str, body: impl AsyncFn(Node) -> ActorResult + 'a) -> Self {
+        self.add(name, Stage::After, 0, body)
+    }
+
+    pub(crate) fn add(
+        mut self,
+        name: &str,
+        stage: Stage,
+        engine: usize,
+        body: impl AsyncFn(Node) -> ActorResult + 'a,
+    ) -> Self {
+        let body = Rc::new(body);
+        let start = move |node| -> Running<'a> {
+            let body = body.clone();
+            Box::pin(async move { body(node).await })
+        };
+        self.actors.push(Actor { name: name.to_owned(), stage, engine, start: Box::new(start) });
+        self
+    }
+
+    /// Adds an invariant to the built-in ones. When the run is over it is shown each commit in turn.
+    pub fn invariant(
+        mut self,
+        name: &str,
+        check: impl FnMut(&Commit) -> Result<(), String> + 'a,
+    ) -> Self {
+        self.invariants.push((name.to_owned(), Box::new(check)));
+        self
+    }
+
+    /// Runs every actor to its end, then checks the invariants.
+    pub fn run(mut self) -> Result<Report, Failure> {
+        let mut schedule = std::mem::take(&mut self.conditions.schedule).into_iter();
+        self.run_with(&mut |turns| Some(usize::from(schedule.next().unwrap_or(0)) % turns.len()))
+    }
+
+    pub(crate) fn run_with(mut self, chooser: Chooser<'_>) -> Result<Report, Failure> {
+        let (history, stopped) = executor::run(&self, chooser);
+        // A broken invariant is the likelier cause of a run that stopped short, so it comes first.
+        let breach = invariants::check(&history, &self.limits).err();
+        let breach = breach.or_else(|| self.check_own(&history)).or(stopped.err());
+        let report = Report { coverage: Coverage::of(&history), history: Box::new(history) };
+        match breach {
+            Some(breach) => Err(Failure { breach, report }),
+            None => Ok(report),
+        }
+    }
+
+    fn check_own(&mut self, history: &History) -> Option<Breach> {
+        history.commits.iter().find_map(|commit| {
+            self.invariants.iter_mut().find_map(|(name, check)| {
+                check(commit).err().map(|problem| Breach::new(name, commit.moment, problem))
+            })
+        })
+    }
+}
+
+impl fmt::Debug for Simulation<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Simulation").field("conditions", &self.conditions).finish_non_exhaustive()
+    }
+}
+
+/// What an actor has of the world: its engine, the clock and the fake processes.
+#[derive(Clone)]
+pub struct Node {
+    pub(crate) world: World,
+    pub(crate) relay: Relay,
+    pub(crate) engine: usize,
+    /// How many times the engine has been restarted.
+    pub(crate) life: u32,
+}
+
+impl Node {
+    /// The actor's engine. After a crash it is a new one, so keep no client from before.
+    pub fn relay(&self) -> &Relay {
+        &self.relay
+    }
+
+    /// The time by this engine's clock.
+    pub fn now(&self) -> Timestamp {
+        self.world.state().clock(self.engine)
+    }
+
+    /// Sleeps in virtual time, which passes only while no one has anything to do.
+    pub async fn sleep(&self, span: Duration) {
+        self.world.sleep(span).await;
+    }
+
+    /// Puts a line in the timeline.
+    pub fn note(&self, text: impl Into<String>) {
+        self.world.state().record(self.engine, Happening::Note(text.into()));
+    }
+
+    /// Starts a fake process, for a session to name. Every engine sees it alive until it is ended.
+    pub fn start_process(&self) -> Process {
+        let mut state = self.world.state();
+        state.processes += 1;
+        Process::new(EngineHost::MACHINE, state.processes, 1)
+    }
+
+    /// Ends a fake process.
+    pub fn end_process(&self, process: &Process) {
+        let (mut state, pid) = (self.world.state(), process.pid);
+        let moment = state.history.moment();
+        state.history.deaths.push(Death { moment, pid });
+        state.record(self.engine, Happening::Note(format!("process {pid} ends")));
+    }
+}
+
+impl fmt::Debug for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Node").field("engine", &self.engine).finish_non_exhaustive()
+    }
+}
+
+/// What happened in a run.
+pub struct Report {
+    pub(crate) history: Box<History>,
+    pub(crate) coverage: Coverage,
+}
+
+impl Report {
+    /// How many turns the scheduler granted.
+    pub fn steps(&self) -> u64 {
+        self.history.steps
+    }
+
+    /// The commits that landed, in order.
+    pub fn commits(&self) -> &[Commit] {
+        &self.history.commits
+    }
+
+    /// The rare states that it reached.
+    pub fn coverage(&self) -> &Coverage {
+        &self.coverage
+    }
+
+    /// Every storage call, commit, fault and note, one to a line. A repeat gives the same bytes.
+    pub fn timeline(&self) -> String {
+        self.history.timeline()
+    }
+}
+
+impl fmt::Debug for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Report").field("steps", &self.steps()).finish_non_exhaustive()
+    }
+}
+
+/// A run that broke a promise. `Display` says which; `Debug`, and so `unwrap`, adds the timeline.
+pub struct Failure {
+    pub(crate) breach: Breach,
+    pub(crate) report: Report,
+}
+
+impl Failure {
+    /// The invariant's name, or `linearisable`, `progress`, `actor_succeeds` or `no_panic`.
+    pub fn check(&self) -> &str {
+        &self.breach.check
+    }
+
+    /// The run, as far as it got.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Breach { check, moment, problem } = &self.breach;
+        let entry = self.report.history.entries.get(*moment);
+        let step = entry.map_or(self.report.steps(), |entry| entry.step);
+        write!(f, "{check} broke at step {step}: {problem}")
+    }
+}
+
+impl fmt::Debug for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\n{}{self}", self.report.timeline())
+    }
+}
+
+impl Error for Failure {}

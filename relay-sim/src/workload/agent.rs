@@ -1,0 +1,341 @@
+//! A scripted agent: how it calls, what it remembers, and how its calls get into the history.
+
+use std::cell::{RefCell, RefMut};
+
+use relay_core::{
+    Client, Error, MemberId, Open, Process, Request, RequestId, Response, Secret, SessionId,
+    Workspace,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Op, pick};
+use crate::{
+    Node,
+    history::{Action, Call, Caller},
+    world::Purpose,
+};
+
+const WORKSPACE: &str = "shop";
+/// How often a request is sent before its agent gives up on a failing store.
+const ATTEMPTS: u8 = 3;
+
+/// Through what an agent calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Via {
+    /// One of the clients that it opened, from the newest back. With none, its conversation.
+    Client(u8),
+    /// Anyone's session key, from the newest back.
+    Key(u8),
+    /// A conversation, as a hook would.
+    Conversation(u8),
+}
+
+impl Default for Via {
+    fn default() -> Self {
+        Self::Client(0)
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) enum Naming {
+    #[default]
+    Fresh,
+    Reuse,
+    Omit,
+}
+
+/// What agents know. It survives crashes, as their transcripts would.
+#[derive(Default)]
+pub(crate) struct Memory {
+    agents: Vec<Own>,
+    eager: bool,
+    labels: u32,
+    seats: Vec<Seat>,
+    /// Each with its latest known generation, in the order in which they were first seen.
+    pub(super) sessions: Vec<(SessionId, u64)>,
+    pub(super) mail: super::mail::Seen,
+    pub(super) tasks: super::tasks::Seen,
+    pub(super) effects: Vec<relay_core::Effect>,
+    pub(super) ids: super::unstructured::Seen,
+}
+
+/// What one agent keeps to itself.
+#[derive(Default)]
+pub(super) struct Own {
+    next_op: usize,
+    pub via: Via,
+    pub naming: Naming,
+    last_id: Option<RequestId>,
+    last: Option<(Caller, Request)>,
+    /// How many more times `last` is to be sent, if it gets no verdict.
+    attempts: u8,
+    pub conversation: Option<String>,
+    pub session: Option<SessionId>,
+    pub process: Option<Process>,
+    pub member: Option<MemberId>,
+}
+
+/// What an open gave.
+struct Seat {
+    agent: usize,
+    /// The engine that the client belongs to, and that engine's life.
+    home: (usize, u32),
+    client: Client,
+    key: Option<Secret>,
+    session: (SessionId, u64),
+    opened_by: usize,
+}
+
+impl Seat {
+    fn caller(&self, keyed: bool) -> Caller {
+        let (id, generation) = self.session.clone();
+        Caller::Session { id, generation, opened_by: self.opened_by, keyed }
+    }
+}
+
+impl Memory {
+    pub(crate) fn new(agents: usize, eager: bool) -> RefCell<Self> {
+        RefCell::new(Self {
+            agents: (0..agents).map(|_| Own::default()).collect(),
+            eager,
+            ..Self::default()
+        })
+    }
+
+    pub(super) fn newest_key(&self) -> Option<&Secret> {
+        self.seats.iter().rev().find_map(|seat| seat.key.as_ref())
+    }
+}
+
+pub(crate) struct Agent<'a> {
+    pub(super) index: usize,
+    pub(super) node: Node,
+    workspace: Workspace,
+    memory: &'a RefCell<Memory>,
+}
+
+impl<'a> Agent<'a> {
+    pub(crate) fn new(
+        index: usize,
+        node: Node,
+        memory: &'a RefCell<Memory>,
+    ) -> Result<Self, Error> {
+        Ok(Self { index, workspace: node.relay().workspace(WORKSPACE)?, node, memory })
+    }
+
+    pub(super) fn memory(&self) -> RefMut<'a, Memory> {
+        self.memory.borrow_mut()
+    }
+
+    pub(super) fn own(&self) -> RefMut<'a, Own> {
+        RefMut::map(self.memory(), |memory| &mut memory.agents[self.index])
+    }
+
+    /// Performs ops from wherever it was dropped, first retrying the request that it was making.
+    pub(crate) async fn follow(&self, ops: &[Op]) {
+        self.persist().await;
+        loop {
+            let next = self.own().next_op;
+            let Some(op) = ops.get(next) else { break };
+            self.own().next_op += 1;
+            op.perform(self).await;
+        }
+        self.own().next_op = 0;
+    }
+
+    /// Reads back all that it can name, so that the model sees how the run left things.
+    pub(crate) async fn audit(&self) -> Result<(), Error> {
+        use relay_core::{Check, ListClaims, ReadEvents, ReadSession, ReadTask};
+
+        let mut reads = vec![(self.caller(), Check::new().peek(true).into())];
+        if self.index == 0 {
+            let memory = self.memory();
+            let sessions = memory.sessions.iter().map(|(id, _)| ReadSession::new(id).into());
+            let tasks = memory.tasks.ids().map(|id| ReadTask::new(id).into());
+            let whole = [ListClaims::new().into(), ReadEvents::new().limit(1).into()];
+            reads.extend(
+                sessions.chain(tasks).chain(whole).map(|read: Request| (Caller::Host, read)),
+            );
+        }
+        for (caller, read) in reads {
+            match self.call(caller, read).await {
+                Err(error) if error.is_retryable() => return Err(error),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// A number that nothing else in the run has.
+    pub(super) fn label(&self) -> u32 {
+        let mut memory = self.memory();
+        memory.labels += 1;
+        memory.labels
+    }
+
+    pub(super) fn request_id(&self) -> Option<RequestId> {
+        let (fresh, mut own) = (format!("r{}", self.label()), self.own());
+        match std::mem::take(&mut own.naming) {
+            Naming::Omit => None,
+            Naming::Reuse if own.last_id.is_some() => own.last_id.clone(),
+            _ => Some(own.last_id.insert(fresh.into()).clone()),
+        }
+    }
+
+    /// Its own conversation's native id.
+    pub(super) fn conversation(&self) -> String {
+        self.own().conversation.clone().unwrap_or_else(|| format!("c{}", self.index))
+    }
+
+    /// One of the sessions seen so far.
+    pub(super) fn session(&self, nth: u8) -> (SessionId, u64) {
+        pick(self.memory().sessions.iter().cloned(), nth).unwrap_or_else(|| ("nobody".into(), 0))
+    }
+
+    /// One of the sessions seen so far, other than its own.
+    pub(super) fn peer(&self, nth: u8) -> SessionId {
+        let own = self.own().session.clone();
+        let memory = self.memory();
+        let others =
+            memory.sessions.iter().map(|(id, _)| id).filter(|id| Some(*id) != own.as_ref());
+        pick(others, nth).cloned().unwrap_or_else(|| "nobody".into())
+    }
+
+    pub(super) fn caller(&self) -> Caller {
+        let via = self.own().via;
+        let fallback = Caller::Conversation(self.conversation());
+        let memory = self.memory();
+        let seats = memory.seats.iter().rev();
+        let caller = match via {
+            Via::Client(nth) => {
+                let own = seats.filter(|seat| seat.agent == self.index && self.can_use(seat));
+                pick(own, nth).map(|seat| seat.caller(false))
+            }
+            Via::Key(nth) => {
+                pick(seats.filter(|seat| seat.key.is_some()), nth).map(|s| s.caller(true))
+            }
+            Via::Conversation(nth) => Some(Caller::Conversation(format!("c{nth}"))),
+        };
+        caller.unwrap_or(fallback)
+    }
+
+    fn can_use(&self, seat: &Seat) -> bool {
+        seat.home == (self.node.engine, self.node.life)
+    }
+
+    /// The client for a caller, and the caller that it really is: a client dies with its engine, and
+    /// then the session's key stands in for it, or else the agent's conversation.
+    pub(super) fn client(&self, caller: Caller) -> Result<(Client, Caller), Error> {
+        let member = self.own().member.clone().unwrap_or_else(MemberId::owner);
+        let agents = self.workspace.agents_of(member);
+        let client = match &caller {
+            Caller::Host => self.workspace.as_host(),
+            Caller::Agents => agents,
+            Caller::Person => self.workspace.person(MemberId::owner()),
+            Caller::Conversation(id) => agents.attach(Open::new("sim", id))?,
+            Caller::Session { opened_by, keyed, .. } => {
+                let memory = self.memory();
+                let seat = memory.seats.iter().find(|seat| seat.opened_by == *opened_by);
+                match seat.map(|seat| (seat, &seat.key)) {
+                    Some((seat, _)) if !keyed && self.can_use(seat) => seat.client.clone(),
+                    Some((seat, Some(key))) => {
+                        return Ok((agents.with_key(key), seat.caller(true)));
+                    }
+                    _ => {
+                        drop(memory);
+                        return self.client(Caller::Conversation(self.conversation()));
+                    }
+                }
+            }
+        };
+        Ok((client, caller))
+    }
+
+    /// Sends a request from its session.
+    pub(super) async fn send(&self, request: impl Into<Request>) {
+        self.send_as(self.caller(), request).await;
+    }
+
+    /// Sends a request, and again after a fault, as a careful caller would.
+    pub(super) async fn send_as(&self, caller: Caller, request: impl Into<Request>) {
+        {
+            let mut own = self.own();
+            (own.last, own.attempts) = (Some((caller, request.into())), ATTEMPTS);
+        }
+        self.persist().await;
+    }
+
+    pub(super) async fn repeat(&self, whose: u8) {
+        let last = pick(&self.memory().agents, whose).and_then(|other| other.last.clone());
+        if let Some((caller, request)) = last {
+            self.send_as(caller, request).await;
+        }
+    }
+
+    async fn persist(&self) {
+        while self.own().attempts > 0 {
+            self.own().attempts -= 1;
+            let Some((caller, request)) = self.own().last.clone() else { return };
+            if !self.call(caller, request).await.is_err_and(|error| error.is_retryable()) {
+                self.own().attempts = 0;
+            }
+        }
+    }
+
+    /// Waits its turn, and puts the start of a call in the history.
+    pub(super) async fn begin(&self, caller: Caller, action: Action) -> usize {
+        let Node { world, engine, life, .. } = &self.node;
+        if !self.memory().eager {
+            world.turn(*engine, Purpose::Call).await;
+        }
+        let (mut state, actor, engine, life) = (world.state(), self.index, *engine, *life);
+        let began = state.history.moment();
+        let call = Call { actor, engine, life, caller, action, began, ending: None };
+        let what = state.history.add_call(call);
+        state.record(engine, what);
+        state.history.calls.len() - 1
+    }
+
+    pub(super) fn end(&self, call: usize, result: Result<Value, Error>) {
+        let mut state = self.node.world.state();
+        let what = state.history.end_call(call, result);
+        state.record(self.node.engine, what);
+    }
+
+    pub(super) async fn call(&self, caller: Caller, request: Request) -> Result<Response, Error> {
+        let (client, caller) = self.client(caller)?;
+        let call = self.begin(caller, Action::Command(request.clone())).await;
+        let result = match request {
+            Request::Open(open) => self.open(&client, open, call).await,
+            request => client.call(request).await,
+        };
+        self.end(call, result.as_ref().map(|response| json!(response)).map_err(Error::clone));
+        result.inspect(|response| self.learn(response))
+    }
+
+    async fn open(&self, agents: &Client, open: Open, call: usize) -> Result<Response, Error> {
+        let conversation = open.native_id.clone();
+        let session = agents.open(open).await?;
+        let opened = session.opened().clone();
+        self.memory().seats.push(Seat {
+            agent: self.index,
+            home: (self.node.engine, self.node.life),
+            client: session.into(),
+            key: opened.session_key.clone(),
+            session: (opened.session_id.clone(), opened.generation),
+            opened_by: call,
+        });
+        self.own().conversation = conversation;
+        Ok(Response::Open(opened))
+    }
+
+    /// Takes ids only from fields that the model checks, so that it knows whatever is named later.
+    fn learn(&self, response: &Response) {
+        super::sessions::learn(self, response);
+        super::mail::learn(self, response);
+        super::tasks::learn(self, response);
+        super::wakes::learn(self, response);
+    }
+}

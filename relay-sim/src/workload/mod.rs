@@ -1,0 +1,147 @@
+//! The built-in workload: what scripted agents do, one module for each noun.
+//!
+//! An op names things by their place among those seen so far, counted around. So any list of ops
+//! means something, and one with ops taken out still does.
+
+mod agent;
+mod claims;
+mod mail;
+mod sessions;
+mod tasks;
+mod unstructured;
+mod wakes;
+
+use std::time::Duration;
+
+pub(crate) use agent::{Agent, Memory, Via};
+pub(crate) use claims::ClaimOp;
+pub(crate) use mail::MailOp;
+use proptest::{prelude::*, sample::select, strategy::Union};
+use relay_core::{Close, Open};
+use serde::{Deserialize, Serialize};
+pub(crate) use sessions::SessionOp;
+pub(crate) use tasks::TaskOp;
+pub(crate) use unstructured::FreeOp;
+pub(crate) use wakes::WakeOp;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Op {
+    Session(SessionOp),
+    Claim(ClaimOp),
+    Mail(MailOp),
+    Task(TaskOp),
+    Wake(WakeOp),
+    /// The model does not follow these, so a plan that has one is held to the invariants alone.
+    Free(FreeOp),
+    /// Calls through something else from now on.
+    Use(Via),
+    /// Sends this agent's latest request again, as it was.
+    Repeat(u8),
+    /// Gives the next request the id of the one before.
+    ReuseRequestId,
+    /// Gives the next request no id, so that the engine alone stands between it and a double.
+    OmitRequestId,
+    Sleep(u32),
+    Tick,
+    /// Creates and purges another workspace, which moves the revision of absence.
+    Neighbour,
+}
+
+/// The nouns that a plan dwells on. Narrow plans reach states that an even mix dilutes away.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Theme {
+    /// A workspace that is created, promoted and purged.
+    Beginnings,
+    Sessions,
+    Claims,
+    Mail,
+    Tasks,
+    Wakes,
+    Everything,
+    Unstructured,
+}
+
+impl Theme {
+    pub(crate) const ALL: &[Self] = &[
+        Self::Beginnings,
+        Self::Sessions,
+        Self::Claims,
+        Self::Mail,
+        Self::Tasks,
+        Self::Wakes,
+        Self::Everything,
+        Self::Unstructured,
+    ];
+
+    pub(crate) fn ops(self) -> BoxedStrategy<Op> {
+        let sessions = SessionOp::strategy().prop_map(Op::Session).boxed();
+        let claims = ClaimOp::strategy().prop_map(Op::Claim).boxed();
+        let mail = MailOp::strategy().prop_map(Op::Mail).boxed();
+        let tasks = TaskOp::strategy().prop_map(Op::Task).boxed();
+        let wakes = WakeOp::strategy().prop_map(Op::Wake).boxed();
+        let mut mix = match self {
+            Self::Beginnings => return SessionOp::lone().boxed(),
+            Self::Sessions => vec![(10, sessions), (1, mail)],
+            Self::Claims => vec![(8, claims), (2, sessions)],
+            Self::Mail => vec![(10, mail), (1, sessions)],
+            Self::Tasks => vec![(10, tasks), (2, mail), (1, sessions)],
+            Self::Wakes => vec![(8, wakes), (3, mail), (1, sessions)],
+            Self::Everything => vec![(3, sessions), (2, claims), (3, mail), (2, tasks), (1, wakes)],
+            Self::Unstructured => {
+                vec![(12, FreeOp::strategy().prop_map(Op::Free).boxed()), (1, sessions), (1, wakes)]
+            }
+        };
+        mix.push((3, Op::manner().boxed()));
+        Union::new_weighted(mix).boxed()
+    }
+}
+
+impl Op {
+    fn manner() -> impl Strategy<Value = Self> {
+        let seconds = select(&[1u32, 10, 70, 200, 700, 2_000][..]);
+        (0..12u8, 0..4u8, seconds).prop_map(|(kind, nth, seconds)| match kind {
+            0 => Self::Tick,
+            1..=3 => Self::Sleep(seconds),
+            4 | 5 => Self::Repeat(nth),
+            6 => Self::ReuseRequestId,
+            7 | 8 => Self::OmitRequestId,
+            9 => Self::Use(Via::Client(nth)),
+            10 => Self::Use(Via::Key(nth)),
+            _ => Self::Use(Via::Conversation(nth)),
+        })
+    }
+
+    pub(crate) fn is_modelled(&self) -> bool {
+        !matches!(self, Self::Free(_))
+    }
+
+    async fn perform(&self, agent: &Agent<'_>) {
+        match self {
+            Self::Session(op) => op.perform(agent).await,
+            Self::Claim(op) => op.perform(agent).await,
+            Self::Mail(op) => op.perform(agent).await,
+            Self::Task(op) => op.perform(agent).await,
+            Self::Wake(op) => op.perform(agent).await,
+            Self::Free(op) => op.perform(agent).await,
+            Self::Use(via) => agent.own().via = *via,
+            Self::Repeat(whose) => agent.repeat(*whose).await,
+            Self::ReuseRequestId => agent.own().naming = agent::Naming::Reuse,
+            Self::OmitRequestId => agent.own().naming = agent::Naming::Omit,
+            Self::Sleep(seconds) => agent.node.sleep(Duration::from_secs((*seconds).into())).await,
+            Self::Tick => drop(agent.node.relay().tick().await),
+            Self::Neighbour => {
+                let Ok(next_door) = agent.node.relay().workspace("next-door") else { return };
+                if let Ok(session) = next_door.open(Open::new("sim", "passer-by")).await {
+                    _ = session.call(Close::new()).await;
+                }
+            }
+        }
+    }
+}
+
+/// The `nth` of some things, counted around.
+fn pick<T: Clone>(things: impl IntoIterator<Item = T>, nth: u8) -> Option<T> {
+    let things: Vec<_> = things.into_iter().collect();
+    things.get(usize::from(nth).checked_rem(things.len())?).cloned()
+}

@@ -1,0 +1,230 @@
+//! One engine's way to the shared store, on which every call waits its turn and may go wrong.
+
+use std::{
+    sync::{Arc, Mutex, PoisonError},
+    task::{Poll, Waker},
+    time::Duration,
+};
+
+use relay_core::port::{
+    Access, Changes, CommitError, Head, Read, Revision, Row, Schema, Store, StoreError, Timestamp,
+    Transaction, WorkspaceId, WorkspaceQuery, async_trait,
+};
+
+use super::{Purpose, World};
+use crate::{Adapter, Fault, history::Happening};
+
+/// How often the store looks for a change whose wake-up it lost.
+pub(crate) const POLL: Duration = Duration::from_secs(2);
+/// One more than the engine's attempts to settle a doubt.
+const OUTAGE: u32 = 9;
+
+#[derive(Clone)]
+pub(crate) struct SimStore {
+    pub world: World,
+    pub engine: usize,
+}
+
+fn injected() -> StoreError {
+    StoreError::Unavailable("the simulated store failed".to_owned())
+}
+
+impl SimStore {
+    fn record(&self, what: Happening) {
+        self.world.state().record(self.engine, what);
+    }
+
+    /// Springs the first armed fault that `fits`.
+    fn spring(&self, fits: impl Fn(Fault) -> bool) -> Option<Fault> {
+        let mut state = self.world.state();
+        let at = state.armed.iter().position(|&fault| fits(fault))?;
+        let fault = state.armed.remove(at);
+        state.record(self.engine, Happening::Fault(fault));
+        Some(fault)
+    }
+
+    /// Fails or delays a call that is about to leave the engine.
+    async fn set_out(&self) -> Result<(), StoreError> {
+        let cut_off = {
+            let left = &mut self.world.state().outages[self.engine];
+            std::mem::replace(left, left.saturating_sub(1)) > 0
+        };
+        if cut_off {
+            self.world.turn(self.engine, Purpose::Look).await;
+            self.record(Happening::Storage("is cut off"));
+            return Err(injected());
+        }
+        match self.spring(|fault| matches!(fault, Fault::FailCall | Fault::Stall(_))) {
+            Some(Fault::Stall(seconds)) => {
+                self.world.sleep(Duration::from_secs(seconds.into())).await;
+                Ok(())
+            }
+            Some(_) => Err(injected()),
+            None => Ok(()),
+        }
+    }
+
+    async fn arrive(&self, purpose: Purpose) -> Result<impl Store, StoreError> {
+        self.set_out().await?;
+        self.world.turn(self.engine, purpose).await;
+        Ok(self.world.state().store.clone())
+    }
+}
+
+#[async_trait]
+impl Store for SimStore {
+    async fn prepare(&self, schema: &Schema) -> Result<(), StoreError> {
+        self.set_out().await?;
+        let store = self.world.state().store.clone();
+        store.prepare(schema).await
+    }
+
+    async fn begin(
+        &self,
+        workspace: &WorkspaceId,
+        access: Access,
+    ) -> Result<Box<dyn Transaction>, StoreError> {
+        let locking = self.world.state().adapter == Adapter::Locking;
+        let locks = locking && access == Access::Write;
+        let purpose = if locks { Purpose::Lock(workspace.clone()) } else { Purpose::Look };
+        let store = self.arrive(purpose).await?;
+        let lock = locks.then(|| Lock::take(&self.world, workspace));
+        let writes = access == Access::Write;
+        self.record(Happening::Storage(if writes { "begins to write" } else { "begins to read" }));
+        let inner_access = if locking && !writes { Access::Snapshot } else { access };
+        let inner = store.begin(workspace, inner_access).await?;
+        let (link, workspace) = (self.clone(), workspace.clone());
+        Ok(Box::new(SimTransaction { link, workspace, inner, loaded: false, _lock: lock }))
+    }
+
+    async fn workspaces(
+        &self,
+        query: &WorkspaceQuery,
+    ) -> Result<Vec<(WorkspaceId, Option<Timestamp>)>, StoreError> {
+        let store = self.arrive(Purpose::Look).await?;
+        self.record(Happening::Storage("lists workspaces"));
+        store.workspaces(query).await
+    }
+
+    async fn changed(&self, workspace: &WorkspaceId, seen: Revision) -> Result<(), StoreError> {
+        self.set_out().await?;
+        let store = self.world.state().store.clone();
+        store.changed(workspace, seen).await?;
+        if self.spring(|fault| fault == Fault::LoseWakeup).is_some() {
+            self.world.sleep(POLL).await;
+        }
+        self.world.turn(self.engine, Purpose::Look).await;
+        self.record(Happening::Storage("hears of a change"));
+        Ok(())
+    }
+}
+
+struct Lock(World, WorkspaceId);
+
+impl Lock {
+    fn take(world: &World, workspace: &WorkspaceId) -> Self {
+        world.state().locked.insert(workspace.clone());
+        Self(world.clone(), workspace.clone())
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        self.0.state().locked.remove(&self.1);
+    }
+}
+
+struct SimTransaction {
+    link: SimStore,
+    workspace: WorkspaceId,
+    inner: Box<dyn Transaction>,
+    loaded: bool,
+    _lock: Option<Lock>,
+}
+
+/// Where a commit's outcome is left for its engine, which may no longer be there.
+#[derive(Default)]
+struct Receipt {
+    outcome: Option<Result<(), CommitError>>,
+    waker: Option<Waker>,
+}
+
+impl SimTransaction {
+    /// Carries a commit to the store, holding the lock until it gets there.
+    async fn deliver(self, changes: Changes, decided_at: Timestamp) -> Result<(), CommitError> {
+        let Self { link, workspace, inner, loaded, _lock } = self;
+        link.world.turn(link.engine, Purpose::Change).await;
+        let outcome = inner.commit(changes.clone()).await;
+        let mut state = link.world.state();
+        let what = match outcome {
+            Ok(()) => state.history.add_commit(workspace, decided_at, !loaded, changes),
+            Err(_) => Happening::Storage("conflicts at commit"),
+        };
+        state.record(link.engine, what);
+        drop(state);
+        outcome
+    }
+}
+
+#[async_trait]
+impl Transaction for SimTransaction {
+    fn revision(&self) -> Revision {
+        self.inner.revision()
+    }
+
+    fn head(&self) -> Option<&Head> {
+        self.inner.head()
+    }
+
+    async fn load(&mut self, reads: &[Read]) -> Result<Vec<Vec<Row>>, StoreError> {
+        self.link.arrive(Purpose::Look).await?;
+        self.loaded = true;
+        let rows = self.inner.load(reads).await;
+        self.link.record(match (&rows, reads.first()) {
+            (Ok(_), Some(read)) => Happening::Load(read.table.name),
+            _ => Happening::Storage("conflicts at a load"),
+        });
+        rows
+    }
+
+    async fn commit(self: Box<Self>, changes: Changes) -> Result<(), CommitError> {
+        use Fault::{LateCommit, LoseCommit, LoseReply, Partition};
+
+        let link = self.link.clone();
+        link.set_out().await.map_err(CommitError::NotApplied)?;
+        let fault = link.spring(|f| matches!(f, LoseCommit | LoseReply | LateCommit | Partition));
+        let receipt = Arc::new(Mutex::new(Receipt::default()));
+        if fault != Some(LoseCommit) {
+            let (receipt, mut state) = (receipt.clone(), link.world.state());
+            let decided_at = state.history.last_reading(link.engine);
+            state.errands.push(Box::pin(async move {
+                let outcome = self.deliver(changes, decided_at).await;
+                let mut receipt = receipt.lock().unwrap_or_else(PoisonError::into_inner);
+                receipt.outcome = Some(outcome);
+                receipt.waker.take().into_iter().for_each(Waker::wake);
+            }));
+        } else {
+            drop(self);
+        }
+        let answered = std::future::poll_fn(|context| {
+            let mut receipt = receipt.lock().unwrap_or_else(PoisonError::into_inner);
+            receipt.waker = Some(context.waker().clone());
+            receipt.outcome.take().map_or(Poll::Pending, Poll::Ready)
+        });
+        let unknown = Err(CommitError::Unknown(injected()));
+        let outcome = match fault {
+            None => answered.await,
+            Some(LoseReply) => answered.await.map_or(unknown.clone(), |()| unknown),
+            Some(_) => {
+                // The commit takes its place in the queue first, so that a calm schedule delays it.
+                futures_lite::future::yield_now().await;
+                unknown
+            }
+        };
+        if fault == Some(Partition) {
+            link.world.state().outages[link.engine] = OUTAGE;
+        }
+        link.world.turn(link.engine, Purpose::Look).await;
+        outcome
+    }
+}
