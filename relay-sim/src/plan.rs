@@ -16,7 +16,7 @@ use crate::{
     conditions::tree,
     model::{self, Searched},
     simulation::Stage,
-    workload::{Agent, MailOp, Memory, Op, SessionOp, Theme, Via, WakeOp},
+    workload::{Agent, MailOp, Memory, Op, SessionOp, TeamOp, Theme, Via, WakeOp},
 };
 
 const MAX_AGENTS: usize = 8;
@@ -35,6 +35,9 @@ pub struct Plan {
     /// Whether agents call without waiting for a turn, so that calls pile up and share commits.
     #[serde(default)]
     pub(crate) eager: bool,
+    /// Whether calls need a person's approval where the `supervised` preset says so.
+    #[serde(default)]
+    pub(crate) approvals: bool,
     pub(crate) agents: Vec<Script>,
 }
 
@@ -61,13 +64,16 @@ impl Plan {
     /// Two to four agents with up to a dozen ops each, on one theme, under any conditions.
     pub fn strategy() -> impl Strategy<Value = Self> {
         let themes = Union::new(Theme::ALL.iter().map(|&theme| Script::team(theme)));
-        (themes, Conditions::strategy(), prop::bool::weighted(0.25), prop::bool::weighted(0.4))
-            .prop_map(|(agents, conditions, cramped, eager)| Self {
+        let switches = [0.25, 0.4, 0.35].map(prop::bool::weighted);
+        (themes, Conditions::strategy(), switches).prop_map(
+            |(agents, conditions, [cramped, eager, approvals])| Self {
                 conditions,
                 cramped,
                 eager,
+                approvals,
                 agents,
-            })
+            },
+        )
     }
 
     /// Runs it, and checks the invariants, linearisability and progress.
@@ -78,6 +84,7 @@ impl Plan {
 
     pub(crate) fn limits(&self) -> Limits {
         let mut limits = Limits::default();
+        (limits.approvals, limits.working_spawns) = (self.approvals, 2);
         if self.cramped {
             (limits.pending, limits.inbox_messages, limits.active_tasks) = (3, 2, 1);
             (limits.batch, limits.attempts, limits.cache_bytes) = (2, 3, 0);
@@ -119,9 +126,9 @@ impl Plan {
 
     /// Holds a run that kept the invariants to the model.
     pub(crate) fn judge(&self, mut report: Report) -> Result<Report, Failure> {
-        let mut ops = self.agents.iter().flat_map(|script| script.before.iter().chain(&script.ops));
+        let ops = self.agents.iter().flat_map(|script| script.before.iter().chain(&script.ops));
         let searched =
-            ops.all(Op::is_modelled).then(|| model::linearise(&report.history, &self.limits()));
+            Op::are_modelled(ops).then(|| model::linearise(&report.history, &self.limits()));
         report.coverage.mark(match searched {
             Some(Ok(Searched::Linearisable)) => "model: linearisable",
             Some(Ok(Searched::GaveUp)) => "model: the search gave up",
@@ -153,7 +160,12 @@ impl Script {
                 let ask = Op::Mail(MailOp::Ask { to: Some(0), expires: false });
                 (vec![open, Op::Wake(WakeOp::Hold(60)), ask], 2..=3)
             }
-            Theme::Tasks => (vec![open], 2..=3),
+            Theme::Tasks | Theme::Trees => (vec![open], 2..=3),
+            // They share a conversation, and so its slots, which each opens at its first call.
+            Theme::Spawns => {
+                (vec![Op::Team(TeamOp::AllowSpawning), Op::Use(Via::Conversation(0))], 2..=3)
+            }
+            Theme::Unstructured => (vec![Op::Team(TeamOp::AllowSpawning), open], 2..=4),
             _ => (vec![open], 2..=4),
         };
         let script = (vec(theme.ops(), 1..=12), 0..3u8);
@@ -173,7 +185,8 @@ impl fmt::Display for Plan {
         };
         let agents: Vec<_> = self.agents.iter().map(script).collect();
         writeln!(f, "{{\n  \"conditions\": {},", json!(self.conditions))?;
-        writeln!(f, "  \"cramped\": {},\n  \"eager\": {},", self.cramped, self.eager)?;
+        let Self { cramped, eager, approvals, .. } = self;
+        writeln!(f, "  \"cramped\": {cramped}, \"eager\": {eager}, \"approvals\": {approvals},")?;
         write!(f, "  \"agents\": [{}\n  ]\n}}", agents.join(","))
     }
 }

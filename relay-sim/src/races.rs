@@ -6,7 +6,7 @@ use crate::{
     Adapter, Conditions, Exploration, Failure, Fault, Plan,
     explore::explore_with,
     plan::Script,
-    workload::{ClaimOp, MailOp, Memory, Op, SessionOp, TaskOp, Via, WakeOp},
+    workload::{ClaimOp, MailOp, Memory, Op, SessionOp, TaskOp, TeamOp, Via, WakeOp},
 };
 
 /// A few agents that each make one call at the same moment, each on an engine of its own.
@@ -26,6 +26,8 @@ const TAKE_OVER: Op =
 const AS_LEAD: Op = Op::Session(SessionOp::Open { conversation: None, keyed: false, named: true });
 const ASK: Op = Op::Mail(MailOp::Ask { to: Some(0), expires: false });
 const ANSWER: Op = Op::Mail(MailOp::Answer { question: 0, last: true });
+const SPAWN: Op = Op::Team(TeamOp::Spawn);
+const JOIN: Op = Op::Team(TeamOp::Join(0));
 /// Calls as the first agent's conversation, as its hook would.
 const AS_FIRST: Op = Op::Use(Via::Conversation(0));
 
@@ -46,6 +48,8 @@ impl Race {
         let (die, withdraw) = (Op::Session(SessionOp::Die), Op::Mail(MailOp::Withdraw(0)));
         let create = Op::Task(TaskOp::Create { peer: 0, brief: true });
         let (hold, lease) = (Op::Wake(WakeOp::Hold(60)), Op::Wake(WakeOp::Lease));
+        let (link, team) = (|peer| Op::Team(TeamOp::Link(peer)), Op::Team);
+        let allow = team(TeamOp::AllowSpawning);
         vec![
             race("competing handovers", [opens(TAKE_OVER), only(TAKE_OVER), only(TAKE_OVER)]),
             race(
@@ -88,6 +92,23 @@ impl Race {
                 "hosts leasing one wake",
                 [(vec![OPEN, hold], lease.clone()), (vec![OPEN, ASK], lease), opens(ASK)],
             ),
+            race("links that would form a cycle", [opens(link(0)), opens(link(0)), opens(link(0))]),
+            race(
+                "spawns for the last slot",
+                [
+                    (vec![allow.clone(), OPEN, SPAWN], SPAWN),
+                    (vec![AS_FIRST], SPAWN),
+                    (vec![AS_FIRST], SPAWN),
+                ],
+            ),
+            race(
+                "joining with one grant",
+                [
+                    (vec![allow, OPEN, SPAWN, team(TeamOp::Launch)], JOIN),
+                    only(JOIN),
+                    only(team(TeamOp::Archive(1))),
+                ],
+            ),
             Self {
                 // The first engine's clock runs ahead, so any call of its own finds the deadline passed.
                 faults: vec![(0, Fault::Skew(900))],
@@ -124,7 +145,8 @@ impl Race {
         let conditions =
             Conditions { faults: self.faults.clone(), ..Conditions::calm(agents, adapter) };
         let scripts = (0..agents).zip(&self.agents).map(script).collect();
-        let plan = Plan { conditions, cramped: false, eager: false, agents: scripts };
+        let plan =
+            Plan { conditions, cramped: false, eager: false, approvals: false, agents: scripts };
         let memory = Memory::new(0, false);
         let build = || {
             memory.swap(&Memory::new(plan.agents.len(), false));

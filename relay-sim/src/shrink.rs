@@ -56,6 +56,7 @@ impl Plan {
             }
             self.attempt(|plan| plan.cramped = false, &mut fails);
             self.attempt(|plan| plan.eager = false, &mut fails);
+            self.attempt(|plan| plan.approvals = false, &mut fails);
             if self == before {
                 return self;
             }

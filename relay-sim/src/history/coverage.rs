@@ -100,6 +100,9 @@ fn event_state(event: &EventKind) -> Option<&'static str> {
         SessionReplaced { .. } => "session: replaced",
         SessionReturned { .. } => "session: came back",
         SessionClosed { reason: CloseReason::Displaced, .. } => "session: displaced",
+        SessionJoined { .. } => "spawn: joined",
+        SessionClosed { reason: CloseReason::NeverJoined, .. } => "spawn: never joined",
+        ApprovalChanged { state: relay_core::ApprovalState::Approved, .. } => "spawn: approved",
         MemberRevoked { .. } => "member: revoked",
         ClaimEnded { reason: ClaimEnd::Expired, .. } => "claim: expired",
         MessageEnded { standing: Standing::Expired, .. } => "message: expired",
@@ -120,6 +123,7 @@ fn call_state(call: &Call) -> Option<&'static str> {
         (Action::Command(request), Some(ErrorCode::Conflict)) => match request {
             Request::Open(open) if open.handover.is_some() => "session: a handover lost",
             Request::AcquireClaim(_) => "claim: refused",
+            Request::Link(_) => "tree: a link refused",
             Request::StepTask(_) => "task: a stale step",
             _ => return None,
         },

@@ -49,6 +49,9 @@ fn one_materialisation(scene: &Scene<'_>) -> Verdict {
     let announced: Vec<_> = announced.map(|event| event.seq).collect();
     let expected: &[u64] = if is && !was { &[1] } else { &[] };
     ensure!(announced == expected, "materialisation is announced at {announced:?}");
+    for session in scene.commit.inserted("sessions").filter(|row| was && row["kind"] == "agent") {
+        announced_once(scene, session.text("id"))?;
+    }
     if was || scene.commit.purges() {
         return Ok(());
     }
@@ -60,11 +63,13 @@ fn one_materialisation(scene: &Scene<'_>) -> Verdict {
         let found = durable.find(|table| scene.table(table).next().is_some());
         ensure!(found.is_none(), "a provisional workspace holds {}", found.unwrap_or_default());
     }
-    for id in live.into_iter().filter(|_| is) {
-        let opens = |event: &&Value| event["type"] == "session.opened" && event["session_id"] == id;
-        let count = scene.table("events").filter(opens).count();
-        ensure!(count == 1, "the opening of {id} was announced {count} times");
-    }
+    live.into_iter().filter(|_| is).try_for_each(|id| announced_once(scene, id))
+}
+
+fn announced_once(scene: &Scene<'_>, id: &str) -> Verdict {
+    let opens = |event: &&Value| event["type"] == "session.opened" && event["session_id"] == id;
+    let count = scene.table("events").filter(opens).count();
+    ensure!(count == 1, "the opening of {id} was announced {count} times");
     Ok(())
 }
 

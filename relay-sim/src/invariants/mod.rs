@@ -5,6 +5,7 @@ mod log;
 mod mail;
 mod sessions;
 mod tasks;
+mod teams;
 #[cfg(test)]
 mod tests;
 mod wakes;
@@ -69,6 +70,7 @@ const NOUNS: &[&[Invariant]] = &[
     claims::INVARIANTS,
     tasks::INVARIANTS,
     wakes::INVARIANTS,
+    teams::INVARIANTS,
 ];
 
 fn all() -> impl Iterator<Item = Invariant> + Clone {

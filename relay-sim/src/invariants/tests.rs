@@ -79,6 +79,17 @@ fn copy(history: &mut History, table: &'static str, having: Value, lie: Value) {
     rewrite(history, table, having, lie, true);
 }
 
+fn insert(history: &mut History, table: &'static str, row: Value) {
+    let key = vec![row["id"].as_str().unwrap().into()];
+    forge(history).changes.push(Change { table, key, before: None, after: Some(Arc::new(row)) });
+}
+
+fn spawn(history: &mut History) {
+    let lead = history.calls[0].reply().unwrap()["session_id"].clone();
+    let (id, place) = (history.commits.len().to_string(), json!({"spawn": {"creator": lead}}));
+    insert(history, "sessions", json!({"id": id, "state": "starting", "place": place}));
+}
+
 fn call_named<'h>(history: &'h mut History, name: &str) -> &'h mut crate::history::Call {
     history.calls.iter_mut().rfind(|call| call.name() == name).unwrap()
 }
@@ -185,11 +196,25 @@ const LIES: &[Lie] = &[
             copy(history, "effects", json!({"kind": "wake"}), json!({"lease": "again"}))
         });
     }),
+    ("trees_have_no_cycle", |history| {
+        insert(history, "sessions", json!({"id": "a", "place": {"parent": "b"}}));
+        insert(history, "sessions", json!({"id": "b", "place": {"parent": "a"}}));
+    }),
+    ("spawns_stay_capped", |history| {
+        (0..=Limits::default().working_spawns).for_each(|_| spawn(history))
+    }),
+    ("spawning_waits_for_approval", spawn),
+    ("a_grant_is_used_once", |history| {
+        (0..2).for_each(|_| copy(history, "events", json!({}), json!({"type": "session.joined"})));
+    }),
+    ("an_approval_has_a_session", |history| {
+        insert(history, "approvals", json!({"id": "a", "approval": {"session_id": "gone"}}));
+    }),
 ];
 
 #[test]
 fn each_invariant_accepts_the_truth_and_rejects_a_lie() {
-    let (truth, limits) = (story(), Limits::default());
+    let (truth, limits) = (story(), Limits::supervised());
     check(&truth, &limits).unwrap();
     for (name, lie) in LIES {
         let mut history = truth.clone();

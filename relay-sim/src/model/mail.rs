@@ -33,9 +33,10 @@ struct Receipt {
 }
 
 impl Message {
-    fn new(name: Name, kind: Kind, from: Option<&Name>, text: Option<&str>) -> Self {
+    pub(super) fn new(name: Name, kind: Kind, from: Option<&Name>, text: Option<&str>) -> Self {
         let text = text.filter(|text| !text.contains("rly_")).map(Name::from);
-        let (from, sticky, standing) = (from.cloned(), kind != Kind::Note, Standing::Current);
+        let (from, sticky, standing) =
+            (from.cloned(), !matches!(kind, Kind::Note | Kind::Prompt), Standing::Current);
         Self { name, kind, from, text, sticky, standing, expires_at: None, receipts: Vec::new() }
     }
 
@@ -86,7 +87,7 @@ impl Message {
 }
 
 impl Model {
-    fn deliver(&mut self, mut message: Message, to: Vec<Name>) -> Outcome {
+    pub(super) fn deliver(&mut self, mut message: Message, to: Vec<Name>) -> Outcome {
         for session in to.iter().chain(&message.from) {
             self.sessions.get(session)?.has_history = true;
         }

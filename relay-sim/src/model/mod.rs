@@ -9,6 +9,7 @@ mod pattern;
 mod search;
 mod sessions;
 mod tasks;
+mod teams;
 #[cfg(test)]
 mod tests;
 
@@ -21,7 +22,7 @@ use std::{
 
 pub(crate) use claims::overlap;
 use pattern::{Name, Names};
-use relay_core::{ErrorCode, Limits, Request, RequestId, Timestamp};
+use relay_core::{EffectKind, ErrorCode, Limits, Request, RequestId, Timestamp, WorkState};
 pub(crate) use search::{Searched, linearise};
 use serde_json::{Value, json};
 use sessions::{Fence, Gate};
@@ -39,6 +40,10 @@ struct Model {
     claims: Vec<claims::Claim>,
     messages: Vec<mail::Message>,
     tasks: Vec<tasks::Task>,
+    spawning: bool,
+    /// Whether the refusal under way is audited, so that letting its caller in still counts.
+    audited: bool,
+    launches: Vec<teams::Launch>,
 }
 
 /// The circumstances in which one call takes effect.
@@ -60,7 +65,8 @@ impl Now<'_> {
     }
 }
 
-/// The pattern of a reply, or the code of a refusal.
+/// The pattern of a reply, or the code of a refusal. A refusal that names something new is a
+/// pattern too: `{"refusal": ..., "keeps_its_changes": ...}`.
 type Outcome = Result<Value, ErrorCode>;
 
 struct Remembered {
@@ -82,6 +88,7 @@ enum Timer {
     Claim(usize),
     Message(usize),
     Deadline(usize),
+    Launch(usize),
 }
 
 fn request_id(request: &Request) -> Option<&RequestId> {
@@ -92,13 +99,18 @@ fn request_id(request: &Request) -> Option<&RequestId> {
         Request::AcquireClaim(claim) => claim.request_id.as_ref(),
         Request::CreateTask(task) => task.request_id.as_ref(),
         Request::StepTask(step) => step.request_id.as_ref(),
+        Request::Spawn(spawn) => spawn.request_id.as_ref(),
         _ => None,
     }
 }
 
 /// Whether the model follows this command. The others change nothing that it holds.
 fn follows(request: &Request) -> bool {
-    !matches!(request, Request::LeaseEffects(_) | Request::ReportEffect(_))
+    match request {
+        Request::LeaseEffects(lease) => lease.kinds == [EffectKind::Launch],
+        Request::ReportEffect(_) => false,
+        _ => true,
+    }
 }
 
 impl Model {
@@ -115,8 +127,13 @@ impl Model {
             return if same { Ok(first.reply.clone()) } else { Err(ErrorCode::Conflict) };
         }
         let fence = self.let_in(caller, fence, gate, now)?;
-        let reply = self.decide(request, fence.as_ref(), now)?;
-        if let (Some(_), Some(Fence { epoch, .. })) = (id, fence) {
+        let reply = match self.decide(request, fence.as_ref(), now) {
+            Err(code) if std::mem::take(&mut self.audited) => {
+                json!({"refusal": {"code": code}, "keeps_its_changes": true})
+            }
+            decided => decided?,
+        };
+        if let (Some(_), Some(Fence { epoch, .. }), None) = (id, fence, reply.get("refusal")) {
             let (call, request, reply) = (now.call, request.clone(), reply.clone());
             self.requests.push(Rc::new(Remembered { call, epoch, request, reply }));
         }
@@ -163,6 +180,18 @@ impl Model {
             Request::CreateTask(task) => self.create_task(own()?, task, now),
             Request::StepTask(step) => self.step_task(own()?, step),
             Request::ReadTask(read) => self.read_task(own().ok(), read),
+
+            Request::Link(link) => self.link(own()?, link),
+            Request::Unlink(unlink) => self.unlink(unlink),
+            Request::SetScope(scope) => self.set_scope(own()?, scope.preset),
+            Request::SetStatus(status) => {
+                self.set_status(own()?, status.state == WorkState::Working)
+            }
+            Request::Configure(_) => self.allow_spawning(),
+            Request::Spawn(spawn) => self.spawn(own()?, spawn, now),
+            Request::Decide(decide) => self.decide_approval(decide, now),
+            Request::LeaseEffects(_) => self.lease_launches(now),
+            Request::Archive(archive) => self.archive(archive),
             // No history matches this, so a command that the workload gains cannot go unchecked.
             other => Ok(json!({"the model lacks": other.name()})),
         }
@@ -174,7 +203,9 @@ impl Model {
         let messages = messages.filter_map(|(at, m)| Some((m.expires_at?, Timer::Message(at))));
         let tasks = self.tasks.iter().enumerate();
         let tasks = tasks.filter_map(|(at, task)| Some((task.due()?, Timer::Deadline(at))));
-        claims.chain(messages).chain(tasks)
+        let launches = self.launches.iter().enumerate();
+        let launches = launches.map(|(at, launch)| (launch.gives_up_at, Timer::Launch(at)));
+        claims.chain(messages).chain(tasks).chain(launches)
     }
 
     /// Every state that timers can lead to: those due by `must` have fired, and perhaps those due
@@ -189,6 +220,7 @@ impl Model {
                 Timer::Claim(at) => drop(next.claims.remove(at)),
                 Timer::Message(at) => next.expire_message(at),
                 Timer::Deadline(at) => next.reach_deadline(at),
+                Timer::Launch(at) => next.give_up(at),
             }
             next.settled(must, may, states);
         }

@@ -8,7 +8,7 @@ use std::{
 };
 
 use relay_core::{Error, ErrorCode, Heartbeat, Limits, Poll, Request, Timestamp};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Model, Now, follows, sessions::Gate};
 use crate::{
@@ -188,7 +188,15 @@ impl Search<'_> {
                 let now = Now { call: effect.index, time, deaths, limits: self.limits };
                 let mut after = before.clone();
                 let outcome = after.call(&effect.call.caller, &effect.request, effect.gate, &now);
+                if outcome.as_ref().is_ok_and(|pattern| pattern["keeps_its_changes"] == false) {
+                    after.clone_from(before);
+                }
                 match (&outcome, effect.result) {
+                    (Ok(pattern), Some(Err(error)))
+                        if after.names.unify(&pattern["refusal"], &json!(error)) =>
+                    {
+                        successors.push(after);
+                    }
                     (Ok(_), None) if fingerprint(&after) != fingerprint(before) => {
                         successors.push(after);
                     }

@@ -8,12 +8,12 @@ use relay_core::{
 };
 use serde_json::{Value, json};
 
-use super::{Model, Name, Now, Outcome};
+use super::{Model, Name, Now, Outcome, teams::Place};
 use crate::history::Caller;
 
 #[derive(Clone, Default, Hash)]
 pub(super) struct Sessions {
-    all: BTreeMap<Name, Session>,
+    pub all: BTreeMap<Name, Session>,
     /// The generation that each native conversation was last given.
     conversations: BTreeMap<Name, Fence>,
     /// The keys that still mean something, by the open that issued them.
@@ -31,13 +31,14 @@ pub(super) struct Fence {
 #[derive(Clone, Hash)]
 pub(super) struct Session {
     fence: Fence,
-    state: State,
+    pub state: State,
     handed_over: bool,
     pid: Option<u32>,
     /// Its summary, and whether it is done.
     intent: Option<(Name, bool)>,
     selection: Option<Name>,
     pub has_history: bool,
+    pub place: Place,
 }
 
 /// What a command asks of its caller's session.
@@ -156,7 +157,14 @@ impl Model {
         let bound = self.sessions.conversations.get(&conversation).cloned();
         let own = bound.filter(|fence| self.sessions.current(fence).is_ok()).map(|f| f.session);
         let chosen = open.session_id.as_ref().map(|id| Name::from(id.as_str()));
+        let granted = open.grant.as_ref().and_then(|grant| self.granted(grant));
         let (name, resumed) = match (&open.handover, own, chosen) {
+            // The workload joins only from a new conversation.
+            (None, None, _) if open.grant.is_some() => {
+                let name = granted.ok_or(Unauthenticated)?;
+                self.join(&name)?;
+                (name, false)
+            }
             (Some(handover), own, _) => (self.hand_over(handover, own, now)?, true),
             (None, Some(own), Some(chosen)) if own != chosen => return Err(Conflict),
             (None, Some(own), _) => {
@@ -193,7 +201,7 @@ impl Model {
         }))
     }
 
-    fn start(&mut self, name: Name, now: &Now<'_>) -> Name {
+    pub(super) fn start(&mut self, name: Name, now: &Now<'_>) -> Name {
         let session = Session {
             fence: Fence { session: name.clone(), generation: 0, epoch: now.call },
             state: State::Open,
@@ -202,6 +210,7 @@ impl Model {
             intent: None,
             selection: None,
             has_history: false,
+            place: Place::default(),
         };
         self.sessions.all.insert(name.clone(), session);
         self.durable |= self.sessions.live() > 1;
@@ -221,7 +230,7 @@ impl Model {
         if has_won && own.as_ref() == Some(&name) {
             return Ok(name);
         }
-        if generation != handover.generation {
+        if generation != handover.generation || session.state == State::Starting {
             return Err(Conflict);
         }
         if let Some(own) = own.filter(|own| *own != name) {
@@ -234,8 +243,11 @@ impl Model {
         Ok(name)
     }
 
-    fn end_session(&mut self, name: &Name) -> Result<(), ErrorCode> {
-        self.sessions.get(name)?.state = State::Closed;
+    pub(super) fn end_session(&mut self, name: &Name) -> Result<(), ErrorCode> {
+        let session = self.sessions.get(name)?;
+        (session.state, session.place.says_working, session.place.approval) =
+            (State::Closed, false, None);
+        self.launches.retain(|launch| launch.session != *name);
         self.claims.retain(|claim| claim.holder != *name);
         self.set_intent(name, None).map(drop)
     }
@@ -249,7 +261,11 @@ impl Model {
 
     pub(super) fn leave(&mut self, own: Option<&Name>) -> Outcome {
         if let Some(own) = own {
-            self.sessions.get(own)?.state = State::Away;
+            let session = self.sessions.get(own)?;
+            if session.place.creator.is_some() && session.is_working() {
+                return Err(Conflict);
+            }
+            (session.state, session.place.says_working) = (State::Away, false);
         }
         Ok(json!({}))
     }
@@ -263,7 +279,8 @@ impl Model {
         let session = self.sessions.get(&self.names.of(&read.session))?;
         session.notice_death(now);
         let (state, generation) = (session.state, session.fence.generation);
-        Ok(json!({"state": state, "generation": generation, "intent": session.intent()}))
+        let (intent, parent) = (session.intent(), &session.place.parent);
+        Ok(json!({"state": state, "generation": generation, "intent": intent, "parent_id": parent}))
     }
 
     /// Sets an intent, or with `None` marks it done.
@@ -285,6 +302,7 @@ impl Model {
         if name == *own {
             return Err(Invalid);
         }
+        self.must_reach(own, &name)?;
         self.sessions.must_take_mail(&name).map(|()| name)
     }
 
@@ -300,7 +318,9 @@ impl Model {
 
     pub(super) fn selections(&self, own: &Name) -> Vec<Value> {
         let target = self.sessions.all.get(own).and_then(|session| session.selection.as_ref());
-        let target = target.and_then(|name| self.sessions.all.get(name));
+        let target = target
+            .filter(|name| self.may_reach(own, name))
+            .and_then(|name| self.sessions.all.get(name));
         Vec::from_iter(target.map(|s| json!({"session_id": s.fence.session, "state": s.state})))
     }
 }

@@ -57,6 +57,7 @@ pub(crate) struct Memory {
     pub(super) sessions: Vec<(SessionId, u64)>,
     pub(super) mail: super::mail::Seen,
     pub(super) tasks: super::tasks::Seen,
+    pub(super) teams: super::teams::Seen,
     pub(super) effects: Vec<relay_core::Effect>,
     pub(super) ids: super::unstructured::Seen,
 }
@@ -312,7 +313,9 @@ impl<'a> Agent<'a> {
             request => client.call(request).await,
         };
         self.end(call, result.as_ref().map(|response| json!(response)).map_err(Error::clone));
-        result.inspect(|response| self.learn(response))
+        result
+            .inspect(|response| self.learn(response))
+            .inspect_err(|error| super::teams::learn_from_refusal(self, error))
     }
 
     async fn open(&self, agents: &Client, open: Open, call: usize) -> Result<Response, Error> {
@@ -337,5 +340,6 @@ impl<'a> Agent<'a> {
         super::mail::learn(self, response);
         super::tasks::learn(self, response);
         super::wakes::learn(self, response);
+        super::teams::learn(self, response);
     }
 }

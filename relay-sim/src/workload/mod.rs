@@ -8,6 +8,7 @@ mod claims;
 mod mail;
 mod sessions;
 mod tasks;
+mod teams;
 mod unstructured;
 mod wakes;
 
@@ -21,6 +22,7 @@ use relay_core::{Close, Open};
 use serde::{Deserialize, Serialize};
 pub(crate) use sessions::SessionOp;
 pub(crate) use tasks::TaskOp;
+pub(crate) use teams::TeamOp;
 pub(crate) use unstructured::FreeOp;
 pub(crate) use wakes::WakeOp;
 
@@ -32,6 +34,7 @@ pub(crate) enum Op {
     Mail(MailOp),
     Task(TaskOp),
     Wake(WakeOp),
+    Team(TeamOp),
     /// The model does not follow these, so a plan that has one is held to the invariants alone.
     Free(FreeOp),
     /// Calls through something else from now on.
@@ -58,6 +61,8 @@ pub(crate) enum Theme {
     Mail,
     Tasks,
     Wakes,
+    Trees,
+    Spawns,
     Everything,
     Unstructured,
 }
@@ -70,6 +75,8 @@ impl Theme {
         Self::Mail,
         Self::Tasks,
         Self::Wakes,
+        Self::Trees,
+        Self::Spawns,
         Self::Everything,
         Self::Unstructured,
     ];
@@ -80,6 +87,8 @@ impl Theme {
         let mail = MailOp::strategy().prop_map(Op::Mail).boxed();
         let tasks = TaskOp::strategy().prop_map(Op::Task).boxed();
         let wakes = WakeOp::strategy().prop_map(Op::Wake).boxed();
+        let links = TeamOp::links().prop_map(Op::Team).boxed();
+        let spawns = TeamOp::spawns().prop_map(Op::Team).boxed();
         let mut mix = match self {
             Self::Beginnings => return SessionOp::lone().boxed(),
             Self::Sessions => vec![(10, sessions), (1, mail)],
@@ -87,9 +96,18 @@ impl Theme {
             Self::Mail => vec![(10, mail), (1, sessions)],
             Self::Tasks => vec![(10, tasks), (2, mail), (1, sessions)],
             Self::Wakes => vec![(8, wakes), (3, mail), (1, sessions)],
-            Self::Everything => vec![(3, sessions), (2, claims), (3, mail), (2, tasks), (1, wakes)],
+            Self::Trees => vec![(10, links), (4, mail), (1, sessions)],
+            Self::Spawns => vec![(14, spawns), (2, mail), (1, sessions)],
+            Self::Everything => {
+                vec![(3, sessions), (2, claims), (3, mail), (2, tasks), (1, wakes), (1, links)]
+            }
             Self::Unstructured => {
-                vec![(12, FreeOp::strategy().prop_map(Op::Free).boxed()), (1, sessions), (1, wakes)]
+                vec![
+                    (12, FreeOp::strategy().prop_map(Op::Free).boxed()),
+                    (1, sessions),
+                    (1, wakes),
+                    (1, spawns),
+                ]
             }
         };
         mix.push((3, Op::manner().boxed()));
@@ -112,8 +130,13 @@ impl Op {
         })
     }
 
-    pub(crate) fn is_modelled(&self) -> bool {
-        !matches!(self, Self::Free(_))
+    /// Whether the model can follow a run of these ops. It does not know whom a spawned session's
+    /// death is reported to, or in what order.
+    pub(crate) fn are_modelled<'a>(ops: impl Iterator<Item = &'a Self> + Clone) -> bool {
+        let has = |wanted: fn(&Self) -> bool| ops.clone().any(wanted);
+        let spawn_may_die = has(|op| *op == Self::Team(TeamOp::Spawn))
+            && has(|op| *op == Self::Session(SessionOp::Die));
+        !spawn_may_die && !has(|op| matches!(op, Self::Free(_)))
     }
 
     async fn perform(&self, agent: &Agent<'_>) {
@@ -123,6 +146,7 @@ impl Op {
             Self::Mail(op) => op.perform(agent).await,
             Self::Task(op) => op.perform(agent).await,
             Self::Wake(op) => op.perform(agent).await,
+            Self::Team(op) => op.perform(agent).await,
             Self::Free(op) => op.perform(agent).await,
             Self::Use(via) => agent.own().via = *via,
             Self::Repeat(whose) => agent.repeat(*whose).await,

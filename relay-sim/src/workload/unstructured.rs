@@ -134,7 +134,7 @@ async fn call_tool(agent: &Agent<'_>, tool: &'static Tool, draws: &[u8]) {
         let field = match &result {
             Ok(reply) => return agent.memory().ids.harvest("", reply),
             Err(error) if error.code() == ErrorCode::Invalid => error.details().field.as_ref(),
-            Err(_) => return,
+            Err(error) => return super::teams::learn_from_refusal(agent, error),
         };
         let Some((field, schema)) = field.and_then(|field| properties.get_key_value(field)) else {
             return;

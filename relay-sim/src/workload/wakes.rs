@@ -1,7 +1,7 @@
 //! Wakers, and the host that carries effects out or fails to.
 
 use proptest::{prelude::*, sample::select};
-use relay_core::{EffectOutcome, HoldWaker, LeaseEffects, Response};
+use relay_core::{EffectKind, EffectOutcome, HoldWaker, LeaseEffects, Response};
 use serde::{Deserialize, Serialize};
 
 use super::{Agent, pick};
@@ -33,7 +33,9 @@ impl WakeOp {
                 let seconds = 60 * u32::from(minutes.clamp(1, 60));
                 agent.send(HoldWaker::new().lease_seconds(seconds)).await;
             }
-            Self::Lease => agent.send_as(Caller::Host, LeaseEffects::new()).await,
+            Self::Lease => {
+                agent.send_as(Caller::Host, LeaseEffects::new().kinds([EffectKind::Wake])).await
+            }
             Self::Report(nth, outcome) => {
                 let report =
                     pick(agent.memory().effects.iter().rev(), nth).map(|e| e.report(outcome));
@@ -47,6 +49,7 @@ impl WakeOp {
 
 pub(super) fn learn(agent: &Agent<'_>, response: &Response) {
     if let Response::LeaseEffects(leased) = response {
-        agent.memory().effects.extend_from_slice(&leased.effects);
+        let wakes = leased.effects.iter().filter(|effect| effect.kind == EffectKind::Wake);
+        agent.memory().effects.extend(wakes.cloned());
     }
 }

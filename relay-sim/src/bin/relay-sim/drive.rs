@@ -23,6 +23,9 @@ pub(crate) struct Options {
     /// Where the clock starts
     #[arg(long, default_value = "2027-01-04T09:00:00Z", value_name = "RFC3339")]
     start: Timestamp,
+    /// Turns rate guards and approvals on
+    #[arg(long)]
+    supervised: bool,
 }
 
 fn open(store: &str) -> Result<Arc<dyn Store>, Box<dyn Error>> {
@@ -46,7 +49,7 @@ fn open(store: &str) -> Result<Arc<dyn Store>, Box<dyn Error>> {
 }
 
 pub(crate) fn run(options: &Options) -> Outcome {
-    let limits = Limits::default();
+    let limits = if options.supervised { Limits::supervised() } else { Limits::default() };
     let mut driver = Driver::new(open(&options.store)?, options.seed, options.start, limits)?;
     let (mut input, mut out, mut line) = (io::stdin().lock(), io::stdout().lock(), Vec::new());
     let refusal = |problem: String| json!({"error": relay_core::Error::invalid("line", problem)});
