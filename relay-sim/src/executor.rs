@@ -177,7 +177,7 @@ impl<'s, 'a> Executor<'s, 'a> {
                 }
                 let errands = std::mem::take(&mut self.world.state().errands);
                 for errand in errands {
-                    self.spawn(None, Box::pin(async { Ok(errand.await) }));
+                    self.spawn(None, Box::pin(async { errand.await; Ok(()) }));
                 }
             }
             if idle {

@@ -16,7 +16,7 @@ use crate::{
     conditions::tree,
     model::{self, Searched},
     simulation::Stage,
-    workload::{Agent, MailOp, Memory, Op, SessionOp, TeamOp, Theme, Via, WakeOp},
+    workload::{Agent, MailOp, Memory, Op, SessionOp, TeamOp, Theme, Via, WakeOp, WatchOp},
 };
 
 const MAX_AGENTS: usize = 8;
@@ -63,15 +63,14 @@ impl Plan {
 
     /// Two to four agents with up to a dozen ops each, on one theme, under any conditions.
     pub fn strategy() -> impl Strategy<Value = Self> {
-        let themes = Union::new(Theme::ALL.iter().map(|&theme| Script::team(theme)));
-        let switches = [0.25, 0.4, 0.35].map(prop::bool::weighted);
+        let themes = Union::new(Theme::ALL.iter().map(|&theme| (Just(theme), Script::team(theme))));
+        let switches = [0.25, 0.4, 0.4].map(prop::bool::weighted);
         (themes, Conditions::strategy(), switches).prop_map(
-            |(agents, conditions, [cramped, eager, approvals])| Self {
-                conditions,
-                cramped,
-                eager,
-                approvals,
-                agents,
+            |((theme, agents), conditions, switches)| {
+                let [cramped, eager, approvals] = switches;
+                // Elsewhere no one would approve, and the theme would go untested.
+                let approvals = approvals && matches!(theme, Theme::Spawns | Theme::Unstructured);
+                Self { conditions, cramped, eager, approvals, agents }
             },
         )
     }
@@ -160,10 +159,14 @@ impl Script {
                 let ask = Op::Mail(MailOp::Ask { to: Some(0), expires: false });
                 (vec![open, Op::Wake(WakeOp::Hold(60)), ask], 2..=3)
             }
-            Theme::Tasks | Theme::Trees => (vec![open], 2..=3),
+            Theme::Tasks | Theme::Trees | Theme::Schedules => (vec![open], 2..=3),
             // They share a conversation, and so its slots, which each opens at its first call.
             Theme::Spawns => {
                 (vec![Op::Team(TeamOp::AllowSpawning), Op::Use(Via::Conversation(0))], 2..=3)
+            }
+            Theme::Watching => {
+                let watch = WatchOp::Subscribe { peer: None, digest: false, quiet: true };
+                (vec![open, Op::Watch(watch)], 2..=3)
             }
             Theme::Unstructured => (vec![Op::Team(TeamOp::AllowSpawning), open], 2..=4),
             _ => (vec![open], 2..=4),

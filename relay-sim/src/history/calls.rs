@@ -47,6 +47,7 @@ pub(crate) enum Caller {
 }
 
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "nearly every action is a command")]
 pub(crate) enum Action {
     Command(Request),
     /// A wait for mail.

@@ -152,6 +152,8 @@ impl History {
             Change { before: rows.get(&(table, key.clone())).cloned(), table, key, after }
         };
         let changes = writes.into_iter().map(change).collect();
+        // Another caller may have read the clock since the batch did.
+        let at = events.last().map_or(at, |event| event.at);
         let commit =
             Commit { moment, workspace, at, revision, head, due_at, changes, events, from_cache };
         commit.apply(rows);

@@ -3,7 +3,8 @@
 use std::{collections::BTreeMap, fmt};
 
 use relay_core::{
-    ClaimEnd, CloseReason, EffectOutcome, ErrorCode, EventKind, Request, Standing, TaskStatus,
+    ClaimEnd, CloseReason, EffectOutcome, ErrorCode, EventKind, Request, ScheduleChange, Standing,
+    TaskStatus,
 };
 
 use super::{Action, Call, Commit, Happening, History, Moment};
@@ -103,6 +104,10 @@ fn event_state(event: &EventKind) -> Option<&'static str> {
         SessionJoined { .. } => "spawn: joined",
         SessionClosed { reason: CloseReason::NeverJoined, .. } => "spawn: never joined",
         ApprovalChanged { state: relay_core::ApprovalState::Approved, .. } => "spawn: approved",
+        ScheduleChanged { change: ScheduleChange::Fired, slots: 2.., .. } => {
+            "schedule: several slots in one prompt"
+        }
+        NoticeExtended { .. } => "watch: a queued notice grew",
         MemberRevoked { .. } => "member: revoked",
         ClaimEnded { reason: ClaimEnd::Expired, .. } => "claim: expired",
         MessageEnded { standing: Standing::Expired, .. } => "message: expired",

@@ -8,10 +8,8 @@ mod timeline;
 use std::{collections::BTreeMap, ops::Range};
 
 pub(crate) use calls::{Action, Call, Caller};
-#[cfg(test)]
-pub(crate) use commits::Change;
 pub use commits::Commit;
-pub(crate) use commits::{Rows, Text};
+pub(crate) use commits::{Change, Rows, Text};
 pub use coverage::Coverage;
 use relay_core::{Timestamp, WorkspaceId};
 

@@ -3,12 +3,14 @@
 mod claims;
 mod log;
 mod mail;
+mod schedules;
 mod sessions;
 mod tasks;
 mod teams;
 #[cfg(test)]
 mod tests;
 mod wakes;
+mod watching;
 
 use std::collections::BTreeMap;
 
@@ -71,6 +73,8 @@ const NOUNS: &[&[Invariant]] = &[
     tasks::INVARIANTS,
     wakes::INVARIANTS,
     teams::INVARIANTS,
+    schedules::INVARIANTS,
+    watching::INVARIANTS,
 ];
 
 fn all() -> impl Iterator<Item = Invariant> + Clone {

@@ -18,14 +18,15 @@ fn story() -> History {
     let claim = json!({"claim": {"acquire": {"resource": 1, "shared": false, "brief": false}}});
     let ask = json!({"mail": {"ask": {"to": 0, "expires": false}}});
     let plan = json!({"conditions": {}, "agents": [
-        {"before": [open, {"wake": {"hold": 60}}], "ops": [
+        {"before": [open, {"wake": {"hold": 60}}, {"watch": {"subscribe": {"digest": false, "quiet": true}}}], "ops": [
             {"mail": "wait"}, {"wake": "lease"}, {"mail": "check"},
             {"mail": {"answer": {"question": 0, "last": true}}}, claim,
             {"session": "heartbeat"}, take_over, {"session": "heartbeat"},
         ]},
         {"before": [open], "ops": [
             {"sleep": 10}, ask, {"sleep": 10}, {"task": {"create": {"peer": 0, "brief": true}}},
-            {"sleep": 200}, {"session": "close"},
+            {"watch": {"report": {"error": false}}}, {"schedule": "ask_user"},
+            {"schedule": {"create": {"series": true}}}, {"sleep": 200}, "tick", {"session": "close"},
         ]},
     ]});
     *plan.to_string().parse::<Plan>().unwrap().run().unwrap().history
@@ -52,7 +53,7 @@ fn rewrite(history: &mut History, table: &'static str, having: Value, lie: Value
                 .is_some_and(|row| fields.all(|(name, value)| row[name] == *value))
     };
     let changes = history.commits.iter().flat_map(|commit| &commit.changes);
-    let Change { mut key, after: true_row, .. } = changes.filter(fits).next_back().unwrap().clone();
+    let Change { mut key, after: true_row, .. } = changes.rev().find(fits).unwrap().clone();
     let mut row = true_row.as_deref().unwrap().clone();
     row.as_object_mut().unwrap().extend(lie.as_object().unwrap().clone());
     let mut changes = Vec::new();
@@ -88,6 +89,20 @@ fn spawn(history: &mut History) {
     let lead = history.calls[0].reply().unwrap()["session_id"].clone();
     let (id, place) = (history.commits.len().to_string(), json!({"spawn": {"creator": lead}}));
     insert(history, "sessions", json!({"id": id, "state": "starting", "place": place}));
+}
+
+fn reschedule(history: &mut History, field: &str, lie: Value) {
+    let rows = history.commits.iter().flat_map(|commit| commit.updated("schedules"));
+    let mut schedule = rows.last().unwrap().1["schedule"].clone();
+    schedule[field] = lie;
+    change(history, "schedules", json!({}), json!({"schedule": schedule}));
+}
+
+/// The commit that tells the watcher what was reported.
+fn news(history: &mut History) -> &mut Commit {
+    let tells =
+        |commit: &Commit| commit.inserted("messages").any(|row| row.to_string().contains("<news"));
+    history.commits.iter_mut().find(|commit| tells(commit)).unwrap()
 }
 
 fn call_named<'h>(history: &'h mut History, name: &str) -> &'h mut crate::history::Call {
@@ -209,6 +224,32 @@ const LIES: &[Lie] = &[
     }),
     ("an_approval_has_a_session", |history| {
         insert(history, "approvals", json!({"id": "a", "approval": {"session_id": "gone"}}));
+    }),
+    ("each_slot_is_fired_or_counted_once", |history| {
+        reschedule(history, "waiting_slots", json!(1_000))
+    }),
+    ("each_slot_is_fired_or_counted_once", |history| {
+        reschedule(history, "next_at", json!("2027-02-01T00:00:00Z"))
+    }),
+    ("a_user_question_is_settled_once", |history| {
+        change(
+            history,
+            "user_questions",
+            json!({"state": "cancelled"}),
+            json!({"state": "answered"}),
+        );
+    }),
+    ("each_event_reaches_each_watcher_once", |history| {
+        let again = news(history).clone();
+        history.commits.push(again);
+    }),
+    ("each_event_reaches_each_watcher_once", |history| {
+        news(history).changes.retain(|change| change.table != "messages")
+    }),
+    ("quiet_hours_are_kept", |history| news(history).at = "2027-01-04T09:20:00Z".parse().unwrap()),
+    ("mutual_watchers_fall_silent", |history| {
+        let woken = call_named(history, "wait").clone();
+        history.calls = vec![woken; crate::workload::RESTLESS_TURNS];
     }),
 ];
 

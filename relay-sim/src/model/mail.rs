@@ -256,6 +256,10 @@ impl Model {
         Ok(message.status(reader))
     }
 
+    pub(super) fn is_queued(&self, name: &Name, reader: &Name) -> bool {
+        self.messages.iter().any(|m| m.name == *name && m.pending(reader) == Some(Queued))
+    }
+
     pub(super) fn poll(&self, own: &Name) -> Outcome {
         let has_mail = self.messages.iter().any(|message| message.pending(own) == Some(Queued));
         Ok(json!({"timed_out": !has_mail}))

@@ -3,6 +3,7 @@
 //! It runs one call at a time and has no store, cache or retry. It cannot know the ids that an
 //! engine draws, so it answers with [patterns](pattern) in which they are variables.
 
+mod attention;
 mod claims;
 mod mail;
 mod pattern;
@@ -44,6 +45,8 @@ struct Model {
     /// Whether the refusal under way is audited, so that letting its caller in still counts.
     audited: bool,
     launches: Vec<teams::Launch>,
+    schedules: Vec<attention::Schedule>,
+    questions: Vec<attention::UserQuestion>,
 }
 
 /// The circumstances in which one call takes effect.
@@ -89,6 +92,7 @@ enum Timer {
     Message(usize),
     Deadline(usize),
     Launch(usize),
+    Slot(usize),
 }
 
 fn request_id(request: &Request) -> Option<&RequestId> {
@@ -100,6 +104,8 @@ fn request_id(request: &Request) -> Option<&RequestId> {
         Request::CreateTask(task) => task.request_id.as_ref(),
         Request::StepTask(step) => step.request_id.as_ref(),
         Request::Spawn(spawn) => spawn.request_id.as_ref(),
+        Request::CreateSchedule(create) => create.request_id.as_ref(),
+        Request::AskUser(ask) => ask.request_id.as_ref(),
         _ => None,
     }
 }
@@ -192,6 +198,14 @@ impl Model {
             Request::Decide(decide) => self.decide_approval(decide, now),
             Request::LeaseEffects(_) => self.lease_launches(now),
             Request::Archive(archive) => self.archive(archive),
+
+            Request::CreateSchedule(create) => self.create_schedule(own()?, create, now),
+            Request::CancelSchedule(cancel) => self.cancel_schedule(own()?, cancel),
+            Request::AskUser(_) => self.ask_user(own()?, now),
+            Request::AnswerUserQuestion(answer) => self.answer_user_question(answer, now),
+            Request::WithdrawUserQuestion(withdraw) => {
+                self.withdraw_user_question(own()?, withdraw)
+            }
             // No history matches this, so a command that the workload gains cannot go unchecked.
             other => Ok(json!({"the model lacks": other.name()})),
         }
@@ -205,7 +219,8 @@ impl Model {
         let tasks = tasks.filter_map(|(at, task)| Some((task.due()?, Timer::Deadline(at))));
         let launches = self.launches.iter().enumerate();
         let launches = launches.map(|(at, launch)| (launch.gives_up_at, Timer::Launch(at)));
-        claims.chain(messages).chain(tasks).chain(launches)
+        let slots = self.schedules.iter().enumerate().map(|(at, s)| (s.next_at, Timer::Slot(at)));
+        claims.chain(messages).chain(tasks).chain(launches).chain(slots)
     }
 
     /// Every state that timers can lead to: those due by `must` have fired, and perhaps those due
@@ -221,6 +236,7 @@ impl Model {
                 Timer::Message(at) => next.expire_message(at),
                 Timer::Deadline(at) => next.reach_deadline(at),
                 Timer::Launch(at) => next.give_up(at),
+                Timer::Slot(at) => next.reach_slot(at, must),
             }
             next.settled(must, may, states);
         }

@@ -248,6 +248,7 @@ impl Model {
         (session.state, session.place.says_working, session.place.approval) =
             (State::Closed, false, None);
         self.launches.retain(|launch| launch.session != *name);
+        self.end_attention(name);
         self.claims.retain(|claim| claim.holder != *name);
         self.set_intent(name, None).map(drop)
     }

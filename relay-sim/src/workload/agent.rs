@@ -58,6 +58,7 @@ pub(crate) struct Memory {
     pub(super) mail: super::mail::Seen,
     pub(super) tasks: super::tasks::Seen,
     pub(super) teams: super::teams::Seen,
+    pub(super) schedules: super::schedules::Seen,
     pub(super) effects: Vec<relay_core::Effect>,
     pub(super) ids: super::unstructured::Seen,
 }
@@ -341,5 +342,6 @@ impl<'a> Agent<'a> {
         super::tasks::learn(self, response);
         super::wakes::learn(self, response);
         super::teams::learn(self, response);
+        super::schedules::learn(self, response);
     }
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Agent, pick};
-use crate::history::{Action, Caller};
+use crate::history::Action;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
@@ -109,15 +109,18 @@ impl MailOp {
             Self::Read(nth) => agent.send(ReadMessage::new(received(nth))).await,
             Self::Check => agent.send(Check::new()).await,
             Self::NextTurn => agent.send(NextTurn::new()).await,
-            Self::Wait => wait(agent, agent.caller()).await,
+            Self::Wait => _ = wait(agent).await,
         }
     }
 }
 
-async fn wait(agent: &Agent<'_>, caller: Caller) {
-    let Ok((client, caller)) = agent.client(caller) else { return };
+/// Says whether mail came.
+pub(super) async fn wait(agent: &Agent<'_>) -> bool {
+    let Ok((client, caller)) = agent.client(agent.caller()) else { return false };
     let call = agent.begin(caller, Action::Wait).await;
-    agent.end(call, client.wait(Duration::from_secs(600)).await.map(|waited| json!(waited)));
+    let waited = client.wait(Duration::from_secs(600)).await;
+    agent.end(call, waited.clone().map(|waited| json!(waited)));
+    waited.is_ok_and(|waited| !waited.timed_out)
 }
 
 pub(super) fn learn(agent: &Agent<'_>, response: &Response) {

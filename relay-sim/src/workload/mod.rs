@@ -6,11 +6,13 @@
 mod agent;
 mod claims;
 mod mail;
+mod schedules;
 mod sessions;
 mod tasks;
 mod teams;
 mod unstructured;
 mod wakes;
+mod watching;
 
 use std::time::Duration;
 
@@ -19,12 +21,14 @@ pub(crate) use claims::ClaimOp;
 pub(crate) use mail::MailOp;
 use proptest::{prelude::*, sample::select, strategy::Union};
 use relay_core::{Close, Open};
+pub(crate) use schedules::ScheduleOp;
 use serde::{Deserialize, Serialize};
 pub(crate) use sessions::SessionOp;
 pub(crate) use tasks::TaskOp;
 pub(crate) use teams::TeamOp;
 pub(crate) use unstructured::FreeOp;
 pub(crate) use wakes::WakeOp;
+pub(crate) use watching::{RESTLESS_TURNS, WatchOp};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -35,7 +39,8 @@ pub(crate) enum Op {
     Task(TaskOp),
     Wake(WakeOp),
     Team(TeamOp),
-    /// The model does not follow these, so a plan that has one is held to the invariants alone.
+    Schedule(ScheduleOp),
+    Watch(WatchOp),
     Free(FreeOp),
     /// Calls through something else from now on.
     Use(Via),
@@ -63,6 +68,8 @@ pub(crate) enum Theme {
     Wakes,
     Trees,
     Spawns,
+    Schedules,
+    Watching,
     Everything,
     Unstructured,
 }
@@ -77,6 +84,8 @@ impl Theme {
         Self::Wakes,
         Self::Trees,
         Self::Spawns,
+        Self::Schedules,
+        Self::Watching,
         Self::Everything,
         Self::Unstructured,
     ];
@@ -89,6 +98,10 @@ impl Theme {
         let wakes = WakeOp::strategy().prop_map(Op::Wake).boxed();
         let links = TeamOp::links().prop_map(Op::Team).boxed();
         let spawns = TeamOp::spawns().prop_map(Op::Team).boxed();
+        let schedules = ScheduleOp::strategy().prop_map(Op::Schedule).boxed();
+        let watching = WatchOp::strategy().prop_map(Op::Watch).boxed();
+        let downtime = (30..1_200u32).prop_map(Op::Sleep).boxed();
+        let check = Just(Op::Mail(MailOp::Check)).boxed();
         let mut mix = match self {
             Self::Beginnings => return SessionOp::lone().boxed(),
             Self::Sessions => vec![(10, sessions), (1, mail)],
@@ -97,6 +110,8 @@ impl Theme {
             Self::Tasks => vec![(10, tasks), (2, mail), (1, sessions)],
             Self::Wakes => vec![(8, wakes), (3, mail), (1, sessions)],
             Self::Trees => vec![(10, links), (4, mail), (1, sessions)],
+            Self::Schedules => vec![(8, schedules), (4, downtime), (4, check), (1, sessions)],
+            Self::Watching => vec![(12, watching), (4, downtime), (1, sessions)],
             Self::Spawns => vec![(14, spawns), (2, mail), (1, sessions)],
             Self::Everything => {
                 vec![(3, sessions), (2, claims), (3, mail), (2, tasks), (1, wakes), (1, links)]
@@ -130,13 +145,13 @@ impl Op {
         })
     }
 
-    /// Whether the model can follow a run of these ops. It does not know whom a spawned session's
-    /// death is reported to, or in what order.
+    /// Whether the model can follow a run of these ops. It knows no tool and no subscription, nor in
+    /// what order the deaths of spawned sessions are reported.
     pub(crate) fn are_modelled<'a>(ops: impl Iterator<Item = &'a Self> + Clone) -> bool {
         let has = |wanted: fn(&Self) -> bool| ops.clone().any(wanted);
         let spawn_may_die = has(|op| *op == Self::Team(TeamOp::Spawn))
             && has(|op| *op == Self::Session(SessionOp::Die));
-        !spawn_may_die && !has(|op| matches!(op, Self::Free(_)))
+        !spawn_may_die && !has(|op| matches!(op, Self::Free(_) | Self::Watch(_)))
     }
 
     async fn perform(&self, agent: &Agent<'_>) {
@@ -147,6 +162,8 @@ impl Op {
             Self::Task(op) => op.perform(agent).await,
             Self::Wake(op) => op.perform(agent).await,
             Self::Team(op) => op.perform(agent).await,
+            Self::Schedule(op) => op.perform(agent).await,
+            Self::Watch(op) => op.perform(agent).await,
             Self::Free(op) => op.perform(agent).await,
             Self::Use(via) => agent.own().via = *via,
             Self::Repeat(whose) => agent.repeat(*whose).await,

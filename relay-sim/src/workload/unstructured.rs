@@ -171,8 +171,9 @@ fn guess_text(agent: &Agent<'_>, field: &str, draw: u8) -> Option<String> {
         "event_id" | "event_ids" | "supersedes" | "withdraws" => seen("msg_"),
         "to" | "from" | "parent" | "exclude" => Some(agent.peer(draw).to_string()),
         _ if field.contains("session") => Some(agent.peer(draw).to_string()),
-        "question_id" if draw % 4 > 0 => seen("msg_"),
-        _ if field.ends_with("_id") => seen(&field[..1]),
+        "question_id" => seen(if draw < 192 { "msg_" } else { "uq_" }),
+        "at" => Some((agent.node.now() + Duration::from_secs(draw.into())).to_string()),
+        _ if field.ends_with("_id") => seen(&field[..2]),
         _ if draw % 8 == 7 => {
             agent.memory().newest_key().map(|key| format!("use {}", key.expose()))
         }

@@ -27,7 +27,9 @@ fn the_first_seeds_are_clean_and_reach_the_rare_states() {
         "engine: a commit of several request ids",
         "engine: a read that had to write",
         "model: linearisable",
+        "schedule: several slots in one prompt",
         "session: a handover lost",
+        "spawn: joined",
         "task: blocked by its deadline",
         "workspace: purged",
     ] {

@@ -1,0 +1,149 @@
+//! Schedules, and questions for people.
+
+use std::time::Duration;
+
+use relay_core::{
+    AnswerUserQuestion, CancelSchedule, CreateSchedule,
+    ErrorCode::{self, Conflict, Invalid, NotFound},
+    MessageKind, Timestamp, UserQuestionId,
+    UserQuestionState::{self, Answered, Cancelled, Pending, Withdrawn},
+    WithdrawUserQuestion,
+};
+use serde_json::json;
+
+use super::{Model, Name, Now, Outcome, mail::Message};
+
+#[derive(Clone, Hash)]
+pub(super) struct Schedule {
+    name: Name,
+    setter: Name,
+    target: Name,
+    pub next_at: Timestamp,
+    every: Option<Duration>,
+    prompts: u32,
+}
+
+#[derive(Clone, Hash)]
+pub(super) struct UserQuestion {
+    name: Name,
+    asker: Name,
+    state: UserQuestionState,
+    answer: Option<String>,
+}
+
+impl Schedule {
+    fn last_prompt(&self) -> Name {
+        format!("{}.{}", self.name, self.prompts).into()
+    }
+}
+
+impl Model {
+    pub(super) fn create_schedule(
+        &mut self,
+        own: &Name,
+        create: &CreateSchedule,
+        now: &Now<'_>,
+    ) -> Outcome {
+        let every =
+            create.every_minutes.map(|minutes| Duration::from_secs(60 * u64::from(minutes)));
+        let next_at = create.at.unwrap_or(now.time + every.unwrap_or_default());
+        if next_at <= now.time {
+            return Err(Invalid);
+        }
+        let target = match &create.session {
+            Some(other) if self.names.of(other) != *own => {
+                self.addressee(own, &other.clone().into())?
+            }
+            _ => own.clone(),
+        };
+        let name = now.name('h');
+        let created = json!({"schedule_id": name, "session_id": target, "next_at": next_at});
+        self.schedules.push(Schedule {
+            name,
+            setter: own.clone(),
+            target,
+            next_at,
+            every,
+            prompts: 0,
+        });
+        self.durable = true;
+        Ok(created)
+    }
+
+    pub(super) fn cancel_schedule(&mut self, own: &Name, cancel: &CancelSchedule) -> Outcome {
+        let name = self.names.of(&cancel.schedule_id);
+        let is_it = |s: &Schedule| s.name == name && (s.setter == *own || s.target == *own);
+        self.schedules.remove(self.schedules.iter().position(is_it).ok_or(NotFound)?);
+        Ok(json!({}))
+    }
+
+    /// One prompt stands for every slot up to `until`, since no one can read it in between.
+    pub(super) fn reach_slot(&mut self, at: usize, until: Timestamp) {
+        let mut schedule = self.schedules.remove(at);
+        if !self.is_queued(&schedule.last_prompt(), &schedule.target) {
+            schedule.prompts += 1;
+            if schedule.setter != schedule.target
+                && !self.may_reach(&schedule.setter, &schedule.target)
+            {
+                return self.notify(schedule.last_prompt(), schedule.setter, false);
+            }
+            let prompt = Message::new(schedule.last_prompt(), MessageKind::Prompt, None, None);
+            _ = self.deliver(prompt, vec![schedule.target.clone()]);
+        }
+        let Some(every) = schedule.every else { return };
+        let reached = until.max(schedule.next_at);
+        while schedule.next_at <= reached {
+            schedule.next_at = schedule.next_at + every;
+        }
+        self.schedules.insert(at, schedule);
+    }
+
+    pub(super) fn ask_user(&mut self, own: &Name, now: &Now<'_>) -> Outcome {
+        let (name, asker) = (now.name('q'), own.clone());
+        self.questions.push(UserQuestion { name, asker, state: Pending, answer: None });
+        self.durable = true;
+        Ok(json!({"question_id": now.name('q'), "state": Pending}))
+    }
+
+    fn user_question(&mut self, id: &UserQuestionId) -> Result<&mut UserQuestion, ErrorCode> {
+        let name = self.names.of(id);
+        self.questions.iter_mut().find(|question| question.name == name).ok_or(NotFound)
+    }
+
+    pub(super) fn answer_user_question(
+        &mut self,
+        answer: &AnswerUserQuestion,
+        now: &Now<'_>,
+    ) -> Outcome {
+        let question = self.user_question(&answer.question_id)?;
+        match question.state {
+            Answered if question.answer == answer.text => {}
+            Pending => {
+                (question.state, question.answer) = (Answered, answer.text.clone());
+                let asker = question.asker.clone();
+                self.notify(now.name('m'), asker, false);
+            }
+            _ => return Err(Conflict),
+        }
+        Ok(json!({"state": Answered, "answer": answer.text}))
+    }
+
+    pub(super) fn withdraw_user_question(
+        &mut self,
+        own: &Name,
+        withdraw: &WithdrawUserQuestion,
+    ) -> Outcome {
+        let question = self.user_question(&withdraw.question_id)?;
+        match std::mem::replace(&mut question.state, Withdrawn) {
+            _ if question.asker != *own => Err(NotFound),
+            Pending | Withdrawn => Ok(json!({"state": Withdrawn})),
+            _ => Err(Conflict),
+        }
+    }
+
+    pub(super) fn end_attention(&mut self, closed: &Name) {
+        self.schedules.retain(|schedule| schedule.setter != *closed && schedule.target != *closed);
+        let open = self.questions.iter_mut().filter(|q| q.asker == *closed && q.state == Pending);
+        open.for_each(|question| question.state = Cancelled);
+    }
+}
