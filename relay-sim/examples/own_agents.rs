@@ -43,7 +43,10 @@ async fn expert(node: Node) -> ActorResult {
 fn simulate(seed: u64, careful: bool) -> Result<Report, Failure> {
     let mut questions = 0;
     Simulation::new(Conditions::seeded(seed))
-        .before("set-up", async |node| { attach(&node, "expert")?.call(Check::new()).await?; Ok(()) })
+        .before("set-up", async |node| {
+            attach(&node, "expert")?.call(Check::new()).await?;
+            Ok(())
+        })
         .actor("asker", async |node| asker(node, careful).await)
         .actor("expert", expert)
         .invariant("the expert is asked once", move |commit| {

@@ -177,7 +177,13 @@ impl<'s, 'a> Executor<'s, 'a> {
                 }
                 let errands = std::mem::take(&mut self.world.state().errands);
                 for errand in errands {
-                    self.spawn(None, Box::pin(async { errand.await; Ok(()) }));
+                    self.spawn(
+                        None,
+                        Box::pin(async {
+                            errand.await;
+                            Ok(())
+                        }),
+                    );
                 }
             }
             if idle {

@@ -64,7 +64,7 @@ impl Plan {
     /// Two to four agents with up to a dozen ops each, on one theme, under any conditions.
     pub fn strategy() -> impl Strategy<Value = Self> {
         let themes = Union::new(Theme::ALL.iter().map(|&theme| (Just(theme), Script::team(theme))));
-        let switches = [0.25, 0.4, 0.4].map(prop::bool::weighted);
+        let switches = [0.25, 0.5, 0.4].map(prop::bool::weighted);
         (themes, Conditions::strategy(), switches).prop_map(
             |((theme, agents), conditions, switches)| {
                 let [cramped, eager, approvals] = switches;
@@ -154,7 +154,7 @@ impl Script {
     fn team(theme: Theme) -> BoxedStrategy<Vec<Self>> {
         let open = Op::Session(SessionOp::OPEN);
         let (before, agents) = match theme {
-            Theme::Beginnings => (vec![Op::Use(Via::Conversation(0))], 2..=3),
+            Theme::Beginnings => (vec![Op::Use(Via::Conversation(0))], 3..=4),
             Theme::Wakes => {
                 let ask = Op::Mail(MailOp::Ask { to: Some(0), expires: false });
                 (vec![open, Op::Wake(WakeOp::Hold(60)), ask], 2..=3)
@@ -171,7 +171,7 @@ impl Script {
             Theme::Unstructured => (vec![Op::Team(TeamOp::AllowSpawning), open], 2..=4),
             _ => (vec![open], 2..=4),
         };
-        let script = (vec(theme.ops(), 1..=12), 0..3u8);
+        let script = (vec(theme.ops(), 1..=12), prop::sample::select(&[0u8, 0, 1, 1, 2][..]));
         let script =
             script.prop_map(move |(ops, engine)| Self { engine, before: before.clone(), ops });
         vec(script, agents).boxed()

@@ -127,7 +127,8 @@ fn quiet_hours_are_kept(history: &History) -> Finding {
         }
         let is_urgent = |line: &str| line.contains(" error") || line.contains(" question_");
         for (watcher, line) in told(commit).filter(|(_, line)| !is_urgent(line)) {
-            let all_quiet = |hours: &Vec<&Value>| hours.iter().all(|hours| is_quiet(hours, commit.at));
+            let all_quiet =
+                |hours: &Vec<&Value>| hours.iter().all(|hours| is_quiet(hours, commit.at));
             let (quiet, at) = (windows.get(watcher).is_some_and(all_quiet), commit.at);
             ensure!(!quiet, at commit.moment, "at {at}, in its quiet hours, {watcher} was told {line}");
         }

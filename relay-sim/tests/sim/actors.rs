@@ -60,7 +60,13 @@ fn a_crash_restarts_its_actors_and_a_skew_lasts_until_the_race_ends() {
         note_time(&node);
         open(node, "ana").await
     });
-    simulation.after("check", async |node| { note_time(&node); Ok(()) }).run().unwrap();
+    simulation
+        .after("check", async |node| {
+            note_time(&node);
+            Ok(())
+        })
+        .run()
+        .unwrap();
     assert_eq!(starts.get(), 2);
     assert_eq!(
         times.take(),
