@@ -115,7 +115,8 @@ impl Plan {
         }
         // Ticking alone must bring every timer to pass, and the model says what that leaves.
         simulation.after("the clock", async move |node: Node| {
-            node.sleep(Duration::from_secs(86_400)).await;
+            // Not a whole number of days, which would end in the same quiet hours.
+            node.sleep(Duration::from_secs(30 * 3_600)).await;
             if node.relay().tick().await?.is_some_and(|next| next <= node.now()) {
                 return Err("a tick left a timer overdue".into());
             }

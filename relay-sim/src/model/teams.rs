@@ -106,7 +106,10 @@ impl Model {
     }
 
     pub(super) fn spawn(&mut self, own: &Name, spawn: &Spawn, now: &Now<'_>) -> Outcome {
-        if !self.spawning || self.sessions.get(own)?.place.creator.is_some() {
+        let bars_it = |(name, session): (&Name, &Session)| {
+            session.place.creator.is_some() && (name == own || self.is_above(name, own))
+        };
+        if !self.spawning || self.sessions.all.iter().any(bars_it) {
             return Err(self.audit(Forbidden));
         }
         let is_at_work = |session: &&Session| {
