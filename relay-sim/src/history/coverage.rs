@@ -34,10 +34,10 @@ impl Coverage {
             match entry.what {
                 Happening::Fault(fault) => coverage.mark(fault.name()),
                 Happening::Storage("conflicts at commit") => {
-                    coverage.mark("engine: a commit conflicts")
+                    coverage.mark("engine: a commit conflicts");
                 }
                 Happening::Storage("conflicts at a load") => {
-                    coverage.mark("engine: a load conflicts")
+                    coverage.mark("engine: a load conflicts");
                 }
                 Happening::Commit(index) => {
                     coverage.commit(history, &history.commits[index], entry.engine);

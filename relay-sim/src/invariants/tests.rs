@@ -160,10 +160,10 @@ const LIES: &[Lie] = &[
         change(history, "receipts", json!({"state": "answered"}), json!({"state": "retrieved"}));
     }),
     ("inboxes_count_true", |history| {
-        change(history, "mailboxes", json!({}), json!({"pending": 9}))
+        change(history, "mailboxes", json!({}), json!({"pending": 9}));
     }),
     ("one_final_answer", |history| {
-        copy(history, "messages", json!({"kind": "answer"}), json!({"seq": 99}))
+        copy(history, "messages", json!({"kind": "answer"}), json!({"seq": 99}));
     }),
     ("one_effect_per_request_id", |history| {
         copy(history, "messages", json!({"kind": "question"}), json!({"seq": 99}));
@@ -179,7 +179,7 @@ const LIES: &[Lie] = &[
         copy(history, "claims", json!({}), lie);
     }),
     ("claims_end_with_their_holder", |history| {
-        change(history, "claims", json!({}), json!({"session": "gone"}))
+        change(history, "claims", json!({}), json!({"session": "gone"}));
     }),
     ("one_ending_per_task", |history| {
         copy(
@@ -190,7 +190,7 @@ const LIES: &[Lie] = &[
         );
     }),
     ("a_step_and_its_notice_together", |history| {
-        change(history, "tasks", json!({}), json!({"version": 3}))
+        change(history, "tasks", json!({}), json!({"version": 3}));
     }),
     ("a_step_and_its_notice_together", |history| {
         let offer = history.commits.iter_mut().find(|commit| commit.inserted("tasks").count() > 0);
@@ -208,7 +208,7 @@ const LIES: &[Lie] = &[
     }),
     ("an_unknown_wake_is_never_repeated", |history| {
         (0..2).for_each(|_| {
-            copy(history, "effects", json!({"kind": "wake"}), json!({"lease": "again"}))
+            copy(history, "effects", json!({"kind": "wake"}), json!({"lease": "again"}));
         });
     }),
     ("trees_have_no_cycle", |history| {
@@ -216,7 +216,7 @@ const LIES: &[Lie] = &[
         insert(history, "sessions", json!({"id": "b", "place": {"parent": "a"}}));
     }),
     ("spawns_stay_capped", |history| {
-        (0..=Limits::default().working_spawns).for_each(|_| spawn(history))
+        (0..=Limits::default().working_spawns).for_each(|_| spawn(history));
     }),
     ("spawning_waits_for_approval", spawn),
     ("a_grant_is_used_once", |history| {
@@ -226,10 +226,10 @@ const LIES: &[Lie] = &[
         insert(history, "approvals", json!({"id": "a", "approval": {"session_id": "gone"}}));
     }),
     ("each_slot_is_fired_or_counted_once", |history| {
-        reschedule(history, "waiting_slots", json!(1_000))
+        reschedule(history, "waiting_slots", json!(1_000));
     }),
     ("each_slot_is_fired_or_counted_once", |history| {
-        reschedule(history, "next_at", json!("2027-02-01T00:00:00Z"))
+        reschedule(history, "next_at", json!("2027-02-01T00:00:00Z"));
     }),
     ("a_user_question_is_settled_once", |history| {
         change(
@@ -244,7 +244,7 @@ const LIES: &[Lie] = &[
         history.commits.push(again);
     }),
     ("each_event_reaches_each_watcher_once", |history| {
-        news(history).changes.retain(|change| change.table != "messages")
+        news(history).changes.retain(|change| change.table != "messages");
     }),
     ("quiet_hours_are_kept", |history| news(history).at = "2027-01-04T09:20:00Z".parse().unwrap()),
     ("mutual_watchers_fall_silent", |history| {

@@ -144,7 +144,7 @@ impl Model {
         };
         match self.sessions.current(&fence) {
             Ok(session) if gate == Gate::Active && !session.is_dead(now) => {
-                session.state = State::Open
+                session.state = State::Open;
             }
             Err(code) if gate != Gate::Closing || code != Closed => return Err(code),
             _ => {}

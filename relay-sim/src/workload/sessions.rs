@@ -108,11 +108,11 @@ impl SessionOp {
             }
             Self::Sweep => agent.send_as(Caller::Host, Sweep::new()).await,
             Self::Read(nth) => {
-                agent.send_as(Caller::Host, ReadSession::new(agent.session(nth).0)).await
+                agent.send_as(Caller::Host, ReadSession::new(agent.session(nth).0)).await;
             }
             Self::ReadEvents => agent.send_as(Caller::Host, ReadEvents::new().limit(1)).await,
             Self::SetIntent => {
-                agent.send(SetIntent::new(format!("intent {}", agent.label()))).await
+                agent.send(SetIntent::new(format!("intent {}", agent.label()))).await;
             }
             Self::ClearIntent => agent.send(ClearIntent::new()).await,
             Self::Select { target, expected } => {

@@ -64,11 +64,11 @@ impl TeamOp {
         match *self {
             Self::Link(nth) => agent.send(Link::new(agent.peer(nth))).await,
             Self::Unlink(nth) => {
-                agent.send_as(Caller::Host, Unlink::new().session(agent.session(nth).0)).await
+                agent.send_as(Caller::Host, Unlink::new().session(agent.session(nth).0)).await;
             }
             Self::Scope(preset) => agent.send(SetScope::new().preset(preset)).await,
             Self::AllowSpawning => {
-                agent.send_as(Caller::Host, Configure::new().spawning(true)).await
+                agent.send_as(Caller::Host, Configure::new().spawning(true)).await;
             }
             Self::Spawn => {
                 let mut spawn = Spawn::new(format!("prompt {}", agent.label()));
@@ -94,7 +94,7 @@ impl TeamOp {
                     .await;
             }
             Self::Archive(nth) => {
-                agent.send_as(Caller::Host, Archive::new(agent.session(nth).0)).await
+                agent.send_as(Caller::Host, Archive::new(agent.session(nth).0)).await;
             }
             Self::Decide { approval, approve } => {
                 let id = pick(agent.memory().teams.approvals.iter().rev(), approval).cloned();

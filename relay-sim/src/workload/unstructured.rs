@@ -44,11 +44,11 @@ impl Seen {
     fn harvest(&mut self, field: &str, value: &Value) {
         match value {
             Value::String(id) if field.ends_with("id") && !self.0.contains(id) => {
-                self.0.push(id.clone())
+                self.0.push(id.clone());
             }
             Value::Array(items) => items.iter().for_each(|item| self.harvest(field, item)),
             Value::Object(fields) => {
-                fields.iter().for_each(|(name, item)| self.harvest(name, item))
+                fields.iter().for_each(|(name, item)| self.harvest(name, item));
             }
             _ => {}
         }

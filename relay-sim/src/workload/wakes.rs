@@ -34,7 +34,7 @@ impl WakeOp {
                 agent.send(HoldWaker::new().lease_seconds(seconds)).await;
             }
             Self::Lease => {
-                agent.send_as(Caller::Host, LeaseEffects::new().kinds([EffectKind::Wake])).await
+                agent.send_as(Caller::Host, LeaseEffects::new().kinds([EffectKind::Wake])).await;
             }
             Self::Report(nth, outcome) => {
                 let report =

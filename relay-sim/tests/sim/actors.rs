@@ -36,13 +36,13 @@ fn an_actor_that_fails_panics_hangs_or_spins_fails_the_run_by_name() {
     );
     let restless = calm().actor("ana", async |node| {
         loop {
-            node.sleep(HOUR).await
+            node.sleep(HOUR).await;
         }
     });
     assert!(fails(restless).ends_with("ana had not ended after 100 steps"));
     let spinning = calm().actor("ana", async |_| {
         loop {
-            futures_lite::future::yield_now().await
+            futures_lite::future::yield_now().await;
         }
     });
     assert!(fails(spinning).ends_with("ana spun without ever waiting"));
