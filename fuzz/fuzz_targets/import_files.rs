@@ -1,0 +1,68 @@
+//! An export with lines changed, moved or lost is refused and leaves nothing, or else gives a
+//! workspace that exports and imports again.
+#![no_main]
+
+use std::sync::LazyLock;
+
+use libfuzzer_sys::arbitrary::{Result, Unstructured};
+use relay_core::{
+    ErrorCode,
+    blocking::{Relay, block_on},
+};
+use relay_fuzz::{Fixture, damage};
+use relay_store_memory::MemoryStore;
+use serde_json::Value;
+
+/// The lines of an export, and words that mean something in it.
+static SAMPLE: LazyLock<(Vec<String>, Vec<String>)> = LazyLock::new(|| {
+    let (fixture, mut file) = (Fixture::new(), Vec::new());
+    fixture.team.export(&mut file).unwrap();
+    (str::from_utf8(&file).unwrap().lines().map(str::to_owned).collect(), fixture.known)
+});
+
+/// Without its checksum, a changed line reaches the checks behind that one.
+fn unsummed(line: &str) -> String {
+    let Ok(Value::Object(mut fields)) = serde_json::from_str(line) else { return line.to_owned() };
+    fields.remove("sum");
+    Value::Object(fields).to_string()
+}
+
+fn run(mut input: Unstructured<'_>) -> Result<()> {
+    let (mut lines, known) = (SAMPLE.0.clone(), &SAMPLE.1);
+    for _ in 0..input.int_in_range(0..=4)? {
+        let (at, other) = (input.choose_index(lines.len())?, input.choose_index(lines.len())?);
+        match input.int_in_range(0..=7)? {
+            0 => lines.swap(at, other),
+            1 => lines.insert(at, lines[other].clone()),
+            2 => drop(lines.remove(at)),
+            3 => lines[at] = damage(&mut input, &lines[at], known)?,
+            _ => lines[at] = unsummed(&damage(&mut input, &lines[at], known)?),
+        }
+    }
+    let mut file = lines.join(input.choose(&["\n", "\r\n"])?).into_bytes();
+    file.extend(input.take_rest());
+
+    let relay = Relay::new(MemoryStore::new());
+    let team = relay.workspace("first").unwrap();
+    match team.import(file.as_slice()) {
+        Ok(imported) => {
+            let mut again = Vec::new();
+            team.doctor().unwrap();
+            assert_eq!(team.export(&mut again).unwrap(), imported);
+            assert_eq!(
+                relay.workspace("second").unwrap().import(again.as_slice()).unwrap(),
+                imported
+            );
+        }
+        Err(error) => {
+            assert!(
+                matches!(error.code(), ErrorCode::Invalid | ErrorCode::IncompatibleStore),
+                "{error}"
+            );
+            assert_eq!(block_on(relay.as_async().workspaces(None, 10)).unwrap(), []);
+        }
+    }
+    Ok(())
+}
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| _ = run(Unstructured::new(data)));
