@@ -68,4 +68,6 @@ fn run(mut input: Unstructured<'_>) -> Result<()> {
     Ok(())
 }
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| _ = run(Unstructured::new(data)));
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    _ = run(Unstructured::new(data));
+});
