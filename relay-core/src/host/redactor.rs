@@ -36,7 +36,10 @@ impl Redactor for StandardRedactor {
             if word == 0 {
                 at += 1;
             } else if let Some(secret) = find(&text[at..], word) {
-                clean.push_str(&text[copied..at + secret.start]);
+                // Before a URL's password comes its user name, which is often a token.
+                let between = text.get(at + word..at + secret.start).unwrap_or_default();
+                clean.push_str(&text[copied..at + secret.start - between.len()]);
+                clean.push_str(self.redact(between).as_deref().unwrap_or(between));
                 clean.push_str(MARK);
                 at += secret.end;
                 copied = at;
@@ -234,6 +237,13 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn a_token_given_as_the_user_of_a_url_is_redacted_too() {
+        let url = format!("https://ghp_{}:x-oauth-basic@example.com/a", "a1".repeat(18));
+        let clean = StandardRedactor.redact(&url);
+        assert_eq!(clean.as_deref(), Some("https://[redacted]:[redacted]@example.com/a"));
+    }
 
     #[test]
     fn secrets_are_replaced_and_their_surroundings_kept() {
