@@ -78,7 +78,9 @@ impl Engine {
     }
 
     pub(crate) fn new_revision(&self) -> Revision {
-        Revision(self.host.random_number())
+        // A seeded generator can draw the revision of absence, as seed 0 does at once.
+        let drawn = Revision(self.host.random_number());
+        if drawn == Revision::INITIAL { Revision(1) } else { drawn }
     }
 
     fn lane(&self, workspace: &WorkspaceId) -> Arc<Lane> {
