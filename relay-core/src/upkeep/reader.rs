@@ -204,6 +204,9 @@ fn not_a_header(line: &[u8]) -> &'static str {
         _ if line.trim_ascii_end().contains(&b'\r') => {
             "ends in CR alone; save the file with LF or CRLF"
         }
+        _ if line.starts_with(br#"{"relay_export""#) => {
+            "is a damaged header: it takes whole JSON, with a plain integer for relay_export"
+        }
         _ => "is not the header of an export, which is one line that starts {\"relay_export\"",
     }
 }

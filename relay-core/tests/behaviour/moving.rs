@@ -163,9 +163,10 @@ fn a_damaged_file_is_refused_by_line_number_and_leaves_nothing(world: World) {
 #[test]
 fn a_file_that_is_no_export_is_told_what_it_is() {
     let world = World::memory();
-    let cases: [(&[u8], &str); 5] = [
+    let cases: [(&[u8], &str); 6] = [
         (b" \n", "empty"),
         (b"\xff\xfe{\0", "UTF-16"),
+        (br#"{"relay_export":"1"}"#, "plain integer"),
         (b"\x1f\x8b\x08", "compressed"),
         (b"SQLite format 3\0", "database"),
         (br#"{"relay_export":999}"#, "upgrade this program"),
