@@ -60,11 +60,18 @@ impl From<Failure> for StoreError {
                 (Some("XX001" | "XX002"), message) => {
                     return Self::Corrupt(format!("PostgreSQL reports damage: {message}"));
                 }
+                // No such database, a refused login, a missing privilege: no retry mends these.
+                (Some("3D000" | "28000" | "28P01" | "42501"), message) => {
+                    return Self::Incompatible(format!("PostgreSQL refused: {message}"));
+                }
                 (Some("55P03"), _) => "the workspace stayed locked past the lock timeout".into(),
                 (Some("53100"), _) => "the PostgreSQL server's disk is full".into(),
                 (_, message) => format!("PostgreSQL refused: {message}"),
             },
             Failure::Driver(Error::Io(cause)) => format!("cannot reach PostgreSQL: {cause}"),
+            Failure::Driver(Error::Configuration(cause)) => {
+                return Self::Incompatible(format!("cannot use PostgreSQL: {cause}"));
+            }
             Failure::Driver(cause) => format!("cannot use PostgreSQL: {cause}"),
         };
         Self::Unavailable(text)

@@ -57,8 +57,9 @@ async fn try_prepare(shared: &Shared, schema: &Schema) -> Result<Result<(), Stor
 
     link.in_transaction = true;
     let lock = format!(
-        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {}; \
-         SET LOCAL idle_in_transaction_session_timeout = {}; SELECT {}",
+        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = {}; \
+         SET LOCAL lock_timeout = {}; SET LOCAL idle_in_transaction_session_timeout = {}; SELECT {}",
+        BUILD_TIMEOUT.as_millis(),
         shared.options.lock_timeout.as_millis(),
         shared.options.stall_timeout.as_millis(),
         namespace.lock(None)

@@ -200,7 +200,8 @@ impl Drop for Link {
         // A host's connection spawns a task as it goes back.
         let _inside = self.pool.runtime.0.enter();
         match session.socket {
-            // Closing it is the one sure way to end the transaction and free the lock.
+            // Closing it is the one sure way to end the transaction and free the lock. The server
+            // does not notice while it still waits for that lock: only `lock_timeout` ends the wait.
             Socket::Host(connection) if self.is_spoiled => drop(connection.detach()),
             Socket::Own(_) if self.is_spoiled => {}
             _ if self.in_transaction => {

@@ -50,16 +50,19 @@ impl PostgresTransaction {
 fn opening(shared: &Shared, workspace: &WorkspaceId, access: Access) -> String {
     let (options, namespace) = (&shared.options, &shared.namespace);
     let stall = options.stall_timeout.as_millis();
+    // Set first, or a role's shorter one would cut the wait for the lock.
+    let patience = format!("SET LOCAL statement_timeout = {}", options.request_timeout.as_millis());
     let begin = match access {
-        Access::Read => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY".into(),
-        Access::Snapshot => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; \
-                             SET LOCAL idle_in_transaction_session_timeout = 0"
-            .into(),
+        Access::Read => format!("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {patience}"),
+        Access::Snapshot => format!(
+            "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {patience}; \
+             SET LOCAL idle_in_transaction_session_timeout = 0"
+        ),
         // An advisory lock, unlike a row's, queues strictly, costs no write and needs no row. The
         // head is read by a later statement, whose snapshot has the last holder's commit. The TCP
         // timeout ends a client that stalls with a reply half read, which does not count as idle.
         Access::Write => format!(
-            "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; SET LOCAL lock_timeout = {}; \
+            "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; {patience}; SET LOCAL lock_timeout = {}; \
              SET LOCAL idle_in_transaction_session_timeout = {stall}; \
              SET LOCAL tcp_user_timeout = {stall}; SELECT {}::text || {}",
             options.lock_timeout.as_millis(),

@@ -19,6 +19,12 @@ fn a_bad_url_is_explained_without_its_password() {
         ("postgres://relay:hunter2@127.0.0.1/app?sslmode=maybe", "ssl_mode"),
         ("postgres://relay:hunter2@127.0.0.1/app?schema=a\"b", "schema takes 1 to 63"),
         ("postgres://relay:hunter2@127.0.0.1/app?transaction_pooling=1", "true or false"),
+        ("postgres://127.0.0.1/app?ssl_mode=verify-full", "unknown parameter \"ssl_mode\""),
+        ("postgres://127.0.0.1/app?sslpassword=hunter2", "unknown parameter \"sslpassword\""),
+        ("postgres://127.0.0.1/app?options[role=app", "unknown parameter"),
+        ("postgres://127.0.0.1/app?sslmode=verify-ca&sslrootcert=ca.pem", "use verify-full"),
+        ("postgres://127.0.0.1/app?sslmode=require&sslrootcert=ca.pem", "only with sslmode"),
+        ("postgres://127.0.0.1/app?ssl-ca=ca.pem", "only with sslmode"),
     ];
     for (url, expected) in cases {
         let text = PostgresStore::open(url).unwrap_err().to_string();
@@ -39,6 +45,22 @@ fn a_server_that_will_not_do_says_why() {
     assert!(refusal(&format!("{url}_latin")).contains("encoding is LATIN1"));
     cluster.crash();
     assert!(refusal(&url).contains("cannot reach PostgreSQL"));
+}
+
+#[test]
+fn a_wrong_database_password_or_role_is_not_worth_a_retry() {
+    let Some(cluster) = Cluster::start() else { return };
+    let url = cluster.url();
+    sql(&url, "CREATE ROLE powerless");
+    let wrong = [
+        format!("{url}_missing"),
+        url.replace("relay:pw", "relay:other"),
+        format!("{url}?options[role]=powerless"),
+    ];
+    for url in wrong {
+        let outcome = block_on(PostgresStore::open(&url).unwrap().prepare(&SCHEMA));
+        assert!(matches!(outcome, Err(StoreError::Incompatible(_))), "{url}: {outcome:?}");
+    }
 }
 
 #[test]

@@ -61,6 +61,32 @@ fn a_writer_gives_up_in_time_and_other_workspaces_do_not_wait() {
 }
 
 #[test]
+fn a_roles_statement_timeout_does_not_cut_the_wait_for_a_lock() {
+    let Some(schema) = fresh_schema() else { return };
+    let holder = open_with(schema.url(), &PostgresOptions::new().stall_timeout(Duration::MAX));
+    let hasty = format!("{}&options[statement_timeout]=1000", schema.url());
+    let store = open_with(&hasty, &PostgresOptions::new().lock_timeout(MOMENT * 10));
+    let _held = begin(&holder, Access::Write);
+    let error = block_on(store.begin(&shop(), Access::Write)).err().unwrap();
+    assert!(error.to_string().contains("past the lock timeout"), "{error}");
+}
+
+#[test]
+fn a_full_disk_is_unavailable_and_work_resumes_when_there_is_room() {
+    let Some(schema) = fresh_schema() else { return };
+    let store = open(schema.url());
+    schema.sql(
+        "CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
+         CREATE TRIGGER fill BEFORE INSERT ON notes FOR EACH ROW EXECUTE FUNCTION fill()",
+    );
+    let full = StoreError::Unavailable("the PostgreSQL server's disk is full".into());
+    assert_eq!(try_commit(&store, note("a", "{}")), Err(CommitError::NotApplied(full)));
+    schema.sql("DROP TRIGGER fill ON notes");
+    commit(&store, note("b", "{}"));
+    assert_eq!(ids(&store), ["b"]);
+}
+
+#[test]
 fn a_crash_loses_no_commit_and_a_waiter_sleeps_through_it() {
     let Some(cluster) = Cluster::start() else { return };
     let url = cluster.url();
