@@ -85,13 +85,16 @@ impl Pool {
         // Without this, SQLite may plan a statement again whenever its parameters change.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         let synchronous = match self.durability {
-            Durability::PowerLoss => "FULL; PRAGMA fullfsync = ON",
+            Durability::PowerLoss => "FULL",
             Durability::ProcessCrash => "NORMAL",
         };
+        // On macOS only a full sync orders the log before a checkpoint's writes. FAST deletion
+        // would leave the text of a long record in its freed pages.
         connection.execute_batch(&format!(
             "PRAGMA synchronous = {synchronous};
+             PRAGMA fullfsync = ON;
              PRAGMA journal_size_limit = {LOG_BYTES_KEPT};
-             PRAGMA secure_delete = FAST"
+             PRAGMA secure_delete = ON"
         ))?;
         Ok(connection)
     }

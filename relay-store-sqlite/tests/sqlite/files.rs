@@ -144,3 +144,13 @@ fn a_purge_spares_a_table_that_the_user_added() {
     assert!(all(&store).is_empty());
     assert_eq!(outside.query_row("SELECT count(*) FROM mine", [], |row| row.get(0)), Ok(1));
 }
+
+#[test]
+fn deleted_text_does_not_stay_in_the_file() {
+    let (_folder, path) = scratch();
+    let holds_text = || fs::read(&path).unwrap().windows(7).any(|bytes| bytes == b"private");
+    commit(&open(&path), note("a", 1, &"private ".repeat(5_000)));
+    assert!(holds_text());
+    commit(&open(&path), Changes::Purge { revision: Revision(-1) });
+    assert!(!holds_text());
+}
