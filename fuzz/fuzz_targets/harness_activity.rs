@@ -22,7 +22,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         report
             .sessions
             .iter()
-            .any(|it| it.locator.session_id == "t" && it.presence == Presence::Running)
+            .any(|it| it.locator.native_id == "t" && it.presence == Presence::Running)
     );
     serde_json::to_string(&report).unwrap();
 });

@@ -22,7 +22,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         }
         if [Harness::CLAUDE_CODE, Harness::CODEX].contains(&target) {
             let again = Transcript::read(artifact.files[0].contents.as_bytes()).unwrap();
-            assert_eq!(again.locator.session_id, artifact.session_id);
+            assert_eq!(again.locator.native_id, artifact.native_id);
         }
     }
 });

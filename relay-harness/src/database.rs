@@ -4,7 +4,7 @@
 //! `-shm` files and leaves them behind, and on an open one it writes to the shared index.
 
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -20,6 +20,8 @@ use crate::file::Stamp;
 const PATIENCE: Duration = Duration::from_secs(5);
 /// Longer than a tick of the clock that stamps files, so that any later write changes the stamp.
 const SETTLED: Duration = Duration::from_millis(20);
+/// A writer that closes removes the index just before the log. One missing this long is lost.
+const INDEX_PATIENCE: Duration = Duration::from_secs(1);
 
 /// Unlocked reads that a writer may spoil before SQLite's own shared lock is taken instead.
 const UNLOCKED_TRIES: u32 = 3;
@@ -62,15 +64,21 @@ pub(crate) fn read<T>(
         other => other.map_err(|error| unreadable(&error))?,
     };
     let deadline = Instant::now() + PATIENCE;
-    let mut spoiled = 0;
+    let (mut spoiled, mut indexed_at) = (0, Instant::now());
     loop {
         let before = Stamp::at(&real).map_err(|error| unreadable(&error))?;
         if before.size == 0 {
             return Ok(None);
         }
+        if !lacks_index(&real) {
+            indexed_at = Instant::now();
+        } else if indexed_at.elapsed() > INDEX_PATIENCE {
+            return Err(unreadable(&"it has a -wal file and no -shm file, as a partial copy has"));
+        }
         let attempt = |options| Snapshot::open(&real, options).and_then(|view| reader(&view));
-        // Taking turns lets either way succeed, whichever the writer's rhythm allows.
-        let cause = if is_in_use(&real) || spoiled >= UNLOCKED_TRIES {
+        // Taking turns lets either way succeed, whichever the writer's rhythm allows. A locked
+        // read of a closed WAL database would create its log.
+        let cause = if is_in_use(&real) || spoiled >= UNLOCKED_TRIES && !is_wal(&real) {
             spoiled = spoiled.min(UNLOCKED_TRIES - 1);
             match attempt("readonly_shm=1") {
                 Err(failure) if failure.is_passing() => failure.to_string(),
@@ -95,12 +103,24 @@ pub(crate) fn read<T>(
     }
 }
 
+fn size_beside(path: &Path, suffix: &str) -> Option<u64> {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    fs::metadata(PathBuf::from(name)).ok().map(|metadata| metadata.len())
+}
+
+fn lacks_index(path: &Path) -> bool {
+    size_beside(path, "-wal").is_some_and(|log| log > 0) && size_beside(path, "-shm").is_none()
+}
+
+fn is_wal(path: &Path) -> bool {
+    let mut header = [0; 19];
+    let read = fs::File::open(path).and_then(|mut file| file.read_exact(&mut header));
+    read.is_ok() && header[18] == 2
+}
+
 fn is_in_use(path: &Path) -> bool {
-    let size = |suffix: &str| {
-        let mut name = path.as_os_str().to_owned();
-        name.push(suffix);
-        fs::metadata(PathBuf::from(name)).ok().map(|metadata| metadata.len())
-    };
+    let size = |suffix| size_beside(path, suffix);
     size("-wal").is_some_and(|log| log > 0 || size("-shm").is_some()) || size("-journal").is_some()
 }
 
@@ -158,5 +178,46 @@ fn cell(value: ValueRef<'_>) -> Value {
         ValueRef::Blob(bytes) => {
             json!({ "hex": bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>() })
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+    use std::time::UNIX_EPOCH;
+
+    use super::*;
+
+    fn wal_database(path: &Path) -> Connection {
+        let connection = Connection::open(path).unwrap();
+        connection.execute_batch("PRAGMA journal_mode = WAL; CREATE TABLE runs (id)").unwrap();
+        connection
+    }
+
+    #[test]
+    fn spoiled_reads_of_a_closed_database_create_no_log() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, reads) = (folder.path().join("runs.db"), Cell::new(0));
+        drop(wal_database(&path));
+        let found = read(&path, |snapshot| {
+            if reads.replace(reads.get() + 1) <= UNLOCKED_TRIES {
+                let file = fs::File::options().write(true).open(&path).unwrap();
+                file.set_modified(UNIX_EPOCH + Duration::from_secs(reads.get().into())).unwrap();
+            }
+            snapshot.has("runs", &["id"])
+        });
+        assert_eq!(found, Ok(Some(true)));
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_log_without_its_index_is_named() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = |name: &str| folder.path().join(name);
+        let _writer = wal_database(&path("runs.db"));
+        fs::copy(path("runs.db"), path("copy.db")).unwrap();
+        fs::copy(path("runs.db-wal"), path("copy.db-wal")).unwrap();
+        let problem = read(&path("copy.db"), |snapshot| snapshot.has("runs", &[])).unwrap_err();
+        assert!(problem.cause.contains("no -shm file"), "{problem}");
     }
 }

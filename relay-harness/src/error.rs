@@ -17,6 +17,7 @@ pub enum Error {
     Unreadable(#[from] Unreadable),
     /// An artifact could not be written. None of its files was left behind.
     #[error("cannot write {}: {cause}", path.display())]
+    #[non_exhaustive]
     Unwritable {
         /// The file that failed.
         path: PathBuf,
@@ -25,6 +26,7 @@ pub enum Error {
     },
     /// The harness is unknown, or does not offer what was asked of it.
     #[error("{name:?} is not supported {purpose}; use one of: {}", names(supported))]
+    #[non_exhaustive]
     Unsupported {
         /// The name that was given.
         name: String,
@@ -38,6 +40,7 @@ pub enum Error {
     NoHome(Harness),
     /// A request is past one of the stated limits.
     #[error("{given} {what} is more than the limit of {limit}")]
+    #[non_exhaustive]
     TooMany {
         /// What was counted.
         what: &'static str,
@@ -51,6 +54,7 @@ pub enum Error {
     NoSuchMessage(String),
     /// A cut named more than one user message.
     #[error("{matches} user messages have the id {id:?}; cut before one whose id is unique")]
+    #[non_exhaustive]
     AmbiguousMessage {
         /// The id that was given.
         id: String,
@@ -59,6 +63,7 @@ pub enum Error {
     },
     /// More than one source recorded a run with this id.
     #[error("{matches} runs have the id {id:?}; narrow the search to one harness, home or job")]
+    #[non_exhaustive]
     AmbiguousRun {
         /// The id that was given.
         id: String,

@@ -105,6 +105,7 @@ impl Follower {
     }
 
     /// As [`Follower::new`], with another limit than [`LINE_LIMIT`] on the bytes held for a line.
+    #[doc(hidden)]
     pub fn with_line_limit(path: impl Into<PathBuf>, bytes: usize) -> Self {
         let Self { path, sizes, .. } = Self::new(path);
         Self::with_sizes(path, Sizes { line: bytes, ..sizes })

@@ -65,7 +65,8 @@ pub struct Locator {
     /// The harness that owns the session.
     pub harness: Harness,
     /// The harness's own id for it.
-    pub session_id: String,
+    #[serde(rename = "session_id")]
+    pub native_id: String,
     /// The file that records it, where known. It takes no part in matching.
     #[serde(serialize_with = "crate::json::optional_path")]
     pub path: Option<PathBuf>,
@@ -73,8 +74,8 @@ pub struct Locator {
 
 impl Locator {
     /// A locator with no path.
-    pub fn new(harness: Harness, session_id: impl Into<String>) -> Self {
-        Self { harness, session_id: session_id.into(), path: None }
+    pub fn new(harness: Harness, native_id: impl Into<String>) -> Self {
+        Self { harness, native_id: native_id.into(), path: None }
     }
 
     /// Adds the file that records the session.
@@ -102,6 +103,7 @@ mod tests {
     #[test]
     fn a_home_parses_from_a_name_and_a_path() {
         assert_eq!("codex=/a=b".parse::<Home>().unwrap(), Home::new(Harness::CODEX, "/a=b"));
+        assert_eq!("claude=/a".parse::<Home>().unwrap(), Home::new(Harness::CLAUDE_CODE, "/a"));
         assert!(matches!("codex=".parse::<Home>(), Err(Error::NoHome(_))));
         assert!(matches!("orchestrator".parse::<Home>(), Err(Error::NoHome(_))));
         assert!("vim=/a".parse::<Home>().unwrap_err().to_string().contains("claude-code, codex"));

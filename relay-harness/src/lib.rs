@@ -23,7 +23,7 @@
 //! let start = artifact.write(&out)?;
 //!
 //! assert_eq!(start.program, "codex");
-//! assert_eq!(start.args, ["resume", &artifact.session_id]);
+//! assert_eq!(start.args, ["resume", &artifact.native_id]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -42,8 +42,10 @@ mod json;
 mod lines;
 mod process;
 
+pub use chrono;
 pub use error::{Error, Unreadable};
 pub use harnesses::Harness;
 pub use home::{Home, Locator};
 
-type Time = chrono::DateTime<chrono::Utc>;
+/// An instant. It makes [`chrono`] part of this crate's API.
+pub type Time = chrono::DateTime<chrono::Utc>;

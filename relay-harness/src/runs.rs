@@ -59,7 +59,8 @@ pub struct Run {
     /// Why it failed.
     pub error: Option<String>,
     /// The conversation that it ran in.
-    pub session_id: Option<String>,
+    #[serde(rename = "session_id")]
+    pub native_id: Option<String>,
     /// What became of its output.
     pub delivery: Delivery,
 }
@@ -82,7 +83,7 @@ impl Run {
             started_at: None,
             finished_at: None,
             error: None,
-            session_id: None,
+            native_id: None,
             delivery: Delivery::default(),
         }
     }

@@ -10,7 +10,7 @@
 //! # let codex_home = folder.path();
 //! let mut changes = Monitor::new([Home::new(Harness::CODEX, codex_home)])?.subscribe(Query::all());
 //! for transition in changes.poll().transitions {
-//!     println!("{} is now {}", transition.now.locator.session_id, transition.now.turn);
+//!     println!("{} is now {}", transition.now.locator.native_id, transition.now.turn);
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -168,5 +168,5 @@ impl Evidence {
 type Key = (Harness, String);
 
 fn key(locator: &Locator) -> Key {
-    (locator.harness, locator.session_id.clone())
+    (locator.harness, locator.native_id.clone())
 }

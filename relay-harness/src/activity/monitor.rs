@@ -139,7 +139,7 @@ impl Monitor {
                 && let Some(ancestor) = sessions.get_mut(&key)
             {
                 if child.strength() > ancestor.strength() && !self.owned.contains_key(&key) {
-                    let descendant_id = Some(child.locator.session_id.clone());
+                    let descendant_id = Some(child.locator.native_id.clone());
                     let evidence = child.evidence.clone();
                     ancestor.evidence = evidence.map(|own| Evidence { descendant_id, ..own });
                     (ancestor.presence, ancestor.turn) = (Presence::Running, child.turn);

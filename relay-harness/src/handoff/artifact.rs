@@ -16,7 +16,8 @@ pub struct Artifact {
     /// The target.
     pub harness: Harness,
     /// Fresh for each artifact.
-    pub session_id: String,
+    #[serde(rename = "session_id")]
+    pub native_id: String,
     /// The folder in which the conversation continues.
     pub cwd: String,
     /// Where the target keeps a store, these are laid out as in its home.
@@ -182,7 +183,7 @@ impl Artifact {
         let main = self.files.first().ok_or(Error::EmptyConversation)?;
         let file = Path::new(&absolute(folder.as_ref())?).join(&main.path);
         let written =
-            Written { id: &self.session_id, file: &file.to_string_lossy(), artifact: self };
+            Written { id: &self.native_id, file: &file.to_string_lossy(), artifact: self };
         Ok((target.start)(&written))
     }
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Artifact, Handoff};
 use crate::transcript::Transcript;
-use crate::{Error, Harness, Locator};
+use crate::{Error, Locator};
 
 /// A frozen view of a conversation, from which a new agent can start while the parent goes on.
 #[derive(Clone, Debug, Serialize)]
@@ -19,7 +19,7 @@ pub struct Branch {
     pub session: Transcript,
     /// A first message for the new agent, which says where to find its parent.
     pub prompt: String,
-    /// The same history in a target's format, if [one was asked for](Branch::to).
+    /// The same history in a target's format, if [one was asked for](Branch::with_artifact).
     pub artifact: Option<Artifact>,
 }
 
@@ -39,9 +39,9 @@ impl Branch {
         })
     }
 
-    /// Adds an artifact for a target. For more choices, build a [`Handoff`] from `session`.
-    pub fn to(self, target: Harness) -> Result<Self, Error> {
-        Ok(Self { artifact: Some(Handoff::to(target).build(&self.session)?), ..self })
+    /// Adds an artifact that holds the branch's history.
+    pub fn with_artifact(self, handoff: &Handoff) -> Result<Self, Error> {
+        Ok(Self { artifact: Some(handoff.build(&self.session)?), ..self })
     }
 }
 
@@ -50,9 +50,9 @@ fn prompt(session: &Transcript, before: Option<&str>) -> String {
     let quoted = |text: &str| Value::from(text).to_string();
     let file =
         |it: &Transcript| it.locator.path.as_ref().map(|path| quoted(&path.to_string_lossy()));
-    let Locator { harness, session_id, .. } = &session.locator;
+    let Locator { harness, native_id, .. } = &session.locator;
 
-    let mut text = format!("You are a branch of the {harness} session {}.", quoted(session_id));
+    let mut text = format!("You are a branch of the {harness} session {}.", quoted(native_id));
     let mut add = |sentence: std::fmt::Arguments<'_>| text.write_fmt(sentence).unwrap_or_default();
     if let Some(file) = file(session) {
         let packed = if file.ends_with(".zst\"") { ", compressed with Zstandard" } else { "" };

@@ -113,7 +113,7 @@ impl Handoff {
             files: (target.files)(&history),
             losses: losses.into_list(),
             warnings: missing.into_iter().chain((target.caveat)(&history)).collect(),
-            session_id: history.id,
+            native_id: history.id,
             cwd,
         })
     }

@@ -73,7 +73,7 @@ fn run(row: &Value, harness: Harness) -> Option<Run> {
         started_at: row["started_at"].time(),
         finished_at: row["finished_at"].time(),
         error: row["error"].text(),
-        session_id: row["session_id"].text(),
+        native_id: row["session_id"].text(),
         delivery: Delivery { state, ..Delivery::default() },
         ..Run::new(id(row)?, harness, row["status"].text())
     })

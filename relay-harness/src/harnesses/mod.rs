@@ -114,6 +114,10 @@ impl FromStr for Harness {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         let spelled = name.trim().to_ascii_lowercase().replace('_', "-");
+        // The relay's name for it.
+        if spelled == "claude" {
+            return Ok(Self::CLAUDE_CODE);
+        }
         Self::all().find(|harness| harness.name() == spelled).ok_or_else(|| Error::Unsupported {
             name: name.into(),
             purpose: "as a harness",

@@ -66,7 +66,7 @@ fn from_task(row: &Value, targets: &Targets) -> Option<Run> {
         started_at: detail["runAtMs"].epoch_millis().or_else(|| row["started_at"].epoch_millis()),
         finished_at: json::first(row, &["ended_at", "last_event_at", "created_at"]).epoch_millis(),
         error: either("error", "error"),
-        session_id: detail["sessionId"].text(),
+        native_id: detail["sessionId"].text(),
         delivery: Delivery {
             target: targets.of(&detail["storeKey"], job_id.as_deref()),
             state: detail["deliveryStatus"].text().or_else(|| delivered(&detail["delivered"])),
@@ -91,7 +91,7 @@ fn from_log(row: &Value, targets: &Targets) -> Option<Run> {
         started_at: either("run_at_ms", "runAtMs").epoch_millis(),
         finished_at: either("ts", "ts").epoch_millis(),
         error: either("error", "error").text(),
-        session_id: either("session_id", "sessionId").text(),
+        native_id: either("session_id", "sessionId").text(),
         delivery: Delivery {
             target: targets.of(&row["store_key"], Some(&job_id)),
             state: state.or_else(|| delivered(either("delivered", "delivered"))),

@@ -63,8 +63,8 @@ fn load_alone(path: &Path) -> Result<(Transcript, &'static Format), Unreadable> 
     }
     let (mut transcript, format) = parse(Records::open(path)?, Some(path))?;
     transcript.locator.path = Some(path.to_owned());
-    if transcript.locator.session_id.is_empty() {
-        transcript.locator.session_id = file::name(path).split('.').take(1).collect();
+    if transcript.locator.native_id.is_empty() {
+        transcript.locator.native_id = file::name(path).split('.').take(1).collect();
     }
     Ok((transcript, format))
 }

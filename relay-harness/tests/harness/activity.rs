@@ -13,7 +13,7 @@ fn monitor(harness: Harness, home: &Path) -> Monitor {
 }
 
 fn states(monitor: &mut Monitor) -> Vec<String> {
-    let describe = |it: &Activity| format!("{} {} {}", it.locator.session_id, it.presence, it.turn);
+    let describe = |it: &Activity| format!("{} {} {}", it.locator.native_id, it.presence, it.turn);
     monitor.report(&Query::all()).sessions.iter().map(describe).collect()
 }
 

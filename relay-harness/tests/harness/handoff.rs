@@ -24,7 +24,7 @@ fn every_target_gets_the_history_a_fresh_id_and_its_own_start() {
     for (name, command) in expected {
         let handoff = Handoff::to(name.parse().unwrap());
         let artifact = handoff.build(&source).unwrap();
-        assert_ne!(artifact.session_id, handoff.build(&source).unwrap().session_id);
+        assert_ne!(artifact.native_id, handoff.build(&source).unwrap().native_id);
         let start = artifact.write(out.path()).unwrap();
         let first = match start.first {
             Some(Step::Import { program, args, .. }) => format!("{program} {}; ", args.join(" ")),
@@ -34,7 +34,7 @@ fn every_target_gets_the_history_a_fresh_id_and_its_own_start() {
         let file = out.path().canonicalize().unwrap().join(&artifact.files[0].path);
         let shown = format!("{first}{} {}", start.program, start.args.join(" "));
         assert_eq!(
-            shown.replace(file.to_str().unwrap(), "FILE").replace(&artifact.session_id, "ID"),
+            shown.replace(file.to_str().unwrap(), "FILE").replace(&artifact.native_id, "ID"),
             command
         );
 
@@ -72,7 +72,7 @@ fn a_conversation_and_its_subagent_survive_a_trip_through_codex_and_back() {
         let artifact = Handoff::to(target).build(&transcript).unwrap();
         artifact.write(folder.path()).unwrap();
         transcript = Transcript::load(folder.path().join(&artifact.files[0].path)).unwrap();
-        assert_eq!(transcript.locator.session_id, artifact.session_id);
+        assert_eq!(transcript.locator.native_id, artifact.native_id);
         assert_eq!(texts(&transcript), original);
         assert_eq!(texts(&transcript.subagents[0].transcript), ["go"]);
     }
@@ -142,9 +142,11 @@ fn a_branch_says_where_its_parent_is_and_where_it_is_frozen() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().canonicalize().unwrap().join("s1.jsonl");
     append(&path, &lines(&claude_conversation()));
-    let branch =
-        Branch::new(Transcript::load(&path).unwrap(), Some("m8")).unwrap().to(Harness::PI).unwrap();
+    let branch = Branch::new(Transcript::load(&path).unwrap(), Some("m8"))
+        .unwrap()
+        .with_artifact(&Handoff::to(Harness::PI))
+        .unwrap();
     assert!(branch.prompt.contains(path.to_str().unwrap()) && branch.prompt.contains("at line 7"));
-    assert_eq!(branch.parent.session_id, "s1");
+    assert_eq!(branch.parent.native_id, "s1");
     assert!(!branch.artifact.unwrap().files[0].contents.contains("SECOND_PROMPT"));
 }

@@ -88,7 +88,7 @@ fn a_live_codex_shows_a_working_turn_an_idle_one_and_a_subagent() {
                 && child.turn == turn
             {
                 assert_eq!(parent.turn, Turn::Working);
-                assert_eq!(child.parent_id.as_ref(), Some(&parent.locator.session_id));
+                assert_eq!(child.parent_id.as_ref(), Some(&parent.locator.native_id));
                 return parent.clone();
             }
             assert!(began.elapsed() < Duration::from_secs(200), "{sessions:?}");
@@ -124,7 +124,7 @@ fn real_codex_conversation() -> Option<Transcript> {
     .unwrap();
     jail.run(&[&EXEC[..], &["FIRST_PROMPT"]].concat());
     fs::remove_file(jail.path("script.json")).unwrap();
-    let origin = Transcript::load(jail.newest_rollout()).unwrap().locator.session_id;
+    let origin = Transcript::load(jail.newest_rollout()).unwrap().locator.native_id;
     jail.run(&[&EXEC[..], &["fork", &origin, "SECOND_PROMPT"]].concat());
     jail.run(&[&EXEC[..], &["resume", &origin, "PRIVATE"]].concat());
     Some(Transcript::load(jail.newest_rollout()).unwrap())

@@ -92,7 +92,7 @@ fn both_openclaw_layouts_are_read_and_a_migrated_run_appears_once() {
             it.id,
             it.status,
             it.error,
-            it.session_id,
+            it.native_id,
             it.finished_at,
             it.delivery.state,
             it.delivery.target

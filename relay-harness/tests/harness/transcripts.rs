@@ -163,7 +163,7 @@ fn a_cut_keeps_only_the_subagents_started_before_it() {
     assert_eq!((whole.subagents.len(), whole.skipped.files.len()), (3, 1));
     let cut = whole.before("m8").unwrap();
     let kept: Vec<_> =
-        cut.subagents.iter().map(|it| it.transcript.locator.session_id.as_str()).collect();
+        cut.subagents.iter().map(|it| it.transcript.locator.native_id.as_str()).collect();
     assert_eq!(kept, ["agent-early", "agent-linked"]);
     assert_eq!((texts(&cut).pop().unwrap().as_str(), cut.lines), ("FIRST_ANSWER", 7));
 }

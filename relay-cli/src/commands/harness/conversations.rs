@@ -59,8 +59,10 @@ fn load(file: PathBuf, output: &Output) -> Outcome<Transcript> {
 
 pub(super) fn branch(args: BranchArgs, output: &Output) -> Outcome {
     let mut branch = Branch::new(load(args.file, output)?, args.before.as_deref())?;
-    let request = args.to.map(|to| args.cwd.into_iter().fold(Handoff::to(to), Handoff::cwd));
-    branch.artifact = request.map(|request| request.build(&branch.session)).transpose()?;
+    if let Some(target) = args.to {
+        branch =
+            branch.with_artifact(&args.cwd.into_iter().fold(Handoff::to(target), Handoff::cwd))?;
+    }
     output.data(&branch, |output| {
         if branch.artifact.is_some() {
             output.remark("--json prints the artifact, and `relay harness handoff` writes it.");
@@ -75,11 +77,11 @@ pub(super) fn hand_off(args: HandoffArgs, output: &Output) -> Outcome {
     let request = if args.since_summary { request.since_summary() } else { request };
     let artifact = request.build(&load(args.file, output)?)?;
     let start = artifact.write(&args.out)?;
-    let Artifact { harness, session_id, files, losses, warnings, .. } = artifact;
+    let Artifact { harness, native_id, files, losses, warnings, .. } = artifact;
     let files: Vec<_> =
         files.iter().map(|file| args.out.join(&file.path).display().to_string()).collect();
     let written = json!({
-        "harness": harness, "session_id": session_id, "files": files,
+        "harness": harness, "session_id": native_id, "files": files,
         "start": start, "losses": losses, "warnings": warnings,
     });
     output.data(&written, |output| {

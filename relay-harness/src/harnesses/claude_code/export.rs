@@ -38,14 +38,14 @@ fn files(history: &History) -> Vec<ArtifactFile> {
     files
 }
 
-fn records(history: &History, session_id: &str, agent_id: Option<&str>) -> Vec<Value> {
+fn records(history: &History, native_id: &str, agent_id: Option<&str>) -> Vec<Value> {
     let (mut records, mut parent) = (Vec::new(), None);
     for (at, entry) in &history.entries {
         for message in messages(entry) {
             let uuid = handoff::uuid();
             let mut record = json!({
                 "type": message["role"], "uuid": uuid, "parentUuid": parent.replace(uuid.clone()),
-                "sessionId": session_id, "timestamp": iso(*at), "cwd": history.cwd,
+                "sessionId": native_id, "timestamp": iso(*at), "cwd": history.cwd,
                 "isSidechain": agent_id.is_some(), "userType": "external", "message": message,
             });
             if let Some(agent_id) = agent_id {

@@ -26,7 +26,7 @@ fn read(records: &mut Records<'_>, _: Option<&Path>) -> Result<Transcript, Unrea
         // A resumed session starts with records that bear its predecessor's id, so the last wins.
         // The first folder wins, since later ones follow the shell's `cd`.
         if let Some(id) = record["sessionId"].as_str() {
-            id.clone_into(&mut transcript.locator.session_id);
+            id.clone_into(&mut transcript.locator.native_id);
         }
         transcript.cwd = transcript.cwd.or_else(|| record["cwd"].text());
         transcript.started_at = transcript.started_at.or_else(|| record["timestamp"].time());
@@ -48,7 +48,7 @@ fn read(records: &mut Records<'_>, _: Option<&Path>) -> Result<Transcript, Unrea
         let mut own =
             Transcript { cwd: transcript.cwd.clone(), ..Transcript::empty(Harness::CLAUDE_CODE) };
         if let Some(first) = messages.first() {
-            (own.locator.session_id, own.started_at) =
+            (own.locator.native_id, own.started_at) =
                 (first.id.clone().unwrap_or_default(), first.at);
         }
         let own = Transcript { messages, ..own };
@@ -69,7 +69,7 @@ fn add_subagents(parent: &mut Transcript, path: &Path, family: &mut Family) {
         let Some(id) = name.filter(|name| name.starts_with("agent-")) else { continue };
         let Some(mut transcript) = family.load(&path, parent) else { continue };
         // Its records may bear the parent's session id.
-        transcript.locator.session_id = id.into();
+        transcript.locator.native_id = id.into();
         let about = file::document(&path.with_extension("meta.json"));
         let about = about.map_err(|problem| parent.skipped.files.push(problem)).ok().flatten();
         let about = about.unwrap_or_default();

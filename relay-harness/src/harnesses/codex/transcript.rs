@@ -34,7 +34,7 @@ fn read(records: &mut Records<'_>, path: Option<&Path>) -> Result<Transcript, Un
             has_header = true;
             reader.inherit(&record, path, DEPTH, &mut records.skipped);
             let transcript = &mut reader.transcript;
-            transcript.locator.session_id = header.id.unwrap_or_default();
+            transcript.locator.native_id = header.id.unwrap_or_default();
             transcript.cwd = header.cwd;
             (transcript.harness_version, transcript.started_at) =
                 (header.version, header.started_at);
@@ -156,12 +156,12 @@ fn add_subagents(root: &mut Transcript, path: &Path, family: &mut Family) {
 }
 
 fn adopt(parent: &mut Transcript, children: &mut Children<'_>, family: &mut Family, depth: usize) {
-    for (path, header) in children.remove(&parent.locator.session_id).unwrap_or_default() {
+    for (path, header) in children.remove(&parent.locator.native_id).unwrap_or_default() {
         if depth == 0 {
             parent.skipped.files.push(Unreadable::new(path, "it is more than 64 subagents deep"));
         } else if let Some(mut transcript) = family.load(path, parent) {
             adopt(&mut transcript, children, family, depth - 1);
-            let call_id = spawning_call(parent, &transcript.locator.session_id);
+            let call_id = spawning_call(parent, &transcript.locator.native_id);
             parent.subagents.push(Subagent { kind: header.role, call_id, transcript });
         }
     }
