@@ -37,7 +37,7 @@ class Scene:
         self.root = Path(SCRATCH) / name
         self.finish(self.start([], RELAY, "setup", CLIENT))
         self.peer = subprocess.Popen(
-            [RELAY, "mcp", "--provider", "peer"],
+            [RELAY, "mcp", "--harness", "peer"],
             cwd=self.root / "work",
             env={"HOME": str(self.root / "home")},
             stdin=subprocess.PIPE,
@@ -153,6 +153,23 @@ def codex_is_woken_by_a_question_while_idle() -> None:
     scene.ask()
     [woken] = eventually(lambda: scene.requests()[1:2])
     assert "1 new message is in your inbox" in woken and has_delivery(woken)
+    scene.finish(codex)
+
+
+def codex_ends_its_turn_when_interrupted() -> None:
+    scene = Scene("interrupt")
+    thinking, released = scene.root / "thinking", scene.root / "released"
+    codex = scene.start([{"say": "Late.", "touch": str(thinking), "wait_for": str(released)}], LAUNCHER, "app-server")
+    exchange(codex, "initialize", {"clientInfo": {"name": "check", "version": "1"}})
+    thread = exchange(codex, "thread/start", {"config": {"bypass_hook_trust": True}})["thread"]["id"]
+    turn = exchange(codex, "turn/start", {"threadId": thread, "input": [{"type": "text", "text": "Start."}]})["turn"]["id"]
+    eventually(thinking.exists)
+    assert scene.client_session().get("working")
+
+    exchange(codex, "turn/interrupt", {"threadId": thread, "turnId": turn})
+    eventually(lambda: not scene.client_session().get("working"))
+    assert scene.client_session()["state"] == "open"
+    released.touch()
     scene.finish(codex)
 
 

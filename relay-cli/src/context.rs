@@ -4,6 +4,7 @@ use std::{
     env,
     io::{self, IsTerminal},
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use clap::Args;
@@ -45,6 +46,8 @@ pub(crate) struct Context {
     pub output: Output,
     /// The folder whose repository is the default workspace.
     pub folder: PathBuf,
+    /// How long a call may queue for the store, if not for as long as that store allows.
+    pub lock_timeout: Option<Duration>,
     globals: Globals,
 }
 
@@ -65,6 +68,7 @@ impl Context {
             config: Config::load(globals.config.as_deref().map(Path::new))?,
             output: Output::new(globals.json),
             folder: PathBuf::from("."),
+            lock_timeout: None,
             globals,
         })
     }
@@ -106,7 +110,8 @@ impl Context {
     }
 
     pub(crate) fn relay_with(&self, options: &SqliteOptions) -> Outcome<Relay> {
-        let builder = self.store()?.open(options)?.policy(self.config.policy.clone());
+        let builder =
+            self.store()?.open(options, self.lock_timeout)?.policy(self.config.policy.clone());
         Ok(builder.limits(self.config.limits.clone()).owner_name(&self.own_name()).build())
     }
 
@@ -144,13 +149,13 @@ impl Context {
     }
 
     /// The user's agents, to attach a conversation to.
-    pub(crate) fn agents(&self, options: &SqliteOptions) -> Outcome<Caller> {
+    pub(crate) fn agents(&self) -> Outcome<Caller> {
         if let Some(url) = self.server() {
             let token = self.agent_token()?.ok_or_else(|| no_token("RELAY_TOKEN", "token_file"))?;
             return Ok(Remote::new(url, token)?.into());
         }
         let id = self.workspace_id()?;
-        Ok(self.relay_with(options)?.workspace(id)?.agents_of(MemberId::owner()).into())
+        Ok(self.relay()?.workspace(id)?.agents_of(MemberId::owner()).into())
     }
 
     /// Whoever may oversee the workspace. Anyone who can open the store could do that by hand.

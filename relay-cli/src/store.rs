@@ -3,6 +3,7 @@
 use std::{
     fmt, fs,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use relay_core::{Relay, RelayBuilder};
@@ -33,7 +34,12 @@ impl Location {
     }
 
     /// Opens the store. `options` apply if it is a file.
-    pub(crate) fn open(&self, options: &SqliteOptions) -> Outcome<RelayBuilder> {
+    pub(crate) fn open(
+        &self,
+        options: &SqliteOptions,
+        lock_timeout: Option<Duration>,
+    ) -> Outcome<RelayBuilder> {
+        let options = lock_timeout.into_iter().fold(options.clone(), SqliteOptions::lock_timeout);
         match self {
             Self::Default(path) => {
                 path.parent().map(make_private_folder).transpose()?;
@@ -42,7 +48,11 @@ impl Location {
             Self::File(path) => Ok(Relay::builder(options.open(path)?)),
             #[cfg(feature = "postgres")]
             Self::Postgres(url) => {
-                Ok(Relay::builder(relay_store_postgres::PostgresStore::open(url)?))
+                use relay_store_postgres::PostgresOptions;
+                let options = lock_timeout
+                    .into_iter()
+                    .fold(PostgresOptions::new(), PostgresOptions::lock_timeout);
+                Ok(Relay::builder(options.open(url)?))
             }
             #[cfg(not(feature = "postgres"))]
             Self::Postgres(_) => Err(Failure::invalid("this build has no `postgres` feature")),

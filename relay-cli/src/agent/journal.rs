@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::store::{make_private_folder, state_folder};
 
-/// An interrupted turn fires no stop hook, so one that is silent this long counts as over.
+/// An interrupted turn may fire no hook, so one that is silent this long counts as over.
 const LONGEST_SILENCE: Duration = Duration::from_secs(5 * 60);
 const STAMP_GRAIN: Duration = Duration::from_secs(30);
 const MAX_SEATS: usize = 64;
@@ -42,12 +42,17 @@ struct Page {
 pub(crate) struct Seats(Vec<Seat>);
 
 /// A place in the client that one conversation after another takes.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 struct Seat {
     first: String,
     current: String,
     working_at: Option<Timestamp>,
     ended: bool,
+    /// The conversation that was cleared, until its session has been handed to the current one.
+    cleared: Option<String>,
+    /// The model has called `relay_close`. A lone agent's close leaves nothing in the store.
+    closed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,9 +86,22 @@ impl Journal {
 
     /// Notes that a stop hook let the turn end.
     pub(crate) fn rest(&self, native_id: &str) {
+        self.update_seat(native_id, |seat| seat.working_at = None);
+    }
+
+    /// Notes that the cleared conversation's session has been handed over, or never will be.
+    pub(crate) fn forget_cleared(&self, native_id: &str) {
+        self.update_seat(native_id, |seat| seat.cleared = None);
+    }
+
+    /// Notes that from now on only the model may open a session for this conversation.
+    pub(crate) fn close(&self, native_id: &str) {
+        self.update_seat(native_id, |seat| seat.closed = true);
+    }
+
+    fn update_seat(&self, native_id: &str, change: impl FnMut(&mut Seat)) {
         let _only_a_hint = self.update(|seats| {
-            let own = seats.0.iter_mut().filter(|seat| seat.current == native_id);
-            own.for_each(|seat| seat.working_at = None);
+            seats.0.iter_mut().filter(|seat| seat.current == native_id).for_each(change);
         });
     }
 
@@ -143,16 +161,18 @@ impl Seats {
             // The end of a conversation can be heard of after the start of its successor.
             None if event.moment == Some(Moment::End) => return,
             None => {
-                let first =
-                    self.0.pop_if(|_| replaces).map_or_else(|| id.clone(), |last| last.first);
-                Seat { first, current: id.clone(), working_at: None, ended: false }
+                let last = self.0.pop_if(|_| replaces);
+                let first = last.as_ref().map_or(id, |last| &last.first).clone();
+                let cleared =
+                    last.filter(|_| event.cleared).map(|last| last.cleared.unwrap_or(last.current));
+                Seat { first, current: id.clone(), cleared, ..Seat::default() }
             }
         };
         seat.ended = event.moment == Some(Moment::End);
         match event.moment {
             // A compaction starts a conversation again in the middle of its turn.
             Some(Moment::Start | Moment::SubagentStop) => {}
-            Some(Moment::End | Moment::Failure) => seat.working_at = None,
+            Some(Moment::End | Moment::Failure | Moment::Interrupt) => seat.working_at = None,
             _ => {
                 seat.working_at =
                     seat.working_at.filter(|&at| now.since(at) < STAMP_GRAIN).or(Some(now));
@@ -173,9 +193,22 @@ impl Seats {
         self.0.iter().filter(|seat| !seat.ended).map(|seat| seat.current.as_str())
     }
 
+    fn seat(&self, native_id: &str) -> Option<&Seat> {
+        self.0.iter().find(|seat| seat.current == native_id)
+    }
+
+    /// The conversation whose session this one has yet to be handed.
+    pub(crate) fn cleared(&self, native_id: &str) -> Option<&str> {
+        self.seat(native_id)?.cleared.as_deref()
+    }
+
+    pub(crate) fn has_closed(&self, native_id: &str) -> bool {
+        self.seat(native_id).is_some_and(|seat| seat.closed)
+    }
+
     /// `None` for a conversation that the client does not have.
     pub(crate) fn activity(&self, native_id: &str) -> Option<Activity> {
-        let seat = self.0.iter().find(|seat| seat.current == native_id)?;
+        let seat = self.seat(native_id)?;
         Some(match seat.working_at {
             _ if seat.ended => Activity::Ended,
             Some(at) if SystemClock.now().since(at) < LONGEST_SILENCE => Activity::Working,

@@ -13,18 +13,19 @@ use std::{
 
 use clap::Args;
 use relay_core::{
-    EffectOutcome, ErrorCode, Happening, Heartbeat, Process, Report,
+    EffectOutcome, ErrorCode, Happening, Heartbeat, Identify, Open, Process, ReadSession, Report,
+    Result,
     hooks::{Dialect, HookEvent, Moment},
     render,
 };
-use relay_store_sqlite::SqliteOptions;
+use relay_server::Caller;
 
 use crate::{
     agent::{
         self,
         journal::{Activity, Journal},
         process,
-        waker::Waker,
+        waker::{GLANCE, Waker},
     },
     checkout::Checkout,
     context::{Context, Globals},
@@ -81,8 +82,8 @@ impl Hook {
         }
         let client = self.client_process();
         let journal = client.clone().and_then(|client| Journal::of(self.client, client));
-        let journal = journal.filter(|_| event.subagent.is_none());
-        let connect = || connect(globals, &event, client.clone());
+        let connect = || connect(globals, &event, client.clone(), journal.as_ref());
+        let journal = journal.as_ref().filter(|_| event.subagent.is_none());
         if self.wait {
             // A hook that waits would keep `claude -p` from returning.
             let unattended =
@@ -93,11 +94,13 @@ impl Hook {
             if unattended || event.subagent.is_some() {
                 return Ok(());
             }
-            return wait(&connect()?, &event, journal.as_ref());
+            journal.iter().for_each(|journal| await_other_hook(&event, journal));
+            return connect()?.map_or(Ok(()), |link| wait(&link, &event, journal));
         }
 
         journal.iter().for_each(|journal| journal.begin(&event));
         let answered = connect().and_then(|link| {
+            let Some(link) = link else { return Ok(false) };
             let output = link.run(event.respond(|request| link.caller().call(request)))?;
             // Printed before the store is closed, which can take a while.
             output.iter().try_for_each(|output| writeln!(io::stdout().lock(), "{output}"))?;
@@ -115,8 +118,15 @@ impl Hook {
     }
 }
 
-fn connect(globals: Globals, event: &HookEvent, client: Option<Process>) -> Outcome<Link> {
+/// `None` for a conversation that has closed its session, where a call would open another.
+fn connect(
+    globals: Globals,
+    event: &HookEvent,
+    client: Option<Process>,
+    journal: Option<&Journal>,
+) -> Outcome<Option<Link>> {
     let mut context = Context::new(globals)?;
+    context.lock_timeout = Some(PATIENCE / 2);
     // An agent may change folder, and its tool server stays in the one that the client started in.
     let start = match event.dialect {
         Dialect::Claude => env::var_os("CLAUDE_PROJECT_DIR"),
@@ -130,8 +140,57 @@ fn connect(globals: Globals, event: &HookEvent, client: Option<Process>) -> Outc
     let mut conversation =
         agent::describe(event.conversation(), &Checkout::around(&context.folder));
     conversation.process = client;
-    let options = SqliteOptions::new().lock_timeout(PATIENCE / 2);
-    Link::new(context.agents(&options)?.attach(conversation)?)
+    let agents = context.agents()?;
+    let link = Link::new(agents.attach(conversation.clone())?)?;
+    // The refusal of a subagent's call needs no session.
+    let Some(journal) = journal.filter(|_| event.moment != Some(Moment::BeforeTool)) else {
+        return Ok(Some(link));
+    };
+    let seats = journal.read();
+    if let Some(cleared) = seats.cleared(&event.native_id) {
+        match link.run(inherit(&agents, cleared, conversation)) {
+            // The next hook tries again.
+            Err(error) if error.is_retryable() => return Err(error.into()),
+            _ => journal.forget_cleared(&event.native_id),
+        }
+    }
+    if seats.has_closed(&event.native_id) {
+        return match link.call(Identify::new()) {
+            Err(error) if is_over(&error) => Ok(None),
+            identity => Ok(identity?.session_id.map(|_| link)),
+        };
+    }
+    Ok(Some(link))
+}
+
+/// Hands the session of a conversation that was cleared to the one that took its place.
+async fn inherit(agents: &Caller, cleared: &str, heir: Open) -> Result<()> {
+    let cleared = agents.attach(Open::new(&heir.harness, cleared))?;
+    let Some(id) = cleared.call(Identify::new()).await?.session_id else { return Ok(()) };
+    let generation = cleared.call(ReadSession::new(&id)).await?.generation;
+    agents.call(heir.take_over(id, generation)).await.map(drop)
+}
+
+fn is_over(error: &relay_core::Error) -> bool {
+    matches!(error.code(), ErrorCode::Closed | ErrorCode::StaleGeneration)
+}
+
+/// The event's other hook runs beside a waiting one. Until it has written, a turn that is starting
+/// would pass for idle, and a cleared conversation for a new one.
+fn await_other_hook(event: &HookEvent, journal: &Journal) {
+    let has_written = || {
+        let seats = journal.read();
+        match seats.activity(&event.native_id) {
+            activity if event.moment == Some(Moment::Prompt) => activity == Some(Activity::Working),
+            activity => {
+                !event.cleared || activity.is_some() && seats.cleared(&event.native_id).is_none()
+            }
+        }
+    };
+    let started = Instant::now();
+    while !has_written() && started.elapsed() < PATIENCE {
+        thread::sleep(GLANCE);
+    }
 }
 
 fn wait(link: &Link, event: &HookEvent, journal: Option<&Journal>) -> Outcome {
@@ -162,7 +221,7 @@ fn wait(link: &Link, event: &HookEvent, journal: Option<&Journal>) -> Outcome {
             link.run(waker.release(false));
             Ok(())
         }
-        Err(error) if error.code() == ErrorCode::Conflict => Ok(()),
+        Err(error) if error.code() == ErrorCode::Conflict || is_over(&error) => Ok(()),
         Err(error) => Err(error.into()),
     }
 }

@@ -192,12 +192,14 @@ impl Inbox {
 
 fn show_message(output: &Output, message: &Message) -> Outcome {
     let mut heading = format!("  {}, {}", message.kind, ago(message.sent_at));
+    let rivals: Vec<_> = message.conflicts_with.iter().map(ToString::to_string).collect();
     let marks = [
         message.from_person.then(|| "in person".to_owned()),
         message.room.then(|| "to the room".to_owned()),
         message.reply_to.as_ref().map(|question| format!("to {question}")),
         (message.phase == Some(Phase::Progress)).then(|| "more to come".to_owned()),
         (message.standing != Standing::Current).then(|| message.standing.to_string()),
+        (!rivals.is_empty()).then(|| format!("in conflict with {}", rivals.join(" and "))),
         message.truncated.then(|| format!("cut (see relay inbox {})", message.id)),
     ];
     marks.iter().flatten().for_each(|mark| heading += &format!(", {mark}"));

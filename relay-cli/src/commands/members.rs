@@ -122,14 +122,13 @@ enum Change {
 
 impl Members {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let administrator = context.administrator()?;
-        let listed = administrator.call(ListMembers::new())?;
+        let listed = context.administrator()?.call(ListMembers::new())?;
         let changed = match self.change {
             Some(Change::Role { member, role }) => {
-                administrator.call(SetRole::new(&find(&listed.members, &member)?.id, role))?
+                context.decide(SetRole::new(&find(&listed.members, &member)?.id, role))?
             }
             Some(Change::Revoke { member }) => {
-                administrator.call(Revoke::new(&find(&listed.members, &member)?.id))?
+                context.decide(Revoke::new(&find(&listed.members, &member)?.id))?
             }
             None => {
                 context.output.damaged(&listed.damaged);

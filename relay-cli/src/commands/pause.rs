@@ -15,12 +15,12 @@ pub(crate) struct Pause {
     reason: Vec<String>,
     /// Pause only after this many more wakes and hook deliveries; 0 removes such a budget
     #[arg(long, value_name = "COUNT", conflicts_with = "reason")]
-    after: Option<u32>,
+    budget: Option<u32>,
 }
 
 impl Pause {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let settings = match self.after {
+        let settings = match self.budget {
             // A budget can be raised as well as lowered, so it is not a script's to set.
             Some(count) => context.decide(Configure::new().request_budget(count))?,
             None => {

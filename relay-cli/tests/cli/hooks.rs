@@ -83,6 +83,32 @@ fn a_hook_gives_up_on_a_busy_store_and_the_mail_stays() {
 }
 
 #[test]
+#[cfg(feature = "postgres")]
+fn a_hook_that_gives_up_leaves_nothing_waiting_in_postgresql() {
+    use relay_core::{
+        blocking::block_on,
+        port::{Access, Store},
+    };
+    use relay_store_postgres::PostgresOptions;
+    use std::{thread, time::Duration};
+
+    let Some(cluster) = relay_test_postgres::Cluster::start() else { return };
+    let (machine, url) = (Machine::new(), cluster.url());
+    let flags = ["--store", &url, "--workspace", "shop"];
+    machine.json(&[&["init"], &flags[..]].concat());
+    let store = PostgresOptions::new().stall_timeout(Duration::MAX).open(&url).unwrap();
+    let _held = block_on(store.begin(&"shop".parse().unwrap(), Access::Write)).unwrap();
+    let ran =
+        finish(machine.relay(&["hook", "codex"]).args(flags), &event("Stop", "t1", json!({})));
+    assert!(ran.code == 0 && !ran.err.is_empty(), "{ran:?}");
+    thread::sleep(Duration::from_secs(2));
+    assert_eq!(
+        relay_test_postgres::sql(&url, "SELECT count(*) FROM pg_locks WHERE NOT granted"),
+        ["0"]
+    );
+}
+
+#[test]
 fn a_hook_ends_though_its_input_does_not() {
     let machine = Machine::new();
     let hook = Running::start(&mut machine.relay(&["hook", "codex"]));

@@ -13,8 +13,8 @@ fn started_by_claude(machine: &Machine, id: &str) -> ToolServer {
 
 #[test]
 fn a_hook_and_a_tool_server_share_one_session_and_both_keep_working() {
-    for (client, tool_event) in
-        [("claude", "PostToolUse"), ("codex", "PostToolUse"), ("gemini", "AfterTool")]
+    for (client, delivery) in
+        [("claude", "PostToolUse"), ("codex", "PostToolUse"), ("gemini", "AfterAgent")]
     {
         let machine = Machine::new();
         let mut command = machine.relay(&["mcp", "--provider", client]);
@@ -24,7 +24,7 @@ fn a_hook_and_a_tool_server_share_one_session_and_both_keep_working() {
         assert_eq!(server.call("relay_open", json!({"task": "Auth"}))["handle"], handle);
 
         let question = machine.ask(&handle, "Still there?");
-        assert!(machine.hook(client, tool_event, "c1", json!({})).to_string().contains(&question));
+        assert!(machine.hook(client, delivery, "c1", json!({})).to_string().contains(&question));
         server.call(
             "relay_reply",
             json!({"question_id": question, "answer": "Yes.", "request_id": "1"}),
@@ -46,15 +46,49 @@ fn the_tool_server_follows_a_clear_a_compaction_and_a_resume() {
     machine.hook("claude", "SessionStart", "c1", json!({"source": "compact"}));
     assert_eq!(handle(), first);
 
-    switch("c1", "c2", "clear");
+    let before_clear = machine.ask(&first, "One?");
+    assert!(switch("c1", "c2", "clear").to_string().contains(&before_clear));
+    assert_eq!((handle(), machine.handles()), (first.clone(), vec![first.clone()]));
+
+    switch("c2", "other", "resume");
     let second = handle();
     assert_ne!(second, first);
-    let (for_first, for_second) = (machine.ask(&first, "One?"), machine.ask(&second, "Two?"));
-    assert!(machine.hook("claude", "Stop", "c2", json!({})).to_string().contains(&for_second));
+    let (for_first, for_second) = (machine.ask(&first, "Two?"), machine.ask(&second, "Three?"));
+    assert!(machine.hook("claude", "Stop", "other", json!({})).to_string().contains(&for_second));
     assert_eq!(machine.session(&first)["state"], "away");
 
-    assert!(switch("c2", "c1", "resume").to_string().contains(&for_first));
+    assert!(switch("other", "c2", "resume").to_string().contains(&for_first));
     assert_eq!(handle(), first);
+}
+
+#[test]
+fn a_clear_keeps_the_session_though_the_store_was_busy_at_the_time() {
+    let machine = Machine::new();
+    let question = machine.ask(&machine.start("gemini", "c1"), "Still there?");
+    let other = rusqlite::Connection::open(text(&machine.json(&["init"])["store"])).unwrap();
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let clear = event("SessionStart", "c2", json!({"source": "clear"}));
+    assert_ne!(finish(&mut machine.relay(&["hook", "gemini"]), &clear).err, "");
+    drop(other);
+    assert!(machine.hook("gemini", "BeforeAgent", "c2", json!({})).to_string().contains(&question));
+}
+
+#[test]
+fn a_lone_agents_close_is_not_undone_by_its_hooks() {
+    let machine = Machine::new();
+    machine.start("claude", "c1");
+    let mut server = started_by_claude(&machine, "c1");
+    server.call("relay_close", json!({}));
+    for fields in [json!({}), json!({"agent_id": "a1"})] {
+        machine.hook("claude", "PostToolUse", "c1", fields);
+    }
+    let stop = event("Stop", "c1", json!({}));
+    assert_eq!(finish(&mut machine.relay(&["hook", "claude", "--wait"]), &stop).code, 0);
+    assert!(machine.handles().is_empty());
+
+    let handle = text(&server.call("relay_open", json!({"task": "Back again"}))["handle"]);
+    let question = machine.ask(&handle, "Still there?");
+    assert!(machine.hook("claude", "PostToolUse", "c1", json!({})).to_string().contains(&question));
 }
 
 #[test]
@@ -69,7 +103,7 @@ fn a_tool_server_that_was_told_the_wrong_id_takes_the_hooks() {
 #[test]
 fn a_server_whose_input_closes_exits_and_leaves_no_ghost() {
     let machine = Machine::new();
-    let flags = ["--provider", "mine", "--native-id", "b"];
+    let flags = ["--harness", "mine", "--native-id", "b"];
     let mut server = machine.tool_server(&flags);
     let id = server.session_id();
     let question = machine.ask(&id, "Still there?");

@@ -44,6 +44,18 @@ fn only_someone_at_a_terminal_writes_as_a_person() {
 }
 
 #[test]
+fn a_person_is_shown_that_two_decisions_conflict() {
+    let machine = Machine::new();
+    let decide = |more: &[&str]| {
+        text(&machine.json(&[&["send", "--kind", "decision", "So"], more].concat())["event_id"])
+    };
+    let first = decide(&[]);
+    let [left, right] = [(); 2].map(|()| decide(&["--supersedes", &first]));
+    let shown = machine.run(&["inbox", &left]).out;
+    assert!(shown.contains(&format!("in conflict with {right}")), "{shown}");
+}
+
+#[test]
 fn a_send_that_is_run_again_is_stored_once() {
     let machine = Machine::new();
     let agent = machine.start("codex", "t1");
@@ -70,7 +82,7 @@ fn each_kind_of_failure_has_its_exit_code() {
     machine
         .run(&["send", "-t", &format!("{agent}x"), "Hi"])
         .assert_failed(3, &format!("mean {agent}?"));
-    machine.run(&["pause", "--after", "5"]).assert_failed(4, "run this at a terminal");
+    machine.run(&["pause", "--budget", "5"]).assert_failed(4, "run this at a terminal");
     machine.run(&["who", "--store", "absent/relay.db"]).assert_failed(6, "absent");
     finish(&mut machine.relay(&["send", "-"]), &"x".repeat(50_000))
         .assert_failed(2, "at most 8000");
@@ -142,7 +154,9 @@ fn the_owner_is_named_and_can_invite() {
     assert_eq!(machine.json(&["init"])["member"], first["member"]);
     assert!(machine.run(&["members"]).out.contains("Ana B  owner"));
     assert!(machine.json(&["invite"])["code"].is_string());
-    machine.run(&["members", "revoke", "ana b"]).assert_failed(4, "forbidden");
+    machine.run(&["members", "revoke", "ana b"]).assert_failed(4, "at a terminal");
+    machine.run(&["members", "role", "ana b", "admin"]).assert_failed(4, "at a terminal");
+    machine.at_terminal(&["members", "revoke", "ana b"]).assert_failed(4, "owner");
     machine.run(&["members", "role", "bo", "admin"]).assert_failed(3, "no member");
 }
 

@@ -112,13 +112,38 @@ fn an_older_setup_is_changed_in_place_and_keeps_what_the_user_added() {
         (&json!(99), &json!(true))
     );
     let server = parsed(&machine, "home/.claude.json")["mcpServers"]["relay"].take();
-    assert_eq!(server["args"], json!(["mcp", "--provider", "claude", "--tools", "core,team"]));
+    assert_eq!(server["args"], json!(["mcp", "--harness", "claude", "--tools", "core,team"]));
     assert_eq!(server["env"]["A"], "b");
 
     machine.json(&["setup", "claude", "--no-wake"]);
     assert!(!stop().to_string().contains("asyncRewake"));
     machine.json(&["setup", "claude", "--remove"]);
     assert_eq!(stop(), json!([{"hooks": [theirs]}]));
+}
+
+#[test]
+fn claude_gets_a_new_waiter_however_a_turn_ends() {
+    let machine = Machine::new();
+    machine.json(&["setup", "claude"]);
+    let hooks = parsed(&machine, "home/.claude/settings.json")["hooks"].take();
+    for name in ["SessionStart", "UserPromptSubmit", "Stop", "StopFailure"] {
+        assert_eq!(hooks[name][0]["hooks"][1]["asyncRewake"], true, "{name}");
+    }
+}
+
+#[test]
+fn a_tool_server_is_given_the_credentials_that_the_hooks_have() {
+    let machine = Machine::new();
+    let steps = |client| {
+        let flags = ["setup", client, "--server", "http://127.0.0.1:1/workspaces/shop"];
+        machine.json(&flags)["next_steps"].to_string()
+    };
+    assert!(steps("gemini").contains("Set `token_file`"));
+    assert!(steps("codex").contains("Set RELAY_TOKEN"));
+    let config = machine.read("home/.codex/config.toml");
+    for variable in ["RELAY_TOKEN", "PGPASSWORD", "PGSSLMODE", "SSL_CERT_FILE"] {
+        assert!(config.contains(variable), "{variable}");
+    }
 }
 
 #[test]

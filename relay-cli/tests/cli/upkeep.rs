@@ -162,3 +162,43 @@ fn upkeep_is_refused_through_a_server() {
         machine.run(&arguments).assert_failed(2, "needs the store itself");
     }
 }
+
+/// The most memory that a running process has held, in bytes.
+#[cfg(target_os = "linux")]
+fn peak(process: &std::process::Child) -> usize {
+    let status = fs::read_to_string(format!("/proc/{}/status", process.id())).unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    1024 * line.trim_end_matches("kB").trim().parse::<usize>().unwrap()
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_export_and_an_import_do_not_grow_with_the_history() {
+    use std::io::Read;
+    const MIB: usize = 1 << 20;
+
+    let machine = Machine::new();
+    let options = SqliteOptions::new().durability(Durability::ProcessCrash);
+    let relay =
+        blocking::Relay::from(Relay::new(options.open(machine.path("shop/old.db")).unwrap()));
+    let author = relay.workspace("shop").unwrap().open(Open::new("test", "a")).unwrap();
+    // Four bytes to a character make 40 MB from few messages.
+    (0..1_250).for_each(|_| drop(author.call(Post::note("😀".repeat(8_000))).unwrap()));
+
+    // Both are still running at each sample. The first comes after a whole page of 500 rows.
+    let start =
+        |store, line| crate::machine::Running::start(&mut machine.relay(&arguments(store, line)));
+    let (mut export, mut import) = (start("old.db", "export -"), start("new.db", "import -"));
+    let (mut from, mut to) = (export.0.stdout.take().unwrap(), import.0.stdin.take().unwrap());
+    let [early, late] = [18 * MIB, 19 * MIB].map(|bytes| {
+        std::io::copy(&mut from.by_ref().take(bytes as u64), &mut to).unwrap();
+        [peak(&export.0), peak(&import.0)]
+    });
+    assert!(
+        late.iter().zip(early).all(|(late, early)| *late < early + 6 * MIB),
+        "{early:?} {late:?}"
+    );
+    std::io::copy(&mut from, &mut to).unwrap();
+    drop(to);
+    assert_eq!(import.end().code, 0);
+}

@@ -51,7 +51,7 @@ fn a_waiting_hook_ends_quietly_with_its_conversation_or_its_client() {
     let machine = Machine::new();
     let handle = machine.start("claude", "c1");
     let hook = waiting_hook(&machine, &handle);
-    machine.hook("claude", "SessionStart", "c2", json!({"source": "clear"}));
+    machine.hook("claude", "SessionStart", "c2", json!({"source": "resume"}));
     assert_eq!(hook.end().code, 0);
 
     let client = Running::start(machine.program("sleep").arg("600"));
@@ -60,6 +60,20 @@ fn a_waiting_hook_ends_quietly_with_its_conversation_or_its_client() {
     drop(client);
     assert_eq!(hook.end().code, 0);
     assert_eq!(machine.session(&handle)["wakeable"], Value::Null);
+}
+
+#[test]
+fn the_waiting_hook_of_a_clear_wakes_the_session_that_was_handed_over() {
+    let machine = Machine::new();
+    let handle = machine.start("claude", "c1");
+    let clear = json!({"source": "clear"});
+    let mut hook = Running::start(&mut machine.relay(&["hook", "claude", "--wait"]));
+    let input = event("SessionStart", "c2", clear.clone());
+    hook.0.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    machine.hook("claude", "SessionStart", "c2", clear);
+    eventually(|| machine.session(&handle)["wakeable"].as_bool());
+    machine.ask(&handle, "Still there?");
+    assert_eq!(hook.end().code, 2);
 }
 
 #[test]
@@ -107,6 +121,18 @@ fn codex_is_sent_a_queued_message_only_between_turns() {
     assert!(queued.starts_with("queue --thread=t1 --message=From the relay"), "{queued}");
     assert!(queued.lines().count() == 1 && !queued.contains("Asked"), "{queued}");
     assert!(server.request("tools/list", json!({}))["tools"].is_array());
+}
+
+#[test]
+fn codex_is_woken_at_once_after_an_interrupt() {
+    let machine = Machine::new();
+    machine.write("home/.config/relay/config.toml", "wake.codex = ['true']");
+    let _server = machine.tool_server(&["--harness", "codex"]);
+    let handle = machine.start("codex", "t1");
+    machine.hook("codex", "UserPromptSubmit", "t1", json!({}));
+    assert_eq!(machine.hook("codex", "Interrupt", "t1", json!({})), Value::Null);
+    machine.ask(&handle, "Still there?");
+    assert_eq!(eventually(|| wakes(&machine).pop()), "done");
 }
 
 #[test]

@@ -36,6 +36,8 @@ pub enum Moment {
     Stop,
     /// The turn has ended in an error.
     Failure,
+    /// The user has cut the turn short.
+    Interrupt,
     /// The client has left it, perhaps only for being idle.
     End,
 }
@@ -70,6 +72,7 @@ impl Dialect {
                 ("PostToolUse", AfterTool),
                 ("SubagentStop", SubagentStop),
                 ("Stop", Stop),
+                ("Interrupt", Interrupt),
                 ("SessionEnd", End),
             ],
             Self::Gemini => &[

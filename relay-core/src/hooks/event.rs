@@ -6,7 +6,10 @@ use relay_protocol::{Error, Open};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Dialect, Moment};
+use super::{
+    Dialect, Moment,
+    background::{self, Listed},
+};
 use crate::{Result, render, text::first_chars};
 
 /// As much of a reply as is reported to the session's watchers.
@@ -28,6 +31,8 @@ pub struct HookEvent {
     pub folder: Option<String>,
     /// Whether the conversation starts in place of the client's last, as after a clear.
     pub replaces: bool,
+    /// Whether it starts because the user cleared the last, whose session it should then be handed.
+    pub cleared: bool,
     /// Whether the turn is already going on because a stop hook asked.
     pub continuing: bool,
     /// The subagent that the event comes from.
@@ -40,6 +45,8 @@ pub struct HookEvent {
     pub text: Option<String>,
     /// Whether the prompt is the relay's own wake or continuation, and not the user's.
     pub prompted_by_relay: bool,
+    /// The background tasks, if the client has listed them.
+    pub(super) background: Option<Vec<Listed>>,
 }
 
 /// Tool results are skipped as they stream by, so their size does not matter. Free text is read
@@ -60,6 +67,7 @@ struct Fields {
     prompt_response: Option<Box<RawValue>>,
     error: Option<Box<RawValue>>,
     message: Option<Box<RawValue>>,
+    background_tasks: Option<Box<RawValue>>,
 }
 
 impl HookEvent {
@@ -73,12 +81,14 @@ impl HookEvent {
             native_id,
             folder: None,
             replaces: false,
+            cleared: false,
             continuing: false,
             subagent: None,
             tool: None,
             mode: None,
             text: None,
             prompted_by_relay: false,
+            background: None,
         }
     }
 
@@ -88,7 +98,9 @@ impl HookEvent {
             .map_err(|cause| Error::invalid("event", format_args!("cannot be read: {cause}")))?;
         let mut event = Self::new(dialect, fields.hook_event_name, fields.session_id);
         event.replaces = event.moment == Some(Moment::Start)
-            && fields.source.is_some_and(|source| source != "startup");
+            && fields.source.as_ref().is_some_and(|source| source != "startup");
+        event.cleared = event.replaces && fields.source.is_some_and(|source| source == "clear");
+        event.background = fields.background_tasks.and_then(|list| background::read(&list));
         event.folder = fields.cwd.filter(|folder| !folder.is_empty());
         event.continuing = fields.stop_hook_active.unwrap_or(false);
         event.subagent = fields.agent_id.filter(|id| !id.is_empty());
@@ -112,12 +124,12 @@ impl HookEvent {
     }
 }
 
-fn whole(field: Option<Box<RawValue>>) -> Option<String> {
+pub(super) fn whole(field: Option<Box<RawValue>>) -> Option<String> {
     serde_json::from_str(field?.get()).ok()
 }
 
 /// Cuts between words, since the redactor would not know half a secret.
-fn start_of(text: &str) -> &str {
+pub(super) fn start_of(text: &str) -> &str {
     let start = first_chars(text, TEXT_CHARS);
     if start.len() == text.len() {
         text

@@ -21,6 +21,7 @@
 //!
 //! A hook must never fail its user's prompt, so log any error, print nothing and exit with 0.
 
+mod background;
 mod dialect;
 mod event;
 mod reports;
@@ -72,6 +73,9 @@ impl HookEvent {
         if self.subagent.is_some() {
             return Ok(self.refusal());
         }
+        if let (Some(Moment::Stop), Some(listed)) = (self.moment, &self.background) {
+            background::report(listed, call).await?;
+        }
         if let Some(delivery) = self.delivery()
             && let Response::NextTurn(inbox) = call(delivery.into()).await?
             && !inbox.messages.is_empty()
@@ -87,7 +91,12 @@ impl HookEvent {
     }
 
     fn delivery(&self) -> Option<NextTurn> {
+        let is_gemini = self.dialect == Dialect::Gemini;
         let mid_turn = match self.moment? {
+            // Gemini CLI drops what this hook prints.
+            Moment::Start if is_gemini && self.cleared => return None,
+            // Its subagents' tools fire this hook too, and nothing tells them from its own.
+            Moment::AfterTool if is_gemini => return None,
             Moment::Start | Moment::Prompt => false,
             Moment::AfterTool => true,
             // Mail that comes during a continuation stays queued, and so still calls for a wake.

@@ -17,6 +17,7 @@ impl HookEvent {
             (Some(Moment::Prompt), _) if self.prompted_by_relay => &[Happening::TurnStarted],
             (Some(Moment::Prompt), _) => &[Happening::UserPrompt],
             (Some(Moment::Failure), _) => &[Happening::Error, Happening::TurnEnded],
+            (Some(Moment::Interrupt), _) => &[Happening::TurnEnded],
             _ => &[],
         };
         happenings.iter().map(|&happening| self.report(happening)).collect()

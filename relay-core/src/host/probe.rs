@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use relay_protocol::Process;
 
-/// What is known about a process.
+/// What is known about a process. It is exhaustive on purpose: there is no fourth answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Liveness {
     /// It is running.
@@ -115,10 +115,12 @@ mod system {
 
     pub(super) fn look(pid: u32) -> Sighting {
         let (pid, mut system) = (Pid::from_u32(pid), System::new());
-        let only = ProcessesToUpdate::Some(&[pid]);
-        system.refresh_processes_specifics(only, false, ProcessRefreshKind::nothing());
+        let own = Pid::from_u32(std::process::id());
+        let both = ProcessesToUpdate::Some(&[pid, own]);
+        system.refresh_processes_specifics(both, false, ProcessRefreshKind::nothing());
         match system.process(pid) {
-            _ if !sysinfo::IS_SUPPORTED_SYSTEM => Sighting::Hidden,
+            // A look that failed lists nothing, not even this process.
+            None if system.process(own).is_none() => Sighting::Hidden,
             None => Sighting::Gone,
             Some(found) if found.status() == ProcessStatus::Zombie => Sighting::Gone,
             Some(found) if found.start_time() == 0 => Sighting::Hidden,

@@ -16,10 +16,18 @@ on_every_store!(
     a_conversation_that_closed_or_was_handed_over_gets_nothing_and_opens_nothing,
     the_hook_tool_finds_a_keyed_session_without_ending_its_key,
     watchers_hear_of_turns_subagents_and_errors,
+    gemini_is_given_no_mail_where_its_model_might_not_see_it,
+    an_interrupt_ends_the_turn_and_delivers_nothing,
+    background_tasks_follow_the_list_at_each_stop,
 );
 
 fn run(world: &World, dialect: Dialect, name: &str) -> Option<Value> {
-    let event = HookEvent::new(dialect, name, "c1");
+    run_with(world, dialect, name, json!({}))
+}
+
+fn run_with(world: &World, dialect: Dialect, name: &str, mut fields: Value) -> Option<Value> {
+    (fields["session_id"], fields["hook_event_name"]) = ("c1".into(), name.into());
+    let event = HookEvent::read(dialect, fields.to_string().as_bytes()).unwrap();
     let client = world.team.as_async().attach(event.conversation()).unwrap();
     block_on(event.respond(|request| client.call(request))).unwrap()
 }
@@ -120,6 +128,47 @@ fn watchers_hear_of_turns_subagents_and_errors(world: World) {
     let ended = heard("Stop", json!({"last_assistant_message": "Pushed."}));
     assert!(ended.contains("turn_end") && ended.contains("Pushed."), "{ended}");
     assert!(heard("StopFailure", json!({"error": "rate_limit"})).contains("rate_limit"));
+}
+
+fn gemini_is_given_no_mail_where_its_model_might_not_see_it(world: World) {
+    let me = world.team.open(Open::new("gemini", "c1")).unwrap();
+    world.agent("peer").call(Post::note("The schema moved.").to([me.id()])).unwrap();
+    assert_eq!(run(&world, Dialect::Gemini, "AfterTool"), None);
+    assert_eq!(run_with(&world, Dialect::Gemini, "SessionStart", json!({"source": "clear"})), None);
+    assert!(context(&world, Dialect::Gemini, "BeforeAgent").unwrap().contains("The schema moved."));
+}
+
+fn an_interrupt_ends_the_turn_and_delivers_nothing(world: World) {
+    let (peer, me) = (world.agent("peer"), world.team.open(Open::new("codex", "c1")).unwrap());
+    let working = || peer.call(ReadSession::new(me.id())).unwrap().working;
+    run(&world, Dialect::Codex, "UserPromptSubmit");
+    peer.call(Ask::new(me.id(), "Is it nullable?")).unwrap();
+    assert!(working());
+    assert_eq!(run(&world, Dialect::Codex, "Interrupt"), None);
+    assert!(!working());
+}
+
+fn background_tasks_follow_the_list_at_each_stop(world: World) {
+    let (peer, me) = (world.agent("peer"), world.team.open(Open::new("claude", "c1")).unwrap());
+    peer.call(Subscribe::new().sessions([me.id()])).unwrap();
+    let after = |list: Value| {
+        run_with(&world, Dialect::Claude, "Stop", json!({"background_tasks": list}));
+        let tasks = peer.call(Inspect::new(me.id())).unwrap().background_tasks.into_iter();
+        Vec::from_iter(tasks.map(|it| format!("{} {} {:?}", it.id, it.state, it.title)))
+    };
+    let started = after(json!([
+        {"id": "a", "status": "running", "description": "Build", "novel": {}},
+        {"task_id": "b", "status": 7, "command": "make test"},
+        {"id": "x".repeat(1_000)}, {"status": "running"}, "c", null,
+    ]));
+    assert_eq!(started, [r#"a running Some("Build")"#, r#"b running Some("make test")"#]);
+    assert_eq!(after(json!("no list")), started);
+
+    let ended = after(json!([{"id": "b", "status": "failed"}]));
+    assert_eq!(ended, [r#"a finished Some("Build")"#, r#"b failed Some("make test")"#]);
+    assert_eq!(after(json!([])), ended);
+    world.run_for(60);
+    assert!(json!(peer.call(Check::new()).unwrap().inbox).to_string().contains("task_failed"));
 }
 
 #[test]

@@ -22,7 +22,7 @@ const UNKNOWN: &str = "mcp";
 pub(super) struct Conversations {
     agents: Caller,
     checkout: Checkout,
-    provider: Option<String>,
+    given_harness: Option<String>,
     native_id: Option<String>,
     /// The conversation of a client that names none.
     own_id: String,
@@ -40,11 +40,11 @@ impl Conversations {
     pub(super) fn new(
         agents: Caller,
         checkout: Checkout,
-        provider: Option<String>,
+        given_harness: Option<String>,
         native_id: Option<String>,
     ) -> Result<Self> {
         let (own_id, client, used) = (random_id(), process::client(), Mutex::default());
-        let this = Self { agents, checkout, provider, native_id, own_id, client, used };
+        let this = Self { agents, checkout, given_harness, native_id, own_id, client, used };
         // A bad flag should stop the server, not fail each call.
         this.caller(&Incoming::default())?;
         Ok(this)
@@ -53,6 +53,11 @@ impl Conversations {
     pub(super) fn caller(&self, request: &Incoming) -> Result<Caller> {
         let harness = self.harness(request);
         let native_id = self.native_id(&harness, request);
+        if request.tool.as_deref() == Some("relay_close")
+            && let Some(journal) = harness.parse().ok().and_then(|dialect| self.journal(dialect))
+        {
+            journal.close(&native_id);
+        }
         let key = (harness, native_id);
         if let Some(used) = self.used().get(&key) {
             return Ok(used.caller.clone());
@@ -78,15 +83,16 @@ impl Conversations {
     }
 
     fn harness(&self, request: &Incoming) -> String {
-        let named = self.provider.as_ref().or(request.client_name.as_ref());
+        let named = self.given_harness.as_ref().or(request.client_name.as_ref());
         // A child that inherited Claude Code's variables has another client than the one they name.
         let inherited =
             || env::var_os("CLAUDE_PID").is_some() && process::named_by_claude() != self.client;
-        let dialect = named.and_then(|name| name.parse().ok()).or_else(|| match self.provider {
-            Some(_) => None,
-            None if request.meta_text("threadId").is_some() => Some(Dialect::Codex),
-            None => claude_id().filter(|_| !inherited()).map(|_| Dialect::Claude),
-        });
+        let dialect =
+            named.and_then(|name| name.parse().ok()).or_else(|| match self.given_harness {
+                Some(_) => None,
+                None if request.meta_text("threadId").is_some() => Some(Dialect::Codex),
+                None => claude_id().filter(|_| !inherited()).map(|_| Dialect::Claude),
+            });
         let name = dialect.map(Dialect::harness).or(named.map(String::as_str));
         name.filter(|name| !name.trim().is_empty()).unwrap_or(UNKNOWN).to_owned()
     }

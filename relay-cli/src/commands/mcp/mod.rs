@@ -9,7 +9,6 @@ use clap::Args;
 use conversations::Conversations;
 use relay_core::tools::ToolSet;
 use relay_server::mcp::{Handler, Incoming};
-use relay_store_sqlite::SqliteOptions;
 
 use crate::{checkout::Checkout, context::Context, failure::Outcome, link};
 
@@ -19,8 +18,8 @@ const FAREWELL: Duration = Duration::from_secs(5);
 #[derive(Debug, Args)]
 pub(crate) struct Mcp {
     /// The harness, such as codex [default: what the client calls itself]
-    #[arg(long, value_name = "NAME")]
-    provider: Option<String>,
+    #[arg(long, visible_alias = "provider", value_name = "NAME")]
+    harness: Option<String>,
     /// The harness's id for the conversation [default: the client's, else one for this process]
     #[arg(long, value_name = "ID")]
     native_id: Option<String>,
@@ -34,12 +33,12 @@ pub(crate) struct Mcp {
 
 impl Mcp {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let mut agents = context.agents(&SqliteOptions::new())?;
+        let mut agents = context.agents()?;
         if !self.tools.is_empty() {
             agents = agents.with_tools(self.tools);
         }
         let checkout = Checkout::around(&context.folder);
-        let conversations = Conversations::new(agents, checkout, self.provider, self.native_id)?;
+        let conversations = Conversations::new(agents, checkout, self.harness, self.native_id)?;
         let conversations = Arc::new(conversations);
         let resolver = conversations.clone();
         let handler = Handler::new(move |request: &Incoming| resolver.caller(request));

@@ -42,6 +42,8 @@ type Key = (Harness, String);
 struct Told {
     activity: Activity,
     transcript_bytes: Option<u64>,
+    /// How many looks in a row have found it idle.
+    idle_looks: u32,
 }
 
 pub(super) struct Feed {
@@ -95,11 +97,15 @@ impl Feed {
         sessions.retain(|it| self.belongs(it));
         let mut gone = std::mem::take(&mut self.told);
         for activity in sessions {
-            let key = (activity.locator.harness, activity.locator.session_id.clone());
+            let key = (activity.locator.harness, activity.locator.native_id.clone());
             let size = |path: &PathBuf| fs::metadata(path).ok().map(|file| file.len());
-            let now =
-                Told { transcript_bytes: activity.locator.path.as_ref().and_then(size), activity };
+            let transcript_bytes = activity.locator.path.as_ref().and_then(size);
             let before = gone.remove(&key);
+            let idle_looks = match activity.turn {
+                Turn::Idle => before.as_ref().map_or(0, |told| told.idle_looks).saturating_add(1),
+                _ => 0,
+            };
+            let now = Told { activity, transcript_bytes, idle_looks };
             let settled = is_settled(self.tell(before.as_ref(), &now).await);
             self.told.extend(if settled { Some(now) } else { before }.map(|told| (key, told)));
         }
@@ -114,6 +120,10 @@ impl Feed {
 
     /// Whether it works under one of the folders, or in another worktree of the same repository.
     fn belongs(&self, activity: &Activity) -> bool {
+        // These record no folder, so naming their home is the only way to choose them.
+        if [Harness::HERMES, Harness::ORCHESTRATOR].contains(&activity.locator.harness) {
+            return true;
+        }
         let cwd = Path::new(activity.cwd.as_deref().unwrap_or("/"));
         let cwd = cwd.canonicalize().unwrap_or_else(|_| cwd.to_owned());
         let repository = |folder: &Path| Checkout::around(folder).workspace().ok();
@@ -127,7 +137,7 @@ impl Feed {
     fn client(&self, activity: &Activity) -> Result<Client> {
         let name = activity.locator.harness.name();
         let harness = name.parse().map_or(name, Dialect::harness);
-        let mut conversation = Open::new(harness, &activity.locator.session_id);
+        let mut conversation = Open::new(harness, &activity.locator.native_id);
         conversation.process = activity.pid.and_then(|pid| SystemProbe::default().process(pid));
         if let Some(checkout) = activity.cwd.as_ref().map(|cwd| Checkout::around(Path::new(cwd))) {
             (conversation.checkout, conversation.branch) =
@@ -137,20 +147,16 @@ impl Feed {
     }
 
     async fn tell(&self, before: Option<&Told>, now: &Told) -> Result<()> {
-        let mut news = happenings(before, now);
-        let knew_turn = before.is_some_and(|before| before.activity.turn != Turn::Unknown);
-        let found_idle = !knew_turn && now.activity.turn == Turn::Idle;
-        if before.is_some() && news.is_empty() && !found_idle {
+        let news = happenings(before, now);
+        // By the second look, a hook has had time to report the end itself.
+        let at_rest = now.idle_looks == 2;
+        if before.is_some() && news.is_empty() && !at_rest {
             return Ok(());
         }
         let client = self.client(&now.activity)?;
         client.call(Heartbeat::new()).await?;
         let Some(id) = client.call(Identify::new()).await?.session_id else { return Ok(()) };
         let known = self.workspace.call(ReadSession::new(id)).await?;
-        // Its turn ended while nothing showed, or while no server was looking.
-        if found_idle && known.working {
-            news.push(Happening::TurnEnded);
-        }
         for mut happening in news {
             // Hooks report turns as they happen, and a late copy would count as another turn.
             if known.manages_life_cycle && happening != Happening::NeedsInput {
@@ -160,6 +166,10 @@ impl Feed {
             let evidence = now.activity.evidence.as_ref();
             report.text = evidence.and_then(|evidence| evidence.waiting_for.clone());
             client.call(report).await?;
+        }
+        // It was interrupted, which fires no hook, or its turn ended while no server was looking.
+        if at_rest && known.working {
+            client.call(Report::new(Happening::TurnEnded)).await?;
         }
         Ok(())
     }

@@ -17,6 +17,20 @@ const VARIABLES: &[&str] = &[
     "XDG_CONFIG_HOME",
     "XDG_STATE_HOME",
     "CODEX_HOME",
+    "PGHOST",
+    "PGHOSTADDR",
+    "PGPORT",
+    "PGUSER",
+    "PGDATABASE",
+    "PGPASSWORD",
+    "PGPASSFILE",
+    "PGOPTIONS",
+    "PGSSLMODE",
+    "PGSSLROOTCERT",
+    "PGSSLCERT",
+    "PGSSLKEY",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
 ];
 
 pub(super) fn server(text: &str, launch: &Launch) -> Result<String, String> {

@@ -12,6 +12,9 @@ use crate::{
     failure::{Failure, Outcome},
 };
 
+/// PowerShell takes a quoted word for a string unless this comes first.
+const CALL: &str = "& ";
+
 /// What a config should hold.
 pub(super) struct Launch {
     pub dialect: Dialect,
@@ -30,7 +33,7 @@ impl Launch {
         let globals = if setup.remove { Vec::new() } else { context.flags_to_pass_on()? };
         let harness = setup.client.harness();
 
-        let mut server_arguments = ["mcp", "--provider", harness].map(String::from).to_vec();
+        let mut server_arguments = ["mcp", "--harness", harness].map(String::from).to_vec();
         if !setup.tools.is_empty() {
             let names: Vec<_> = setup.tools.iter().map(|set| format!("{set:?}")).collect();
             server_arguments.extend(["--tools".to_owned(), names.join(",").to_lowercase()]);
@@ -42,7 +45,9 @@ impl Launch {
 
         let words =
             [&*program, "hook", harness].into_iter().chain(globals.iter().map(String::as_str));
-        let hook = shlex::try_join(words).map_err(|cause| Failure::invalid(cause.to_string()))?;
+        let hook =
+            if cfg!(windows) { windows_line(setup.client, words) } else { shlex::try_join(words) };
+        let hook = hook.map_err(|cause| Failure::invalid(cause.to_string()))?;
         let (dialect, remove, wake) = (setup.client, setup.remove, !setup.no_wake);
         Ok(Self { dialect, remove, program, server_arguments, hook, wake })
     }
@@ -54,13 +59,15 @@ impl Launch {
         let timeout = match (self.dialect, moment) {
             (Dialect::Gemini, _) => seconds * 1_000,
             // Codex allows no more.
-            (_, Moment::End) => 3,
+            (_, Moment::End | Moment::Interrupt) => 3,
             _ => seconds,
         };
         let mut handlers =
             vec![json!({"type": "command", "command": self.hook, "timeout": timeout})];
-        let idle_next = matches!(moment, Moment::Start | Moment::Stop);
-        if self.wake && self.dialect == Dialect::Claude && idle_next {
+        // A waiter ends as it wakes, and the turn that it starts may fail or be interrupted.
+        let needs_waiter =
+            matches!(moment, Moment::Start | Moment::Prompt | Moment::Stop | Moment::Failure);
+        if self.wake && self.dialect == Dialect::Claude && needs_waiter {
             handlers.push(json!({
                 "type": "command",
                 "command": format!("{} --wait", self.hook),
@@ -73,7 +80,7 @@ impl Launch {
 
     /// Whether a hook's command is one that setup could have written, wherever the binary was.
     pub(super) fn is_our_hook(&self, command: &str) -> bool {
-        let words = shlex::split(command).unwrap_or_default();
+        let words = shlex::split(command.trim_start_matches(CALL)).unwrap_or_default();
         let [program, hook, client, rest @ ..] = words.as_slice() else { return false };
         let does_more = |word: &String| matches!(word.as_str(), "&&" | "||" | "|" | ";" | "&");
         self.is_our_program(program)
@@ -93,6 +100,17 @@ impl Launch {
     }
 }
 
+/// Windows' shells disagree about backslashes, and all take `/` in a path. Gemini CLI's is PowerShell.
+fn windows_line<'a>(
+    dialect: Dialect,
+    words: impl IntoIterator<Item = &'a str>,
+) -> Result<String, shlex::QuoteError> {
+    let words: Vec<_> = words.into_iter().map(|word| word.replace('\\', "/")).collect();
+    let line = shlex::try_join(words.iter().map(String::as_str))?;
+    let is_string = dialect == Dialect::Gemini && line.starts_with(['\'', '"']);
+    Ok(if is_string { format!("{CALL}{line}") } else { line })
+}
+
 /// Where this binary is. Its name on `PATH` is preferred, since a package manager's link outlives
 /// the version that it points to.
 fn own_path() -> Outcome<String> {
@@ -100,11 +118,37 @@ fn own_path() -> Outcome<String> {
     let path = env::var_os("PATH").unwrap_or_default();
     let name = format!("relay{}", env::consts::EXE_SUFFIX);
     let mut candidates = env::split_paths(&path).map(|folder| folder.join(&name));
+    let real = binary.canonicalize().unwrap_or_else(|_| binary.clone());
     let link = candidates
-        .find(|link| link.is_absolute() && link.canonicalize().is_ok_and(|to| to == binary));
+        .find(|link| link.is_absolute() && link.canonicalize().is_ok_and(|to| to == real));
     let chosen = link.unwrap_or(binary).into_os_string();
     chosen.into_string().map_err(|_| Failure::invalid("the path of this program is not UTF-8"))
 }
 
 pub(super) const NAME_TAKEN: &str =
     "another MCP server is already called relay; rename or remove that one";
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_windows_path_is_written_as_powershell_runs_it_and_is_recognised() {
+        for (program, expected) in [
+            (r"C:\bin\relay.exe", "C:/bin/relay.exe hook gemini"),
+            (r"C:\Program Files\relay.exe", "& 'C:/Program Files/relay.exe' hook gemini"),
+        ] {
+            let hook = windows_line(Dialect::Gemini, [program, "hook", "gemini"]).unwrap();
+            assert_eq!(hook, expected);
+            let launch = Launch {
+                dialect: Dialect::Gemini,
+                remove: false,
+                program: program.into(),
+                server_arguments: Vec::new(),
+                hook,
+                wake: false,
+            };
+            assert!(launch.is_our_hook(expected));
+        }
+    }
+}

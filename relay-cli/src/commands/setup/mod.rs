@@ -116,7 +116,12 @@ impl Setup {
             steps.push("Trust this project in the client, and put `relay` on its PATH.");
         }
         if context.lacks_token_file() {
-            steps.push("Set RELAY_TOKEN to your agent token where the client starts.");
+            steps.push(match self.client {
+                Dialect::Gemini => {
+                    "Set `token_file` in the relay's config: Gemini CLI hides RELAY_TOKEN from tools."
+                }
+                _ => "Set RELAY_TOKEN to your agent token where the client starts.",
+            });
         }
         steps
     }

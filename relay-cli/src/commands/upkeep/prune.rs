@@ -18,7 +18,7 @@ pub(crate) struct Prune {
     #[arg(long, group = "when", value_name = "AGE", value_parser = retention)]
     keep: Option<u32>,
     /// Only count what would go
-    #[arg(long, short = 'n', conflicts_with = "keep")]
+    #[arg(long, conflicts_with = "keep")]
     dry_run: bool,
 }
 

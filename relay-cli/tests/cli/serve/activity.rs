@@ -6,7 +6,7 @@ use relay_core::{Check, Discover, ReadSession, SessionState, Subscribe, WatchEve
 use serde_json::{Value, json};
 
 use super::{LONG, Served, approved, hear};
-use crate::machine::Machine;
+use crate::machine::{Machine, Running};
 
 async fn eventually<T>(mut look: impl AsyncFnMut() -> Option<T>) -> T {
     let looking = async {
@@ -63,4 +63,40 @@ async fn a_session_with_no_hooks_appears_is_watched_and_goes_away() {
     theirs.wait().unwrap();
     let state = async || person.call(ReadSession::new(&seen.id)).await.unwrap().state;
     eventually(async || (state().await == SessionState::Away).then_some(())).await;
+}
+
+#[tokio::test]
+async fn a_turn_that_no_hook_ends_is_ended_by_the_disk() {
+    let machine = Machine::new();
+    machine.write("relay.toml", "[serve.activity]\nhomes = ['claude=claude']");
+    machine.json(&["init", "--tokens"]);
+    let handle = machine.start("claude", "c1");
+    machine.hook("claude", "UserPromptSubmit", "c1", json!({}));
+    assert_eq!(machine.session(&handle)["working"], true);
+
+    let client = Running::start(&mut machine.program("cat"));
+    let entry = json!({"sessionId": "c1", "cwd": machine.path("shop"), "status": "idle"});
+    machine.write(&format!("claude/sessions/{}.json", client.0.id()), &entry.to_string());
+    let _served = Served::start(&machine, &["--config", "../relay.toml"]);
+    eventually(async || machine.session(&handle)["working"].is_null().then_some(())).await;
+    assert_eq!(machine.session(&handle)["state"], "open");
+}
+
+#[tokio::test]
+async fn a_hermes_execution_is_seen_though_it_records_no_folder() {
+    let machine = Machine::new();
+    machine.write("relay.toml", "[serve.activity]\nhomes = ['hermes=hermes']");
+    machine.write("hermes/cron/executions.db", "");
+    let job = Running::start(&mut machine.program("cat"));
+    let table = format!(
+        "CREATE TABLE executions AS SELECT 'e1' AS id, 'running' AS status, {} AS pid",
+        job.0.id()
+    );
+    let executions = rusqlite::Connection::open(machine.path("hermes/cron/executions.db"));
+    executions.unwrap().execute_batch(&table).unwrap();
+    machine.json(&["init", "--tokens"]);
+    let _served = Served::start(&machine, &["--config", "../relay.toml"]);
+    let handle = eventually(async || machine.handles().pop()).await;
+    assert_eq!(machine.session(&handle)["provider"], "hermes");
+    eventually(async || machine.session(&handle)["working"].as_bool()).await;
 }
