@@ -25,6 +25,9 @@ const INDEX_PATIENCE: Duration = Duration::from_secs(1);
 
 /// Unlocked reads that a writer may spoil before SQLite's own shared lock is taken instead.
 const UNLOCKED_TRIES: u32 = 3;
+/// A locked read of a closed WAL database creates its log, so there it is a last resort: a writer
+/// that has kept coming back for this long will remove that log as it next closes.
+const UNLOCKED_WAL_TIME: Duration = Duration::from_secs(1);
 
 /// Why a reader gave up.
 #[derive(Debug, thiserror::Error)]
@@ -63,8 +66,8 @@ pub(crate) fn read<T>(
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         other => other.map_err(|error| unreadable(&error))?,
     };
-    let deadline = Instant::now() + PATIENCE;
-    let (mut spoiled, mut indexed_at) = (0, Instant::now());
+    let began = Instant::now();
+    let (mut spoiled, mut indexed_at) = (0, began);
     loop {
         let before = Stamp::at(&real).map_err(|error| unreadable(&error))?;
         if before.size == 0 {
@@ -76,9 +79,9 @@ pub(crate) fn read<T>(
             return Err(unreadable(&"it has a -wal file and no -shm file, as a partial copy has"));
         }
         let attempt = |options| Snapshot::open(&real, options).and_then(|view| reader(&view));
-        // Taking turns lets either way succeed, whichever the writer's rhythm allows. A locked
-        // read of a closed WAL database would create its log.
-        let cause = if is_in_use(&real) || spoiled >= UNLOCKED_TRIES && !is_wal(&real) {
+        let may_lock = || began.elapsed() > UNLOCKED_WAL_TIME || !is_wal(&real);
+        // Taking turns lets either way succeed, whichever the writer's rhythm allows.
+        let cause = if is_in_use(&real) || spoiled >= UNLOCKED_TRIES && may_lock() {
             spoiled = spoiled.min(UNLOCKED_TRIES - 1);
             match attempt("readonly_shm=1") {
                 Err(failure) if failure.is_passing() => failure.to_string(),
@@ -96,7 +99,7 @@ pub(crate) fn read<T>(
             spoiled += 1;
             "it kept changing".to_owned()
         };
-        if Instant::now() > deadline {
+        if began.elapsed() > PATIENCE {
             return Err(unreadable(&format_args!("{cause} (tried for {PATIENCE:?})")));
         }
         std::thread::sleep(Duration::from_millis(2));
@@ -195,7 +198,7 @@ mod tests {
     }
 
     #[test]
-    fn spoiled_reads_of_a_closed_database_create_no_log() {
+    fn a_few_spoiled_reads_of_a_closed_database_create_no_log() {
         let folder = tempfile::tempdir().unwrap();
         let (path, reads) = (folder.path().join("runs.db"), Cell::new(0));
         drop(wal_database(&path));
