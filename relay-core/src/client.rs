@@ -143,7 +143,7 @@ impl Client {
         self.until(poll, also, |waited| !waited.timed_out, timeout).await
     }
 
-    async fn until<C: Command>(
+    pub(crate) async fn until<C: Command>(
         &self,
         command: C,
         also: Option<Interest>,

@@ -35,6 +35,7 @@
 //! | serve a coding client's hooks | [`hooks`] |
 //! | replace time, chance, the process probe or the redactor | [`host`], [`Limits`] |
 //! | export, import, check or prune a workspace | [`upkeep`], [`Prune`] |
+//! | connect two relays that have stores of their own | [`pairing`] |
 //! | keep records somewhere new | [`port`] |
 
 pub mod blocking;
@@ -46,6 +47,7 @@ pub mod hooks;
 pub mod host;
 mod limits;
 mod machines;
+pub mod pairing;
 mod policy;
 pub mod port;
 mod records;

@@ -227,6 +227,22 @@ limits! {
     /// How long a settled user question is still listed.
     settled_question_seconds: u32 = DAY,
 
+    /// Pairs of one workspace, revoked ones included.
+    pairs: usize = 64,
+    /// How many times a chain of messages may cross between relays since a person spoke. Replies
+    /// do not count.
+    crossings: u32 = 2,
+    /// Entries waiting for one paired relay, past which nothing new can be sent there.
+    outbox: u32 = 10_000,
+    /// Sessions that a paired relay is told of, most recently seen first.
+    roster_sessions: usize = 256,
+    /// The silence after which a pair is down.
+    contact_seconds: u32 = MINUTE,
+    /// Events that are kept for one subscription of a paired relay while it cannot be reached.
+    replay_events: usize = 500,
+    /// The age past which such an event is dropped.
+    replay_seconds: u32 = 7 * DAY,
+
     /// The longest wait that a tool may ask for, below the minute at which clients give up.
     tool_wait_seconds: u32 = 50,
     /// Calls that may queue for one workspace in one engine.

@@ -105,6 +105,12 @@ macro_rules! with_commands {
             AnswerUserQuestion "answer_user_question" -> UserQuestion,
             DismissUserQuestion "dismiss_user_question" -> UserQuestion,
             ListUserQuestions "list_user_questions" -> UserQuestions,
+
+            SetPair "set_pair" -> Paired,
+            RevokePair "revoke_pair" -> Pair,
+            ListPairs "list_pairs" -> Pairs,
+            UnlockPair "unlock_pair" -> Done,
+            Exchange "exchange" -> Exchanged,
         }
     };
 }

@@ -78,6 +78,9 @@ pub struct Details {
     /// How long until a rate limit lifts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retry_after_ms: Option<u64>,
+    /// Whether the key that was refused belongs to a pair that has been revoked.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub revoked: bool,
 }
 
 impl Error {

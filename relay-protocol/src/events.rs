@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     ApprovalId, ApprovalState, AwayReason, ClaimEnd, ClaimMode, CloseReason, EffectId, EffectKind,
-    EffectOutcome, Handle, IntentState, InvitationId, MemberId, MessageId, MessageKind, PauseId,
-    ReceiptState, Role, ScheduleChange, ScheduleId, SessionId, Standing, TaskId, TaskStatus,
-    Timestamp, UserQuestionId, UserQuestionState,
+    EffectOutcome, Handle, IntentState, InvitationId, MemberId, MessageId, MessageKind, PairState,
+    PauseId, ReceiptState, Role, ScheduleChange, ScheduleId, SessionId, Standing, TaskId,
+    TaskStatus, Timestamp, UserQuestionId, UserQuestionState,
     declare::{commands, is_default, replies},
 };
 
@@ -184,6 +184,9 @@ pub enum EventKind {
     /// A pause was lifted.
     #[serde(rename = "workspace.resumed")]
     Resumed { pause_id: PauseId },
+    /// A pair was made or changed, or its relays lost or regained contact.
+    #[serde(rename = "pair.changed")]
+    PairChanged { relay: String, state: PairState },
     /// A task was made, stepped, or ran out of time.
     #[serde(rename = "task.changed")]
     TaskChanged {

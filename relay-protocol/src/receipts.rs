@@ -164,6 +164,9 @@ replies! {
         pub state: ReceiptState,
         /// When it got there.
         pub at: Timestamp,
+        /// Whether the recipient's paired relay refused the message, so that it gets no further.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub refused: bool,
     }
 
     /// Receipts after an acknowledgement.

@@ -273,6 +273,12 @@ replies! {
         /// Its parent, if it has one that the caller may see.
         #[serde(default, skip_serializing_if = "is_default")]
         pub parent_id: Option<SessionId>,
+        /// The paired relay that it is on, unless it is on this one.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub relay: Option<String>,
+        /// Its parent on the other side of a pair. It is still a root on its own.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub paired_parent_id: Option<SessionId>,
         /// Its group.
         #[serde(default, skip_serializing_if = "is_default")]
         pub group_id: Option<GroupId>,
@@ -289,7 +295,7 @@ replies! {
 
     /// A session that is now closed.
     pub struct Closed {
-        /// Always true.
+        /// True, unless a paired relay has only been asked to close it.
         pub closed: bool,
         /// The session.
         pub session_id: SessionId,

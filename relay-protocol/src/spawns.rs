@@ -252,7 +252,7 @@ replies! {
 
     /// The result of an update.
     pub struct Updated {
-        /// The names of the settings that changed.
+        /// The names of the settings that changed. None are known yet on a paired relay.
         pub changed: Vec<String>,
     }
 

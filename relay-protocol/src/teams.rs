@@ -46,7 +46,11 @@ choices! {
         Approved = "approved",
         /// A person did not allow something.
         Denied = "denied",
-        /// A member's access ended.
+        /// A pair was made or changed.
+Paired = "paired",
+/// A pair was opened to a session, or closed to it again.
+Unlocked = "unlocked",
+/// A member's access, or a pair, ended.
         Revoked = "revoked",
         /// A call was refused by a scope, a guard or for want of authority.
         Refused = "refused",

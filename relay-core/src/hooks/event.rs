@@ -41,7 +41,8 @@ pub struct HookEvent {
     pub tool: Option<String>,
     /// The client's permission mode.
     pub mode: Option<String>,
-    /// The start of the last reply, the error or the request for permission. Never a prompt.
+    /// The start of the last reply, the error, the request for permission or the user's prompt.
+    /// A prompt is only searched for the names of paired relays, and is never stored.
     pub text: Option<String>,
     /// Whether the prompt is the relay's own wake or continuation, and not the user's.
     pub prompted_by_relay: bool,
@@ -106,11 +107,13 @@ impl HookEvent {
         event.subagent = fields.agent_id.filter(|id| !id.is_empty());
         event.tool = fields.tool_name;
         event.mode = fields.permission_mode;
-        event.prompted_by_relay =
-            whole(fields.prompt).is_some_and(|prompt| render::is_own(&prompt));
+        let prompt = whole(fields.prompt);
+        event.prompted_by_relay = prompt.as_deref().is_some_and(render::is_own);
+        let is_users = event.moment == Some(Moment::Prompt) && !event.prompted_by_relay;
         let texts =
             [fields.last_assistant_message, fields.prompt_response, fields.error, fields.message];
-        event.text = texts.into_iter().find_map(whole).map(|text| start_of(&text).to_owned());
+        let text = texts.into_iter().find_map(whole).or(prompt.filter(|_| is_users));
+        event.text = text.map(|text| start_of(&text).to_owned());
         if fields.notification_type.is_some_and(|kind| kind != "permission_prompt") {
             event.moment = None;
         }

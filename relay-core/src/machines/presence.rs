@@ -15,6 +15,8 @@ pub(crate) struct Signs {
     pub cadence: Duration,
     /// Whether something can wake it.
     pub waker: bool,
+    /// For a session of a paired relay, that relay's word.
+    pub told: Option<Presence>,
 }
 
 impl Signs {
@@ -28,7 +30,9 @@ impl Signs {
             Liveness::Alive => limits.offline_seconds,
             _ => limits.offline_without_process_seconds.min(limits.offline_seconds),
         };
-        if self.has_ended() || self.silence >= seconds(patience) {
+        if let Some(told) = self.told.filter(|_| self.state != SessionState::Closed) {
+            told
+        } else if self.has_ended() || self.silence >= seconds(patience) {
             if self.waker { Presence::Idle } else { Presence::Offline }
         } else if self.silence <= self.cadence * 3 && self.state == SessionState::Open {
             Presence::Online
@@ -71,7 +75,14 @@ mod tests {
     const SILENCES: [u32; 7] = [0, 90, 91, 1_799, 1_800, 86_399, 86_400];
 
     fn signs(state: SessionState, process: Liveness, silence: u32) -> Signs {
-        Signs { state, process, silence: seconds(silence), cadence: seconds(30), waker: false }
+        Signs {
+            state,
+            process,
+            silence: seconds(silence),
+            cadence: seconds(30),
+            waker: false,
+            told: None,
+        }
     }
 
     #[test]

@@ -51,6 +51,7 @@ pub(crate) struct Node {
     pub group: Option<(GroupId, Option<String>)>,
     /// Its own, its caps and its group's.
     pub lists: Vec<List>,
+    pub paired_parent: Option<SessionId>,
 }
 
 /// A session and then its ancestors, up to its root. Never empty.
@@ -61,7 +62,11 @@ pub(crate) enum Verdict {
     Person,
     Ancestor,
     Reply,
+    /// They are parent and child across paired relays.
+    Linked,
     Admitted,
+    /// Neither is a session of this relay.
+    BothRemote,
     /// This list of the sender (out) or of the recipient (in) does not admit the other.
     Excluded(List),
     /// The sender's parent is capped, and cannot reach the recipient itself.
@@ -70,7 +75,7 @@ pub(crate) enum Verdict {
 
 impl Verdict {
     pub(crate) fn passes(&self) -> bool {
-        !matches!(self, Self::Excluded(_) | Self::BeyondParent)
+        !matches!(self, Self::Excluded(_) | Self::BeyondParent | Self::BothRemote)
     }
 }
 
@@ -91,10 +96,17 @@ pub(crate) fn decide(policy: &Policy, from: &Lineage, to: &Lineage, occasion: Oc
         Verdict::Ancestor
     } else if occasion.reply {
         Verdict::Reply
+    } else if is_paired_child(from, to) || is_paired_child(to, from) {
+        Verdict::Linked
     } else {
         let obstacle = || obstacle(policy, Way::In, to, from);
         self::obstacle(policy, Way::Out, from, to).or_else(obstacle).unwrap_or(Verdict::Admitted)
     }
+}
+
+fn is_paired_child(child: &Lineage, parent: &Lineage) -> bool {
+    let ends = child.first().zip(parent.first());
+    ends.is_some_and(|(child, parent)| child.paired_parent.as_ref() == Some(&parent.id))
 }
 
 /// How many levels `upper` is above `lower`, if it is an ancestor.
@@ -225,6 +237,7 @@ mod tests {
     /// The lineage of the last session in a path such as `lead/api`. Each may have lists.
     fn lineage(path: &str, lists: &[(&str, List)]) -> Vec<Node> {
         let node = |name: &str| Node {
+            paired_parent: None,
             id: name.into(),
             handle: name.into(),
             kind: if name == "ana" { SessionKind::Human } else { SessionKind::Agent },

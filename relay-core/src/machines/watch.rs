@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use relay_protocol::{Handle, QuietHours, SessionId, SubscriptionId, Timestamp, WatchEvent};
 use serde::{Deserialize, Serialize};
 
-use super::quiet::Quiet;
+use super::{pair::is_remote, quiet::Quiet};
 use crate::{
     Limits,
     limits::seconds,
@@ -21,6 +21,13 @@ fn minutes(count: u32) -> Duration {
 
 fn release(quiet_hours: Option<&QuietHours>, at: Timestamp) -> Timestamp {
     quiet_hours.and_then(|hours| Quiet::parse(hours).ok()).map_or(at, |quiet| quiet.release(at))
+}
+
+fn line_text(at: Timestamp, what: &str, text: &str, limits: &Limits) -> String {
+    match one_line(text, limits.event_chars).as_str() {
+        "" => format!("{at} {what}"),
+        text => format!("{at} {what}: {}", quote(text)),
+    }
 }
 
 fn is_urgent(event: WatchEvent) -> bool {
@@ -51,12 +58,26 @@ pub(crate) struct Subscription {
 
 impl Subscription {
     pub(crate) fn covers(&self, session: &SessionId) -> bool {
-        self.all != self.sessions.contains(session)
+        let named = self.sessions.contains(session);
+        if self.all { !named && !is_remote(session) } else { named }
     }
 
-    fn wants(&self, event: WatchEvent, text: &str) -> bool {
+    pub(crate) fn wants(&self, event: WatchEvent, text: &str) -> bool {
         let matches = |part: &String| text.to_lowercase().contains(&part.to_lowercase());
         self.events.contains(&event) && self.matching.as_ref().is_none_or(matches)
+    }
+
+    /// As much of an event's text as a notice shows, in a form that still matches.
+    pub(crate) fn excerpt(&self, text: &str, limits: &Limits) -> String {
+        let start = one_line(text, limits.event_chars);
+        match self
+            .matching
+            .as_ref()
+            .filter(|part| !start.to_lowercase().contains(&part.to_lowercase()))
+        {
+            Some(part) => format!("{start} {part}"),
+            None => start,
+        }
     }
 
     fn route(&self, urgent: bool, now: Timestamp, limits: &Limits) -> Route {
@@ -105,7 +126,7 @@ impl Route {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Line {
     order: u64,
-    /// `None` for a heartbeat.
+    /// `None` for a heartbeat, or a remark of the relay's own.
     pub event: Option<WatchEvent>,
     pub about: Option<SessionId>,
     pub text: String,
@@ -121,8 +142,9 @@ pub(crate) struct Lines {
 impl Lines {
     pub(crate) fn absorb(&mut self, other: Self, limits: &Limits) {
         self.listed.extend(other.listed);
-        // What is urgent is the last to be only counted.
-        self.listed.sort_by_key(|line| (!line.event.is_some_and(is_urgent), line.order));
+        // What is urgent, or says that events are missing, is the last to be only counted.
+        self.listed
+            .sort_by_key(|line| (line.event.is_some_and(|event| !is_urgent(event)), line.order));
         let cut = count(self.listed.len().saturating_sub(limits.notice_events));
         self.listed.truncate(limits.notice_events);
         self.listed.sort_by_key(|line| line.order);
@@ -146,6 +168,7 @@ pub(crate) struct Sighting<'a> {
     pub event: WatchEvent,
     pub about: Option<(&'a SessionId, &'a Handle)>,
     pub text: &'a str,
+    pub at: Timestamp,
 }
 
 /// What is known about a busy session when its watcher's time comes.
@@ -180,7 +203,7 @@ impl Watch {
 
     fn observe_by(
         &mut self,
-        &Sighting { event, about, text }: &Sighting<'_>,
+        &Sighting { event, about, text, at }: &Sighting<'_>,
         now: Timestamp,
         limits: &Limits,
         eligible: impl Fn(&Subscription) -> bool,
@@ -199,33 +222,39 @@ impl Watch {
             return false;
         }
         self.subscriptions.retain(|subscription| !(subscription.once && wanted(subscription)));
-        self.hold(routes, Some(event), about, text, now, limits);
+        let who = about.map(|(_, handle)| format!("{handle} ")).unwrap_or_default();
+        let text = line_text(at, &format!("{who}{event}"), text, limits);
+        self.hold(routes, Some(event), about.map(|(id, _)| id), text, now, limits);
         true
+    }
+
+    /// Holds a remark of the relay's own for the subscriptions that it is `for`, whatever they match.
+    pub(crate) fn mention(
+        &mut self,
+        remark: String,
+        is_for: impl Fn(&Subscription) -> bool,
+        now: Timestamp,
+        limits: &Limits,
+    ) {
+        let concerned = self.subscriptions.iter().filter(|subscription| is_for(subscription));
+        let routes: Vec<_> = concerned.map(|s| s.route(false, now, limits)).collect();
+        if !routes.is_empty() {
+            self.hold(routes, None, None, format!("{now} {remark}"), now, limits);
+        }
     }
 
     fn hold(
         &mut self,
         mut routes: Vec<Route>,
         event: Option<WatchEvent>,
-        about: Option<(&SessionId, &Handle)>,
-        text: &str,
+        about: Option<&SessionId>,
+        text: String,
         now: Timestamp,
         limits: &Limits,
     ) {
         self.events = self.events.saturating_add(1);
-        let who = about.map(|(_, handle)| format!("{handle} ")).unwrap_or_default();
-        let what = format!("{who}{}", event.map_or("heartbeat", WatchEvent::as_str));
-        let text = match one_line(text, limits.event_chars).as_str() {
-            "" => format!("{now} {what}"),
-            text => format!("{now} {what}: {}", quote(text)),
-        };
         let lines = Lines {
-            listed: vec![Line {
-                order: self.events,
-                event,
-                about: about.map(|(id, _)| id.clone()),
-                text,
-            }],
+            listed: vec![Line { order: self.events, event, about: about.cloned(), text }],
             more: 0,
         };
         if self.parcels.len() >= PARCELS {
@@ -281,7 +310,7 @@ impl Watch {
         workers.iter().for_each(|worker| self.check_stall(worker, now, limits));
 
         let is_due = |at: Option<Timestamp>| at.is_some_and(|at| at <= now);
-        let idle = Sighting { event: WatchEvent::AllIdle, about: None, text: "" };
+        let idle = Sighting { event: WatchEvent::AllIdle, about: None, text: "", at: now };
         self.observe_by(&idle, now, limits, |subscription| is_due(subscription.idle_at));
         let mut beats = Vec::new();
         for subscription in &mut self.subscriptions {
@@ -299,7 +328,14 @@ impl Watch {
             }
         }
         for (route, text) in beats {
-            self.hold(vec![route], None, None, &text, now, limits);
+            self.hold(
+                vec![route],
+                None,
+                None,
+                line_text(now, "heartbeat", &text, limits),
+                now,
+                limits,
+            );
         }
         self.review(now, limits);
     }
@@ -317,6 +353,7 @@ impl Watch {
             event: WatchEvent::Stalled,
             about: Some((&worker.id, &worker.handle)),
             text: &text,
+            at: now,
         };
         if self.observe_by(&sighting, now, limits, |subscription| stalls_at(subscription) <= now) {
             self.busy.insert(worker.id.clone(), Some(worker.progress_at));

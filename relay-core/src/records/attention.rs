@@ -111,8 +111,10 @@ pub(crate) struct ScheduleRecord {
     pub member: MemberId,
     pub setter: Handle,
     pub setter_verified: bool,
-    /// The hops of the call that set it.
+    /// The hops and crossings of the call that set it.
     pub hops: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub crossings: u32,
     pub last_prompt: Option<MessageId>,
 }
 

@@ -34,6 +34,12 @@ pub(crate) struct Ledger {
     pub last_message: u64,
     #[serde(default, skip_serializing_if = "is_default")]
     pub last_audit: u64,
+    /// Pairs that are not revoked. With none, no rule looks for any.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pairs: u32,
+    /// How often what they are told of this relay has changed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub roster_changes: u64,
     /// Events up to this one have been pruned.
     #[serde(default, skip_serializing_if = "is_default")]
     pub pruned_event: u64,

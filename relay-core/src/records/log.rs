@@ -74,6 +74,8 @@ pub(crate) enum Timer {
     Schedule(ScheduleId),
     /// Drop a background task's output.
     Output(SessionId, String),
+    /// See whether a pair has been silent too long.
+    Contact(String),
     /// Go on with the retention's pass from here, or start one.
     Retention(Option<Bookmark>),
 }
@@ -93,6 +95,7 @@ impl fmt::Display for Timer {
             Self::Wake(id) => write!(f, "wake/{id}"),
             Self::Join(id) => write!(f, "join/{id}"),
             Self::Approval(id) => write!(f, "approval/{id}"),
+            Self::Contact(relay) => write!(f, "contact/{relay}"),
             Self::Audit => write!(f, "audit"),
             Self::Watcher(id) => write!(f, "watcher/{id}"),
             Self::Schedule(id) => write!(f, "schedule/{id}"),

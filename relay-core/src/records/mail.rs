@@ -22,11 +22,14 @@ pub(crate) struct Mailbox {
     /// The hops of the latest message that it got, which its next message builds on.
     #[serde(default, skip_serializing_if = "is_default")]
     pub hops: u32,
+    /// The same for crossings between relays.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub crossings: u32,
 }
 
 impl Mailbox {
     pub(crate) fn new(session: &SessionId) -> Self {
-        Self { session: session.clone(), pending: 0, hops: 0 }
+        Self { session: session.clone(), pending: 0, hops: 0, crossings: 0 }
     }
 }
 
@@ -88,6 +91,12 @@ pub(crate) struct MessageRecord {
     /// How many messages by agents have led to this one since a person spoke.
     #[serde(default, skip_serializing_if = "is_default")]
     pub hops: u32,
+    /// How many times that chain has crossed between relays.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub crossings: u32,
+    /// Its id on the paired relay that it came from.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub original: Option<MessageId>,
 }
 
 impl MessageRecord {
@@ -150,6 +159,9 @@ pub(crate) struct ReceiptRecord {
     pub replied: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub reminded_at: Option<Timestamp>,
+    /// Whether the recipient's paired relay refused the message.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub refused: bool,
 }
 
 impl ReceiptRecord {

@@ -39,6 +39,9 @@ pub(crate) struct MemberRecord {
     pub tokens: Vec<Digest>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub revoked: bool,
+    /// Whether it only owns a pair's stand-ins, and so is not listed and cannot be named.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub paired: bool,
 }
 
 impl MemberRecord {
@@ -75,6 +78,11 @@ pub(crate) enum Grants {
     Invitation(InvitationId),
     /// Opens this starting session, once.
     Spawn(SessionId),
+    /// Outlives its pair, so that its holder can be told that it was revoked.
+    Pair {
+        relay: String,
+        id: String,
+    },
 }
 
 impl Record for Credential {

@@ -8,8 +8,10 @@ mod head;
 mod log;
 mod mail;
 mod members;
+mod pairs;
 mod sessions;
 mod teams;
+pub(crate) mod wire;
 mod work;
 
 pub(crate) use attention::{
@@ -21,6 +23,7 @@ pub(crate) use head::{HeadRecord, Ledger, Phase, Rebuild};
 pub(crate) use log::{RequestRecord, SetAside, Timer, TimerRecord};
 pub(crate) use mail::{DecisionHead, Mailbox, MessageRecord, ReceiptRecord, Sender};
 pub(crate) use members::{Credential, Grants, InvitationRecord, MemberRecord, SettingsRecord};
+pub(crate) use pairs::{Arrival, Dealings, OutboxRecord, PairRecord, RosterRecord, StandIn};
 pub(crate) use sessions::{Binding, Fence, SelectionRecord, SessionRecord};
 pub(crate) use teams::{ApprovalRecord, CATALOG, GroupRecord, Meter, Origin, Place};
 pub(crate) use work::{ClaimRecord, Side, StepRecord, TaskRecord};
@@ -63,6 +66,11 @@ pub(crate) static FORMAT: Format = format_of!(
         WatchLink,
         ScheduleRecord,
         relay_protocol::UserQuestion,
+        PairRecord,
+        RosterRecord,
+        Dealings,
+        OutboxRecord,
+        Arrival,
         relay_protocol::Event,
         RequestRecord,
         TimerRecord,

@@ -1,11 +1,12 @@
 //! Sessions, and what points at them.
 
 use relay_protocol::{
-    Handle, Intent, MemberId, Process, SessionId, SessionKind, SessionState, Timestamp, WorkState,
+    Handle, Intent, MemberId, Presence, Process, SessionId, SessionKind, SessionState, Timestamp,
+    WorkState,
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Activity, Place, Turn, Waker, is_default};
+use super::{Activity, Place, StandIn, Turn, Waker, is_default};
 use crate::{
     port::{Column, Index, Key, Table},
     secrets::Digest,
@@ -58,6 +59,8 @@ pub(crate) struct SessionRecord {
     pub place: Place,
     #[serde(default, skip_serializing_if = "is_default")]
     pub activity: Activity,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stand_in: Option<Box<StandIn>>,
     pub opened_at: Timestamp,
     pub last_seen: Timestamp,
 }
@@ -93,6 +96,17 @@ impl SessionRecord {
             self.place.status.as_ref().is_some_and(|status| status.state == WorkState::Working);
         let busy = self.activity.turn.map_or(says_so, |turn| turn == Turn::Busy);
         self.state == SessionState::Starting || self.state == SessionState::Open && busy
+    }
+
+    /// For a stand-in, what its own relay last said of it.
+    pub(crate) fn told_presence(&self) -> Option<Presence> {
+        self.stand_in.as_ref()?.presence
+    }
+
+    /// Whether one of the two is the other's parent on a paired relay.
+    pub(crate) fn is_linked_across(&self, other: &Self) -> bool {
+        self.place.paired_parent.as_ref() == Some(&other.id)
+            || other.place.paired_parent.as_ref() == Some(&self.id)
     }
 
     pub(crate) fn is_agent(&self) -> bool {

@@ -20,6 +20,9 @@ use crate::{
 pub(crate) struct Place {
     #[serde(skip_serializing_if = "is_default")]
     pub parent: Option<SessionId>,
+    /// A parent on the other side of a pair, under which it is still a root.
+    #[serde(skip_serializing_if = "is_default")]
+    pub paired_parent: Option<SessionId>,
     /// Kept through a close, or closing and reopening would shed the group's lists.
     #[serde(skip_serializing_if = "is_default")]
     pub group: Option<GroupId>,

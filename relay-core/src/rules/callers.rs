@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use relay_protocol::{Error, ErrorCode, MemberId, Open, Role, SessionId};
+use relay_protocol::{Error, ErrorCode, MemberId, Open, PairLevel, Role, SessionId};
 
 use super::{Tx, generations, sessions};
 use crate::{
@@ -70,9 +70,23 @@ pub(crate) struct Actor {
     /// Whether it is a verified person.
     pub verified: bool,
     pub fence: Option<Fence>,
+    /// Whether it is on a paired relay that has the rights of the owner's agents.
+    pub fully_paired: bool,
 }
 
 impl Actor {
+    /// A session of a paired relay, which is never taken for a person.
+    pub(super) fn visiting(stand_in: &SessionRecord, level: PairLevel) -> Self {
+        Self {
+            member: Some(stand_in.member.clone()),
+            role: Role::Member,
+            trusted: false,
+            verified: false,
+            fence: Some(stand_in.fence()),
+            fully_paired: level == PairLevel::Full,
+        }
+    }
+
     pub(super) fn is_host(&self) -> bool {
         self.member.is_none()
     }
@@ -129,7 +143,9 @@ impl Actor {
 
     /// Whether a session is of the caller's own member, or of one that the caller oversees.
     pub(super) fn shares_member_with(&self, session: &SessionRecord) -> bool {
-        self.member.as_ref() == Some(&session.member) || self.oversees(&session.member)
+        self.member.as_ref() == Some(&session.member)
+            || self.oversees(&session.member)
+            || self.fully_paired && session.member == MemberId::owner()
     }
 
     /// Whose request ids these are.
@@ -160,7 +176,14 @@ pub(super) async fn identify(tx: &mut Tx<'_>, caller: &Caller, gate: Gate) -> Re
     let (id, person) = match &caller.who {
         Who::Host => {
             let role = Role::Owner;
-            return Ok(Actor { member: None, role, trusted: true, verified: false, fence: None });
+            return Ok(Actor {
+                member: None,
+                role,
+                trusted: true,
+                verified: false,
+                fence: None,
+                fully_paired: false,
+            });
         }
         Who::Agents(member) => (member.clone(), None),
         Who::Person { member, verified } => (member.clone(), Some(*verified)),
@@ -175,7 +198,7 @@ pub(super) async fn identify(tx: &mut Tx<'_>, caller: &Caller, gate: Gate) -> Re
         },
     };
     let member = match tx.get_shared::<MemberRecord>(&id).await? {
-        Some(member) if !member.revoked => member,
+        Some(member) if !member.revoked && !member.paired => member,
         Some(_) => return Err(unauthenticated("this member's access has been revoked")),
         None => return Err(unauthenticated(format!("there is no member {}", quote(id.as_str())))),
     };
@@ -204,6 +227,7 @@ pub(super) async fn identify(tx: &mut Tx<'_>, caller: &Caller, gate: Gate) -> Re
         // Whoever speaks through an agent's session is taken for the agent.
         verified: person == Some(true) && matches!(caller.seat, Seat::None),
         fence,
+        fully_paired: false,
     })
 }
 

@@ -185,6 +185,7 @@ impl Rule for CreateTask {
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Stepped> {
         let coordinator = actor.session(tx).await?;
         let peer = selections::resolve(tx, actor, &self.to, None).await?;
+        super::pairs::must_be_local(&peer, "offer it a task; send it a request")?;
         for session in [&coordinator, &peer] {
             let max = tx.limits.active_tasks;
             if briefs(tx, &session.id).await?.0.len() >= max {

@@ -12,12 +12,19 @@ use crate::{
     Result,
     limits::seconds,
     port::Access,
-    records::{MemberRecord, SessionRecord},
+    records::{MemberRecord, SessionRecord, StandIn},
     text::{count, one_line},
 };
 
 pub(super) fn recap(tx: &Tx<'_>, session: &SessionRecord) -> String {
     one_line(&session.focus, tx.limits.recap_chars)
+}
+
+async fn person_of(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<String> {
+    Ok(match &session.stand_in {
+        Some(stand_in) => stand_in.person.clone(),
+        None => tx.need::<MemberRecord>(&session.member).await?.name,
+    })
 }
 
 async fn view(
@@ -33,7 +40,7 @@ async fn view(
     let group_id = groups::of(tx, &session).await?.map(|group| group.id);
     let working = session.is_working();
     let presence = signs.presence(tx.limits);
-    let person = tx.need::<MemberRecord>(&session.member).await?.name;
+    let person = person_of(tx, &session).await?;
     Ok(make!(Session {
         recap: recap(tx, &session),
         presence,
@@ -42,6 +49,8 @@ async fn view(
             _ => session.place.status,
         },
         parent_id: session.place.parent.filter(|_| sees_parent),
+        relay: session.stand_in.map(|stand_in| stand_in.relay),
+        paired_parent_id: session.place.paired_parent,
         group_id,
         title: session.place.profile.title,
         recent_activity: signs.is_recent(tx.limits),
@@ -95,8 +104,11 @@ async fn candidates(
         found.capped |= closed.capped;
     }
     found.sessions.retain(|session| {
-        let shown = match session.kind {
-            SessionKind::Human => search.include_people,
+        let shown = match session.stand_in.as_deref() {
+            _ if !session.is_agent() => search.include_people,
+            Some(StandIn { human: true, .. }) => search.include_people,
+            // Its relay no longer lists it, most likely because it has closed.
+            Some(StandIn { presence: None, .. }) => search.include_inactive,
             _ => search.include_inactive || session.heard_at() > since,
         };
         shown && !selected.contains(&session.id) && actor.session_id() != Some(&session.id)
@@ -154,8 +166,8 @@ impl Rule for Discover {
 
 async fn is_of(tx: &mut Tx<'_>, session: &SessionRecord, person: &Option<String>) -> Result<bool> {
     let Some(person) = person else { return Ok(true) };
-    let member: MemberRecord = tx.need(&session.member).await?;
-    Ok(member.id.as_str() == person || member.name.to_lowercase().contains(person))
+    let name = person_of(tx, session).await?.to_lowercase();
+    Ok(session.member.as_str() == person || name.contains(person))
 }
 
 impl Rule for ReadSession {

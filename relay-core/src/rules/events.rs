@@ -76,7 +76,7 @@ fn parties(event: &EventKind) -> Option<Vec<&SessionId>> {
         | EffectEnded { session_id, .. } => Some(vec![session_id]),
         ScheduleChanged { session_id, setter_id: other, .. }
         | UserQuestionChanged { session_id, asker_id: other, .. } => Some(vec![session_id, other]),
-        TimerSetAside { .. } | Invited { .. } => Some(Vec::new()),
+        TimerSetAside { .. } | Invited { .. } | PairChanged { .. } => Some(Vec::new()),
         _ => None,
     }
 }

@@ -49,12 +49,23 @@ impl<'a> Input<'a> {
                 format_args!("takes at most {max} characters; shorten it, or point to a file"),
             ));
         }
+        self.clean(text);
+        Ok(())
+    }
+
+    fn clean(&mut self, text: &mut String) {
         // Strip first, or a control character could split a secret and hide it.
         text.retain(|c| !c.is_control() || matches!(c, '\t' | '\n' | '\r'));
         if let Some(clean) = self.host.redactor.redact(text) {
             (*text, self.redacted) = (clean, true);
         }
-        Ok(())
+    }
+
+    /// Cleans text that cannot be refused, and cuts it if it must.
+    pub(super) fn salvage(&mut self, text: &str, max: usize) -> String {
+        let mut text = text.to_owned();
+        self.clean(&mut text);
+        crate::text::first_chars(&text, max).to_owned()
     }
 
     /// A list of short texts.

@@ -6,7 +6,7 @@ use std::mem::{discriminant, take};
 
 use relay_protocol::{Event, EventKind, make};
 
-use super::{Tx, events, timers, tx::Savepoint};
+use super::{Tx, events, pairs, timers, tx::Savepoint};
 use crate::{
     Result,
     limits::seconds,
@@ -16,6 +16,9 @@ use crate::{
 
 /// Logs the events of whatever ran since `savepoint`, or holds them back, or leaves no trace.
 pub(super) async fn conclude(tx: &mut Tx<'_>, savepoint: &Savepoint) -> Result<()> {
+    if tx.ledger.pairs > 0 {
+        Box::pin(pairs::outbox::forward(tx)).await?;
+    }
     let at = tx.now;
     let fresh: Vec<_> = tx.events.drain(..).map(|kind| make!(Event { seq: 0, at, kind })).collect();
     match &tx.ledger.phase {
@@ -62,6 +65,7 @@ fn durable_object(event: &EventKind) -> Option<&'static str> {
         SubscriptionsChanged { .. } => Some("subscription"),
         ScheduleChanged { .. } => Some("schedule"),
         UserQuestionChanged { .. } => Some("question"),
+        PairChanged { .. } => Some("pair"),
         GroupsChanged => Some("group"),
         _ => Some("setting"),
     }

@@ -43,8 +43,16 @@ async fn create(
     name: String,
     role: Role,
 ) -> Result<MemberRecord> {
-    let member =
-        MemberRecord { id, name, role, session, agents: 0, tokens: vec![], revoked: false };
+    let member = MemberRecord {
+        id,
+        name,
+        role,
+        session,
+        agents: 0,
+        tokens: vec![],
+        revoked: false,
+        paired: false,
+    };
     sessions::create_human(tx, &member).await?;
     tx.put(member.clone());
     Ok(member)
@@ -74,12 +82,13 @@ fn name_taken(name: &str) -> Error {
 /// The member in good standing with this name. A revoked member's name is free again.
 async fn named(tx: &mut Tx<'_>, name: &str) -> Result<Option<MemberRecord>> {
     let scan = MemberRecord::by(MemberRecord::BY_NAME, &name.to_lowercase(), tx.limits.members);
-    Ok(tx.scan(scan).await?.whole()?.into_iter().find(|member| !member.revoked))
+    Ok(tx.scan(scan).await?.whole()?.into_iter().find(|member| !member.revoked && !member.paired))
 }
 
 pub(super) async fn find(tx: &mut Tx<'_>, id: &MemberId) -> Result<MemberRecord> {
     let unknown = || format!("there is no member {}", quote(id.as_str()));
-    tx.get(id).await?.ok_or_else(|| Error::new(ErrorCode::NotFound, unknown()))
+    let member = tx.get::<MemberRecord>(id).await?.filter(|member| !member.paired);
+    member.ok_or_else(|| Error::new(ErrorCode::NotFound, unknown()))
 }
 
 fn end_tokens(tx: &mut Tx<'_>, member: &mut MemberRecord) {
@@ -214,7 +223,7 @@ impl Rule for ListMembers {
     async fn apply(&self, tx: &mut Tx<'_>, _: &Actor) -> Result<Members> {
         let page = tx.scan(MemberRecord::by(MemberRecord::BY_NAME, (), tx.limits.members)).await?;
         Ok(make!(Members {
-            members: page.records.iter().map(view).collect(),
+            members: page.records.iter().filter(|member| !member.paired).map(view).collect(),
             damaged: page.damaged
         }))
     }

@@ -18,6 +18,7 @@ mod invitations;
 mod materialisation;
 mod members;
 mod messages;
+mod pairs;
 mod receipts;
 mod retention;
 mod selections;

@@ -165,8 +165,10 @@ impl History for MessageRecord {
         pass.rows += self.to.len();
         for receipt in messages::receipts_of(tx, &self).await? {
             // An acknowledged question has left the inbox, but may still get its answer.
-            let owed =
-                current && receipt.duty == Duty::Reply && receipt.state < ReceiptState::Answered;
+            let owed = current
+                && receipt.duty == Duty::Reply
+                && receipt.state < ReceiptState::Answered
+                && !receipt.refused;
             if receipt.pending
                 || receipt.at >= pass.cutoff
                 || owed && !tx.need::<SessionRecord>(&receipt.session).await?.is_closed()
@@ -175,6 +177,9 @@ impl History for MessageRecord {
             }
         }
         self.to.iter().for_each(|to| pass.remove::<ReceiptRecord>(tx, (to, self.seq)));
+        if let Some((sender, original)) = self.sender().zip(self.original.as_ref()) {
+            pass.remove::<Arrival>(tx, (sender, original.as_str(), self.seq));
+        }
         pass.remove::<Self>(tx, self.seq);
         tx.ledger.pruned_message = tx.ledger.pruned_message.max(self.seq);
         if let Some(at) = self.expires_at {

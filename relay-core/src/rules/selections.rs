@@ -2,7 +2,7 @@
 
 use relay_protocol::*;
 
-use super::{Actor, Input, Rule, Tx, discovery, members, sessions, teams::scopes};
+use super::{Actor, Input, Rule, Tx, discovery, members, pairs, sessions, teams::scopes};
 use crate::{
     Result,
     machines::scope::Occasion,
@@ -74,6 +74,10 @@ pub(super) async fn resolve(
     if session.id == *own {
         return Err(Error::invalid("target_session_id", "names your own session; name another"));
     }
+    if session.stand_in.is_some() && Box::pin(pairs::access::is_locked(tx, actor, &session)).await?
+    {
+        return Err(Box::pin(sessions::not_found(tx, actor, session.id.as_str())).await?);
+    }
     scopes::must_reach(tx, actor, name, &session, replying_to == Some(&session.id)).await?;
     must_take_mail(tx, &session).await?;
     Ok(session)
@@ -82,6 +86,9 @@ pub(super) async fn resolve(
 pub(super) async fn must_take_mail(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<()> {
     if !session.is_closed() {
         return Ok(());
+    }
+    if let Some(stand_in) = &session.stand_in {
+        return Err(pairs::revoked(&stand_in.relay));
     }
     let revoked = tx.need::<MemberRecord>(&session.member).await?.revoked;
     let why = if revoked { "its member's access was revoked" } else { "it is closed" };
@@ -98,6 +105,7 @@ impl Rule for Select {
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Selection> {
         let target = resolve(tx, actor, &Target::Session(self.target.clone()), None).await?;
+        pairs::must_be_local(&target, "select it; name it in each message")?;
         if !target.is_agent() {
             return Err(Error::invalid(
                 "target_session_id",

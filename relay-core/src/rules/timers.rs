@@ -5,7 +5,7 @@ use relay_protocol::{Error, ErrorCode, EventKind, Timestamp};
 use super::{
     Tx,
     attention::{reports, schedules, watchers},
-    claims, coordination, effects, invitations, materialisation, messages, retention,
+    claims, coordination, effects, invitations, materialisation, messages, pairs, retention,
     teams::{approvals, audit, spawns},
     wakes,
 };
@@ -91,6 +91,7 @@ async fn fire(tx: &mut Tx<'_>, timer: Timer) -> Result<()> {
         Timer::Wake(session) => wakes::retry(tx, &session).await,
         Timer::Join(session) => spawns::give_up(tx, &session, "never joined", None).await,
         Timer::Approval(id) => approvals::expire(tx, &id),
+        Timer::Contact(relay) => pairs::contact::check(tx, &relay).await,
         Timer::Audit => audit::trim(tx).await,
         Timer::Watcher(session) => watchers::tick(tx, &session).await,
         Timer::Schedule(id) => schedules::reach_slot(tx, &id).await,

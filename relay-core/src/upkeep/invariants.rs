@@ -17,6 +17,7 @@ pub(super) async fn check(doctor: &mut Doctor, ledger: &Ledger) -> Result<()> {
     effects(doctor).await?;
     teams(doctor, ledger).await?;
     attention(doctor).await?;
+    pairs(doctor, ledger).await?;
     log(doctor, ledger).await
 }
 
@@ -75,6 +76,7 @@ async fn members(doctor: &mut Doctor) -> Result<()> {
         Grants::Session(_, fence) => it.needs::<SessionRecord>(&fence.session),
         Grants::Spawn(session) => it.needs::<SessionRecord>(session),
         Grants::Invitation(id) => it.needs::<InvitationRecord>(id),
+        Grants::Pair { relay, .. } => it.needs::<PairRecord>(relay),
     };
     doctor.each(credential).await?;
     let invitation = |invitation: InvitationRecord, it: &mut Findings| {
@@ -218,6 +220,35 @@ async fn attention(doctor: &mut Doctor) -> Result<()> {
     doctor.each(question).await
 }
 
+async fn pairs(doctor: &mut Doctor, ledger: &Ledger) -> Result<()> {
+    let mut live = BTreeMap::new();
+    let pair = |pair: PairRecord, it: &mut Findings| {
+        it.needs::<MemberRecord>(&pair.member);
+        pair.key.iter().for_each(|key| it.needs::<Credential>(key));
+        if let Some(at) = pair.check_at {
+            needs_timer(it, at, Timer::Contact(pair.relay.clone()));
+        }
+        if !pair.is_revoked() {
+            live.insert(pair.id, pair.acked.saturating_add(1)..=pair.sent);
+        }
+    };
+    doctor.each(pair).await?;
+    if live.len() != ledger.pairs as usize {
+        doctor.report("head", format!("counts {} pairs, but has {}", ledger.pairs, live.len()));
+    }
+    let queued = |queued: OutboxRecord, it: &mut Findings| {
+        let is_due = live.get(&queued.pair).is_some_and(|due| due.contains(&queued.entry.seq));
+        it.require(is_due, "is outside its pair's cursors, so it would never be sent");
+    };
+    doctor.each(queued).await?;
+    let roster = |roster: RosterRecord, it: &mut Findings| {
+        roster.sessions.iter().for_each(|session| it.needs::<SessionRecord>(session));
+    };
+    doctor.each(roster).await?;
+    doctor.each(|dealings: Dealings, it| it.needs::<SessionRecord>(&dealings.session)).await?;
+    doctor.each(|arrival: Arrival, it| it.needs::<MessageRecord>(arrival.seq)).await
+}
+
 /// A timer is cancelled with its record, so one without it shows that the record was lost.
 fn needs_subject(it: &mut Findings, timer: &Timer) {
     match timer {
@@ -229,6 +260,7 @@ fn needs_subject(it: &mut Findings, timer: &Timer) {
         Timer::Watcher(session) => it.needs::<Watcher>(session),
         Timer::Schedule(id) => it.needs::<ScheduleRecord>(id),
         Timer::Output(session, task) => it.needs::<BackgroundRecord>((session, task)),
+        Timer::Contact(relay) => it.needs::<PairRecord>(relay),
         Timer::Retention(_) => it.needs::<SettingsRecord>(SettingsRecord::KEY),
         _ => {}
     }

@@ -189,7 +189,9 @@ fn a_wake_that_comes_back_as_a_prompt_is_not_reported_as_the_users() {
             me.as_async().call(request)
         };
         block_on(event.respond(call)).unwrap();
-        assert_eq!(requests.borrow()[0], Report::new(happening).into());
+        let mut report = Report::new(happening);
+        report.text = (happening == Happening::UserPrompt).then(|| prompt.to_owned());
+        assert_eq!(requests.borrow()[0], report.into());
     }
 }
 

@@ -21,6 +21,7 @@ mod materialisation;
 mod members;
 mod messages;
 mod moving;
+mod pairs;
 mod receipts;
 mod rendering;
 mod retention;

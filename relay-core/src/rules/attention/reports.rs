@@ -13,7 +13,7 @@ use crate::{
     rules::{
         Actor, Input, Rule, Tx,
         callers::forbidden,
-        generations, receipts, sessions,
+        generations, pairs, receipts, sessions,
         teams::{approvals, spawns},
         timers,
     },
@@ -253,6 +253,7 @@ impl Rule for Report {
                 "only an agent's own session, or the host, reports what it does",
             ));
         }
+        pairs::must_be_local(&session, "report for it")?;
         if session.is_closed() {
             return Err(generations::closed());
         }
@@ -282,10 +283,12 @@ impl Rule for Report {
         }
         if self.happening == Happening::UserPrompt {
             approvals::reset_prompts(tx, &id).await?;
-            if let Some(mailbox) = tx.get::<Mailbox>(&id).await?.filter(|mailbox| mailbox.hops > 0)
-            {
-                tx.put(Mailbox { hops: 0, ..mailbox });
+            let in_a_chain = |mailbox: &Mailbox| mailbox.hops > 0 || mailbox.crossings > 0;
+            if let Some(mailbox) = tx.get(&id).await?.filter(in_a_chain) {
+                tx.put(Mailbox { hops: 0, crossings: 0, ..mailbox });
             }
+            pairs::access::unlock_named(tx, &session, self.text.as_deref().unwrap_or_default())
+                .await?;
         }
         Ok(Done::default())
     }

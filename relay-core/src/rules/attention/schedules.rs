@@ -114,7 +114,8 @@ async fn fire(tx: &mut Tx<'_>, mut record: ScheduleRecord) -> Result<()> {
         }
     }
     let mut prompt = messages::draft(tx, MessageKind::Prompt, prompt_text(&record));
-    (prompt.hops, prompt.subject) = (record.hops, record.schedule.title.clone());
+    (prompt.hops, prompt.crossings) = (record.hops, record.crossings);
+    prompt.subject.clone_from(&record.schedule.title);
     record.last_prompt = Some(messages::store(tx, prompt, &[target]).await?.message_id);
     let slots = std::mem::take(&mut record.schedule.waiting_slots);
     record.schedule.held = false;
@@ -192,7 +193,7 @@ impl Rule for CreateSchedule {
         });
         timers::set(tx, first, Timer::Schedule(schedule.id.clone()));
         emit(tx, &schedule, ScheduleChange::Created, 0);
-        let hops = messages::next_hops(tx, actor).await?;
+        let (hops, crossings) = messages::next_hops(tx, actor).await?;
         let (member, setter_verified) = (target.member, actor.verified);
         tx.put(ScheduleRecord {
             schedule: schedule.clone(),
@@ -200,6 +201,7 @@ impl Rule for CreateSchedule {
             setter: setter.handle,
             setter_verified,
             hops,
+            crossings,
             last_prompt: None,
         });
         if target.id != setter.id {

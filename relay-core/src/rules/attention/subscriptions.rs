@@ -11,7 +11,7 @@ use crate::{
     rules::{
         Actor, Input, Rule, Tx,
         callers::forbidden,
-        sessions,
+        pairs, sessions,
         teams::{approvals, scopes::Viewpoint},
     },
     text::quote,
@@ -150,6 +150,9 @@ impl Rule for Subscribe {
                     "takes other agents' sessions, and not your own",
                 ));
             }
+            if !all && session.stand_in.is_some() {
+                pairs::access::must_use(tx, actor, &session, PairLevel::Read).await?;
+            }
             named.retain(|other| other.id != session.id);
             named.push(session);
         }
@@ -272,6 +275,9 @@ impl Rule for TransferSubscriptions {
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Subscriptions> {
         let from = sessions::named_or_own(tx, actor, self.from.as_ref()).await?;
         let to = sessions::named_or_own(tx, actor, self.to.as_ref()).await?;
+        [&from, &to]
+            .into_iter()
+            .try_for_each(|side| pairs::must_be_local(side, "move its subscriptions"))?;
         if from.id == to.id {
             return Err(Error::invalid(
                 "from",

@@ -6,18 +6,20 @@ use super::watchers;
 use crate::{
     Result,
     limits::seconds,
-    machines::user_question,
-    port::{Access, Index},
+    machines::{pair::is_remote, user_question},
+    port::{Access, Index, Key},
     records::{
         SessionRecord,
         user_questions::{BY_AGE, BY_ASKER, BY_SESSION},
     },
-    rules::{Actor, Input, Rule, Tx, callers::forbidden, effects, messages, teams::steering},
+    rules::{
+        Actor, Input, Rule, Tx, callers::forbidden, effects, messages, pairs, teams::steering,
+    },
     text::quote,
     view::{IntoKey, Record},
 };
 
-fn store(tx: &mut Tx<'_>, question: &UserQuestion) {
+pub(in crate::rules) fn store(tx: &mut Tx<'_>, question: &UserQuestion) {
     let UserQuestion { id: question_id, asker_id, session_id, state, .. } = question.clone();
     tx.emit(EventKind::UserQuestionChanged { question_id, asker_id, session_id, state });
     tx.put(question.clone());
@@ -58,6 +60,28 @@ fn settle(tx: &mut Tx<'_>, question: &mut UserQuestion, state: UserQuestionState
         store(tx, question);
     }
     Ok(moves)
+}
+
+/// Settles our copy of a paired relay's question as its own relay has, unless it is settled here.
+pub(in crate::rules) async fn follow(
+    tx: &mut Tx<'_>,
+    id: &UserQuestionId,
+    state: UserQuestionState,
+) {
+    if let Ok(Some(mut copy)) =
+        tx.get::<UserQuestion>(id).await.map(|copy| copy.filter(|_| state != Pending))
+    {
+        let _too_late = settle(tx, &mut copy, state);
+    }
+}
+
+/// Puts a paired relay's question before people again, since that relay refused their answer.
+pub(in crate::rules) async fn reopen(tx: &mut Tx<'_>, id: &UserQuestionId) -> Result<()> {
+    if let Some(mut copy) = tx.get::<UserQuestion>(id).await? {
+        (copy.state, copy.settled_at, copy.option, copy.answer) = (Pending, None, None, None);
+        store(tx, &copy);
+    }
+    Ok(())
 }
 
 fn is_concerned(actor: &Actor, question: &UserQuestion) -> bool {
@@ -188,35 +212,52 @@ impl Rule for AnswerUserQuestion {
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<UserQuestion> {
         actor.must_be_verified("answer a question that is meant for one")?;
         let mut question = find(tx, actor, &self.question_id).await?;
-        let answer = (
-            self.option.as_ref().map(|given| pick(&question.options, given)).transpose()?,
-            self.text.clone(),
-        );
-        if question.state == Answered
-            && answer != (question.option.clone(), question.answer.clone())
+        let option =
+            self.option.as_ref().map(|given| pick(&question.options, given)).transpose()?;
+        if answer(tx, &mut question, (option, self.text.clone()), "a person").await?
+            && is_remote(&question.id)
         {
-            return Err(Error::new(
-                ErrorCode::Conflict,
-                format!("{} has another answer already", question.id),
-            ));
-        }
-        (question.option, question.answer) = answer;
-        if settle(tx, &mut question, Answered)? {
-            let parts: Vec<_> =
-                [&question.option, &question.answer].into_iter().flatten().collect();
-            let quoted: Vec<_> = parts.iter().map(|part| quote(part)).collect();
-            let told = tell(
-                tx,
-                &question,
-                &format!("was answered by a person: {}", quoted.join(", and ")),
-            )
-            .await?;
-            let session: SessionRecord = tx.need(&question.session_id).await?;
-            let text = parts.into_iter().cloned().collect::<Vec<_>>().join("; ");
-            watchers::announce(tx, &session, WatchEvent::QuestionAnswered, &text, &told).await?;
+            pairs::steering::forward_settlement(tx, actor, &question).await?;
         }
         Ok(question)
     }
+}
+
+/// Answers with an option and text, tells the sessions here, and says whether that changed anything.
+pub(in crate::rules) async fn answer(
+    tx: &mut Tx<'_>,
+    question: &mut UserQuestion,
+    answer: (Option<String>, Option<String>),
+    by: &str,
+) -> Result<bool> {
+    if question.state == Answered && answer != (question.option.clone(), question.answer.clone()) {
+        let message = format!("{} has another answer already", question.id);
+        return Err(Error::new(ErrorCode::Conflict, message));
+    }
+    (question.option, question.answer) = answer;
+    let moved = settle(tx, question, Answered)?;
+    if moved && !is_remote(&question.id) {
+        let parts: Vec<_> = [&question.option, &question.answer].into_iter().flatten().collect();
+        let quoted: Vec<_> = parts.iter().map(|part| quote(part)).collect();
+        let outcome = format!("was answered by {by}: {}", quoted.join(", and "));
+        let told = tell(tx, question, &outcome).await?;
+        let session: SessionRecord = tx.need(&question.session_id).await?;
+        let text = parts.into_iter().cloned().collect::<Vec<_>>().join("; ");
+        watchers::announce(tx, &session, WatchEvent::QuestionAnswered, &text, &told).await?;
+    }
+    Ok(moved)
+}
+
+pub(in crate::rules) async fn dismiss(
+    tx: &mut Tx<'_>,
+    question: &mut UserQuestion,
+    by: &str,
+) -> Result<bool> {
+    let moved = settle(tx, question, Dismissed)?;
+    if moved && !is_remote(&question.id) {
+        tell(tx, question, &format!("was dismissed by {by}, with no answer.")).await?;
+    }
+    Ok(moved)
 }
 
 impl Rule for DismissUserQuestion {
@@ -227,34 +268,44 @@ impl Rule for DismissUserQuestion {
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<UserQuestion> {
         actor.must_be_verified("dismiss a question that is meant for one")?;
         let mut question = find(tx, actor, &self.question_id).await?;
-        if settle(tx, &mut question, Dismissed)? {
-            tell(tx, &question, "was dismissed by a person, with no answer.").await?;
+        if dismiss(tx, &mut question, "a person").await? && is_remote(&question.id) {
+            pairs::steering::forward_settlement(tx, actor, &question).await?;
         }
         Ok(question)
     }
+}
+
+/// The questions in some indexes that are pending or were settled lately, pending ones first.
+async fn listed(tx: &mut Tx<'_>, sources: Vec<(&'static Index, Key)>) -> Result<Vec<UserQuestion>> {
+    let (since, mut questions) = (tx.now - seconds(tx.limits.settled_question_seconds), Vec::new());
+    for (index, prefix) in sources {
+        let scan = |settled: bool| {
+            UserQuestion::by(index, [prefix.clone(), settled.key()].concat(), tx.limits.scan)
+        };
+        for scan in [scan(false), scan(true).after(since)] {
+            questions.extend(tx.scan(scan).await?.records);
+        }
+    }
+    questions.sort_by_key(|q| (q.settled_at.map(std::cmp::Reverse), q.asked_at, q.id.clone()));
+    questions.dedup_by(|a, b| a.id == b.id);
+    Ok(questions)
+}
+
+pub(in crate::rules) async fn recent(tx: &mut Tx<'_>) -> Result<Vec<UserQuestion>> {
+    listed(tx, vec![(BY_AGE, Key::new())]).await
 }
 
 impl Rule for ListUserQuestions {
     const ACCESS: Access = Access::Read;
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<UserQuestions> {
-        let sources = match actor.administers(Role::Member) {
-            true => vec![(BY_AGE, ().key())],
-            false => vec![(BY_SESSION, actor.own_id()?.key()), (BY_ASKER, actor.own_id()?.key())],
+        let mut questions = if actor.administers(Role::Member) {
+            recent(tx).await?
+        } else {
+            let own = actor.own_id()?;
+            listed(tx, vec![(BY_SESSION, own.key()), (BY_ASKER, own.key())]).await?
         };
-        let (since, mut questions) =
-            (tx.now - seconds(tx.limits.settled_question_seconds), Vec::new());
-        for (index, prefix) in sources {
-            let scan = |settled: bool| {
-                UserQuestion::by(index, [prefix.clone(), settled.key()].concat(), tx.limits.scan)
-            };
-            for scan in [scan(false), scan(true).after(since)] {
-                questions.extend(tx.scan(scan).await?.records);
-            }
-        }
         questions.retain(|question| is_concerned(actor, question));
-        questions.sort_by_key(|q| (q.settled_at.map(std::cmp::Reverse), q.asked_at, q.id.clone()));
-        questions.dedup_by(|a, b| a.id == b.id);
         Ok(make!(UserQuestions { questions }))
     }
 }

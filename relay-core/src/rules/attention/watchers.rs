@@ -2,20 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use relay_protocol::{EventKind, ReceiptState, SessionId, Timestamp, WatchEvent};
+use relay_protocol::{EventKind, Presence, ReceiptState, SessionId, Timestamp, WatchEvent};
 
 use crate::{
     Result,
     machines::{
+        pair::is_remote,
         scope::Occasion,
         watch::{Lines, Sighting, Worker},
     },
     records::{ReceiptRecord, SessionRecord, Timer, WatchLink, Watcher},
-    rules::{Tx, messages, receipts, sessions, teams::scopes, timers, wakes},
+    rules::{Tx, messages, pairs, receipts, sessions, teams::scopes, timers, wakes},
     view::Record,
 };
 
-pub(super) async fn of(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<Watcher> {
+pub(in crate::rules) async fn of(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<Watcher> {
     Ok(tx.get(&session.id).await?.unwrap_or_else(|| Watcher {
         session: session.id.clone(),
         member: session.member.clone(),
@@ -29,7 +30,7 @@ pub(super) async fn of(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<Watch
 }
 
 /// Scope is checked as each event happens, so a subscription never outlasts the right to it.
-pub(super) async fn may_watch(
+pub(in crate::rules) async fn may_watch(
     tx: &mut Tx<'_>,
     watcher: &Watcher,
     subject: &SessionRecord,
@@ -64,10 +65,16 @@ pub(super) async fn announce(
     informed: &[SessionId],
 ) -> Result<()> {
     for mut watcher in linked(tx, &[subject.id.as_str(), WatchLink::ALL]).await? {
+        if is_remote(&watcher.session) {
+            if !informed.contains(&watcher.session) && may_watch(tx, &watcher, subject).await? {
+                Box::pin(pairs::watching::forward(tx, &watcher, subject, event, text)).await?;
+            }
+            continue;
+        }
         // Replies, errors, output and a person's answers stay within their member's sessions.
         let private = watcher.member != subject.member && event != WatchEvent::QuestionAsked;
         let (about, text) = (Some((&subject.id, &subject.handle)), if private { "" } else { text });
-        let sighting = Sighting { event, about, text };
+        let sighting = Sighting { event, about, text, at: tx.now };
         if !informed.contains(&watcher.session)
             && may_watch(tx, &watcher, subject).await?
             && watcher.watch.observe(&sighting, tx.now, tx.limits)
@@ -79,7 +86,7 @@ pub(super) async fn announce(
 }
 
 pub(super) async fn announce_restart(tx: &mut Tx<'_>, text: &str) -> Result<()> {
-    let sighting = Sighting { event: WatchEvent::RelayRestarted, about: None, text };
+    let sighting = Sighting { event: WatchEvent::RelayRestarted, about: None, text, at: tx.now };
     for mut watcher in linked(tx, &[WatchLink::RELAY]).await? {
         // Left out of this one, or a session that restarts the relay on hearing of it would loop.
         watcher.restarting =
@@ -135,7 +142,9 @@ pub(in crate::rules) async fn tick(tx: &mut Tx<'_>, id: &SessionId) -> Result<()
             Some(session) if session.is_working() && may_watch(tx, &watcher, &session).await? => {
                 workers.push(Worker {
                     progress_at: session.activity.progress_at.unwrap_or(session.last_seen),
-                    needs_input: session.activity.needs_input,
+                    // Silence from a relay that cannot be reached is no stall.
+                    needs_input: session.activity.needs_input
+                        || session.told_presence() == Some(Presence::Offline),
                     id: session.id,
                     handle: session.handle,
                 });
@@ -155,12 +164,16 @@ pub(super) async fn end(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<()> 
 }
 
 /// Delivers what is due, and brings the watcher's links, timer and row in line with its state.
-pub(super) async fn store(tx: &mut Tx<'_>, mut watcher: Watcher) -> Result<()> {
+pub(in crate::rules) async fn store(tx: &mut Tx<'_>, mut watcher: Watcher) -> Result<()> {
     watcher.watch.review(tx.now, tx.limits);
     if let Some(lines) = watcher.watch.take_due(tx.now, tx.limits) {
         deliver(tx, &mut watcher, lines).await?;
     }
+    let watched_across = watcher.links.iter().any(is_remote);
     relink(tx, &mut watcher);
+    if watched_across || watcher.links.iter().any(is_remote) {
+        Box::pin(pairs::watching::publish(tx, &watcher)).await?;
+    }
     let due_at = watcher.watch.next_due(tx.now);
     reschedule(tx, &mut watcher, due_at);
     if watcher.watch.subscriptions.is_empty() && watcher.watch.parcels.is_empty() {

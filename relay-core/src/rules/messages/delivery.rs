@@ -8,7 +8,7 @@ use crate::{
     machines::{scope::Occasion, wake::Urgency},
     records::{Mailbox, MemberRecord, MessageRecord, ReceiptRecord, Sender, SessionRecord, Timer},
     rules::{
-        Actor, Deciding, Tx, receipts, selections, sessions,
+        Actor, Deciding, Tx, pairs, receipts, selections, sessions,
         teams::{approvals, guards, scopes},
         timers, wakes,
     },
@@ -40,6 +40,8 @@ pub(in crate::rules) fn draft(tx: &mut Tx<'_>, kind: MessageKind, text: String) 
         withdraws: Vec::new(),
         roots: Vec::new(),
         hops: 0,
+        crossings: 0,
+        original: None,
     }
 }
 
@@ -51,17 +53,18 @@ pub(in crate::rules) async fn draft_from(
 ) -> Result<MessageRecord> {
     let own = tx.need_shared::<SessionRecord>(actor.own_id()?).await?;
     let (session, member, handle) = (own.id.clone(), own.member.clone(), own.handle.clone());
-    let hops = next_hops(tx, actor).await?;
+    let (hops, crossings) = next_hops(tx, actor).await?;
     let from = Some(Sender { session, member, handle, person: actor.verified });
-    Ok(MessageRecord { from, hops, ..draft(tx, kind, text) })
+    Ok(MessageRecord { from, hops, crossings, ..draft(tx, kind, text) })
 }
 
-/// The hops of whatever the caller sends next.
-pub(in crate::rules) async fn next_hops(tx: &mut Tx<'_>, actor: &Actor) -> Result<u32> {
+/// The hops of whatever the caller sends next, and the crossings that have led to it.
+pub(in crate::rules) async fn next_hops(tx: &mut Tx<'_>, actor: &Actor) -> Result<(u32, u32)> {
     if actor.verified {
-        return Ok(0);
+        return Ok((0, 0));
     }
-    Ok(receipts::mailbox(tx, actor.own_id()?).await?.hops.saturating_add(1))
+    let mailbox = receipts::mailbox(tx, actor.own_id()?).await?;
+    Ok((mailbox.hops.saturating_add(1), mailbox.crossings))
 }
 
 pub(super) fn expire_after(message: &mut MessageRecord, ttl_seconds: Option<u32>) {
@@ -112,7 +115,8 @@ impl<'a> Audience<'a> {
             let mut present =
                 sessions::recent(tx, SessionRecord::LIVE, Some(since)).await?.sessions;
             present.retain(|other| {
-                sessions::signs(tx, other).presence(tx.limits) != Presence::Offline
+                other.stand_in.is_none()
+                    && sessions::signs(tx, other).presence(tx.limits) != Presence::Offline
             });
             return Box::pin(self.widen(tx, present)).await;
         }
@@ -131,6 +135,10 @@ impl<'a> Audience<'a> {
     /// Adds a recipient that scope allows and whose inbox can take it, if the guards agree.
     pub(super) async fn add(&mut self, tx: &mut Tx<'_>, session: SessionRecord) -> Result<()> {
         if !self.includes(&session.id) {
+            if session.stand_in.is_some() {
+                Box::pin(pairs::access::must_cross(tx, self.actor, &self.message, &session))
+                    .await?;
+            }
             guards::admit_to(tx, self.actor, &session).await?;
             self.sessions.push(session);
         }
@@ -172,6 +180,9 @@ impl<'a> Audience<'a> {
             !self.message.room && !self.sessions.iter().any(SessionRecord::is_agent);
         guards::admit_message(tx, self.actor, &self.message, only_to_people).await?;
         let from_person = self.message.is_from_person() && !self.message.room;
+        for recipient in self.sessions.iter().filter(|_| from_person) {
+            Box::pin(pairs::access::unlock_named(tx, recipient, &self.message.text)).await?;
+        }
         let mut sent = store(tx, self.message, &self.sessions).await?;
         for recipient in self.sessions.iter().filter(|_| from_person) {
             approvals::reset_prompts(tx, &recipient.id).await?;
@@ -215,6 +226,9 @@ pub(in crate::rules) async fn store(
         if message.kind != MessageKind::Notice {
             mailbox.hops = message.hops;
         }
+        if !message.room && !matches!(message.kind, MessageKind::Notice | MessageKind::Answer) {
+            mailbox.crossings = message.crossings;
+        }
         tx.put(mailbox);
         tx.put(ReceiptRecord {
             session: recipient.id.clone(),
@@ -229,6 +243,7 @@ pub(in crate::rules) async fn store(
             absent: matches!(reach, Reach::Offline | Reach::Ended),
             replied: false,
             reminded_at: None,
+            refused: false,
         });
         message.to.push(recipient.id.clone());
         let (session_id, recent_activity) = (recipient.id.clone(), signs.is_recent(tx.limits));

@@ -155,7 +155,9 @@ async fn outcome(tx: &mut Tx<'_>, question: &MessageRecord) -> Result<Option<Wai
     let (mut open, mut were_there, mut are_there) = (0, 0, 0);
     for receipt in receipts.iter().filter(|receipt| !is_answered(receipt)) {
         let recipient: SessionRecord = tx.need(&receipt.session).await?;
-        open += u32::from(question.standing == Standing::Current && !recipient.is_closed());
+        open += u32::from(
+            question.standing == Standing::Current && !recipient.is_closed() && !receipt.refused,
+        );
         were_there += u32::from(!receipt.absent);
         let presence = sessions::signs(tx, &recipient).presence(tx.limits);
         are_there += u32::from(presence != Presence::Offline);

@@ -83,8 +83,9 @@ pub(super) async fn find(
 }
 
 fn view(receipt: ReceiptRecord) -> Receipt {
-    let ReceiptRecord { message: message_id, session: session_id, state, at, .. } = receipt;
-    make!(Receipt { message_id, session_id, state, at })
+    let ReceiptRecord { message: message_id, session: session_id, state, at, refused, .. } =
+        receipt;
+    make!(Receipt { message_id, session_id, state, at, refused })
 }
 
 /// A message as a reader sees it who may know of the addressees `to`.

@@ -5,7 +5,8 @@ mod opening;
 
 pub(super) use names::{by_handle, find, find_to_admit, named_or_own, not_found, taken};
 pub(super) use opening::{
-    bind, bound, create_human, create_starting, describe, open_at_first_use, rename_human,
+    announce, bind, blank, bound, create_human, create_starting, describe, open_at_first_use,
+    rename_human,
 };
 use relay_protocol::*;
 
@@ -43,6 +44,7 @@ pub(super) fn signs(tx: &Tx<'_>, session: &SessionRecord) -> Signs {
     Signs {
         state: session.state,
         waker: wakes::has_waker(tx, session),
+        told: session.told_presence(),
         process: liveness(tx, session.process.as_ref().filter(|_| open)),
         silence: tx.now.since(session.last_seen),
         cadence: seconds(session.heartbeat_seconds.unwrap_or(tx.limits.heartbeat_seconds)),
@@ -252,6 +254,7 @@ impl Rule for Leave {
         if actor.session_id() != Some(&session.id) && !actor.oversees(&session.member) {
             return Err(forbidden("only the session itself, or a person, can make it leave"));
         }
+        super::pairs::must_be_local(&session, "make it leave")?;
         if session.place.spawn.is_some() && session.is_working() && !self.ended {
             let message = format!(
                 "{} is spawned and at work; finish and set status done first",

@@ -8,7 +8,7 @@ use crate::{
     machines::scope::Source,
     records::SessionRecord,
     rules::{
-        Actor, Input, Tx,
+        Actor, Input, Tx, pairs,
         teams::{audit, scopes::Viewpoint},
     },
     text::{first_bytes, quote, similar},
@@ -79,6 +79,9 @@ pub(in crate::rules) async fn not_found(
     actor: &Actor,
     name: &str,
 ) -> Result<Error> {
+    if let Some(error) = pairs::access::explain(tx, actor, name).await? {
+        return Ok(error);
+    }
     let live = recent(tx, SessionRecord::LIVE, None).await?.sessions;
     let mut others = Viewpoint::of(tx, actor).await?.filter(tx, live).await?;
     others.retain(|session| Some(&session.id) != actor.session_id());

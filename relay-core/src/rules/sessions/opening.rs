@@ -225,12 +225,12 @@ pub(in crate::rules) async fn create_starting(
     Ok(session)
 }
 
-fn announce(tx: &mut Tx<'_>, session: &SessionRecord) {
+pub(in crate::rules) fn announce(tx: &mut Tx<'_>, session: &SessionRecord) {
     let SessionRecord { id: session_id, member: member_id, handle, .. } = session.clone();
     tx.emit(EventKind::SessionOpened { session_id, member_id, handle });
 }
 
-fn blank(
+pub(in crate::rules) fn blank(
     tx: &Tx<'_>,
     id: SessionId,
     member: MemberId,
@@ -260,6 +260,7 @@ fn blank(
         waker: None,
         place: Default::default(),
         activity: Default::default(),
+        stand_in: None,
         opened_at: tx.now,
         last_seen: tx.now,
     }

@@ -12,7 +12,7 @@ use crate::{
     policy,
     port::Access,
     records::{GroupRecord, SessionRecord},
-    rules::{Actor, Input, Rule, Tx, callers::forbidden, sessions},
+    rules::{Actor, Input, Rule, Tx, callers::forbidden, pairs, sessions},
     text::quote,
 };
 
@@ -43,9 +43,10 @@ pub(super) async fn lineage(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<
             lists.extend(found.lists);
             group = Some((found.id, found.name));
         }
+        let paired_parent = session.place.paired_parent;
         let SessionRecord { id, handle, kind, harness, checkout: label, process, .. } = session;
         let machine = process.map(|process| process.host);
-        nodes.push(Node { id, handle, kind, harness, label, machine, group, lists });
+        nodes.push(Node { id, handle, kind, harness, label, machine, group, lists, paired_parent });
     }
     Ok(nodes)
 }
@@ -66,6 +67,9 @@ pub(in crate::rules) async fn decide(
     to: &SessionRecord,
     occasion: Occasion,
 ) -> Result<Verdict> {
+    if from.stand_in.is_some() && to.stand_in.is_some() {
+        return Ok(Verdict::BothRemote);
+    }
     if is_unbound(tx, from) && is_unbound(tx, to) {
         return Ok(Verdict::Admitted);
     }
@@ -122,6 +126,11 @@ impl<'a> Viewpoint<'a> {
         tx: &mut Tx<'_>,
         other: &SessionRecord,
     ) -> Result<bool> {
+        if other.stand_in.is_some()
+            && Box::pin(pairs::access::is_locked(tx, self.actor, other)).await?
+        {
+            return Ok(false);
+        }
         let occasion = Occasion { from_verified_person: self.actor.verified, reply: false };
         let reaches = match &self.own {
             Some(own) => own.id == other.id || decide(tx, own, other, occasion).await?.passes(),
@@ -199,6 +208,8 @@ async fn reason(tx: &mut Tx<'_>, actor: &Actor, verdict: &Verdict) -> Result<Str
         Verdict::Person => "people may always write and be written to",
         Verdict::Ancestor => "the sender is an ancestor of the recipient",
         Verdict::Reply => "it is a reply",
+        Verdict::Linked => "they are parent and child across a pair",
+        Verdict::BothRemote => "nothing passes through this relay from one paired relay to another",
         Verdict::Admitted => "every list that binds either side admits the other",
         Verdict::BeyondParent => "the sender's parent is capped and cannot reach the recipient",
         Verdict::Excluded(list) => {

@@ -6,12 +6,12 @@ use super::{approvals, audit, groups, scopes::Viewpoint, spawns};
 use crate::{
     Result,
     port::Access,
-    records::SessionRecord,
+    records::{SessionRecord, wire::Wish},
     rules::{
         Actor, Input, Rule, Tx,
         attention::{reports, user_questions, watchers},
         callers::forbidden,
-        discovery, effects, messages, selections, sessions,
+        discovery, effects, messages, pairs, selections, sessions,
     },
     text::quote,
 };
@@ -115,6 +115,10 @@ impl Rule for UpdateSession {
     }
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Updated> {
+        let order = |to| pairs::steering::wish_of(self, to);
+        if pairs::steering::forward(tx, actor, &self.session, order).await?.is_some() {
+            return Ok(make!(Updated { changed: Vec::new() }));
+        }
         let mut session = steered(tx, actor, &self.session, "update").await?;
         must_be_live(&session)?;
         if self.model.is_some() {
@@ -168,6 +172,7 @@ pub(in crate::rules) async fn own_or_promptable(
     name: Option<&SessionRef>,
 ) -> Result<SessionRecord> {
     let session = sessions::named_or_own(tx, actor, name).await?;
+    pairs::must_be_local(&session, "do this for it; send it a prompt")?;
     match name.filter(|_| actor.session_id() != Some(&session.id)) {
         Some(other) => promptable(tx, actor, other).await,
         None => Ok(session),
@@ -204,6 +209,12 @@ impl Rule for Stop {
     }
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Done> {
+        if pairs::steering::forward(tx, actor, &self.session, |to| Wish::Stop { to })
+            .await?
+            .is_some()
+        {
+            return Ok(Done::default());
+        }
         let session = steered(tx, actor, &self.session, "stop").await?;
         must_be_live(&session)?;
         effects::raise_once(tx, EffectKind::Stop, &session.id).await?;
@@ -217,6 +228,10 @@ impl Rule for Archive {
     }
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Closed> {
+        let order = |to| Wish::Archive { to };
+        if let Some(session_id) = pairs::steering::forward(tx, actor, &self.session, order).await? {
+            return Ok(make!(Closed { closed: false, session_id }));
+        }
         let session = steered(tx, actor, &self.session, "archive").await?;
         if !session.is_closed() {
             require_control(tx, actor, &session, "archive").await?;

@@ -7,7 +7,9 @@ use crate::{
     Result,
     machines::{scope::Source, selector::Entry},
     records::SessionRecord,
-    rules::{Actor, Input, Rule, Tx, attention::watchers, callers::forbidden, discovery, sessions},
+    rules::{
+        Actor, Input, Rule, Tx, attention::watchers, callers::forbidden, discovery, pairs, sessions,
+    },
     view::Record,
 };
 
@@ -100,7 +102,9 @@ impl Rule for Link {
             ));
         }
         let parent = sessions::find(tx, actor, &self.parent).await?;
-        if session.place.parent.as_ref() == Some(&parent.id) {
+        pairs::must_be_local(&session, "link it")?;
+        let current = session.place.parent.as_ref().or(session.place.paired_parent.as_ref());
+        if current == Some(&parent.id) {
             return placed(tx, actor, session).await;
         }
         if !session.is_agent() || !parent.is_agent() {
@@ -110,8 +114,12 @@ impl Rule for Link {
             return Err(Error::new(ErrorCode::Closed, format!("{} is closed", parent.handle)));
         }
         let conflict = |message| Err(Error::new(ErrorCode::Conflict, message));
-        if session.place.parent.is_some() {
+        if current.is_some() {
             return conflict("only a root can be linked; it needs an unlink first");
+        }
+        if parent.stand_in.is_some() {
+            pairs::links::link(tx, actor, &mut session, &parent).await?;
+            return placed(tx, actor, session).await;
         }
         if parent.id == session.id || scopes::is_above(tx, &session.id, &parent).await? {
             return conflict("a session cannot be put under itself or its own descendant");
@@ -151,6 +159,7 @@ impl Rule for Unlink {
                 "only a person can unlink a session",
             ));
         }
+        pairs::links::unlink(tx, actor, &mut session).await?;
         if let Some(parent) = session.place.parent.take() {
             store(tx, &session);
             audit::record(tx, actor, AuditAction::Unlinked, &[&session.id, &parent], "").await?;
@@ -167,6 +176,7 @@ pub(in crate::rules) async fn rename(
     handle: &Handle,
     itself: bool,
 ) -> Result<()> {
+    pairs::must_be_local(session, "rename it")?;
     let allowed = actor.oversees(&session.member)
         || itself && session.place.parent.is_none() && session.is_agent()
         || tx.host.policy.agents_rename

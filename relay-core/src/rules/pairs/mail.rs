@@ -1,0 +1,244 @@
+//! Messages and receipts across a pair. Each side stores its own copy, under its own id.
+
+use relay_protocol::*;
+
+use super::{access, outbox, requests::Visitor};
+use crate::{
+    Result,
+    machines::pair::is_remote,
+    records::{
+        Arrival, Mailbox, MessageRecord, PairRecord, ReceiptRecord, SessionRecord,
+        wire::{Item, Letter, Name, Thread, Wish},
+    },
+    rules::{Input, Rule, Tx, messages, receipts},
+    view::Record,
+};
+
+/// The stand-ins among some sessions, each with its pair.
+async fn stand_ins<'a>(
+    tx: &mut Tx<'_>,
+    ids: impl Iterator<Item = &'a SessionId>,
+) -> Result<Vec<(SessionRecord, PairRecord)>> {
+    let mut found = Vec::new();
+    for id in ids {
+        if is_remote(id) {
+            let session = tx.need(id).await?;
+            found.extend(super::of(tx, &session).await?.map(|pair| (session, pair)));
+        }
+    }
+    Ok(found)
+}
+
+/// How the other relay knows one of our messages, if it does.
+async fn known_as(
+    tx: &mut Tx<'_>,
+    pair: &PairRecord,
+    id: Option<&MessageId>,
+) -> Result<Option<Thread>> {
+    let Some(id) = id else { return Ok(None) };
+    Ok(messages::by_id(tx, id).await?.and_then(|message| match &message.original {
+        None => Some(Thread::Sender(Name::of(id))),
+        Some(original) => {
+            pair.owns(message.sender()?).then(|| Thread::Receiver(Name::of(original)))
+        }
+    }))
+}
+
+pub(super) async fn forward(tx: &mut Tx<'_>, id: &MessageId) -> Result<()> {
+    let Some(message) = messages::by_id(tx, id).await? else { return Ok(()) };
+    for (stand_in, pair) in stand_ins(tx, message.to.iter()).await? {
+        let Some(sender) = message.sender() else {
+            // No receipt comes back for a notice, so it would otherwise stay pending for ever.
+            let receipt = tx.need((&stand_in.id, message.seq)).await?;
+            receipts::settle(tx, receipt).await?;
+            let notice = Item::Notice { to: Name::of(&stand_in.id), text: message.text.clone() };
+            outbox::push(tx, &pair, notice).await?;
+            continue;
+        };
+        let sender: SessionRecord = tx.need(sender).await?;
+        let ties = access::ties(tx, &pair, &sender, &stand_in).await?;
+        let crossings = ties.crossings(message.kind, message.crossings, tx.limits.crossings);
+        if crossings > 0 {
+            let mut dealings = access::dealings(tx, &pair, &sender.id).await?;
+            access::remember(&mut dealings.callees, &stand_in.id);
+            tx.put(dealings);
+        }
+        let reply_to = match known_as(tx, &pair, message.reply_to.as_ref()).await? {
+            Some(Thread::Receiver(question)) => Some(question),
+            _ => None,
+        };
+        let letter = Letter {
+            id: Name::of(id),
+            to: Name::of(&stand_in.id),
+            kind: message.kind,
+            text: message.text.clone(),
+            subject: message.subject.clone(),
+            artifacts: message.artifacts.clone(),
+            reply_to,
+            phase: message.phase,
+            thread: known_as(tx, &pair, message.thread.as_ref()).await?,
+            hops: message.hops,
+            crossings,
+        };
+        outbox::request(tx, &pair, &sender, Wish::Message(Box::new(letter))).await?;
+    }
+    Ok(())
+}
+
+pub(super) async fn forward_end(tx: &mut Tx<'_>, id: &MessageId) -> Result<()> {
+    let Some(message) = messages::by_id(tx, id).await? else { return Ok(()) };
+    let Some(from) = message.sender().map(Name::of) else { return Ok(()) };
+    for (_, pair) in stand_ins(tx, message.to.iter()).await? {
+        let (from, standing) = (from.clone(), message.standing);
+        outbox::push(tx, &pair, Item::Ended { from, message: Name::of(id), standing }).await?;
+    }
+    Ok(())
+}
+
+pub(super) async fn forward_receipt(
+    tx: &mut Tx<'_>,
+    id: &MessageId,
+    recipient: &SessionId,
+    state: ReceiptState,
+) -> Result<()> {
+    // A damaged message can still be acknowledged, and then there is no telling whom to tell.
+    let Ok(Some(message)) = messages::by_id(tx, id).await else { return Ok(()) };
+    let Some(original) = &message.original else { return Ok(()) };
+    for (_, pair) in stand_ins(tx, message.sender().into_iter()).await? {
+        let receipt =
+            Item::Receipt { from: Name::of(recipient), message: Name::of(original), state };
+        outbox::push(tx, &pair, receipt).await?;
+    }
+    Ok(())
+}
+
+async fn arrivals(tx: &mut Tx<'_>, sender: &SessionId, original: &Name) -> Result<Vec<Arrival>> {
+    let copies = Arrival::under((sender, original.as_str()), tx.limits.room_recipients);
+    Ok(tx.scan(copies).await?.records)
+}
+
+/// Our id for the first message of a letter's thread, if its sender may see that here.
+async fn thread_of(
+    tx: &mut Tx<'_>,
+    visitor: &Visitor<'_>,
+    letter: &Letter,
+) -> Result<Option<MessageId>> {
+    let mut candidates = Vec::new();
+    match &letter.thread {
+        Some(Thread::Receiver(id)) => candidates.extend(messages::by_id(tx, &id.id()).await?),
+        Some(Thread::Sender(id)) => {
+            for arrival in arrivals(tx, &visitor.session.id, id).await? {
+                candidates.extend(tx.get(arrival.seq).await?);
+            }
+        }
+        None => {}
+    }
+    let parties = [visitor.session.id.clone(), letter.to.id()];
+    let is_shared = |first: &MessageRecord| {
+        parties.iter().all(|party| first.sender() == Some(party) || first.to.contains(party))
+    };
+    Ok(candidates.into_iter().find(is_shared).map(|first| first.id))
+}
+
+/// Refuses a letter that the pair does not allow, and returns the crossings that it leaves its
+/// recipient with.
+async fn admit(tx: &mut Tx<'_>, visitor: &Visitor<'_>, letter: &Letter) -> Result<u32> {
+    let to: SessionId = letter.to.id();
+    let dealings = access::dealings(tx, visitor.pair, &to).await?;
+    let is_reply = letter.kind == MessageKind::Answer
+        || letter.crossings == 0
+            && letter.kind != MessageKind::Prompt
+            && dealings.callees.contains(&visitor.session.id);
+    if is_reply {
+        return Ok(receipts::mailbox(tx, &to).await?.crossings);
+    }
+    let recipient = tx.get::<SessionRecord>(&to).await?;
+    if !recipient.is_some_and(|recipient| recipient.is_linked_across(&visitor.session)) {
+        visitor.must_have(PairLevel::Prompt)?;
+    }
+    if letter.crossings > tx.limits.crossings {
+        return Err(access::too_far(tx.limits.crossings));
+    }
+    let mut dealings = dealings;
+    access::remember(&mut dealings.callers, &visitor.session.id);
+    tx.put(dealings);
+    Ok(letter.crossings.max(1))
+}
+
+async fn send(tx: &mut Tx<'_>, visitor: &Visitor<'_>, letter: &Letter) -> Result<Sent> {
+    use MessageKind::{Decision, Handoff, Note, Question, Request};
+    let Letter { to, text, artifacts, .. } = letter;
+    match (letter.kind, &letter.reply_to) {
+        (MessageKind::Answer, Some(question)) => {
+            let answer = Answer::new(question.as_str(), text).artifacts(artifacts);
+            visitor.run(tx, answer.phase(letter.phase.unwrap_or_default())).await
+        }
+        (MessageKind::Prompt, _) => visitor.run(tx, Prompt::new(to.as_str(), text)).await,
+        (kind @ (Note | Question | Request | Decision | Handoff), _) => {
+            let mut post = Post::note(text).to([to.as_str()]).artifacts(artifacts);
+            post.subject.clone_from(&letter.subject);
+            post.thread = thread_of(tx, visitor, letter).await?;
+            // A handoff has been put together already, and is checked as any other text is.
+            post.admit(&mut Input::new(tx.host))?;
+            post.kind = kind;
+            Box::pin(post.apply(tx, &visitor.actor)).await
+        }
+        _ => Err(Error::invalid("kind", "takes a kind that a session can send")),
+    }
+}
+
+pub(super) async fn take(tx: &mut Tx<'_>, visitor: &Visitor<'_>, letter: &Letter) -> Result<()> {
+    let (sender, crossings) = (&visitor.session.id, admit(tx, visitor, letter).await?);
+    // Its message builds on its mailbox, as any session's does.
+    let mailbox = receipts::mailbox(tx, sender).await?;
+    tx.put(Mailbox { hops: letter.hops.saturating_sub(1), crossings, ..mailbox });
+    let sent = send(tx, visitor, letter).await?;
+    if letter.kind != MessageKind::Answer
+        && sent.deliveries.iter().any(|delivery| delivery.session_id.as_str() != letter.to.as_str())
+    {
+        return Err(Error::invalid("to", "takes a session's id, not its handle"));
+    }
+    if let Some(copy) = messages::by_id(tx, &sent.message_id).await? {
+        tx.put(Arrival { sender: sender.clone(), original: letter.id.id(), seq: copy.seq });
+        tx.put(MessageRecord { original: Some(letter.id.id()), ..copy });
+    }
+    Ok(())
+}
+
+pub(super) async fn take_receipt(
+    tx: &mut Tx<'_>,
+    pair: &PairRecord,
+    from: &Name,
+    message: &Name,
+    state: ReceiptState,
+) -> Result<()> {
+    if let Some(receipt) = receipts::find(tx, &pair.local(from), &message.id()).await? {
+        // Only the answer itself, once it is stored here, makes a question answered.
+        receipts::advance(tx, receipt, state.min(ReceiptState::Acknowledged)).await?;
+    }
+    Ok(())
+}
+
+pub(super) async fn take_end(
+    tx: &mut Tx<'_>,
+    pair: &PairRecord,
+    from: &Name,
+    message: &Name,
+    standing: Standing,
+) -> Result<()> {
+    for arrival in arrivals(tx, &pair.local(from), message).await? {
+        if let Some(copy) = tx.get(arrival.seq).await?.filter(|_| standing != Standing::Current) {
+            messages::end(tx, copy, standing).await?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) async fn take_refusal(tx: &mut Tx<'_>, to: &SessionId, id: &MessageId) -> Result<()> {
+    if let Some(receipt) = receipts::find(tx, to, id).await? {
+        let receipt = ReceiptRecord { refused: true, ..receipt };
+        tx.put(receipt.clone());
+        receipts::settle(tx, receipt).await?;
+    }
+    Ok(())
+}

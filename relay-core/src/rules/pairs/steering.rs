@@ -1,0 +1,97 @@
+//! What only the level `full` allows: steering sessions, and answering their user questions.
+
+use relay_protocol::*;
+
+use super::{access, outbox, requests::Visitor};
+use crate::{
+    Result,
+    machines::pair::is_remote,
+    records::{
+        SessionRecord,
+        wire::{Name, Wish},
+    },
+    rules::{Actor, Input, Rule, Tx, attention::user_questions, callers::forbidden, sessions},
+};
+
+async fn ask(tx: &mut Tx<'_>, actor: &Actor, stand_in: &SessionRecord, wish: Wish) -> Result<()> {
+    let pair = access::must_use(tx, actor, stand_in, PairLevel::Full).await?;
+    let own = actor.session(tx).await?;
+    // There it acts with the rights of the owner's agents, so here it must have them.
+    if own.member != MemberId::owner() && !actor.administers(Role::Admin) {
+        return Err(forbidden("only the owner's agents, and admins, steer across a pair"));
+    }
+    outbox::request(tx, &pair, &own, wish).await
+}
+
+/// Passes an order on if `name` is on a paired relay, and then returns the stand-in's id.
+pub(in crate::rules) async fn forward(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    name: &SessionRef,
+    order: impl FnOnce(Name) -> Wish,
+) -> Result<Option<SessionId>> {
+    if !is_remote(name) {
+        return Ok(None);
+    }
+    let stand_in = sessions::find(tx, actor, name).await?;
+    ask(tx, actor, &stand_in, order(Name::of(&stand_in.id))).await?;
+    Ok(Some(stand_in.id))
+}
+
+pub(in crate::rules) fn wish_of(update: &UpdateSession, to: Name) -> Wish {
+    let UpdateSession { title, model, effort, mode, cwd, settings, group, .. } = update.clone();
+    let profile = Box::new(make!(Profile { title, model, effort, mode, cwd, settings }));
+    Wish::Update { to, profile, group }
+}
+
+pub(super) fn update_of(to: &Name, profile: &Profile, group: &Option<String>) -> UpdateSession {
+    let (mut update, profile) = (UpdateSession::new(to.as_str()), profile.clone());
+    (update.title, update.model, update.effort) = (profile.title, profile.model, profile.effort);
+    (update.mode, update.cwd, update.settings) = (profile.mode, profile.cwd, profile.settings);
+    update.group.clone_from(group);
+    update
+}
+
+pub(super) async fn take(tx: &mut Tx<'_>, visitor: &Visitor<'_>, order: impl Rule) -> Result<()> {
+    visitor.must_have(PairLevel::Full)?;
+    visitor.run(tx, order).await.map(drop)
+}
+
+/// Passes on what a person has made of a paired relay's user question.
+pub(in crate::rules) async fn forward_settlement(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    settled: &UserQuestion,
+) -> Result<()> {
+    let stand_in = tx.need(&settled.session_id).await?;
+    // By number, since the option's text may have been shortened on its way here.
+    let picked = settled.options.iter().position(|option| Some(option) == settled.option.as_ref());
+    let (option, text) = (picked.map(|at| at + 1), settled.answer.clone());
+    ask(tx, actor, &stand_in, Wish::Settle { question: Name::of(&settled.id), option, text }).await
+}
+
+pub(super) async fn take_settlement(
+    tx: &mut Tx<'_>,
+    visitor: &Visitor<'_>,
+    id: &Name,
+    option: Option<usize>,
+    text: &Option<String>,
+) -> Result<()> {
+    visitor.must_have(PairLevel::Full)?;
+    if !visitor.session.stand_in.as_ref().is_some_and(|stand_in| stand_in.human) {
+        return Err(forbidden("only a person can answer a question that is meant for one"));
+    }
+    let unknown = || Error::new(ErrorCode::NotFound, "there is no such question");
+    let mut question: UserQuestion = tx.get(id.as_str()).await?.ok_or_else(unknown)?;
+    let by = format!("a person at the paired relay {}", visitor.pair.relay);
+    let mut text = text.clone();
+    Input::new(tx.host).optional("text", &mut text, tx.limits.detail_chars)?;
+    let option = option.map(|number| {
+        let option = number.checked_sub(1).and_then(|at| question.options.get(at));
+        option.cloned().ok_or_else(|| Error::invalid("option", "takes an option's number"))
+    });
+    match (option.transpose()?, text) {
+        (None, None) => user_questions::dismiss(tx, &mut question, &by).await.map(drop),
+        answer => user_questions::answer(tx, &mut question, answer, &by).await.map(drop),
+    }
+}

@@ -1,0 +1,131 @@
+use super::*;
+use crate::teams::supervised;
+
+on_every_store!(
+    events_cross_with_their_text_only_at_the_full_level,
+    a_gap_is_reported_with_what_was_kept_and_dropped,
+    events_older_than_a_week_are_dropped,
+    quiet_hours_apply_to_the_replay,
+    a_stall_is_seen_from_the_roster_but_not_in_a_gap,
+    a_first_subscription_needs_the_far_sides_approval,
+);
+
+fn watch(lead: &Client, events: impl IntoIterator<Item = WatchEvent>) -> Result<Subscription> {
+    lead.call(Subscribe::new().sessions(["rack/tests"]).events(events))
+}
+
+fn turn(session: &Client, reply: &str) {
+    session.call(Report::new(Happening::UserPrompt)).unwrap();
+    session.call(Report::new(Happening::TurnEnded).text(reply)).unwrap();
+}
+
+/// Lets time pass with the two relays in contact.
+fn stay_in_touch(pairing: &Pairing<'_>, seconds: u64) {
+    pairing.sync();
+    for _ in 0..seconds / 50 {
+        pairing.world.run_for(50);
+        pairing.sync();
+    }
+}
+
+fn events_cross_with_their_text_only_at_the_full_level(world: World) {
+    let (pairing, lead, tests) = Pairing::with_agents(&world, PairLevel::Read);
+    let everyone = pairing.unlocked("everyone");
+    everyone.call(Subscribe::new().sessions(["all"])).unwrap();
+    let subscription = watch(&lead, [WatchEvent::TurnEnd, WatchEvent::AllIdle]).unwrap();
+    pairing.sync();
+    turn(&tests, "Private");
+    stay_in_touch(&pairing, 50);
+    let notice = told(&lead, "rack/tests turn_end");
+    assert!(notice.contains("all_idle") && !notice.contains("Private"), "{notice}");
+    assert_eq!(peek(&everyone), []);
+
+    pairing.rack.call(SetPair::new("laptop", PairLevel::Full)).unwrap();
+    turn(&tests, "Green");
+    stay_in_touch(&pairing, 50);
+    told(&lead, r#"rack/tests turn_end: "Green""#);
+
+    lead.call(Unsubscribe::new(subscription.id)).unwrap();
+    pairing.sync();
+    turn(&tests, "Unheard");
+    assert_eq!(Pairing::pair(&pairing.rack).queued, 0);
+}
+
+fn a_gap_is_reported_with_what_was_kept_and_dropped(world: World) {
+    let world = world.with_limits(|limits| limits.replay_events = 3);
+    let (pairing, lead, tests) = Pairing::with_agents(&world, PairLevel::Full);
+    watch(&lead, [WatchEvent::TurnEnd]).unwrap();
+    pairing.sync();
+    world.run_for(2 * MINUTE);
+    told(&lead, "the paired relay rack is down");
+
+    (1..=5).for_each(|number| turn(&tests, &format!("turn {number}")));
+    assert_eq!(Pairing::pair(&pairing.rack).queued, 3);
+    stay_in_touch(&pairing, 50);
+    let notice = told(&lead, "rack is back: of your events from the gap, 3 kept and 2 dropped");
+    let listed: Vec<_> = (1..=5).filter(|n| notice.contains(&format!("turn {n}"))).collect();
+    assert_eq!(listed, [3, 4, 5]);
+}
+
+fn events_older_than_a_week_are_dropped(world: World) {
+    let (pairing, lead, tests) = Pairing::with_agents(&world, PairLevel::Full);
+    watch(&lead, [WatchEvent::TurnEnd]).unwrap();
+    pairing.sync();
+    turn(&tests, "Old");
+    world.run_for(7 * DAY + 1);
+    turn(&tests, "New");
+    told(&lead, "is down");
+    stay_in_touch(&pairing, 50);
+    let notice = told(&lead, "1 kept and 1 dropped");
+    assert!(notice.contains("New") && !notice.contains("Old"), "{notice}");
+}
+
+fn quiet_hours_apply_to_the_replay(world: World) {
+    let (pairing, lead, tests) = Pairing::with_agents(&world, PairLevel::Full);
+    let quiet = QuietHours::new("09:05", "09:15", "UTC");
+    lead.call(Subscribe::new().sessions(["rack/tests"]).quiet_hours(quiet)).unwrap();
+    pairing.sync();
+    turn(&tests, "Early");
+    world.run_for(6 * MINUTE);
+    told(&lead, "is down");
+    stay_in_touch(&pairing, 8 * MINUTE);
+    assert_eq!(peek(&lead), []);
+    stay_in_touch(&pairing, 2 * MINUTE);
+    told(&lead, r#"2027-01-04T09:00:00Z rack/tests turn_end: "Early""#);
+}
+
+fn a_stall_is_seen_from_the_roster_but_not_in_a_gap(world: World) {
+    let (pairing, lead, tests) = Pairing::with_agents(&world, PairLevel::Read);
+    let stalls = Subscribe::new().events([WatchEvent::Stalled]).stalled_minutes(3);
+    lead.call(stalls.sessions(["rack/tests"])).unwrap();
+    tests.call(Report::new(Happening::UserPrompt)).unwrap();
+    pairing.sync();
+    world.run_for(5 * MINUTE);
+    assert!(!told(&lead, "is down").contains("stalled"));
+    stay_in_touch(&pairing, 5 * MINUTE);
+    told(&lead, "rack/tests stalled");
+}
+
+fn a_first_subscription_needs_the_far_sides_approval(world: World) {
+    let world = supervised(&world);
+    let (pairing, lead, tests) = Pairing::with_agents(&world, PairLevel::Read);
+    let approve = |side: &Workspace| {
+        let approval = side.call(ListApprovals::new()).unwrap().approvals.remove(0);
+        side.person(MemberId::owner()).call(Decide::new(approval.id, true)).unwrap();
+        pairing.sync();
+        told(&lead, "has approved");
+    };
+    assert_eq!(code(watch(&lead, [WatchEvent::Error])), ErrorCode::ApprovalRequired);
+    approve(&pairing.laptop);
+    watch(&lead, [WatchEvent::Error]).unwrap();
+    pairing.sync();
+    told(&lead, "approval_required");
+    assert_eq!(lead.call(ListSubscriptions::new()).unwrap().subscriptions, []);
+
+    approve(&pairing.rack);
+    watch(&lead, [WatchEvent::Error]).unwrap();
+    pairing.sync();
+    tests.call(Report::new(Happening::Error)).unwrap();
+    pairing.sync();
+    told(&lead, "rack/tests error");
+}
