@@ -18,6 +18,7 @@
 //! | give one client program the tools on stdio | [`mcp`] | |
 //! | host workspaces, alone or inside your own service | `http::Server` | `http` |
 //! | call such a server | `Remote` | `client` |
+//! | pair a relay with such a server | `HttpTransport` | `client` |
 
 mod caller;
 #[cfg(feature = "http")]
@@ -30,4 +31,4 @@ mod wire;
 
 pub use caller::{Caller, ListedTool};
 #[cfg(feature = "client")]
-pub use remote::Remote;
+pub use remote::{HttpTransport, Remote};

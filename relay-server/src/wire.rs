@@ -3,7 +3,7 @@
 use relay_core::{Error, Open, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use url::Url;
+use url::{Host, Url};
 
 use crate::ListedTool;
 
@@ -68,4 +68,12 @@ pub(crate) fn web_address(field: &str, text: &str) -> Result<Url> {
         return Err(Error::invalid(field, "takes no user, password or query"));
     }
     Ok(url)
+}
+
+pub(crate) fn is_loopback(host: &Host) -> bool {
+    match host {
+        Host::Domain(name) => name == "localhost",
+        Host::Ipv4(address) => address.is_loopback(),
+        Host::Ipv6(address) => address.is_loopback(),
+    }
 }

@@ -6,6 +6,7 @@ use axum::{
     Json,
     body::Body,
     extract::{Request as HttpRequest, State},
+    http::header::CONTENT_TYPE,
     response::{IntoResponse, Response as HttpResponse},
 };
 use relay_core::{Client, Enrolled, Error, ErrorCode, Redeem, Request, Response, tools::ToolSet};
@@ -16,7 +17,7 @@ use serde_json::{Value, json};
 
 use super::{
     Server,
-    auth::{Arrival, Visitor},
+    auth::{Arrival, Visitor, bearer},
     body::{self, Bounded},
     refusal::Refusal,
 };
@@ -121,6 +122,23 @@ pub(super) async fn join(
     let enrolled = workspace.call(redeem).await;
     server.0.throttle.conclude(&attempt, &enrolled);
     Ok(Json(enrolled?))
+}
+
+/// A pair's key is checked by the relay alone, since no member is behind it.
+pub(super) async fn pair(
+    State(server): State<Server>,
+    Arrival { workspace, peer }: Arrival,
+    request: HttpRequest,
+) -> Result<HttpResponse, Refusal> {
+    let ((head, body), throttle) = (request.into_parts(), &server.0.throttle);
+    let key = bearer(&head.headers)?;
+    let attempt = throttle.attempt(peer, (workspace.id(), key))?;
+    let _slot = throttle.enter(workspace.id(), Some(attempt.as_member()))?;
+    let batch = String::from_utf8(body::read(body, &server.0.limits).await?.into());
+    let batch = batch.map_err(|_| Error::invalid("body", "takes JSON in UTF-8"))?;
+    let reply = server.unless_stopping(workspace.accept(key, batch)).await;
+    throttle.conclude(&attempt, &reply);
+    Ok(([(CONTENT_TYPE, "application/json")], reply?).into_response())
 }
 
 /// Anyone may ask, so the cause of a failure goes to the log and not into the reply.

@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use axum::{
     extract::{ConnectInfo, FromRequestParts, RawPathParams},
     http::{
+        HeaderMap,
         header::{AUTHORIZATION, COOKIE},
         request::Parts,
     },
@@ -33,15 +34,17 @@ pub struct Tokens;
 #[async_trait]
 impl Authenticate for Tokens {
     async fn authenticate(&self, request: &Parts, workspace: &Workspace) -> Result<Client> {
-        let header = request.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok());
-        match header.and_then(|header| header.split_once(' ')) {
-            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => {
-                Ok(workspace.with_token(token))
-            }
-            _ => {
-                let message = "send your token in the header Authorization: Bearer TOKEN";
-                Err(Error::new(ErrorCode::Unauthenticated, message))
-            }
+        bearer(&request.headers).map(|token| workspace.with_token(token))
+    }
+}
+
+pub(super) fn bearer(headers: &HeaderMap) -> Result<&str> {
+    let header = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok());
+    match header.and_then(|header| header.split_once(' ')) {
+        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => Ok(token),
+        _ => {
+            let message = "send your token in the header Authorization: Bearer TOKEN";
+            Err(Error::new(ErrorCode::Unauthenticated, message))
         }
     }
 }

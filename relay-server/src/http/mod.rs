@@ -13,15 +13,7 @@
 //! # Ok(()) }
 //! ```
 //!
-//! | Route | Job |
-//! |---|---|
-//! | `POST /workspaces/{id}/mcp` | Keyed MCP over streamable HTTP |
-//! | `POST /workspaces/{id}/call` | One command, or a wait |
-//! | `POST /workspaces/{id}/tools` | The tools, bound to a conversation |
-//! | `GET /workspaces/{id}/events` | The event log, as server-sent events |
-//! | `POST /workspaces/{id}/join` | Redeems an invitation |
-//! | `GET /workspaces/{id}/` | The room page, whose files are under `/room/` |
-//! | `GET /schema.json`, `/health`, `/metrics` | For programs and operators |
+//! The manual's page on servers lists the routes.
 
 mod api;
 mod auth;
@@ -98,6 +90,7 @@ impl Server {
             .route("/workspaces/{workspace}/call", post(api::call))
             .route("/workspaces/{workspace}/tools", post(api::tools))
             .route("/workspaces/{workspace}/events", get(events::stream))
+            .route("/workspaces/{workspace}/pair", post(api::pair))
             .route("/schema.json", get(schema::publish));
         if self.0.invitations {
             router = router.route("/workspaces/{workspace}/join", post(api::join));

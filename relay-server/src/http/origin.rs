@@ -18,7 +18,7 @@ use relay_core::{Error, ErrorCode, Result, WorkspaceId};
 use url::Host;
 
 use super::{Server, refusal::Refusal};
-use crate::wire::web_address;
+use crate::wire::{is_loopback, web_address};
 
 pub(super) struct Origins {
     public_url: Option<String>,
@@ -89,14 +89,6 @@ fn authority(request: &Parts) -> Option<&str> {
     match request.headers.get(HOST) {
         Some(host) => host.to_str().ok(),
         None => request.uri.authority().map(Authority::as_str),
-    }
-}
-
-fn is_loopback(host: &Host) -> bool {
-    match host {
-        Host::Domain(name) => name == "localhost",
-        Host::Ipv4(address) => address.is_loopback(),
-        Host::Ipv6(address) => address.is_loopback(),
     }
 }
 

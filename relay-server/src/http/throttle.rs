@@ -59,6 +59,13 @@ pub(super) struct Attempt {
     credential: u64,
 }
 
+impl Attempt {
+    /// A name under which to count the requests of a credential that is no member's.
+    pub(super) fn as_member(&self) -> MemberId {
+        format!("#{:x}", self.credential).into()
+    }
+}
+
 impl Throttle {
     pub(super) fn new(limits: &HttpLimits) -> Self {
         let (second, minute) = (Duration::from_secs(1), Duration::from_secs(60));

@@ -71,6 +71,17 @@ impl Link {
         body: &impl Serialize,
         wait: Duration,
     ) -> Result<String> {
+        let body =
+            serde_json::to_string(body).map_err(|error| Error::invalid("arguments", error))?;
+        self.post_text(path, body, wait).await
+    }
+
+    pub(super) async fn post_text(
+        &self,
+        path: &str,
+        body: String,
+        wait: Duration,
+    ) -> Result<String> {
         let patience = self.timeout.saturating_add(wait);
         let exchange = tokio::time::timeout(patience, self.exchange(self.request(path, body)?));
         let (status, reply) = exchange.await.map_err(|_| {
@@ -91,7 +102,7 @@ impl Link {
         }))
     }
 
-    fn request(&self, path: &str, body: &impl Serialize) -> Result<Request<Full<Bytes>>> {
+    fn request(&self, path: &str, body: String) -> Result<Request<Full<Bytes>>> {
         let mut request =
             Request::post(format!("{}/{path}", self.base)).header(CONTENT_TYPE, "application/json");
         if let Some(token) = &self.token {
@@ -100,7 +111,7 @@ impl Link {
         if let Some(key) = &self.key {
             request = request.header(SESSION_KEY, secret_header("session_key", "", key)?);
         }
-        let body = serde_json::to_vec(body).map_err(|error| Error::invalid("arguments", error))?;
+
         request.body(body.into()).map_err(|error| Error::invalid("server", error))
     }
 

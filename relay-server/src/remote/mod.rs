@@ -1,10 +1,12 @@
 //! A client of a relay server.
 
 mod link;
+mod pair;
 
 use std::{fmt, sync::Arc, time::Duration};
 
 use link::Link;
+pub use pair::HttpTransport;
 use relay_core::{
     Command, Effects, Enrolled, Error, ErrorCode, EventPage, LeaseEffects, MessageId, Open, Poll,
     ReadEvents, Redeem, Request, RequestId, Result, Secret, Waited,
