@@ -67,7 +67,10 @@ const recipients = (receipts) => receipts.map((receipt) => receipt.session_id);
 /** @param {Json} status @param {Json} [question] What it answers. @returns {HTMLElement} */
 function card({ message, receipts }, question) {
   const [ended, from] = [message.status && message.status !== "current", message.from_session_id];
-  const states = receipts.map((/** @type {Json} */ receipt) => tag(receipt.state, `${nameOf(receipt.session_id)}: ${receipt.state}`));
+  const states = receipts.map((/** @type {Json} */ { session_id, refused, state: reached }) => {
+    const word = refused ? "refused" : reached;
+    return tag(word, `${nameOf(session_id)}: ${word}`);
+  });
   // The relay's own notices are many and written for models, so they are folded.
   if (message.kind === "notice") {
     const summary = el("summary", {}, el("span.gist", {}, message.text.split("\n")[0]), states, time(message.sent_at));
@@ -83,6 +86,7 @@ function card({ message, receipts }, question) {
       faint(`to ${message.room ? "the room" : recipients(receipts).map(nameOf).join(", ")}`),
       tag(message.kind, message.phase === "progress" ? "progress" : message.kind),
       ended && tag(message.status),
+      message.conflicts_with && tag("conflict", "in conflict"),
       gap(),
       time(message.sent_at),
     ),

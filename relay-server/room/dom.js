@@ -35,7 +35,7 @@ const TONES = Object.entries({
   good: "online live answered acknowledged complete done",
   accent: "working question request prompt retrieved submitted starting decision handoff",
   warn: "idle waiting approval reconnecting held now",
-  bad: "blocked",
+  bad: "blocked refused conflict",
 });
 
 /** @param {string} word @returns {string} */

@@ -12,7 +12,7 @@ export async function load() {
   const reading = [call("list_approvals"), call("list_user_questions"), call("check", { peek: true })];
   const [{ approvals }, { questions }, { inbox }] = await Promise.all(reading);
   const pending = [...approvals, ...questions].filter((item) => item.state === "pending");
-  const mail = [...inbox.messages].sort((a, b) => a.seq - b.seq);
+  const mail = await Promise.all([...inbox.messages].sort((a, b) => a.seq - b.seq).map(whole));
   await meet([...pending.flatMap((item) => [item.session_id, item.asker_id]), ...mail.map((message) => message.from_session_id)]);
 
   const items = /** @type {[string, HTMLElement][]} */ ([
@@ -24,6 +24,11 @@ export async function load() {
   fill(byId("inbox-list"), items, "Nothing is waiting for you.");
   for (const badge of document.querySelectorAll("[data-waiting]")) badge.textContent = waiting ? String(waiting) : "";
   document.title = `${waiting ? `(${waiting}) ` : ""}${workspace} · Relay`;
+}
+
+/** @param {Json} message @returns {Promise<Json>} */
+async function whole(message) {
+  return message.truncated ? (await call("read_message", { event_id: message.id, peek: true })).message : message;
 }
 
 /** @param {Json} approval @returns {HTMLElement} */
@@ -68,7 +73,7 @@ function mailCard(message) {
   return el(
     "article.card",
     {},
-    row(strong(nameOf(message.from_session_id)), tag(message.kind), gap(), time(message.sent_at)),
+    row(strong(nameOf(message.from_session_id)), tag(message.kind), message.conflicts_with && tag("conflict", "in conflict"), gap(), time(message.sent_at)),
     message.subject && strong(message.subject),
     text(message.text),
     owed ? onSubmit(el("form", {}, box, row(gap(), dismiss, el("button.primary", {}, "Reply"))), reply) : row(gap(), dismiss),

@@ -17,7 +17,7 @@ import * as tasks from "./tasks.js";
 const PANES = new Map(
   /** @type {[Pane, RegExp][]} */ ([
     [header, /^(workspace|member)\./],
-    [sessions, /^(session|intent|claim|member|groups)\./],
+    [sessions, /^(session|intent|claim|member|groups|pair)\./],
     [inbox, /^(message|receipt|approval|user_question)\./],
     [conversation, /^(message\.|receipt\.|session\.placed)/],
     [tasks, /^task\./],
@@ -78,7 +78,8 @@ async function follow() {
         if (name === "end") throw new Refusal(data);
         if (name === "ready") failures = 0;
         if (name === "ready") showConnection("live");
-        if (name === "gap") conversation.outdate();
+        // A new decision may conflict with any that is shown.
+        if (name === "gap" || data.kind === "decision") conversation.outdate();
         if (data.message_id) conversation.outdate(data.message_id);
         const everything = name === "ready" || name === "gap";
         reload(...[...PANES].filter(([, events]) => everything || events.test(data.type)).map(([pane]) => pane));
@@ -126,9 +127,9 @@ byId("earlier").onclick = () => {
   conversation.showEarlier();
   reload(conversation);
 };
-// Presence fades with time alone, which no event reports.
+// Presence fades and approvals lapse with time alone, which no event reports.
 setInterval(() => {
   refreshTimes();
-  if (!document.hidden) reload(sessions, routines);
+  if (!document.hidden) reload(sessions, inbox, routines);
 }, 20_000);
 follow();

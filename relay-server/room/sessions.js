@@ -3,7 +3,7 @@
 import { call } from "./api.js";
 import { offerRecipients, writeTo } from "./conversation.js";
 import { button, byId, dialog, el, faint, field, fill, gap, labelled, row, strong, tag, text, time, toneOf } from "./dom.js";
-import { administers, oversees, state } from "./state.js";
+import { administers, nameOf, oversees, state } from "./state.js";
 
 /** @typedef {import("./api.js").Json} Json */
 
@@ -39,12 +39,14 @@ export function draw() {
     const about = [handle, person, provider, task, title, workspace, branch, intent?.summary].join(" ").toLowerCase();
     return words.every((/** @type {string} */ word) => about.includes(word));
   });
-  const agents = new Map(shown.filter((session) => session.kind === "agent").map((session) => [session.id, session]));
+  const agents = new Map(shown.filter((session) => !isPerson(session)).map((session) => [session.id, session]));
   /** @type {[string, HTMLElement][]} */
   const items = [];
+  /** @param {string} id */
+  const isEmptyGroup = (id) => !words.length && known.groups.some((group) => group.id === id && !group.size);
   /** @param {string} key @param {HTMLElement | false} title @param {Json[]} members */
   const section = (key, title, members) => {
-    if (title && members.length) items.push([key, title]);
+    if (title && (members.length || isEmptyGroup(key))) items.push([key, title]);
     for (const [session, depth] of trees(members)) {
       items.push([session.id, card(session, depth)]);
       agents.delete(session.id);
@@ -55,10 +57,15 @@ export function draw() {
     section(group.id, heading(group.name, administers() && button("Arrange", () => arrange(group.id))), members);
   });
   section("rest", items.length > 0 && heading("Not in a group"), [...agents.values()]);
-  section("people", heading("People"), shown.filter((session) => session.kind === "human"));
+  section("people", heading("People"), shown.filter(isPerson));
   if (known.cut) items.push(["cut", el("p.empty", {}, "Only the most recent sessions are listed and searched.")]);
   fill(byId("session-list"), items, words.length ? "No session matches." : "No one else is here yet. An agent appears at its first call.");
 }
+
+/** A paired relay's people are listed as people, though the relay gives them no rights. @param {Json} session */
+const isPerson = (session) => session.kind === "human" || (Boolean(session.relay) && session.provider === "human");
+/** @param {Json} session @returns {string | undefined} */
+const parentOf = (session) => session.parent_id ?? (session.relay ? session.paired_parent_id : undefined);
 
 /** Each session followed by its children, with its depth. @param {Json[]} sessions @returns {[Json, number][]} */
 function trees(sessions) {
@@ -66,9 +73,9 @@ function trees(sessions) {
   /** @type {(session: Json, depth: number) => [Json, number][]} */
   const tree = (session, depth) => [
     [session, depth],
-    ...sessions.filter((child) => child.parent_id === session.id).flatMap((child) => tree(child, depth + 1)),
+    ...sessions.filter((child) => parentOf(child) === session.id).flatMap((child) => tree(child, depth + 1)),
   ];
-  return sessions.filter((session) => !ids.has(session.parent_id)).flatMap((root) => tree(root, 0));
+  return sessions.filter((session) => !ids.has(parentOf(session))).flatMap((root) => tree(root, 0));
 }
 
 /** @param {string} name @param {HTMLElement | false} [control] @returns {HTMLElement} */
@@ -77,10 +84,12 @@ const heading = (name, control) => el("div.row.group", {}, el("h3", {}, name), c
 /** @param {Json} session @param {number} depth @returns {HTMLElement} */
 function card(session, depth) {
   const { id, intent, status, presence } = session;
-  const [isAgent, reachable] = [session.kind === "agent", session.state !== "closed"];
+  const [isAgent, reachable] = [!isPerson(session), session.state !== "closed"];
   const claims = known.claims.filter((claim) => claim.session_id === id);
-  const name = isAgent ? session.handle : session.person;
+  const name = isAgent || session.relay ? session.handle : session.person;
   const write = reachable && button("Write", () => writeTo(id));
+  /** @param {Json} claim */
+  const free = ({ resource }) => button("Free", () => call("release_claim", { resource, holder: id }));
   return el(
     `article.card.depth-${Math.min(depth, 3)}`,
     { ariaLabel: name },
@@ -96,12 +105,13 @@ function card(session, depth) {
     isAgent && text(session.recap || session.title),
     labelled("Status", status?.note),
     intent && intent.state !== "done" && labelled(`Intent (${intent.mode})`, intent.summary),
-    claims.map((claim) => el("p", {}, faint(claim.mode === "shared" ? "Shares " : "Holds "), el("code", {}, claim.resource))),
+    claims.map((claim) => el("p", {}, faint(claim.mode === "shared" ? "Shares " : "Holds "), el("code", {}, claim.resource), " ", free(claim))),
+    !session.relay && session.paired_parent_id && labelled("Under", nameOf(session.paired_parent_id)),
     isAgent &&
       row(
         faint([session.person, session.provider, session.branch].filter(Boolean).join(" · ")),
         gap(),
-        reachable && oversees(session) && button("Group", () => regroup(id)),
+        reachable && !session.relay && oversees(session) && button("Group", () => regroup(id)),
         write,
       ),
   );
