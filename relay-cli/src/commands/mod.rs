@@ -1,6 +1,7 @@
 //! The subcommands, one module to a noun.
 
 mod approvals;
+mod claims;
 mod completions;
 mod harness;
 mod hook;
@@ -8,6 +9,7 @@ mod log;
 mod mail;
 mod mcp;
 mod members;
+mod pair;
 mod pause;
 mod questions;
 pub(crate) mod serve;
@@ -51,6 +53,8 @@ pub(crate) enum Command {
     Ack(mail::Ack),
     /// List the tasks that agents share, or show one
     Tasks(tasks::Tasks),
+    /// List what sessions have claimed, or free a claim
+    Claims(claims::Claims),
     /// Print the workspace's events
     Log(log::Log),
     /// List what agents are waiting for you to decide
@@ -75,6 +79,8 @@ pub(crate) enum Command {
     Members(members::Members),
     /// Show and arrange trees, scopes, groups and spawning
     Team(team::Team),
+    /// Connect this workspace with one on another relay
+    Pair(pair::Pair),
     /// Write the workspace to a file of JSON Lines
     Export(upkeep::Export),
     /// Make the workspace from an export
@@ -105,6 +111,7 @@ impl Command {
             Self::Reply(reply) => reply.run(&context()?),
             Self::Ack(ack) => ack.run(&context()?),
             Self::Tasks(tasks) => tasks.run(&context()?),
+            Self::Claims(claims) => claims.run(&context()?),
             Self::Log(log) => log.run(&context()?),
             Self::Questions(questions) => questions.run(&context()?),
             Self::Answer(answer) => answer.run(&context()?),
@@ -117,6 +124,7 @@ impl Command {
             Self::Join(join) => join.run(&context()?),
             Self::Members(members) => members.run(&context()?),
             Self::Team(team) => team.run(&context()?),
+            Self::Pair(pair) => pair.run(&context()?),
             Self::Export(export) => export.run(&context()?),
             Self::Import(import) => import.run(&context()?),
             Self::Prune(prune) => prune.run(&context()?),

@@ -1,6 +1,7 @@
 //! `relay serve`.
 
 mod activity;
+mod dialler;
 mod launcher;
 mod recipes;
 mod settings;
@@ -10,7 +11,7 @@ use std::{env, io, time::Duration};
 use activity::Feed;
 use clap::Args;
 use launcher::Launcher;
-use relay_core::Relay;
+use relay_core::{AnnounceRestart, Relay};
 use relay_server::http::Server;
 use serde_json::json;
 pub(crate) use settings::Settings;
@@ -33,6 +34,9 @@ pub(crate) struct Serve {
     /// Where others reach this server, such as https://relay.example.com
     #[arg(long, value_name = "URL")]
     public_url: Option<String>,
+    /// Tell sessions that watch for relay_restarted that this start is one, and who wanted it
+    #[arg(long, value_name = "WHO")]
+    restarted_by: Option<String>,
 }
 
 impl Serve {
@@ -43,13 +47,18 @@ impl Serve {
         settings.public_url = self.public_url.or(settings.public_url);
         let relay = context.relay()?;
         let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
-        let outcome = runtime.block_on(serve(context, &settings, relay));
+        let outcome = runtime.block_on(serve(context, &settings, relay, self.restarted_by));
         runtime.shutdown_timeout(Duration::from_secs(1));
         outcome
     }
 }
 
-async fn serve(context: &Context, settings: &Settings, relay: Relay) -> Outcome {
+async fn serve(
+    context: &Context,
+    settings: &Settings,
+    relay: Relay,
+    restarted_by: Option<String>,
+) -> Outcome {
     let server = settings.server(relay.clone())?;
     let address = settings.listen.as_deref().unwrap_or(DEFAULT_ADDRESS);
     let listener = TcpListener::bind(address).await.map_err(|cause| match cause.kind() {
@@ -64,6 +73,10 @@ async fn serve(context: &Context, settings: &Settings, relay: Relay) -> Outcome 
     if let Some(sources) = &settings.activity {
         tokio::spawn(Feed::start(context, sources, own.clone())?);
     }
+    if let Some(who) = restarted_by {
+        own.call(AnnounceRestart::new().wanted_by(who)).await?;
+    }
+    tokio::spawn(dialler::run(relay.clone(), context.config.clone()));
     let launcher = match &settings.launch {
         Some(recipes) => Some(Launcher::new(context, recipes, own).await?),
         None => None,

@@ -4,6 +4,7 @@ mod activity;
 #[cfg(feature = "postgres")]
 mod failover;
 mod launching;
+mod pairing;
 
 use std::{
     fs::{self, File},
@@ -32,8 +33,12 @@ struct Served {
 
 impl Served {
     fn start(machine: &Machine, arguments: &[&str]) -> Self {
+        Self::start_on(machine, "127.0.0.1:0", arguments)
+    }
+
+    fn start_on(machine: &Machine, address: &str, arguments: &[&str]) -> Self {
         let log = File::options().create(true).append(true).open(machine.path("serve.log"));
-        let mut command = machine.relay(&["--json", "serve", "--listen", "127.0.0.1:0"]);
+        let mut command = machine.relay(&["--json", "serve", "--listen", address]);
         command.args(arguments).env("RELAY_LOG", "trace").stderr(log.unwrap());
         let mut served = Self { process: command.spawn().unwrap(), workspace_url: String::new() };
         let line = BufReader::new(served.process.stdout.take().unwrap()).lines().next();
