@@ -51,10 +51,13 @@ pub enum Fault {
     FailCall,
     /// A commit never arrives, and its engine is told that the outcome is unknown.
     LoseCommit,
-    /// A commit lands, and its engine is told that the outcome is unknown.
-    LoseReply,
-    /// An engine is told that a commit's outcome is unknown while the commit is still on its way.
-    LateCommit,
+    /// A commit lands, and this many steps later its engine is told that the outcome is unknown.
+    LoseReply(u8),
+    /// An engine is told that a commit's outcome is unknown while the commit has this many steps
+    /// still to go.
+    LateCommit(u8),
+    /// An engine's actors are dropped as it sends a commit, which arrives this many steps later.
+    Abandon(u8),
     /// A late commit, after which its engine's calls fail for too long to settle the doubt.
     Partition,
     /// The store misses the next change, and notices it only at its next poll.
@@ -74,8 +77,9 @@ impl Fault {
         match self {
             Self::FailCall => "fault: a call fails",
             Self::LoseCommit => "fault: a commit is lost",
-            Self::LoseReply => "fault: a commit's reply is lost",
-            Self::LateCommit => "fault: a commit is late",
+            Self::LoseReply(_) => "fault: a commit's reply is lost",
+            Self::LateCommit(_) => "fault: a commit is late",
+            Self::Abandon(_) => "fault: a commit is abandoned",
             Self::Partition => "fault: a partition",
             Self::LoseWakeup => "fault: a wake-up is lost",
             Self::Stall(_) => "fault: a call stalls",
@@ -86,18 +90,21 @@ impl Fault {
     }
 
     fn strategy() -> impl Strategy<Value = Self> {
-        (0..14u8, 0..4u8, 1..900u16, -900..900i16).prop_map(|(kind, nth, stall, skew)| match kind {
-            0 => Self::FailCall,
-            1 => Self::LoseCommit,
-            2 | 3 => Self::LoseReply,
-            4 | 5 => Self::LateCommit,
-            6 => Self::Partition,
-            7 => Self::LoseWakeup,
-            8 => Self::Stall(stall),
-            9 | 10 => Self::Cancel(nth),
-            11 => Self::Crash,
-            _ => Self::Skew(skew),
-        })
+        (0..19u8, 0..24u8, 1..900u16, -900..900i16).prop_map(
+            |(kind, steps, stall, skew)| match kind {
+                0 => Self::FailCall,
+                1 => Self::LoseCommit,
+                2..=4 => Self::LoseReply(steps),
+                5..=7 => Self::LateCommit(steps / 2),
+                8..=10 => Self::Abandon(steps),
+                11 => Self::Partition,
+                12 => Self::LoseWakeup,
+                13 => Self::Stall(stall),
+                14 | 15 => Self::Cancel(steps % 4),
+                16 => Self::Crash,
+                _ => Self::Skew(skew),
+            },
+        )
     }
 }
 
@@ -114,20 +121,21 @@ impl Conditions {
         tree(&Self::strategy(), seed).current()
     }
 
-    /// One to three engines, either adapter, up to eight faults, and a schedule that is anywhere
+    /// One to three engines, either adapter, up to 16 faults, and a schedule that is anywhere
     /// from calm to frantic. It shrinks towards fewer faults and fewer switches.
     pub fn strategy() -> impl Strategy<Value = Self> {
         // Rare switches leave an engine paused for long, and frequent ones find narrow windows.
-        let schedule = (select(&[1u8, 4, 12, 32][..]), vec(any::<u8>(), 0..600));
+        let schedule = (select(&[1u8, 4, 12, 32, 32][..]), vec(any::<u8>(), 0..1_200));
         let schedule = schedule.prop_map(|(density, draws)| {
             let choice = |draw: u8| if draw / 8 >= 32 - density { draw % 8 } else { 0 };
             draws.into_iter().map(choice).collect()
         });
         // The nearer of two steps, so that short runs meet faults too.
-        let step = (0..300u32, 0..300u32).prop_map(|(a, b)| a.min(b));
-        let faults = vec((step, Fault::strategy()), 0..=8);
-        let engines = select(&[1u8, 2, 2, 3, 3][..]);
-        let adapter = select(&[Adapter::Optimistic, Adapter::Locking][..]);
+        let step = (0..500u32, 0..500u32).prop_map(|(a, b)| a.min(b));
+        let faults = vec((step, Fault::strategy()), 0..=16);
+        let engines = select(&[1u8, 2, 2, 3, 3, 3][..]);
+        // Locks leave fewer orders to try.
+        let adapter = select(&[Adapter::Optimistic, Adapter::Optimistic, Adapter::Locking][..]);
         (faults, schedule, engines, adapter, any::<u64>().no_shrink()).prop_map(
             |(faults, schedule, engines, adapter, seed)| Self {
                 seed,

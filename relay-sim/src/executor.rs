@@ -134,6 +134,11 @@ impl<'s, 'a> Executor<'s, 'a> {
                 self.strike(fault);
                 self.settle()?;
             }
+            let abandoned = std::mem::take(&mut self.world.state().abandoned);
+            for engine in abandoned {
+                self.restart(engine, self.actors_on(engine));
+                self.settle()?;
+            }
             if self.tasks.is_empty() {
                 return Ok(());
             }
@@ -193,10 +198,15 @@ impl<'s, 'a> Executor<'s, 'a> {
         Err(self.stuck("spun without ever waiting"))
     }
 
+    /// Their places among the tasks.
+    fn actors_on(&self, engine: usize) -> Vec<usize> {
+        let here = |at: &usize| self.tasks[*at].actor.is_some_and(|a| self.engine_of(a) == engine);
+        (0..self.tasks.len()).filter(here).collect()
+    }
+
     fn strike(&mut self, fault: Fault) {
         let engine = self.current;
-        let here = |at: &usize| self.tasks[*at].actor.is_some_and(|a| self.engine_of(a) == engine);
-        let mut victims: Vec<_> = (0..self.tasks.len()).filter(here).collect();
+        let mut victims = self.actors_on(engine);
         match fault {
             Fault::Crash => self.engines[engine] = self.boot(engine, self.engines[engine].life + 1),
             Fault::Cancel(_) if victims.is_empty() => return,
@@ -208,6 +218,10 @@ impl<'s, 'a> Executor<'s, 'a> {
             _ => return self.world.state().armed.push(fault),
         }
         self.world.state().record(engine, Happening::Fault(fault));
+        self.restart(engine, victims);
+    }
+
+    fn restart(&mut self, engine: usize, victims: Vec<usize>) {
         let dropped = victims.into_iter().rev().filter_map(|at| self.tasks.remove(at).actor);
         for actor in dropped.collect::<Vec<_>>().into_iter().rev() {
             self.engines[engine].note(format!("{} is dropped, and starts again", actor.name));

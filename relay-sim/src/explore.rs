@@ -34,16 +34,27 @@ pub struct Exploration {
 /// assert!(explored.unwrap().complete);
 /// ```
 pub fn explore<'a>(limit: u64, build: impl Fn() -> Simulation<'a>) -> Result<Exploration, Failure> {
-    explore_with(limit, build, Ok)
+    explore_with(limit, Callers::Any, build, Ok)
+}
+
+/// How many calls an engine may have under way.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Callers {
+    #[default]
+    Any,
+    /// Nothing else on the engine can then come before a private step, so that is taken at once.
+    /// Its call returns as early as it could, which leaves the model the fewest orders to excuse it.
+    OnePerEngine,
 }
 
 /// The same, with a further check on each run.
 pub(crate) fn explore_with<'a>(
     limit: u64,
+    callers: Callers,
     build: impl Fn() -> Simulation<'a>,
     mut check: impl FnMut(Report) -> Result<Report, Failure>,
 ) -> Result<Exploration, Failure> {
-    let (mut path, mut explored) = (Path::default(), Exploration::default());
+    let (mut path, mut explored) = (Path { callers, ..Path::default() }, Exploration::default());
     while explored.interleavings < limit && !explored.complete {
         match build().run_with(&mut |turns| path.choose(turns)) {
             Err(failure) if path.abandoned && failure.check() == "abandoned" => {}
@@ -59,6 +70,7 @@ pub(crate) fn explore_with<'a>(
 
 #[derive(Default)]
 struct Path {
+    callers: Callers,
     /// At each step, which of how many choices is taken.
     forks: Vec<(usize, usize)>,
     depth: usize,
@@ -69,6 +81,10 @@ struct Path {
 
 impl Path {
     fn choose(&mut self, turns: &[Candidate]) -> Option<usize> {
+        let private = turns.iter().position(|turn| turn.is_private);
+        if private.is_some() && self.callers == Callers::OnePerEngine {
+            return private;
+        }
         // Looks by different engines commute, so a stretch of them is tried in engine order only.
         let in_order = |at: &usize| !turns[*at].only_looks || turns[*at].engine >= self.looked;
         let choices: Vec<_> = (0..turns.len()).filter(in_order).collect();

@@ -16,7 +16,7 @@ use crate::{
     conditions::tree,
     model::{self, Searched},
     simulation::Stage,
-    workload::{Agent, MailOp, Memory, Op, SessionOp, TeamOp, Theme, Via, WakeOp, WatchOp},
+    workload::{Agent, Memory, Op, Opening, Theme},
 };
 
 const MAX_AGENTS: usize = 8;
@@ -25,7 +25,7 @@ const MAX_OPS: usize = 64;
 /// Scripted agents, and the conditions that they meet. Its text form is JSON.
 ///
 /// Beyond the invariants, its run is checked against a sequential model of the rules.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Plan {
     pub(crate) conditions: Conditions,
@@ -35,9 +35,15 @@ pub struct Plan {
     /// Whether agents call without waiting for a turn, so that calls pile up and share commits.
     #[serde(default)]
     pub(crate) eager: bool,
+    /// Whether requests go without ids, so that the engine alone stands between each and a double.
+    #[serde(default)]
+    pub(crate) careless: bool,
     /// Whether calls need a person's approval where the `supervised` preset says so.
     #[serde(default)]
     pub(crate) approvals: bool,
+    /// Whether a session may send another only two messages an hour, which the model does not know.
+    #[serde(default)]
+    pub(crate) guarded: bool,
     pub(crate) agents: Vec<Script>,
 }
 
@@ -61,29 +67,33 @@ impl Plan {
         STRATEGY.with(|strategy| tree(strategy, seed).current())
     }
 
-    /// Two to four agents with up to a dozen ops each, on one theme, under any conditions.
+    /// Two to four agents with up to 16 ops each, on one theme, under any conditions.
     pub fn strategy() -> impl Strategy<Value = Self> {
-        let themes = Union::new(Theme::ALL.iter().map(|&theme| (Just(theme), Script::team(theme))));
-        let switches = [0.25, 0.5, 0.4].map(prop::bool::weighted);
+        let openings = Theme::ALL.iter().flat_map(|&theme| [(theme, false), (theme, true)]);
+        let themes =
+            Union::new(openings.map(|(theme, primed)| (Just(theme), Script::team(theme, primed))));
+        let switches = [0.25, 0.5, 0.5, 0.5].map(prop::bool::weighted);
         (themes, Conditions::strategy(), switches).prop_map(
             |((theme, agents), conditions, switches)| {
-                let [cramped, eager, approvals] = switches;
+                let [cramped, eager, careless, approvals] = switches;
                 // Elsewhere no one would approve, and the theme would go untested.
                 let approvals = approvals && matches!(theme, Theme::Spawns | Theme::Unstructured);
-                Self { conditions, cramped, eager, approvals, agents }
+                let guarded = theme == Theme::Groups;
+                Self { conditions, cramped, eager, careless, approvals, guarded, agents }
             },
         )
     }
 
     /// Runs it, and checks the invariants, linearisability and progress.
     pub fn run(&self) -> Result<Report, Failure> {
-        let memory = Memory::new(self.agents.len(), self.eager);
+        let memory = Memory::new(self);
         self.judge(self.simulation(&memory, true).run()?)
     }
 
     pub(crate) fn limits(&self) -> Limits {
         let mut limits = Limits::default();
         (limits.approvals, limits.working_spawns) = (self.approvals, 2);
+        limits.pair_per_hour = if self.guarded { 2 } else { 0 };
         if self.cramped {
             (limits.pending, limits.inbox_messages, limits.active_tasks) = (3, 2, 1);
             (limits.batch, limits.attempts, limits.cache_bytes) = (2, 3, 0);
@@ -127,8 +137,8 @@ impl Plan {
     /// Holds a run that kept the invariants to the model.
     pub(crate) fn judge(&self, mut report: Report) -> Result<Report, Failure> {
         let ops = self.agents.iter().flat_map(|script| script.before.iter().chain(&script.ops));
-        let searched =
-            Op::are_modelled(ops).then(|| model::linearise(&report.history, &self.limits()));
+        let searched = (Op::are_modelled(ops) && !self.guarded)
+            .then(|| model::linearise(&report.history, &self.limits()));
         report.coverage.mark(match searched {
             Some(Ok(Searched::Linearisable)) => "model: linearisable",
             Some(Ok(Searched::GaveUp)) => "model: the search gave up",
@@ -152,30 +162,19 @@ impl Plan {
 }
 
 impl Script {
-    fn team(theme: Theme) -> BoxedStrategy<Vec<Self>> {
-        let open = Op::Session(SessionOp::OPEN);
-        let (before, agents) = match theme {
-            Theme::Beginnings => (vec![Op::Use(Via::Conversation(0))], 3..=4),
-            Theme::Wakes => {
-                let ask = Op::Mail(MailOp::Ask { to: Some(0), expires: false });
-                (vec![open, Op::Wake(WakeOp::Hold(60)), ask], 2..=3)
-            }
-            Theme::Tasks | Theme::Trees | Theme::Schedules => (vec![open], 2..=3),
-            // They share a conversation, and so its slots, which each opens at its first call.
-            Theme::Spawns => {
-                (vec![Op::Team(TeamOp::AllowSpawning), Op::Use(Via::Conversation(0))], 2..=3)
-            }
-            Theme::Watching => {
-                let watch = WatchOp::Subscribe { peer: None, digest: false, quiet: true };
-                (vec![open, Op::Watch(watch)], 2..=3)
-            }
-            Theme::Unstructured => (vec![Op::Team(TeamOp::AllowSpawning), open], 2..=4),
-            _ => (vec![open], 2..=4),
+    fn team(theme: Theme, primed: bool) -> BoxedStrategy<Vec<Self>> {
+        let Opening { everyone, first, agents } = theme.opening(primed);
+        // Mostly an engine each, and otherwise the first agent's.
+        let script = (vec(theme.ops(primed), 4..=16), prop::bool::weighted(0.75));
+        let cast = move |scripts: Vec<(Vec<Op>, bool)>| {
+            let script = |(nth, (ops, apart))| {
+                let mut before = everyone.clone();
+                before.extend(first.iter().filter(|_| nth == 0).cloned());
+                Self { engine: if apart { nth } else { 0 }, before, ops }
+            };
+            (0..).zip(scripts).map(script).collect()
         };
-        let script = (vec(theme.ops(), 1..=12), prop::sample::select(&[0u8, 0, 1, 1, 2][..]));
-        let script =
-            script.prop_map(move |(ops, engine)| Self { engine, before: before.clone(), ops });
-        vec(script, agents).boxed()
+        vec(script, agents).prop_map(cast).boxed()
     }
 }
 
@@ -189,8 +188,9 @@ impl fmt::Display for Plan {
         };
         let agents: Vec<_> = self.agents.iter().map(script).collect();
         writeln!(f, "{{\n  \"conditions\": {},", json!(self.conditions))?;
-        let Self { cramped, eager, approvals, .. } = self;
-        writeln!(f, "  \"cramped\": {cramped}, \"eager\": {eager}, \"approvals\": {approvals},")?;
+        let Self { cramped, eager, careless, approvals, guarded, .. } = self;
+        write!(f, "  \"cramped\": {cramped}, \"eager\": {eager}, \"careless\": {careless}, ")?;
+        writeln!(f, "\"approvals\": {approvals}, \"guarded\": {guarded},")?;
         write!(f, "  \"agents\": [{}\n  ]\n}}", agents.join(","))
     }
 }

@@ -4,7 +4,7 @@ use relay_core::Step;
 
 use crate::{
     Adapter, Conditions, Exploration, Failure, Fault, Plan,
-    explore::explore_with,
+    explore::{Callers, explore_with},
     plan::Script,
     workload::{ClaimOp, MailOp, Memory, Op, SessionOp, TaskOp, TeamOp, Via, WakeOp},
 };
@@ -22,7 +22,7 @@ const OPEN: Op = Op::Session(SessionOp::OPEN);
 const CLOSE: Op = Op::Session(SessionOp::Close);
 const INTEND: Op = Op::Session(SessionOp::SetIntent);
 const TAKE_OVER: Op =
-    Op::Session(SessionOp::TakeOver { session: 0, conversation: None, keyed: false });
+    Op::Session(SessionOp::TakeOver { session: 0, conversation: None, keyed: false, stale: false });
 const AS_LEAD: Op = Op::Session(SessionOp::Open { conversation: None, keyed: false, named: true });
 const ASK: Op = Op::Mail(MailOp::Ask { to: Some(0), expires: false });
 const ANSWER: Op = Op::Mail(MailOp::Answer { question: 0, last: true });
@@ -43,7 +43,7 @@ impl Race {
         let open = |nth| {
             Op::Session(SessionOp::Open { conversation: Some(nth), keyed: false, named: false })
         };
-        let step = |step| Op::Task(TaskOp::Step { task: 0, step: Some(step) });
+        let step = |step| Op::Task(TaskOp::Step { task: 0, step: Some(step), stale: false });
         let (leave, heartbeat) = (Op::Session(SessionOp::Leave), Op::Session(SessionOp::Heartbeat));
         let (die, withdraw) = (Op::Session(SessionOp::Die), Op::Mail(MailOp::Withdraw(0)));
         let create = Op::Task(TaskOp::Create { peer: 0, brief: true });
@@ -106,7 +106,7 @@ impl Race {
                 [
                     (vec![allow, OPEN, SPAWN, team(TeamOp::Launch)], JOIN),
                     only(JOIN),
-                    only(team(TeamOp::Archive(1))),
+                    only(team(TeamOp::Archive(0))),
                 ],
             ),
             Self {
@@ -145,13 +145,12 @@ impl Race {
         let conditions =
             Conditions { faults: self.faults.clone(), ..Conditions::calm(agents, adapter) };
         let scripts = (0..agents).zip(&self.agents).map(script).collect();
-        let plan =
-            Plan { conditions, cramped: false, eager: false, approvals: false, agents: scripts };
-        let memory = Memory::new(0, false);
+        let plan = Plan { conditions, agents: scripts, ..Plan::default() };
+        let memory = Memory::new(&plan);
         let build = || {
-            memory.swap(&Memory::new(plan.agents.len(), false));
+            memory.swap(&Memory::new(&plan));
             plan.simulation(&memory, false)
         };
-        explore_with(limit, build, |report| plan.judge(report))
+        explore_with(limit, Callers::OnePerEngine, build, |report| plan.judge(report))
     }
 }

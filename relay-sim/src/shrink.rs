@@ -56,7 +56,9 @@ impl Plan {
             }
             self.attempt(|plan| plan.cramped = false, &mut fails);
             self.attempt(|plan| plan.eager = false, &mut fails);
+            self.attempt(|plan| plan.careless = false, &mut fails);
             self.attempt(|plan| plan.approvals = false, &mut fails);
+            self.attempt(|plan| plan.guarded = false, &mut fails);
             if self == before {
                 return self;
             }

@@ -15,6 +15,8 @@ pub(crate) type Rows = BTreeMap<(&'static str, Key), Arc<Value>>;
 /// One commit that landed.
 #[derive(Clone)]
 pub struct Commit {
+    /// When it left its engine, and when it landed.
+    pub(crate) sent: Moment,
     pub(crate) moment: Moment,
     pub(crate) workspace: WorkspaceId,
     pub(crate) at: Timestamp,
@@ -127,7 +129,7 @@ impl History {
     pub(crate) fn add_commit(
         &mut self,
         workspace: WorkspaceId,
-        at: Timestamp,
+        (sent, at): (Moment, Timestamp),
         from_cache: bool,
         changes: Changes,
     ) -> Happening {
@@ -154,8 +156,18 @@ impl History {
         let changes = writes.into_iter().map(change).collect();
         // Another caller may have read the clock since the batch did.
         let at = events.last().map_or(at, |event| event.at);
-        let commit =
-            Commit { moment, workspace, at, revision, head, due_at, changes, events, from_cache };
+        let commit = Commit {
+            sent,
+            moment,
+            workspace,
+            at,
+            revision,
+            head,
+            due_at,
+            changes,
+            events,
+            from_cache,
+        };
         commit.apply(rows);
         self.commits.push(commit);
         Happening::Commit(self.commits.len() - 1)

@@ -94,6 +94,14 @@ impl History {
         self.entries.get(moment).or(self.entries.last()).map_or(self.start, |entry| entry.at)
     }
 
+    /// An engine's first crash within these moments.
+    pub(crate) fn crash(&self, engine: usize, moments: Range<Moment>) -> Option<Moment> {
+        (moments.start..moments.end.min(self.moment())).find(|&moment| {
+            let entry = &self.entries[moment];
+            entry.engine == engine && matches!(entry.what, Happening::Fault(Fault::Crash))
+        })
+    }
+
     /// The faults that struck within these moments.
     pub(crate) fn faults(&self, moments: Range<Moment>) -> impl Iterator<Item = Fault> {
         let entries = self.entries.iter().take(moments.end).skip(moments.start);

@@ -9,10 +9,14 @@ use super::{
     Check::{EachCommit, Whole},
     Finding, Invariant, Scene, Verdict, ensure,
 };
-use crate::history::{Commit, History, Text};
+use crate::{
+    history::{Call, Commit, History, Text},
+    workload::WORKSPACE,
+};
 
 pub(super) const INVARIANTS: &[Invariant] = &[
     ("revisions_never_repeat", Whole(revisions_never_repeat)),
+    ("no_answer_overtakes_a_commit", Whole(no_answer_overtakes_a_commit)),
     ("gapless_events", EachCommit(gapless_events)),
     ("one_materialisation", EachCommit(one_materialisation)),
     ("no_timer_is_missed", EachCommit(no_timer_is_missed)),
@@ -24,6 +28,30 @@ fn revisions_never_repeat(history: &History) -> Finding {
     let mut seen = BTreeSet::from([Revision::INITIAL.0]);
     for Commit { revision, moment, .. } in &history.commits {
         ensure!(seen.insert(revision.0), at * moment, "revision {:x} came back", revision.0);
+    }
+    Ok(())
+}
+
+/// Once an engine has answered a later call, a commit that it sent before can no longer land.
+fn no_answer_overtakes_a_commit(history: &History) -> Finding {
+    for commit in history.commits.iter().filter(|commit| commit.workspace.as_str() == WORKSPACE) {
+        let engine = history.entries[commit.moment].engine;
+        let overtakes = |call: &Call| {
+            call.engine == engine
+                && call.began >= commit.sent
+                && call.request().is_some()
+                && call
+                    .ending
+                    .as_ref()
+                    .is_some_and(|end| end.result.is_ok() && end.moment < commit.moment)
+                && history.crash(engine, commit.sent..call.began).is_none()
+        };
+        if let Some(index) = history.calls.iter().position(overtakes) {
+            return Err((
+                commit.moment,
+                format!("a commit sent before call #{index} landed after it"),
+            ));
+        }
     }
     Ok(())
 }

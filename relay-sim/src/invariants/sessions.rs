@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use relay_core::Request;
+use serde_json::{Value, json};
 
 use super::{
     Check::{EachCommit, Whole},
@@ -14,6 +15,7 @@ pub(super) const INVARIANTS: &[Invariant] = &[
     ("one_winner_per_handover", Whole(one_winner_per_handover)),
     ("a_fenced_generation_writes_nothing", Whole(a_fenced_generation_writes_nothing)),
     ("nothing_resurrected", EachCommit(nothing_resurrected)),
+    ("events_tell_the_truth", EachCommit(events_tell_the_truth)),
 ];
 
 /// A chosen id can come back after a purge, so nothing is compared across one.
@@ -65,7 +67,8 @@ fn a_fenced_generation_writes_nothing(history: &History) -> Finding {
     for (index, call) in history.calls.iter().enumerate().filter(|(_, c)| c.reply().is_some()) {
         let Caller::Session { id, generation, opened_by, .. } = &call.caller else { continue };
         let opened = history.calls[*opened_by].began;
-        let fences = |(session, commit): &(&serde_json::Value, &Commit)| {
+        let ended = call.ending.as_ref().map_or(call.began, |ending| ending.moment);
+        let fences = |(session, commit): &(&Value, &Commit)| {
             (opened..call.began).contains(&commit.moment)
                 && session["id"] == id.as_str()
                 && session["generation"] == *generation
@@ -73,7 +76,7 @@ fn a_fenced_generation_writes_nothing(history: &History) -> Finding {
         ensure!(
             !retired.values().any(fences)
                 || is_retry(call, &history.calls)
-                || purged_within(history, opened..call.began),
+                || purged_within(history, opened..ended),
             at call.began,
             "call #{index} was let in after generation {generation} of {id} had been fenced"
         );
@@ -102,4 +105,54 @@ fn nothing_resurrected(scene: &Scene<'_>) -> Verdict {
         ensure!(!restored, "the revoked member {} is back", after["id"]);
     }
     Ok(())
+}
+
+/// Whoever follows the log, or will once it is released, knows each session as it is stored.
+fn events_tell_the_truth(scene: &Scene<'_>) -> Verdict {
+    let stored = |session: &Value| {
+        let state = Some(session.text("state")).filter(|&state| state != "starting");
+        let intent = &session["intent"];
+        json!({
+            "state": state.unwrap_or("open"), "generation": session["generation"],
+            "intent": intent["state"], "intent_at": intent["updated_at"],
+        })
+    };
+    let sessions: Vec<_> = if scene.previous.is_some_and(Commit::is_durable) {
+        let changes = scene.commit.changed("sessions");
+        let news =
+            changes.filter(|c| c.before.as_deref().map(stored) != c.after.as_deref().map(stored));
+        news.filter_map(|change| change.after.as_deref()).collect()
+    } else {
+        scene.table("sessions").collect()
+    };
+    let held = scene.commit.head["ledger"]["phase"]["provisional"]["held"].as_array();
+    for session in sessions.into_iter().filter(|session| session["kind"] == "agent") {
+        let events = scene.table("events").chain(held.into_iter().flatten());
+        let told =
+            events.filter(|event| event["session_id"] == session["id"]).fold(Value::Null, learn);
+        let (id, stored) = (session.text("id"), stored(session));
+        ensure!(told == stored, "{id} is {stored}, and its events say {told}");
+    }
+    Ok(())
+}
+
+fn learn(mut known: Value, event: &Value) -> Value {
+    match event.text("type") {
+        "session.opened" => {
+            known = json!({"state": "open", "generation": 0, "intent": null, "intent_at": null});
+        }
+        "session.handed_over" | "session.replaced" => {
+            known["state"] = "open".into();
+            known["generation"] = event["generation"].clone();
+        }
+        "session.returned" => known["state"] = "open".into(),
+        "session.away" => known["state"] = "away".into(),
+        "session.closed" => known["state"] = "closed".into(),
+        "intent.changed" => {
+            known["intent"] = event["state"].clone();
+            known["intent_at"] = event["at"].clone();
+        }
+        _ => {}
+    }
+    known
 }

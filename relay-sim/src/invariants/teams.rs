@@ -1,4 +1,6 @@
-//! Trees, spawned sessions and approvals.
+//! Trees, handles, groups, guards, spawned sessions and approvals.
+
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -7,6 +9,9 @@ use crate::history::Text;
 
 pub(super) const INVARIANTS: &[Invariant] = &[
     ("trees_have_no_cycle", EachCommit(trees_have_no_cycle)),
+    ("handles_are_unique", EachCommit(handles_are_unique)),
+    ("a_head_is_in_its_group", EachCommit(a_head_is_in_its_group)),
+    ("pairs_keep_to_their_rate", EachCommit(pairs_keep_to_their_rate)),
     ("spawns_stay_capped", EachCommit(spawns_stay_capped)),
     ("a_grant_is_used_once", EachCommit(a_grant_is_used_once)),
     ("spawning_waits_for_approval", EachCommit(spawning_waits_for_approval)),
@@ -23,6 +28,60 @@ fn trees_have_no_cycle(scene: &Scene<'_>) -> Verdict {
         let most = scene.limits.tree_depth;
         let depth = std::iter::successors(Some(session), parent).take(most + 1).count();
         ensure!(depth <= most, "{} is in a cycle, or too deep", session.text("id"));
+    }
+    Ok(())
+}
+
+fn handles_are_unique(scene: &Scene<'_>) -> Verdict {
+    for session in scene.commit.changed("sessions").filter_map(|change| change.after.as_deref()) {
+        let handle = session.text("handle");
+        let holders = scene.table("sessions").filter(|other| other["handle"] == handle).count();
+        ensure!(holders == 1, "{holders} sessions are called {handle}");
+    }
+    Ok(())
+}
+
+fn a_head_is_in_its_group(scene: &Scene<'_>) -> Verdict {
+    for group in scene.table("groups") {
+        let (id, Some(head)) = (group.text("id"), group["head"].as_str()) else { continue };
+        let is_in =
+            |session: &Value| session["place"]["group"] == id && session["state"] != "closed";
+        ensure!(
+            scene.row("sessions", head).is_some_and(is_in),
+            "{head} heads {id}, and has left it"
+        );
+    }
+    Ok(())
+}
+
+/// A message past the limit needs some sender's clock to have seen an earlier one leave the window.
+fn pairs_keep_to_their_rate(scene: &Scene<'_>) -> Verdict {
+    let windows = [(scene.limits.pair_per_minute, 60), (scene.limits.pair_per_hour, 3_600)];
+    let is_guarded = |message: &&Value| {
+        let sender = scene.row("sessions", message["from"].text("session"));
+        matches!(message.text("kind"), "note" | "question" | "request" | "answer")
+            && sender.is_some_and(|sender| sender["kind"] == "agent")
+    };
+    let recipients = |message: &Value| message["to"].as_array().cloned().unwrap_or_default();
+    for (max, seconds) in windows.into_iter().filter(|(max, _)| *max > 0) {
+        for message in scene.commit.inserted("messages").filter(is_guarded) {
+            let from = &message["from"]["session"];
+            for to in recipients(message) {
+                let pair = scene.table("messages").filter(is_guarded).filter(|other| {
+                    other.number("seq") <= message.number("seq")
+                        && other["from"]["session"] == *from
+                        && recipients(other).contains(&to)
+                });
+                let times: Vec<_> = pair.filter_map(|other| other.time("sent_at")).collect();
+                let Some(times) = times.rchunks_exact(max as usize + 1).next() else { continue };
+                let span = times.iter().map(|time| time.since(times[0])).max().unwrap_or_default();
+                let sent = times.len();
+                ensure!(
+                    span >= Duration::from_secs(seconds),
+                    "{from} sent {to} {sent} messages in {span:?}"
+                );
+            }
+        }
     }
     Ok(())
 }

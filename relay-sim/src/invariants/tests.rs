@@ -113,6 +113,7 @@ type Lie = (&'static str, fn(&mut History));
 
 const LIES: &[Lie] = &[
     ("revisions_never_repeat", |history| forge(history).revision.0 -= 1),
+    ("no_answer_overtakes_a_commit", |history| history.commits.last_mut().unwrap().sent = 0),
     ("gapless_events", |history| copy(history, "events", json!({}), json!({"seq": 1_000}))),
     ("one_materialisation", |history| forge(history).head = Value::Null),
     ("one_materialisation", |history| {
@@ -155,6 +156,20 @@ const LIES: &[Lie] = &[
     }),
     ("nothing_resurrected", |history| {
         change(history, "sessions", json!({"generation": 1}), json!({"generation": 0}));
+    }),
+    ("events_tell_the_truth", |history| {
+        change(history, "sessions", json!({"generation": 1}), json!({"generation": 2}));
+    }),
+    ("events_tell_the_truth", |history| {
+        change(
+            history,
+            "sessions",
+            json!({"kind": "agent"}),
+            json!({"intent": {"state": "active"}}),
+        );
+    }),
+    ("events_tell_the_truth", |history| {
+        history.commits[0].head["ledger"]["phase"]["provisional"]["held"] = json!([]);
     }),
     ("receipts_never_go_back", |history| {
         change(history, "receipts", json!({"state": "answered"}), json!({"state": "retrieved"}));
@@ -214,6 +229,16 @@ const LIES: &[Lie] = &[
     ("trees_have_no_cycle", |history| {
         insert(history, "sessions", json!({"id": "a", "place": {"parent": "b"}}));
         insert(history, "sessions", json!({"id": "b", "place": {"parent": "a"}}));
+    }),
+    ("handles_are_unique", |history| copy(history, "sessions", json!({}), json!({"id": "twin"}))),
+    ("a_head_is_in_its_group", |history| {
+        let head = history.calls[0].reply().unwrap()["session_id"].clone();
+        insert(history, "groups", json!({"id": "a", "head": head}));
+    }),
+    ("pairs_keep_to_their_rate", |history| {
+        for n in 0..Limits::supervised().pair_per_minute {
+            copy(history, "messages", json!({"kind": "question"}), json!({"seq": 100 + n}));
+        }
     }),
     ("spawns_stay_capped", |history| {
         (0..=Limits::default().working_spawns).for_each(|_| spawn(history));

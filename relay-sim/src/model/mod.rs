@@ -187,11 +187,11 @@ impl Model {
             Request::StepTask(step) => self.step_task(own()?, step),
             Request::ReadTask(read) => self.read_task(own().ok(), read),
 
-            Request::Link(link) => self.link(own()?, link),
-            Request::Unlink(unlink) => self.unlink(unlink),
+            Request::Link(link) => self.link(own()?, link, now),
+            Request::Unlink(unlink) => self.unlink(unlink, now),
             Request::SetScope(scope) => self.set_scope(own()?, scope.preset),
             Request::SetStatus(status) => {
-                self.set_status(own()?, status.state == WorkState::Working)
+                self.set_status(own()?, status.state == WorkState::Working, now)
             }
             Request::Configure(_) => self.allow_spawning(),
             Request::Spawn(spawn) => self.spawn(own()?, spawn, now),

@@ -12,8 +12,7 @@ use serde_json::{Value, json};
 
 use super::{Model, Now, follows, sessions::Gate};
 use crate::{
-    Fault,
-    history::{Action, Call, Happening, History, Moment},
+    history::{Action, Call, History, Moment},
     invariants::Breach,
 };
 
@@ -108,11 +107,7 @@ impl<'a> Effect<'a> {
         let own = call.verdict().map(|ending| ending.moment);
         let by = own.or(verdicts.map(|ending| ending.moment).min()).unwrap_or(Moment::MAX);
 
-        let crashes = |&moment: &Moment| {
-            let entry = &history.entries[moment];
-            entry.engine == call.engine && matches!(entry.what, Happening::Fault(Fault::Crash))
-        };
-        let decided_by = (call.began..by.min(history.moment())).find(crashes).unwrap_or(by);
+        let decided_by = history.crash(call.engine, call.began..by).unwrap_or(by);
         let readings = history.readings.iter().take_while(|reading| reading.moment <= decided_by);
         let horizon = readings.clone().map(|reading| reading.time).max().unwrap_or_default();
         let own = readings.filter(|r| r.engine == call.engine && r.moment > call.began);

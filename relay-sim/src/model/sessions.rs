@@ -284,6 +284,13 @@ impl Model {
         Ok(json!({"state": state, "generation": generation, "intent": intent, "parent_id": parent}))
     }
 
+    /// The reply to a change of place, which shows the session and so notices its death.
+    pub(super) fn placed(&mut self, name: &Name, now: &Now<'_>) -> Outcome {
+        let session = self.sessions.get(name)?;
+        session.notice_death(now);
+        Ok(json!({"session": {"state": session.state, "parent_id": session.place.parent}}))
+    }
+
     /// Sets an intent, or with `None` marks it done.
     pub(super) fn set_intent(&mut self, own: &Name, summary: Option<&str>) -> Outcome {
         let session = self.sessions.get(own)?;

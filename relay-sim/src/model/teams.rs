@@ -73,7 +73,7 @@ impl Model {
         Ok(json!({}))
     }
 
-    pub(super) fn link(&mut self, own: &Name, link: &Link) -> Outcome {
+    pub(super) fn link(&mut self, own: &Name, link: &Link, now: &Now<'_>) -> Outcome {
         let parent = self.names.of(&link.parent);
         self.must_reach(own, &parent)?;
         let current = self.sessions.get(own)?.place.parent.clone();
@@ -85,19 +85,19 @@ impl Model {
                 return Err(Conflict);
             }
         }
-        self.sessions.get(own)?.place.parent = Some(parent.clone());
-        Ok(json!({"session": {"parent_id": parent}}))
+        self.sessions.get(own)?.place.parent = Some(parent);
+        self.placed(own, now)
     }
 
-    pub(super) fn unlink(&mut self, unlink: &Unlink) -> Outcome {
+    pub(super) fn unlink(&mut self, unlink: &Unlink, now: &Now<'_>) -> Outcome {
         let name = self.names.of(unlink.session.as_ref().ok_or(Forbidden)?);
         self.sessions.get(&name)?.place.parent = None;
-        Ok(json!({"session": {"parent_id": null}}))
+        self.placed(&name, now)
     }
 
-    pub(super) fn set_status(&mut self, own: &Name, working: bool) -> Outcome {
+    pub(super) fn set_status(&mut self, own: &Name, working: bool, now: &Now<'_>) -> Outcome {
         self.sessions.get(own)?.place.says_working = working;
-        Ok(json!({}))
+        self.placed(own, now)
     }
 
     pub(super) fn allow_spawning(&mut self) -> Outcome {

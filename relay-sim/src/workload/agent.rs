@@ -1,22 +1,25 @@
 //! A scripted agent: how it calls, what it remembers, and how its calls get into the history.
 
-use std::cell::{RefCell, RefMut};
+use std::{
+    cell::{RefCell, RefMut},
+    time::Duration,
+};
 
 use relay_core::{
-    Client, Error, MemberId, Open, Process, Request, RequestId, Response, Secret, SessionId,
-    Workspace,
+    Check, Client, Error, ListClaims, MemberId, Open, Process, Request, RequestId, Response,
+    Secret, SessionId, Timestamp, Workspace,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Op, pick};
 use crate::{
-    Node,
+    Node, Plan,
     history::{Action, Call, Caller},
     world::Purpose,
 };
 
-const WORKSPACE: &str = "shop";
+pub(crate) const WORKSPACE: &str = "shop";
 /// How often a request is sent before its agent gives up on a failing store.
 const ATTEMPTS: u8 = 3;
 
@@ -51,6 +54,9 @@ pub(super) enum Naming {
 pub(crate) struct Memory {
     agents: Vec<Own>,
     eager: bool,
+    careless: bool,
+    /// When those who are asleep will wake.
+    alarm: Timestamp,
     labels: u32,
     seats: Vec<Seat>,
     /// Each with its latest known generation, in the order in which they were first seen.
@@ -98,10 +104,11 @@ impl Seat {
 }
 
 impl Memory {
-    pub(crate) fn new(agents: usize, eager: bool) -> RefCell<Self> {
+    pub(crate) fn new(plan: &Plan) -> RefCell<Self> {
         RefCell::new(Self {
-            agents: (0..agents).map(|_| Own::default()).collect(),
-            eager,
+            agents: plan.agents.iter().map(|_| Own::default()).collect(),
+            eager: plan.eager,
+            careless: plan.careless,
             ..Self::default()
         })
     }
@@ -137,6 +144,11 @@ impl<'a> Agent<'a> {
 
     /// Performs ops from wherever it was dropped, first retrying the request that it was making.
     pub(crate) async fn follow(&self, ops: &[Op]) {
+        // With no request id to rely on, it looks around before it tries again.
+        let was_dropped = self.own().next_op > 0;
+        if was_dropped && self.memory().careless {
+            _ = self.call(Caller::Host, ListClaims::new().into()).await;
+        }
         self.persist().await;
         loop {
             let next = self.own().next_op;
@@ -149,7 +161,7 @@ impl<'a> Agent<'a> {
 
     /// Reads back all that it can name, so that the model sees how the run left things.
     pub(crate) async fn audit(&self) -> Result<(), Error> {
-        use relay_core::{Check, ListClaims, ReadEvents, ReadSession, ReadTask};
+        use relay_core::{ReadEvents, ReadSession, ReadTask};
 
         let mut reads = vec![(self.caller(), Check::new().peek(true).into())];
         if self.index == 0 {
@@ -170,6 +182,16 @@ impl<'a> Agent<'a> {
         Ok(())
     }
 
+    /// Sleeps, or joins those who already do, so that agents wake together and go on racing.
+    pub(super) async fn sleep(&self, seconds: u32) {
+        let now = self.node.world.state().now;
+        if self.memory().alarm <= now {
+            self.memory().alarm = now + Duration::from_secs(seconds.into());
+        }
+        let span = self.memory().alarm.since(now);
+        self.node.sleep(span).await;
+    }
+
     /// A number that nothing else in the run has.
     pub(super) fn label(&self) -> u32 {
         let mut memory = self.memory();
@@ -178,6 +200,9 @@ impl<'a> Agent<'a> {
     }
 
     pub(super) fn request_id(&self) -> Option<RequestId> {
+        if self.memory().careless {
+            return None;
+        }
         let (fresh, mut own) = (format!("r{}", self.label()), self.own());
         match std::mem::take(&mut own.naming) {
             Naming::Omit => None,

@@ -14,13 +14,13 @@ mod unstructured;
 mod wakes;
 mod watching;
 
-use std::time::Duration;
+use std::ops::RangeInclusive;
 
-pub(crate) use agent::{Agent, Memory, Via};
+pub(crate) use agent::{Agent, Memory, Via, WORKSPACE};
 pub(crate) use claims::ClaimOp;
 pub(crate) use mail::MailOp;
 use proptest::{prelude::*, sample::select, strategy::Union};
-use relay_core::{Close, Open};
+use relay_core::{Close, Open, Preset};
 pub(crate) use schedules::ScheduleOp;
 use serde::{Deserialize, Serialize};
 pub(crate) use sessions::SessionOp;
@@ -50,6 +50,7 @@ pub(crate) enum Op {
     ReuseRequestId,
     /// Gives the next request no id, so that the engine alone stands between it and a double.
     OmitRequestId,
+    /// Sleeps for this many seconds, or for as long as others who are asleep.
     Sleep(u32),
     Tick,
     /// Creates and purges another workspace, which moves the revision of absence.
@@ -67,6 +68,8 @@ pub(crate) enum Theme {
     Tasks,
     Wakes,
     Trees,
+    /// Renames, groups, and mail under a rate guard.
+    Groups,
     Spawns,
     Schedules,
     Watching,
@@ -74,8 +77,18 @@ pub(crate) enum Theme {
     Unstructured,
 }
 
+/// How a plan starts.
+pub(crate) struct Opening {
+    /// What each agent does before the race, and what the first does after that.
+    pub everyone: Vec<Op>,
+    pub first: Vec<Op>,
+    pub agents: RangeInclusive<usize>,
+}
+
 impl Theme {
+    /// Beginnings come twice, since no other theme stays provisional.
     pub(crate) const ALL: &[Self] = &[
+        Self::Beginnings,
         Self::Beginnings,
         Self::Sessions,
         Self::Claims,
@@ -83,6 +96,7 @@ impl Theme {
         Self::Tasks,
         Self::Wakes,
         Self::Trees,
+        Self::Groups,
         Self::Spawns,
         Self::Schedules,
         Self::Watching,
@@ -90,31 +104,87 @@ impl Theme {
         Self::Unstructured,
     ];
 
-    pub(crate) fn ops(self) -> BoxedStrategy<Op> {
+    /// A primed opening goes further, and leaves something to race for from the first step.
+    pub(crate) fn opening(self, primed: bool) -> Opening {
+        let (open, allow) = (Op::Session(SessionOp::OPEN), Op::Team(TeamOp::AllowSpawning));
+        let shared = Op::Use(Via::Conversation(0));
+        let (everyone, agents) = match self {
+            Self::Beginnings if primed => {
+                let lead = SessionOp::Open { conversation: Some(0), keyed: false, named: true };
+                (vec![Op::Session(lead)], 2..=4)
+            }
+            Self::Beginnings => (vec![shared], 3..=4),
+            Self::Wakes => {
+                let ask = Op::Mail(MailOp::Ask { to: Some(0), expires: false });
+                (vec![open, Op::Wake(WakeOp::Hold(60)), ask], 2..=3)
+            }
+            Self::Tasks if primed => {
+                (vec![open, Op::Task(TaskOp::Create { peer: 0, brief: false })], 2..=3)
+            }
+            Self::Sessions | Self::Trees if primed => (vec![open], 2..=2),
+            Self::Tasks | Self::Trees | Self::Schedules => (vec![open], 2..=3),
+            // They share a conversation, and so its slots, which each opens at its first call.
+            Self::Spawns => (vec![allow, shared], 3..=4),
+            Self::Watching => {
+                let watch = WatchOp::Subscribe { peer: None, digest: false, quiet: primed };
+                (vec![open, Op::Watch(watch)], 2..=3)
+            }
+            Self::Groups | Self::Unstructured => (vec![allow, open], 2..=4),
+            _ => (vec![open], 2..=4),
+        };
+        let first = match self {
+            Self::Spawns if primed => [TeamOp::Spawn, TeamOp::Launch].map(Op::Team).into(),
+            _ => Vec::new(),
+        };
+        Opening { everyone, first, agents }
+    }
+
+    pub(crate) fn ops(self, primed: bool) -> BoxedStrategy<Op> {
         let sessions = SessionOp::strategy().prop_map(Op::Session).boxed();
         let claims = ClaimOp::strategy().prop_map(Op::Claim).boxed();
         let mail = MailOp::strategy().prop_map(Op::Mail).boxed();
         let tasks = TaskOp::strategy().prop_map(Op::Task).boxed();
         let wakes = WakeOp::strategy().prop_map(Op::Wake).boxed();
         let links = TeamOp::links().prop_map(Op::Team).boxed();
+        let scopes = select(Preset::ALL).prop_map(|preset| Op::Team(TeamOp::Scope(preset))).boxed();
+        let names = TeamOp::names().prop_map(Op::Team).boxed();
         let spawns = TeamOp::spawns().prop_map(Op::Team).boxed();
         let schedules = ScheduleOp::strategy().prop_map(Op::Schedule).boxed();
         let watching = WatchOp::strategy().prop_map(Op::Watch).boxed();
         let downtime = (30..1_200u32).prop_map(Op::Sleep).boxed();
+        let ask = Just(Op::Mail(MailOp::Ask { to: Some(0), expires: false })).boxed();
         let check = Just(Op::Mail(MailOp::Check)).boxed();
         let mut mix = match self {
             Self::Beginnings => return SessionOp::lone().boxed(),
-            Self::Sessions => vec![(10, sessions), (1, mail)],
+            Self::Sessions if primed => vec![
+                (16, SessionOp::contested().prop_map(Op::Session).boxed()),
+                (3, ask),
+                (1, sessions),
+            ],
+            Self::Sessions => vec![(12, sessions), (2, ask), (1, mail)],
             Self::Claims => vec![(8, claims), (2, sessions)],
             Self::Mail => vec![(10, mail), (1, sessions)],
             Self::Tasks => vec![(10, tasks), (2, mail), (1, sessions)],
             Self::Wakes => vec![(8, wakes), (3, mail), (1, sessions)],
-            Self::Trees => vec![(10, links), (4, mail), (1, sessions)],
+            Self::Trees if primed => vec![(20, links), (1, sessions)],
+            Self::Trees => vec![(8, links), (3, scopes), (5, mail), (1, sessions)],
+            Self::Groups => {
+                vec![(8, names), (6, ask), (3, mail), (2, downtime), (1, links), (1, sessions)]
+            }
             Self::Schedules => vec![(8, schedules), (4, downtime), (4, check), (1, sessions)],
-            Self::Watching => vec![(12, watching), (4, downtime), (1, sessions)],
-            Self::Spawns => vec![(14, spawns), (2, mail), (1, sessions)],
+            Self::Watching if primed => vec![(12, watching), (5, downtime), (1, sessions)],
+            Self::Watching => vec![(24, watching), (1, sessions)],
+            Self::Spawns => vec![(24, spawns), (2, mail), (1, sessions)],
             Self::Everything => {
-                vec![(3, sessions), (2, claims), (3, mail), (2, tasks), (1, wakes), (1, links)]
+                vec![
+                    (3, sessions),
+                    (2, claims),
+                    (3, mail),
+                    (2, tasks),
+                    (1, wakes),
+                    (1, links),
+                    (1, scopes),
+                ]
             }
             Self::Unstructured => {
                 vec![
@@ -145,13 +215,15 @@ impl Op {
         })
     }
 
-    /// Whether the model can follow a run of these ops. It knows no tool and no subscription, nor in
-    /// what order the deaths of spawned sessions are reported.
+    /// Whether the model can follow a run of these ops. It knows no tool, subscription, handle or
+    /// group, nor in what order the deaths of spawned sessions are reported.
     pub(crate) fn are_modelled<'a>(ops: impl Iterator<Item = &'a Self> + Clone) -> bool {
         let has = |wanted: fn(&Self) -> bool| ops.clone().any(wanted);
         let spawn_may_die = has(|op| *op == Self::Team(TeamOp::Spawn))
             && has(|op| *op == Self::Session(SessionOp::Die));
-        !spawn_may_die && !has(|op| matches!(op, Self::Free(_) | Self::Watch(_)))
+        !spawn_may_die
+            && !has(|op| matches!(op, Self::Free(_) | Self::Watch(_)))
+            && !has(|op| matches!(op, Self::Team(TeamOp::Rename(_) | TeamOp::Regroup { .. })))
     }
 
     async fn perform(&self, agent: &Agent<'_>) {
@@ -169,7 +241,7 @@ impl Op {
             Self::Repeat(whose) => agent.repeat(*whose).await,
             Self::ReuseRequestId => agent.own().naming = agent::Naming::Reuse,
             Self::OmitRequestId => agent.own().naming = agent::Naming::Omit,
-            Self::Sleep(seconds) => agent.node.sleep(Duration::from_secs((*seconds).into())).await,
+            Self::Sleep(seconds) => agent.sleep(*seconds).await,
             Self::Tick => drop(agent.node.relay().tick().await),
             Self::Neighbour => {
                 let Ok(next_door) = agent.node.relay().workspace("next-door") else { return };

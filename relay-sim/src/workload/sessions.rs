@@ -20,10 +20,13 @@ pub(crate) enum SessionOp {
         named: bool,
     },
     /// Takes a session over from its latest known generation, into a new conversation or this one.
+    /// A stale one names the generation before.
     TakeOver {
         session: u8,
         conversation: Option<u8>,
         keyed: bool,
+        #[serde(default)]
+        stale: bool,
     },
     Heartbeat,
     Leave,
@@ -57,7 +60,9 @@ impl SessionOp {
                 9 | 10 => Self::Close,
                 11 | 12 => Self::Open { conversation: other, keyed, named: false },
                 13 | 14 => Self::Open { conversation: other, keyed, named: true },
-                15..=18 => Self::TakeOver { session, conversation: other, keyed },
+                15..=18 => {
+                    Self::TakeOver { session, conversation: other, keyed, stale: kind == 18 }
+                }
                 19 => Self::Die,
                 20 => Self::Sweep,
                 _ => Self::Select { target: session, expected: other },
@@ -65,20 +70,32 @@ impl SessionOp {
         })
     }
 
+    /// One session that is taken back and forth while whoever has it writes.
+    pub(super) fn contested() -> impl Strategy<Value = Self> {
+        (0..8u8, any::<bool>()).prop_map(|(kind, keyed)| match kind {
+            0 => Self::Heartbeat,
+            1..=4 => Self::SetIntent,
+            _ => Self::TakeOver { session: 0, conversation: None, keyed, stale: false },
+        })
+    }
+
     /// Mostly one conversation that comes and goes, so that the workspace stays provisional a while.
     pub(super) fn lone() -> impl Strategy<Value = Op> {
-        (0..22u8, 0..3u8, any::<bool>()).prop_map(|(kind, nth, named)| {
+        (0..40u8, 0..3u8, any::<bool>()).prop_map(|(kind, nth, named)| {
             Op::Session(match kind {
                 0 => Self::ReadEvents,
-                1 => Self::Read(nth),
-                2 => Self::Heartbeat,
-                3..=5 => Self::SetIntent,
-                6..=10 => Self::Close,
-                11..=15 => Self::Open { conversation: Some(0), keyed: nth == 1, named },
-                16 => Self::Open { conversation: None, keyed: false, named },
-                17 => Self::TakeOver { session: nth, conversation: None, keyed: false },
-                18 => return Op::Neighbour,
-                19 => return Op::Use(Via::Conversation(nth)),
+                1 | 2 => Self::Read(nth),
+                3 => Self::Heartbeat,
+                4..=11 => Self::SetIntent,
+                12 => Self::Leave,
+                13..=21 => Self::Close,
+                22..=32 => Self::Open { conversation: Some(0), keyed: nth == 1, named },
+                33 => Self::Open { conversation: None, keyed: false, named },
+                34 => {
+                    Self::TakeOver { session: nth, conversation: None, keyed: false, stale: false }
+                }
+                35 => return Op::Neighbour,
+                36 | 37 => return Op::Use(Via::Conversation(nth)),
                 _ => return Op::Use(Via::Client(nth)),
             })
         })
@@ -93,9 +110,10 @@ impl SessionOp {
                 open.session_id = named.then(|| "lead".into());
                 agent.send_as(Caller::Agents, open).await;
             }
-            Self::TakeOver { session, conversation, keyed } => {
+            Self::TakeOver { session, conversation, keyed, stale } => {
                 let conversation = conversation.map_or_else(|| 100 + agent.label(), u32::from);
                 let (session, generation) = agent.session(session);
+                let generation = generation.saturating_sub(stale.into());
                 let open = opening(agent, format!("c{conversation}"), keyed);
                 agent.send_as(Caller::Agents, open.take_over(session, generation)).await;
             }

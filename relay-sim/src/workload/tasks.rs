@@ -15,9 +15,12 @@ pub(crate) enum TaskOp {
         brief: bool,
     },
     /// Makes this step from the latest known version, or with `None` the one that moves it on.
+    /// A stale one names the version before.
     Step {
         task: u8,
         step: Option<Step>,
+        #[serde(default)]
+        stale: bool,
     },
     Read(u8),
 }
@@ -37,8 +40,8 @@ impl TaskOp {
         let parts = (0..12u8, 0..3u8, select(Step::ALL), any::<bool>());
         parts.prop_map(|(kind, nth, step, brief)| match kind {
             0 => Self::Read(nth),
-            1..=3 => Self::Create { peer: nth, brief },
-            _ => Self::Step { task: nth, step: (kind > 8).then_some(step) },
+            1 | 2 => Self::Create { peer: nth, brief },
+            _ => Self::Step { task: nth, step: (kind > 9).then_some(step), stale: kind % 4 == 3 },
         })
     }
 
@@ -52,7 +55,7 @@ impl TaskOp {
                 create.request_id = agent.request_id();
                 agent.send(create).await;
             }
-            Self::Step { task, step } => {
+            Self::Step { task, step, stale } => {
                 let Some(task) = choose(agent, task) else { return };
                 let step = step.unwrap_or(match task.status {
                     TaskStatus::Offered => Step::Accept,
@@ -60,6 +63,7 @@ impl TaskOp {
                     _ => Step::Complete,
                 });
                 let mut step = task.step(step, format!("step {label}")).evidence("tests pass");
+                step.version -= u64::from(stale && step.version > 1);
                 step.request_id = agent.request_id();
                 agent.send(step).await;
             }

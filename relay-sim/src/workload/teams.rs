@@ -1,9 +1,9 @@
-//! Links, scopes, spawns and approvals.
+//! Links, scopes, handles, groups, spawns and approvals.
 
-use proptest::{prelude::*, sample::select};
+use proptest::prelude::*;
 use relay_core::{
     ApprovalId, Archive, Configure, Decide, EffectKind, Error, LeaseEffects, Link, Open, Preset,
-    Response, Secret, SetScope, SetStatus, Spawn, Unlink, WorkState,
+    Rename, Response, Secret, SetScope, SetStatus, Spawn, Unlink, UpdateSession, WorkState,
 };
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,13 @@ pub(crate) enum TeamOp {
     Link(u8),
     Unlink(u8),
     Scope(Preset),
+    /// Takes one of a few handles.
+    Rename(u8),
+    /// Moves a session into one of a few groups, or out of any, as the host.
+    Regroup {
+        session: u8,
+        group: Option<u8>,
+    },
     AllowSpawning,
     Spawn,
     /// Leases the launches that are due, as the host.
@@ -26,6 +33,7 @@ pub(crate) enum TeamOp {
     Status {
         working: bool,
     },
+    /// Archives a session, from the newest back.
     Archive(u8),
     /// Settles an approval, from the newest back, as the owner.
     Decide {
@@ -42,21 +50,26 @@ pub(super) struct Seen {
 
 impl TeamOp {
     pub(super) fn links() -> impl Strategy<Value = Self> {
-        (0..10u8, 0..4u8, select(Preset::ALL)).prop_map(|(kind, nth, preset)| match kind {
-            0..=4 => Self::Link(nth),
-            5..=7 => Self::Unlink(nth),
-            _ => Self::Scope(preset),
+        (any::<bool>(), 0..4u8)
+            .prop_map(|(link, nth)| if link { Self::Link(nth) } else { Self::Unlink(nth) })
+    }
+
+    pub(super) fn names() -> impl Strategy<Value = Self> {
+        (0..8u8, 0..6u8).prop_map(|(kind, nth)| match kind {
+            0..=2 => Self::Rename(nth % 2),
+            3..=5 => Self::Regroup { session: nth, group: kind.checked_sub(4) },
+            _ => Self::Spawn,
         })
     }
 
     pub(super) fn spawns() -> impl Strategy<Value = Self> {
-        (0..16u8, 0..8u8).prop_map(|(kind, nth)| match kind {
-            0..=5 => Self::Spawn,
-            6..=8 => Self::Launch,
-            9 | 10 => Self::Join(nth % 2),
-            11 => Self::Status { working: nth < 2 },
-            12 => Self::Archive(nth),
-            _ => Self::Decide { approval: nth % 2, approve: kind < 15 },
+        (0..23u8, 0..8u8).prop_map(|(kind, nth)| match kind {
+            0..=8 => Self::Spawn,
+            9 | 10 => Self::Launch,
+            11 | 12 => Self::Join(nth % 2),
+            13 => Self::Status { working: nth < 2 },
+            14..=17 => Self::Archive(nth / 5),
+            _ => Self::Decide { approval: nth % 2, approve: kind < 20 },
         })
     }
 
@@ -67,6 +80,14 @@ impl TeamOp {
                 agent.send_as(Caller::Host, Unlink::new().session(agent.session(nth).0)).await;
             }
             Self::Scope(preset) => agent.send(SetScope::new().preset(preset)).await,
+            Self::Rename(nth) => {
+                agent.send(Rename::new(format!("name-{nth}"))).await;
+            }
+            Self::Regroup { session, group } => {
+                let group = group.map_or("none".to_owned(), |nth| format!("group {nth}"));
+                let update = UpdateSession::new(agent.session(session).0).group(group);
+                agent.send_as(Caller::Host, update).await;
+            }
             Self::AllowSpawning => {
                 agent.send_as(Caller::Host, Configure::new().spawning(true)).await;
             }
@@ -94,7 +115,9 @@ impl TeamOp {
                     .await;
             }
             Self::Archive(nth) => {
-                agent.send_as(Caller::Host, Archive::new(agent.session(nth).0)).await;
+                let session = pick(agent.memory().sessions.iter().rev(), nth).cloned();
+                let Some((id, _)) = session else { return };
+                agent.send_as(Caller::Host, Archive::new(id)).await;
             }
             Self::Decide { approval, approve } => {
                 let id = pick(agent.memory().teams.approvals.iter().rev(), approval).cloned();

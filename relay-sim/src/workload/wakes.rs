@@ -15,12 +15,15 @@ pub(crate) enum WakeOp {
     Lease,
     /// Reports on an effect, from the newest back.
     Report(u8, EffectOutcome),
+    /// Leases, reports on the newest effect, and leases again after a rest, as a host would.
+    Serve(EffectOutcome),
 }
 
 impl WakeOp {
     pub(super) fn strategy() -> impl Strategy<Value = Self> {
         (0..8u8, 0..2u8, select(EffectOutcome::ALL)).prop_map(|(kind, nth, outcome)| match kind {
-            0..=3 => Self::Lease,
+            0 | 1 => Self::Lease,
+            2 | 3 => Self::Serve(outcome),
             4 | 5 => Self::Report(nth, outcome),
             6 => Self::Hold(1),
             _ => Self::Hold(60),
@@ -33,17 +36,27 @@ impl WakeOp {
                 let seconds = 60 * u32::from(minutes.clamp(1, 60));
                 agent.send(HoldWaker::new().lease_seconds(seconds)).await;
             }
-            Self::Lease => {
-                agent.send_as(Caller::Host, LeaseEffects::new().kinds([EffectKind::Wake])).await;
-            }
-            Self::Report(nth, outcome) => {
-                let report =
-                    pick(agent.memory().effects.iter().rev(), nth).map(|e| e.report(outcome));
-                if let Some(report) = report {
-                    agent.send_as(Caller::Host, report).await;
-                }
+            Self::Lease => lease(agent).await,
+            Self::Report(nth, outcome) => report(agent, nth, outcome).await,
+            Self::Serve(outcome) => {
+                lease(agent).await;
+                report(agent, 0, outcome).await;
+                agent.sleep(90).await;
+                lease(agent).await;
             }
         }
+    }
+}
+
+async fn lease(agent: &Agent<'_>) {
+    agent.send_as(Caller::Host, LeaseEffects::new().kinds([EffectKind::Wake])).await;
+}
+
+async fn report(agent: &Agent<'_>, nth: u8, outcome: EffectOutcome) {
+    let report =
+        pick(agent.memory().effects.iter().rev(), nth).map(|effect| effect.report(outcome));
+    if let Some(report) = report {
+        agent.send_as(Caller::Host, report).await;
     }
 }
 

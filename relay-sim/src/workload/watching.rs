@@ -25,9 +25,9 @@ pub(crate) enum WatchOp {
 impl WatchOp {
     pub(super) fn strategy() -> impl Strategy<Value = Self> {
         (0..12u8, 0..4u8, any::<bool>()).prop_map(|(kind, nth, digest)| match kind {
-            0..=4 => Self::Report { error: kind == 0 },
-            5 | 6 => Self::Work,
-            7..=9 => Self::Serve,
+            0..=3 => Self::Report { error: kind == 0 },
+            4 | 5 => Self::Work,
+            6..=9 => Self::Serve,
             _ => Self::Subscribe { peer: (nth < 2).then_some(nth), digest, quiet: nth > 0 },
         })
     }

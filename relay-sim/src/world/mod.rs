@@ -41,6 +41,8 @@ pub(crate) struct State {
     pub outages: Vec<u32>,
     /// For each engine, how many seconds its clock is wrong.
     pub skews: Vec<i16>,
+    /// The engines whose actors are to be dropped before the next step.
+    pub abandoned: Vec<usize>,
     pub errands: Vec<Errand>,
     pub processes: u32,
     /// Oldest first.
@@ -55,6 +57,8 @@ pub(crate) struct State {
 pub(crate) enum Purpose {
     /// It changes nothing that another engine can see.
     Look,
+    /// It neither changes nor sees anything that another engine can change.
+    Private,
     /// It takes this workspace's write lock, and so waits until that is free.
     Lock(WorkspaceId),
     Change,
@@ -66,6 +70,8 @@ struct Waiting {
     ticket: u64,
     engine: usize,
     purpose: Purpose,
+    /// The step until which it is held up.
+    due: Option<u64>,
     waker: Waker,
 }
 
@@ -75,6 +81,7 @@ pub(crate) struct Candidate {
     ticket: u64,
     pub engine: usize,
     pub only_looks: bool,
+    pub is_private: bool,
 }
 
 impl World {
@@ -87,6 +94,7 @@ impl World {
             armed: Vec::new(),
             outages: vec![0; engines],
             skews: vec![0; engines],
+            abandoned: Vec::new(),
             errands: Vec::new(),
             processes: 0,
             waiting: Vec::new(),
@@ -102,7 +110,14 @@ impl World {
     }
 
     pub(crate) fn turn(&self, engine: usize, purpose: Purpose) -> Turn {
-        Turn { world: self.clone(), engine, purpose, ticket: None }
+        Turn { world: self.clone(), engine, purpose, due: None, ticket: None }
+    }
+
+    /// A turn that waits out some steps, unless nothing else can move, and then goes first.
+    pub(crate) fn late_turn(&self, engine: usize, purpose: Purpose, steps: Option<u8>) -> Turn {
+        let mut turn = self.turn(engine, purpose);
+        turn.due = steps.map(|steps| self.state().history.steps + u64::from(steps));
+        turn
     }
 
     pub(crate) fn sleep(&self, span: Duration) -> Nap {
@@ -121,9 +136,13 @@ impl World {
         let candidate = |turn: &Waiting| Candidate {
             ticket: turn.ticket,
             engine: turn.engine,
-            only_looks: matches!(turn.purpose, Purpose::Look | Purpose::Call),
+            only_looks: matches!(turn.purpose, Purpose::Look | Purpose::Private | Purpose::Call),
+            is_private: turn.purpose == Purpose::Private,
         };
-        state.waiting.iter().rev().filter(free).map(candidate).collect()
+        let (mut ready, held): (Vec<_>, Vec<_>) = (state.waiting.iter().rev().filter(free))
+            .partition(|turn| turn.due.is_none_or(|due| due <= state.history.steps));
+        ready.sort_by_key(|turn| turn.due.is_none());
+        if ready.is_empty() { held } else { ready }.into_iter().map(candidate).collect()
     }
 
     pub(crate) fn grant(&self, candidate: Candidate) {
@@ -165,6 +184,7 @@ pub(crate) struct Turn {
     world: World,
     engine: usize,
     purpose: Purpose,
+    due: Option<u64>,
     ticket: Option<u64>,
 }
 
@@ -172,13 +192,14 @@ impl Future for Turn {
     type Output = ();
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
-        let Self { world, engine, purpose, ticket } = &mut *self;
+        let Self { world, engine, purpose, due, ticket } = &mut *self;
         let (mut state, waker) = (world.state(), context.waker().clone());
         let Some(ticket) = *ticket else {
             state.tickets += 1;
             let ticket = *ticket.insert(state.tickets);
             let place = if *purpose == Purpose::Call { 0 } else { state.waiting.len() };
-            let turn = Waiting { ticket, engine: *engine, purpose: purpose.clone(), waker };
+            let turn =
+                Waiting { ticket, engine: *engine, purpose: purpose.clone(), due: *due, waker };
             state.waiting.insert(place, turn);
             return Poll::Pending;
         };

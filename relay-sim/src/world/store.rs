@@ -12,7 +12,10 @@ use relay_core::port::{
 };
 
 use super::{Purpose, World};
-use crate::{Adapter, Fault, history::Happening};
+use crate::{
+    Adapter, Fault,
+    history::{Happening, Moment},
+};
 
 /// How often the store looks for a change whose wake-up it lost.
 pub(crate) const POLL: Duration = Duration::from_secs(2);
@@ -151,13 +154,18 @@ struct Receipt {
 
 impl SimTransaction {
     /// Carries a commit to the store, holding the lock until it gets there.
-    async fn deliver(self, changes: Changes, decided_at: Timestamp) -> Result<(), CommitError> {
+    async fn deliver(
+        self,
+        changes: Changes,
+        sent: (Moment, Timestamp),
+        delay: Option<u8>,
+    ) -> Result<(), CommitError> {
         let Self { link, workspace, inner, loaded, _lock } = self;
-        link.world.turn(link.engine, Purpose::Change).await;
+        link.world.late_turn(link.engine, Purpose::Change, delay).await;
         let outcome = inner.commit(changes.clone()).await;
         let mut state = link.world.state();
         let what = match outcome {
-            Ok(()) => state.history.add_commit(workspace, decided_at, !loaded, changes),
+            Ok(()) => state.history.add_commit(workspace, sent, !loaded, changes),
             Err(_) => Happening::Storage("conflicts at commit"),
         };
         state.record(link.engine, what);
@@ -177,7 +185,9 @@ impl Transaction for SimTransaction {
     }
 
     async fn load(&mut self, reads: &[Read]) -> Result<Vec<Vec<Row>>, StoreError> {
-        self.link.arrive(Purpose::Look).await?;
+        // Under a lock or in a snapshot, no other engine's commit shows.
+        let isolated = self.link.world.state().adapter == Adapter::Locking;
+        self.link.arrive(if isolated { Purpose::Private } else { Purpose::Look }).await?;
         self.loaded = true;
         let rows = self.inner.load(reads).await;
         self.link.record(match (&rows, reads.first()) {
@@ -188,17 +198,24 @@ impl Transaction for SimTransaction {
     }
 
     async fn commit(self: Box<Self>, changes: Changes) -> Result<(), CommitError> {
-        use Fault::{LateCommit, LoseCommit, LoseReply, Partition};
+        use Fault::{Abandon, LateCommit, LoseCommit, LoseReply, Partition};
 
         let link = self.link.clone();
         link.set_out().await.map_err(CommitError::NotApplied)?;
-        let fault = link.spring(|f| matches!(f, LoseCommit | LoseReply | LateCommit | Partition));
+        let fault = link.spring(|f| {
+            matches!(f, LoseCommit | LoseReply(_) | LateCommit(_) | Abandon(_) | Partition)
+        });
+        let (there, back) = match fault {
+            Some(LateCommit(steps) | Abandon(steps)) => (Some(steps), None),
+            Some(LoseReply(steps)) => (None, Some(steps)),
+            _ => (None, None),
+        };
         let receipt = Arc::new(Mutex::new(Receipt::default()));
         if fault != Some(LoseCommit) {
             let (receipt, mut state) = (receipt.clone(), link.world.state());
-            let decided_at = state.history.last_reading(link.engine);
+            let sent = (state.history.moment(), state.history.last_reading(link.engine));
             state.errands.push(Box::pin(async move {
-                let outcome = self.deliver(changes, decided_at).await;
+                let outcome = self.deliver(changes, sent, there).await;
                 let mut receipt = receipt.lock().unwrap_or_else(PoisonError::into_inner);
                 receipt.outcome = Some(outcome);
                 receipt.waker.take().into_iter().for_each(Waker::wake);
@@ -214,7 +231,11 @@ impl Transaction for SimTransaction {
         let unknown = Err(CommitError::Unknown(injected()));
         let outcome = match fault {
             None => answered.await,
-            Some(LoseReply) => answered.await.map_or(unknown.clone(), |()| unknown),
+            Some(Abandon(_)) => {
+                link.world.state().abandoned.push(link.engine);
+                answered.await
+            }
+            Some(LoseReply(_)) => answered.await.map_or(unknown.clone(), |()| unknown),
             Some(_) => {
                 // The commit takes its place in the queue first, so that a calm schedule delays it.
                 futures_lite::future::yield_now().await;
@@ -224,7 +245,7 @@ impl Transaction for SimTransaction {
         if fault == Some(Partition) {
             link.world.state().outages[link.engine] = OUTAGE;
         }
-        link.world.turn(link.engine, Purpose::Look).await;
+        link.world.late_turn(link.engine, Purpose::Private, back).await;
         outcome
     }
 }

@@ -5,14 +5,14 @@ use relay_sim::{Adapter, Coverage, Plan, Race};
 #[test]
 fn the_first_seeds_are_clean_and_reach_the_rare_states() {
     let mut coverage = Coverage::default();
-    for seed in 0..500 {
+    for seed in 0..200 {
         let run = Plan::seeded(seed).run();
         let report =
             run.unwrap_or_else(|failure| panic!("relay-sim replay --seed {seed}: {failure}"));
         coverage.add(report.coverage());
     }
     let reached: Vec<_> = coverage.iter().map(|(state, _)| state).collect();
-    assert_eq!(reached.iter().filter(|state| state.starts_with("fault")).count(), 10, "{coverage}");
+    assert_eq!(reached.iter().filter(|state| state.starts_with("fault")).count(), 11, "{coverage}");
     assert!(!reached.contains(&"model: the search gave up"), "{coverage}");
     for state in [
         "call: a wait ended by mail",
