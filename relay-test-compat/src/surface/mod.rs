@@ -20,9 +20,7 @@ type Listings = BTreeMap<String, Listing>;
 pub fn check() -> Outcome {
     match compare(&saved()?, &built()?) {
         (0, 0) => Ok(()),
-        (0, added) => {
-            Err(format!("{added} additions, and no break. Run: scripts/compat update").into())
-        }
+        (0, added) => Err(format!("Only additions ({added}). Run: scripts/compat update").into()),
         (broken, _) => Err(breaks(broken).into()),
     }
 }
@@ -40,13 +38,13 @@ pub fn update(allow_breaks: bool) -> Outcome {
     for (name, listing) in &built {
         fs::write(folder.join(name), listing.to_string())?;
     }
-    println!("saved {added} additions and {broken} breaks");
+    println!("Saved. Additions: {added}. Breaks: {broken}.");
     Ok(())
 }
 
 fn breaks(count: usize) -> String {
     format!(
-        "{count} breaks: what was listed is gone or has changed. Restore it. If no release had it, \
+        "What was listed is gone or has changed ({count}). Restore it. If no release had it, \
          run: scripts/compat update --allow-breaks"
     )
 }
