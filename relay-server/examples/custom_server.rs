@@ -8,15 +8,17 @@
 
 use std::{collections::HashMap, env};
 
-use axum::{Router, http::request::Parts, routing::get};
 use relay_core::{Client, Enrol, Error, ErrorCode, MemberId, Relay, Workspace};
-use relay_server::http::{Authenticate, Server};
+use relay_server::http::{
+    Authenticate, Server, async_trait,
+    axum::{Router, http::request::Parts, routing::get},
+};
 use relay_store_memory::MemoryStore;
 
 /// Stands in for your own accounts: each key is one member of one workspace.
 struct ApiKeys(HashMap<Vec<u8>, (&'static str, MemberId)>);
 
-#[async_trait::async_trait]
+#[async_trait]
 impl Authenticate for ApiKeys {
     async fn authenticate(&self, request: &Parts, workspace: &Workspace) -> Result<Client, Error> {
         match request.headers.get("x-api-key").and_then(|key| self.0.get(key.as_bytes())) {

@@ -127,9 +127,9 @@ byId("earlier").onclick = () => {
   conversation.showEarlier();
   reload(conversation);
 };
-// Presence fades and approvals lapse with time alone, which no event reports.
+// Presence fades with time alone, which no event reports.
 setInterval(() => {
   refreshTimes();
-  if (!document.hidden) reload(sessions, inbox, routines);
+  if (!document.hidden) reload(sessions, routines);
 }, 20_000);
 follow();

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use relay_core::{
-    Client, Command, Effects, EventPage, LeaseEffects, MessageId, Open, ReadEvents, Result, Waited,
+    Client, Command, Effects, EventPage, LeaseEffects, MessageId, Open, ReadEvents, Result, Secret,
+    Waited,
     tools::{Tool, ToolOutput, ToolSet},
 };
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// A client of a relay, for code that should not care where the relay is.
@@ -83,6 +83,15 @@ impl Caller {
         }
     }
 
+    /// See [`Client::with_key`].
+    pub fn with_key(&self, key: impl Into<Secret>) -> Self {
+        match self {
+            Self::Local(client) => Self::Local(client.with_key(key)),
+            #[cfg(feature = "client")]
+            Self::Remote(remote) => Self::Remote(remote.with_key(key)),
+        }
+    }
+
     /// See [`Client::with_tools`].
     pub fn with_tools(&self, sets: impl IntoIterator<Item = ToolSet>) -> Self {
         match self {
@@ -93,9 +102,9 @@ impl Caller {
     }
 
     /// See [`Client::tools`].
-    pub async fn tools(&self) -> Result<Vec<ListedTool>> {
+    pub async fn tools(&self) -> Result<Vec<Tool>> {
         match self {
-            Self::Local(client) => Ok(client.tools().await.into_iter().map(Into::into).collect()),
+            Self::Local(client) => Ok(client.tools().await),
             #[cfg(feature = "client")]
             Self::Remote(remote) => remote.tools().await,
         }
@@ -121,26 +130,5 @@ impl From<Client> for Caller {
 impl From<crate::Remote> for Caller {
     fn from(remote: crate::Remote) -> Self {
         Self::Remote(remote)
-    }
-}
-
-/// A [`Tool`] that owns its text, since it may have come from a server of another version.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "http", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct ListedTool {
-    /// Its name.
-    pub name: String,
-    /// What it is for.
-    pub description: String,
-    /// A flat JSON Schema object, with no unions or references.
-    pub input_schema: Value,
-    /// Whether it can end something that cannot be started again.
-    pub destructive: bool,
-}
-
-impl From<Tool> for ListedTool {
-    fn from(Tool { name, description, input_schema, destructive, .. }: Tool) -> Self {
-        Self { name: name.into(), description: description.into(), input_schema, destructive }
     }
 }

@@ -29,6 +29,6 @@ mod remote;
 #[cfg(any(feature = "client", feature = "http"))]
 mod wire;
 
-pub use caller::{Caller, ListedTool};
+pub use caller::Caller;
 #[cfg(feature = "client")]
 pub use remote::{HttpTransport, Remote};

@@ -1,11 +1,9 @@
 //! What the JSON API's two ends agree on, beyond the commands themselves.
 
-use relay_core::{Error, Open, Result};
+use relay_core::{Error, Open, Result, tools::Tool};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::{Host, Url};
-
-use crate::ListedTool;
 
 /// The header that names a session by its key.
 pub(crate) const SESSION_KEY: &str = "relay-session-key";
@@ -53,8 +51,10 @@ pub(crate) struct ToolBody {
 #[derive(Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "http", derive(schemars::JsonSchema))]
 pub(crate) struct ToolList {
-    /// In the order in which a model is shown them.
-    pub tools: Vec<ListedTool>,
+    /// In the order in which a model is shown them. Each has `name`, `description`, `input_schema`
+    /// and `destructive`.
+    #[cfg_attr(feature = "http", schemars(with = "Vec<serde_json::Map<String, Value>>"))]
+    pub tools: Vec<Tool>,
 }
 
 /// Reads a web address. No error repeats it, since it may hold a secret.

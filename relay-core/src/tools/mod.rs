@@ -30,7 +30,7 @@ use std::{fmt, str::FromStr};
 
 use arguments::Arguments;
 use relay_protocol::{Error, Identify, Inbox, Request, Response, Role};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use spec::{Plan, Spec};
 
@@ -73,6 +73,16 @@ impl ToolSet {
     /// The sets that a client offers unless it is told otherwise.
     pub const DEFAULT: &[Self] = &[Self::Core, Self::Work];
 
+    /// Its name in a config or on a command line.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Core => "core",
+            Self::Work => "work",
+            Self::Team => "team",
+            Self::Attention => "attention",
+        }
+    }
+
     fn specs(self) -> &'static [Spec] {
         match self {
             Self::Core => core_set::TOOLS,
@@ -87,20 +97,20 @@ impl FromStr for ToolSet {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let named = |set: &Self| format!("{set:?}").eq_ignore_ascii_case(name.trim());
+        let named = |set: &Self| set.as_str().eq_ignore_ascii_case(name.trim());
         let unknown = || Error::invalid("tools", "takes core, work, team or attention");
         Self::ALL.iter().copied().find(named).ok_or_else(unknown)
     }
 }
 
 /// One tool, as a model is shown it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Tool {
     /// Its name.
-    pub name: &'static str,
+    pub name: String,
     /// What it is for.
-    pub description: &'static str,
+    pub description: String,
     /// A flat JSON Schema object, with no unions or references.
     pub input_schema: Value,
     /// Whether it can end something that cannot be started again.

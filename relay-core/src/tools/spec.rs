@@ -127,6 +127,6 @@ impl Spec {
             input_schema["required"] = required.into();
         }
         let destructive = matches!(self.name, "relay_close" | "relay_spawn");
-        Tool { name: self.name, description: self.about, input_schema, destructive }
+        Tool { name: self.name.into(), description: self.about.into(), input_schema, destructive }
     }
 }

@@ -14,6 +14,7 @@ use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
 };
 use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
 
 use super::{
     Server,
@@ -22,7 +23,7 @@ use super::{
     refusal::Refusal,
 };
 use crate::{
-    mcp::{Handler, Incoming},
+    mcp::{Handler, Incoming, Service},
     wire::{CallBody, MAX_WAIT_SECONDS, ToolBody, ToolList},
 };
 
@@ -80,10 +81,10 @@ pub(super) async fn tools(
     };
     let client = visitor.client(body.conversation)?.with_tools(sets);
     let Some(name) = body.name else {
-        let tools = client.tools().await.into_iter().map(Into::into).collect();
+        let tools = client.tools().await;
         return Ok(Json(ToolList { tools }).into_response());
     };
-    let handler = handler(&server, &visitor, client);
+    let handler = handler(&server, &visitor, client, &server.0.stopping);
     Ok(Json(handler.run(&Incoming::default(), &name, body.arguments).await?).into_response())
 }
 
@@ -96,7 +97,9 @@ pub(super) async fn mcp(
     let (head, body) = request.into_parts();
     let body = body::read(body, &server.0.limits).await?;
     let client = visitor.client(None)?.with_tools(server.0.tool_sets.iter().copied());
-    let handler = handler(&server, &visitor, client);
+    let caller = (visitor.workspace.id(), &visitor.member_id);
+    let ending = server.0.waits.observe(caller, &body, &server.0.stopping);
+    let handler = handler(&server, &visitor, client, &ending);
     // Host and Origin have been checked already, as on every route.
     let config = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()
@@ -104,13 +107,19 @@ pub(super) async fn mcp(
         .with_legacy_session_mode(false)
         .with_json_response(true);
     let sessions = Arc::new(NeverSessionManager::default());
-    let service = StreamableHttpService::new(move || Ok(handler.clone()), sessions, config);
+    let service =
+        StreamableHttpService::new(move || Ok(Service(handler.clone())), sessions, config);
     Ok(service.handle(HttpRequest::from_parts(head, Body::from(body))).await.map(Body::new))
 }
 
-fn handler(server: &Server, visitor: &Visitor, client: Client) -> Handler<Client> {
+fn handler(
+    server: &Server,
+    visitor: &Visitor,
+    client: Client,
+    ending: &CancellationToken,
+) -> Handler<Client> {
     let room = || server.0.origins.room_url(&visitor.head, visitor.workspace.id()).into();
-    Handler::served(client, server.0.stopping.clone(), server.0.invitations.then(room))
+    Handler::served(client, ending.clone(), server.0.invitations.then(room))
 }
 
 pub(super) async fn join(

@@ -11,12 +11,12 @@ use axum::{
         request::Parts,
     },
 };
-use relay_core::{Client, Error, ErrorCode, Identify, Open, Result, Workspace};
+use relay_core::{Client, Error, ErrorCode, Identify, MemberId, Open, Result, Workspace};
 
 use super::{Server, refusal::Refusal, throttle::Slot};
 use crate::wire::SESSION_KEY;
 
-/// Decides who a request is from. Implement it with [`async_trait`](macro@async_trait).
+/// Decides who a request is from. Implement it with [`async_trait`](macro@super::async_trait).
 #[async_trait]
 pub trait Authenticate: Send + Sync + 'static {
     /// The client that the request acts through, or `unauthenticated` or `forbidden`.
@@ -71,6 +71,7 @@ impl FromRequestParts<Server> for Arrival {
 pub(super) struct Visitor {
     pub workspace: Workspace,
     pub head: Parts,
+    pub member_id: Option<MemberId>,
     member: Client,
     _slot: Slot,
 }
@@ -90,8 +91,9 @@ impl FromRequestParts<Server> for Visitor {
         let identified = identified.await;
         throttle.conclude(&attempt, &identified);
         let (identity, member) = identified?;
-        let _slot = throttle.enter(workspace.id(), identity.member.map(|member| member.id))?;
-        Ok(Self { workspace, head: request.clone(), member, _slot })
+        let member_id = identity.member.map(|member| member.id);
+        let _slot = throttle.enter(workspace.id(), member_id.clone())?;
+        Ok(Self { workspace, head: request.clone(), member_id, member, _slot })
     }
 }
 

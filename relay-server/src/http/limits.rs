@@ -17,6 +17,8 @@ pub struct HttpLimits {
     /// How long its head, and then its body, may take to arrive: 10 s. A connection that is idle
     /// for as long is closed.
     pub read_seconds: u32,
+    /// How long a client may take none of a reply before its connection is closed: 30 s.
+    pub write_seconds: u32,
     /// One member's requests: 100 a second, with ten seconds' worth in a burst.
     pub requests_per_second: u32,
     /// One member's requests, waits and streams that are open at once: 128.
@@ -37,6 +39,7 @@ impl Default for HttpLimits {
             body_bytes: 1 << 20,
             nesting: 32,
             read_seconds: 10,
+            write_seconds: 30,
             requests_per_second: 100,
             open_requests: 128,
             failures_per_minute: 60,
@@ -53,6 +56,10 @@ impl HttpLimits {
             Some((name, _)) => Err(Error::invalid(name, "takes 1 or more")),
             None => Ok(()),
         }
+    }
+
+    pub(super) fn write_time(&self) -> Duration {
+        Duration::from_secs(self.write_seconds.into())
     }
 
     pub(super) fn read_time(&self) -> Duration {

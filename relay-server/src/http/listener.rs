@@ -19,6 +19,8 @@ use tokio::{
     time::{sleep, timeout},
 };
 
+use tokio_io_timeout::TimeoutWriter;
+
 use super::Server;
 
 const MAX_HEAD_BYTES: usize = 64 << 10;
@@ -29,7 +31,8 @@ impl Server {
     /// Serves `app`, which holds [`router`](Self::router), over HTTP/1.1 until
     /// [`stop`](Self::stop), and then lets open requests finish.
     ///
-    /// Unlike `axum::serve`, it limits connections and the time that a request's head may take.
+    /// Unlike `axum::serve`, it limits connections, the time that a request's head may take, and
+    /// how long a client may leave a reply unread.
     pub async fn serve(&self, listener: TcpListener, app: Router) {
         let (mut connections, mut refusals) = (JoinSet::new(), JoinSet::new());
         let metrics = &self.0.metrics;
@@ -82,8 +85,10 @@ impl Server {
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new()).header_read_timeout(self.0.limits.read_time());
         http.max_buf_size(MAX_HEAD_BYTES);
+        let mut stream = TimeoutWriter::new(stream);
+        stream.set_timeout(Some(self.0.limits.write_time()));
         let mut connection =
-            pin!(http.serve_connection(TokioIo::new(stream), service).with_upgrades());
+            pin!(http.serve_connection(TokioIo::new(Box::pin(stream)), service).with_upgrades());
         let ended = tokio::select! {
             ended = connection.as_mut() => ended,
             () = self.stopping() => {

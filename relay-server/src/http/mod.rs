@@ -28,10 +28,13 @@ mod room;
 mod schema;
 mod throttle;
 mod timers;
+mod waits;
 
 use std::{fmt, sync::Arc};
 
+pub use async_trait::async_trait;
 pub use auth::{Authenticate, Tokens};
+pub use axum;
 use axum::{
     Router,
     middleware::from_fn_with_state,
@@ -62,6 +65,7 @@ struct Shared {
     metrics_route: bool,
     page: bool,
     throttle: Throttle,
+    waits: waits::Waits,
     metrics: Metrics,
     stopping: CancellationToken,
 }
@@ -222,6 +226,7 @@ impl ServerBuilder {
             invitations: self.invitations,
             metrics_route: self.metrics_route,
             page: self.page,
+            waits: Default::default(),
             metrics: Metrics::new(),
             stopping: CancellationToken::new(),
         })))

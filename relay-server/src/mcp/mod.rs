@@ -38,9 +38,7 @@ use rmcp::{
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::ListedTool;
-
-/// An [`rmcp`] server handler over whichever callers `R` resolves.
+/// Serves the tools to whichever callers `R` resolves.
 pub struct Handler<R> {
     resolver: Arc<R>,
     /// Ends waits, which unlike other calls would not finish soon by themselves.
@@ -74,7 +72,7 @@ impl<R: Resolve> Handler<R> {
         let mut output = tokio::select! {
             biased;
             output = caller.call_tool(name, arguments) => output.into_result()?,
-            () = self.closing.cancelled(), if name == "relay_wait" => return Err(stopping()),
+            () = self.closing.cancelled(), if name == WAIT_TOOL => return Err(stopping()),
         };
         if let ("relay_invite", Some(room)) = (name, &self.room_url)
             && let Some(code) = output["result"]["code"].as_str()
@@ -85,14 +83,23 @@ impl<R: Resolve> Handler<R> {
     }
 }
 
+/// The one tool that does not finish soon by itself.
+pub(crate) const WAIT_TOOL: &str = "relay_wait";
+
 /// What precedes the code in an invitation's link. Browsers never send a fragment to a server.
 pub(crate) const JOIN_FRAGMENT: &str = "join=";
 
 pub(crate) fn stopping() -> Error {
-    Error::new(ErrorCode::Unavailable, "the server is stopping and nothing was consumed; try again")
+    Error::new(
+        ErrorCode::Unavailable,
+        "the wait was cancelled, or the server is stopping; nothing was consumed, so try again",
+    )
 }
 
-impl<R: Resolve> ServerHandler for Handler<R> {
+/// Keeps rmcp out of the public API, which could otherwise never move to a newer one.
+pub(crate) struct Service<R>(pub Handler<R>);
+
+impl<R: Resolve> ServerHandler for Service<R> {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("relay", env!("CARGO_PKG_VERSION")))
@@ -105,7 +112,7 @@ impl<R: Resolve> ServerHandler for Handler<R> {
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let request = Incoming::new(&context, None);
-        let tools = async { self.resolver.resolve(&request).await?.tools().await };
+        let tools = async { self.0.resolver.resolve(&request).await?.tools().await };
         let tools = tools.await.map_err(|error| {
             ErrorData::internal_error(error.to_string(), serde_json::to_value(&error).ok())
         })?;
@@ -123,7 +130,7 @@ impl<R: Resolve> ServerHandler for Handler<R> {
         tokio::select! {
             biased;
             () = context.ct.cancelled() => Err(ErrorData::internal_error("cancelled", None)),
-            output = self.run(&request, &call.name, arguments) => present(output.into()).map(Into::into),
+            output = self.0.run(&request, &call.name, arguments) => present(output.into()).map(Into::into),
         }
     }
 }
@@ -144,7 +151,7 @@ impl<R> fmt::Debug for Handler<R> {
     }
 }
 
-fn describe(tool: ListedTool) -> Tool {
+fn describe(tool: relay_core::tools::Tool) -> Tool {
     let schema = match tool.input_schema {
         Value::Object(schema) => schema,
         _ => serde_json::Map::new(),

@@ -10,7 +10,7 @@ use rmcp::{
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_util::sync::CancellationToken;
 
-use super::{Handler, Resolve};
+use super::{Handler, Resolve, Service};
 
 /// Far above any valid call. A longer request is refused without being held in memory.
 const MAX_LINE_BYTES: usize = 1 << 20;
@@ -28,7 +28,8 @@ impl<R: Resolve> Handler<R> {
 
     /// Serves one message a line, of at most 1 MiB, until `input` closes.
     ///
-    /// Requests run side by side. When the input closes, waits end at once and other calls finish.
+    /// Requests run side by side. When the input closes, waits end at once, and other calls get
+    /// five seconds to finish.
     pub async fn serve(
         mut self,
         input: impl AsyncRead + Send + Unpin + 'static,
@@ -38,7 +39,7 @@ impl<R: Resolve> Handler<R> {
         let lines =
             AsyncRwTransport::new_server(input, output).with_max_line_length(MAX_LINE_BYTES);
         let transport = Watched { inner: lines, ended: self.closing.clone() };
-        match ServiceExt::serve(self, transport).await {
+        match Service(self).serve(transport).await {
             Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(io::Error::other(error)),

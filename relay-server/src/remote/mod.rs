@@ -10,15 +10,14 @@ pub use pair::HttpTransport;
 use relay_core::{
     Command, Effects, Enrolled, Error, ErrorCode, EventPage, LeaseEffects, MessageId, Open, Poll,
     ReadEvents, Redeem, Request, RequestId, Result, Secret, Waited,
-    tools::{ToolOutput, ToolSet},
+    tools::{Tool, ToolOutput, ToolSet},
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
 use crate::{
-    ListedTool,
-    mcp::JOIN_FRAGMENT,
+    mcp::{JOIN_FRAGMENT, WAIT_TOOL},
     wire::{CallBody, MAX_WAIT_SECONDS, ToolBody, ToolList, web_address},
 };
 
@@ -89,7 +88,7 @@ impl Remote {
 
     /// The same client, offering these sets of tools in place of the server's.
     pub fn with_tools(&self, sets: impl IntoIterator<Item = ToolSet>) -> Self {
-        let names = sets.into_iter().map(|set| format!("{set:?}").to_lowercase());
+        let names = sets.into_iter().map(|set| set.as_str().to_owned());
         Self { sets: Some(names.collect()), ..self.clone() }
     }
 
@@ -143,7 +142,7 @@ impl Remote {
     }
 
     /// The tools to show a model.
-    pub async fn tools(&self) -> Result<Vec<ListedTool>> {
+    pub async fn tools(&self) -> Result<Vec<Tool>> {
         Ok(self.tool::<ToolList>(None, Value::Null).await?.tools)
     }
 
@@ -153,7 +152,10 @@ impl Remote {
     }
 
     async fn tool<T: DeserializeOwned>(&self, name: Option<&str>, arguments: Value) -> Result<T> {
-        let wait = if name == Some("relay_wait") { MAX_WAIT_SECONDS } else { 0.0 };
+        // A host may allow a longer wait than the JSON API does.
+        let asked = arguments["timeout_seconds"].as_f64().unwrap_or(0.0);
+        let wait =
+            if name == Some(WAIT_TOOL) { asked.clamp(MAX_WAIT_SECONDS, 3_600.0) } else { 0.0 };
         let (conversation, sets) = (self.conversation.as_deref().cloned(), self.sets.clone());
         let body = ToolBody { name: name.map(str::to_owned), arguments, conversation, sets };
         parse(&self.link.post("tools", &body, Duration::from_secs_f64(wait)).await?)
@@ -171,7 +173,14 @@ impl Remote {
             wait_seconds: wait.map(|span| span.as_secs_f64()),
         };
         let reply = self.link.post("call", &body, wait.unwrap_or_default()).await?;
-        let response = request.parse_response(&reply).map_err(unreadable)?;
+        let response =
+            request.parse_response(&reply).map_err(unreadable).map_err(|error| match request {
+                // Nothing is in doubt, and a follower that tried again would never get further.
+                Request::ReadEvents(_) | Request::Poll(_) => {
+                    Error::new(ErrorCode::Invalid, error.message())
+                }
+                _ => error,
+            })?;
         C::reply(response).ok_or_else(|| unreadable("it is another command's"))
     }
 

@@ -127,3 +127,16 @@ async fn a_request_that_stalls_is_cut_off() {
     let (in_head, in_body) = tokio::join!(stall(head), stall(&half_a_body));
     assert!(in_head.is_empty() && in_body.starts_with("HTTP/1.1 408"), "{in_head} {in_body}");
 }
+
+#[tokio::test]
+async fn a_client_that_stops_reading_loses_its_connection() {
+    use tokio::io::AsyncWriteExt;
+
+    let site = Site::limited(|limits| (limits.write_seconds, limits.read_seconds) = (1, 600)).await;
+    let mut stream = tokio::net::TcpStream::connect(site.address).await.unwrap();
+    let request = "GET /relay/schema.json HTTP/1.1\r\nhost: localhost\r\n\r\n";
+    stream.write_all(request.repeat(300).as_bytes()).await.unwrap();
+    for open in ["relay_connections 1", "relay_connections 0"] {
+        crate::site::eventually(async || site.server.metrics().contains(open)).await;
+    }
+}

@@ -64,3 +64,20 @@ async fn links_use_the_public_url_and_are_absent_where_none_can_be_redeemed() {
     let redeem = json!({"code": invitation["code"], "name": "Bo"});
     assert_eq!(send(site.post("join", ""), redeem).await.status, 404);
 }
+
+#[tokio::test]
+async fn a_wait_that_is_cancelled_by_notification_ends() {
+    let site = Site::new().await;
+    let opened = tool(&site, "relay_open", json!({"provider": "codex", "task": "Wait"})).await;
+    let arguments = json!({"session_key": opened["session_key"], "timeout_seconds": 50});
+    let cancel =
+        json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}});
+    let cancelling = crate::site::eventually(async || {
+        assert_eq!(send(site.post("mcp", &site.agents), &cancel).await.status, 202);
+        false
+    });
+    tokio::select! {
+        ended = tool(&site, "relay_wait", arguments) => assert_eq!(ended["code"], "unavailable"),
+        () = cancelling => unreachable!(),
+    }
+}

@@ -62,9 +62,9 @@ impl Seen {
 impl FreeOp {
     pub(super) fn strategy() -> impl Strategy<Value = Self> {
         // A tool is drawn once for each of its operations.
-        let operations = |tool: &Tool| {
+        let operations = |tool: &'static Tool| {
             let listed = tool.input_schema["properties"]["operation"]["enum"].as_array();
-            vec![tool.name; listed.map_or(1, Vec::len)]
+            vec![tool.name.as_str(); listed.map_or(1, Vec::len)]
         };
         let tools = select(TOOLS.iter().flat_map(operations).collect::<Vec<_>>());
         (0..24u8, tools, any::<[u8; 12]>()).prop_map(|(kind, tool, draws)| match kind {
@@ -79,7 +79,7 @@ impl FreeOp {
     pub(super) async fn perform(&self, agent: &Agent<'_>) {
         match self {
             Self::Tool(name, draws) => {
-                if let Some(tool) = TOOLS.iter().find(|tool| tool.name == name) {
+                if let Some(tool) = TOOLS.iter().find(|tool| tool.name == *name) {
                     call_tool(agent, tool, draws).await;
                 }
             }
@@ -128,8 +128,8 @@ async fn call_tool(agent: &Agent<'_>, tool: &'static Tool, draws: &[u8]) {
         };
         let Ok((client, caller)) = agent.client(caller) else { return };
         let client = client.with_tools(ToolSet::ALL.iter().copied());
-        let call = agent.begin(caller, Action::Tool(tool.name, json!(arguments))).await;
-        let result = client.call_tool(tool.name, json!(arguments)).await.into_result();
+        let call = agent.begin(caller, Action::Tool(&tool.name, json!(arguments))).await;
+        let result = client.call_tool(&tool.name, json!(arguments)).await.into_result();
         agent.end(call, result.clone());
         let field = match &result {
             Ok(reply) => return agent.memory().ids.harvest("", reply),
