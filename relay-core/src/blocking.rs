@@ -62,6 +62,16 @@ impl Relay {
         self.0.workspace(name).map(Workspace)
     }
 
+    /// See [`crate::Relay::workspaces`].
+    pub fn workspaces(&self, after: Option<WorkspaceId>, limit: usize) -> Result<Vec<WorkspaceId>> {
+        block_on(self.0.workspaces(after, limit))
+    }
+
+    /// See [`crate::Relay::prepare`].
+    pub fn prepare(&self) -> Result<()> {
+        block_on(self.0.prepare())
+    }
+
     /// See [`crate::Relay::tick`].
     pub fn tick(&self) -> Result<Option<Timestamp>> {
         block_on(self.0.tick())
@@ -69,6 +79,11 @@ impl Relay {
 }
 
 impl Workspace {
+    /// See [`crate::Workspace::id`].
+    pub fn id(&self) -> &WorkspaceId {
+        self.0.id()
+    }
+
     /// See [`crate::Workspace::call`].
     pub fn call<C: Command>(&self, command: C) -> Result<C::Reply> {
         block_on(self.0.call(command))
@@ -201,5 +216,11 @@ impl Deref for SessionClient {
 
     fn deref(&self) -> &Client {
         &self.client
+    }
+}
+
+impl From<SessionClient> for Client {
+    fn from(session: SessionClient) -> Self {
+        session.client
     }
 }

@@ -54,8 +54,7 @@ impl Client {
         self.seat.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The relay that it calls.
-    pub fn relay(&self) -> &Relay {
+    pub(crate) fn relay(&self) -> &Relay {
         &self.relay
     }
 

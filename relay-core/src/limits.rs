@@ -46,7 +46,8 @@ limits! {
     /// How long an invitation works.
     invitation_seconds: u32 = DAY,
 
-    /// Sessions of one member that are not closed.
+    /// Sessions of one member that are not closed. At the cap, a new one closes the oldest that is
+    /// away, inactive and without pending mail.
     sessions_per_member: u32 = 20_000,
     /// What a session says that it is working on.
     focus_chars: usize = 1_000,

@@ -190,6 +190,7 @@ macro_rules! define {
             }
 
             /// Each command's wire name, with the schemas of its arguments and of its reply.
+            #[doc(hidden)]
             #[cfg(feature = "schema")]
             pub fn schemas(
                 generator: &mut schemars::SchemaGenerator,

@@ -60,7 +60,7 @@ commands! {
     /// launch as failed.
     pub struct LeaseEffects {
         fn new();
-        /// Only these kinds. By default, all.
+        /// Only these kinds. By default wake, launch, stop and push, and never a kind added later.
         kinds: Vec<EffectKind>,
         /// The most to take: 16 by default, at most 100.
         limit: Option<u32>,

@@ -50,7 +50,7 @@ replies! {
     }
 }
 
-/// What an [`Event`] reports. Match its variants with `..`, since they may gain fields.
+/// What an [`Event`] reports. There may come to be more variants, but none gains a field.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type")]
@@ -196,4 +196,18 @@ pub enum EventKind {
         status: TaskStatus,
         version: u64,
     },
+    /// An event of a newer relay, which this program does not know.
+    #[serde(rename = "unknown", other)]
+    Unknown,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_newer_relays_event_does_not_spoil_the_page() {
+        let json = r#"{"seq": 7, "at": "2027-01-04T09:00:00Z", "type": "future.thing", "x": 1}"#;
+        assert!(serde_json::from_str::<Event>(json).is_ok_and(|it| it.kind == EventKind::Unknown));
+    }
 }

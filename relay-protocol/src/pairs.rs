@@ -116,6 +116,9 @@ replies! {
     pub struct Pairs {
         /// By name, revoked or not.
         pub pairs: Vec<Pair>,
+/// Records that could not be read.
+#[serde(default, skip_serializing_if = "is_default")]
+pub damaged: Vec<String>,
     }
 
     /// What there is for a paired relay.

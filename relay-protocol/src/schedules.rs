@@ -85,5 +85,8 @@ replies! {
     pub struct Schedules {
         /// Soonest first.
         pub schedules: Vec<Schedule>,
+/// Records that could not be read.
+#[serde(default, skip_serializing_if = "is_default")]
+pub damaged: Vec<String>,
     }
 }

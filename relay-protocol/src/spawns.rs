@@ -36,7 +36,9 @@ choices! {
         Pending = "pending",
         /// Allowed. The agent makes its call again.
         Approved = "approved",
-        /// Not allowed.
+        /// It went undecided until it expired or was no longer needed. Only events have this.
+Lapsed = "lapsed",
+/// Not allowed.
         Denied = "denied",
     }
 }
@@ -254,6 +256,9 @@ replies! {
     pub struct Updated {
         /// The names of the settings that changed. None are known yet on a paired relay.
         pub changed: Vec<String>,
+/// Whether a secret was removed from the text.
+#[serde(default, skip_serializing_if = "is_default")]
+pub redacted: bool,
     }
 
     /// A closer look at one session.
@@ -297,5 +302,8 @@ replies! {
     pub struct Approvals {
         /// Pending first, oldest first.
         pub approvals: Vec<Approval>,
+/// Records that could not be read.
+#[serde(default, skip_serializing_if = "is_default")]
+pub damaged: Vec<String>,
     }
 }

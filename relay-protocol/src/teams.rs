@@ -218,12 +218,18 @@ replies! {
     pub struct Groups {
         /// In the order that people have given them, and otherwise oldest first.
         pub groups: Vec<Group>,
+/// Records that could not be read.
+#[serde(default, skip_serializing_if = "is_default")]
+pub damaged: Vec<String>,
     }
 
     /// A session after a change to its place.
     pub struct Placed {
         /// The session.
         pub session: Session,
+/// Whether a secret was removed from the text.
+#[serde(default, skip_serializing_if = "is_default")]
+pub redacted: bool,
     }
 
     /// One row of the audit trail. It never holds the text of a message.
@@ -248,6 +254,9 @@ replies! {
     pub struct AuditPage {
         /// Oldest first.
         pub rows: Vec<AuditRow>,
+/// Records that could not be read.
+#[serde(default, skip_serializing_if = "is_default")]
+pub damaged: Vec<String>,
         /// Where the trail goes on, if it does.
         pub next_cursor: Option<u64>,
     }

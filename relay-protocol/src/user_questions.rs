@@ -128,5 +128,8 @@ replies! {
     pub struct UserQuestions {
         /// Pending ones oldest first, and then settled ones newest first.
         pub questions: Vec<UserQuestion>,
+/// Records that could not be read.
+#[serde(default, skip_serializing_if = "is_default")]
+pub damaged: Vec<String>,
     }
 }

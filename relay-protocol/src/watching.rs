@@ -74,7 +74,6 @@ choices! {
 /// A daily window of local time in which events are held. It may run overnight.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct QuietHours {
     /// When it starts, such as `23:00`.
@@ -253,5 +252,8 @@ replies! {
     pub struct Subscriptions {
         /// Oldest first for each watcher.
         pub subscriptions: Vec<Subscription>,
+/// Records that could not be read.
+#[serde(default, skip_serializing_if = "is_default")]
+pub damaged: Vec<String>,
     }
 }

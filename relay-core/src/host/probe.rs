@@ -113,6 +113,20 @@ mod system {
         None
     }
 
+    /// macOS leaves out of its listing a process whose name it may not read.
+    #[cfg(unix)]
+    fn exists(pid: u32) -> bool {
+        let pid = i32::try_from(pid).ok().and_then(rustix::process::Pid::from_raw);
+        pid.is_some_and(|pid| {
+            rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH)
+        })
+    }
+
+    #[cfg(not(unix))]
+    fn exists(_: u32) -> bool {
+        false
+    }
+
     pub(super) fn look(pid: u32) -> Sighting {
         let (pid, mut system) = (Pid::from_u32(pid), System::new());
         let own = Pid::from_u32(std::process::id());
@@ -121,6 +135,7 @@ mod system {
         match system.process(pid) {
             // A look that failed lists nothing, not even this process.
             None if system.process(own).is_none() => Sighting::Hidden,
+            None if exists(pid.as_u32()) => Sighting::Hidden,
             None => Sighting::Gone,
             Some(found) if found.status() == ProcessStatus::Zombie => Sighting::Gone,
             Some(found) if found.start_time() == 0 => Sighting::Hidden,

@@ -1,5 +1,6 @@
 //! State machines: plain functions on values, which know nothing of stores, clocks or callers.
 
+pub(crate) mod harness;
 pub(crate) mod pair;
 pub(crate) mod presence;
 pub(crate) mod quiet;

@@ -67,7 +67,7 @@ impl FromStr for Entry {
             "descendants" => Self::Descendants(Some(depth()?)),
             "session" => Self::Session(value),
             "handle" => Self::HandleGlob(value),
-            "harness" | "provider" => Self::Harness(value.to_lowercase()),
+            "harness" | "provider" => Self::Harness(super::harness::canonical(&value)),
             "kind" => Self::Kind(value.parse().map_err(|_| FORMS)?),
             "label" => Self::Label(value),
             "group" => Self::Group(value),

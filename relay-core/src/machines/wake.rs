@@ -22,7 +22,7 @@ pub(crate) enum Urgency {
 }
 
 impl Urgency {
-    /// `privileged` is for a person's message and a task's notice.
+    /// `privileged` is for a person's message or verdict, and a task's notice.
     pub(crate) fn of(
         kind: MessageKind,
         phase: Option<Phase>,
@@ -32,8 +32,8 @@ impl Urgency {
         match (kind, phase) {
             _ if room => Self::Quiet,
             (MessageKind::Note, _) | (_, Some(Phase::Progress)) => Self::Quiet,
-            // Its asker is waiting for it, and the question has already paid its way.
-            (MessageKind::Answer, _) => Self::Exempt,
+            // Not even an answer is exempt, or two agents that answer and ask again would never be
+            // slowed. One that is being waited for ends the wait, which needs no wake.
             _ if privileged => Self::Exempt,
             _ => Self::Wakes,
         }
@@ -88,7 +88,6 @@ mod tests {
         for &kind in MessageKind::ALL {
             let expected = match kind {
                 Note => Urgency::Quiet,
-                Answer => Urgency::Exempt,
                 _ => Urgency::Wakes,
             };
             assert_eq!(Urgency::of(kind, None, false, false), expected);

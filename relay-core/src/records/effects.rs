@@ -17,6 +17,9 @@ pub(crate) struct EffectRecord {
     pub session: SessionId,
     /// The number of events before it, which orders effects without a clock.
     pub order: u64,
+    /// Who is told if a stop is not carried out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub asker: Option<SessionId>,
     pub lease: Option<LeaseId>,
     /// When its lease ends or, while it has none, when it is given up.
     pub until: Timestamp,

@@ -79,6 +79,9 @@ pub(crate) struct MessageRecord {
     pub phase: Option<Phase>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub task: Option<TaskId>,
+    /// Whether it is a notice of what a person has decided.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub verdict: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub standing: Standing,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -118,7 +121,12 @@ impl MessageRecord {
     }
 
     pub(crate) fn urgency(&self) -> Urgency {
-        Urgency::of(self.kind, self.phase, self.room, self.is_from_person() || self.task.is_some())
+        Urgency::of(
+            self.kind,
+            self.phase,
+            self.room,
+            self.is_from_person() || self.verdict || self.task.is_some(),
+        )
     }
 
     pub(crate) fn duty(&self) -> Duty {

@@ -70,6 +70,7 @@ impl Call {
         let savepoint = tx.savepoint();
         tx.redacted = self.redacted;
         tx.aftermath.clear();
+        tx.damaged.clear();
         let decided = async {
             let outcome = self.run(tx).await?;
             materialisation::conclude(tx, &savepoint).await?;

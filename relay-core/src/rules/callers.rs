@@ -7,6 +7,7 @@ use relay_protocol::{Error, ErrorCode, MemberId, Open, PairLevel, Role, SessionI
 use super::{Tx, generations, sessions};
 use crate::{
     Result,
+    limits::seconds,
     records::{Binding, Credential, Fence, Grants, MemberRecord, SessionRecord},
     secrets::Digest,
     text::quote,
@@ -250,7 +251,14 @@ pub(super) async fn let_in(
         return Ok(());
     };
     match generations::check(tx, fence).await {
-        Ok(session) if gate == Gate::Active => sessions::come_back(tx, &session, conversation),
+        Ok(mut session) if gate == Gate::Active => {
+            let limits = tx.limits;
+            let patience = limits.offline_without_process_seconds.min(limits.offline_seconds);
+            if tx.now.since(session.last_seen) >= seconds(patience) {
+                Box::pin(sessions::end_silence(tx, Arc::make_mut(&mut session))).await?;
+            }
+            sessions::come_back(tx, &session, conversation);
+        }
         Err(error) if gate != Gate::Closing || error.code() != ErrorCode::Closed => {
             return Err(error);
         }

@@ -2,16 +2,23 @@
 
 use relay_protocol::*;
 
-use super::{Actor, Gate, Input, Rule, Tx, callers::forbidden, teams::spawns, timers, wakes};
+use super::{
+    Actor, Gate, Input, Rule, Tx, callers::forbidden, messages, teams::spawns, timers, wakes,
+};
 use crate::{
     Result,
     limits::seconds,
     port::Access,
     records::{EffectRecord, SessionRecord, Timer},
+    text::quote,
     view::Record,
 };
 
 pub(super) const LEASE_SECONDS: std::ops::RangeInclusive<u32> = 1..=3_600;
+
+/// Never to grow: a host that names no kind must not be handed one that it has never heard of.
+const DEFAULT_KINDS: &[EffectKind] =
+    &[EffectKind::Wake, EffectKind::Launch, EffectKind::Stop, EffectKind::Push];
 
 pub(super) fn raise(tx: &mut Tx<'_>, kind: EffectKind, session: &SessionId) -> EffectId {
     let (id, session): (EffectId, _) = (tx.host.new_id("eff"), session.clone());
@@ -23,6 +30,7 @@ pub(super) fn raise(tx: &mut Tx<'_>, kind: EffectKind, session: &SessionId) -> E
         kind,
         session,
         order: tx.ledger.last_event,
+        asker: None,
         lease: None,
         until,
     });
@@ -46,6 +54,32 @@ pub(super) async fn raise_once(
     Ok(())
 }
 
+/// Asks for a stop, and has `asker` told if no host carries it out.
+pub(super) async fn raise_stop(
+    tx: &mut Tx<'_>,
+    session: &SessionId,
+    asker: Option<&SessionId>,
+) -> Result<()> {
+    raise_once(tx, EffectKind::Stop, session).await?;
+    for effect in of_session(tx, session).await? {
+        if effect.kind == EffectKind::Stop && effect.lease.is_none() {
+            tx.put(EffectRecord { asker: asker.cloned(), ..effect });
+        }
+    }
+    Ok(())
+}
+
+async fn tell_of_failed_stop(
+    tx: &mut Tx<'_>,
+    effect: &EffectRecord,
+    detail: Option<&str>,
+) -> Result<()> {
+    let Some(asker) = &effect.asker else { return Ok(()) };
+    let handle = tx.need::<SessionRecord>(&effect.session).await?.handle;
+    let why = detail.map(|detail| format!(": {}", quote(detail))).unwrap_or_default();
+    messages::notify(tx, asker, format!("{handle} was not stopped{why}.")).await.map(drop)
+}
+
 /// Removes an effect. `outcome` is `None` for one that no host ever took.
 pub(super) fn remove(tx: &mut Tx<'_>, effect: &EffectRecord, outcome: Option<EffectOutcome>) {
     timers::cancel(tx, effect.until, Timer::Effect(effect.id.clone()));
@@ -66,6 +100,9 @@ async fn conclude(
         // After any other outcome the session may yet join, and its own timer decides.
         EffectKind::Launch if matches!(outcome, None | Some(EffectOutcome::Failed)) => {
             spawns::give_up(tx, &effect.session, "could not be launched", detail).await
+        }
+        EffectKind::Stop if matches!(outcome, None | Some(EffectOutcome::Failed)) => {
+            tell_of_failed_stop(tx, &effect, detail).await
         }
         _ => Ok(()),
     }
@@ -159,7 +196,7 @@ impl Rule for LeaseEffects {
     }
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Effects> {
-        let kinds = if self.kinds.is_empty() { EffectKind::ALL } else { &self.kinds };
+        let kinds = if self.kinds.is_empty() { DEFAULT_KINDS } else { &self.kinds };
         let limit = self.limit.unwrap_or(16) as usize;
         let until = tx.now + seconds(self.lease_seconds.unwrap_or(60));
         let mut effects = Vec::new();

@@ -90,7 +90,7 @@ async fn fire(tx: &mut Tx<'_>, timer: Timer) -> Result<()> {
         Timer::Waker(session) => wakes::lapse(tx, &session).await,
         Timer::Wake(session) => wakes::retry(tx, &session).await,
         Timer::Join(session) => spawns::give_up(tx, &session, "never joined", None).await,
-        Timer::Approval(id) => approvals::expire(tx, &id),
+        Timer::Approval(id) => approvals::expire(tx, &id).await,
         Timer::Contact(relay) => pairs::contact::check(tx, &relay).await,
         Timer::Audit => audit::trim(tx).await,
         Timer::Watcher(session) => watchers::tick(tx, &session).await,

@@ -30,6 +30,8 @@ pub(crate) struct Tx<'a> {
     pub(super) events: Vec<EventKind>,
     /// What the current command asks to keep if it is refused.
     pub(super) aftermath: Vec<Aftermath>,
+    /// The records that the current command's scans could not read.
+    pub(super) damaged: Vec<String>,
     /// Whether a cancelled timer may have been the one that the ledger names as next.
     pub(super) timers_stale: bool,
 }
@@ -53,6 +55,7 @@ impl<'a> Tx<'a> {
             redacted: false,
             events: Vec::new(),
             aftermath: Vec::new(),
+            damaged: Vec::new(),
             timers_stale: false,
         }
     }
@@ -80,7 +83,16 @@ impl<'a> Tx<'a> {
     }
 
     pub(super) async fn scan<T: Record>(&mut self, scan: Scan<T>) -> Result<Page<T>> {
-        self.view.scan(scan).await
+        let page = self.view.scan(scan).await?;
+        self.damaged.extend_from_slice(&page.damaged);
+        Ok(page)
+    }
+
+    /// What a listing must name, so that a damaged record never passes for none.
+    pub(super) fn damaged(&mut self) -> Vec<String> {
+        self.damaged.sort();
+        self.damaged.dedup();
+        self.damaged.clone()
     }
 
     pub(super) async fn prefetch(&mut self, reads: impl IntoIterator<Item = Read>) -> Result<()> {

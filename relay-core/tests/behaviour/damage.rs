@@ -10,6 +10,7 @@ on_every_store![
     a_damaged_session_stops_only_what_needs_it,
     a_damaged_claim_blocks_others_only_until_it_expires,
     a_damaged_head_is_corrupt_and_never_an_empty_workspace,
+    every_listing_names_what_it_could_not_read,
 ];
 
 fn three_questions(world: &World) -> (SessionClient, SessionClient, [MessageId; 3]) {
@@ -89,4 +90,32 @@ fn a_damaged_head_is_corrupt_and_never_an_empty_workspace(world: World) {
     world.tamper(Vec::new(), |_| "{}".to_owned());
     assert_eq!(code(b.call(Check::new())), ErrorCode::Corrupt);
     assert_eq!(code(world.team.open(conversation("c"))), ErrorCode::Corrupt);
+}
+
+fn every_listing_names_what_it_could_not_read(world: World) {
+    let world = crate::teams::supervised(&world);
+    let ([a, _b], owner) = (world.agents(["a", "b"]), world.owner());
+    a.call(Subscribe::new().sessions(["b"])).unwrap_err();
+    a.call(CreateSchedule::new("Look").every_minutes(5)).unwrap();
+    a.call(AskUser::new("May I?")).unwrap();
+    owner.call(Subscribe::new().sessions(["b"])).unwrap();
+    owner.call(UpdateSession::new("a").group("Crew")).unwrap();
+    owner.call(SetPair::new("rack", PairLevel::Read)).unwrap();
+    let listings: [(&str, Request); 7] = [
+        ("approvals", ListApprovals::new().into()),
+        ("schedules", ListSchedules::new().into()),
+        ("user_questions", ListUserQuestions::new().into()),
+        ("watchers", ListSubscriptions::new().into()),
+        ("groups", ListGroups::new().into()),
+        ("audit", ReadAudit::new().into()),
+        ("pairs", ListPairs::new().into()),
+    ];
+    for (table, listing) in listings {
+        world.damage(table, "");
+        let reply = serde_json::json!(owner.call(listing).unwrap());
+        assert!(
+            reply["damaged"][0].as_str().is_some_and(|name| name.starts_with(table)),
+            "{reply}"
+        );
+    }
 }

@@ -84,10 +84,12 @@ fn a_persons_own_session_does_not_count(world: World) {
 }
 
 fn the_first_durable_object_materialises_and_a_refused_one_does_not(world: World) {
-    let objects: [(&str, Request); 4] = [
+    let objects: [(&str, Request); 6] = [
         ("message", Post::note("To the room").into()),
         ("claim", AcquireClaim::new("src/**").into()),
         ("invitation", Invite::new().into()),
+        ("schedule", CreateSchedule::new("Look").every_minutes(5).into()),
+        ("question", AskUser::new("May I?").into()),
         ("message", CreateTask::new("owner", "Review", "Approved", "Please").into()),
     ];
     for (n, (reason, object)) in objects.into_iter().enumerate() {

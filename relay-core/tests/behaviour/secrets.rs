@@ -69,7 +69,7 @@ fn every_shared_text_is_redacted_before_storage_and_the_reply_says_so(world: Wor
     let [a, b] = world.agents(["a", "b"]);
     let (question, task) = (put_question(&b, "a", "Key?"), offer_task(&b, "a"));
     let s = &*format!("use {PASTED} here");
-    let requests: [Request; 10] = [
+    let requests: [Request; 15] = [
         Open::new("test", "c").focus(s).checkout(s).branch(s).into(),
         Check::new().focus(s).into(),
         SetIntent::new(s).resources([s]).into(),
@@ -80,6 +80,11 @@ fn every_shared_text_is_redacted_before_storage_and_the_reply_says_so(world: Wor
         HandOff::new(s).remaining(s).blockers(s).verification(s).text(s).into(),
         CreateTask::new("b", s, s, s).request_id("3").into(),
         task.step(Step::Block, s).evidence(s).into(),
+        AskUser::new(s).options([s]).recommendation(s).detail(s).into(),
+        CreateSchedule::new(s).title(s).every_minutes(5).into(),
+        Prompt::new("b", s).into(),
+        SetStatus::new(WorkState::Blocked).note(s).into(),
+        UpdateSession::new("b").title(s).into(),
     ];
     for request in requests {
         let reply = json!(a.call(request).unwrap());

@@ -18,6 +18,8 @@ on_every_store![
     presence_follows_silence_and_emits_nothing,
     a_recycled_pid_counts_as_dead,
     an_unbound_session_can_be_bound_once,
+    at_the_cap_only_a_long_gone_session_with_no_mail_makes_room,
+    a_helper_that_outlives_its_agent_keeps_no_ghost_online,
 ];
 
 fn opening_a_bound_conversation_recovers_its_session_without_an_event(world: World) {
@@ -216,4 +218,32 @@ fn an_unbound_session_can_be_bound_once(world: World) {
     late.call(Check::new().native_id("mine")).unwrap();
     assert_eq!(code(late.call(Check::new().native_id("another"))), ErrorCode::Conflict);
     assert_eq!(world.team.open(Open::new("test", "mine")).unwrap().id(), late.id());
+}
+
+fn at_the_cap_only_a_long_gone_session_with_no_mail_makes_room(world: World) {
+    let world = world.with_limits(|limits| limits.sessions_per_member = 3);
+    let [owed, gone, quiet] = world.agents(["owed", "gone", "quiet"]);
+    quiet.call(Ask::new("owed", "Well?")).unwrap();
+    owed.call(Leave::new()).and(gone.call(Leave::new())).unwrap();
+    assert_eq!(code(world.team.open(conversation("new"))), ErrorCode::Limit);
+    world.advance(8 * DAY);
+    world.agent("new");
+    assert_eq!(code(gone.call(Heartbeat::new())), ErrorCode::Closed);
+    assert_eq!(code(world.team.open(conversation("newer"))), ErrorCode::Limit);
+}
+
+fn a_helper_that_outlives_its_agent_keeps_no_ghost_online(world: World) {
+    let helper = world.team.open(conversation("a").process(process(7))).unwrap();
+    world.kill(7);
+    world.team.call(Sweep::new()).unwrap();
+    helper.call(Heartbeat::new()).unwrap();
+    assert_eq!(world.team.call(ReadSession::new("a")).unwrap().state, SessionState::Away);
+}
+
+#[test]
+fn a_harness_with_two_names_is_one_harness() {
+    let team = World::memory().team;
+    let [first, second] =
+        ["claude", "Claude-Code"].map(|name| team.open(Open::new(name, "c1")).unwrap());
+    assert_eq!(first.id(), second.id());
 }

@@ -17,6 +17,7 @@ on_every_store![
     the_work_tools_reach_every_operation,
     arguments_are_normalised_before_the_retry_fingerprint,
     a_wrong_argument_is_refused_by_name_with_what_it_takes,
+    the_attention_tools_reach_every_operation,
 ];
 
 #[track_caller]
@@ -83,7 +84,8 @@ fn schemas_are_flat_and_within_their_budgets() {
 
 #[test]
 fn the_tools_have_the_promised_names_and_arguments() {
-    let tools = keyed(&World::memory(), "Ada", Role::Admin).tools();
+    let tools =
+        keyed(&World::memory(), "Ada", Role::Admin).with_tools(ToolSet::ALL.to_vec()).tools();
     for (name, required, optional) in [
         (
             "open",
@@ -110,9 +112,19 @@ fn the_tools_have_the_promised_names_and_arguments() {
         ("send", "operation", "remaining blockers verification close event_id kind cursor limit"),
         ("intent", "operation", "summary mode resources state"),
         ("claim", "operation", "resource mode lease_seconds reason request_id"),
+        ("open", "provider task", "grant"),
+        ("hook", "native_session_id hook_event_name", "provider stop_hook_active"),
+        ("team", "operation", "session parent handle preset allow_in allow_out to state note"),
+        ("spawn", "operation", "session text provider model effort mode title group cwd preset"),
+        ("spawn", "operation", "task_id lines request_id"),
+        ("watch", "operation", "sessions exclude events once match stalled_minutes quiet_hours"),
+        ("watch", "operation", "heartbeat_minutes digest_minutes subscription_id from"),
+        ("schedule", "operation", "text at every_minutes title session schedule_id"),
+        ("ask_user", "operation", "question options recommendation detail urgency session"),
+        ("ask_user", "operation", "question_id"),
     ] {
         let tool = tools.iter().find(|tool| tool.name == format!("relay_{name}")).unwrap();
-        let key = (name != "open").then_some("session_key");
+        let key = (!matches!(name, "open" | "hook")).then_some("session_key");
         let required: Vec<_> = key.into_iter().chain(required.split_whitespace()).collect();
         assert_eq!(tool.input_schema["required"], json!(required), "{name}");
         has_keys(&tool.input_schema["properties"], optional);
@@ -342,4 +354,37 @@ fn a_wrong_argument_is_refused_by_name_with_what_it_takes(world: World) {
         assert!(output["message"].as_str().unwrap().contains(expected), "{output}");
     }
     assert_eq!(world.dump(), before);
+}
+
+fn the_attention_tools_reach_every_operation(world: World) {
+    let [a, b, _c] = world.agents(["a", "b", "c"]).map(|it| it.with_tools(ToolSet::ALL.to_vec()));
+    let call = |client: &Client, tool: &str, arguments| {
+        client.call_tool(&format!("relay_{tool}"), arguments).into_result().unwrap()["result"]
+            .take()
+    };
+    let list = |client, tool, key| call(client, tool, json!({"operation": "list"}))[key].take();
+
+    let quiet = json!({"from": "23:00", "to": "07:00", "tz": "Europe/Berlin"});
+    let subscribe = json!({"operation": "subscribe", "sessions": "c", "quiet_hours": quiet});
+    let id = call(&a, "watch", subscribe)["subscription_id"].take();
+    call(&b, "watch", json!({"operation": "transfer", "from": "a"}));
+    assert_eq!(list(&b, "watch", "subscriptions")[0]["quiet_hours"], quiet);
+    call(&b, "watch", json!({"operation": "unsubscribe", "subscription_id": id}));
+    assert_eq!(list(&b, "watch", "subscriptions"), json!([]));
+
+    call(&a, "schedule", json!({"operation": "create", "text": "Look", "every_minutes": "5"}));
+    let id = list(&a, "schedule", "schedules")[0]["schedule_id"].take();
+    call(&a, "schedule", json!({"operation": "cancel", "schedule_id": id}));
+    assert_eq!(list(&a, "schedule", "schedules"), json!([]));
+
+    let id = call(&a, "ask_user", json!({"operation": "ask", "question": "May I?"}))["question_id"]
+        .take();
+    call(&a, "ask_user", json!({"operation": "withdraw", "question_id": id}));
+    assert_eq!(list(&a, "ask_user", "questions")[0]["state"], "withdrawn");
+
+    b.call(Report::new(Happening::TaskOutput).task_id("build").text("one\ntwo")).unwrap();
+    let output = json!({"operation": "output", "session": "b", "task_id": "build", "lines": 1});
+    assert_eq!(call(&a, "spawn", output)["lines"], json!(["two"]));
+    let unlink = a.call_tool("relay_team", json!({"operation": "unlink"})).into_result();
+    assert_eq!(code(unlink), ErrorCode::Forbidden);
 }

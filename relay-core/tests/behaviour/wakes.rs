@@ -17,6 +17,7 @@ on_every_store![
     a_waker_keeps_its_session_idle_and_listed_until_it_lapses,
     a_newer_waker_replaces_the_older,
     a_waiting_waker_is_woken_through_another_relay,
+    answering_and_asking_again_does_not_escape_the_budget,
 ];
 
 fn hold(session: &Client) -> WakerLease {
@@ -131,6 +132,9 @@ fn a_person_and_a_task_are_exempt_from_the_budget(world: World) {
     assert!(wake(&b));
     a.call(CreateTask::new("b", "Do", "Done", "Please")).unwrap();
     assert!(wake(&b));
+    let question = b.call(AskUser::new("May I?")).unwrap();
+    world.owner().call(AnswerUserQuestion::new(question.id).text("Yes")).unwrap();
+    assert!(wake(&b));
 }
 
 fn a_pause_holds_until_it_is_named(world: World) {
@@ -199,4 +203,19 @@ fn a_waiting_waker_is_woken_through_another_relay(world: World) {
         a.call(Ask::new("b", "Well?")).unwrap();
         assert_eq!(waiter.join().unwrap().unwrap().effects[0].messages, 1);
     });
+}
+
+fn answering_and_asking_again_does_not_escape_the_budget(world: World) {
+    let world = world.with_limits(|limits| limits.wakes_per_hour = 3);
+    let pair = world.agents(["a", "b"]);
+    pair.iter().for_each(|session| drop(hold(session)));
+    let mut question = pair[1].call(Ask::new("a", "Go")).unwrap().message_id;
+    let mut turns = 0;
+    while turns < 20 && wake(&pair[turns % 2]) {
+        let (own, other) = (&pair[turns % 2], &pair[(turns + 1) % 2]);
+        own.call(Answer::new(question, "Done")).unwrap();
+        question = own.call(Ask::new(other.id(), "Go")).unwrap().message_id;
+        turns += 1;
+    }
+    assert_eq!(turns, 6);
 }

@@ -9,7 +9,7 @@ use std::{
 
 use relay_core::{
     Client, Happening, Heartbeat, Identify, Leave, Open, ReadSession, Report, Result, Workspace,
-    hooks::Dialect, host::SystemProbe,
+    host::SystemProbe,
 };
 use relay_harness::{
     Harness, Home,
@@ -135,8 +135,7 @@ impl Feed {
 
     /// The session that the conversation's own hooks and tool server would use.
     fn client(&self, activity: &Activity) -> Result<Client> {
-        let name = activity.locator.harness.name();
-        let harness = name.parse().map_or(name, Dialect::harness);
+        let harness = activity.locator.harness.name();
         let mut conversation = Open::new(harness, &activity.locator.native_id);
         conversation.process = activity.pid.and_then(|pid| SystemProbe::default().process(pid));
         if let Some(checkout) = activity.cwd.as_ref().map(|cwd| Checkout::around(Path::new(cwd))) {

@@ -113,6 +113,13 @@ async fn fire(tx: &mut Tx<'_>, mut record: ScheduleRecord) -> Result<()> {
             return Ok(());
         }
     }
+    // A hook only offers a prompt, so the old ones would otherwise pile up as pending.
+    if let Some(last) = &record.last_prompt
+        && receipts::find(tx, &session_id, last).await?.is_some_and(|receipt| receipt.pending)
+        && let Ok(Some(last)) = messages::by_id(tx, last).await
+    {
+        messages::end(tx, last, Standing::Superseded).await?;
+    }
     let mut prompt = messages::draft(tx, MessageKind::Prompt, prompt_text(&record));
     (prompt.hops, prompt.crossings) = (record.hops, record.crossings);
     prompt.subject.clone_from(&record.schedule.title);
@@ -205,9 +212,10 @@ impl Rule for CreateSchedule {
             last_prompt: None,
         });
         if target.id != setter.id {
-            let when = serde_json::json!({"at": self.at, "every_minutes": self.every_minutes});
-            let wish =
-                format!("schedule {when} for {} the prompt {}", target.handle, quote(&self.text));
+            let at = self.at.map(|at| format!(" at {at}")).unwrap_or_default();
+            let every =
+                self.every_minutes.map(|n| format!(" every {n} minutes")).unwrap_or_default();
+            let wish = format!("prompt {}{at}{every} with {}", target.handle, quote(&self.text));
             approvals::count_prompt(tx, actor, &wish).await?;
         }
         Ok(schedule)
@@ -249,6 +257,6 @@ impl Rule for ListSchedules {
         let concerned = records.into_iter().filter(|record| is_concerned(actor, record));
         let mut schedules: Vec<_> = concerned.map(|record| record.schedule).collect();
         schedules.sort_by_key(|schedule| schedule.next_at);
-        Ok(make!(Schedules { schedules }))
+        Ok(make!(Schedules { schedules, damaged: tx.damaged() }))
     }
 }

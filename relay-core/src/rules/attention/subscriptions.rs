@@ -63,7 +63,7 @@ async fn list(tx: &mut Tx<'_>, actor: &Actor, watchers: &[Watcher]) -> Result<Su
             subscriptions.push(view(tx, actor, watcher, subscription).await?);
         }
     }
-    Ok(make!(Subscriptions { subscriptions }))
+    Ok(make!(Subscriptions { subscriptions, damaged: tx.damaged() }))
 }
 
 fn not_found(id: &SubscriptionId) -> Error {
@@ -177,14 +177,11 @@ impl Rule for Subscribe {
             busy: false,
         };
         let names: Vec<_> = named.iter().map(|session| session.handle.as_str()).collect();
+        let events: Vec<_> = subscription.events.iter().map(|event| event.as_str()).collect();
         let (kind, wish) = match all {
             true => (
                 ApprovalKind::WatchWidely,
-                format!(
-                    "watch every session but [{}] for {:?}",
-                    names.join(", "),
-                    subscription.events
-                ),
+                format!("watch every session but [{}] for {}", names.join(", "), events.join(", ")),
             ),
             false => (
                 ApprovalKind::Watch,

@@ -105,7 +105,7 @@ async fn tell(tx: &mut Tx<'_>, question: &UserQuestion, outcome: &str) -> Result
     for session in &told {
         let text =
             format!("question_answered: {} ({}) {outcome}", question.id, quote(&question.question));
-        messages::notify(tx, session, text).await?;
+        messages::notify_of_verdict(tx, session, text).await?;
     }
     Ok(told)
 }
@@ -306,6 +306,6 @@ impl Rule for ListUserQuestions {
             listed(tx, vec![(BY_SESSION, own.key()), (BY_ASKER, own.key())]).await?
         };
         questions.retain(|question| is_concerned(actor, question));
-        Ok(make!(UserQuestions { questions }))
+        Ok(make!(UserQuestions { questions, damaged: tx.damaged() }))
     }
 }

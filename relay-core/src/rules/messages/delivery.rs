@@ -35,6 +35,7 @@ pub(in crate::rules) fn draft(tx: &mut Tx<'_>, kind: MessageKind, text: String) 
         reply_to: None,
         phase: None,
         task: None,
+        verdict: false,
         standing: Standing::Current,
         supersedes: Vec::new(),
         withdraws: Vec::new(),
@@ -273,6 +274,17 @@ pub(in crate::rules) async fn notify(
     let recipient = tx.need(to).await?;
     let notice = draft(tx, MessageKind::Notice, text);
     Ok(store(tx, notice, &[recipient]).await?.message_id)
+}
+
+/// Tells a session what a person has decided, which wakes it as that person's own message would.
+pub(in crate::rules) async fn notify_of_verdict(
+    tx: &mut Tx<'_>,
+    to: &SessionId,
+    text: String,
+) -> Result<()> {
+    let recipient = tx.need(to).await?;
+    let notice = MessageRecord { verdict: true, ..draft(tx, MessageKind::Notice, text) };
+    store(tx, notice, &[recipient]).await.map(drop)
 }
 
 /// Boxed by name, since a notice can raise a wake and a wake can raise a notice.

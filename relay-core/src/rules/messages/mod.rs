@@ -5,7 +5,9 @@ mod delivery;
 mod questions;
 
 pub(super) use decisions::rivals;
-pub(super) use delivery::{draft, draft_from, next_hops, notify, notify_owner, send, store};
+pub(super) use delivery::{
+    draft, draft_from, next_hops, notify, notify_of_verdict, notify_owner, send, store,
+};
 use relay_protocol::*;
 
 use super::{Actor, Input, Rule, Tx, claims, receipts, sessions, teams::scopes, timers};

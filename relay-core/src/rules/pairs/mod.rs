@@ -196,6 +196,7 @@ impl Rule for ListPairs {
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Pairs> {
         actor.must_administer(Role::Member, "list the pairs")?;
-        Ok(make!(Pairs { pairs: all(tx).await?.into_iter().map(view).collect() }))
+        let pairs = all(tx).await?.into_iter().map(view).collect();
+        Ok(make!(Pairs { pairs, damaged: tx.damaged() }))
     }
 }

@@ -179,7 +179,7 @@ async fn mirror(
 ) -> Result<SessionRecord> {
     let id: SessionId = pair.local(&card.id);
     let before = tx.get::<SessionRecord>(&id).await?;
-    if before.is_none() {
+    if before.as_ref().is_none_or(SessionRecord::is_closed) {
         sessions::count_in(tx, &pair.member).await?;
     }
     let fresh =

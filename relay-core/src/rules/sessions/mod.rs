@@ -14,7 +14,7 @@ use super::{
     Actor, Gate, Input, Rule, Tx,
     attention::{self, watchers},
     callers::forbidden,
-    claims, intents,
+    claims, intents, receipts,
     teams::{approvals, groups, spawns},
     wakes,
 };
@@ -132,12 +132,42 @@ pub(super) async fn go_away(
     watchers::note_work(tx, session, was_working).await
 }
 
-/// Makes an open session away if its process has died, and says whether it did.
+/// Clears the status of a session that has been silent until it is offline. A reported turn goes
+/// on, since its watchers must hear that it has stalled, and not that it is over.
+async fn notice_silence(tx: &mut Tx<'_>, session: &mut SessionRecord) -> Result<()> {
+    let (was_working, status) = (session.is_working(), status_when_offline(session));
+    if session.state == SessionState::Open
+        && session.stand_in.is_none()
+        && status != session.place.status
+        && signs(tx, session).presence(tx.limits) == Presence::Offline
+    {
+        session.place.status = status;
+        tx.emit(EventKind::SessionUpdated { session_id: session.id.clone() });
+        if was_working == session.is_working() {
+            tx.put(session.clone());
+        } else {
+            watchers::note_work(tx, session, was_working).await?;
+        }
+    }
+    Ok(())
+}
+
+/// A long silent session is calling, and must not look offline to its own command.
+pub(super) async fn end_silence(tx: &mut Tx<'_>, session: &mut SessionRecord) -> Result<()> {
+    notice_silence(tx, session).await?;
+    session.last_seen = tx.now;
+    tx.put(session.clone());
+    Ok(())
+}
+
+/// Makes an open session away if its process has died, and says whether it did. Silence is
+/// noticed at the same time.
 pub(super) async fn notice_death(tx: &mut Tx<'_>, session: &mut SessionRecord) -> Result<bool> {
     let died = session.state == SessionState::Open && is_dead(tx, session);
     if died {
         go_away(tx, session, AwayReason::ProcessEnded).await?;
     }
+    notice_silence(tx, session).await?;
     Ok(died)
 }
 
@@ -166,9 +196,29 @@ pub(super) async fn close(
     watchers::note_work(tx, &mut session, was_working).await
 }
 
+/// Hooks leave one away session behind for each conversation, and nothing else would close them.
+async fn close_oldest_away(tx: &mut Tx<'_>, member: &MemberId) -> Result<()> {
+    let since = tx.now - seconds(tx.limits.inactive_seconds);
+    let oldest = SessionRecord::by(SessionRecord::BY_ACTIVITY, SessionRecord::LIVE, tx.limits.scan);
+    for session in tx.scan(oldest).await?.records {
+        if (&session.member, session.state) == (member, SessionState::Away)
+            && session.is_agent()
+            && session.heard_at() < since
+            && receipts::mailbox(tx, &session.id).await?.pending == 0
+        {
+            return close(tx, session, CloseReason::Archived).await;
+        }
+    }
+    Ok(())
+}
+
 /// Counts one more session that is not closed against its member's cap.
-pub(super) async fn count_in(tx: &mut Tx<'_>, member: &MemberId) -> Result<()> {
-    let (mut member, max) = (tx.need::<MemberRecord>(member).await?, tx.limits.sessions_per_member);
+pub(super) async fn count_in(tx: &mut Tx<'_>, id: &MemberId) -> Result<()> {
+    let max = tx.limits.sessions_per_member;
+    if tx.need_shared::<MemberRecord>(id).await?.agents >= max {
+        Box::pin(close_oldest_away(tx, id)).await?;
+    }
+    let mut member: MemberRecord = tx.need(id).await?;
     if member.agents >= max {
         let message =
             format!("a member has at most {max} sessions that are not closed; close some");

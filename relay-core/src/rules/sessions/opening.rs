@@ -5,6 +5,7 @@ use relay_protocol::*;
 use super::{arrive, by_handle, count_in, names};
 use crate::{
     Result,
+    machines::harness,
     records::{Binding, Credential, Grants, MemberRecord, SessionRecord},
     rules::{
         Actor, Gate, Input, Rule, Tx,
@@ -20,7 +21,7 @@ impl Rule for Open {
 
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
         let limits = input.limits;
-        self.harness = self.harness.trim().to_lowercase();
+        self.harness = harness::canonical(&self.harness);
         input.id("provider", &self.harness)?;
         input.ids("native_session_id", &self.native_id)?;
         input.ids("parent_native_id", &self.parent_native_id)?;

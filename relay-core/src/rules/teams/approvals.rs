@@ -54,10 +54,22 @@ fn store(tx: &mut Tx<'_>, record: ApprovalRecord) {
 fn remove(tx: &mut Tx<'_>, record: &ApprovalRecord) {
     timers::cancel(tx, record.expires_at, Timer::Approval(record.approval.id.clone()));
     tx.delete::<ApprovalRecord>(&record.approval.id);
+    if record.approval.state == ApprovalState::Pending {
+        let Approval { id: approval_id, session_id, .. } = record.approval.clone();
+        tx.emit(EventKind::ApprovalChanged {
+            approval_id,
+            session_id,
+            state: ApprovalState::Lapsed,
+        });
+    }
 }
 
-pub(in crate::rules) fn expire(tx: &mut Tx<'_>, id: &ApprovalId) -> Result<()> {
-    tx.delete::<ApprovalRecord>(id);
+pub(in crate::rules) async fn expire(tx: &mut Tx<'_>, id: &ApprovalId) -> Result<()> {
+    match tx.get(id).await {
+        Ok(Some(record)) => remove(tx, &record),
+        // Even a damaged one goes when its time is up.
+        _ => tx.delete::<ApprovalRecord>(id),
+    }
     Ok(())
 }
 
@@ -216,7 +228,7 @@ impl Rule for Decide {
             .map(|note| format!(" Their note: {}", quote(note)))
             .unwrap_or_default();
         let text = format!("A person has {state} {id} ({}). {next}{note}", quote(summary));
-        messages::notify(tx, session_id, text).await?;
+        messages::notify_of_verdict(tx, session_id, text).await?;
         Ok(record.approval)
     }
 }
@@ -236,7 +248,8 @@ impl Rule for ListApprovals {
             records = of_session(tx, actor.own_id()?).await?;
         }
         Ok(make!(Approvals {
-            approvals: records.into_iter().map(|record| record.approval).collect()
+            approvals: records.into_iter().map(|record| record.approval).collect(),
+            damaged: tx.damaged()
         }))
     }
 }

@@ -106,6 +106,6 @@ impl Rule for ReadAudit {
                 rows.push(row);
             }
         }
-        Ok(make!(AuditPage { rows, next_cursor }))
+        Ok(make!(AuditPage { rows, next_cursor, damaged: tx.damaged() }))
     }
 }

@@ -186,9 +186,8 @@ impl Rule for ListGroups {
     const ACCESS: Access = Access::Read;
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Groups> {
-        Ok(make!(Groups {
-            groups: visible(tx, actor).await?.into_iter().map(|(_, view)| view).collect()
-        }))
+        let groups = visible(tx, actor).await?.into_iter().map(|(_, view)| view).collect();
+        Ok(make!(Groups { groups, damaged: tx.damaged() }))
     }
 }
 

@@ -80,8 +80,9 @@ pub(super) async fn must_not_be_paused(tx: &mut Tx<'_>, root: &SessionId) -> Res
 
 async fn admit_to_tree(tx: &mut Tx<'_>, actor: &Actor) -> Result<()> {
     let sender = actor.session(tx).await?;
-    let children = SessionRecord::by(SessionRecord::BY_PARENT, &sender.id, 1);
-    if sender.place.parent.is_none() && tx.scan(children).await?.next.is_none() {
+    let children = tx.scan(SessionRecord::by(SessionRecord::BY_PARENT, &sender.id, 32)).await?;
+    let is_alone = children.next.is_none() && children.records.iter().all(SessionRecord::is_closed);
+    if sender.place.parent.is_none() && is_alone {
         return Ok(());
     }
     let Some(root) = scopes::ancestry(tx, sender).await?.pop() else { return Ok(()) };

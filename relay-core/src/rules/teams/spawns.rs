@@ -6,7 +6,10 @@ use super::{approvals, audit, groups, scopes, trees};
 use crate::{
     Result,
     limits::seconds,
-    machines::scope::{self, Source, Way},
+    machines::{
+        harness,
+        scope::{self, Source, Way},
+    },
     port::Access,
     records::{CATALOG, Credential, Grants, Origin, SessionRecord, Timer},
     rules::{
@@ -98,7 +101,10 @@ pub(super) async fn must_have_slot(tx: &mut Tx<'_>, creator: &SessionId) -> Resu
     let (working, mut count) =
         (SessionRecord::by(SessionRecord::WORKING_FOR, creator, tx.limits.scan), 0);
     for mut session in tx.scan(working).await?.whole()? {
-        count += usize::from(!sessions::notice_death(tx, &mut session).await?);
+        sessions::notice_death(tx, &mut session).await?;
+        let is_gone = session.state == SessionState::Open
+            && sessions::signs(tx, &session).presence(tx.limits) == Presence::Offline;
+        count += usize::from(session.is_working() && !is_gone);
     }
     if count >= max {
         let message =
@@ -137,10 +143,21 @@ async fn must_be_allowed(tx: &mut Tx<'_>, actor: &Actor, creator: &SessionRecord
     Err(audit::refusal(tx, actor, &[], "spawn", forbidden(why)))
 }
 
+/// What a spawn chooses, for the person who is asked to approve it.
+fn settings_text(spawn: &Spawn) -> String {
+    let Spawn { title, model, effort, mode, cwd, .. } = spawn;
+    let settings =
+        [("title", title), ("model", model), ("effort", effort), ("mode", mode), ("folder", cwd)];
+    let chosen =
+        |(name, value): (&str, &Option<String>)| Some(format!("{name} {}", quote(value.as_ref()?)));
+    let chosen: Vec<_> = settings.into_iter().filter_map(chosen).collect();
+    if chosen.is_empty() { String::new() } else { format!(" ({})", chosen.join(", ")) }
+}
+
 impl Rule for Spawn {
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
         input.text("text", &mut self.text, input.limits.message_chars)?;
-        self.provider = self.provider.as_ref().map(|name| name.trim().to_lowercase());
+        self.provider = self.provider.as_deref().map(harness::canonical);
         input.ids("provider", &self.provider)?;
         let Self { model, effort, mode, title, cwd, .. } = self;
         for (field, value) in
@@ -196,8 +213,8 @@ impl Rule for Spawn {
         effects::raise(tx, EffectKind::Launch, &session.id);
         audit::record(tx, actor, AuditAction::Spawned, &[&session.id], &harness).await?;
 
-        let profile = serde_json::json!(session.place.profile);
-        let wish = format!("spawn {harness} {profile} with the prompt {}", quote(&self.text));
+        let wish =
+            format!("spawn {harness}{} with the prompt {}", settings_text(self), quote(&self.text));
         approvals::require(tx, actor, ApprovalKind::Spawn, &wish).await?;
         approvals::count_prompt(tx, actor, &wish).await?;
         let SessionRecord { id: session_id, handle, .. } = session;
@@ -343,7 +360,7 @@ impl Rule for PublishCatalog {
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
         input.list("providers", &self.providers, 32)?;
         for provider in &mut self.providers {
-            provider.name = provider.name.trim().to_lowercase();
+            provider.name = harness::canonical(&provider.name);
             input.id("name", &provider.name)?;
             input.list("models", &provider.models, 200)?;
             input.ids("models", &provider.models)?;

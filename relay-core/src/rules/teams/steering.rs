@@ -117,7 +117,7 @@ impl Rule for UpdateSession {
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Updated> {
         let order = |to| pairs::steering::wish_of(self, to);
         if pairs::steering::forward(tx, actor, &self.session, order).await?.is_some() {
-            return Ok(make!(Updated { changed: Vec::new() }));
+            return Ok(make!(Updated { changed: Vec::new(), redacted: tx.redacted }));
         }
         let mut session = steered(tx, actor, &self.session, "update").await?;
         must_be_live(&session)?;
@@ -155,7 +155,7 @@ impl Rule for UpdateSession {
             tx.put(session.clone());
         }
         require_control(tx, actor, &session, "update").await?;
-        Ok(make!(Updated { changed }))
+        Ok(make!(Updated { changed, redacted: tx.redacted }))
     }
 }
 
@@ -217,7 +217,7 @@ impl Rule for Stop {
         }
         let session = steered(tx, actor, &self.session, "stop").await?;
         must_be_live(&session)?;
-        effects::raise_once(tx, EffectKind::Stop, &session.id).await?;
+        effects::raise_stop(tx, &session.id, actor.session_id()).await?;
         require_control(tx, actor, &session, "stop").await.map(|()| Done::default())
     }
 }

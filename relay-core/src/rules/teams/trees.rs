@@ -18,7 +18,8 @@ fn refuse(tx: &mut Tx<'_>, actor: &Actor, session: &SessionRecord, what: &str, w
 }
 
 async fn placed(tx: &mut Tx<'_>, actor: &Actor, session: SessionRecord) -> Result<Placed> {
-    Ok(make!(Placed { session: discovery::view_one(tx, actor, session).await? }))
+    let session = discovery::view_one(tx, actor, session).await?;
+    Ok(make!(Placed { session, redacted: tx.redacted }))
 }
 
 fn store(tx: &mut Tx<'_>, session: &SessionRecord) {

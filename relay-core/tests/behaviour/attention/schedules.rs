@@ -15,6 +15,7 @@ on_every_store![
     a_schedule_for_another_obeys_scope_when_set_and_when_it_fires,
     past_the_prompt_guard_it_is_held_until_a_person_writes_or_approves,
     a_prompt_inherits_the_hops_of_the_call_that_set_it,
+    prompts_that_a_hook_has_shown_do_not_pile_up,
 ];
 
 fn hourly() -> CreateSchedule {
@@ -160,4 +161,14 @@ fn a_prompt_inherits_the_hops_of_the_call_that_set_it(world: World) {
     b.call(hourly().session("c")).unwrap();
     world.run_for(HOUR);
     assert_eq!(code(c.call(Post::note("Three").to(["a"]))), ErrorCode::Limit);
+}
+
+fn prompts_that_a_hook_has_shown_do_not_pile_up(world: World) {
+    let a = world.agent("a");
+    a.call(CreateSchedule::new("Look").every_minutes(5)).unwrap();
+    for _ in 0..3 {
+        world.run_for(5 * MINUTE);
+        assert_eq!(a.call(NextTurn::new()).unwrap().messages.len(), 1);
+    }
+    assert_eq!(peek(&a).len(), 1);
 }

@@ -9,6 +9,7 @@ on_every_store![
     a_read_only_session_is_approved_for_each_prompt,
     the_thirty_first_prompt_needs_a_person,
     the_host_can_approve_by_policy,
+    an_approval_that_lapses_is_an_event,
 ];
 
 fn pending(world: &World) -> usize {
@@ -119,4 +120,16 @@ fn the_host_can_approve_by_policy(world: World) {
     let [a, _] = world.agents(["a", "b"]);
     a.call(Spawn::new("Go")).unwrap();
     approval(a.call(Stop::new("b")));
+}
+
+fn an_approval_that_lapses_is_an_event(world: World) {
+    let world = supervised(&world);
+    let [a, _b] = world.agents(["a", "b"]);
+    assert_eq!(code(a.call(Subscribe::new().sessions(["b"]))), ErrorCode::ApprovalRequired);
+    world.run_for(DAY);
+    let last = world.events().pop().unwrap().kind;
+    assert!(
+        matches!(last, EventKind::ApprovalChanged { state: ApprovalState::Lapsed, .. }),
+        "{last:?}"
+    );
 }

@@ -7,6 +7,8 @@ on_every_store![
     a_chain_of_hops_ends_until_a_person_speaks,
     threads_and_alternations_can_be_bounded,
     no_rate_is_guarded_by_default,
+    a_session_whose_children_have_closed_is_no_tree,
+    a_full_inbox_still_takes_a_first_reply_and_a_person,
 ];
 
 fn a_pair_is_limited_by_the_minute_and_the_hour_across_restarts(world: World) {
@@ -78,4 +80,24 @@ fn no_rate_is_guarded_by_default(world: World) {
     let [a, b] = tree(&world, ["a", "a/b"]);
     (0..125).for_each(|_| drop(note(&a, "b").unwrap()));
     assert_eq!(b.call(Check::new().peek(true)).unwrap().inbox.pending, 125);
+}
+
+fn a_session_whose_children_have_closed_is_no_tree(world: World) {
+    let world = world.with_limits(|limits| limits.tree_per_minute = 1);
+    let [lead, child, _other] = tree(&world, ["lead", "lead/child", "other"]);
+    child.call(Close::new()).unwrap();
+    note(&lead, "other").and(note(&lead, "other")).unwrap();
+}
+
+fn a_full_inbox_still_takes_a_first_reply_and_a_person(world: World) {
+    let world = world.with_limits(|limits| limits.pending = 1);
+    let [a, b] = world.agents(["a", "b"]);
+    let question = a.call(Ask::new("b", "Well?")).unwrap().message_id;
+    note(&b, "a").unwrap();
+    assert_eq!(code(note(&b, "a")), ErrorCode::Limit);
+    let progress = Answer::new(question, "Soon").phase(Phase::Progress);
+    b.call(progress.clone()).unwrap();
+    assert_eq!(code(b.call(progress)), ErrorCode::Limit);
+    note(&world.owner(), "a").unwrap();
+    assert_eq!(peek(&a).len(), 3);
 }

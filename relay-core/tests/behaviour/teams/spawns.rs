@@ -13,6 +13,7 @@ on_every_store![
     stop_asks_the_host_and_archive_closes,
     a_spawned_session_cannot_leave_while_at_work,
     the_spawn_tool_drives_the_same_rules,
+    whoever_asked_for_a_stop_hears_if_no_host_made_it,
 ];
 
 fn lead(world: &World) -> SessionClient {
@@ -230,4 +231,11 @@ fn the_spawn_tool_drives_the_same_rules(world: World) {
     tool(json!({"operation": "stop", "session": id}));
     assert_eq!(tool(json!({"operation": "archive", "session": id}))["closed"], true);
     assert!(lease(&world).iter().all(|effect| effect.kind == EffectKind::Stop));
+}
+
+fn whoever_asked_for_a_stop_hears_if_no_host_made_it(world: World) {
+    let [a, _b] = world.agents(["a", "b"]);
+    a.call(Stop::new("b")).unwrap();
+    world.run_for(10 * MINUTE);
+    assert_eq!(peek(&a)[0].text, r#"b was not stopped: "no host carried it out in time"."#);
 }

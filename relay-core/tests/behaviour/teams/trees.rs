@@ -109,8 +109,12 @@ fn going_offline_clears_only_working_and_waiting(world: World) {
         a.call(SetStatus::new(state).note("Why")).unwrap();
         assert_eq!(status(), Some(state));
         world.advance(HOUR);
+        assert!(!world.team.call(ReadSession::new("a")).unwrap().working);
         assert_eq!(status(), kept);
-        a.call(Leave::new()).unwrap();
+
+        // With no one looking while it is gone.
+        a.call(SetStatus::new(state)).unwrap();
+        world.advance(HOUR);
         a.call(Heartbeat::new()).unwrap();
         assert_eq!(status(), kept);
     }
