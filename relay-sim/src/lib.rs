@@ -50,6 +50,7 @@ mod explore;
 mod history;
 mod invariants;
 mod model;
+mod pairs;
 mod plan;
 mod races;
 mod shrink;

@@ -15,6 +15,7 @@ use crate::{
     Conditions, Failure, Node, Report, Simulation,
     conditions::tree,
     model::{self, Searched},
+    pairs::Pairing,
     simulation::Stage,
     workload::{Agent, Memory, Op, Opening, Theme},
 };
@@ -45,6 +46,9 @@ pub struct Plan {
     #[serde(default)]
     pub(crate) guarded: bool,
     pub(crate) agents: Vec<Script>,
+    /// Two paired relays, which are run in place of the agents.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) pairing: Option<Pairing>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,25 +71,31 @@ impl Plan {
         STRATEGY.with(|strategy| tree(strategy, seed).current())
     }
 
-    /// Two to four agents with up to 16 ops each, on one theme, under any conditions.
+    /// Two to four agents with up to 16 ops each, on one theme, or now and then two paired
+    /// relays, under any conditions.
     pub fn strategy() -> impl Strategy<Value = Self> {
         let openings = Theme::ALL.iter().flat_map(|&theme| [(theme, false), (theme, true)]);
         let themes =
             Union::new(openings.map(|(theme, primed)| (Just(theme), Script::team(theme, primed))));
         let switches = [0.25, 0.5, 0.5, 0.5].map(prop::bool::weighted);
-        (themes, Conditions::strategy(), switches).prop_map(
-            |((theme, agents), conditions, switches)| {
+        let pairing = prop::option::weighted(0.06, Pairing::strategy());
+        (themes, Conditions::strategy(), switches, pairing).prop_map(
+            |((theme, agents), conditions, switches, pairing)| {
+                let agents = if pairing.is_some() { Vec::new() } else { agents };
                 let [cramped, eager, careless, approvals] = switches;
                 // Elsewhere no one would approve, and the theme would go untested.
                 let approvals = approvals && matches!(theme, Theme::Spawns | Theme::Unstructured);
                 let guarded = theme == Theme::Groups;
-                Self { conditions, cramped, eager, careless, approvals, guarded, agents }
+                Self { conditions, cramped, eager, careless, approvals, guarded, agents, pairing }
             },
         )
     }
 
     /// Runs it, and checks the invariants, linearisability and progress.
     pub fn run(&self) -> Result<Report, Failure> {
+        if let Some(pairing) = &self.pairing {
+            return pairing.run(&self.conditions, self.cramped);
+        }
         let memory = Memory::new(self);
         self.judge(self.simulation(&memory, true).run()?)
     }
@@ -154,7 +164,10 @@ impl Plan {
             return Err(format!("has {engines} engines, and takes at most {max}"));
         }
         let too_long = |script: &Script| script.before.len() + script.ops.len() > MAX_OPS;
-        if self.agents.len() > MAX_AGENTS || self.agents.iter().any(too_long) {
+        if self.pairing.as_ref().is_some_and(Pairing::is_too_long)
+            || self.agents.len() > MAX_AGENTS
+            || self.agents.iter().any(too_long)
+        {
             return Err(format!("takes at most {MAX_AGENTS} agents of {MAX_OPS} ops each"));
         }
         Ok(())

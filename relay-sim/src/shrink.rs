@@ -46,6 +46,15 @@ impl Plan {
                 self.thin(|plan| &mut plan.agents[nth].before, &mut fails);
             }
             self.thin(|plan| &mut plan.agents, &mut fails);
+            if self.pairing.is_some() {
+                for side in 0..2 {
+                    self.thin(
+                        |plan| &mut plan.pairing.get_or_insert_default().steps[side],
+                        &mut fails,
+                    );
+                }
+                self.thin(|plan| &mut plan.pairing.get_or_insert_default().mishaps, &mut fails);
+            }
             self.thin(|plan| &mut plan.conditions.faults, &mut fails);
             self.thin(|plan| &mut plan.conditions.schedule, &mut fails);
             for at in 0..self.conditions.schedule.len() {
