@@ -34,7 +34,7 @@ pub(crate) fn note(to: &SessionId) -> Post {
 /// The defaults, except that an inbox never fills, since nobody reads while sends are timed.
 pub(crate) fn limits() -> Limits {
     let mut limits = Limits::default();
-    limits.pending = u32::MAX;
+    limits.pending_messages = u32::MAX;
     limits
 }
 

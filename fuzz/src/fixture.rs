@@ -146,8 +146,8 @@ impl Fixture {
             ListClaims::new().into(),
             task.step(Step::Accept, "On it").into(),
             ReadTask::new(&task.id).into(),
-            Open::new("fuzz", "heir").take_over("ben", 0).into(),
-            HandOff::new("All").close(true).into(),
+            Open::new("fuzz", "heir").handover(Handover::new("ben", 0)).into(),
+            Handoff::new("All").close(true).into(),
         ];
         for request in requests {
             self.agents.iter().for_each(|agent| _ = agent.call(request.clone()));

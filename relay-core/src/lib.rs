@@ -26,7 +26,7 @@
 //! # How it is driven
 //!
 //! Everything is a [`Command`] given to [`Client::call`], and every call is one transaction. The
-//! library starts no thread and needs no particular executor; [`blocking`] needs none. Timers are
+//! rules start no thread and need no particular executor; [`blocking`] needs none. Timers are
 //! stored, and run inside the next call, wait or [`Relay::tick`].
 //!
 //! | To | See |

@@ -76,10 +76,10 @@ limits! {
     intent_chars: usize = 280,
     /// An intent's resource hints.
     intent_resources: usize = 32,
-    /// A claim's lease unless it says otherwise.
-    lease_seconds: u32 = 30 * MINUTE,
-    /// The longest lease.
-    max_lease_seconds: u32 = DAY,
+    /// How long a claim lasts unless it says otherwise.
+    claim_seconds: u32 = 30 * MINUTE,
+    /// The longest that a claim lasts.
+    max_claim_seconds: u32 = DAY,
     /// Live claims of one session.
     claims_per_session: usize = 100,
     /// Live claims in a workspace.
@@ -107,7 +107,7 @@ limits! {
     /// The longest time to live.
     max_ttl_seconds: u32 = 366 * DAY,
     /// Pending messages in one inbox. A first reply, a notice and a person's message still get in.
-    pending: u32 = 1_000,
+    pending_messages: u32 = 1_000,
     /// Messages on one page of an inbox.
     inbox_messages: usize = 20,
     /// The JSON of one page of an inbox or a listing.
@@ -162,9 +162,9 @@ limits! {
 
     /// Messages from one sender to one recipient in a minute. This guard and the next six are off
     /// at 0.
-    pair_per_minute: u32 = 0,
+    recipient_per_minute: u32 = 0,
     /// Messages from one sender to one recipient in an hour.
-    pair_per_hour: u32 = 0,
+    recipient_per_hour: u32 = 0,
     /// Messages from a tree of several sessions in a minute.
     tree_per_minute: u32 = 0,
     /// Messages from a tree of several sessions in an hour.
@@ -183,7 +183,7 @@ limits! {
     /// Whether spawning, steering, watching and long runs of prompts need a person's approval.
     approvals: bool = false,
     /// Prompts to other agents that need no approval, since a person last wrote to the prompter.
-    prompts: u32 = 30,
+    unapproved_prompts: u32 = 30,
     /// Pending approvals of one session.
     pending_approvals: usize = 20,
     /// How long an approval is kept, decided or not.
@@ -196,7 +196,7 @@ limits! {
     /// The quiet after which a working session is stalled, unless a subscription says otherwise.
     stalled_minutes: u32 = 15,
     /// How long watched sessions must all be idle before that is an event.
-    idle_seconds: u32 = 10,
+    all_idle_seconds: u32 = 10,
     /// How long an event waits for others to travel with.
     gather_seconds: u32 = 30,
     /// Events that one notice lists. It counts the rest.
@@ -206,7 +206,7 @@ limits! {
     /// Background tasks that are kept for one session.
     background_tasks: usize = 50,
     /// How long a background task's output is kept after it ends.
-    output_seconds: u32 = HOUR,
+    background_output_seconds: u32 = HOUR,
 
     /// Schedules that fire into one session, and that one session has set.
     schedules: usize = 20,
@@ -220,11 +220,11 @@ limits! {
     /// A user question, or its recommendation.
     user_question_chars: usize = 500,
     /// The options of a user question.
-    options: usize = 8,
+    user_question_options: usize = 8,
     /// One option.
-    option_chars: usize = 120,
+    user_question_option_chars: usize = 120,
     /// A user question's detail, or its answer.
-    detail_chars: usize = 2_000,
+    user_question_detail_chars: usize = 2_000,
     /// How long a settled user question is still listed.
     settled_question_seconds: u32 = DAY,
 
@@ -260,12 +260,12 @@ limits! {
 
 impl Limits {
     /// The defaults with approvals on, and with messages limited to 30 a minute and 300 an hour
-    /// for a pair, and 120 and 1,200 for a tree. The `relay` command uses these.
+    /// to one recipient, and 120 and 1,200 for a tree. The `relay` command uses these.
     pub fn supervised() -> Self {
         Self {
             approvals: true,
-            pair_per_minute: 30,
-            pair_per_hour: 300,
+            recipient_per_minute: 30,
+            recipient_per_hour: 300,
             tree_per_minute: 120,
             tree_per_hour: 1_200,
             ..Self::default()

@@ -15,7 +15,7 @@ use crate::{
 
 /// The rules, running over one store. Clones are cheap and share one engine.
 ///
-/// A relay starts no thread and does nothing between calls. Any number of them, in any number of
+/// A relay does nothing between calls. Any number of them, in any number of
 /// processes, may share a store.
 #[derive(Clone)]
 pub struct Relay {

@@ -41,13 +41,13 @@ macro_rules! with_commands {
             Ask "ask" -> Sent,
             Answer "answer" -> Sent,
             Post "post" -> Sent,
-            HandOff "hand_off" -> Sent,
-            Withdraw "withdraw" -> MessageStatus,
+            Handoff "handoff" -> Sent,
+            Withdraw "withdraw" -> MessageDetail,
 
             Check "check" -> Checked,
             NextTurn "next_turn" -> Inbox,
             Acknowledge "acknowledge" -> Receipts,
-            ReadMessage "read_message" -> MessageStatus,
+            ReadMessage "read_message" -> MessageDetail,
             ListMessages "list_messages" -> MessagePage,
             Poll "poll" -> Waited,
 
@@ -86,7 +86,7 @@ macro_rules! with_commands {
             PublishCatalog "publish_catalog" -> Catalog,
             ReadCatalog "read_catalog" -> Catalog,
             ListApprovals "list_approvals" -> Approvals,
-            Decide "decide" -> Approval,
+            SettleApproval "settle_approval" -> Approval,
 
             Report "report" -> Done,
             AnnounceRestart "announce_restart" -> Done,

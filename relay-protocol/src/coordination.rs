@@ -168,7 +168,7 @@ replies! {
     }
 
     /// One entry in a task's history.
-    pub struct TaskEntry {
+    pub struct TaskStep {
         /// The version that it made.
         pub version: u64,
         /// The status that it led to.
@@ -188,7 +188,7 @@ replies! {
         /// The task.
         pub task: Task,
         /// Every step, oldest first.
-        pub history: Vec<TaskEntry>,
+        pub history: Vec<TaskStep>,
     }
 
     /// Some tasks.

@@ -1,7 +1,7 @@
-//! Finding sessions, and saving a choice of one.
+//! Finding sessions.
 
 use crate::{
-    Error, ErrorCode, MemberId, Session, SessionId, SessionRef, SessionState,
+    Error, ErrorCode, Session, SessionRef,
     declare::{choices, commands, is_default, replies},
 };
 
@@ -46,18 +46,6 @@ commands! {
             session: SessionRef,
         );
     }
-
-    /// Saves which of a member's sessions the caller means when it writes to that member.
-    pub struct Select {
-        fn new(
-            /// The session to choose.
-            #[serde(rename = "target_session_id")]
-            target: SessionRef,
-        );
-        /// The current choice. Needed to switch away from it.
-        #[serde(rename = "expected_session_id")]
-        expected: Option<SessionRef>,
-    }
 }
 
 replies! {
@@ -78,20 +66,6 @@ replies! {
         /// Records that could not be read.
         #[serde(default, skip_serializing_if = "is_default")]
         pub damaged: Vec<String>,
-    }
-
-    /// A session's saved choice among one member's sessions.
-    pub struct Selection {
-        /// The member.
-        pub member_id: MemberId,
-        /// The chosen session.
-        pub session_id: SessionId,
-        /// What that session is working on.
-        pub recap: String,
-        /// Where that session is in its life.
-        pub state: SessionState,
-        /// Whether the member has been revoked.
-        pub access_revoked: bool,
     }
 }
 

@@ -15,6 +15,7 @@
 //!
 //! Numbers in these docs are the defaults of `relay_core::Limits`.
 
+mod approvals;
 mod claims;
 mod command;
 mod coordination;
@@ -33,13 +34,17 @@ mod pairs;
 mod receipts;
 mod retention;
 mod schedules;
+mod selections;
 mod sessions;
+mod settings;
 mod spawns;
+mod steering;
 mod teams;
 mod time;
 mod user_questions;
 mod watching;
 
+pub use approvals::*;
 pub use claims::*;
 pub use command::*;
 pub use coordination::*;
@@ -55,8 +60,11 @@ pub use pairs::*;
 pub use receipts::*;
 pub use retention::*;
 pub use schedules::*;
+pub use selections::*;
 pub use sessions::*;
+pub use settings::*;
 pub use spawns::*;
+pub use steering::*;
 pub use teams::*;
 pub use time::*;
 pub use user_questions::*;

@@ -1,7 +1,7 @@
 //! People, their roles, and how they join.
 
 use crate::{
-    InvitationId, MemberId, Paused, RequestId, Secret, SessionId, Timestamp,
+    InvitationId, MemberId, RequestId, Secret, SessionId, Timestamp,
     declare::{choices, commands, is_default, replies},
 };
 
@@ -83,19 +83,6 @@ commands! {
     pub struct Identify {
         fn new();
     }
-
-    /// Changes the workspace's settings, and returns them all. Changing any is for the owner.
-    pub struct Configure {
-        fn new();
-        /// Whether resources that differ only in letter case are the same resource.
-        ignore_case: Option<bool>,
-        /// Prunes history older than this from now on: an hour or more. 0 keeps it for ever.
-        retention_seconds: Option<u32>,
-        /// Pauses after this many more wakes and hook deliveries. 0 removes the budget.
-        request_budget: Option<u32>,
-        /// Whether sessions may spawn others.
-        spawning: Option<bool>,
-    }
 }
 
 replies! {
@@ -152,21 +139,5 @@ replies! {
         pub session_id: Option<SessionId>,
         /// Whether the caller is a verified person.
         pub verified: bool,
-    }
-
-    /// A workspace's settings.
-    #[derive(Default)]
-    #[serde(default)]
-    pub struct Settings {
-        /// Whether resources that differ only in letter case are the same resource.
-        pub ignore_case: bool,
-        /// The age past which history is pruned, unless it is kept for ever.
-        pub retention_seconds: Option<u32>,
-        /// The pause of wakes and hook deliveries that is in force.
-        pub pause: Option<Paused>,
-        /// How many more wakes and hook deliveries there will be before a pause.
-        pub request_budget: Option<u32>,
-        /// Whether sessions may spawn others.
-        pub spawning: bool,
     }
 }

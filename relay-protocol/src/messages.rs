@@ -141,7 +141,7 @@ commands! {
         /// References to files, commits or pages.
         artifacts: Vec<String>,
         /// An earlier message whose thread this one joins.
-        thread: Option<MessageId>,
+        thread_id: Option<MessageId>,
         /// How long it stays pending.
         ttl_seconds: Option<u32>,
         /// Earlier decisions that this decision replaces.
@@ -155,7 +155,7 @@ commands! {
     }
 
     /// Passes work on, and can release the caller's claims and close it in the same commit.
-    pub struct HandOff {
+    pub struct Handoff {
         fn new(
             /// What is finished.
             done: String,

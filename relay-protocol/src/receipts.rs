@@ -176,7 +176,7 @@ replies! {
     }
 
     /// One whole message.
-    pub struct MessageStatus {
+    pub struct MessageDetail {
         /// The message.
         pub message: Message,
         /// For its sender all of them, and for a recipient its own.

@@ -68,7 +68,7 @@ choices! {
 #[non_exhaustive]
 pub struct Process {
     /// The machine's name.
-    pub host: String,
+    pub machine: String,
     /// The process id.
     pub pid: u32,
     /// When it started, in whatever unit the machine's process probe uses.
@@ -80,8 +80,8 @@ pub struct Process {
 
 impl Process {
     /// A process on a machine with one set of pids.
-    pub fn new(host: impl Into<String>, pid: u32, start_time: u64) -> Self {
-        Self { host: host.into(), pid, start_time, namespace: None }
+    pub fn new(machine: impl Into<String>, pid: u32, start_time: u64) -> Self {
+        Self { machine: machine.into(), pid, start_time, namespace: None }
     }
 }
 
@@ -96,10 +96,17 @@ pub struct Handover {
     pub generation: u64,
 }
 
+impl Handover {
+    /// Of `session`, which is now at `generation`.
+    pub fn new(session: impl Into<SessionRef>, generation: u64) -> Self {
+        Self { session: session.into(), generation }
+    }
+}
+
 commands! {
     /// Opens the session of a native conversation: the one it already has, or a new one.
     ///
-    /// With [`take_over`](Self::take_over) it hands an existing session to this conversation.
+    /// With [`handover`](Self::handover()) it hands an existing session to this conversation.
     pub struct Open {
         fn unbound(
             /// The harness's name, such as `codex`. Any name will do.
@@ -177,12 +184,6 @@ impl Open {
     /// Opens the session of this native conversation.
     pub fn new(harness: impl Into<String>, native_id: impl Into<String>) -> Self {
         Self::unbound(harness).native_id(native_id)
-    }
-
-    /// Hands `session`, now at `generation`, over to this conversation.
-    #[must_use]
-    pub fn take_over(self, session: impl Into<SessionRef>, generation: u64) -> Self {
-        self.handover(Handover { session: session.into(), generation })
     }
 }
 

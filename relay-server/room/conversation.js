@@ -143,7 +143,7 @@ export function startComposer() {
   offerKinds();
   form.elements.to.onchange = offerKinds;
   onSubmit(form, async ({ to, kind, text: words }) => {
-    await callOnce("post", { kind, text: words, to: to ? [{ session: to }] : [], thread });
+    await callOnce("post", { kind, text: words, to: to ? [{ session: to }] : [], thread_id: thread });
     if (form.elements.text.value === words) form.elements.text.value = "";
     thread = null;
     byId("message-pane").scrollTop = byId("message-pane").scrollHeight;

@@ -34,7 +34,7 @@ async function whole(message) {
 /** @param {Json} approval @returns {HTMLElement} */
 function approvalCard({ id, session_id, summary, asked_at }) {
   /** @param {boolean} approve */
-  const decide = (approve) => () => call("decide", { approval_id: id, approve });
+  const decide = (approve) => () => call("settle_approval", { approval_id: id, approve });
   return el(
     "article.card.urgent",
     {},

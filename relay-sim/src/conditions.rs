@@ -22,7 +22,7 @@ pub struct Conditions {
     /// How many engines share the store, from 1 to 8. Actors are dealt to them in turn.
     pub engines: u8,
     /// How the store keeps writers apart.
-    pub adapter: Adapter,
+    pub store_kind: StoreKind,
     /// Who goes next at each step: 0 is whoever has waited least, 1 the one before, and so on
     /// around. Past its end every choice is 0.
     pub schedule: Vec<u8>,
@@ -34,7 +34,7 @@ pub struct Conditions {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Adapter {
+pub enum StoreKind {
     /// No locks: a load or a commit conflicts once the revision has moved. Like the memory store.
     #[default]
     Optimistic,
@@ -112,8 +112,8 @@ impl Conditions {
     pub(crate) const MAX_ENGINES: u8 = 8;
 
     /// This many engines on this kind of store, with no fault.
-    pub fn calm(engines: u8, adapter: Adapter) -> Self {
-        Self { engines, adapter, ..Self::default() }
+    pub fn calm(engines: u8, store_kind: StoreKind) -> Self {
+        Self { engines, store_kind, ..Self::default() }
     }
 
     /// What [`strategy`](Self::strategy) gives for this seed.
@@ -121,7 +121,7 @@ impl Conditions {
         tree(&Self::strategy(), seed).current()
     }
 
-    /// One to three engines, either adapter, up to 16 faults, and a schedule that is anywhere
+    /// One to three engines, either kind of store, up to 16 faults, and a schedule that is anywhere
     /// from calm to frantic. It shrinks towards fewer faults and fewer switches.
     pub fn strategy() -> impl Strategy<Value = Self> {
         // Rare switches leave an engine paused for long, and frequent ones find narrow windows.
@@ -135,12 +135,13 @@ impl Conditions {
         let faults = vec((step, Fault::strategy()), 0..=16);
         let engines = select(&[1u8, 2, 2, 3, 3, 3][..]);
         // Locks leave fewer orders to try.
-        let adapter = select(&[Adapter::Optimistic, Adapter::Optimistic, Adapter::Locking][..]);
-        (faults, schedule, engines, adapter, any::<u64>().no_shrink()).prop_map(
-            |(faults, schedule, engines, adapter, seed)| Self {
+        let store_kind =
+            select(&[StoreKind::Optimistic, StoreKind::Optimistic, StoreKind::Locking][..]);
+        (faults, schedule, engines, store_kind, any::<u64>().no_shrink()).prop_map(
+            |(faults, schedule, engines, store_kind, seed)| Self {
                 seed,
                 engines,
-                adapter,
+                store_kind,
                 schedule,
                 faults,
             },

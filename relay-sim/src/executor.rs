@@ -56,7 +56,7 @@ pub(crate) fn run(
     chooser: Chooser<'_>,
 ) -> (History, Result<(), Breach>) {
     let conditions = &simulation.conditions;
-    let world = World::new(simulation.start, conditions.engine_count(), conditions.adapter);
+    let world = World::new(simulation.start, conditions.engine_count(), conditions.store_kind);
     let random = SeededRandom::new(conditions.seed);
     let (engines, tasks) = (Vec::new(), Vec::new());
     let mut executor = Executor { simulation, world, random, engines, tasks, current: 0 };

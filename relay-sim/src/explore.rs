@@ -20,14 +20,14 @@ pub struct Exploration {
 ///
 /// ```
 /// use relay_core::Open;
-/// use relay_sim::{Adapter, Conditions, Node, Simulation, explore};
+/// use relay_sim::{StoreKind, Conditions, Node, Simulation, explore};
 ///
 /// let open = async |node: Node, name| {
 ///     node.relay().workspace("shop")?.open(Open::new("harness", name)).await?;
 ///     Ok(())
 /// };
 /// let explored = explore(1_000, || {
-///     Simulation::new(Conditions::calm(2, Adapter::Locking))
+///     Simulation::new(Conditions::calm(2, StoreKind::Locking))
 ///         .actor("ana", async |node| open(node, "ana").await)
 ///         .actor("ben", async |node| open(node, "ben").await)
 /// });

@@ -39,9 +39,7 @@
 //! | To | See |
 //! |---|---|
 //! | run your own actors and invariants | [`Simulation`], [`Conditions`] |
-//! | try every order of a small race | [`explore()`], [`Race`] |
-//! | run Relay's own workload against its model | [`Plan`] |
-//! | use a relay on a virtual clock through JSON | [`Driver`] |
+//! | try every order of a small race | [`explore()`] |
 
 mod conditions;
 mod drive;
@@ -58,10 +56,13 @@ mod simulation;
 mod workload;
 mod world;
 
-pub use conditions::{Adapter, Conditions, Fault};
+pub use conditions::{Conditions, Fault, StoreKind};
+#[doc(hidden)]
 pub use drive::Driver;
 pub use explore::{Exploration, explore};
 pub use history::{Commit, Coverage};
+#[doc(hidden)]
 pub use plan::Plan;
+#[doc(hidden)]
 pub use races::Race;
 pub use simulation::{ActorResult, Failure, Node, Report, Simulation};

@@ -103,9 +103,9 @@ impl Plan {
     pub(crate) fn limits(&self) -> Limits {
         let mut limits = Limits::default();
         (limits.approvals, limits.working_spawns) = (self.approvals, 2);
-        limits.pair_per_hour = if self.guarded { 2 } else { 0 };
+        limits.recipient_per_hour = if self.guarded { 2 } else { 0 };
         if self.cramped {
-            (limits.pending, limits.inbox_messages, limits.active_tasks) = (3, 2, 1);
+            (limits.pending_messages, limits.inbox_messages, limits.active_tasks) = (3, 2, 1);
             (limits.batch, limits.attempts, limits.cache_bytes) = (2, 3, 0);
         }
         limits

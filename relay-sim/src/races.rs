@@ -3,7 +3,7 @@
 use relay_core::Step;
 
 use crate::{
-    Adapter, Conditions, Exploration, Failure, Fault, Plan,
+    Conditions, Exploration, Failure, Fault, Plan, StoreKind,
     explore::{Callers, explore_with},
     plan::Script,
     workload::{ClaimOp, MailOp, Memory, Op, SessionOp, TaskOp, TeamOp, Via, WakeOp},
@@ -134,7 +134,7 @@ impl Race {
     pub fn explore(
         &self,
         agents: u8,
-        adapter: Adapter,
+        store_kind: StoreKind,
         limit: u64,
     ) -> Result<Exploration, Failure> {
         let script = |(engine, (before, op)): (u8, &(Vec<Op>, Op))| Script {
@@ -143,7 +143,7 @@ impl Race {
             ops: vec![op.clone()],
         };
         let conditions =
-            Conditions { faults: self.faults.clone(), ..Conditions::calm(agents, adapter) };
+            Conditions { faults: self.faults.clone(), ..Conditions::calm(agents, store_kind) };
         let scripts = (0..agents).zip(&self.agents).map(script).collect();
         let plan = Plan { conditions, agents: scripts, ..Plan::default() };
         let memory = Memory::new(&plan);

@@ -96,8 +96,9 @@ fn ask_and_answer(auth: &SessionClient, schema: &SessionClient) -> Outcome {
 
 fn hand_over(team: &Workspace, old: &SessionClient) -> Outcome<SessionClient> {
     println!("\n6. A handover fences the old client");
-    let new =
-        team.open(Open::new("claude", "chat-2").take_over(old.id(), old.opened().generation))?;
+    let new = team.open(
+        Open::new("claude", "chat-2").handover(Handover::new(old.id(), old.opened().generation)),
+    )?;
     println!("   same address: {}; generation {}", new.id() == old.id(), new.opened().generation);
     let refusal = old.call(Post::note("Still here?")).err().ok_or("the old client could write")?;
     println!("   the old client gets {refusal}");

@@ -96,7 +96,7 @@ impl Worker {
 
     fn relay(&self) -> Outcome<RelayBuilder> {
         let mut limits = Limits::default();
-        limits.pending = u32::MAX;
+        limits.pending_messages = u32::MAX;
         Ok(Relay::builder(self.store()?).limits(limits))
     }
 

@@ -1,7 +1,7 @@
 //! `relay approve` and `deny`.
 
 use clap::Args;
-use relay_core::{Approval, ApprovalState, Decide, ListApprovals};
+use relay_core::{Approval, ApprovalState, ListApprovals, SettleApproval};
 
 use crate::{
     context::Context,
@@ -32,7 +32,7 @@ impl Verdict {
                 show(output, &link, &listed.approvals)
             });
         };
-        let decided = context.decide(Decide::new(id, approve).note(self.note.join(" ")))?;
+        let decided = context.decide(SettleApproval::new(id, approve).note(self.note.join(" ")))?;
         context
             .output
             .data(&decided, |output| output.line(format!("{} {}", decided.id, decided.state)))

@@ -13,8 +13,8 @@ use std::{
 
 use clap::Args;
 use relay_core::{
-    EffectOutcome, ErrorCode, Happening, Heartbeat, Identify, Open, Process, ReadSession, Report,
-    Result,
+    EffectOutcome, ErrorCode, Handover, Happening, Heartbeat, Identify, Open, Process, ReadSession,
+    Report, Result,
     hooks::{Dialect, HookEvent, Moment},
     render,
 };
@@ -168,7 +168,7 @@ async fn inherit(agents: &Caller, cleared: &str, heir: Open) -> Result<()> {
     let cleared = agents.attach(Open::new(&heir.harness, cleared))?;
     let Some(id) = cleared.call(Identify::new()).await?.session_id else { return Ok(()) };
     let generation = cleared.call(ReadSession::new(&id)).await?.generation;
-    agents.call(heir.take_over(id, generation)).await.map(drop)
+    agents.call(heir.handover(Handover::new(id, generation))).await.map(drop)
 }
 
 fn is_over(error: &relay_core::Error) -> bool {

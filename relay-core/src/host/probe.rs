@@ -54,7 +54,7 @@ impl ProcessProbe for SystemProbe {
     fn liveness(&self, process: &Process) -> Liveness {
         let (host, namespace) = self.here();
         let elsewhere = process.namespace.is_some() && process.namespace != *namespace;
-        if process.host != *host || elsewhere {
+        if process.machine != *host || elsewhere {
             return Liveness::Unknown;
         }
         match system::look(process.pid) {
@@ -169,7 +169,7 @@ mod tests {
             probe.liveness(&process)
         };
         assert_eq!(changed(|process| process.start_time += 1), Liveness::Dead);
-        assert_eq!(changed(|process| process.host.push('x')), Liveness::Unknown);
+        assert_eq!(changed(|process| process.machine.push('x')), Liveness::Unknown);
         assert_eq!(changed(|process| process.namespace = Some(1)), Liveness::Unknown);
     }
 }

@@ -290,7 +290,7 @@ impl Watch {
                 (std::mem::replace(&mut subscription.busy, busy), &subscription.events);
             if busy != was_busy {
                 let idle = !busy && wants.contains(&WatchEvent::AllIdle);
-                subscription.idle_at = idle.then(|| now + seconds(limits.idle_seconds));
+                subscription.idle_at = idle.then(|| now + seconds(limits.all_idle_seconds));
                 subscription.beat_at = subscription
                     .heartbeat_minutes
                     .filter(|_| busy)

@@ -2,6 +2,8 @@
 //! `#[serde(default)]`, and change anything else only through an [`Upgrade`](format::Upgrade).
 
 mod attention;
+mod claims;
+mod coordination;
 mod effects;
 mod format;
 mod head;
@@ -12,11 +14,12 @@ mod pairs;
 mod sessions;
 mod teams;
 pub(crate) mod wire;
-mod work;
 
 pub(crate) use attention::{
     Activity, BackgroundRecord, ScheduleRecord, Turn, WatchLink, Watcher, user_questions,
 };
+pub(crate) use claims::ClaimRecord;
+pub(crate) use coordination::{Side, StepRecord, TaskRecord};
 pub(crate) use effects::{EffectRecord, WakeState, Waker};
 pub(crate) use format::{Bookmark, Cells, Format, Kind, fit};
 pub(crate) use head::{HeadRecord, Ledger, Phase, Rebuild};
@@ -26,7 +29,6 @@ pub(crate) use members::{Credential, Grants, InvitationRecord, MemberRecord, Set
 pub(crate) use pairs::{Arrival, Dealings, OutboxRecord, PairRecord, RosterRecord, StandIn};
 pub(crate) use sessions::{Binding, Fence, SelectionRecord, SessionRecord};
 pub(crate) use teams::{ApprovalRecord, CATALOG, GroupRecord, Meter, Origin, Place};
-pub(crate) use work::{ClaimRecord, Side, StepRecord, TaskRecord};
 
 use crate::view::Record;
 

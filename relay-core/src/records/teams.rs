@@ -75,12 +75,12 @@ impl Record for GroupRecord {
     }
 }
 
-/// The state of one guard: of a pair, a tree or a thread.
+/// The state of one guard: of one sender to one recipient, of a tree or of a thread.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Meter {
     pub name: String,
-    /// A pair's or a tree's meter says nothing once this is an hour old.
+    /// A recipient's or a tree's meter says nothing once this is an hour old.
     pub used_at: Timestamp,
     #[serde(skip_serializing_if = "is_default")]
     pub short: Window,

@@ -1,4 +1,4 @@
-//! Claims: leases on resources.
+//! Claims: holds on resources.
 
 use relay_protocol::*;
 
@@ -82,7 +82,7 @@ async fn held_error(tx: &mut Tx<'_>, actor: &Actor, claim: &ClaimRecord) -> Resu
 impl Rule for AcquireClaim {
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
         admit_resource(input, &mut self.resource)?;
-        input.range("lease_seconds", self.lease_seconds, 1..=input.limits.max_lease_seconds)?;
+        input.range("lease_seconds", self.lease_seconds, 1..=input.limits.max_claim_seconds)?;
         input.optional("reason", &mut self.reason, input.limits.label_chars)?;
         input.request(&self.request_id)
     }
@@ -117,7 +117,7 @@ impl Rule for AcquireClaim {
             mode: self.mode,
             guarded: self.guarded,
             reason: self.reason.clone().or_else(|| earlier?.reason.clone()),
-            expires_at: tx.now + seconds(self.lease_seconds.unwrap_or(limits.lease_seconds)),
+            expires_at: tx.now + seconds(self.lease_seconds.unwrap_or(limits.claim_seconds)),
         };
         timers::set(tx, claim.expires_at, timer(&claim));
         let resource = claim.resource.clone();

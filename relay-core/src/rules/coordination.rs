@@ -135,14 +135,8 @@ fn record(
     evidence: Option<String>,
 ) {
     let (version, status, at) = (task.version, task.status, tx.now);
-    let entry = make!(TaskEntry {
-        version,
-        status,
-        by: by.cloned(),
-        note: task.note.clone(),
-        evidence,
-        at
-    });
+    let entry =
+        make!(TaskStep { version, status, by: by.cloned(), note: task.note.clone(), evidence, at });
     tx.put(StepRecord { task: task.id.clone(), entry });
     tx.emit(EventKind::TaskChanged {
         task_id: task.id.clone(),

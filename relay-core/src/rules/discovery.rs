@@ -67,7 +67,7 @@ async fn view(
         focus: session.focus,
         checkout: session.checkout,
         branch: session.branch,
-        machine: session.process.map(|process| process.host),
+        machine: session.process.map(|process| process.machine),
         last_seen: session.last_seen,
         state: session.state,
         generation: session.generation,

@@ -1,18 +1,19 @@
 //! The rules, one module for each noun.
 //!
+//! The core's seven are [`sessions`], [`generations`], [`intents`], [`materialisation`],
+//! [`selections`], [`receipts`] and [`coordination`]. The rest are built on those, in the [`frame`].
+//!
 //! A rule reads through a [`Tx`], applies the state machines, and stages writes and events. It is
 //! `async` only because a read may have to load. Whatever a refusing rule has staged is taken back.
 
 mod attention;
-mod call;
-mod callers;
 mod claims;
 mod coordination;
 mod discovery;
 mod effects;
 mod events;
+mod frame;
 mod generations;
-mod input;
 mod intents;
 mod invitations;
 mod materialisation;
@@ -25,8 +26,6 @@ mod selections;
 mod sessions;
 mod settings;
 mod teams;
-mod timers;
-mod tx;
 mod wakes;
 
 use std::pin::Pin;
@@ -34,9 +33,10 @@ use std::pin::Pin;
 pub(crate) use call::{Call, Outcome};
 use callers::{Actor, Gate};
 pub(crate) use callers::{Caller, Seat, Who};
-pub(crate) use events::Stir;
+use frame::{call, callers, input, stir, timers, tx};
 pub(crate) use input::Input;
 use relay_protocol::*;
+pub(crate) use stir::Stir;
 pub(crate) use timers::settle_due;
 pub(crate) use tx::Tx;
 

@@ -175,7 +175,7 @@ impl Rule for HoldWaker {
 
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
         input.ids("renew", &self.renew)?;
-        input.ids("process.host", self.process.iter().map(|process| &process.host))?;
+        input.ids("process.machine", self.process.iter().map(|process| &process.machine))?;
         input.range("lease_seconds", self.lease_seconds, effects::LEASE_SECONDS)
     }
 

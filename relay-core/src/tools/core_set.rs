@@ -193,7 +193,7 @@ fn open(arguments: &mut Arguments) -> Result<Plan> {
     arguments.fill("handle", &mut open.handle)?;
     arguments.fill("grant", &mut open.grant)?;
     if let Some(session) = arguments.take::<SessionRef>("resume_session_id")? {
-        open = open.take_over(session, arguments.need("expected_generation")?);
+        open = open.handover(Handover::new(session, arguments.need("expected_generation")?));
     }
     Ok(Plan::Open(open))
 }

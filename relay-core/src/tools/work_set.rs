@@ -104,7 +104,7 @@ fn send(arguments: &mut Arguments) -> Result<Plan> {
 }
 
 fn hand_off(arguments: &mut Arguments) -> Result<Plan> {
-    let mut handoff = HandOff::new(arguments.need::<String>("done")?);
+    let mut handoff = Handoff::new(arguments.need::<String>("done")?);
     handoff.to = recipients(arguments)?;
     arguments.fill("remaining", &mut handoff.remaining)?;
     arguments.fill("blockers", &mut handoff.blockers)?;

@@ -70,10 +70,10 @@ fn an_old_generation_cannot_touch_its_successor(world: World) {
 fn a_handover_needs_the_member_the_generation_and_a_native_id(world: World) {
     let old = world.agent("old");
     let ana = world.team.agents_of(world.member("Ana", Role::Admin));
-    let take = |generation| Open::new("test", "new").take_over(old.id(), generation);
+    let take = |generation| Open::new("test", "new").handover(Handover::new(old.id(), generation));
     assert_eq!(code(ana.open(take(0))), ErrorCode::NotFound);
     assert_eq!(code(world.team.open(take(1))), ErrorCode::Conflict);
-    let nameless = Open::unbound("test").take_over(old.id(), 0);
+    let nameless = Open::unbound("test").handover(Handover::new(old.id(), 0));
     assert_eq!(field(world.team.open(nameless)), "native_session_id");
     old.call(Check::new()).unwrap();
 }
@@ -88,7 +88,7 @@ fn competing_handovers_have_one_winner(world: World) {
 
 fn the_winner_may_repeat_a_handover_until_the_session_closes(world: World) {
     let [_a, old] = world.agents(["a", "old"]);
-    let take = Open::new("test", "new").take_over(old.id(), 0).keyed(true);
+    let take = Open::new("test", "new").handover(Handover::new(old.id(), 0)).keyed(true);
     let [first, second] = [(); 2].map(|()| world.team.open(take.clone()).unwrap());
     assert_eq!((first.opened().generation, second.opened().generation), (1, 1));
     let keyed =

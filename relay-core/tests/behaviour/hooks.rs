@@ -68,7 +68,7 @@ fn a_conversation_that_closed_or_was_handed_over_gets_nothing_and_opens_nothing(
         ["claude", "codex"].map(|name| world.team.open(Open::new(name, "c1")).unwrap());
     peer.call(Post::question("Still there?").to([closed.id(), moved.id()])).unwrap();
     closed.call(Close::new()).unwrap();
-    world.team.open(Open::new("codex", "c2").take_over(moved.id(), 0)).unwrap();
+    world.team.open(Open::new("codex", "c2").handover(Handover::new(moved.id(), 0))).unwrap();
     let before = world.events();
     for name in ["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"] {
         assert_eq!(

@@ -30,8 +30,8 @@ fn each_kind_leaves_the_inbox_at_its_own_moment(world: World) {
         (Answer::new(own_question, "x").into(), true),
         (Post::decision("x").to(["b"]).into(), true),
         (Post::decision("x").into(), false),
-        (HandOff::new("x").to(["b"]).into(), true),
-        (HandOff::new("x").into(), false),
+        (Handoff::new("x").to(["b"]).into(), true),
+        (Handoff::new("x").into(), false),
         (CreateTask::new("b", "x", "y", "z").into(), true),
     ];
     for (send, outlasts_reading) in cases {
@@ -117,7 +117,8 @@ fn the_room_is_whoever_is_not_offline_and_the_rest_find_it_in_the_history(world:
 }
 
 fn the_room_takes_the_most_recent_and_counts_the_full(world: World) {
-    let world = world.with_limits(|limits| (limits.pending, limits.room_recipients) = (1, 2));
+    let world =
+        world.with_limits(|limits| (limits.pending_messages, limits.room_recipients) = (1, 2));
     let [a, _oldest, second, third, _full] =
         ["a", "oldest", "second", "third", "full"].map(|name| {
             world.advance(1);
@@ -220,7 +221,7 @@ fn a_handoff_releases_and_closes_in_its_own_commit_or_not_at_all(world: World) {
     let [a, b] = world.agents(["a", "b"]);
     let claims = || world.team.call(ListClaims::new()).unwrap().claims.len();
     let handoff =
-        HandOff::new("Parser").remaining("Printer").blockers("None").verification("Tests");
+        Handoff::new("Parser").remaining("Printer").blockers("None").verification("Tests");
     a.call(AcquireClaim::new("src/**")).unwrap();
     assert_eq!(code(a.call(handoff.clone().to(["nobody"]).close(true))), ErrorCode::NotFound);
     a.call(handoff.clone().to(["b"])).unwrap();

@@ -119,7 +119,7 @@ fn a_retry_is_recognised_for_seven_days_whatever_is_pruned(world: World) {
 }
 
 fn pruning_lifts_no_guard_and_removes_one_that_has_lapsed(world: World) {
-    let world = world.with_limits(|limits| limits.pair_per_minute = 1);
+    let world = world.with_limits(|limits| limits.recipient_per_minute = 1);
     let [a, _b] = world.agents(["a", "b"]);
     send_note(&a, "b", "First");
     world.advance(1);

@@ -22,7 +22,7 @@ fn a_retry_of_anything_that_creates_returns_the_first_result_and_changes_nothing
         CreateTask::new("b", "x", "y", "z").request_id("5").into(),
         task.step(Step::Accept, "x").request_id("6").into(),
         Open::unbound("test").request_id("7").into(),
-        HandOff::new("x").close(true).request_id("8").into(),
+        Handoff::new("x").close(true).request_id("8").into(),
     ];
     let run = || requests.clone().map(|request| a.call(request).unwrap());
     let first = run();

@@ -77,7 +77,7 @@ fn every_shared_text_is_redacted_before_storage_and_the_reply_says_so(world: Wor
         Ask::new("b", s).request_id("2").into(),
         Answer::new(question, s).artifacts([s]).into(),
         Post::note(s).subject(s).artifacts([s]).into(),
-        HandOff::new(s).remaining(s).blockers(s).verification(s).text(s).into(),
+        Handoff::new(s).remaining(s).blockers(s).verification(s).text(s).into(),
         CreateTask::new("b", s, s, s).request_id("3").into(),
         task.step(Step::Block, s).evidence(s).into(),
         AskUser::new(s).options([s]).recommendation(s).detail(s).into(),

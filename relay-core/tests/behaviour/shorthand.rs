@@ -24,7 +24,10 @@ impl World {
 
     /// Hands one of the owner's sessions to the conversation `native_id`.
     pub(crate) fn hand_over(&self, from: &SessionClient, native_id: &str) -> Result<SessionClient> {
-        self.team.open(Open::new("test", native_id).take_over(from.id(), from.opened().generation))
+        self.team.open(
+            Open::new("test", native_id)
+                .handover(Handover::new(from.id(), from.opened().generation)),
+        )
     }
 
     /// The receipt of a message that has one recipient.

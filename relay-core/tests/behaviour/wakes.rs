@@ -74,7 +74,7 @@ fn a_wake_of_unknown_outcome_is_never_tried_again(world: World) {
     world.advance(MINUTE);
     assert_eq!(code(b.call(effect.report(EffectOutcome::Done))), ErrorCode::Conflict);
 
-    let next = world.team.open(Open::new("test", "next").take_over("b", 0)).unwrap();
+    let next = world.team.open(Open::new("test", "next").handover(Handover::new("b", 0))).unwrap();
     hold(&next);
     world.run_for(20 * MINUTE);
     assert!(!wake(&next));

@@ -100,7 +100,7 @@ impl World {
     ) -> Self {
         let dead = self.dead.clone();
         let probe = move |process: &Process| match dead.lock().unwrap().contains(&process.pid) {
-            _ if process.host != "here" => Liveness::Unknown,
+            _ if process.machine != "here" => Liveness::Unknown,
             true => Liveness::Dead,
             false => Liveness::Alive,
         };

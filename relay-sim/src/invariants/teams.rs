@@ -56,7 +56,8 @@ fn a_head_is_in_its_group(scene: &Scene<'_>) -> Verdict {
 
 /// A message past the limit needs some sender's clock to have seen an earlier one leave the window.
 fn pairs_keep_to_their_rate(scene: &Scene<'_>) -> Verdict {
-    let windows = [(scene.limits.pair_per_minute, 60), (scene.limits.pair_per_hour, 3_600)];
+    let windows =
+        [(scene.limits.recipient_per_minute, 60), (scene.limits.recipient_per_hour, 3_600)];
     let is_guarded = |message: &&Value| {
         let sender = scene.row("sessions", message["from"].text("session"));
         matches!(message.text("kind"), "note" | "question" | "request" | "answer")

@@ -236,7 +236,7 @@ const LIES: &[Lie] = &[
         insert(history, "groups", json!({"id": "a", "head": head}));
     }),
     ("pairs_keep_to_their_rate", |history| {
-        for n in 0..Limits::supervised().pair_per_minute {
+        for n in 0..Limits::supervised().recipient_per_minute {
             copy(history, "messages", json!({"kind": "question"}), json!({"seq": 100 + n}));
         }
     }),

@@ -41,7 +41,7 @@ impl Model {
             return Err(ErrorCode::Conflict);
         }
         let renewed = self.drop_claim(own, &wanted.resource);
-        let expires_at = now.after(wanted.lease_seconds.unwrap_or(now.limits.lease_seconds));
+        let expires_at = now.after(wanted.lease_seconds.unwrap_or(now.limits.claim_seconds));
         let (holder, resource) = (own.clone(), wanted.resource.as_str().into());
         self.claims.push(Claim { holder, resource, shared, expires_at });
         self.claims.sort_by(|a, b| (&a.holder, &a.resource).cmp(&(&b.holder, &b.resource)));

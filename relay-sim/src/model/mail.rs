@@ -109,7 +109,11 @@ impl Model {
     }
 
     fn must_have_room(&self, session: &Name, now: &Now<'_>) -> Result<(), ErrorCode> {
-        if self.inbox(session).len() < now.limits.pending as usize { Ok(()) } else { Err(Limit) }
+        if self.inbox(session).len() < now.limits.pending_messages as usize {
+            Ok(())
+        } else {
+            Err(Limit)
+        }
     }
 
     fn send(&mut self, own: &Name, message: Message, to: &[Target], now: &Now<'_>) -> Outcome {

@@ -195,7 +195,7 @@ impl Model {
             }
             Request::Configure(_) => self.allow_spawning(),
             Request::Spawn(spawn) => self.spawn(own()?, spawn, now),
-            Request::Decide(decide) => self.decide_approval(decide, now),
+            Request::SettleApproval(decide) => self.decide_approval(decide, now),
             Request::LeaseEffects(_) => self.lease_launches(now),
             Request::Archive(archive) => self.archive(archive),
 

@@ -2,9 +2,10 @@
 
 use relay_core::{
     ApprovalState::{self, Approved, Denied, Pending},
-    Archive, Decide,
+    Archive,
     ErrorCode::{self, Closed, Conflict, Forbidden, Limit, NotFound},
-    Link, MessageKind, Preset, Secret, SessionState as State, Spawn, Timestamp, Unlink,
+    Link, MessageKind, Preset, Secret, SessionState as State, SettleApproval, Spawn, Timestamp,
+    Unlink,
 };
 use serde_json::json;
 
@@ -140,7 +141,7 @@ impl Model {
         Ok(json!({"session_id": name, "event_id": now.name('m')}))
     }
 
-    pub(super) fn decide_approval(&mut self, decide: &Decide, now: &Now<'_>) -> Outcome {
+    pub(super) fn decide_approval(&mut self, decide: &SettleApproval, now: &Now<'_>) -> Outcome {
         let named = self.names.of(&decide.approval_id);
         let name =
             self.sessions.all.keys().find(|name| approval(name) == named).ok_or(NotFound)?.clone();

@@ -67,7 +67,7 @@ impl Pairing {
     pub(crate) fn run(&self, conditions: &Conditions, cramped: bool) -> Result<Report, Failure> {
         let mut limits = Limits::default();
         if cramped {
-            (limits.pair_per_minute, limits.cache_bytes) = (2, 0);
+            (limits.recipient_per_minute, limits.cache_bytes) = (2, 0);
         }
         let (network, done) = (&Network::new(&self.mishaps), &[Cell::new(0), Cell::new(0)]);
         let is_idle = || (0..2).all(|side| done[side].get() == self.steps[side].len());

@@ -2,8 +2,8 @@
 
 use proptest::prelude::*;
 use relay_core::{
-    ClearIntent, Close, Heartbeat, Leave, Open, ReadEvents, ReadSession, Response, Select,
-    SetIntent, Sweep,
+    ClearIntent, Close, Handover, Heartbeat, Leave, Open, ReadEvents, ReadSession, Response,
+    Select, SetIntent, Sweep,
 };
 use serde::{Deserialize, Serialize};
 
@@ -115,7 +115,9 @@ impl SessionOp {
                 let (session, generation) = agent.session(session);
                 let generation = generation.saturating_sub(stale.into());
                 let open = opening(agent, format!("c{conversation}"), keyed);
-                agent.send_as(Caller::Agents, open.take_over(session, generation)).await;
+                agent
+                    .send_as(Caller::Agents, open.handover(Handover::new(session, generation)))
+                    .await;
             }
             Self::Heartbeat => agent.send(Heartbeat::new()).await,
             Self::Leave => agent.send(Leave::new()).await,

@@ -2,8 +2,8 @@
 
 use proptest::prelude::*;
 use relay_core::{
-    ApprovalId, Archive, Configure, Decide, EffectKind, Error, LeaseEffects, Link, Open, Preset,
-    Rename, Response, Secret, SetScope, SetStatus, Spawn, Unlink, UpdateSession, WorkState,
+    ApprovalId, Archive, Configure, EffectKind, Error, LeaseEffects, Link, Open, Preset, Rename,
+    Response, Secret, SetScope, SetStatus, SettleApproval, Spawn, Unlink, UpdateSession, WorkState,
 };
 use serde::{Deserialize, Serialize};
 
@@ -36,7 +36,7 @@ pub(crate) enum TeamOp {
     /// Archives a session, from the newest back.
     Archive(u8),
     /// Settles an approval, from the newest back, as the owner.
-    Decide {
+    SettleApproval {
         approval: u8,
         approve: bool,
     },
@@ -69,7 +69,7 @@ impl TeamOp {
             11 | 12 => Self::Join(nth % 2),
             13 => Self::Status { working: nth < 2 },
             14..=17 => Self::Archive(nth / 5),
-            _ => Self::Decide { approval: nth % 2, approve: kind < 20 },
+            _ => Self::SettleApproval { approval: nth % 2, approve: kind < 20 },
         })
     }
 
@@ -119,10 +119,10 @@ impl TeamOp {
                 let Some((id, _)) = session else { return };
                 agent.send_as(Caller::Host, Archive::new(id)).await;
             }
-            Self::Decide { approval, approve } => {
+            Self::SettleApproval { approval, approve } => {
                 let id = pick(agent.memory().teams.approvals.iter().rev(), approval).cloned();
                 let Some(id) = id else { return };
-                agent.send_as(Caller::Person, Decide::new(id, approve)).await;
+                agent.send_as(Caller::Person, SettleApproval::new(id, approve)).await;
             }
         }
     }

@@ -38,7 +38,7 @@ impl ProcessProbe for EngineHost {
         let has_died =
             self.world.state().history.deaths.iter().any(|death| death.pid == process.pid);
         match has_died {
-            _ if process.host != Self::MACHINE => Liveness::Unknown,
+            _ if process.machine != Self::MACHINE => Liveness::Unknown,
             true => Liveness::Dead,
             false => Liveness::Alive,
         }

@@ -20,7 +20,7 @@ use relay_store_memory::MemoryStore;
 pub(crate) use store::{POLL, SimStore};
 
 use crate::{
-    Adapter, Fault,
+    Fault, StoreKind,
     history::{Happening, History},
 };
 
@@ -33,7 +33,7 @@ pub(crate) struct World(Arc<Mutex<State>>);
 pub(crate) struct State {
     pub now: Timestamp,
     pub history: History,
-    pub adapter: Adapter,
+    pub store_kind: StoreKind,
     pub store: MemoryStore,
     /// Faults that wait for a storage call that they fit.
     pub armed: Vec<Fault>,
@@ -85,11 +85,11 @@ pub(crate) struct Candidate {
 }
 
 impl World {
-    pub(crate) fn new(start: Timestamp, engines: usize, adapter: Adapter) -> Self {
+    pub(crate) fn new(start: Timestamp, engines: usize, store_kind: StoreKind) -> Self {
         Self(Arc::new(Mutex::new(State {
             now: start,
             history: History::new(start),
-            adapter,
+            store_kind,
             store: MemoryStore::new(),
             armed: Vec::new(),
             outages: vec![0; engines],

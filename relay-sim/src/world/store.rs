@@ -13,7 +13,7 @@ use relay_core::port::{
 
 use super::{Purpose, World};
 use crate::{
-    Adapter, Fault,
+    Fault, StoreKind,
     history::{Happening, Moment},
 };
 
@@ -87,7 +87,7 @@ impl Store for SimStore {
         workspace: &WorkspaceId,
         access: Access,
     ) -> Result<Box<dyn Transaction>, StoreError> {
-        let locking = self.world.state().adapter == Adapter::Locking;
+        let locking = self.world.state().store_kind == StoreKind::Locking;
         let locks = locking && access == Access::Write;
         let purpose = if locks { Purpose::Lock(workspace.clone()) } else { Purpose::Look };
         let store = self.arrive(purpose).await?;
@@ -186,7 +186,7 @@ impl Transaction for SimTransaction {
 
     async fn load(&mut self, reads: &[Read]) -> Result<Vec<Vec<Row>>, StoreError> {
         // Under a lock or in a snapshot, no other engine's commit shows.
-        let isolated = self.link.world.state().adapter == Adapter::Locking;
+        let isolated = self.link.world.state().store_kind == StoreKind::Locking;
         self.link.arrive(if isolated { Purpose::Private } else { Purpose::Look }).await?;
         self.loaded = true;
         let rows = self.inner.load(reads).await;

@@ -7,7 +7,7 @@ use std::{
 };
 
 use relay_core::{AcquireClaim, ListClaims, Open, ReadSession, SessionState};
-use relay_sim::{ActorResult, Adapter, Conditions, Fault, Node, Simulation, explore};
+use relay_sim::{ActorResult, Conditions, Fault, Node, Simulation, StoreKind, explore};
 
 const HOUR: Duration = Duration::from_secs(3_600);
 
@@ -89,7 +89,7 @@ fn a_session_is_away_once_its_fake_process_ends() {
 
 #[test]
 fn exploring_finds_every_outcome_of_a_look_before_a_claim() {
-    for adapter in [Adapter::Optimistic, Adapter::Locking] {
+    for store_kind in [StoreKind::Optimistic, StoreKind::Locking] {
         let (seen, outcomes) = (RefCell::new(BTreeSet::new()), RefCell::new(BTreeSet::new()));
         let agent = async |node: Node, name: &'static str| {
             let me = node.relay().workspace("shop")?.attach(Open::new("test", name))?;
@@ -100,7 +100,7 @@ fn exploring_finds_every_outcome_of_a_look_before_a_claim() {
         };
         let explored = explore(10_000, || {
             seen.take();
-            Simulation::new(Conditions::calm(2, adapter))
+            Simulation::new(Conditions::calm(2, store_kind))
                 .before("ana", async |node| open(node, "ana").await)
                 .before("ben", async |node| open(node, "ben").await)
                 .actor("ana", async |node| agent(node, "ana").await)
@@ -109,14 +109,14 @@ fn exploring_finds_every_outcome_of_a_look_before_a_claim() {
         });
         assert!(explored.unwrap().complete);
         // Either may win, and the loser may or may not have seen it coming.
-        assert_eq!(outcomes.take().len(), 4, "{adapter:?}");
+        assert_eq!(outcomes.take().len(), 4, "{store_kind:?}");
     }
 }
 
 #[test]
 fn exploring_says_when_its_limit_cut_it_short() {
     let explored = explore(3, || {
-        Simulation::new(Conditions::calm(2, Adapter::Optimistic))
+        Simulation::new(Conditions::calm(2, StoreKind::Optimistic))
             .actor("ana", async |node| open(node, "ana").await)
             .actor("ben", async |node| open(node, "ben").await)
     });

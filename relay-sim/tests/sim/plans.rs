@@ -1,6 +1,6 @@
 //! Relay's own workload: the quick slice of the soak, and the named races.
 
-use relay_sim::{Adapter, Coverage, Plan, Race};
+use relay_sim::{Coverage, Plan, Race, StoreKind};
 
 #[test]
 fn the_first_seeds_are_clean_and_reach_the_rare_states() {
@@ -67,8 +67,8 @@ fn a_plan_shrinks_to_the_few_ops_and_the_one_fault_that_matter() {
 #[test]
 fn every_race_of_two_holds_in_every_order_on_both_kinds_of_store() {
     for race in Race::all() {
-        for adapter in [Adapter::Optimistic, Adapter::Locking] {
-            let explored = race.explore(2, adapter, 10_000).unwrap();
+        for store_kind in [StoreKind::Optimistic, StoreKind::Locking] {
+            let explored = race.explore(2, store_kind, 10_000).unwrap();
             assert!(explored.complete && explored.interleavings > 1, "{}", race.name());
         }
     }
@@ -77,7 +77,7 @@ fn every_race_of_two_holds_in_every_order_on_both_kinds_of_store() {
 #[test]
 fn three_competing_handovers_hold_in_every_order() {
     let race = Race::all().into_iter().find(|race| race.name() == "competing handovers");
-    assert!(race.unwrap().explore(3, Adapter::Locking, 10_000).unwrap().complete);
+    assert!(race.unwrap().explore(3, StoreKind::Locking, 10_000).unwrap().complete);
 }
 
 #[test]

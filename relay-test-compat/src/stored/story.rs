@@ -132,8 +132,9 @@ impl Story {
         let code = owner.call(Invite::new())?.code;
 
         let old = agents.call(Open::new("gemini", "run-1").handle("docs"))?;
-        let heir = agents.open(Open::new("gemini", "run-2").take_over("docs", old.generation))?;
-        heir.call(HandOff::new("Wrote the guide").remaining("The index").to(["auth"]).close(true))?;
+        let heir = agents
+            .open(Open::new("gemini", "run-2").handover(Handover::new("docs", old.generation)))?;
+        heir.call(Handoff::new("Wrote the guide").remaining("The index").to(["auth"]).close(true))?;
 
         calls.push(Caller::with_token(team, zoe.person_token)?.recall(Identify::new()));
         calls.push(host.later(Redeem::new(code, "newcomer")));
@@ -191,7 +192,7 @@ impl Story {
         owner.call(SetScope::new().session("schema").preset(Preset::Tree))?;
 
         let spawn = Spawn::new("Run the tests").provider("codex").model("small").title("Tests");
-        owner.call(Decide::new(auth.seek_approval(spawn.clone())?, true))?;
+        owner.call(SettleApproval::new(auth.seek_approval(spawn.clone())?, true))?;
         let worker = auth.call(spawn)?.session_id;
         let effect = team.call(LeaseEffects::new().kinds([EffectKind::Launch]))?.effects.pop();
         let effect = effect.ok_or("no launch was leased")?;
@@ -201,7 +202,7 @@ impl Story {
         calls.push(host.later(effect.report(EffectOutcome::Done)));
         let grant = effect.launch.ok_or("a launch had no grant")?.grant;
         calls.push(host.later(Open::new("codex", "thread-2").grant(grant)));
-        calls.push(owner.later(Decide::new(pending, false)));
+        calls.push(owner.later(SettleApproval::new(pending, false)));
         Ok(())
     }
 
@@ -233,7 +234,7 @@ impl Story {
         let quiet = QuietHours::new("22:00", "07:00", "Europe/Berlin");
         let watch =
             Subscribe::new().sessions(["schema"]).heartbeat_minutes(1_440).quiet_hours(quiet);
-        owner.call(Decide::new(auth.seek_approval(watch.clone())?, true))?;
+        owner.call(SettleApproval::new(auth.seek_approval(watch.clone())?, true))?;
         auth.call(watch)?;
         schema.call(Report::new(Happening::TurnStarted))?;
         for (happening, text) in [

@@ -22,7 +22,10 @@ pub(super) fn tools() -> Outcome<Listing> {
         (team.attach(Open::new("compat", "c1"))?, team.agents_of(MemberId::owner()));
     let mut listing = Listing::default();
     for (mode, client) in [("bound", bound), ("keyed", keyed)] {
-        listing.add_all(&format!("{mode} default"), client.tools().iter().map(|tool| tool.name));
+        listing.add_all(
+            &format!("{mode} default"),
+            client.tools().iter().map(|tool| tool.name.clone()),
+        );
         for &set in ToolSet::ALL {
             for tool in client.with_tools([set]).tools() {
                 listing.add_all(&format!("{mode} {set:?}"), [tool.name]);

@@ -61,7 +61,7 @@ impl Site {
 
     pub(crate) fn team(&self) -> Workspace {
         let mut limits = Limits::default();
-        limits.pending = u32::MAX;
+        limits.pending_messages = u32::MAX;
         let relay = relay_core::Relay::builder(self.store()).limits(limits).build();
         Relay::from(relay).workspace("shop").unwrap()
     }

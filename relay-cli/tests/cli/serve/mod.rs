@@ -14,7 +14,7 @@ use std::{
 };
 
 use relay_core::{
-    Acknowledge, Ask, Check, Command, Decide, ErrorCode, ListApprovals, Message, Open,
+    Acknowledge, Ask, Check, Command, ErrorCode, ListApprovals, Message, Open, SettleApproval,
 };
 use relay_server::Remote;
 use rustix::process::{Pid, Signal, kill_process};
@@ -88,7 +88,7 @@ async fn approved<C: Command + Clone>(person: &Remote, agent: &Remote, command: 
     let held = agent.call(command.clone()).await.unwrap_err();
     assert_eq!(held.code(), ErrorCode::ApprovalRequired);
     let approval = person.call(ListApprovals::new()).await.unwrap().approvals.remove(0);
-    person.call(Decide::new(approval.id, true)).await.unwrap();
+    person.call(SettleApproval::new(approval.id, true)).await.unwrap();
     agent.call(command).await.unwrap()
 }
 

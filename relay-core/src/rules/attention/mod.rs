@@ -1,5 +1,6 @@
 //! Attention: telling an agent when it matters, and otherwise staying quiet.
 
+pub(super) mod background;
 pub(super) mod reports;
 pub(super) mod schedules;
 pub(super) mod subscriptions;
@@ -14,5 +15,5 @@ pub(super) async fn end_all(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<
     watchers::end(tx, session).await?;
     schedules::end_all(tx, &session.id).await?;
     user_questions::cancel_all(tx, &session.id).await?;
-    reports::end_background(tx, &session.id).await
+    background::end_background(tx, &session.id).await
 }

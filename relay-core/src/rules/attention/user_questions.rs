@@ -114,12 +114,12 @@ impl Rule for AskUser {
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
         let limits = input.limits;
         input.text("question", &mut self.question, limits.user_question_chars)?;
-        input.list("options", &self.options, limits.options)?;
-        self.options
-            .iter_mut()
-            .try_for_each(|option| input.text("options", option, limits.option_chars))?;
+        input.list("options", &self.options, limits.user_question_options)?;
+        self.options.iter_mut().try_for_each(|option| {
+            input.text("options", option, limits.user_question_option_chars)
+        })?;
         input.optional("recommendation", &mut self.recommendation, limits.user_question_chars)?;
-        input.optional("detail", &mut self.detail, limits.detail_chars)?;
+        input.optional("detail", &mut self.detail, limits.user_question_detail_chars)?;
         input.ids("session", &self.session)?;
         input.request(&self.request_id)
     }
@@ -201,8 +201,8 @@ fn pick(options: &[String], given: &str) -> Result<String> {
 impl Rule for AnswerUserQuestion {
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
         input.id("question_id", &self.question_id)?;
-        input.optional("option", &mut self.option, input.limits.option_chars)?;
-        input.optional("text", &mut self.text, input.limits.detail_chars)?;
+        input.optional("option", &mut self.option, input.limits.user_question_option_chars)?;
+        input.optional("text", &mut self.text, input.limits.user_question_detail_chars)?;
         if self.option.is_none() && self.text.is_none() {
             return Err(Error::invalid("text", "or option is needed"));
         }

@@ -200,7 +200,7 @@ pub(super) async fn must_have_room(
 ) -> Result<()> {
     let exempt = message.from.as_ref().is_none_or(|sender| sender.person);
     let pending = receipts::mailbox(tx, &recipient.id).await?.pending;
-    if !exempt && pending >= tx.limits.pending {
+    if !exempt && pending >= tx.limits.pending_messages {
         let message = format!(
             "{} has {pending} messages pending and takes no more until it reads some",
             recipient.handle

@@ -157,7 +157,7 @@ impl Rule for Post {
         }
         input.text("text", &mut self.text, input.limits.message_chars)?;
         admit_envelope(input, &self.to, &mut self.subject, &mut self.artifacts, self.ttl_seconds)?;
-        input.ids("thread", &self.thread)?;
+        input.ids("thread_id", &self.thread_id)?;
         decisions::admit(input, self)?;
         input.request(&self.request_id)
     }
@@ -167,7 +167,7 @@ impl Rule for Post {
         (message.subject, message.artifacts) = (self.subject.clone(), self.artifacts.clone());
         delivery::expire_after(&mut message, self.ttl_seconds);
         let mut replying_to = None;
-        if let Some(id) = &self.thread {
+        if let Some(id) = &self.thread_id {
             let (earlier, _) = Box::pin(find(tx, actor, id)).await?;
             delivery::join_thread(&mut message, &earlier);
             let to_caller = !earlier.room && earlier.to.contains(actor.own_id()?);
@@ -184,7 +184,7 @@ impl Rule for Post {
 }
 
 /// The parts of a handoff as one text.
-fn handoff_text(handoff: &HandOff) -> String {
+fn handoff_text(handoff: &Handoff) -> String {
     let parts = [
         ("", handoff.text.as_ref()),
         ("Done: ", Some(&handoff.done)),
@@ -196,7 +196,7 @@ fn handoff_text(handoff: &HandOff) -> String {
     present.collect::<Vec<_>>().join("\n")
 }
 
-impl Rule for HandOff {
+impl Rule for Handoff {
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
         let max = input.limits.message_chars;
         input.text("done", &mut self.done, max)?;

@@ -123,7 +123,7 @@ impl Rule for Withdraw {
         input.id("event_id", &self.message_id)
     }
 
-    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<MessageStatus> {
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<MessageDetail> {
         let id = &self.message_id;
         let question = find_own_question(tx, actor, id).await?;
         if receipts_of(tx, &question).await?.iter().all(is_answered) {

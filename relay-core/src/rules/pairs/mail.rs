@@ -177,7 +177,7 @@ async fn send(tx: &mut Tx<'_>, visitor: &Visitor<'_>, letter: &Letter) -> Result
         (kind @ (Note | Question | Request | Decision | Handoff), _) => {
             let mut post = Post::note(text).to([to.as_str()]).artifacts(artifacts);
             post.subject.clone_from(&letter.subject);
-            post.thread = thread_of(tx, visitor, letter).await?;
+            post.thread_id = thread_of(tx, visitor, letter).await?;
             // A handoff has been put together already, and is checked as any other text is.
             post.admit(&mut Input::new(tx.host))?;
             post.kind = kind;

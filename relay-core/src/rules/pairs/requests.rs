@@ -142,9 +142,9 @@ pub(super) async fn pass_on(
 ) -> Result<()> {
     let to: SessionId = to.id();
     if tx.get::<Dealings>((&pair.id, &to)).await?.is_some()
-        && receipts::mailbox(tx, &to).await?.pending < tx.limits.pending
+        && receipts::mailbox(tx, &to).await?.pending < tx.limits.pending_messages
     {
-        let words = quote(&roster::clean(tx, words, tx.limits.detail_chars));
+        let words = quote(&roster::clean(tx, words, tx.limits.user_question_detail_chars));
         messages::notify(tx, &to, format!("The paired relay {} {did}: {words}", pair.relay))
             .await?;
     }

@@ -286,7 +286,7 @@ async fn mirror_question(tx: &mut Tx<'_>, pair: &PairRecord, theirs: &Question) 
     let is_new = !matches!(tx.get::<UserQuestion>(&id).await, Ok(Some(_)));
     if is_new && theirs.state == UserQuestionState::Pending {
         let text = |text: &Option<String>, max| text.as_ref().map(|text| clean(tx, text, max));
-        let options = theirs.options.iter().take(limits.options);
+        let options = theirs.options.iter().take(limits.user_question_options);
         let question = make!(UserQuestion {
             id: id.clone(),
             state: theirs.state,
@@ -294,9 +294,11 @@ async fn mirror_question(tx: &mut Tx<'_>, pair: &PairRecord, theirs: &Question) 
             session_id: pair.local(&theirs.session),
             member_id: pair.member.clone(),
             question: clean(tx, &theirs.question, limits.user_question_chars),
-            options: options.map(|option| clean(tx, option, limits.option_chars)).collect(),
+            options: options
+                .map(|option| clean(tx, option, limits.user_question_option_chars))
+                .collect(),
             recommendation: text(&theirs.recommendation, limits.user_question_chars),
-            detail: text(&theirs.detail, limits.detail_chars),
+            detail: text(&theirs.detail, limits.user_question_detail_chars),
             urgency: theirs.urgency,
             option: None,
             answer: None,

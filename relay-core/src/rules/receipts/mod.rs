@@ -151,7 +151,7 @@ impl Rule for ReadMessage {
         input.id("event_id", &self.message_id)
     }
 
-    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<MessageStatus> {
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<MessageDetail> {
         let (mut message, sight) = messages::find(tx, actor, &self.message_id).await?;
         if let Sight::As(own) = sight {
             message.to = own;
@@ -164,6 +164,6 @@ impl Rule for ReadMessage {
             receipts.push(view(receipt));
         }
         let to = message.to.clone();
-        Ok(make!(MessageStatus { message: message_view(tx, message, to).await?, receipts }))
+        Ok(make!(MessageDetail { message: message_view(tx, message, to).await?, receipts }))
     }
 }

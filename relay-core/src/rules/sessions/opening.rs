@@ -30,7 +30,7 @@ impl Rule for Open {
         input.optional("branch", &mut self.branch, limits.label_chars)?;
         self.handle.iter().try_for_each(|handle| input.handle("handle", handle))?;
         self.session_id.iter().try_for_each(|id| generations::admit_chosen_id(input, id))?;
-        input.ids("process.host", self.process.iter().map(|process| &process.host))?;
+        input.ids("process.machine", self.process.iter().map(|process| &process.machine))?;
         input.range("heartbeat_seconds", self.heartbeat_seconds, 1..=3_600)?;
         if let Some(handover) = &self.handover {
             input.id("resume_session_id", &handover.session)?;

@@ -130,7 +130,7 @@ pub(in crate::rules) async fn require(
 fn is_past_prompt_guard(tx: &Tx<'_>, session: &SessionRecord) -> bool {
     is_needed(tx, ApprovalKind::ManyPrompts)
         && session.is_agent()
-        && session.place.prompts >= tx.limits.prompts
+        && session.place.prompts >= tx.limits.unapproved_prompts
 }
 
 const MANY_PROMPTS: &str = "go on prompting other agents, with no word from a person";
@@ -186,7 +186,7 @@ pub(in crate::rules) async fn reset_prompts(tx: &mut Tx<'_>, id: &SessionId) -> 
     Ok(())
 }
 
-impl Rule for Decide {
+impl Rule for SettleApproval {
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
         input.id("approval_id", &self.approval_id)?;
         input.optional("note", &mut self.note, input.limits.label_chars)

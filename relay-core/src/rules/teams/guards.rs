@@ -125,10 +125,10 @@ pub(in crate::rules) async fn admit_to(
     let (limits, from) = (tx.limits, actor.own_id()?);
     let mut charged = Vec::new();
     let mut refusal = None;
-    if !actor.verified && (limits.pair_per_minute > 0 || limits.pair_per_hour > 0) {
-        let mut pair = meter(tx, format!("pair/{from}/{}", to.id)).await?;
-        refusal = spend(&mut pair, limits.pair_per_minute, limits.pair_per_hour).err();
-        charged.push(pair);
+    if !actor.verified && (limits.recipient_per_minute > 0 || limits.recipient_per_hour > 0) {
+        let mut sent = meter(tx, format!("recipient/{from}/{}", to.id)).await?;
+        refusal = spend(&mut sent, limits.recipient_per_minute, limits.recipient_per_hour).err();
+        charged.push(sent);
     }
     if !actor.verified && limits.alternations > 0 && to.is_agent() {
         let mut turns =
@@ -141,7 +141,7 @@ pub(in crate::rules) async fn admit_to(
     }
     if let Some(wait) = refusal {
         let error = slow_down(&format!("too many messages to {}", to.handle), wait);
-        return Err(audit::refusal(tx, actor, &[&to.id], "the rate of a pair", error));
+        return Err(audit::refusal(tx, actor, &[&to.id], "the rate to one recipient", error));
     }
     charged.into_iter().for_each(|meter| tx.put(meter));
     Ok(())

@@ -2,8 +2,10 @@
 
 pub(super) mod approvals;
 pub(super) mod audit;
+mod catalog;
 pub(super) mod groups;
 pub(super) mod guards;
+mod lists;
 pub(super) mod scopes;
 pub(super) mod spawns;
 pub(super) mod steering;

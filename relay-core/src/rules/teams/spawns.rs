@@ -2,7 +2,7 @@
 
 use relay_protocol::*;
 
-use super::{approvals, audit, groups, scopes, trees};
+use super::{approvals, audit, catalog, groups, lists, scopes, trees};
 use crate::{
     Result,
     limits::seconds,
@@ -10,14 +10,13 @@ use crate::{
         harness,
         scope::{self, Source, Way},
     },
-    port::Access,
-    records::{CATALOG, Credential, Grants, Origin, SessionRecord, Timer},
+    records::{Credential, Grants, Origin, SessionRecord, Timer},
     rules::{
         Actor, Input, Rule, Tx, attention::watchers, callers::forbidden, effects, generations,
         messages, sessions, settings, timers,
     },
     secrets::{self, Digest},
-    text::{one_line, quote, similar},
+    text::{one_line, quote},
     view::Record,
 };
 
@@ -36,63 +35,6 @@ pub(in crate::rules) fn admit_setting(
         return Err(Error::invalid(field, "takes one line that does not start with -"));
     }
     Ok(())
-}
-
-fn not_in_catalog<'a>(
-    field: &str,
-    name: &str,
-    known: impl Iterator<Item = &'a str> + Clone,
-) -> Error {
-    let suggestions = similar(name, known.clone());
-    let advice = match suggestions.first() {
-        Some(nearest) => format!("did you mean {nearest}?"),
-        None => format!("it has [{}]", known.take(20).collect::<Vec<_>>().join(", ")),
-    };
-    Error::invalid(field, format_args!("{} is not in the catalog; {advice}", quote(name)))
-        .with(|details| details.suggestions = suggestions)
-}
-
-async fn catalog(tx: &mut Tx<'_>) -> Result<Catalog> {
-    Ok(tx.get(CATALOG).await?.unwrap_or_default())
-}
-
-pub(super) async fn must_be_in_catalog(
-    tx: &mut Tx<'_>,
-    harness: &str,
-    model: Option<&str>,
-) -> Result<()> {
-    let providers = catalog(tx).await?.providers;
-    match (providers.iter().find(|provider| provider.name == harness), model) {
-        (None, _) if !providers.is_empty() => Err(not_in_catalog(
-            "provider",
-            harness,
-            providers.iter().map(|provider| provider.name.as_str()),
-        )),
-        (Some(provider), Some(model)) if !provider.models.iter().any(|known| known == model) => {
-            Err(not_in_catalog("model", model, provider.models.iter().map(String::as_str)))
-        }
-        _ => Ok(()),
-    }
-}
-
-/// The harness to launch when none is named: one that has the model, the creator's for choice.
-async fn default_harness(
-    tx: &mut Tx<'_>,
-    creator: &SessionRecord,
-    model: Option<&String>,
-) -> Result<String> {
-    let providers = catalog(tx).await?.providers;
-    let rank = |provider: &&Provider| {
-        (
-            model.is_some_and(|model| !provider.models.contains(model)),
-            provider.name != creator.harness,
-        )
-    };
-    Ok(providers
-        .iter()
-        .min_by_key(rank)
-        .map_or(&creator.harness, |provider| &provider.name)
-        .clone())
 }
 
 /// Refuses one more working session for a creator that has its fill.
@@ -174,9 +116,9 @@ impl Rule for Spawn {
         must_be_allowed(tx, actor, &creator).await?;
         let harness = match &self.provider {
             Some(name) => name.clone(),
-            None => default_harness(tx, &creator, self.model.as_ref()).await?,
+            None => catalog::default_harness(tx, &creator, self.model.as_ref()).await?,
         };
-        must_be_in_catalog(tx, &harness, self.model.as_deref()).await?;
+        catalog::must_be_in_catalog(tx, &harness, self.model.as_deref()).await?;
         must_have_slot(tx, &creator.id).await?;
         trees::must_fit_under(tx, &creator, 1).await?;
         let group_id = choose_group(tx, actor, self.group.as_ref()).await?;
@@ -192,7 +134,7 @@ impl Rule for Spawn {
         let source =
             if creator.is_agent() { Source::Ancestor(creator.id.clone()) } else { Source::Person };
         let cap = |way| {
-            scope::succeed(way, source.clone(), &[], self.preset.and_then(scopes::preset_entries))
+            scope::succeed(way, source.clone(), &[], self.preset.and_then(lists::preset_entries))
         };
         session.place.lists = [Way::In, Way::Out].into_iter().filter_map(cap).collect();
         let join_by = tx.now + seconds(tx.limits.join_seconds);
@@ -353,37 +295,5 @@ impl Rule for ReportExit {
             sessions::go_away(tx, &mut session, AwayReason::ProcessEnded).await?;
         }
         Ok(Done::default())
-    }
-}
-
-impl Rule for PublishCatalog {
-    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
-        input.list("providers", &self.providers, 32)?;
-        for provider in &mut self.providers {
-            provider.name = harness::canonical(&provider.name);
-            input.id("name", &provider.name)?;
-            input.list("models", &provider.models, 200)?;
-            input.ids("models", &provider.models)?;
-            input.optional("usage", &mut provider.usage, input.limits.label_chars)?;
-        }
-        Ok(())
-    }
-
-    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Catalog> {
-        actor.must_be_host("publish the catalog")?;
-        let published = make!(Catalog { providers: self.providers.clone() });
-        if catalog(tx).await? != published {
-            tx.emit(EventKind::Configured);
-            tx.put(published.clone());
-        }
-        Ok(published)
-    }
-}
-
-impl Rule for ReadCatalog {
-    const ACCESS: Access = Access::Read;
-
-    async fn apply(&self, tx: &mut Tx<'_>, _: &Actor) -> Result<Catalog> {
-        catalog(tx).await
     }
 }

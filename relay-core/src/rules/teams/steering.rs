@@ -2,14 +2,14 @@
 
 use relay_protocol::*;
 
-use super::{approvals, audit, groups, scopes::Viewpoint, spawns};
+use super::{approvals, audit, catalog, groups, scopes::Viewpoint, spawns};
 use crate::{
     Result,
     port::Access,
     records::{SessionRecord, wire::Wish},
     rules::{
         Actor, Input, Rule, Tx,
-        attention::{reports, user_questions, watchers},
+        attention::{background, user_questions, watchers},
         callers::forbidden,
         discovery, effects, messages, pairs, selections, sessions,
     },
@@ -122,7 +122,7 @@ impl Rule for UpdateSession {
         let mut session = steered(tx, actor, &self.session, "update").await?;
         must_be_live(&session)?;
         if self.model.is_some() {
-            spawns::must_be_in_catalog(tx, &session.harness, self.model.as_deref()).await?;
+            catalog::must_be_in_catalog(tx, &session.harness, self.model.as_deref()).await?;
         }
         let mut changed = revise(&mut session.place.profile, self);
         if session.place.profile.settings.len() > HOST_SETTINGS {
@@ -263,7 +263,7 @@ impl Rule for Inspect {
         let (mut profile, mut background_tasks, mut questions) = Default::default();
         if actor.shares_member_with(&session) {
             profile = session.place.profile.clone();
-            background_tasks = reports::background_tasks(tx, &session.id).await?;
+            background_tasks = background::background_tasks(tx, &session.id).await?;
             questions = user_questions::pending(tx, &session.id).await?;
         }
         let session = discovery::view_one(tx, actor, session).await?;

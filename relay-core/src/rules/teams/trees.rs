@@ -225,10 +225,11 @@ impl Rule for RenameMachine {
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Done> {
         actor.must_administer(Role::Admin, "rename a machine")?;
-        let there =
-            |session: &SessionRecord| session.process.as_ref().is_some_and(|p| p.host == self.from);
+        let there = |session: &SessionRecord| {
+            session.process.as_ref().is_some_and(|p| p.machine == self.from)
+        };
         for mut session in sessions::all_live(tx, there).await? {
-            session.process.iter_mut().for_each(|process| process.host.clone_from(&self.to));
+            session.process.iter_mut().for_each(|process| process.machine.clone_from(&self.to));
             store(tx, &session);
         }
         Ok(Done::default())

@@ -134,8 +134,9 @@ fn unsubscribing_or_closing_drops_what_was_held_and_a_handover_keeps_it(world: W
     assert_eq!(code(w.call(Unsubscribe::new(&id))), ErrorCode::NotFound);
     quits.call(Unsubscribe::new(id)).unwrap();
     closes.call(Close::new()).unwrap();
-    let [closes, moves] = ["closes", "moves"]
-        .map(|name| world.team.open(Open::new("next", name).take_over(name, 0)).unwrap());
+    let [closes, moves] = ["closes", "moves"].map(|name| {
+        world.team.open(Open::new("next", name).handover(Handover::new(name, 0))).unwrap()
+    });
     world.run_for(MINUTE);
     assert_eq!([&quits, &closes, &moves].map(|session| told(session).len()), [0, 0, 1]);
     assert_eq!(world.owner().call(ListSubscriptions::new()).unwrap().subscriptions.len(), 1);

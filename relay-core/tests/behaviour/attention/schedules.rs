@@ -117,7 +117,7 @@ fn closing_either_side_ends_it_and_a_handover_keeps_it(world: World) {
         .and(b.call(hourly().session("d")))
         .unwrap();
     a.call(Close::new()).and(b.call(Archive::new("c"))).unwrap();
-    let d = world.team.open(Open::new("test", "next").take_over("d", 0)).unwrap();
+    let d = world.team.open(Open::new("test", "next").handover(Handover::new("d", 0))).unwrap();
     world.run_for(HOUR);
     assert_eq!((listed(&world.owner()).len(), prompts(&d).len()), (1, 1));
 }
@@ -133,7 +133,7 @@ fn a_schedule_for_another_obeys_scope_when_set_and_when_it_fires(world: World) {
 }
 
 fn past_the_prompt_guard_it_is_held_until_a_person_writes_or_approves(world: World) {
-    let world = supervised(&world).with_limits(|limits| limits.prompts = 2);
+    let world = supervised(&world).with_limits(|limits| limits.unapproved_prompts = 2);
     let [a, b] = world.agents(["a", "b"]);
     a.call(hourly().session("b")).and(a.call(hourly())).unwrap();
     let run_until_held = || {

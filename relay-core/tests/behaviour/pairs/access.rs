@@ -56,7 +56,8 @@ fn a_person_unlocks_a_pair_by_naming_it_in_that_conversation(world: World) {
     note(&world.owner(), "written-to", "rack/tests knows").unwrap();
     note(&written_to, "rack/tests", "Hi").unwrap();
 
-    let successor = world.team.open(Open::new("test", "next").take_over("prompted", 0)).unwrap();
+    let successor =
+        world.team.open(Open::new("test", "next").handover(Handover::new("prompted", 0))).unwrap();
     assert_eq!(code(note(&successor, "rack/tests", "Hi")), ErrorCode::Forbidden);
 }
 

@@ -59,7 +59,7 @@ fn lost_repeated_and_late_batches_deliver_once_and_in_order(world: World) {
 }
 
 fn a_backlog_waits_for_the_rate_guard_and_loses_nothing(world: World) {
-    let world = world.with_limits(|limits| limits.pair_per_minute = 2);
+    let world = world.with_limits(|limits| limits.recipient_per_minute = 2);
     let (pairing, lead, tests) = Pairing::with_agents(&world, PairLevel::Prompt);
     for text in ["1", "2", "3"] {
         note(&lead, "rack/tests", text).unwrap();

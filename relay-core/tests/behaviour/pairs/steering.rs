@@ -16,7 +16,7 @@ fn steering_needs_the_approval_of_a_person_on_the_far_side(world: World) {
     told(&lead, "approval_required");
     let approval = pairing.rack.call(ListApprovals::new()).unwrap().approvals.remove(0);
     assert!(approval.summary.starts_with("laptop/lead wants to update tests"));
-    pairing.rack_owner().call(Decide::new(approval.id, true)).unwrap();
+    pairing.rack_owner().call(SettleApproval::new(approval.id, true)).unwrap();
     pairing.sync();
     told(&lead, "A person has approved");
 

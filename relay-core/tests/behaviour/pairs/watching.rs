@@ -111,7 +111,7 @@ fn a_first_subscription_needs_the_far_sides_approval(world: World) {
     let (pairing, lead, tests) = Pairing::with_agents(&world, PairLevel::Read);
     let approve = |side: &Workspace| {
         let approval = side.call(ListApprovals::new()).unwrap().approvals.remove(0);
-        side.person(MemberId::owner()).call(Decide::new(approval.id, true)).unwrap();
+        side.person(MemberId::owner()).call(SettleApproval::new(approval.id, true)).unwrap();
         pairing.sync();
         told(&lead, "has approved");
     };

@@ -36,7 +36,7 @@ fn a_first_spawn_needs_one_approval_that_is_remembered(world: World) {
 fn only_a_verified_person_who_oversees_the_session_decides(world: World) {
     let world = supervised(&world);
     let [a, _] = world.agents(["a", "b"]);
-    let decide = Decide::new(approval(a.call(Stop::new("b"))), true);
+    let decide = SettleApproval::new(approval(a.call(Stop::new("b"))), true);
     let owner = world.team.call(Enrol::new("owner").tokens(true)).unwrap();
     let agents = world.team.with_token(owner.agent_token.unwrap());
     for caller in
@@ -54,7 +54,7 @@ fn a_denial_is_told_and_holds(world: World) {
     let world = supervised(&world);
     let [a, _] = world.agents(["a", "b"]);
     let id = approval(a.call(Archive::new("b")));
-    world.owner().call(Decide::new(id, false).note("Leave it")).unwrap();
+    world.owner().call(SettleApproval::new(id, false).note("Leave it")).unwrap();
     assert!(peek(&a)[0].text.contains("denied") && peek(&a)[0].text.contains("Leave it"));
     assert_eq!(code(a.call(Archive::new("b"))), ErrorCode::Forbidden);
     world.advance(DAY);

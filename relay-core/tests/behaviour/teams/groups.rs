@@ -93,7 +93,9 @@ fn a_groups_lists_bind_its_members_and_no_agent_can_shed_them(world: World) {
     assert_eq!(code(put(&a, "b", "none")), ErrorCode::Forbidden);
     b.call(Close::new()).unwrap();
     assert_eq!(
-        visible(&world.team.open(Open::new("test", "again").take_over("b", 0)).unwrap()),
+        visible(
+            &world.team.open(Open::new("test", "again").handover(Handover::new("b", 0))).unwrap()
+        ),
         ["a"]
     );
 }

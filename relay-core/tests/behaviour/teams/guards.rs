@@ -12,7 +12,7 @@ on_every_store![
 ];
 
 fn a_pair_is_limited_by_the_minute_and_the_hour_across_restarts(world: World) {
-    let world = supervised(&world).with_limits(|limits| limits.pair_per_hour = 40);
+    let world = supervised(&world).with_limits(|limits| limits.recipient_per_hour = 40);
     let [a, _, _] = world.agents(["a", "b", "c"]);
     (0..30).for_each(|_| drop(note(&a, "b").unwrap()));
     world.advance(20);
@@ -29,7 +29,7 @@ fn a_pair_is_limited_by_the_minute_and_the_hour_across_restarts(world: World) {
 }
 
 fn retries_notices_and_people_are_exempt(world: World) {
-    let world = world.with_limits(|limits| limits.pair_per_minute = 1);
+    let world = world.with_limits(|limits| limits.recipient_per_minute = 1);
     let [a, b] = world.agents(["a", "b"]);
     let ask = Ask::new("b", "Well?").request_id("1");
     assert_eq!(a.call(ask.clone()).unwrap(), a.call(ask).unwrap());
@@ -66,7 +66,7 @@ fn a_chain_of_hops_ends_until_a_person_speaks(world: World) {
 fn threads_and_alternations_can_be_bounded(world: World) {
     let world = world.with_limits(|limits| (limits.thread_messages, limits.alternations) = (3, 2));
     let [a, b] = world.agents(["a", "b"]);
-    let more = Post::note("More").thread(note(&a, "b").unwrap().message_id).to(["b"]);
+    let more = Post::note("More").thread_id(note(&a, "b").unwrap().message_id).to(["b"]);
     a.call(more.clone()).and(a.call(more.clone())).unwrap();
     assert_eq!(code(a.call(more)), ErrorCode::Limit);
 
@@ -90,7 +90,7 @@ fn a_session_whose_children_have_closed_is_no_tree(world: World) {
 }
 
 fn a_full_inbox_still_takes_a_first_reply_and_a_person(world: World) {
-    let world = world.with_limits(|limits| limits.pending = 1);
+    let world = world.with_limits(|limits| limits.pending_messages = 1);
     let [a, b] = world.agents(["a", "b"]);
     let question = a.call(Ask::new("b", "Well?")).unwrap().message_id;
     note(&b, "a").unwrap();

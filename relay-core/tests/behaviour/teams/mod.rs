@@ -69,5 +69,5 @@ pub(crate) fn approval<T: std::fmt::Debug>(result: Result<T>) -> ApprovalId {
 }
 
 pub(crate) fn approve(world: &World, id: ApprovalId) {
-    world.owner().call(Decide::new(id, true)).unwrap();
+    world.owner().call(SettleApproval::new(id, true)).unwrap();
 }

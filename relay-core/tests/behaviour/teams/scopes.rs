@@ -80,8 +80,11 @@ fn a_reply_passes_a_list_that_stops_a_new_message(world: World) {
     b.call(SetScope::new().allow_out(["parent"])).unwrap();
     let question = a.call(Ask::new("b", "Well?")).unwrap().message_id;
     b.call(Answer::new(&question, "Yes")).unwrap();
-    b.call(Post::note("Also").thread(&question).to(["a"])).unwrap();
-    assert_eq!(code(b.call(Post::note("Also").thread(&question).to(["c"]))), ErrorCode::NotFound);
+    b.call(Post::note("Also").thread_id(&question).to(["a"])).unwrap();
+    assert_eq!(
+        code(b.call(Post::note("Also").thread_id(&question).to(["c"]))),
+        ErrorCode::NotFound
+    );
     assert_eq!(code(note(&b, "a")), ErrorCode::NotFound);
 }
 

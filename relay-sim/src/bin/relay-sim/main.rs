@@ -12,7 +12,7 @@ use std::{
 };
 
 use clap::{Parser, Subcommand};
-use relay_sim::{Adapter, Plan, Race};
+use relay_sim::{Plan, Race, StoreKind};
 
 /// The largest plan file that is read.
 const MAX_PLAN_BYTES: u64 = 1 << 20;
@@ -102,15 +102,15 @@ fn races(agents: u8, limit: u64) -> Outcome {
     let (mut out, mut total) = (io::stdout().lock(), 0);
     writeln!(out, "{:>10} {:>10}  race of {agents}", "optimistic", "locking")?;
     for race in Race::all() {
-        for adapter in [Adapter::Optimistic, Adapter::Locking] {
-            match race.explore(agents, adapter, limit) {
+        for store_kind in [StoreKind::Optimistic, StoreKind::Locking] {
+            match race.explore(agents, store_kind, limit) {
                 Ok(explored) => {
                     total += explored.interleavings;
                     let more = if explored.complete { ' ' } else { '+' };
                     write!(out, "{:>10}{more}", explored.interleavings)?;
                 }
                 Err(failure) => {
-                    writeln!(out, " {}, {adapter:?}{failure:?}", race.name())?;
+                    writeln!(out, " {}, {store_kind:?}{failure:?}", race.name())?;
                     return Ok(false);
                 }
             }

@@ -2,9 +2,9 @@
 
 use relay_protocol::{Error, ErrorCode, EventKind, Timestamp};
 
-use super::{
+use crate::rules::{
     Tx,
-    attention::{reports, schedules, watchers},
+    attention::{background, schedules, watchers},
     claims, coordination, effects, invitations, materialisation, messages, pairs, retention,
     teams::{approvals, audit, spawns},
     wakes,
@@ -19,18 +19,18 @@ use crate::{
 /// The most timers that one commit settles.
 const PER_COMMIT: usize = 64;
 
-pub(super) fn set(tx: &mut Tx<'_>, due_at: Timestamp, timer: Timer) {
+pub(in crate::rules) fn set(tx: &mut Tx<'_>, due_at: Timestamp, timer: Timer) {
     tx.ledger.next_timer = Some(tx.ledger.next_timer.map_or(due_at, |next| next.min(due_at)));
     tx.put(TimerRecord { due_at, timer });
 }
 
-pub(super) fn cancel(tx: &mut Tx<'_>, due_at: Timestamp, timer: Timer) {
+pub(in crate::rules) fn cancel(tx: &mut Tx<'_>, due_at: Timestamp, timer: Timer) {
     tx.timers_stale |= tx.ledger.next_timer == Some(due_at);
     tx.view.delete(TimerRecord::TABLE, TimerRecord { due_at, timer }.cells());
 }
 
 /// Makes the ledger name the earliest timer again.
-pub(super) async fn refresh(tx: &mut Tx<'_>) -> Result<()> {
+pub(in crate::rules) async fn refresh(tx: &mut Tx<'_>) -> Result<()> {
     if std::mem::take(&mut tx.timers_stale) && !tx.purged {
         // The time comes from the key, so that a damaged timer is still reached and set aside.
         let first = tx.scan(TimerRecord::under((), 1)).await?.next;
@@ -95,7 +95,7 @@ async fn fire(tx: &mut Tx<'_>, timer: Timer) -> Result<()> {
         Timer::Audit => audit::trim(tx).await,
         Timer::Watcher(session) => watchers::tick(tx, &session).await,
         Timer::Schedule(id) => schedules::reach_slot(tx, &id).await,
-        Timer::Output(session, task) => reports::drop_output(tx, &session, &task),
+        Timer::Output(session, task) => background::drop_output(tx, &session, &task),
     }
 }
 

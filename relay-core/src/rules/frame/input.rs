@@ -23,7 +23,12 @@ impl<'a> Input<'a> {
     }
 
     /// Text that others will read: bounded, without control characters, and without secrets.
-    pub(super) fn text(&mut self, field: &str, text: &mut String, max: usize) -> Result<()> {
+    pub(in crate::rules) fn text(
+        &mut self,
+        field: &str,
+        text: &mut String,
+        max: usize,
+    ) -> Result<()> {
         self.maybe_blank(field, text, max)?;
         if text.trim().is_empty() {
             return Err(Error::invalid(field, format_args!("takes 1 to {max} characters of text")));
@@ -31,7 +36,7 @@ impl<'a> Input<'a> {
         Ok(())
     }
 
-    pub(super) fn optional(
+    pub(in crate::rules) fn optional(
         &mut self,
         field: &str,
         text: &mut Option<String>,
@@ -62,19 +67,24 @@ impl<'a> Input<'a> {
     }
 
     /// Cleans text that cannot be refused, and cuts it if it must.
-    pub(super) fn salvage(&mut self, text: &str, max: usize) -> String {
+    pub(in crate::rules) fn salvage(&mut self, text: &str, max: usize) -> String {
         let mut text = text.to_owned();
         self.clean(&mut text);
         crate::text::first_chars(&text, max).to_owned()
     }
 
     /// A list of short texts.
-    pub(super) fn labels(&mut self, field: &str, labels: &mut [String], max: usize) -> Result<()> {
+    pub(in crate::rules) fn labels(
+        &mut self,
+        field: &str,
+        labels: &mut [String],
+        max: usize,
+    ) -> Result<()> {
         self.list(field, labels, max)?;
         labels.iter_mut().try_for_each(|label| self.text(field, label, self.limits.label_chars))
     }
 
-    pub(super) fn list<T>(&self, field: &str, items: &[T], max: usize) -> Result<()> {
+    pub(in crate::rules) fn list<T>(&self, field: &str, items: &[T], max: usize) -> Result<()> {
         if items.len() > max {
             return Err(Error::invalid(field, format_args!("takes at most {max} items")));
         }
@@ -82,7 +92,7 @@ impl<'a> Input<'a> {
     }
 
     /// A name that is stored or echoed as it is. It cannot be redacted, so a secret is refused.
-    pub(super) fn id(&self, field: &str, id: &impl AsRef<str>) -> Result<()> {
+    pub(in crate::rules) fn id(&self, field: &str, id: &impl AsRef<str>) -> Result<()> {
         let id = id.as_ref();
         if id.is_empty() || id.chars().nth(ID_CHARS).is_some() || id.contains(char::is_control) {
             return Err(Error::invalid(
@@ -96,7 +106,7 @@ impl<'a> Input<'a> {
         Ok(())
     }
 
-    pub(super) fn ids<'i, T: AsRef<str> + 'i>(
+    pub(in crate::rules) fn ids<'i, T: AsRef<str> + 'i>(
         &self,
         field: &str,
         ids: impl IntoIterator<Item = &'i T>,
@@ -104,7 +114,7 @@ impl<'a> Input<'a> {
         ids.into_iter().try_for_each(|id| self.id(field, id))
     }
 
-    pub(super) fn target(&self, target: &Target) -> Result<()> {
+    pub(in crate::rules) fn target(&self, target: &Target) -> Result<()> {
         match target {
             Target::Member(member) => self.id("target_member_id", member),
             Target::Session(session) => self.id("target_session_id", session),
@@ -112,7 +122,7 @@ impl<'a> Input<'a> {
         }
     }
 
-    pub(super) fn handle(&self, field: &str, handle: &Handle) -> Result<()> {
+    pub(in crate::rules) fn handle(&self, field: &str, handle: &Handle) -> Result<()> {
         let allowed = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'_' | b'-');
         match handle.as_str() {
             "relay" | "all" | "none" => {
@@ -125,7 +135,7 @@ impl<'a> Input<'a> {
         }
     }
 
-    pub(super) fn range<N: PartialOrd + Display>(
+    pub(in crate::rules) fn range<N: PartialOrd + Display>(
         &self,
         field: &str,
         number: Option<N>,
@@ -141,7 +151,7 @@ impl<'a> Input<'a> {
     }
 
     /// Makes the command safe to retry, if the caller gave an id.
-    pub(super) fn request(&mut self, id: &Option<RequestId>) -> Result<()> {
+    pub(in crate::rules) fn request(&mut self, id: &Option<RequestId>) -> Result<()> {
         self.ids("request_id", id)?;
         self.request_id.clone_from(id);
         Ok(())

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use relay_protocol::{Error, ErrorCode, MemberId, Open, PairLevel, Role, SessionId};
 
-use super::{Tx, generations, sessions};
+use crate::rules::{Tx, generations, sessions};
 use crate::{
     Result,
     limits::seconds,
@@ -77,7 +77,7 @@ pub(crate) struct Actor {
 
 impl Actor {
     /// A session of a paired relay, which is never taken for a person.
-    pub(super) fn visiting(stand_in: &SessionRecord, level: PairLevel) -> Self {
+    pub(in crate::rules) fn visiting(stand_in: &SessionRecord, level: PairLevel) -> Self {
         Self {
             member: Some(stand_in.member.clone()),
             role: Role::Member,
@@ -88,33 +88,33 @@ impl Actor {
         }
     }
 
-    pub(super) fn is_host(&self) -> bool {
+    pub(in crate::rules) fn is_host(&self) -> bool {
         self.member.is_none()
     }
 
     /// The host acts as the owner where a member is needed.
-    pub(super) fn member_or_owner(&self) -> MemberId {
+    pub(in crate::rules) fn member_or_owner(&self) -> MemberId {
         self.member.clone().unwrap_or_else(MemberId::owner)
     }
 
-    pub(super) fn session_id(&self) -> Option<&SessionId> {
+    pub(in crate::rules) fn session_id(&self) -> Option<&SessionId> {
         self.fence.as_ref().map(|fence| &fence.session)
     }
 
-    pub(super) fn own_id(&self) -> Result<&SessionId> {
+    pub(in crate::rules) fn own_id(&self) -> Result<&SessionId> {
         self.session_id().ok_or_else(|| forbidden("this needs a session; open one first"))
     }
 
-    pub(super) async fn session(&self, tx: &mut Tx<'_>) -> Result<SessionRecord> {
+    pub(in crate::rules) async fn session(&self, tx: &mut Tx<'_>) -> Result<SessionRecord> {
         tx.need(self.own_id()?).await
     }
 
     /// Whether the caller is the host, or a verified person with at least this role.
-    pub(super) fn administers(&self, role: Role) -> bool {
+    pub(in crate::rules) fn administers(&self, role: Role) -> bool {
         self.is_host() || self.verified && self.role >= role
     }
 
-    pub(super) fn must_administer(&self, role: Role, action: &str) -> Result<()> {
+    pub(in crate::rules) fn must_administer(&self, role: Role, action: &str) -> Result<()> {
         let who = match role {
             _ if self.administers(role) => return Ok(()),
             Role::Owner => "the owner, in person,",
@@ -124,12 +124,12 @@ impl Actor {
         Err(forbidden(format!("only {who} can {action}")))
     }
 
-    pub(super) fn must_be_host(&self, action: &str) -> Result<()> {
+    pub(in crate::rules) fn must_be_host(&self, action: &str) -> Result<()> {
         if self.is_host() { Ok(()) } else { Err(forbidden(format!("only the host can {action}"))) }
     }
 
     /// Not even the host passes this: it has to say which person it speaks for.
-    pub(super) fn must_be_verified(&self, action: &str) -> Result<()> {
+    pub(in crate::rules) fn must_be_verified(&self, action: &str) -> Result<()> {
         if self.verified {
             Ok(())
         } else {
@@ -138,19 +138,19 @@ impl Actor {
     }
 
     /// Whether the caller may look into, and decide for, the sessions of this member.
-    pub(super) fn oversees(&self, member: &MemberId) -> bool {
+    pub(in crate::rules) fn oversees(&self, member: &MemberId) -> bool {
         self.administers(Role::Admin) || self.verified && self.member.as_ref() == Some(member)
     }
 
     /// Whether a session is of the caller's own member, or of one that the caller oversees.
-    pub(super) fn shares_member_with(&self, session: &SessionRecord) -> bool {
+    pub(in crate::rules) fn shares_member_with(&self, session: &SessionRecord) -> bool {
         self.member.as_ref() == Some(&session.member)
             || self.oversees(&session.member)
             || self.fully_paired && session.member == MemberId::owner()
     }
 
     /// Whose request ids these are.
-    pub(super) fn request_scope(&self) -> (&str, i64) {
+    pub(in crate::rules) fn request_scope(&self) -> (&str, i64) {
         match (&self.fence, &self.member) {
             (Some(fence), _) => (fence.session.as_str(), fence.nonce),
             (None, Some(member)) => (member.as_str(), 0),
@@ -159,7 +159,7 @@ impl Actor {
     }
 }
 
-pub(super) fn forbidden(message: impl Into<String>) -> Error {
+pub(in crate::rules) fn forbidden(message: impl Into<String>) -> Error {
     Error::new(ErrorCode::Forbidden, message)
 }
 
@@ -172,7 +172,11 @@ async fn grants(tx: &mut Tx<'_>, digest: &Digest) -> Result<Option<Grants>> {
 }
 
 /// Finds the member and the session behind a call, without yet asking whether that session may act.
-pub(super) async fn identify(tx: &mut Tx<'_>, caller: &Caller, gate: Gate) -> Result<Actor> {
+pub(in crate::rules) async fn identify(
+    tx: &mut Tx<'_>,
+    caller: &Caller,
+    gate: Gate,
+) -> Result<Actor> {
     // `person` says whether a person is verified, and is `None` for agents.
     let (id, person) = match &caller.who {
         Who::Host => {
@@ -233,7 +237,7 @@ pub(super) async fn identify(tx: &mut Tx<'_>, caller: &Caller, gate: Gate) -> Re
 }
 
 /// Checks the fence, inside the transaction that it guards.
-pub(super) async fn let_in(
+pub(in crate::rules) async fn let_in(
     tx: &mut Tx<'_>,
     actor: &mut Actor,
     caller: &Caller,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use relay_protocol::{EventKind, Timestamp};
 
-use super::{Stir, teams::Aftermath};
+use crate::rules::{Stir, teams::Aftermath};
 use crate::{
     Limits, Result,
     host::Host,
@@ -25,18 +25,18 @@ pub(crate) struct Tx<'a> {
     /// Whether the workspace is to be purged, after which the batch can take nothing more.
     pub purged: bool,
     /// Whether a secret was removed from the current command.
-    pub(super) redacted: bool,
+    pub(in crate::rules) redacted: bool,
     /// The current command's events, which are numbered once it has succeeded.
-    pub(super) events: Vec<EventKind>,
+    pub(in crate::rules) events: Vec<EventKind>,
     /// What the current command asks to keep if it is refused.
-    pub(super) aftermath: Vec<Aftermath>,
+    pub(in crate::rules) aftermath: Vec<Aftermath>,
     /// The records that the current command's scans could not read.
-    pub(super) damaged: Vec<String>,
+    pub(in crate::rules) damaged: Vec<String>,
     /// Whether a cancelled timer may have been the one that the ledger names as next.
-    pub(super) timers_stale: bool,
+    pub(in crate::rules) timers_stale: bool,
 }
 
-pub(super) struct Savepoint {
+pub(in crate::rules) struct Savepoint {
     pub writes: usize,
     events: usize,
     ledger: Ledger,
@@ -60,17 +60,20 @@ impl<'a> Tx<'a> {
         }
     }
 
-    pub(super) async fn get<T: Record>(&mut self, key: impl IntoKey) -> Result<Option<T>> {
+    pub(in crate::rules) async fn get<T: Record>(
+        &mut self,
+        key: impl IntoKey,
+    ) -> Result<Option<T>> {
         Ok(self.view.find(key.key()).await?.ok().map(Arc::unwrap_or_clone))
     }
 
     /// A record that another one points at, so that its absence is damage.
-    pub(super) async fn need<T: Record>(&mut self, key: impl IntoKey) -> Result<T> {
+    pub(in crate::rules) async fn need<T: Record>(&mut self, key: impl IntoKey) -> Result<T> {
         self.need_shared(key).await.map(Arc::unwrap_or_clone)
     }
 
     /// Like [`get`](Self::get) without the copy, for the path that every call takes.
-    pub(super) async fn get_shared<T: Record>(
+    pub(in crate::rules) async fn get_shared<T: Record>(
         &mut self,
         key: impl IntoKey,
     ) -> Result<Option<Arc<T>>> {
@@ -78,40 +81,46 @@ impl<'a> Tx<'a> {
     }
 
     /// Like [`need`](Self::need) without the copy.
-    pub(super) async fn need_shared<T: Record>(&mut self, key: impl IntoKey) -> Result<Arc<T>> {
+    pub(in crate::rules) async fn need_shared<T: Record>(
+        &mut self,
+        key: impl IntoKey,
+    ) -> Result<Arc<T>> {
         self.view.find(key.key()).await?.map_err(|key| crate::view::missing(T::TABLE, &key))
     }
 
-    pub(super) async fn scan<T: Record>(&mut self, scan: Scan<T>) -> Result<Page<T>> {
+    pub(in crate::rules) async fn scan<T: Record>(&mut self, scan: Scan<T>) -> Result<Page<T>> {
         let page = self.view.scan(scan).await?;
         self.damaged.extend_from_slice(&page.damaged);
         Ok(page)
     }
 
     /// What a listing must name, so that a damaged record never passes for none.
-    pub(super) fn damaged(&mut self) -> Vec<String> {
+    pub(in crate::rules) fn damaged(&mut self) -> Vec<String> {
         self.damaged.sort();
         self.damaged.dedup();
         self.damaged.clone()
     }
 
-    pub(super) async fn prefetch(&mut self, reads: impl IntoIterator<Item = Read>) -> Result<()> {
+    pub(in crate::rules) async fn prefetch(
+        &mut self,
+        reads: impl IntoIterator<Item = Read>,
+    ) -> Result<()> {
         self.view.prefetch(reads.into_iter().collect()).await
     }
 
-    pub(super) fn put<T: Record>(&mut self, record: T) {
+    pub(in crate::rules) fn put<T: Record>(&mut self, record: T) {
         self.view.put(record);
     }
 
-    pub(super) fn delete<T: Record>(&mut self, key: impl IntoKey) {
+    pub(in crate::rules) fn delete<T: Record>(&mut self, key: impl IntoKey) {
         self.view.delete(T::TABLE, key.key());
     }
 
-    pub(super) fn emit(&mut self, event: EventKind) {
+    pub(in crate::rules) fn emit(&mut self, event: EventKind) {
         self.events.push(event);
     }
 
-    pub(super) fn savepoint(&self) -> Savepoint {
+    pub(in crate::rules) fn savepoint(&self) -> Savepoint {
         Savepoint {
             writes: self.view.savepoint(),
             events: self.events.len(),
@@ -119,7 +128,7 @@ impl<'a> Tx<'a> {
         }
     }
 
-    pub(super) fn roll_back(&mut self, savepoint: &Savepoint) {
+    pub(in crate::rules) fn roll_back(&mut self, savepoint: &Savepoint) {
         self.view.roll_back(savepoint.writes);
         self.ledger = savepoint.ledger.clone();
         self.events.truncate(savepoint.events);

@@ -3,7 +3,7 @@
 use relay_protocol::{Error, ErrorCode, Inbox, Request, RequestId, Response};
 use serde_json::value::to_raw_value;
 
-use super::{
+use crate::rules::{
     Actor, Caller, Gate, Input, Seat, Tx, callers, materialisation, members, receipts, sessions,
 };
 use crate::{
@@ -39,7 +39,7 @@ pub(crate) struct Outcome {
 impl Call {
     pub(crate) fn admit(host: &Host, caller: Caller, mut request: Request) -> Result<Self> {
         let mut input = Input::new(host);
-        let (access, gate) = super::admit(&mut request, &mut input)?;
+        let (access, gate) = crate::rules::admit(&mut request, &mut input)?;
         // The fingerprint is taken after redaction, so not even the hash of a secret is stored.
         let fingerprint = || Digest::fingerprint(&serde_json::to_vec(&request).unwrap_or_default());
         let retry = input.request_id.map(|id| (id, fingerprint()));
@@ -94,7 +94,7 @@ impl Call {
             None => {
                 callers::let_in(tx, &mut actor, &self.caller, self.gate).await?;
                 let before = tx.savepoint();
-                let response = match super::apply(&self.request, tx, &actor).await {
+                let response = match crate::rules::apply(&self.request, tx, &actor).await {
                     Err(refusal) if !tx.aftermath.is_empty() => {
                         tx.roll_back(&before);
                         for aftermath in std::mem::take(&mut tx.aftermath) {
@@ -143,12 +143,12 @@ impl Call {
             let message = format!("request {id} was carried out, but its stored reply is damaged");
             Error::new(ErrorCode::Corrupt, message)
         })?;
-        super::replay(&self.request, tx, stored).await.map(Some)
+        crate::rules::replay(&self.request, tx, stored).await.map(Some)
     }
 
     fn remember(&self, tx: &mut Tx<'_>, actor: &Actor, response: &Response) -> Result<()> {
         let Some((id, fingerprint)) = self.retry.clone() else { return Ok(()) };
-        let reply = to_raw_value(super::concealed(response).as_ref().unwrap_or(response))
+        let reply = to_raw_value(crate::rules::concealed(response).as_ref().unwrap_or(response))
             .map_err(|error| Error::new(ErrorCode::Corrupt, error.to_string()))?;
         let (caller, nonce) = actor.request_scope();
         let (caller, at) = (caller.to_owned(), tx.now);

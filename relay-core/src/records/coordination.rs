@@ -1,7 +1,7 @@
-//! Claims and tasks.
+//! Tasks and their steps.
 
 use relay_protocol::{
-    ClaimMode, MemberId, MessageId, SessionId, TaskEntry, TaskId, TaskRole, TaskStatus, Timestamp,
+    MemberId, MessageId, SessionId, TaskId, TaskRole, TaskStatus, TaskStep, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 
@@ -9,26 +9,6 @@ use crate::{
     port::{Column, Index, Key, Table},
     view::{IntoKey, Record},
 };
-
-/// A live claim. Its row goes when it ends.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct ClaimRecord {
-    pub session: SessionId,
-    pub resource: String,
-    pub mode: ClaimMode,
-    pub guarded: bool,
-    pub reason: Option<String>,
-    pub expires_at: Timestamp,
-}
-
-impl Record for ClaimRecord {
-    const TABLE: &'static Table =
-        &Table::new("claims", &[Column::text("session"), Column::text("resource")], 2, &[]);
-
-    fn cells(&self) -> Key {
-        (&self.session, &self.resource).key()
-    }
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct TaskRecord {
@@ -102,7 +82,7 @@ impl Record for TaskRecord {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct StepRecord {
     pub task: TaskId,
-    pub entry: TaskEntry,
+    pub entry: TaskStep,
 }
 
 impl Record for StepRecord {

@@ -1,0 +1,82 @@
+//! Approvals: questions that only a person can settle.
+
+use crate::{
+    ApprovalId, SessionId, Timestamp,
+    declare::{choices, commands, is_default, replies},
+};
+
+choices! {
+    /// What an approval is for.
+    pub enum ApprovalKind {
+        /// A session's first spawn. Remembered for that session.
+        Spawn = "spawn",
+        /// Updating, stopping or archiving a session that it did not start. Remembered.
+        Control = "control",
+        /// A session's first subscription. Remembered.
+        Watch = "watch",
+        /// Watching everyone, or transferring subscriptions. Asked each time.
+        WatchWidely = "watch_widely",
+        /// Prompting another session while in a read-only mode. Asked each time.
+        PromptReadOnly = "prompt_read_only",
+        /// More prompts than are allowed without word from a person. Approval resets the count.
+        ManyPrompts = "many_prompts",
+    }
+
+    /// Where an approval stands.
+    pub enum ApprovalState {
+        /// No person has decided.
+        Pending = "pending",
+        /// Allowed. The agent makes its call again.
+        Approved = "approved",
+        /// It went undecided until it expired or was no longer needed. Only events have this.
+Lapsed = "lapsed",
+/// Not allowed.
+        Denied = "denied",
+    }
+}
+
+commands! {
+    /// Lists the approvals of the last day: a session's own, or those that a person may decide.
+    pub struct ListApprovals {
+        fn new();
+    }
+
+    /// Settles an approval, and tells the agent. Only a verified person can.
+    pub struct SettleApproval {
+        fn new(
+            /// The approval.
+            approval_id: ApprovalId,
+            /// Whether to allow it.
+            approve: bool,
+        );
+        /// A word to the agent.
+        note: Option<String>,
+    }
+}
+
+replies! {
+    /// A question that only a person can settle.
+    pub struct Approval {
+        /// Its id.
+        pub id: ApprovalId,
+        /// What it is for.
+        pub kind: ApprovalKind,
+        /// Where it stands.
+        pub state: ApprovalState,
+        /// The session that needs it.
+        pub session_id: SessionId,
+        /// What that session wants to do.
+        pub summary: String,
+        /// When it was raised.
+        pub asked_at: Timestamp,
+    }
+
+    /// Some approvals.
+    pub struct Approvals {
+        /// Pending first, oldest first.
+        pub approvals: Vec<Approval>,
+/// Records that could not be read.
+#[serde(default, skip_serializing_if = "is_default")]
+pub damaged: Vec<String>,
+    }
+}
