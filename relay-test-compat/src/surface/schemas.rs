@@ -28,7 +28,7 @@ pub(super) fn tools() -> Outcome<Listing> {
         );
         for &set in ToolSet::ALL {
             for tool in client.with_tools([set]).tools() {
-                listing.add_all(&format!("{mode} {set:?}"), [tool.name]);
+                listing.add_all(&format!("{mode} {set:?}"), [tool.name.clone()]);
                 let at = format!("{mode} {}", tool.name);
                 listing.add_all(&at, [format!("destructive {}", tool.destructive)]);
                 flatten(&at, &tool.input_schema, Flow::Sent, &mut listing);
