@@ -170,6 +170,9 @@ pub(crate) struct ReceiptRecord {
     /// Whether the recipient's paired relay refused the message.
     #[serde(default, skip_serializing_if = "is_default")]
     pub refused: bool,
+    /// Whether the asker's paired relay refused the final answer, so that another may be sent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub answer_refused: bool,
 }
 
 impl ReceiptRecord {

@@ -40,6 +40,9 @@ pub(crate) struct PairRecord {
     pub sent: u64,
     pub acked: u64,
     pub queued: u32,
+    /// How many of those are events, which have a cap of their own and must not crowd mail out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub queued_events: u32,
     /// Its last entry that we have taken.
     pub taken: u64,
     pub roster_acked: Stamp,
@@ -54,6 +57,10 @@ impl PairRecord {
 
     pub(crate) fn owns(&self, id: &SessionId) -> bool {
         id.as_str().split_once('/').is_some_and(|(pair, _)| pair == self.id)
+    }
+
+    pub(crate) fn backlog(&self) -> u32 {
+        self.queued.saturating_sub(self.queued_events)
     }
 
     pub(crate) fn is_revoked(&self) -> bool {

@@ -87,10 +87,10 @@ pub(super) async fn must_take_mail(tx: &mut Tx<'_>, session: &SessionRecord) -> 
     if !session.is_closed() {
         return Ok(());
     }
-    if let Some(stand_in) = &session.stand_in {
+    let revoked = tx.need::<MemberRecord>(&session.member).await?.revoked;
+    if let Some(stand_in) = session.stand_in.as_ref().filter(|_| revoked) {
         return Err(pairs::revoked(&stand_in.relay));
     }
-    let revoked = tx.need::<MemberRecord>(&session.member).await?.revoked;
     let why = if revoked { "its member's access was revoked" } else { "it is closed" };
     let message =
         format!("{} ({}) takes no mail: {why}; pick another session", session.handle, session.id);

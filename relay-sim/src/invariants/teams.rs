@@ -11,7 +11,7 @@ pub(super) const INVARIANTS: &[Invariant] = &[
     ("trees_have_no_cycle", EachCommit(trees_have_no_cycle)),
     ("handles_are_unique", EachCommit(handles_are_unique)),
     ("a_head_is_in_its_group", EachCommit(a_head_is_in_its_group)),
-    ("pairs_keep_to_their_rate", EachCommit(pairs_keep_to_their_rate)),
+    ("senders_keep_to_their_rate", EachCommit(pairs_keep_to_their_rate)),
     ("spawns_stay_capped", EachCommit(spawns_stay_capped)),
     ("a_grant_is_used_once", EachCommit(a_grant_is_used_once)),
     ("spawning_waits_for_approval", EachCommit(spawning_waits_for_approval)),
@@ -55,7 +55,7 @@ fn a_head_is_in_its_group(scene: &Scene<'_>) -> Verdict {
 }
 
 /// A message past the limit needs some sender's clock to have seen an earlier one leave the window.
-fn pairs_keep_to_their_rate(scene: &Scene<'_>) -> Verdict {
+fn senders_keep_to_their_rate(scene: &Scene<'_>) -> Verdict {
     let windows =
         [(scene.limits.recipient_per_minute, 60), (scene.limits.recipient_per_hour, 3_600)];
     let is_guarded = |message: &&Value| {

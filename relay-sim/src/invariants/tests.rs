@@ -235,7 +235,7 @@ const LIES: &[Lie] = &[
         let head = history.calls[0].reply().unwrap()["session_id"].clone();
         insert(history, "groups", json!({"id": "a", "head": head}));
     }),
-    ("pairs_keep_to_their_rate", |history| {
+    ("senders_keep_to_their_rate", |history| {
         for n in 0..Limits::supervised().recipient_per_minute {
             copy(history, "messages", json!({"kind": "question"}), json!({"seq": 100 + n}));
         }

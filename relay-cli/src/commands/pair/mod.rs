@@ -13,7 +13,7 @@ use relay_core::{
 use crate::{
     context::{Context, at_terminal},
     failure::{Failure, Outcome},
-    link,
+    link::{self, Link},
     output::{Output, Tone, ago},
     table::{Cell, Table},
 };
@@ -54,9 +54,16 @@ enum Action {
 struct Terms {
     /// What to call the other relay. Its sessions become RELAY/HANDLE
     relay: String,
-    /// What it may do here: read, prompt or full
-    #[arg(long, default_value = "read")]
-    level: PairLevel,
+    /// What it may do here: read, prompt or full [default: as it is, or read]
+    #[arg(long)]
+    level: Option<PairLevel>,
+}
+
+impl Terms {
+    fn command(&self, current: Option<&relay_core::Pair>) -> SetPair {
+        let level = self.level.or(current.map(|pair| pair.level));
+        SetPair::new(&self.relay, level.unwrap_or(PairLevel::Read))
+    }
 }
 
 impl Pair {
@@ -67,7 +74,7 @@ impl Pair {
                 let listed = context.administrator()?.call(ListPairs::new())?;
                 return output.data(&listed, |output| show(output, &listed.pairs));
             }
-            Action::Offer(terms) => return offer(context, terms),
+            Action::Offer(terms) => return offer(context, &terms),
             Action::Unlock { relay, session } => {
                 return unlock(context, UnlockPair::new(relay, session));
             }
@@ -75,11 +82,11 @@ impl Pair {
                 return unlock(context, UnlockPair::new(relay, session).lock(true));
             }
             Action::Add { terms, url, allow_http } => {
-                add(context, terms, &Address { url, key: read_key(output)?, allow_http })?
+                add(context, &terms, &Address { url, key: read_key(output)?, allow_http })?
             }
             Action::Level { relay, level } => {
                 let host = context.administrator()?;
-                if !host.call(ListPairs::new())?.pairs.iter().any(|pair| is_live(pair, &relay)) {
+                if live(&host, &relay)?.is_none() {
                     return Err(Failure::invalid(format!("no relay is paired as {relay:?}")));
                 }
                 host.call(SetPair::new(relay, level))?.pair
@@ -90,12 +97,14 @@ impl Pair {
     }
 }
 
-fn is_live(pair: &relay_core::Pair, relay: &str) -> bool {
-    pair.relay == relay && pair.state != PairState::Revoked
+fn live(host: &Link, relay: &str) -> Outcome<Option<relay_core::Pair>> {
+    let pairs = host.call(ListPairs::new())?.pairs;
+    Ok(pairs.into_iter().find(|pair| pair.relay == relay && pair.state != PairState::Revoked))
 }
 
-fn offer(context: &Context, Terms { relay, level }: Terms) -> Outcome {
-    let paired = context.administrator()?.call(SetPair::new(relay, level).key(true))?;
+fn offer(context: &Context, terms: &Terms) -> Outcome {
+    let host = context.administrator()?;
+    let paired = host.call(terms.command(live(&host, &terms.relay)?.as_ref()).key(true))?;
     context.output.data(&paired, |output| {
         paired.key.iter().try_for_each(|key| output.line(key.expose()))?;
         output.remark(
@@ -129,38 +138,30 @@ fn dial_once(workspace: &Workspace, relay: &str, address: &Address) -> Outcome {
     Ok(link::runtime()?.block_on(workspace.dial_once(relay, &address.transport()?))?)
 }
 
-fn add(
-    context: &Context,
-    Terms { relay, level }: Terms,
-    address: &Address,
-) -> Outcome<relay_core::Pair> {
+fn add(context: &Context, terms: &Terms, address: &Address) -> Outcome<relay_core::Pair> {
     address.transport()?;
-    let team = context.workspace()?;
-    let find = || {
-        Ok::<_, Failure>(
-            team.call(ListPairs::new())?.pairs.into_iter().find(|pair| is_live(pair, &relay)),
-        )
-    };
-    let is_new = find()?.is_none();
-    let made = team.call(SetPair::new(&relay, level))?.pair;
-    match dial_once(team.as_async(), &relay, address) {
+    let (team, relay) = (context.workspace()?, &terms.relay);
+    let host = Link::new(team.as_async().as_host())?;
+    let current = live(&host, relay)?;
+    let made = host.call(terms.command(current.as_ref()))?.pair;
+    match dial_once(team.as_async(), relay, address) {
         Ok(()) => {}
         Err(Failure::Relay(error)) if error.is_retryable() => {
             context.output.remark(format!("It cannot be reached now: {}", error.message()));
         }
         Err(refusal) => {
-            is_new.then(|| team.call(RevokePair::new(&relay))).transpose()?;
+            current.is_none().then(|| team.call(RevokePair::new(relay))).transpose()?;
             return Err(refusal);
         }
     }
-    let addresses = Addresses::of(&context.config, team.as_async().id());
-    addresses.write(&relay, address)?;
-    let path = addresses.path(&relay);
+    let addresses = Addresses::of(&context.config, team.id());
+    addresses.write(relay, address)?;
+    let path = addresses.path(relay);
     context.output.remark(format!(
         "The key is in {}. Mail crosses while `relay serve` runs here.",
         path.display()
     ));
-    Ok(find()?.unwrap_or(made))
+    Ok(live(&host, relay)?.unwrap_or(made))
 }
 
 fn revoke(context: &Context, relay: &str) -> Outcome<relay_core::Pair> {
@@ -169,7 +170,7 @@ fn revoke(context: &Context, relay: &str) -> Outcome<relay_core::Pair> {
         return Ok(pair);
     }
     let team = context.workspace()?;
-    let addresses = Addresses::of(&context.config, team.as_async().id());
+    let addresses = Addresses::of(&context.config, team.id());
     if let Some(address) = addresses.read(relay)? {
         match dial_once(team.as_async(), relay, &address) {
             Err(Failure::Relay(error)) if error.is_retryable() => {

@@ -35,7 +35,8 @@ pub(super) async fn run(relay: Relay, config: Config) {
                 let read = addresses.read(&name).map_err(|failure| failure.to_string());
                 let key = (workspace.clone(), name);
                 let call = before.remove(&key).filter(|call| call.0 == read).unwrap_or_else(|| {
-                    let dialling = keep_dialling(relay.clone(), key.clone(), read.clone());
+                    let dialling =
+                        keep_dialling(relay.clone(), addresses.clone(), key.clone(), read.clone());
                     Call(read, tokio::spawn(dialling))
                 });
                 calls.insert(key, call);
@@ -46,9 +47,16 @@ pub(super) async fn run(relay: Relay, config: Config) {
     }
 }
 
-async fn keep_dialling(relay: Relay, (workspace, name): (WorkspaceId, String), read: Read) {
+async fn keep_dialling(
+    relay: Relay,
+    addresses: Addresses,
+    (workspace, name): (WorkspaceId, String),
+    read: Read,
+) {
     let dial = async |address: Address| -> Outcome {
-        Ok(relay.workspace(&workspace)?.dial(&name, &address.transport()?).await?)
+        relay.workspace(&workspace)?.dial(&name, &address.transport()?).await?;
+        // The key opens nothing now, and must not be tried for a later pair of the same name.
+        if addresses.read(&name)? == Some(address) { addresses.remove(&name) } else { Ok(()) }
     };
     let problem = match read {
         Ok(Some(address)) => dial(address).await.err().map(|failure| failure.to_string()),

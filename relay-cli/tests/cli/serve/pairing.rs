@@ -95,7 +95,10 @@ async fn two_servers_pair_talk_link_lose_contact_catch_up_and_part() {
 #[test]
 fn the_side_that_dials_keeps_the_key_privately_and_can_revoke() {
     let (laptop, rack) = (Machine::new(), Machine::new());
-    let (key, there) = (offer(&rack, "prompt"), Served::start(&rack, &[]));
+    offer(&rack, "prompt");
+    let (again, there) = (rack.json(&["pair", "offer", "laptop"]), Served::start(&rack, &[]));
+    assert_eq!(again["pair"]["level"], "prompt");
+    let key = again["key"].as_str().unwrap().to_owned();
     add(&laptop, "http://rack.example.test/workspaces/shop", &key).assert_failed(2, "takes https");
     add(&laptop, &there.workspace_url, "").assert_failed(2, "on standard input");
     add(&laptop, &there.workspace_url, "rly_pair_wrong").assert_failed(4, "key is unknown");

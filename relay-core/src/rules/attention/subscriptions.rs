@@ -5,7 +5,7 @@ use relay_protocol::*;
 use super::watchers;
 use crate::{
     Result,
-    machines::{quiet::Quiet, watch},
+    machines::{pair::is_remote, quiet::Quiet, watch},
     port::Access,
     records::{SessionRecord, WatchLink, Watcher},
     rules::{
@@ -239,7 +239,15 @@ async fn fit_to(tx: &mut Tx<'_>, moved: &mut watch::Watch, taker: &Watcher) -> R
     let to = &taker.session;
     moved.busy.remove(to);
     for subscription in moved.subscriptions.iter_mut().filter(|subscription| !subscription.all) {
-        subscription.sessions.retain(|session| session != to);
+        for id in std::mem::take(&mut subscription.sessions) {
+            // The lock is the conversation's own, and no other can lend it a way across.
+            let subject = tx.get(&id).await?.filter(|_| is_remote(&id));
+            let barred = match subject {
+                Some(subject) => !watchers::may_watch(tx, taker, &subject).await?,
+                None => id == *to,
+            };
+            subscription.sessions.extend((!barred).then_some(id));
+        }
     }
     let is_useful = |s: &watch::Subscription| {
         s.all || !s.sessions.is_empty() || s.events.contains(&WatchEvent::RelayRestarted)

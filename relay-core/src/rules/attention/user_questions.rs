@@ -75,10 +75,16 @@ pub(in crate::rules) async fn follow(
     }
 }
 
-/// Puts a paired relay's question before people again, since that relay refused their answer.
-pub(in crate::rules) async fn reopen(tx: &mut Tx<'_>, id: &UserQuestionId) -> Result<()> {
+/// Takes back an answer that a paired relay refused, and asks again if the question `is_open`.
+pub(in crate::rules) async fn take_back(
+    tx: &mut Tx<'_>,
+    id: &UserQuestionId,
+    is_open: bool,
+) -> Result<()> {
     if let Some(mut copy) = tx.get::<UserQuestion>(id).await? {
-        (copy.state, copy.settled_at, copy.option, copy.answer) = (Pending, None, None, None);
+        (copy.option, copy.answer) = (None, None);
+        (copy.state, copy.settled_at) =
+            if is_open { (Pending, None) } else { (Cancelled, Some(tx.now)) };
         store(tx, &copy);
     }
     Ok(())

@@ -36,6 +36,9 @@ pub(in crate::rules) async fn may_watch(
     subject: &SessionRecord,
 ) -> Result<bool> {
     let own: SessionRecord = tx.need(&watcher.session).await?;
+    if !watcher.verified && pairs::access::is_locked_to(tx, &own, subject).await? {
+        return Ok(false);
+    }
     let occasion = Occasion { from_verified_person: watcher.verified, reply: false };
     let reaches = scopes::decide(tx, &own, subject, occasion).await?.passes();
     Ok(own.id != subject.id && (reaches || scopes::is_above(tx, &own.id, subject).await?))

@@ -245,6 +245,7 @@ pub(in crate::rules) async fn store(
             replied: false,
             reminded_at: None,
             refused: false,
+            answer_refused: false,
         });
         message.to.push(recipient.id.clone());
         let (session_id, recent_activity) = (recipient.id.clone(), signs.is_recent(tx.limits));

@@ -81,9 +81,9 @@ impl Rule for Answer {
         let (Some(mut receipt), Some(asker)) = (receipt, question.sender()) else {
             return Err(forbidden(format!("only a recipient of {id} can answer it")));
         };
-        if is_answered(&receipt) || question.standing != Standing::Current {
-            let why =
-                if is_answered(&receipt) { "answered by you" } else { question.standing.as_str() };
+        let answered = is_answered(&receipt) && !receipt.answer_refused;
+        if answered || question.standing != Standing::Current {
+            let why = if answered { "answered by you" } else { question.standing.as_str() };
             let message = format!("{id} is already {why}; send a note if there is more to say");
             return Err(Error::new(ErrorCode::Conflict, message));
         }
@@ -108,6 +108,7 @@ impl Rule for Answer {
             reports::note_answer(tx, actor, asker, &sent.message_id).await?;
         }
         receipt.replied = true;
+        receipt.answer_refused &= self.phase == Phase::Progress;
         tx.put(receipt.clone());
         let state = match self.phase {
             Phase::Progress => ReceiptState::Acknowledged,

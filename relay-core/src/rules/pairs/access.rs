@@ -2,11 +2,13 @@
 
 use relay_protocol::*;
 
+use super::outbox;
 use crate::{
     Result,
     machines::pair::{self, Bar, Ties},
     records::{Dealings, MessageRecord, PairRecord, SessionRecord},
     rules::{Actor, Input, Rule, Tx, callers::forbidden, sessions, teams::audit},
+    text::json_bytes,
 };
 
 /// How many callers, and how many callees, are remembered for one session.
@@ -59,10 +61,18 @@ pub(in crate::rules) async fn is_locked(
     if other.stand_in.is_none() || actor.administers(Role::Member) {
         return Ok(false);
     }
-    let Some(pair) = super::of(tx, other).await? else { return Ok(false) };
     let Some(own) = actor.session_id() else { return Ok(true) };
     let own = tx.need(own).await?;
-    let Ties { unlocked, called, linked } = ties(tx, &pair, &own, other).await?;
+    is_locked_to(tx, &own, other).await
+}
+
+pub(in crate::rules) async fn is_locked_to(
+    tx: &mut Tx<'_>,
+    own: &SessionRecord,
+    other: &SessionRecord,
+) -> Result<bool> {
+    let Some(pair) = super::of(tx, other).await? else { return Ok(false) };
+    let Ties { unlocked, called, linked } = ties(tx, &pair, own, other).await?;
     Ok(!(unlocked || called || linked))
 }
 
@@ -119,7 +129,7 @@ fn granted(pair: &PairRecord) -> PairLevel {
 }
 
 fn must_have_room(tx: &Tx<'_>, pair: &PairRecord) -> Result<()> {
-    if pair.queued >= tx.limits.outbox {
+    if pair.backlog() >= tx.limits.outbox {
         let PairRecord { relay, queued, .. } = pair;
         let message =
             format!("{queued} entries are waiting for {relay}; try again when it is back");
@@ -165,6 +175,12 @@ pub(in crate::rules) async fn must_cross(
     message: &MessageRecord,
     stand_in: &SessionRecord,
 ) -> Result<()> {
+    // Only raised limits let a message be this large, and no batch could then carry it.
+    if json_bytes(&(&message.text, &message.artifacts)) > outbox::BATCH_BYTES {
+        let message =
+            format!("at most {} bytes cross to a paired relay at once", outbox::BATCH_BYTES);
+        return Err(Error::new(ErrorCode::Limit, message));
+    }
     let (pair, own) = (pair_of(tx, stand_in).await?, actor.session(tx).await?);
     let mut ties = ties(tx, &pair, &own, stand_in).await?;
     ties.unlocked |= actor.verified;

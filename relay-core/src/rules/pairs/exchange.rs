@@ -65,10 +65,13 @@ async fn authenticate(tx: &mut Tx<'_>, key: &Secret) -> Result<PairRecord> {
 }
 
 /// Cursors that have gone back would make new entries pass for repeats, and lose them silently.
-fn must_be_in_step(pair: &PairRecord, batch: &Batch) -> Result<()> {
+fn must_be_in_step(tx: &Tx<'_>, pair: &PairRecord, batch: &Batch) -> Result<()> {
     let cause = if pair.peer.as_ref().is_some_and(|peer| *peer != batch.pair) {
         "the key is already in use by another pair"
-    } else if batch.ack > pair.sent || batch.after > pair.taken {
+    } else if batch.ack > pair.sent
+        || batch.after > pair.taken
+        || batch.roster_ack.changes > tx.ledger.roster_changes
+    {
         "one of the two relays has gone back, as after a restore from backup"
     } else {
         return Ok(());
@@ -185,10 +188,13 @@ impl Rule for Exchange {
                 Box::pin(super::end(tx, pair, "by the other relay")).await?;
             }
             (Some(batch), _) => {
-                must_be_in_step(&pair, batch)?;
+                must_be_in_step(tx, &pair, batch)?;
                 held = take(tx, pair, batch).await?;
             }
-            (None, Some(failure)) if failure.details().revoked => {
+            // A pair that is dialled, or has had no contact, may only have the name of the revoked one.
+            (None, Some(failure))
+                if failure.details().revoked && pair.key.is_none() && pair.peer.is_some() =>
+            {
                 Box::pin(super::end(tx, pair, "by the other relay")).await?;
             }
             (None, Some(failure)) => contact::note_failure(tx, pair, failure),

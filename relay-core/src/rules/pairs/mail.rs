@@ -239,6 +239,16 @@ pub(super) async fn take_refusal(tx: &mut Tx<'_>, to: &SessionId, id: &MessageId
         let receipt = ReceiptRecord { refused: true, ..receipt };
         tx.put(receipt.clone());
         receipts::settle(tx, receipt).await?;
+        if let Some(MessageRecord {
+            from: Some(from),
+            reply_to: Some(question),
+            phase: Some(Phase::Final),
+            ..
+        }) = messages::by_id(tx, id).await?
+            && let Some(owed) = receipts::find(tx, &from.session, &question).await?
+        {
+            tx.put(ReceiptRecord { answer_refused: true, ..owed });
+        }
     }
     Ok(())
 }

@@ -96,6 +96,7 @@ fn create(tx: &mut Tx<'_>, relay: &str, level: PairLevel) -> PairRecord {
         sent: 0,
         acked: 0,
         queued: 0,
+        queued_events: 0,
         taken: 0,
         roster_acked: Default::default(),
         roster_taken: Default::default(),

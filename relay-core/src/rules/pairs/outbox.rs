@@ -19,7 +19,7 @@ use crate::{
 };
 
 const BATCH_ENTRIES: usize = 64;
-const BATCH_BYTES: usize = 256 << 10;
+pub(super) const BATCH_BYTES: usize = 256 << 10;
 
 pub(super) async fn push(tx: &mut Tx<'_>, pair: &PairRecord, item: Item) -> Result<()> {
     push_to_stream(tx, pair, None, item).await
@@ -33,10 +33,17 @@ async fn push_to_stream(
 ) -> Result<()> {
     let mut pair: PairRecord = tx.need(&pair.relay).await?;
     (pair.sent, pair.queued) = (pair.sent.saturating_add(1), pair.queued.saturating_add(1));
+    pair.queued_events = pair.queued_events.saturating_add(stream.is_some().into());
     let entry = Entry { seq: pair.sent, at: tx.now, item };
     tx.put(OutboxRecord { pair: pair.id.clone(), stream, entry });
     tx.put(pair);
     Ok(())
+}
+
+fn count_out(pair: &mut PairRecord, entry: &Entry) {
+    let is_event = matches!(entry.item, Item::Event { .. });
+    pair.queued = pair.queued.saturating_sub(1);
+    pair.queued_events = pair.queued_events.saturating_sub(is_event.into());
 }
 
 /// Queues an event, in place of the oldest of its stream if that has its fill.
@@ -51,7 +58,7 @@ pub(super) async fn push_event(
     let kept = tx.scan(kept).await?;
     if let Some(oldest) = kept.next.and(kept.records.first()) {
         tx.delete::<OutboxRecord>((&pair.id, oldest.entry.seq));
-        super::update(tx, &pair.relay, |pair| pair.queued = pair.queued.saturating_sub(1)).await?;
+        super::update(tx, &pair.relay, |pair| count_out(pair, &oldest.entry)).await?;
     }
     push_to_stream(tx, pair, Some(stream), item).await
 }
@@ -112,11 +119,11 @@ pub(super) async fn fill(tx: &mut Tx<'_>, pair: &PairRecord, batch: &mut Batch) 
     batch.through = edge.unwrap_or(pair.sent);
     let mut bytes = 0;
     for OutboxRecord { entry, .. } in page.records {
-        if bytes > BATCH_BYTES {
+        bytes += json_bytes(&entry);
+        if bytes > BATCH_BYTES && !batch.entries.is_empty() {
             batch.through = entry.seq.saturating_sub(1);
             break;
         }
-        bytes += json_bytes(&entry);
         batch.entries.push(entry);
     }
     batch.more = batch.through < pair.sent;
@@ -139,10 +146,13 @@ pub(super) async fn acknowledge(tx: &mut Tx<'_>, pair: &PairRecord, ack: u64) ->
     if ack <= pair.acked {
         return Ok(());
     }
-    let removed = crate::text::count(remove(tx, pair, ack).await?.len());
+    let removed = remove(tx, pair, ack).await?;
     super::update(tx, &pair.relay, |pair| {
         pair.acked = ack;
-        pair.queued = if ack == pair.sent { 0 } else { pair.queued.saturating_sub(removed) };
+        removed.iter().for_each(|entry| count_out(pair, entry));
+        if ack == pair.sent {
+            (pair.queued, pair.queued_events) = (0, 0);
+        }
     })
     .await
 }

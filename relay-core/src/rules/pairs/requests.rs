@@ -89,7 +89,7 @@ pub(super) async fn take(
     tx.view.check()?;
     tx.roll_back(&before);
     // A relay that never acknowledges our refusals must not be able to pile them up.
-    let queued = tx.need_shared::<PairRecord>(&pair.relay).await?.queued;
+    let queued = tx.need_shared::<PairRecord>(&pair.relay).await?.backlog();
     if error.code() == ErrorCode::RateLimited || queued >= tx.limits.outbox.saturating_mul(2) {
         return Ok(false);
     }
@@ -125,7 +125,10 @@ pub(super) async fn undo(
         }
         Undo::Steer { to } => format!("to let you steer {}", to.as_str()),
         Undo::Settle { question } => {
-            user_questions::reopen(tx, &pair.local(question)).await?;
+            let id = pair.local(question);
+            // One that the roster has dropped is over there, and nothing would ever settle it again.
+            let is_listed = roster::listed(tx, pair).await?.questions.contains(&id);
+            user_questions::take_back(tx, &id, is_listed).await?;
             "your answer to a question".to_owned()
         }
     };

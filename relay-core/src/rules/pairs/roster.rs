@@ -228,7 +228,7 @@ pub(super) async fn sender(
     }
 }
 
-async fn listed(tx: &mut Tx<'_>, pair: &PairRecord) -> Result<RosterRecord> {
+pub(super) async fn listed(tx: &mut Tx<'_>, pair: &PairRecord) -> Result<RosterRecord> {
     Ok(tx.get(&pair.id).await.unwrap_or_default().unwrap_or_default())
 }
 
@@ -283,7 +283,9 @@ pub(super) async fn take(tx: &mut Tx<'_>, pair: &PairRecord, roster: &Roster) ->
 
 async fn mirror_question(tx: &mut Tx<'_>, pair: &PairRecord, theirs: &Question) -> UserQuestionId {
     let (id, limits): (UserQuestionId, _) = (pair.local(&theirs.id), tx.limits);
-    let is_new = !matches!(tx.get::<UserQuestion>(&id).await, Ok(Some(_)));
+    // One that an earlier roster had no room for was taken for cancelled.
+    let copy = tx.get::<UserQuestion>(&id).await.unwrap_or_default();
+    let is_new = copy.is_none_or(|copy| copy.state == UserQuestionState::Cancelled);
     if is_new && theirs.state == UserQuestionState::Pending {
         let text = |text: &Option<String>, max| text.as_ref().map(|text| clean(tx, text, max));
         let options = theirs.options.iter().take(limits.user_question_options);

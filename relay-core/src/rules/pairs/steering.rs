@@ -83,6 +83,10 @@ pub(super) async fn take_settlement(
     }
     let unknown = || Error::new(ErrorCode::NotFound, "there is no such question");
     let mut question: UserQuestion = tx.get(id.as_str()).await?.ok_or_else(unknown)?;
+    let session = sessions::find(tx, &visitor.actor, &(&question.session_id).into()).await?;
+    if !visitor.actor.shares_member_with(&session) {
+        return Err(forbidden("a paired relay's people answer only for the owner's sessions"));
+    }
     let by = format!("a person at the paired relay {}", visitor.pair.relay);
     let mut text = text.clone();
     Input::new(tx.host).optional("text", &mut text, tx.limits.user_question_detail_chars)?;

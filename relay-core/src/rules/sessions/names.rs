@@ -20,6 +20,10 @@ pub(in crate::rules) async fn by_handle(
     tx: &mut Tx<'_>,
     name: &str,
 ) -> Result<Option<SessionRecord>> {
+    // The record that stands for a whole paired relay is no session.
+    if name.ends_with('/') {
+        return Ok(None);
+    }
     if let Some(session) = tx.get(name).await? {
         return Ok(Some(session));
     }

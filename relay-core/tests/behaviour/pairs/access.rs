@@ -10,6 +10,7 @@ on_every_store!(
     either_side_revokes_and_both_learn_of_it,
     nothing_passes_through_to_a_third_relay,
     a_silent_relay_is_down_after_a_minute,
+    the_key_of_a_revoked_pair_cannot_end_its_successor,
 );
 
 fn only_the_owner_pairs_and_only_the_host_exchanges(world: World) {
@@ -170,4 +171,17 @@ fn a_silent_relay_is_down_after_a_minute(world: World) {
         (PairState::Up, None, vec!["Later".to_owned()])
     );
     assert_eq!(lead.call(ReadSession::new("rack/tests")).unwrap().presence, Presence::Online);
+}
+
+fn the_key_of_a_revoked_pair_cannot_end_its_successor(world: World) {
+    let (pairing, _lead, _tests) = Pairing::with_agents(&world, PairLevel::Prompt);
+    pairing
+        .laptop
+        .call(RevokePair::new("rack"))
+        .and(pairing.rack.call(RevokePair::new("laptop")))
+        .unwrap();
+    pairing.laptop.call(SetPair::new("rack", PairLevel::Read)).unwrap();
+    let failure = pairing.rack_takes(&pairing.laptops_batch()).unwrap_err();
+    let after = pairing.laptop.call(Exchange::new().relay("rack").failure(failure)).unwrap();
+    assert_eq!(after.state, PairState::Waiting);
 }

@@ -13,6 +13,7 @@ on_every_store!(
     a_full_outbox_refuses_at_once,
     pruning_takes_a_remote_message_with_its_trace,
     dialling_carries_mail_both_ways_until_the_pair_is_revoked,
+    an_answer_that_was_refused_can_be_sent_again,
 );
 
 fn state(asker: &Client, sent: &Sent) -> ReceiptState {
@@ -127,6 +128,9 @@ fn the_room_and_tasks_stay_on_their_own_relay(world: World) {
     pairing.sync();
     assert_eq!(peek(&tests), []);
     assert_eq!(world.team.call(ListMembers::new()).unwrap().members.len(), 1);
+    let id = lead.call(ReadSession::new("rack/tests")).unwrap().id;
+    let whole_relay = id.as_str().trim_end_matches(|c| c != '/');
+    assert_eq!(code(lead.call(Stop::new(whole_relay))), ErrorCode::NotFound);
 }
 
 fn a_full_outbox_refuses_at_once(world: World) {
@@ -175,4 +179,21 @@ fn dialling_carries_mail_both_ways_until_the_pair_is_revoked(world: World) {
     pairing.rack.call(RevokePair::new("laptop")).unwrap();
     dialler.join().unwrap().unwrap();
     assert_eq!(Pairing::pair(&pairing.laptop).state, PairState::Revoked);
+}
+
+fn an_answer_that_was_refused_can_be_sent_again(world: World) {
+    let (pairing, lead, tests) = Pairing::with_agents(&world, PairLevel::Prompt);
+    lead.call(Ask::new("rack/tests", "Well?")).unwrap();
+    pairing.sync();
+    let question = peek(&tests).remove(0).id;
+    tests.call(Answer::new(&question, "At great length")).unwrap();
+    let terse = world.with_limits(|limits| limits.message_chars = 5).team;
+    let batch = pairing.rack_takes(&pairing.laptops_batch()).unwrap().batch;
+    terse.call(Exchange::new().relay("rack").batch(batch)).unwrap();
+    pairing.sync();
+    told(&tests, "at most 5 characters");
+    tests.call(Answer::new(&question, "Yes")).unwrap();
+    assert_eq!(code(tests.call(Answer::new(&question, "Again"))), ErrorCode::Conflict);
+    pairing.sync();
+    assert_eq!(read(&lead), ["Yes"]);
 }

@@ -5,6 +5,7 @@ on_every_store!(
     steering_needs_the_approval_of_a_person_on_the_far_side,
     a_person_answers_a_remote_question_from_their_own_inbox,
     an_answer_that_the_far_side_refuses_is_taken_back,
+    a_remote_question_is_pending_only_while_its_relay_lists_it,
 );
 
 fn steering_needs_the_approval_of_a_person_on_the_far_side(world: World) {
@@ -62,4 +63,19 @@ fn an_answer_that_the_far_side_refuses_is_taken_back(world: World) {
     told(&world.owner(), "refused your answer to a question");
     assert_eq!((pending(&world.owner()).len(), peek(&tests)), (1, vec![]));
     refused(world.owner().call(dismiss), ErrorCode::Forbidden, "this needs full");
+}
+
+fn a_remote_question_is_pending_only_while_its_relay_lists_it(world: World) {
+    let (pairing, _lead, tests) = Pairing::with_agents(&world, PairLevel::Full);
+    tests.call(AskUser::new("Deploy?")).unwrap();
+    for (preset, count) in [(Preset::Open, 1), (Preset::None, 0), (Preset::Open, 1)] {
+        tests.call(SetScope::new().preset(preset)).unwrap();
+        pairing.sync();
+        assert_eq!(pending(&world.owner()).len(), count);
+    }
+    tests.call(SetScope::new().preset(Preset::None)).unwrap();
+    world.owner().call(DismissUserQuestion::new(&pending(&world.owner())[0].id)).unwrap();
+    pairing.sync();
+    told(&world.owner(), "not_found");
+    assert_eq!((pending(&world.owner()).len(), pending(&pairing.rack_owner()).len()), (0, 1));
 }

@@ -8,6 +8,8 @@ on_every_store!(
     quiet_hours_apply_to_the_replay,
     a_stall_is_seen_from_the_roster_but_not_in_a_gap,
     a_first_subscription_needs_the_far_sides_approval,
+    a_lock_stops_events_and_no_transfer_gets_round_it,
+    events_do_not_crowd_mail_out_of_the_outbox,
 );
 
 fn watch(lead: &Client, events: impl IntoIterator<Item = WatchEvent>) -> Result<Subscription> {
@@ -128,4 +130,25 @@ fn a_first_subscription_needs_the_far_sides_approval(world: World) {
     tests.call(Report::new(Happening::Error)).unwrap();
     pairing.sync();
     told(&lead, "rack/tests error");
+}
+
+fn a_lock_stops_events_and_no_transfer_gets_round_it(world: World) {
+    let (pairing, lead, tests) = Pairing::with_agents(&world, PairLevel::Full);
+    watch(&lead, [WatchEvent::Error]).unwrap();
+    pairing.sync();
+    pairing.laptop.call(UnlockPair::new("rack", "lead").lock(true)).unwrap();
+    tests.call(Report::new(Happening::Error)).unwrap();
+    pairing.sync();
+    assert_eq!(peek(&lead), []);
+    let moved = world.agent("locked").call(TransferSubscriptions::new().from("lead")).unwrap();
+    assert_eq!(moved.subscriptions, []);
+}
+
+fn events_do_not_crowd_mail_out_of_the_outbox(world: World) {
+    let world = world.with_limits(|limits| limits.outbox = 2);
+    let (pairing, lead, tests) = Pairing::with_agents(&world, PairLevel::Prompt);
+    watch(&lead, [WatchEvent::TurnEnd]).and(note(&lead, "rack/tests", "Go")).unwrap();
+    pairing.sync();
+    (0..3).for_each(|_| turn(&tests, "Done"));
+    note(&tests, "laptop/lead", "All three").unwrap();
 }

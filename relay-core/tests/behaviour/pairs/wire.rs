@@ -40,7 +40,8 @@ fn a_batch_that_cannot_be_read_is_refused_and_changes_nothing(world: World) {
 
 fn cursors_that_have_gone_back_are_refused(world: World) {
     let (pairing, _lead, _tests) = Pairing::with_agents(&world, PairLevel::Prompt);
-    let edits: [(&str, Edit); 3] = [
+    let edits: [(&str, Edit); 4] = [
+        ("restore from backup", |batch| batch["roster_ack"]["changes"] = json!(1_000)),
         ("restore from backup", |batch| batch["ack"] = json!(1)),
         ("restore from backup", |batch| (batch["after"], batch["through"]) = (json!(1), json!(1))),
         ("in use by another pair", |batch| batch["pair"] = json!("pair_other")),
