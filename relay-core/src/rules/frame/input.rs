@@ -60,7 +60,10 @@ impl<'a> Input<'a> {
 
     fn clean(&mut self, text: &mut String) {
         // Strip first, or a control character could split a secret and hide it.
-        text.retain(|c| !c.is_control() || matches!(c, '\t' | '\n' | '\r'));
+        // Looking at bytes is many times quicker, and most text is plain.
+        if !text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~' | b'\n')) {
+            text.retain(|c| !c.is_control() || matches!(c, '\t' | '\n' | '\r'));
+        }
         if let Some(clean) = self.host.redactor.redact(text) {
             (*text, self.redacted) = (clean, true);
         }
