@@ -57,6 +57,8 @@ struct Queue {
     /// Callers that have no answer yet, by ticket.
     waiting: BTreeMap<u64, Option<Waker>>,
     answers: BTreeMap<u64, Answer>,
+    /// Those of the waiting who have no job, and only want the batch in flight to end.
+    onlookers: Vec<u64>,
     tickets: u64,
     /// How many callers the last batch answered.
     answered: usize,
@@ -107,9 +109,7 @@ impl Lane {
                 let message = "too many calls are waiting on this workspace; try again shortly";
                 return Err(Error::new(ErrorCode::Unavailable, message));
             }
-            queue.tickets += 1;
-            let number = queue.tickets;
-            queue.waiting.insert(number, None);
+            let number = queue.next_ticket();
             queue.jobs.push_back(Job { ticket: number, call });
             (Ticket { lane: self, engine, number }, queue.jobs.len() < queue.answered)
         };
@@ -118,6 +118,28 @@ impl Lane {
             futures_lite::future::yield_now().await;
         }
         std::future::poll_fn(|context| ticket.poll(context)).await
+    }
+
+    /// Waits for the batch in flight, if there is one, and drives it as any caller would.
+    pub(super) async fn see_out(self: &Arc<Self>, engine: &Arc<Engine>) {
+        let ticket = {
+            let mut queue = lock(&self.queue);
+            if matches!(queue.driver, Driver::Idle) {
+                return;
+            }
+            let number = queue.next_ticket();
+            queue.onlookers.push(number);
+            Ticket { lane: self, engine, number }
+        };
+        let _its_callers_are_told = std::future::poll_fn(|context| ticket.poll(context)).await;
+    }
+}
+
+impl Queue {
+    fn next_ticket(&mut self) -> u64 {
+        self.tickets += 1;
+        self.waiting.insert(self.tickets, None);
+        self.tickets
     }
 }
 
@@ -199,7 +221,8 @@ fn finish(mut queue: MutexGuard<'_, Queue>, finished: Finished) {
         }
     }
     let mut answered = Vec::new();
-    for (ticket, answer) in finished.answers {
+    let onlookers = take(&mut queue.onlookers).into_iter().map(|ticket| (ticket, Ok(None)));
+    for (ticket, answer) in finished.answers.into_iter().chain(onlookers) {
         if let Some(waker) = queue.waiting.remove(&ticket) {
             queue.answers.insert(ticket, answer);
             answered.extend(waker);
@@ -219,6 +242,7 @@ impl Drop for Ticket<'_> {
             return;
         }
         queue.jobs.retain(|job| job.ticket != self.number);
+        queue.onlookers.retain(|&ticket| ticket != self.number);
         if queue.waiting.is_empty() && matches!(queue.driver, Driver::Parked(_)) {
             let abandoned = take(&mut queue.driver);
             drop(queue);

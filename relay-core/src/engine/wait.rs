@@ -99,10 +99,16 @@ impl Engine {
             let changed =
                 async { self.store.changed(&lane.workspace, seen.revision).await.map(|()| false) };
             let due = async { Ok(alarm.at(self, seen.next_timer).await) };
-            let is_due = changed.or(due).await?;
-            // The lane's own commits have rung their sleepers already.
-            if !is_due && lane.seen().is_some_and(|now| now.revision != seen.revision) {
-                return Ok(());
+            if !changed.or(due).await? {
+                // The lane's own commits ring their sleepers, but a store may tell of one before
+                // the batch that made it has heard.
+                let has_moved = || lane.seen().is_some_and(|now| now.revision != seen.revision);
+                if !has_moved() {
+                    lane.see_out(self).await;
+                }
+                if has_moved() {
+                    return Ok(());
+                }
             }
         }
         lane.submit(self, None).await.map(drop)

@@ -42,9 +42,12 @@ pub(crate) struct Script {
     /// Whether the store goes down as soon as a reply is lost.
     pub goes_down: bool,
     pub schema: Option<Schema>,
+    pub transactions: usize,
     pub commits: usize,
     pub write_locks: usize,
     pub loads: usize,
+    /// The table of each read.
+    pub reads: Vec<&'static str>,
     pub watches: usize,
     pub largest_commit: usize,
     pub stalled: bool,
@@ -76,7 +79,7 @@ impl Faulty {
         let script = &mut *self.script();
         script.faults = faults.into_iter().collect();
         (script.commits, script.write_locks, script.loads, script.watches) = (0, 0, 0, 0);
-        script.largest_commit = 0;
+        (script.transactions, script.largest_commit, script.reads) = (0, 0, Vec::new());
     }
 
     pub(crate) fn release(&self) {
@@ -157,6 +160,7 @@ impl Store for Faulty {
         if self.script().down {
             return Err(outage());
         }
+        self.script().transactions += 1;
         self.script().write_locks += usize::from(access == Access::Write);
         let inner = self.inner.begin(workspace, access).await?;
         Ok(Box::new(FaultyTransaction { store: self.clone(), workspace: workspace.clone(), inner }))
@@ -194,6 +198,7 @@ impl Transaction for FaultyTransaction {
     async fn load(&mut self, reads: &[Read]) -> Result<Vec<Vec<Row>>, StoreError> {
         let failure = self.store.change(|script| {
             script.loads += 1;
+            script.reads.extend(reads.iter().map(|read| read.table.name));
             script.failing_load.take_if(|(number, _)| *number + 1 == script.loads)
         });
         match failure {

@@ -14,6 +14,7 @@ on_every_store![
     a_handover_ends_the_old_generations_wait,
     an_idle_hour_of_waiting_commits_nothing_and_a_cancelled_wait_consumes_nothing,
     the_watch_passes_on_when_the_watching_waiter_is_dropped,
+    the_watcher_begins_no_transaction_for_its_own_relays_commit,
 ];
 
 const LONG: Duration = Duration::from_secs(2 * DAY);
@@ -139,4 +140,24 @@ fn the_watch_passes_on_when_the_watching_waiter_is_dropped(world: World) {
     store.drive(&mut second, |script| script.watches > 0);
     send_note(&a, "c", "Wake up");
     assert_eq!(finish(second).unwrap().reason, WaitReason::Message);
+}
+
+fn the_watcher_begins_no_transaction_for_its_own_relays_commit(world: World) {
+    let (world, store) = world.faulty();
+    let [a, b, _c] = world.agents(["a", "b", "c"]);
+    let mut wait = Box::pin(b.as_async().wait(LONG));
+    store.drive(&mut wait, |script| script.watches > 0);
+
+    // The watcher hears of the commit before the batch that made it does.
+    store.plan([Fault::StallsAfter]);
+    let mut send = Box::pin(a.as_async().call(Post::note("Another's").to(["c"])));
+    store.drive(&mut send, |script| script.stalled);
+    assert!(finish(futures_lite::future::poll_once(&mut wait)).is_none());
+    store.release();
+    finish(send).unwrap();
+    store.drive(&mut wait, |script| script.watches > 0);
+    assert_eq!(store.script().transactions, 1);
+
+    send_note(&a, "b", "Wake up");
+    assert_eq!(finish(wait).unwrap().reason, WaitReason::Message);
 }
