@@ -11,7 +11,7 @@ const OVERHEAD: usize = 200;
 type ScanKey = (&'static str, Key, Key, Direction, usize);
 
 #[expect(clippy::disallowed_types, reason = "it is never iterated, so its order cannot show")]
-type Points = std::collections::HashMap<Address, Option<Arc<Entry>>>;
+type Points = std::collections::HashMap<Address, Option<Arc<Entry>>, foldhash::fast::RandomState>;
 
 #[derive(Default)]
 pub(crate) struct Cache {
@@ -67,12 +67,17 @@ impl Cache {
         entries
     }
 
-    /// Follows one of our own writes. A row that was never read is not worth keeping.
+    /// Follows one of our own writes. A row that was never read is not worth keeping, and nor is one
+    /// that was only found missing: every request leaves one, and they would crowd out the rest.
     pub(super) fn write(&mut self, address: &Address, entry: Option<Arc<Entry>>, bytes: usize) {
         self.scans.remove(address.0);
-        if let Some(cached) = self.points.get_mut(address) {
-            *cached = entry;
-            self.bytes += bytes;
+        match self.points.get_mut(address) {
+            Some(cached @ Some(_)) => {
+                *cached = entry;
+                self.bytes += bytes;
+            }
+            Some(None) => drop(self.points.remove(address)),
+            None => {}
         }
     }
 }

@@ -22,6 +22,7 @@ on_every_store![
     calls_that_wait_together_commit_together_and_a_refusal_spoils_none,
     no_reply_shows_what_its_batch_failed_to_commit,
     an_idle_poll_takes_no_lock_and_loads_nothing,
+    a_send_reads_nothing_for_pairs_or_teams_that_are_not_there,
     a_backlog_of_timers_settles_in_bounded_commits_before_the_call,
     a_panicking_store_or_redactor_takes_down_only_its_own_call,
     a_panic_answers_the_others_in_its_batch,
@@ -239,6 +240,22 @@ fn an_idle_poll_takes_no_lock_and_loads_nothing(world: World) {
     }
     let script = store.script();
     assert_eq!((script.commits, script.write_locks, script.loads), (0, 0, 0));
+}
+
+fn a_send_reads_nothing_for_pairs_or_teams_that_are_not_there(world: World) {
+    let (a, b, store) = pair(&world);
+    let reads_of = |id: &str| {
+        store.plan([]);
+        a.call(Post::note("Hello").to([b.id()]).request_id(id)).unwrap();
+        let mut reads = store.script().reads.clone();
+        reads.sort_unstable();
+        reads
+    };
+    assert_eq!(
+        reads_of("cold"),
+        ["mailboxes", "mailboxes", "members", "requests", "sessions", "sessions"]
+    );
+    assert_eq!(reads_of("warm"), ["requests"]);
 }
 
 fn a_backlog_of_timers_settles_in_bounded_commits_before_the_call(world: World) {
