@@ -32,6 +32,8 @@ use crate::{
 };
 
 #[derive(Debug, Subcommand)]
+// Only the chosen subcommand's arguments are built, since every hook pays for the start.
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Connect a coding client: install the tool server and the hooks in its config
     Setup(setup::Setup),
