@@ -255,6 +255,8 @@ fn a_send_reads_nothing_for_pairs_or_teams_that_are_not_there(world: World) {
         reads_of("cold"),
         ["mailboxes", "mailboxes", "members", "requests", "sessions", "sessions"]
     );
+    // The first send created these, and a new row is cached only once it is read.
+    assert_eq!(reads_of("second"), ["mailboxes", "mailboxes", "requests"]);
     assert_eq!(reads_of("warm"), ["requests"]);
 }
 
