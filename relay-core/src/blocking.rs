@@ -126,6 +126,11 @@ impl Workspace {
 }
 
 impl Client {
+    /// See [`crate::Client::workspace_id`].
+    pub fn workspace_id(&self) -> &WorkspaceId {
+        self.0.workspace_id()
+    }
+
     /// See [`crate::Client::call`].
     pub fn call<C: Command>(&self, command: C) -> Result<C::Reply> {
         block_on(self.0.call(command))

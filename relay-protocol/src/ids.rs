@@ -179,6 +179,12 @@ impl TryFrom<String> for WorkspaceId {
     }
 }
 
+impl PartialEq<str> for WorkspaceId {
+    fn eq(&self, name: &str) -> bool {
+        self.as_str() == name
+    }
+}
+
 impl AsRef<str> for WorkspaceId {
     fn as_ref(&self) -> &str {
         &self.0

@@ -89,7 +89,7 @@ macro_rules! targets {
 
 targets! {
     &str => Session, String => Session, SessionRef => Session, SessionId => Session,
-    &SessionId => Session, Handle => Session, &Handle => Session,
+    &SessionId => Session, Handle => Session, &Handle => Session, &crate::Session => Session,
     MemberId => Member, &MemberId => Member
 }
 

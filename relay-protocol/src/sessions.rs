@@ -103,6 +103,24 @@ impl Handover {
     }
 }
 
+impl From<&Session> for Handover {
+    fn from(session: &Session) -> Self {
+        Self::new(&session.id, session.generation)
+    }
+}
+
+impl From<&Opened> for Handover {
+    fn from(opened: &Opened) -> Self {
+        Self::new(&opened.session_id, opened.generation)
+    }
+}
+
+impl From<&Session> for SessionRef {
+    fn from(session: &Session) -> Self {
+        Self::from(&session.id)
+    }
+}
+
 commands! {
     /// Opens the session of a native conversation: the one it already has, or a new one.
     ///

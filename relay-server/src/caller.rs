@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use relay_core::{
     Client, Command, Effects, EventPage, LeaseEffects, MessageId, Open, ReadEvents, Result, Secret,
-    Waited,
+    SessionClient, Waited,
     tools::{Tool, ToolOutput, ToolSet},
 };
 use serde_json::Value;
@@ -123,6 +123,12 @@ impl Caller {
 impl From<Client> for Caller {
     fn from(client: Client) -> Self {
         Self::Local(client)
+    }
+}
+
+impl From<SessionClient> for Caller {
+    fn from(session: SessionClient) -> Self {
+        Self::Local(session.into())
     }
 }
 

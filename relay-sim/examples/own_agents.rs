@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use relay_core::{Answer, Ask, Check, Client, Command, EventKind, MessageKind, Open, Result};
-use relay_sim::{ActorResult, Conditions, Failure, Node, Report, Simulation};
+use relay_sim::{ActorResult, Conditions, Failure, Node, Run, Simulation};
 
 fn attach(node: &Node, name: &str) -> Result<Client> {
     node.relay().workspace("shop")?.attach(Open::new("example", name).handle(name))
@@ -40,7 +40,7 @@ async fn expert(node: Node) -> ActorResult {
     }
 }
 
-fn simulate(seed: u64, careful: bool) -> Result<Report, Failure> {
+fn simulate(seed: u64, careful: bool) -> Result<Run, Failure> {
     let mut questions = 0;
     Simulation::new(Conditions::seeded(seed))
         .before("set-up", async |node| {
@@ -64,7 +64,7 @@ fn main() -> ActorResult {
     let (seed, failure) = (0..1_000)
         .find_map(|seed| Some((seed, simulate(seed, false).err()?)))
         .ok_or("the careless asker was never caught")?;
-    println!("{}Without a request id, under seed {seed}: {failure}", failure.report().timeline());
+    println!("{}Without a request id, under seed {seed}: {failure}", failure.run().timeline());
 
     (0..=seed.max(99)).try_for_each(|seed| simulate(seed, true).map(drop))?;
     println!("With one, that seed and the first hundred are clean.");

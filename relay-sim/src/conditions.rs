@@ -28,6 +28,9 @@ pub struct Conditions {
     pub schedule: Vec<u8>,
     /// Each fault, with the step from which it lies in wait.
     pub faults: Vec<(u32, Fault)>,
+    /// What [`seeded`](Self::seeded) was given, for a failure to name.
+    #[serde(skip)]
+    pub(crate) drawn_from: Option<u64>,
 }
 
 /// How a store keeps writers apart.
@@ -118,7 +121,15 @@ impl Conditions {
 
     /// What [`strategy`](Self::strategy) gives for this seed.
     pub fn seeded(seed: u64) -> Self {
-        tree(&Self::strategy(), seed).current()
+        Self { drawn_from: Some(seed), ..tree(&Self::strategy(), seed).current() }
+    }
+
+    /// The same faults, all due within the first `steps`. Give it about as many as a run of yours
+    /// [takes](crate::Run::steps), or most faults will come too late to strike.
+    #[must_use]
+    pub fn faults_within(mut self, steps: u32) -> Self {
+        self.faults.iter_mut().for_each(|(step, _)| *step %= steps.max(1));
+        self
     }
 
     /// One to three engines, either kind of store, up to 16 faults, and a schedule that is anywhere
@@ -139,6 +150,7 @@ impl Conditions {
             select(&[StoreKind::Optimistic, StoreKind::Optimistic, StoreKind::Locking][..]);
         (faults, schedule, engines, store_kind, any::<u64>().no_shrink()).prop_map(
             |(faults, schedule, engines, store_kind, seed)| Self {
+                drawn_from: None,
                 seed,
                 engines,
                 store_kind,

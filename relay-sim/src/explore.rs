@@ -1,6 +1,6 @@
 //! Every interleaving of a small race, depth first.
 
-use crate::{Failure, Report, Simulation, world::Candidate};
+use crate::{Failure, Run, Simulation, world::Candidate};
 
 /// What [`explore`] went through.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -52,7 +52,7 @@ pub(crate) fn explore_with<'a>(
     limit: u64,
     callers: Callers,
     build: impl Fn() -> Simulation<'a>,
-    mut check: impl FnMut(Report) -> Result<Report, Failure>,
+    mut check: impl FnMut(Run) -> Result<Run, Failure>,
 ) -> Result<Exploration, Failure> {
     let (mut path, mut explored) = (Path { callers, ..Path::default() }, Exploration::default());
     while explored.interleavings < limit && !explored.complete {

@@ -20,7 +20,7 @@
 //!
 //! for seed in 0..20 {
 //!     let mut held = false;
-//!     Simulation::new(Conditions::seeded(seed))
+//!     Simulation::new(Conditions::seeded(seed).faults_within(20))
 //!         .actor("ana", async |node| claim(node, "ana").await)
 //!         .actor("ben", async |node| claim(node, "ben").await)
 //!         .invariant("one holder", |commit| {
@@ -65,4 +65,4 @@ pub use history::{Commit, Coverage};
 pub use plan::Plan;
 #[doc(hidden)]
 pub use races::Race;
-pub use simulation::{ActorResult, Failure, Node, Report, Simulation};
+pub use simulation::{ActorResult, Failure, Node, Run, Simulation};

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::{
-    Conditions, Failure, Node, Report, Simulation,
+    Conditions, Failure, Node, Run, Simulation,
     conditions::tree,
     model::{self, Searched},
     pairs::Pairing,
@@ -92,7 +92,7 @@ impl Plan {
     }
 
     /// Runs it, and checks the invariants, linearisability and progress.
-    pub fn run(&self) -> Result<Report, Failure> {
+    pub fn run(&self) -> Result<Run, Failure> {
         if let Some(pairing) = &self.pairing {
             return pairing.run(&self.conditions, self.cramped);
         }
@@ -145,7 +145,7 @@ impl Plan {
     }
 
     /// Holds a run that kept the invariants to the model.
-    pub(crate) fn judge(&self, mut report: Report) -> Result<Report, Failure> {
+    pub(crate) fn judge(&self, mut report: Run) -> Result<Run, Failure> {
         let ops = self.agents.iter().flat_map(|script| script.before.iter().chain(&script.ops));
         let searched = (Op::are_modelled(ops) && !self.guarded)
             .then(|| model::linearise(&report.history, &self.limits()));

@@ -5,7 +5,7 @@ use std::{error::Error, fmt, pin::Pin, rc::Rc, time::Duration};
 use relay_core::{Limits, Process, Relay, Timestamp};
 
 use crate::{
-    Commit, Conditions, Coverage,
+    Commit, Conditions, Coverage, Fault,
     executor::{self, Chooser},
     history::{Death, Happening, History},
     invariants::{self, Breach},
@@ -121,17 +121,18 @@ impl<'a> Simulation<'a> {
     }
 
     /// Runs every actor to its end, then checks the invariants.
-    pub fn run(mut self) -> Result<Report, Failure> {
+    pub fn run(mut self) -> Result<Run, Failure> {
         let mut schedule = std::mem::take(&mut self.conditions.schedule).into_iter();
         self.run_with(&mut |turns| Some(usize::from(schedule.next().unwrap_or(0)) % turns.len()))
     }
 
-    pub(crate) fn run_with(mut self, chooser: Chooser<'_>) -> Result<Report, Failure> {
-        let (history, stopped) = executor::run(&self, chooser);
+    pub(crate) fn run_with(mut self, chooser: Chooser<'_>) -> Result<Run, Failure> {
+        let (mut history, stopped) = executor::run(&self, chooser);
+        history.drawn_from = self.conditions.drawn_from;
         // A broken invariant is the likelier cause of a run that stopped short, so it comes first.
         let breach = invariants::check(&history, &self.limits).err();
         let breach = breach.or_else(|| self.check_own(&history)).or(stopped.err());
-        let report = Report { coverage: Coverage::of(&history), history: Box::new(history) };
+        let report = Run { coverage: Coverage::of(&history), history: Box::new(history) };
         match breach {
             Some(breach) => Err(Failure { breach, report }),
             None => Ok(report),
@@ -207,15 +208,20 @@ impl fmt::Debug for Node {
 }
 
 /// What happened in a run.
-pub struct Report {
+pub struct Run {
     pub(crate) history: Box<History>,
     pub(crate) coverage: Coverage,
 }
 
-impl Report {
+impl Run {
     /// How many turns the scheduler granted.
     pub fn steps(&self) -> u64 {
         self.history.steps
+    }
+
+    /// The faults that struck. A short run may be over before any is due.
+    pub fn faults(&self) -> Vec<Fault> {
+        self.history.faults(0..self.history.moment()).collect()
     }
 
     /// The commits that landed, in order.
@@ -234,16 +240,16 @@ impl Report {
     }
 }
 
-impl fmt::Debug for Report {
+impl fmt::Debug for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Report").field("steps", &self.steps()).finish_non_exhaustive()
+        f.debug_struct("Run").field("steps", &self.steps()).finish_non_exhaustive()
     }
 }
 
 /// A run that broke a promise. `Display` says which; `Debug`, and so `unwrap`, adds the timeline.
 pub struct Failure {
     pub(crate) breach: Breach,
-    pub(crate) report: Report,
+    pub(crate) report: Run,
 }
 
 impl Failure {
@@ -253,7 +259,7 @@ impl Failure {
     }
 
     /// The run, as far as it got.
-    pub fn report(&self) -> &Report {
+    pub fn run(&self) -> &Run {
         &self.report
     }
 }
@@ -263,7 +269,12 @@ impl fmt::Display for Failure {
         let Breach { check, moment, problem } = &self.breach;
         let entry = self.report.history.entries.get(*moment);
         let step = entry.map_or(self.report.steps(), |entry| entry.step);
-        write!(f, "{check} broke at step {step}: {problem}")
+        write!(f, "{check} broke at step {step}: {problem}")?;
+        self.report
+            .history
+            .drawn_from
+            .iter()
+            .try_for_each(|seed| write!(f, " (Conditions::seeded({seed}))"))
     }
 }
 

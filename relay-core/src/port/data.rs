@@ -6,7 +6,7 @@ use super::{Index, Table, Timestamp, WorkspaceId};
 
 /// Names one state of a workspace. The engine draws each at random, so none comes back after a
 /// purge or a restore from backup. Only equality means anything.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Revision(pub i64);
 
 impl Revision {

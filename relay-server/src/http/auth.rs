@@ -38,7 +38,8 @@ impl Authenticate for Tokens {
     }
 }
 
-pub(super) fn bearer(headers: &HeaderMap) -> Result<&str> {
+/// The token in `Authorization: Bearer`, or `unauthenticated`.
+pub fn bearer(headers: &HeaderMap) -> Result<&str> {
     let header = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok());
     match header.and_then(|header| header.split_once(' ')) {
         Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => Ok(token),

@@ -33,7 +33,7 @@ mod waits;
 use std::{fmt, sync::Arc};
 
 pub use async_trait::async_trait;
-pub use auth::{Authenticate, Tokens};
+pub use auth::{Authenticate, Tokens, bearer};
 pub use axum;
 use axum::{
     Router,

@@ -8,7 +8,7 @@ use std::{
 
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::{
-    Request, StatusCode,
+    HeaderMap, Request, StatusCode,
     body::Bytes,
     header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue},
 };
@@ -39,6 +39,7 @@ pub(super) struct Link {
     pub base: Arc<str>,
     token: Option<Secret>,
     pub key: Option<Secret>,
+    pub headers: HeaderMap,
     pub timeout: Duration,
     pool: Arc<OnceLock<Result<Pool>>>,
 }
@@ -52,7 +53,14 @@ impl Link {
             return Err(Error::invalid("server", "takes a URL that ends in /workspaces/NAME"));
         }
         let timeout = Duration::from_secs(30);
-        Ok(Self { base: base.into(), token, key: None, timeout, pool: Arc::default() })
+        Ok(Self {
+            base: base.into(),
+            token,
+            key: None,
+            headers: HeaderMap::new(),
+            timeout,
+            pool: Arc::default(),
+        })
     }
 
     pub(super) fn trusting(&self, pem: &[u8]) -> Result<Self> {
@@ -105,8 +113,11 @@ impl Link {
     fn request(&self, path: &str, body: String) -> Result<Request<Full<Bytes>>> {
         let mut request =
             Request::post(format!("{}/{path}", self.base)).header(CONTENT_TYPE, "application/json");
-        if let Some(token) = &self.token {
+        if let Some(token) = self.token.as_ref().filter(|token| !token.expose().is_empty()) {
             request = request.header(AUTHORIZATION, secret_header("token", "Bearer ", token)?);
+        }
+        for (name, value) in &self.headers {
+            request = request.header(name, value);
         }
         if let Some(key) = &self.key {
             request = request.header(SESSION_KEY, secret_header("session_key", "", key)?);
@@ -166,7 +177,7 @@ fn pool(roots: Option<RootCertStore>) -> Result<Pool> {
     Ok(pool.pool_idle_timeout(IDLE).pool_timer(TokioTimer::new()).build(connector))
 }
 
-fn secret_header(field: &str, prefix: &str, secret: &Secret) -> Result<HeaderValue> {
+pub(super) fn secret_header(field: &str, prefix: &str, secret: &Secret) -> Result<HeaderValue> {
     let mut value = HeaderValue::try_from(format!("{prefix}{}", secret.expose()))
         .map_err(|_| Error::invalid(field, "holds a control character; copy it again"))?;
     value.set_sensitive(true);

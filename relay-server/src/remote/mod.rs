@@ -5,11 +5,12 @@ mod pair;
 
 use std::{fmt, sync::Arc, time::Duration};
 
+use hyper::header::HeaderName;
 use link::Link;
 pub use pair::HttpTransport;
 use relay_core::{
-    Command, Effects, Enrolled, Error, ErrorCode, EventPage, LeaseEffects, MessageId, Open, Poll,
-    ReadEvents, Redeem, Request, RequestId, Result, Secret, Waited,
+    Command, Effects, Enrolled, Error, ErrorCode, EventPage, LeaseEffects, MessageId, Open, Opened,
+    Poll, ReadEvents, Redeem, Request, RequestId, Result, Secret, Waited,
     tools::{Tool, ToolOutput, ToolSet},
 };
 use serde::de::DeserializeOwned;
@@ -72,6 +73,13 @@ impl Remote {
         parse(&Link::new(url, None)?.post("join", &redeem, Duration::ZERO).await?)
     }
 
+    /// Opens a session now, and returns a client for that generation of it, by its key.
+    pub async fn open(&self, open: Open) -> Result<(Self, Opened)> {
+        let opened = self.call(open.keyed(true)).await?;
+        let key = opened.session_key.as_ref().ok_or_else(|| unreadable("it has no key"))?;
+        Ok((self.with_key(key), opened))
+    }
+
     /// A client for whichever session a native conversation has. See [`relay_core::Client::attach`].
     pub fn attach(&self, conversation: Open) -> Self {
         let mut remote = Self { conversation: Some(Arc::new(conversation)), ..self.clone() };
@@ -97,6 +105,16 @@ impl Remote {
         let mut remote = self.clone();
         remote.link.timeout = timeout;
         remote
+    }
+
+    /// The same client, also sending this header, as a server's own authenticator may want. An
+    /// empty token is then not sent.
+    pub fn with_header(&self, name: &str, value: impl Into<Secret>) -> Result<Self> {
+        let name = HeaderName::try_from(name)
+            .map_err(|_| Error::invalid("name", "takes a header's name"))?;
+        let mut remote = self.clone();
+        remote.link.headers.insert(name, link::secret_header("value", "", &value.into())?);
+        Ok(remote)
     }
 
     /// The same client, trusting these PEM certificates in place of the system's.

@@ -159,3 +159,16 @@ async fn https_works_only_with_a_certificate_that_is_trusted() {
     let trusting = remote.with_roots(ours.cert.pem().as_bytes()).unwrap();
     assert_eq!(trusting.call(Identify::new()).await.unwrap().member.unwrap().name, "Ana");
 }
+
+#[tokio::test]
+async fn a_remote_opens_at_once_and_can_bring_its_own_header() {
+    let site = Site::new().await;
+    let credential = format!("Bearer {}", site.agents);
+    let agents = site.remote("").with_header("authorization", credential).unwrap();
+    let (first, opened) = agents.open(Open::new("test", "a")).await.unwrap();
+    let heir = Open::new("test", "b").handover(&opened);
+    let (second, _) = agents.open(heir).await.unwrap();
+    assert_eq!(second.call(relay_core::Check::new()).await.unwrap().session_id, opened.session_id);
+    let fenced = first.call(relay_core::Check::new()).await.unwrap_err();
+    assert_eq!(fenced.code(), relay_core::ErrorCode::StaleGeneration);
+}

@@ -21,6 +21,8 @@ pub(crate) type Moment = usize;
 #[derive(Clone, Default)]
 pub(crate) struct History {
     pub start: Timestamp,
+    /// The seed that its conditions were drawn from, if they were.
+    pub drawn_from: Option<u64>,
     pub steps: u64,
     pub entries: Vec<Entry>,
     pub commits: Vec<Commit>,

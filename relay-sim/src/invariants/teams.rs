@@ -11,7 +11,7 @@ pub(super) const INVARIANTS: &[Invariant] = &[
     ("trees_have_no_cycle", EachCommit(trees_have_no_cycle)),
     ("handles_are_unique", EachCommit(handles_are_unique)),
     ("a_head_is_in_its_group", EachCommit(a_head_is_in_its_group)),
-    ("senders_keep_to_their_rate", EachCommit(pairs_keep_to_their_rate)),
+    ("senders_keep_to_their_rate", EachCommit(senders_keep_to_their_rate)),
     ("spawns_stay_capped", EachCommit(spawns_stay_capped)),
     ("a_grant_is_used_once", EachCommit(a_grant_is_used_once)),
     ("spawning_waits_for_approval", EachCommit(spawning_waits_for_approval)),

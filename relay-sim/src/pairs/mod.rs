@@ -12,7 +12,7 @@ use proptest::{collection::vec, prelude::*};
 use relay_core::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{ActorResult, Conditions, Failure, Node, Report, Simulation, simulation::Stage};
+use crate::{ActorResult, Conditions, Failure, Node, Run, Simulation, simulation::Stage};
 
 /// The first dials the second, and each calls the other by these names.
 const RELAYS: [&str; 2] = ["laptop", "rack"];
@@ -64,7 +64,7 @@ impl Pairing {
     }
 
     /// `cramped` makes a rate guard hold entries back, and the cache keep nothing.
-    pub(crate) fn run(&self, conditions: &Conditions, cramped: bool) -> Result<Report, Failure> {
+    pub(crate) fn run(&self, conditions: &Conditions, cramped: bool) -> Result<Run, Failure> {
         let mut limits = Limits::default();
         if cramped {
             (limits.recipient_per_minute, limits.cache_bytes) = (2, 0);

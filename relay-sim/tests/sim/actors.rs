@@ -123,3 +123,24 @@ fn exploring_says_when_its_limit_cut_it_short() {
     let explored = explored.unwrap();
     assert_eq!((explored.interleavings, explored.complete), (3, false));
 }
+
+#[test]
+fn faults_can_be_brought_within_a_short_run_and_a_failure_names_its_seed() {
+    let careless = |conditions| {
+        let open = async |node: relay_sim::Node| {
+            Ok(node.relay().workspace("shop")?.open(Open::new("test", "a")).await.map(drop)?)
+        };
+        Simulation::new(conditions).actor("a", open).run()
+    };
+    let failing = |steps| {
+        let run = move |seed| {
+            Some((seed, careless(Conditions::seeded(seed).faults_within(steps)).err()?))
+        };
+        (0..40).filter_map(run).collect::<Vec<_>>()
+    };
+    let (near, far) = (failing(3), failing(u32::MAX));
+    assert!(near.len() > far.len());
+    let (seed, failure) = &near[0];
+    assert!(failure.to_string().ends_with(&format!("(Conditions::seeded({seed}))")));
+    assert!(!failure.run().faults().is_empty());
+}

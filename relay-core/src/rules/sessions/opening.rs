@@ -182,6 +182,10 @@ async fn start(tx: &mut Tx<'_>, actor: &Actor, open: &Open) -> Result<(SessionRe
     if let Some(name) = chosen.or(open.handle.as_ref().map(Handle::as_str))
         && let Some(holder) = by_handle(tx, name).await?
     {
+        if !holder.is_agent() {
+            let message = format!("{} is a person's own handle; pick another name", holder.handle);
+            return Err(Error::new(ErrorCode::Conflict, message));
+        }
         let may_replace = actor.trusted && !open.insert_only && holder.member == member;
         let replaced =
             if may_replace { generations::replace(tx, holder, open).await? } else { None };

@@ -93,7 +93,7 @@ fn replay(file: Option<&Path>, seed: u64) -> Outcome {
     let (run, mut out) = (plan.run(), io::stdout().lock());
     match &run {
         Ok(report) => writeln!(out, "{}every check held", report.timeline())?,
-        Err(failure) => writeln!(out, "{}{failure}", failure.report().timeline())?,
+        Err(failure) => writeln!(out, "{}{failure}", failure.run().timeline())?,
     }
     Ok(run.is_ok())
 }
