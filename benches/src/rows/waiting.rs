@@ -37,15 +37,22 @@ fn crowd(team: &Workspace, count: usize) -> Result<Vec<SessionClient>> {
 struct Waiters(JoinSet<()>);
 
 impl Waiters {
-    fn start(site: &Site, sessions: &[SessionClient]) -> Self {
+    fn start(site: &Site, sessions: &[SessionClient]) -> Result<Self> {
         let mut tasks = JoinSet::new();
         for session in sessions {
             let client = session.as_async().clone();
             tasks.spawn_on(async move { drop(client.wait(PATIENCE).await) }, site.runtime.handle());
         }
-        // Each first takes a look at its inbox, which is not part of waiting.
-        thread::sleep(site.scaled(Duration::from_millis(500), Duration::ZERO));
-        Self(tasks)
+        // Each first takes a look at its inbox, which is not part of waiting. Waiters that are
+        // still busy after ten seconds are measured as they are.
+        for _ in 0..site.scaled(20, 0) {
+            let cpu = ProcessTime::try_now()?;
+            thread::sleep(Duration::from_millis(500));
+            if cpu.try_elapsed()? < Duration::from_millis(10) {
+                break;
+            }
+        }
+        Ok(Self(tasks))
     }
 
     fn finish(mut self) -> Result {
@@ -60,7 +67,7 @@ fn beside_waiters<S: Store>(site: &Site, store: impl Fn() -> Result<S>) -> Resul
         Ok((crowd(&team, site.scaled(1_000, 10))?, Caller::open(&team, "agent", 1)?))
     };
     let ((sessions, watched), (_, alone)) = (open()?, open()?);
-    let waiters = Waiters::start(site, &sessions);
+    let waiters = Waiters::start(site, &sessions)?;
     let times =
         times(site, [&mut |end| in_threads(&watched, end), &mut |end| in_threads(&alone, end)])?;
     waiters.finish().map(|()| times)
@@ -91,7 +98,7 @@ pub(super) fn idle_cpu(site: &Site) -> Figures {
         let team = workspace_at(store, &PostgresOptions::new())?;
         let sessions = crowd(&team, site.scaled(1_000, 10))?;
         let cost = |(suffix, who, sessions)| {
-            let waiters = Waiters::start(site, sessions);
+            let waiters = Waiters::start(site, sessions)?;
             let (wall, cpu) = (Instant::now(), ProcessTime::try_now()?);
             thread::sleep(Duration::from_millis(site.scaled(1_000, 20)));
             let share = cpu.try_elapsed()?.as_secs_f64() / wall.elapsed().as_secs_f64();
