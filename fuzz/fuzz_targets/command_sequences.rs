@@ -27,7 +27,7 @@ fn graft(plan: &mut Value, [kind, donor, from, to]: [u8; 4]) -> Option<()> {
         }
         _ => {
             let op = nth(&nth(&donor["agents"], from / 16)?["ops"], from % 16)?;
-            (&mut plan["agents"][usize::from(kind / 8) % agents]["ops"], op)
+            (&mut plan["agents"][usize::from(kind / 8).checked_rem(agents)?]["ops"], op)
         }
     };
     let list = list.as_array_mut()?;

@@ -58,7 +58,7 @@ fn run(mut input: Unstructured<'_>) -> Result<()> {
         let tool = input.choose(&tools)?;
         let arguments = arguments(&mut input, tool, &fixture.known)?;
         if let Err(error) =
-            input.choose(&clients)?.call_tool(tool.name, arguments.into()).into_result()
+            input.choose(&clients)?.call_tool(&tool.name, arguments.into()).into_result()
         {
             assert_ne!(error.code(), relay_core::ErrorCode::Corrupt, "{error}");
             assert!(!json!(error).to_string().contains(fixture.key.expose()), "{error}");
