@@ -204,6 +204,9 @@ impl fmt::Display for Plan {
         let Self { cramped, eager, careless, approvals, guarded, .. } = self;
         write!(f, "  \"cramped\": {cramped}, \"eager\": {eager}, \"careless\": {careless}, ")?;
         writeln!(f, "\"approvals\": {approvals}, \"guarded\": {guarded},")?;
+        if let Some(pairing) = &self.pairing {
+            writeln!(f, "  \"pairing\": {},", json!(pairing))?;
+        }
         write!(f, "  \"agents\": [{}\n  ]\n}}", agents.join(","))
     }
 }

@@ -126,7 +126,9 @@ fn events_tell_the_truth(scene: &Scene<'_>) -> Verdict {
         scene.table("sessions").collect()
     };
     let held = scene.commit.head["ledger"]["phase"]["provisional"]["held"].as_array();
-    for session in sessions.into_iter().filter(|session| session["kind"] == "agent") {
+    // A paired relay's sessions have a slash in their ids, and their events stay on that relay.
+    let own = |session: &&Value| session["kind"] == "agent" && !session.text("id").contains('/');
+    for session in sessions.into_iter().filter(own) {
         let events = scene.table("events").chain(held.into_iter().flatten());
         let told =
             events.filter(|event| event["session_id"] == session["id"]).fold(Value::Null, learn);

@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// The most states that one search visits.
-const BUDGET: u32 = 200_000;
+const BUDGET: u32 = 20_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Searched {
