@@ -42,7 +42,7 @@ def prepare_relay(relay: str) -> Program:
     config = Path.home() / ".config/relay/config.toml"
     config.parent.mkdir(parents=True)
     # The guards would refuse this flood, and hcom has none.
-    config.write_text("[limits]\npair_per_minute = 0\npair_per_hour = 0\npending = 1_000_000\n")
+    config.write_text("[limits]\nrecipient_per_minute = 0\nrecipient_per_hour = 0\npending_messages = 1_000_000\n")
     hook = [relay, "hook", "codex"]
 
     def event(name: str, thread: str) -> bytes:

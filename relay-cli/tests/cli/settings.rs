@@ -50,7 +50,7 @@ fn a_mistake_in_the_config_is_named_by_its_line_without_showing_it() {
     let machine = Machine::new();
     for (text, explanation) in [
         ("\n[limits]\nmesage_chars = 1", "line 3: unknown field `mesage_chars`"),
-        ("[limits]\npending = -1", "line 2: invalid value"),
+        ("[limits]\npending_messages = -1", "line 2: invalid value"),
         ("name = 'a'\nworkspace = 'a b'", "line 2: invalid: workspace takes"),
         ("\n\nstore = postgres://me:hunter2@db", "line 3"),
     ] {
