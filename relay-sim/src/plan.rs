@@ -17,7 +17,7 @@ use crate::{
     model::{self, Searched},
     pairs::Pairing,
     simulation::Stage,
-    workload::{Agent, Memory, Op, Opening, Theme},
+    workload::{Agent, Memory, Op, Opening, TeamOp, Theme},
 };
 
 const MAX_AGENTS: usize = 8;
@@ -100,10 +100,19 @@ impl Plan {
         self.judge(self.simulation(&memory, true).run()?)
     }
 
+    fn ops(&self) -> impl Iterator<Item = &Op> + Clone {
+        self.agents.iter().flat_map(|script| script.before.iter().chain(&script.ops))
+    }
+
     pub(crate) fn limits(&self) -> Limits {
         let mut limits = Limits::default();
         (limits.approvals, limits.working_spawns) = (self.approvals, 2);
         limits.recipient_per_hour = if self.guarded { 2 } else { 0 };
+        if self.ops().any(|op| *op == Op::Team(TeamOp::Spawn)) {
+            // An offline worker gives up its creator's slot, and the model knows no presence.
+            let a_year = 365 * 86_400;
+            (limits.offline_seconds, limits.offline_without_process_seconds) = (a_year, a_year);
+        }
         if self.cramped {
             (limits.pending_messages, limits.inbox_messages, limits.active_tasks) = (3, 2, 1);
             (limits.batch, limits.attempts, limits.cache_bytes) = (2, 3, 0);
@@ -146,8 +155,7 @@ impl Plan {
 
     /// Holds a run that kept the invariants to the model.
     pub(crate) fn judge(&self, mut report: Run) -> Result<Run, Failure> {
-        let ops = self.agents.iter().flat_map(|script| script.before.iter().chain(&script.ops));
-        let searched = (Op::are_modelled(ops) && !self.guarded)
+        let searched = (Op::are_modelled(self.ops()) && !self.guarded)
             .then(|| model::linearise(&report.history, &self.limits()));
         report.coverage.mark(match searched {
             Some(Ok(Searched::Linearisable)) => "model: linearisable",

@@ -50,6 +50,14 @@ fn a_seed_gives_the_same_trace_twice_and_again_from_its_saved_plan() {
 }
 
 #[test]
+fn the_model_follows_a_spawn_beside_a_worker_that_has_long_been_silent() {
+    for seed in [2_869, 4_004, 50_298, 62_731] {
+        let run = Plan::seeded(seed).run();
+        assert!(run.is_ok(), "seed {seed}: {}", run.unwrap_err());
+    }
+}
+
+#[test]
 fn a_plan_shrinks_to_the_few_ops_and_the_one_fault_that_matter() {
     let has_barrier = |plan: &Plan| {
         plan.run().unwrap().coverage().iter().any(|(state, _)| state == "engine: a barrier")
