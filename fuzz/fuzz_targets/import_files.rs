@@ -59,7 +59,7 @@ fn run(mut input: Unstructured<'_>) -> Result<()> {
                 matches!(error.code(), ErrorCode::Invalid | ErrorCode::IncompatibleStore),
                 "{error}"
             );
-            assert_eq!(block_on(relay.as_async().workspaces(None, 10)).unwrap(), []);
+            assert!(block_on(relay.as_async().workspaces(None, 10)).unwrap().is_empty());
         }
     }
     Ok(())
