@@ -6,6 +6,7 @@ on_every_store![
     a_spawned_agent_joins_once_and_finds_its_place_and_prompt,
     spawning_is_off_until_the_owner_turns_it_on,
     a_creator_has_at_most_four_at_work,
+    a_worker_that_has_gone_offline_holds_no_slot,
     a_launch_that_fails_never_joins_or_exits_is_reported_once,
     a_model_outside_the_catalog_fails_before_anything_is_made,
     an_update_is_all_or_nothing_and_lists_what_changed,
@@ -82,6 +83,17 @@ fn a_creator_has_at_most_four_at_work(world: World) {
     second.call(Report::new(Happening::TurnEnded)).unwrap();
     lead.call(Prompt::new(worker.id(), "More")).unwrap();
     assert_eq!(code(lead.call(Prompt::new(second.id(), "More"))), ErrorCode::Limit);
+}
+
+fn a_worker_that_has_gone_offline_holds_no_slot(world: World) {
+    let world = world.with_limits(|limits| limits.working_spawns = 1);
+    let lead = lead(&world);
+    lead.call(Spawn::new("Go")).unwrap();
+    launch(&world, "w");
+    world.advance(30 * 60 - 1);
+    assert_eq!(code(lead.call(Spawn::new("Go"))), ErrorCode::Limit);
+    world.advance(1);
+    lead.call(Spawn::new("Go")).unwrap();
 }
 
 fn a_launch_that_fails_never_joins_or_exits_is_reported_once(world: World) {
