@@ -15,26 +15,16 @@ use relay_harness::{
     Harness, Home,
     activity::{Activity, Monitor, Presence, Query, Turn},
 };
-use serde::Deserialize;
 
-use super::settings::Parsed;
 use crate::{
     checkout::Checkout,
+    config::serve::{ActivitySources, Parsed},
     context::Context,
     failure::{Failure, Outcome},
     store::resolve,
 };
 
 const POLL: Duration = Duration::from_secs(1);
-
-/// The config's `[serve.activity]` table.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Sources {
-    homes: Vec<Parsed<Home>>,
-    /// Whose sessions belong in the workspace. The default is where the server started.
-    folders: Option<Vec<String>>,
-}
 
 type Key = (Harness, String);
 
@@ -57,7 +47,7 @@ impl Feed {
     /// Checks the settings, and returns what runs the feed for ever.
     pub(super) fn start(
         context: &Context,
-        sources: &Sources,
+        sources: &ActivitySources,
         workspace: Workspace,
     ) -> Outcome<impl Future<Output = ()> + use<>> {
         let base = &context.config.folder;

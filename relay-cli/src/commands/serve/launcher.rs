@@ -22,8 +22,8 @@ use tokio::{
     time::sleep,
 };
 
-use super::recipes::{Recipes, working_folder};
 use crate::{
+    config::recipes::{Recipes, working_folder},
     context::Context,
     failure::{Failure, Outcome},
     store::{make_private_folder, resolve},

@@ -3,8 +3,6 @@
 mod activity;
 mod dialler;
 mod launcher;
-mod recipes;
-mod settings;
 
 use std::{env, io, time::Duration};
 
@@ -14,12 +12,12 @@ use launcher::Launcher;
 use relay_core::{AnnounceRestart, Relay};
 use relay_server::http::Server;
 use serde_json::json;
-pub(crate) use settings::Settings;
 use tokio::net::TcpListener;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 
 use crate::{
+    config::serve::ServeConfig,
     context::Context,
     failure::{Failure, Outcome},
 };
@@ -55,7 +53,7 @@ impl Serve {
 
 async fn serve(
     context: &Context,
-    settings: &Settings,
+    settings: &ServeConfig,
     relay: Relay,
     restarted_by: Option<String>,
 ) -> Outcome {
@@ -93,7 +91,7 @@ async fn serve(
     Ok(())
 }
 
-fn announce(context: &Context, settings: &Settings, listener: &TcpListener) -> Outcome {
+fn announce(context: &Context, settings: &ServeConfig, listener: &TcpListener) -> Outcome {
     let address = listener.local_addr()?;
     let url = format!("http://{address}");
     let base = settings.public_url.as_deref().unwrap_or(&url).trim_end_matches('/');

@@ -1,5 +1,8 @@
 //! The TOML config.
 
+pub(crate) mod recipes;
+pub(crate) mod serve;
+
 use std::{
     fs,
     io::{self, Read},
@@ -27,7 +30,7 @@ pub(crate) struct Config {
     /// What the owner of a new workspace is called.
     pub name: Option<String>,
     pub limits: Limits,
-    pub serve: crate::commands::serve::Settings,
+    pub serve: serve::ServeConfig,
     pub policy: Policy,
     pub wake: Wake,
 }

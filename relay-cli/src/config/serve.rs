@@ -3,15 +3,16 @@
 use std::{fmt::Display, str::FromStr};
 
 use relay_core::{Relay, tools::ToolSet};
+use relay_harness::Home;
 use relay_server::http::{HttpLimits, Server, ServerBuilder};
 use serde::{Deserialize, Deserializer, de::Error};
 
-use super::{activity::Sources, recipes::Recipes};
+use super::recipes::Recipes;
 use crate::failure::Outcome;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Settings {
+pub(crate) struct ServeConfig {
     pub listen: Option<String>,
     pub public_url: Option<String>,
     pub allowed_hosts: Vec<String>,
@@ -19,12 +20,12 @@ pub(crate) struct Settings {
     tools: Option<Vec<Parsed<ToolSet>>>,
     metrics: Option<bool>,
     limits: HttpLimits,
-    pub(super) activity: Option<Sources>,
-    pub(super) launch: Option<Recipes>,
+    pub activity: Option<ActivitySources>,
+    pub launch: Option<Recipes>,
 }
 
-impl Settings {
-    pub(super) fn server(&self, relay: Relay) -> Outcome<Server> {
+impl ServeConfig {
+    pub(crate) fn server(&self, relay: Relay) -> Outcome<Server> {
         let mut server = Server::builder(relay).limits(self.limits.clone());
         if let Some(url) = &self.public_url {
             server = server.public_url(url);
@@ -40,9 +41,18 @@ impl Settings {
     }
 }
 
+/// The `[serve.activity]` table.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ActivitySources {
+    pub homes: Vec<Parsed<Home>>,
+    /// Whose sessions belong in the workspace. The default is where the server started.
+    pub folders: Option<Vec<String>>,
+}
+
 /// Text that is parsed as the file is read, so that an error gets its line.
 #[derive(Clone, Debug)]
-pub(super) struct Parsed<T>(pub T);
+pub(crate) struct Parsed<T>(pub T);
 
 impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Parsed<T> {
     fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {

@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Recipes {
+pub(crate) struct Recipes {
     /// Where sessions start. The default is where the server did.
     pub folder: Option<String>,
     /// Where each session's output is kept. Without it, the output is dropped.
@@ -66,7 +66,7 @@ impl TryFrom<Vec<Words>> for CommandLine {
 }
 
 impl Recipes {
-    pub(super) fn catalog(&self) -> Vec<Provider> {
+    pub(crate) fn catalog(&self) -> Vec<Provider> {
         let describe = |(name, recipe): (&String, &Recipe)| {
             let mut provider = Provider::new(name, &recipe.models);
             provider.usage.clone_from(&recipe.usage);
@@ -76,7 +76,7 @@ impl Recipes {
     }
 
     /// The program and its arguments, or what to tell the creator.
-    pub(super) fn command(
+    pub(crate) fn command(
         &self,
         harness: &str,
         profile: &Profile,
@@ -108,7 +108,7 @@ impl Recipes {
 }
 
 /// The folder to start in. `root` is canonical, and links are followed before the check.
-pub(super) fn working_folder(root: &Path, chosen: Option<&str>) -> Result<PathBuf, String> {
+pub(crate) fn working_folder(root: &Path, chosen: Option<&str>) -> Result<PathBuf, String> {
     let folder = root.join(chosen.unwrap_or_default()).canonicalize().ok();
     let folder = folder.filter(|folder| folder.starts_with(root) && folder.is_dir());
     folder.ok_or_else(|| format!("cwd takes a folder inside {}", root.display()))
