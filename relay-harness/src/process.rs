@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
+use procfs_core::{FromRead, process::Stat};
+
 use crate::file::{Identity, Stamp};
 use crate::{Time, Unreadable};
 
@@ -22,7 +24,7 @@ pub(crate) struct Process {
 impl Process {
     /// `None` for a process that has ended, even if its parent has not yet collected it.
     pub(crate) fn live(pid: u32) -> Option<Self> {
-        Self::parse(&String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/stat")).ok()?))
+        Self::parse(&fs::read(format!("/proc/{pid}/stat")).ok()?)
     }
 
     /// Up to two seconds early, never late.
@@ -33,13 +35,12 @@ impl Process {
         Time::from_timestamp(booted + self.started / TICKS_PER_SECOND, 0)
     }
 
-    fn parse(stat: &str) -> Option<Self> {
-        // The program's name comes first, in brackets, and may itself hold brackets and spaces.
-        let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
-        if matches!(fields.next()?, "Z" | "X") {
+    fn parse(bytes: &[u8]) -> Option<Self> {
+        let stat = Stat::from_read(bytes).ok()?;
+        if matches!(stat.state, 'Z' | 'X') {
             return None;
         }
-        Some(Self { parent: fields.next()?.parse().ok()?, started: fields.nth(17)?.parse().ok()? })
+        Some(Self { parent: stat.ppid.try_into().ok()?, started: stat.starttime.try_into().ok()? })
     }
 }
 
@@ -115,9 +116,10 @@ mod tests {
 
     #[test]
     fn a_programs_name_cannot_shift_the_fields_after_it() {
-        let stat = "7 (a) Z (b) S 3 7 7 0 -1 0 0 0 0 0 0 0 0 0 20 0 1 0 987654 0 0";
-        assert_eq!(Process::parse(stat), Some(Process { parent: 3, started: 987_654 }));
-        assert_eq!(Process::parse(&stat.replace(") S", ") Z")), None);
+        let rest = " 0".repeat(30);
+        let stat = format!("7 (a) Z (b) S 3 7 7 0 -1 0 0 0 0 0 0 0 0 0 20 0 1 0 987654{rest}");
+        assert_eq!(Process::parse(stat.as_bytes()), Some(Process { parent: 3, started: 987_654 }));
+        assert_eq!(Process::parse(stat.replace(") S", ") Z").as_bytes()), None);
     }
 
     #[test]

@@ -60,17 +60,13 @@ pub(crate) fn has_argument(process: &Process, wanted: &[&str]) -> bool {
 mod system {
     use std::{fs, path::PathBuf};
 
+    use procfs_core::{FromRead, process::Stat};
+
     use super::Entry;
 
-    fn read(pid: u32, file: &str) -> Option<String> {
-        Some(String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/{file}")).ok()?).into_owned())
-    }
-
     pub(super) fn entry(pid: u32) -> Option<Entry> {
-        // The name stands in brackets, and may itself hold brackets and spaces.
-        let stat = read(pid, "stat")?;
-        let (name, rest) = stat.split_once('(')?.1.rsplit_once(')')?;
-        Some(Entry { name: name.to_owned(), parent: rest.split_whitespace().nth(1)?.parse().ok()? })
+        let stat = Stat::from_file(format!("/proc/{pid}/stat")).ok()?;
+        Some(Entry { name: stat.comm, parent: stat.ppid.try_into().ok()? })
     }
 
     pub(super) fn program(pid: u32) -> Option<PathBuf> {
@@ -78,7 +74,8 @@ mod system {
     }
 
     pub(super) fn arguments(pid: u32) -> Vec<String> {
-        read(pid, "cmdline").unwrap_or_default().split('\0').map(str::to_owned).collect()
+        let line = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+        String::from_utf8_lossy(&line).split('\0').map(str::to_owned).collect()
     }
 }
 

@@ -75,6 +75,8 @@ enum Sighting {
 mod system {
     use std::{fs, io::ErrorKind, os::unix::fs::MetadataExt};
 
+    use procfs_core::{FromRead, process::Stat};
+
     use super::Sighting;
 
     pub(super) fn namespace() -> Option<u64> {
@@ -83,7 +85,11 @@ mod system {
 
     pub(super) fn look(pid: u32) -> Sighting {
         match fs::read(format!("/proc/{pid}/stat")) {
-            Ok(stat) => parse(&String::from_utf8_lossy(&stat)).unwrap_or(Sighting::Hidden),
+            Ok(bytes) => match Stat::from_read(bytes.as_slice()) {
+                Ok(Stat { state: 'Z' | 'X', .. }) => Sighting::Gone,
+                Ok(stat) => Sighting::Running { start_time: stat.starttime },
+                Err(_) => Sighting::Hidden,
+            },
             // A missing entry proves nothing where /proc hides processes, as it then does pid 1.
             Err(error) if error.kind() == ErrorKind::NotFound => match fs::exists("/proc/1/stat") {
                 Ok(true) => Sighting::Gone,
@@ -91,15 +97,6 @@ mod system {
             },
             Err(_) => Sighting::Hidden,
         }
-    }
-
-    fn parse(stat: &str) -> Option<Sighting> {
-        // The command's name may hold spaces and brackets, so count fields from its end.
-        let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
-        if matches!(fields.next()?, "Z" | "X") {
-            return Some(Sighting::Gone);
-        }
-        Some(Sighting::Running { start_time: fields.nth(18)?.parse().ok()? })
     }
 }
 
