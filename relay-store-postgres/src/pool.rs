@@ -1,7 +1,14 @@
 //! Connections, and what becomes of one whose user goes away.
 //!
-//! sqlx's pool pings each connection as it comes back, and hides a refused connection behind a
-//! timeout. So for a URL we keep a plain stack, and find a dead connection by using it.
+//! A host's `PgPool` is used as it is. For a URL we keep a plain stack of connections, and find a
+//! dead one by using it, because no option of sqlx 0.9's pool turns off either of these:
+//!
+//! - It pings every connection that comes back (`Floating::return_to_pool`), whatever
+//!   `test_before_acquire` says. That adds a round trip to each transaction, and the next one must
+//!   wait for the ping or take another connection. `tests/postgres/plans.rs` counts round trips.
+//! - It retries a refused connection, and a server that is starting or full, until
+//!   `acquire_timeout`, and then reports only `PoolTimedOut` (`PoolInner::connect`). A mistyped port
+//!   would cost the whole timeout, and the error would not name the cause.
 
 use std::{
     fmt,
