@@ -202,17 +202,19 @@ impl Script {
 impl fmt::Display for Plan {
     /// JSON with one op to a line.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Every field is named, so that a new one cannot be left out of a saved plan.
+        let Self { conditions, cramped, eager, careless, approvals, guarded, agents, pairing } =
+            self;
         let script = |Script { engine, before, ops }: &Script| {
             let ops: Vec<_> = ops.iter().map(|op| format!("\n      {}", json!(op))).collect();
             let (before, ops) = (json!(before), ops.join(","));
             format!("\n    {{\"engine\": {engine}, \"before\": {before}, \"ops\": [{ops}\n    ]}}")
         };
-        let agents: Vec<_> = self.agents.iter().map(script).collect();
-        writeln!(f, "{{\n  \"conditions\": {},", json!(self.conditions))?;
-        let Self { cramped, eager, careless, approvals, guarded, .. } = self;
+        let agents: Vec<_> = agents.iter().map(script).collect();
+        writeln!(f, "{{\n  \"conditions\": {},", json!(conditions))?;
         write!(f, "  \"cramped\": {cramped}, \"eager\": {eager}, \"careless\": {careless}, ")?;
         writeln!(f, "\"approvals\": {approvals}, \"guarded\": {guarded},")?;
-        if let Some(pairing) = &self.pairing {
+        if let Some(pairing) = pairing {
             writeln!(f, "  \"pairing\": {},", json!(pairing))?;
         }
         write!(f, "  \"agents\": [{}\n  ]\n}}", agents.join(","))
