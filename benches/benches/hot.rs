@@ -20,8 +20,11 @@ const PROSE: &str = "I moved the login handler into auth/session.rs and kept the
 fn team(others: usize) -> (Workspace, SessionClient, SessionClient) {
     let team = Relay::new(MemoryStore::new()).workspace("shop").unwrap();
     let open = |name: &str| team.open(Open::new("benchmark", name).focus(PROSE)).unwrap();
-    (0..others).for_each(|nth| drop(open(&format!("other-{nth}"))));
-    let (sender, reader) = (open("sender"), open("reader"));
+    for nth in 0..others {
+        drop(open(&format!("other-{nth}")));
+    }
+    let sender = open("sender");
+    let reader = open("reader");
     (team, sender, reader)
 }
 
@@ -54,7 +57,9 @@ fn calls(criterion: &mut Criterion) {
     });
 
     let (_, sender, reader) = team(100);
-    (0..10).for_each(|nth| send(&sender, &reader, nth));
+    for nth in 0..10 {
+        send(&sender, &reader, nth);
+    }
     criterion.bench_function("call/retried send", |b| b.iter(|| send(&sender, &reader, 0)));
     for (name, session) in [("call/empty check", &sender), ("call/check of 10", &reader)] {
         criterion.bench_function(name, |b| b.iter(|| session.call(Check::new()).unwrap()));

@@ -54,7 +54,9 @@ impl Figure {
 
 impl Ratio {
     pub(crate) fn new(name: &str, what: &str, unit: &str, ours: Spread, against: Spread) -> Self {
-        let (name, what, unit) = (name.into(), what.into(), unit.into());
+        let name = name.into();
+        let what = what.into();
+        let unit = unit.into();
         Self { name, ratio: ours.median / against.median, target: None, what, unit, ours, against }
     }
 
@@ -114,7 +116,9 @@ pub(crate) fn rounded(value: f64) -> String {
         ..100.0 => format!("{value:.1}"),
         _ => {
             let mut digits = format!("{value:.0}");
-            (1..digits.len()).rev().skip(2).step_by(3).for_each(|at| digits.insert(at, ','));
+            for at in (1..digits.len()).rev().skip(2).step_by(3) {
+                digits.insert(at, ',');
+            }
             digits
         }
     }

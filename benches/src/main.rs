@@ -59,7 +59,8 @@ fn usage() -> String {
 }
 
 fn parse() -> Result<Options> {
-    let (mut options, mut parser) = (Options::default(), lexopt::Parser::from_env());
+    let mut options = Options::default();
+    let mut parser = lexopt::Parser::from_env();
     while let Some(argument) = parser.next()? {
         match argument {
             Long("json") => options.json = true,

@@ -12,7 +12,9 @@ const END: &str = "<!-- /measured -->";
 
 /// Markdown, which is readable in a terminal too.
 pub(crate) fn tables(figures: &[Figure]) -> String {
-    let (mut ratios, mut amounts, mut parts) = (Vec::new(), Vec::new(), Vec::new());
+    let mut ratios = Vec::new();
+    let mut amounts = Vec::new();
+    let mut parts = Vec::new();
     for figure in figures {
         match figure {
             Figure::Ratio(ratio) => ratios.push(ratio_line(ratio)),

@@ -114,7 +114,8 @@ pub(crate) fn together<T>(
             if let Some(call) = slot
                 && let std::task::Poll::Ready(outcome) = call.as_mut().poll(context)
             {
-                (*slot, *reply) = (None, Some(outcome));
+                *slot = None;
+                *reply = Some(outcome);
             }
         }
         if calls.iter().all(Option::is_none) { ().into() } else { std::task::Poll::Pending }

@@ -59,9 +59,10 @@ impl Drop for Worker {
 
 /// The workspace in a SQLite file, or at a PostgreSQL URL.
 pub(crate) fn workspace_at(store: &str, options: &PostgresOptions) -> Result<Workspace> {
-    team::workspace(match store.starts_with("postgres") {
-        true => team::builder(options.open(store)?),
-        false => team::builder(SqliteStore::open(store)?),
+    team::workspace(if store.starts_with("postgres") {
+        team::builder(options.open(store)?)
+    } else {
+        team::builder(SqliteStore::open(store)?)
     })
 }
 

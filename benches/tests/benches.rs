@@ -41,7 +41,8 @@ fn a_quick_run_measures_every_target_and_rewrites_only_its_part_of_the_page() {
     assert_eq!(rows.iter().map(|row| &row["name"]).collect::<Vec<_>>(), expected);
     assert!(rows.iter().all(|row| row["ratio"].as_f64() > Some(0.0)), "{rows:?}");
 
-    let (page, chart) = (read("performance.md"), read("performance.svg"));
+    let page = read("performance.md");
+    let chart = read("performance.svg");
     assert!(page.starts_with("Before\n") && page.ends_with("After\n") && !page.contains("Stale"));
     assert!(expected.iter().all(|name| page.contains(name) && chart.contains(name)));
     assert!(benches().args(["--redraw", "--docs"]).arg(docs.path()).status().unwrap().success());

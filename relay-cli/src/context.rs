@@ -173,7 +173,8 @@ impl Context {
             let token = token.ok_or_else(|| no_token("RELAY_PERSON_TOKEN", "person_token_file"))?;
             return Link::new(Remote::new(url, token)?);
         }
-        let (workspace, owner) = (self.workspace()?, MemberId::owner());
+        let workspace = self.workspace()?;
+        let owner = MemberId::owner();
         let person = if at_terminal() {
             workspace.person(owner)
         } else {

@@ -70,7 +70,10 @@ impl Output {
 
     /// Prints what a peer wrote behind a bar, so that none of its lines can pass for a heading.
     pub(crate) fn quoted(&self, tone: Tone, text: &str) -> Outcome {
-        text.lines().try_for_each(|line| self.spans(&[(Tone::Faint, "  │ "), (tone, line)]))
+        for line in text.lines() {
+            self.spans(&[(Tone::Faint, "  │ "), (tone, line)])?;
+        }
+        Ok(())
     }
 
     /// Prints a table, or `if_empty` as a remark.

@@ -27,7 +27,8 @@ impl Retry {
         context: &Context,
         command: impl Fn(&str) -> C,
     ) -> Outcome<C::Reply> {
-        let (person, id) = (context.person()?, self.request_id.unwrap_or_else(random_id));
+        let person = context.person()?;
+        let id = self.request_id.unwrap_or_else(random_id);
         Ok(persist(&id, || person.call(command(&id)))?)
     }
 }

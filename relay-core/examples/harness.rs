@@ -19,7 +19,8 @@ fn main() -> Result<()> {
     // With `SqliteStore::open(path)?` here, agents in other processes could take part.
     let team = Relay::new(MemoryStore::new()).workspace("shop")?;
     let agent = team.open(Open::new("my-harness", "conversation-1").handle("schema"))?;
-    let (instructions, tools) = (tools::INSTRUCTIONS, agent.tools());
+    let instructions = tools::INSTRUCTIONS;
+    let tools = agent.tools();
     println!(
         "The model gets {} bytes of instructions and {} tools.",
         instructions.len(),
@@ -42,11 +43,9 @@ fn main() -> Result<()> {
     agent.call(Leave::new())?;
 
     if let Ok(checked) = peer.join() {
-        checked?
-            .inbox
-            .messages
-            .iter()
-            .for_each(|answer| println!("\nThe peer reads: {}", answer.text));
+        for answer in checked?.inbox.messages.iter() {
+            println!("\nThe peer reads: {}", answer.text);
+        }
     }
     Ok(())
 }

@@ -38,7 +38,8 @@ pub struct Client {
 
 impl Client {
     pub(crate) fn new(relay: Relay, workspace: WorkspaceId, who: Who) -> Self {
-        let (seat, tool_sets) = (Arc::new(Mutex::new(Seat::None)), ToolSet::DEFAULT.into());
+        let seat = Arc::new(Mutex::new(Seat::None));
+        let tool_sets = ToolSet::DEFAULT.into();
         Self { relay, workspace, who, seat, conversation: None, tool_sets }
     }
 

@@ -66,7 +66,7 @@ impl Workspace {
     pub async fn accept(&self, key: impl Into<Secret>, batch: impl Into<String>) -> Result<String> {
         let look = Exchange::new().key(key);
         let ours = self.call(look.clone().batch(batch)).await?;
-        Ok(if ours.ready { ours } else { self.news(look, LONGEST_WAIT).await? }.batch)
+        Ok(if ours.ready { ours } else { self.wait_for_outgoing(look, LONGEST_WAIT).await? }.batch)
     }
 
     /// Keeps in touch with a paired relay until either side revokes the pair. It is safe to drop,
@@ -75,9 +75,10 @@ impl Workspace {
     /// Failures are tried again, and shown as the pair's [`problem`](crate::Pair::problem). It
     /// fails only if there is no such pair, or this relay's own store cannot ever be used.
     pub async fn dial(&self, relay: &str, transport: &impl Transport) -> Result<()> {
-        let (clock, mut rest) = (self.host.relay().clock(), FIRST_REST);
+        let clock = self.host.relay().clock();
+        let mut rest = FIRST_REST;
         loop {
-            let failure = match self.round(relay, transport).await {
+            let failure = match self.exchange_once(relay, transport).await {
                 Ok(Some(taken)) if taken.state == PairState::Revoked => return Ok(()),
                 Ok(taken) => {
                     if taken.is_some_and(|taken| taken.held) {
@@ -101,15 +102,19 @@ impl Workspace {
 
     /// Makes one exchange, as for trying a new pair out. With no news on either side it waits.
     pub async fn dial_once(&self, relay: &str, transport: &impl Transport) -> Result<()> {
-        self.round(relay, transport).await.map(drop)
+        self.exchange_once(relay, transport).await.map(drop)
     }
 
     /// One exchange, or `None` if it was given up because there is now something to send.
-    async fn round(&self, relay: &str, transport: &impl Transport) -> Result<Option<Exchanged>> {
+    async fn exchange_once(
+        &self,
+        relay: &str,
+        transport: &impl Transport,
+    ) -> Result<Option<Exchanged>> {
         let look = Exchange::new().relay(relay);
         let Exchanged { batch, ready, .. } = self.call(look.clone()).await?;
         let overtaken = async {
-            if ready || !self.news(look.clone(), PATIENCE).await?.ready {
+            if ready || !self.wait_for_outgoing(look.clone(), PATIENCE).await?.ready {
                 pending::<()>().await;
             }
             Ok(None)
@@ -127,7 +132,7 @@ impl Workspace {
         }
     }
 
-    async fn news(&self, look: Exchange, timeout: Duration) -> Result<Exchanged> {
+    async fn wait_for_outgoing(&self, look: Exchange, timeout: Duration) -> Result<Exchanged> {
         self.host.until(look, Some(Interest::Anything), |ours| ours.ready, timeout).await
     }
 }

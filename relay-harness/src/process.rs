@@ -95,7 +95,8 @@ impl Lock {
         let [_, _, _, "WRITE", pid, file, ..] = fields[..] else { return None };
         let mut file = file.split(':');
         let mut hex = || u64::from_str_radix(file.next()?, 16).ok();
-        let (major, minor) = (hex()?, hex()?);
+        let major = hex()?;
+        let minor = hex()?;
         let device = (minor & 0xFF) | (major << 8) | ((minor & !0xFF) << 12);
         Some(Self { pid: pid.parse().ok()?, device, inode: file.next()?.parse().ok()? })
     }
@@ -134,7 +135,8 @@ mod tests {
     #[test]
     fn a_holder_that_the_table_skipped_is_still_found() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        let (empty, me) = (Locks(Vec::new()), Some(std::process::id()));
+        let empty = Locks(Vec::new());
+        let me = Some(std::process::id());
         assert_eq!(empty.holder(file.path(), me), None);
         file.as_file().lock().unwrap();
         assert_eq!(empty.holder(file.path(), me), me);

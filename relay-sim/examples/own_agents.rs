@@ -12,7 +12,7 @@ fn attach(node: &Node, name: &str) -> Result<Client> {
 }
 
 /// Calls until the store gives a verdict.
-async fn insist<C: Command + Clone>(client: &Client, command: C) -> Result<C::Reply> {
+async fn retry<C: Command + Clone>(client: &Client, command: C) -> Result<C::Reply> {
     loop {
         match client.call(command.clone()).await {
             Err(error) if error.is_retryable() => {}
@@ -21,18 +21,18 @@ async fn insist<C: Command + Clone>(client: &Client, command: C) -> Result<C::Re
     }
 }
 
-async fn asker(node: Node, careful: bool) -> ActorResult {
+async fn asker(node: Node, request_id: Option<&str>) -> ActorResult {
     let mut ask = Ask::new("expert", "Is tenant_id nullable?");
-    ask.request_id = careful.then(|| "tenant".into());
-    insist(&attach(&node, "asker")?, ask).await?;
+    ask.request_id = request_id.map(Into::into);
+    retry(&attach(&node, "asker")?, ask).await?;
     Ok(())
 }
 
 async fn expert(node: Node) -> ActorResult {
     let me = attach(&node, "expert")?;
     loop {
-        for question in insist(&me, Check::new()).await?.inbox.messages {
-            insist(&me, Answer::new(&question.id, "No.").request_id(question.id.as_str())).await?;
+        for question in retry(&me, Check::new()).await?.inbox.messages {
+            retry(&me, Answer::new(&question.id, "No.").request_id(question.id.as_str())).await?;
         }
         if me.wait(Duration::from_secs(3_600)).await.is_ok_and(|waited| waited.timed_out) {
             return Ok(());
@@ -40,14 +40,14 @@ async fn expert(node: Node) -> ActorResult {
     }
 }
 
-fn simulate(seed: u64, careful: bool) -> Result<Run, Failure> {
+fn simulate(seed: u64, request_id: Option<&str>) -> Result<Run, Failure> {
     let mut questions = 0;
     Simulation::new(Conditions::seeded(seed))
         .before("set-up", async |node| {
             attach(&node, "expert")?.call(Check::new()).await?;
             Ok(())
         })
-        .actor("asker", async |node| asker(node, careful).await)
+        .actor("asker", async |node| asker(node, request_id).await)
         .actor("expert", expert)
         .invariant("the expert is asked once", move |commit| {
             for event in commit.events() {
@@ -62,11 +62,13 @@ fn simulate(seed: u64, careful: bool) -> Result<Run, Failure> {
 
 fn main() -> ActorResult {
     let (seed, failure) = (0..1_000)
-        .find_map(|seed| Some((seed, simulate(seed, false).err()?)))
+        .find_map(|seed| Some((seed, simulate(seed, None).err()?)))
         .ok_or("the careless asker was never caught")?;
     println!("{}Without a request id, under seed {seed}: {failure}", failure.run().timeline());
 
-    (0..=seed.max(99)).try_for_each(|seed| simulate(seed, true).map(drop))?;
+    for seed in 0..=seed.max(99) {
+        simulate(seed, Some("tenant"))?;
+    }
     println!("With one, that seed and the first hundred are clean.");
     Ok(())
 }

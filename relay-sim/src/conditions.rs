@@ -128,7 +128,9 @@ impl Conditions {
     /// [takes](crate::Run::steps), or most faults will come too late to strike.
     #[must_use]
     pub fn faults_within(mut self, steps: u32) -> Self {
-        self.faults.iter_mut().for_each(|(step, _)| *step %= steps.max(1));
+        for (step, _) in &mut self.faults {
+            *step %= steps.max(1);
+        }
         self
     }
 

@@ -14,7 +14,7 @@ use relay_core::{Relay, host::SeededRandom};
 use crate::{
     Fault, Node, Simulation,
     history::{Happening, History},
-    invariants::Breach,
+    invariants::Violation,
     simulation::{Actor, Running, Stage},
     world::{Candidate, EngineHost, SimStore, World},
 };
@@ -54,11 +54,12 @@ struct Executor<'s, 'a> {
 pub(crate) fn run(
     simulation: &Simulation<'_>,
     chooser: Chooser<'_>,
-) -> (History, Result<(), Breach>) {
+) -> (History, Result<(), Violation>) {
     let conditions = &simulation.conditions;
     let world = World::new(simulation.start, conditions.engine_count(), conditions.store_kind);
     let random = SeededRandom::new(conditions.seed);
-    let (engines, tasks) = (Vec::new(), Vec::new());
+    let engines = Vec::new();
+    let tasks = Vec::new();
     let mut executor = Executor { simulation, world, random, engines, tasks, current: 0 };
     executor.engines = (0..conditions.engine_count()).map(|n| executor.boot(n, 0)).collect();
 
@@ -66,11 +67,11 @@ pub(crate) fn run(
     let stopped = stopped.unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("something panicked");
-        Err(executor.breach("no_panic", text))
+        Err(executor.violation("no_panic", text))
     });
     // Errands hold the world that holds them.
-    let errands = std::mem::take(&mut executor.world.state().errands);
-    drop(errands);
+    let detached = std::mem::take(&mut executor.world.state().detached);
+    drop(detached);
     let history = std::mem::take(&mut executor.world.state().history);
     (history, stopped)
 }
@@ -88,16 +89,20 @@ impl<'s, 'a> Executor<'s, 'a> {
         Node { world, relay, engine, life }
     }
 
-    fn breach(&self, check: &str, problem: impl Into<String>) -> Breach {
-        Breach::new(check, self.world.state().history.moment(), problem)
+    fn violation(&self, check: &str, problem: impl Into<String>) -> Violation {
+        Violation::new(check, self.world.state().history.moment(), problem)
     }
 
-    fn stages(&mut self, chooser: Chooser<'_>) -> Result<(), Breach> {
+    fn stages(&mut self, chooser: Chooser<'_>) -> Result<(), Violation> {
         let simulation = self.simulation;
         let actors = |stage| simulation.actors.iter().filter(move |actor| actor.stage == stage);
-        actors(Stage::Before).try_for_each(|actor| self.alone(actor))?;
+        for actor in actors(Stage::Before) {
+            self.run_alone(actor)?;
+        }
 
-        actors(Stage::Race).for_each(|actor| self.start(actor));
+        for actor in actors(Stage::Race) {
+            self.start(actor);
+        }
         self.finish(chooser, &simulation.conditions.faults)?;
         let mut state = self.world.state();
         state.armed.clear();
@@ -105,10 +110,13 @@ impl<'s, 'a> Executor<'s, 'a> {
         state.skews.fill(0);
         drop(state);
 
-        actors(Stage::After).try_for_each(|actor| self.alone(actor))
+        for actor in actors(Stage::After) {
+            self.run_alone(actor)?;
+        }
+        Ok(())
     }
 
-    fn alone(&mut self, actor: &'s Actor<'a>) -> Result<(), Breach> {
+    fn run_alone(&mut self, actor: &'s Actor<'a>) -> Result<(), Violation> {
         self.start(actor);
         self.finish(&mut |_| Some(0), &[])
     }
@@ -127,11 +135,11 @@ impl<'s, 'a> Executor<'s, 'a> {
     }
 
     /// Takes steps until every task has ended.
-    fn finish(&mut self, chooser: Chooser<'_>, faults: &[(u32, Fault)]) -> Result<(), Breach> {
+    fn finish(&mut self, chooser: Chooser<'_>, faults: &[(u32, Fault)]) -> Result<(), Violation> {
         for step in 0..self.simulation.max_steps {
             self.settle()?;
             for &(_, fault) in faults.iter().filter(|(at, _)| u64::from(*at) == step) {
-                self.strike(fault);
+                self.inject(fault);
                 self.settle()?;
             }
             let abandoned = std::mem::take(&mut self.world.state().abandoned);
@@ -146,7 +154,7 @@ impl<'s, 'a> Executor<'s, 'a> {
             self.world.state().history.steps += 1;
             if !candidates.is_empty() {
                 let Some(&chosen) = chooser(&candidates).and_then(|at| candidates.get(at)) else {
-                    return Err(self.breach("abandoned", "another run covers this order"));
+                    return Err(self.violation("abandoned", "another run covers this order"));
                 };
                 self.current = chosen.engine;
                 self.world.grant(chosen);
@@ -157,16 +165,17 @@ impl<'s, 'a> Executor<'s, 'a> {
         Err(self.stuck(&format!("had not ended after {} steps", self.simulation.max_steps)))
     }
 
-    fn stuck(&self, how: &str) -> Breach {
+    fn stuck(&self, how: &str) -> Violation {
         let actors = self.tasks.iter().filter_map(|task| task.actor);
         let names: Vec<_> = actors.map(|actor| actor.name.as_str()).collect();
-        self.breach("progress", format!("{} {how}", names.join(" and ")))
+        self.violation("progress", format!("{} {how}", names.join(" and ")))
     }
 
     /// Polls the tasks that were woken, in order, until none is.
-    fn settle(&mut self) -> Result<(), Breach> {
+    fn settle(&mut self) -> Result<(), Violation> {
         for _ in 0..ROUNDS {
-            let (mut at, mut idle) = (0, true);
+            let mut at = 0;
+            let mut idle = true;
             while let Some(task) = self.tasks.get_mut(at) {
                 at += 1;
                 if !task.woken.0.swap(false, Relaxed) {
@@ -178,14 +187,14 @@ impl<'s, 'a> Executor<'s, 'a> {
                 if let Poll::Ready(result) = polled {
                     at -= 1;
                     let name = self.tasks.remove(at).actor.map_or("", |actor| &actor.name);
-                    result.map_err(|e| self.breach("actor_succeeds", format!("{name}: {e}")))?;
+                    result.map_err(|e| self.violation("actor_succeeds", format!("{name}: {e}")))?;
                 }
-                let errands = std::mem::take(&mut self.world.state().errands);
-                for errand in errands {
+                let detached = std::mem::take(&mut self.world.state().detached);
+                for work in detached {
                     self.spawn(
                         None,
                         Box::pin(async {
-                            errand.await;
+                            work.await;
                             Ok(())
                         }),
                     );
@@ -204,7 +213,7 @@ impl<'s, 'a> Executor<'s, 'a> {
         (0..self.tasks.len()).filter(here).collect()
     }
 
-    fn strike(&mut self, fault: Fault) {
+    fn inject(&mut self, fault: Fault) {
         let engine = self.current;
         let mut victims = self.actors_on(engine);
         match fault {

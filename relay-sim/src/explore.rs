@@ -54,7 +54,8 @@ pub(crate) fn explore_with<'a>(
     build: impl Fn() -> Simulation<'a>,
     mut check: impl FnMut(Run) -> Result<Run, Failure>,
 ) -> Result<Exploration, Failure> {
-    let (mut path, mut explored) = (Path { callers, ..Path::default() }, Exploration::default());
+    let mut path = Path { callers, ..Path::default() };
+    let mut explored = Exploration::default();
     while explored.interleavings < limit && !explored.complete {
         match build().run_with(&mut |turns| path.choose(turns)) {
             Err(failure) if path.abandoned && failure.check() == "abandoned" => {}
@@ -100,7 +101,9 @@ impl Path {
 
     /// Moves to the next path, if there is one.
     fn advance(&mut self) -> bool {
-        (self.depth, self.looked, self.abandoned) = (0, 0, false);
+        self.depth = 0;
+        self.looked = 0;
+        self.abandoned = false;
         while let Some((taken, of)) = self.forks.pop() {
             if taken + 1 < of {
                 self.forks.push((taken + 1, of));

@@ -1,6 +1,6 @@
 //! Plans: whole runs of the built-in workload, which can be drawn, saved, shrunk and replayed.
 
-use std::{fmt, str::FromStr, time::Duration};
+use std::{cell::RefCell, fmt, str::FromStr, time::Duration};
 
 use proptest::{
     collection::vec,
@@ -17,7 +17,7 @@ use crate::{
     model::{self, Searched},
     pairs::Pairing,
     simulation::Stage,
-    workload::{Agent, Memory, Op, Opening, TeamOp, Theme},
+    workload::{Agent, Knowledge, Op, Opening, Start, TeamOp, Theme},
 };
 
 const MAX_AGENTS: usize = 8;
@@ -74,9 +74,10 @@ impl Plan {
     /// Two to four agents with up to 16 ops each, on one theme, or now and then two paired
     /// relays, under any conditions.
     pub fn strategy() -> impl Strategy<Value = Self> {
-        let openings = Theme::ALL.iter().flat_map(|&theme| [(theme, false), (theme, true)]);
+        let openings =
+            Theme::ALL.iter().flat_map(|&theme| [(theme, Start::Plain), (theme, Start::Primed)]);
         let themes =
-            Union::new(openings.map(|(theme, primed)| (Just(theme), Script::team(theme, primed))));
+            Union::new(openings.map(|(theme, start)| (Just(theme), Script::team(theme, start))));
         let switches = [0.25, 0.5, 0.5, 0.5].map(prop::bool::weighted);
         let pairing = prop::option::weighted(0.06, Pairing::strategy());
         (themes, Conditions::strategy(), switches, pairing).prop_map(
@@ -94,63 +95,69 @@ impl Plan {
     /// Runs it, and checks the invariants, linearisability and progress.
     pub fn run(&self) -> Result<Run, Failure> {
         if let Some(pairing) = &self.pairing {
-            return pairing.run(&self.conditions, self.cramped);
+            return pairing.run(&self.conditions, &self.pairing_limits());
         }
-        let memory = Memory::new(self);
-        self.judge(self.simulation(&memory, true).run()?)
+        let knowledge = Knowledge::new(self);
+        let mut simulation = self.simulation(&knowledge);
+        if !self.agents.is_empty() {
+            simulation = then_wait_a_day(simulation, &knowledge);
+        }
+        self.judge(simulation.run()?)
     }
 
     fn ops(&self) -> impl Iterator<Item = &Op> + Clone {
         self.agents.iter().flat_map(|script| script.before.iter().chain(&script.ops))
     }
 
-    pub(crate) fn limits(&self) -> Limits {
+    /// When cramped, a rate guard holds entries back, and the cache keeps nothing.
+    fn pairing_limits(&self) -> Limits {
         let mut limits = Limits::default();
-        (limits.approvals, limits.working_spawns) = (self.approvals, 2);
-        limits.recipient_per_hour = if self.guarded { 2 } else { 0 };
-        if self.ops().any(|op| *op == Op::Team(TeamOp::Spawn)) {
-            // An offline worker gives up its creator's slot, and the model knows no presence.
-            let a_year = 365 * 86_400;
-            (limits.offline_seconds, limits.offline_without_process_seconds) = (a_year, a_year);
-        }
         if self.cramped {
-            (limits.pending_messages, limits.inbox_messages, limits.active_tasks) = (3, 2, 1);
-            (limits.batch, limits.attempts, limits.cache_bytes) = (2, 3, 0);
+            limits.recipient_per_minute = 2;
+            limits.cache_bytes = 0;
         }
         limits
     }
 
-    pub(crate) fn simulation<'a>(
-        &'a self,
-        memory: &'a std::cell::RefCell<Memory>,
-        then_wait_a_day: bool,
-    ) -> Simulation<'a> {
+    pub(crate) fn limits(&self) -> Limits {
+        let mut limits = Limits::default();
+        limits.approvals = self.approvals;
+        limits.working_spawns = 2;
+        limits.recipient_per_hour = if self.guarded { 2 } else { 0 };
+        if self.ops().any(|op| *op == Op::Team(TeamOp::Spawn)) {
+            // An offline worker gives up its creator's slot, and the model knows no presence.
+            let a_year = 365 * 86_400;
+            limits.offline_seconds = a_year;
+            limits.offline_without_process_seconds = a_year;
+        }
+        if self.cramped {
+            limits.pending_messages = 3;
+            limits.inbox_messages = 2;
+            limits.active_tasks = 1;
+            limits.batch = 2;
+            limits.attempts = 3;
+            limits.cache_bytes = 0;
+        }
+        limits
+    }
+
+    pub(crate) fn simulation<'a>(&'a self, knowledge: &'a RefCell<Knowledge>) -> Simulation<'a> {
         let mut simulation =
             Simulation::new(self.conditions.clone()).limits(self.limits()).max_steps(50_000);
         for (index, script) in self.agents.iter().enumerate() {
-            let (name, engine) = (format!("agent {index}"), script.engine.into());
+            let name = format!("agent {index}");
+            let engine = script.engine.into();
             for (stage, ops) in [(Stage::Before, &script.before), (Stage::Race, &script.ops)] {
                 simulation = simulation.add(&name, stage, engine, async move |node| {
-                    Agent::new(index, node, memory)?.follow(ops).await;
+                    Agent::new(index, node, knowledge)?.follow(ops).await;
                     Ok(())
                 });
             }
             simulation = simulation.add(&name, Stage::After, engine, async move |node| {
-                Ok(Agent::new(index, node, memory)?.audit().await?)
+                Ok(Agent::new(index, node, knowledge)?.audit().await?)
             });
         }
-        if !then_wait_a_day || self.agents.is_empty() {
-            return simulation;
-        }
-        // Ticking alone must bring every timer to pass, and the model says what that leaves.
-        simulation.after("the clock", async move |node: Node| {
-            // Not a whole number of days, which would end in the same quiet hours.
-            node.sleep(Duration::from_secs(30 * 3_600)).await;
-            if node.relay().tick().await?.is_some_and(|next| next <= node.now()) {
-                return Err("a tick left a timer overdue".into());
-            }
-            Ok(Agent::new(0, node, memory)?.audit().await?)
-        })
+        simulation
     }
 
     /// Holds a run that kept the invariants to the model.
@@ -160,14 +167,15 @@ impl Plan {
         report.coverage.mark(match searched {
             Some(Ok(Searched::Linearisable)) => "model: linearisable",
             Some(Ok(Searched::GaveUp)) => "model: the search gave up",
-            Some(Err(breach)) => return Err(Failure { breach, report }),
+            Some(Err(violation)) => return Err(Failure { violation, report }),
             None => "model: not asked",
         });
         Ok(report)
     }
 
     fn check_size(&self) -> Result<(), String> {
-        let (engines, max) = (self.conditions.engines, Conditions::MAX_ENGINES);
+        let engines = self.conditions.engines;
+        let max = Conditions::MAX_ENGINES;
         if engines > max {
             return Err(format!("has {engines} engines, and takes at most {max}"));
         }
@@ -182,12 +190,27 @@ impl Plan {
     }
 }
 
+/// Ticking alone must bring every timer to pass, and the model says what that leaves.
+fn then_wait_a_day<'a>(
+    simulation: Simulation<'a>,
+    knowledge: &'a RefCell<Knowledge>,
+) -> Simulation<'a> {
+    simulation.after("the clock", async move |node: Node| {
+        // Not a whole number of days, which would end in the same quiet hours.
+        node.sleep(Duration::from_secs(30 * 3_600)).await;
+        if node.relay().tick().await?.is_some_and(|next| next <= node.now()) {
+            return Err("a tick left a timer overdue".into());
+        }
+        Ok(Agent::new(0, node, knowledge)?.audit().await?)
+    })
+}
+
 impl Script {
-    fn team(theme: Theme, primed: bool) -> BoxedStrategy<Vec<Self>> {
-        let Opening { everyone, first, agents } = theme.opening(primed);
+    fn team(theme: Theme, start: Start) -> BoxedStrategy<Vec<Self>> {
+        let Opening { everyone, first, agents } = theme.opening(start);
         // Mostly an engine each, and otherwise the first agent's.
-        let script = (vec(theme.ops(primed), 4..=16), prop::bool::weighted(0.75));
-        let cast = move |scripts: Vec<(Vec<Op>, bool)>| {
+        let script = (vec(theme.ops(start), 4..=16), prop::bool::weighted(0.75));
+        let to_scripts = move |scripts: Vec<(Vec<Op>, bool)>| {
             let script = |(nth, (ops, apart))| {
                 let mut before = everyone.clone();
                 before.extend(first.iter().filter(|_| nth == 0).cloned());
@@ -195,7 +218,7 @@ impl Script {
             };
             (0..).zip(scripts).map(script).collect()
         };
-        vec(script, agents).prop_map(cast).boxed()
+        vec(script, agents).prop_map(to_scripts).boxed()
     }
 }
 
@@ -207,7 +230,8 @@ impl fmt::Display for Plan {
             self;
         let script = |Script { engine, before, ops }: &Script| {
             let ops: Vec<_> = ops.iter().map(|op| format!("\n      {}", json!(op))).collect();
-            let (before, ops) = (json!(before), ops.join(","));
+            let before = json!(before);
+            let ops = ops.join(",");
             format!("\n    {{\"engine\": {engine}, \"before\": {before}, \"ops\": [{ops}\n    ]}}")
         };
         let agents: Vec<_> = agents.iter().map(script).collect();

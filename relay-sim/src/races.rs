@@ -6,7 +6,7 @@ use crate::{
     Conditions, Exploration, Failure, Fault, Plan, StoreKind,
     explore::{Callers, explore_with},
     plan::Script,
-    workload::{ClaimOp, MailOp, Memory, Op, SessionOp, TaskOp, TeamOp, Via, WakeOp},
+    workload::{ClaimOp, Knowledge, MailOp, Op, SessionOp, TaskOp, TeamOp, Via, WakeOp},
 };
 
 /// A few agents that each make one call at the same moment, each on an engine of its own.
@@ -44,11 +44,15 @@ impl Race {
             Op::Session(SessionOp::Open { conversation: Some(nth), keyed: false, named: false })
         };
         let step = |step| Op::Task(TaskOp::Step { task: 0, step: Some(step), stale: false });
-        let (leave, heartbeat) = (Op::Session(SessionOp::Leave), Op::Session(SessionOp::Heartbeat));
-        let (die, withdraw) = (Op::Session(SessionOp::Die), Op::Mail(MailOp::Withdraw(0)));
+        let leave = Op::Session(SessionOp::Leave);
+        let heartbeat = Op::Session(SessionOp::Heartbeat);
+        let die = Op::Session(SessionOp::Die);
+        let withdraw = Op::Mail(MailOp::Withdraw(0));
         let create = Op::Task(TaskOp::Create { peer: 0, brief: true });
-        let (hold, lease) = (Op::Wake(WakeOp::Hold(60)), Op::Wake(WakeOp::Lease));
-        let (link, team) = (|peer| Op::Team(TeamOp::Link(peer)), Op::Team);
+        let hold = Op::Wake(WakeOp::Hold(60));
+        let lease = Op::Wake(WakeOp::Lease);
+        let link = |peer| Op::Team(TeamOp::Link(peer));
+        let team = Op::Team;
         let allow = team(TeamOp::AllowSpawning);
         vec![
             race("competing handovers", [opens(TAKE_OVER), only(TAKE_OVER), only(TAKE_OVER)]),
@@ -146,10 +150,10 @@ impl Race {
             Conditions { faults: self.faults.clone(), ..Conditions::calm(agents, store_kind) };
         let scripts = (0..agents).zip(&self.agents).map(script).collect();
         let plan = Plan { conditions, agents: scripts, ..Plan::default() };
-        let memory = Memory::new(&plan);
+        let knowledge = Knowledge::new(&plan);
         let build = || {
-            memory.swap(&Memory::new(&plan));
-            plan.simulation(&memory, false)
+            knowledge.swap(&Knowledge::new(&plan));
+            plan.simulation(&knowledge)
         };
         explore_with(limit, Callers::OnePerEngine, build, |report| plan.judge(report))
     }

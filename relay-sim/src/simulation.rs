@@ -8,7 +8,7 @@ use crate::{
     Commit, Conditions, Coverage, Fault,
     executor::{self, Chooser},
     history::{Death, Happening, History},
-    invariants::{self, Breach},
+    invariants::{self, Violation},
     world::{EngineHost, World},
 };
 
@@ -130,19 +130,19 @@ impl<'a> Simulation<'a> {
         let (mut history, stopped) = executor::run(&self, chooser);
         history.drawn_from = self.conditions.drawn_from;
         // A broken invariant is the likelier cause of a run that stopped short, so it comes first.
-        let breach = invariants::check(&history, &self.limits).err();
-        let breach = breach.or_else(|| self.check_own(&history)).or(stopped.err());
+        let violation = invariants::check(&history, &self.limits).err();
+        let violation = violation.or_else(|| self.check_own(&history)).or(stopped.err());
         let report = Run { coverage: Coverage::of(&history), history: Box::new(history) };
-        match breach {
-            Some(breach) => Err(Failure { breach, report }),
+        match violation {
+            Some(violation) => Err(Failure { violation, report }),
             None => Ok(report),
         }
     }
 
-    fn check_own(&mut self, history: &History) -> Option<Breach> {
+    fn check_own(&mut self, history: &History) -> Option<Violation> {
         history.commits.iter().find_map(|commit| {
             self.invariants.iter_mut().find_map(|(name, check)| {
-                check(commit).err().map(|problem| Breach::new(name, commit.moment, problem))
+                check(commit).err().map(|problem| Violation::new(name, commit.moment, problem))
             })
         })
     }
@@ -194,7 +194,8 @@ impl Node {
 
     /// Ends a fake process.
     pub fn end_process(&self, process: &Process) {
-        let (mut state, pid) = (self.world.state(), process.pid);
+        let mut state = self.world.state();
+        let pid = process.pid;
         let moment = state.history.moment();
         state.history.deaths.push(Death { moment, pid });
         state.record(self.engine, Happening::Note(format!("process {pid} ends")));
@@ -248,14 +249,14 @@ impl fmt::Debug for Run {
 
 /// A run that broke a promise. `Display` says which; `Debug`, and so `unwrap`, adds the timeline.
 pub struct Failure {
-    pub(crate) breach: Breach,
+    pub(crate) violation: Violation,
     pub(crate) report: Run,
 }
 
 impl Failure {
     /// The invariant's name, or `linearisable`, `progress`, `actor_succeeds` or `no_panic`.
     pub fn check(&self) -> &str {
-        &self.breach.check
+        &self.violation.check
     }
 
     /// The run, as far as it got.
@@ -266,15 +267,14 @@ impl Failure {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Breach { check, moment, problem } = &self.breach;
+        let Violation { check, moment, problem } = &self.violation;
         let entry = self.report.history.entries.get(*moment);
         let step = entry.map_or(self.report.steps(), |entry| entry.step);
         write!(f, "{check} broke at step {step}: {problem}")?;
-        self.report
-            .history
-            .drawn_from
-            .iter()
-            .try_for_each(|seed| write!(f, " (Conditions::seeded({seed}))"))
+        for seed in self.report.history.drawn_from.iter() {
+            write!(f, " (Conditions::seeded({seed}))")?;
+        }
+        Ok(())
     }
 }
 

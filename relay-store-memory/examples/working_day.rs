@@ -35,7 +35,8 @@ fn run_day(digest_minutes: Option<u32>) -> Result<(u32, usize)> {
     subscribe.digest_minutes = digest_minutes;
     lead.call(subscribe)?;
 
-    let (mut wakes, mut events) = (0, 0);
+    let mut wakes = 0;
+    let mut events = 0;
     // The extra hour lets the last digest go.
     for minute in 0..MINUTES + 61 {
         for (number, worker) in (0..).zip(&workers).filter(|_| minute <= MINUTES) {

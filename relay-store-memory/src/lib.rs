@@ -88,9 +88,12 @@ impl State {
                     let (rows, changed) = Default::default();
                     Workspace { revision, head: head.clone(), rows, changed }
                 });
-                (workspace.revision, workspace.head) = (revision, head);
+                workspace.revision = revision;
+                workspace.head = head;
                 let rows = Arc::make_mut(&mut workspace.rows);
-                writes.into_iter().for_each(|write| rows.apply(write));
+                for write in writes {
+                    rows.apply(write);
+                }
             }
             Changes::Purge { revision } => {
                 self.workspaces.remove(id);

@@ -103,7 +103,8 @@ impl Catalogue {
     async fn read(link: &mut Link, namespace: &Namespace, rows: &[PgRow]) -> Result<Self, Failure> {
         let mut catalogue = Self::default();
         for row in rows {
-            (catalogue.encoding, catalogue.has_schema) = (row.try_get(0)?, row.try_get(1)?);
+            catalogue.encoding = row.try_get(0)?;
+            catalogue.has_schema = row.try_get(1)?;
             if let Some(name) = row.try_get(2)? {
                 let comment = row.try_get::<Option<_>, _>(3)?.unwrap_or_default();
                 let columns = row.try_get::<Vec<String>, _>(4)?.into_iter().collect();

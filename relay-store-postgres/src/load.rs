@@ -64,7 +64,8 @@ fn branch(
     parameters: &mut Parameters,
 ) -> sqlx::Result<String> {
     let first @ Read { table, index, .. } = alike[0].1;
-    let (fixed, used) = (first.prefix.len(), first.prefix.len() + first.after.len());
+    let fixed = first.prefix.len();
+    let used = first.prefix.len() + first.after.len();
     let limit = |read: &Read| i64::try_from(read.limit).unwrap_or(i64::MAX);
     let mut arrays = vec![
         parameters.add(Vec::from_iter(alike.iter().map(|(place, _)| *place)))?,
@@ -85,7 +86,8 @@ fn branch(
     let mut terms = vec![format!("{} = $1", sql::leading_column(table, index))];
     terms.extend((0..fixed).map(|nth| format!("{} = {}", column(nth), asked(nth))));
     if used > fixed {
-        let (columns, values) = ((fixed..used).map(column), (fixed..used).map(asked));
+        let columns = (fixed..used).map(column);
+        let values = (fixed..used).map(asked);
         terms.push(format!("({}) {beyond} ({})", sql::list(columns), sql::list(values)));
     }
     if index.name != table.key.name {

@@ -155,7 +155,8 @@ impl Link {
 
     /// Commits and runs `afterwards`, in one round trip. Only the commit has to succeed.
     pub(crate) async fn commit(mut self, afterwards: &str) -> Result<(), Failure> {
-        let (pool, mut is_committed) = (self.pool.clone(), false);
+        let pool = self.pool.clone();
+        let mut is_committed = false;
         let connection = self.claim()?;
         let outcome = pool.runtime.run(pool.options.request_timeout, async {
             let script = sqlx::raw_sql(AssertSqlSafe(format!("COMMIT; {afterwards}")));
@@ -166,7 +167,8 @@ impl Link {
             Ok(())
         });
         let outcome = outcome.await;
-        (self.in_transaction, self.is_spoiled) = (false, outcome.is_err());
+        self.in_transaction = false;
+        self.is_spoiled = outcome.is_err();
         if is_committed { Ok(()) } else { outcome }
     }
 

@@ -72,7 +72,8 @@ fn put(
     rows: &[&Row],
     parameters: &mut Parameters,
 ) -> sqlx::Result<String> {
-    let (width, key_len) = (table.columns.len(), table.key.columns.len());
+    let width = table.columns.len();
+    let key_len = table.key.columns.len();
     let mut arrays = Vec::new();
     for (at, column) in table.columns.iter().enumerate() {
         arrays.push(parameters.add_array(column.kind, rows.iter().map(|row| row.cells.get(at)))?);
@@ -103,7 +104,8 @@ fn delete(
     for (at, column) in table.columns.iter().enumerate().take(key_len) {
         arrays.push(parameters.add_array(column.kind, keys.iter().map(|key| key.get(at)))?);
     }
-    let (name, asked) = (table.name, sql::list((0..key_len).map(|at| format!("v{at}"))));
+    let name = table.name;
+    let asked = sql::list((0..key_len).map(|at| format!("v{at}")));
     Ok(format!(
         "DELETE FROM {namespace}.\"{name}\" WHERE ctid = ANY (ARRAY(SELECT \
            (SELECT ctid FROM {namespace}.\"{name}\" WHERE (workspace, {}) = ($1, {asked})) \

@@ -41,14 +41,16 @@ impl PostgresTransaction {
         let due_at = row.try_get::<Option<i64>, _>(2)?.map(Timestamp::from_millis);
         let head =
             row.try_get::<Option<&str>, _>(1)?.map(|body| Head { due_at, body: body.into() });
-        let (shared, workspace) = (shared.clone(), workspace.clone());
+        let shared = shared.clone();
+        let workspace = workspace.clone();
         Ok(Self { link, shared, workspace, access, revision, head })
     }
 }
 
 /// Everything up to the head, as one script. Each setting ends with the transaction.
 fn opening(shared: &Shared, workspace: &WorkspaceId, access: Access) -> String {
-    let (options, namespace) = (&shared.options, &shared.namespace);
+    let options = &shared.options;
+    let namespace = &shared.namespace;
     let stall = options.stall_timeout.as_millis();
     // Set first, or a role's shorter one would cut the wait for the lock.
     let patience = format!("SET LOCAL statement_timeout = {}", options.request_timeout.as_millis());

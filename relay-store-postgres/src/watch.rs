@@ -48,7 +48,8 @@ impl Watch {
         workspace: &WorkspaceId,
         seen: Revision,
     ) -> Waiter<'w> {
-        let (watch, key) = (&shared.watch, (workspace.clone(), seen.0));
+        let watch = &shared.watch;
+        let key = (workspace.clone(), seen.0);
         watch.tasks.get_or_init(|| start(shared));
         let mut waiters = watch.waiters();
         let group = waiters.entry(key.clone()).or_default();
@@ -88,12 +89,15 @@ impl Drop for Waiter<'_> {
 }
 
 fn start(shared: &Arc<Shared>) -> JoinSet<()> {
-    let (mut tasks, runtime, options) = (JoinSet::new(), &shared.pool.runtime.0, &shared.options);
+    let mut tasks = JoinSet::new();
+    let runtime = &shared.pool.runtime.0;
+    let options = &shared.options;
     let usual = Duration::from_millis(if options.transaction_pooling { 100 } else { 1000 });
     let interval = options.poll_interval.unwrap_or(usual);
     let store = Arc::downgrade(shared);
     if !options.transaction_pooling {
-        let (server, channel) = (shared.pool.server(), shared.namespace.channel());
+        let server = shared.pool.server();
+        let channel = shared.namespace.channel();
         tasks.spawn_on(keep_listening(store.clone(), server, channel), runtime);
     }
     let keep_polling = async move {
@@ -114,7 +118,9 @@ async fn poll(store: &Weak<Shared>) {
     for page in watched.chunks(1000) {
         match heads::revisions(&shared, page).await {
             Ok(revisions) => {
-                page.iter().zip(revisions).for_each(|(id, now)| shared.watch.wake(id, now));
+                for (id, now) in page.iter().zip(revisions) {
+                    shared.watch.wake(id, now);
+                }
             }
             Err(failure) => return tracing::debug!(?failure, "cannot poll for commits"),
         }

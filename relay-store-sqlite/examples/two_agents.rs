@@ -14,9 +14,10 @@ type Outcome<T = ()> = std::result::Result<T, Box<dyn StdError>>;
 fn main() -> Outcome {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("relay.db");
-    let (first, second) =
-        (Relay::new(SqliteStore::open(&path)?), Relay::new(SqliteStore::open(&path)?));
-    let (here, there) = (first.workspace("shop")?, second.workspace("shop")?);
+    let first = Relay::new(SqliteStore::open(&path)?);
+    let second = Relay::new(SqliteStore::open(&path)?);
+    let here = first.workspace("shop")?;
+    let there = second.workspace("shop")?;
 
     leave_no_trace(&first, &here)?;
     let (auth, schema) = meet(&here, &there)?;

@@ -78,7 +78,9 @@ pub(crate) fn extend(connection: &Connection, schema: &Schema) -> Result<Fit> {
     if fit != Fit::Lacking {
         return Ok(fit);
     }
-    additions.iter().try_for_each(|sql| connection.execute_batch(sql))?;
+    for sql in additions.iter() {
+        connection.execute_batch(sql)?;
+    }
     transaction.commit().map(|()| Fit::Complete)
 }
 

@@ -113,7 +113,8 @@ impl Shared {
 #[async_trait]
 impl Store for SqliteStore {
     async fn prepare(&self, schema: &Schema) -> Result<(), StoreError> {
-        let (shared, schema) = (self.0.clone(), *schema);
+        let shared = self.0.clone();
+        let schema = *schema;
         let mut fit = shared.query(|connection| layout::inspect(connection, &schema)).await?;
         if fit == Fit::Lacking {
             let deadline = shared.deadline();

@@ -48,7 +48,8 @@ pub(crate) struct Pooled {
 impl Pool {
     /// Makes the first connection, and refuses a file that is not ours to write to.
     pub(crate) fn open(path: &Path, options: &SqliteOptions) -> Result<Arc<Self>, StoreError> {
-        let (durability, idle) = (options.durability, Mutex::default());
+        let durability = options.durability;
+        let idle = Mutex::default();
         let pool = Arc::new(Self { path: path.to_owned(), durability, idle });
         let owner = || layout::owner(&pool.take()?.connection);
         let refusal = match Deadline::after(options.lock_timeout).retry_blocking(owner) {

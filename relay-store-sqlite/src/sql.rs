@@ -70,7 +70,9 @@ fn select(read: &Read) -> String {
 }
 
 fn write(table: &Table, writing: Writing) -> String {
-    let (name, width, key_len) = (table.name, table.columns.len(), table.key.columns.len());
+    let name = table.name;
+    let width = table.columns.len();
+    let key_len = table.key.columns.len();
     let matching = |count: usize| -> String {
         let term = |at| {
             let operator = if at < key_len { "=" } else { "IS" };
@@ -163,7 +165,8 @@ mod tests {
                 let read = Read::scan(&NOTES, index, vec![Value::Int(0); prefix], 1)
                     .after(vec![Value::Int(0); after]);
                 for read in [read.clone(), read.descending()] {
-                    let (sql, values) = (select(&read), 1 + prefix + after);
+                    let sql = select(&read);
+                    let values = 1 + prefix + after;
                     let plan = plan(&connection, &sql);
                     assert!(plan.starts_with("SEARCH") && !plan.contains("TEMP"), "{sql}: {plan}");
                     assert!(plan.matches('?').count() >= values, "{sql}: {plan}");

@@ -63,11 +63,15 @@ impl SqliteTransaction {
     }
 
     fn stage(&mut self, changes: &Changes) -> rusqlite::Result<()> {
-        let (link, id) = (&mut *self.link, &self.workspace);
+        let link = &mut *self.link;
+        let id = &self.workspace;
         match changes {
             Changes::Update { revision, head, writes } => {
                 rows::put_head(&link.connection, id, *revision, head)?;
-                writes.iter().try_for_each(|write| rows::write(link, id, write))
+                for write in writes.iter() {
+                    rows::write(link, id, write)?;
+                }
+                Ok(())
             }
             Changes::Purge { revision } => rows::purge(&link.connection, id, *revision),
         }

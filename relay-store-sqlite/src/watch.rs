@@ -121,7 +121,8 @@ impl Drop for Waiter<'_> {
 }
 
 fn start_polling(shared: &Arc<Shared>) -> Result<(), StoreError> {
-    let (store, interval) = (Arc::downgrade(shared), shared.options.poll_interval);
+    let store = Arc::downgrade(shared);
+    let interval = shared.options.poll_interval;
     let run = move || {
         loop {
             thread::sleep(interval);

@@ -71,7 +71,8 @@ impl Baseline {
 
 impl Operation for Baseline {
     async fn run(&self) -> Result {
-        let (Self { from, to, .. }, id) = (self, request_id());
+        let Self { from, to, .. } = self;
+        let id = request_id();
         let db = &mut *self.connection.lock().await;
         query("BEGIN").execute(&mut *db).await?;
         let last: i64 = query_scalar(LOCK_WORKSPACE).bind(WORKSPACE).fetch_one(&mut *db).await?;

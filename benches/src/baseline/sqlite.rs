@@ -18,7 +18,8 @@ pub(crate) struct Baseline {
 
 impl Baseline {
     pub(crate) fn create(path: &Path) -> Result<Self> {
-        let (connection, (from, to)) = (Connection::open(path)?, pair(0));
+        let connection = Connection::open(path)?;
+        let (from, to) = pair(0);
         connection.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON",
         )?;
@@ -29,7 +30,8 @@ impl Baseline {
     }
 
     pub(crate) fn send(&self) -> Result {
-        let (Self { connection, from, to }, id) = (self, request_id());
+        let Self { connection, from, to } = self;
+        let id = request_id();
         let sql = |text| connection.prepare_cached(text);
         sql("BEGIN IMMEDIATE")?.execute([])?;
         let seq = sql(READ_WORKSPACE)?.query_row([WORKSPACE], |row| row.get::<_, i64>(0))? + 1;

@@ -27,7 +27,8 @@ fn fill(path: &Path, at: Timestamp, messages: usize, closed: usize) -> Result {
     limits.batch = 2_000;
     let store = SqliteOptions::new().durability(Durability::ProcessCrash).open(path)?;
     let team = team::workspace(team::builder(store).limits(limits).clock(ManualClock::new(at)))?;
-    let (sender, reader) = (team.open(conversation("sender"))?, team.open(conversation("reader"))?);
+    let sender = team.open(conversation("sender"))?;
+    let reader = team.open(conversation("reader"))?;
     let each = messages / closed / 2;
     for first in (0..closed).step_by(10) {
         let open = |nth| team.open(conversation(&format!("past-{nth}")));
@@ -59,13 +60,15 @@ struct Subject {
 
 impl Subject {
     fn new(site: &Site, (messages, closed): (usize, usize)) -> Result<Self> {
-        let (path, clock) = (site.file(), ManualClock::new(SystemClock.now()));
+        let path = site.file();
+        let clock = ManualClock::new(SystemClock.now());
         fill(&path, clock.now(), messages, closed)?;
         let relay = team::builder(SqliteStore::open(&path)?).limits(team::uncached());
         let relay = Relay::from(relay.clock(clock.clone()).build());
         let team = relay.workspace("shop")?;
         let open = |name| team.open(conversation(name));
-        let (sender, reader) = (open("sender")?, open("reader")?);
+        let sender = open("sender")?;
+        let reader = open("reader")?;
         Ok(Self { relay, clock, sender, reader, samples: Default::default() })
     }
 
@@ -80,7 +83,9 @@ impl Subject {
             return Err("the history is not settled".into());
         }
         let times = [send, check, discovery, tick];
-        self.samples.iter_mut().zip(times).for_each(|(samples, time)| samples.push(time));
+        for (samples, time) in self.samples.iter_mut().zip(times) {
+            samples.push(time);
+        }
         Ok(())
     }
 }
@@ -93,8 +98,8 @@ pub(super) fn history(site: &Site) -> Figures {
         small.cycle()?;
     }
     let compare = |nth: usize| {
-        let (name, what) =
-            (format!("history_{}", OPERATIONS[nth]), format!("A {}", OPERATIONS[nth]));
+        let name = format!("history_{}", OPERATIONS[nth]);
+        let what = format!("A {}", OPERATIONS[nth]);
         let [large, small] = [&large, &small].map(|subject| Spread::of(&subject.samples[nth]));
         Ratio::new(&name, &what, "µs", large, small)
     };

@@ -17,7 +17,9 @@ fn race(site: &Site, store: &str, processes: usize, callers: usize) -> Result<Ve
     let start = |nth| Worker::start(&["send", store, &format!("p{nth}"), &callers.to_string()]);
     let mut workers = (0..processes).map(start).collect::<Result<Vec<_>>>()?;
     let mut round = || {
-        workers.iter_mut().try_for_each(|worker| worker.tell(millis))?;
+        for worker in workers.iter_mut() {
+            worker.tell(millis)?;
+        }
         workers.iter_mut().map(|worker| Ok(worker.hear()? * 1e3 / millis as f64)).collect()
     };
     (0..rounds).map(|_| round()).collect()

@@ -32,7 +32,8 @@ fn leaf(size: usize, depth: usize) -> Result<[Caller; 1]> {
     for session in sessions[..depth].iter().rev() {
         session.call(SetScope::new().preset(Preset::Tree))?;
     }
-    let (session, to) = (sessions[depth - 1].clone(), sessions[depth - 2].id().clone());
+    let session = sessions[depth - 1].clone();
+    let to = sessions[depth - 2].id().clone();
     if session.call(note(open(size)?.id())).is_ok() {
         return Err("the scope let a message out of the tree".into());
     }
@@ -41,7 +42,9 @@ fn leaf(size: usize, depth: usize) -> Result<[Caller; 1]> {
 
 pub(super) fn scope(site: &Site) -> Figures {
     let size = site.scaled(1_000, 40);
-    let (large, small, deep) = (leaf(size, 8)?, leaf(10, 8)?, leaf(size, 32)?);
+    let large = leaf(size, 8)?;
+    let small = leaf(10, 8)?;
+    let deep = leaf(size, 32)?;
     let [large, small, deep] = times(
         site,
         [
@@ -93,7 +96,8 @@ impl Calendar {
 }
 
 pub(super) fn schedules(site: &Site) -> Figures {
-    let (full, empty) = (Calendar::new(site.scaled(10_000, 30))?, Calendar::new(1)?);
+    let full = Calendar::new(site.scaled(10_000, 30))?;
+    let empty = Calendar::new(1)?;
     let pairs = (0..site.scaled(2_000, 3)).map(|_| Ok((full.tick()?, empty.tick()?)));
     let (full, empty): (Vec<_>, Vec<_>) = pairs.collect::<Result<_>>()?;
     let what = "A tick that fires one of 10,000 schedules, against the only one";

@@ -66,7 +66,8 @@ fn beside_waiters<S: Store>(site: &Site, store: impl Fn() -> Result<S>) -> Resul
         let team = team::workspace(team::builder(store()?))?;
         Ok((crowd(&team, site.scaled(1_000, 10))?, Caller::open(&team, "agent", 1)?))
     };
-    let ((sessions, watched), (_, alone)) = (open()?, open()?);
+    let (sessions, watched) = open()?;
+    let (_, alone) = open()?;
     let waiters = Waiters::start(site, &sessions)?;
     let times =
         times(site, [&mut |end| in_threads(&watched, end), &mut |end| in_threads(&alone, end)])?;
@@ -99,11 +100,13 @@ pub(super) fn idle_cpu(site: &Site) -> Figures {
         let sessions = crowd(&team, site.scaled(1_000, 10))?;
         let cost = |(suffix, who, sessions)| {
             let waiters = Waiters::start(site, sessions)?;
-            let (wall, cpu) = (Instant::now(), ProcessTime::try_now()?);
+            let wall = Instant::now();
+            let cpu = ProcessTime::try_now()?;
             thread::sleep(Duration::from_millis(site.scaled(1_000, 20)));
             let share = cpu.try_elapsed()?.as_secs_f64() / wall.elapsed().as_secs_f64();
             waiters.finish()?;
-            let (name, what) = (format!("idle_cpu_{name}{suffix}"), format!("{who} on {title}"));
+            let name = format!("idle_cpu_{name}{suffix}");
+            let what = format!("{who} on {title}");
             Ok(Figure::amount(&name, &what, share * 1e3, "ms of CPU a second"))
         };
         let crowds =

@@ -88,7 +88,8 @@ mod system {
     use super::Entry;
 
     fn look<T>(pid: u32, read: impl FnOnce(&Process) -> Option<T>) -> Option<T> {
-        let (pid, mut system) = (Pid::from_u32(pid), System::new());
+        let pid = Pid::from_u32(pid);
+        let mut system = System::new();
         let wanted = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
         let wanted = wanted.with_exe(UpdateKind::Always);
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);

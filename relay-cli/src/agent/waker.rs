@@ -43,7 +43,8 @@ impl Waker {
 
     async fn hold_once(&mut self, activity: &impl Fn() -> Activity) -> Result<Option<Effect>> {
         let mut hold = HoldWaker::new();
-        (hold.renew, hold.process) = (self.lease.clone(), process::own());
+        hold.renew = self.lease.clone();
+        hold.process = process::own();
         self.lease = Some(self.session.call(hold).await?.lease);
         let held = Instant::now();
         while let Some(left) = RENEWAL.checked_sub(held.elapsed()) {

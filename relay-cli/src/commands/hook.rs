@@ -55,7 +55,8 @@ impl Hook {
     pub(crate) fn run(self, globals: Globals) -> Outcome {
         let complain =
             |what: &dyn std::fmt::Display| Output::new(false).remark(format!("relay: {what}"));
-        let (wait, limit) = (self.wait, if self.wait { WAIT_LIFETIME } else { PATIENCE });
+        let wait = self.wait;
+        let limit = if self.wait { WAIT_LIFETIME } else { PATIENCE };
         let _better_late_than_failed = thread::Builder::new().spawn(move || {
             thread::sleep(limit);
             // Taken so that the exit cannot cut the hook's output short.
@@ -94,20 +95,28 @@ impl Hook {
             if unattended || event.subagent.is_some() {
                 return Ok(());
             }
-            journal.iter().for_each(|journal| await_other_hook(&event, journal));
+            for journal in journal.iter() {
+                await_other_hook(&event, journal);
+            }
             return connect()?.map_or(Ok(()), |link| wait(&link, &event, journal));
         }
 
-        journal.iter().for_each(|journal| journal.begin(&event));
+        for journal in journal.iter() {
+            journal.begin(&event);
+        }
         let answered = connect().and_then(|link| {
             let Some(link) = link else { return Ok(false) };
             let output = link.run(event.respond(|request| link.caller().call(request)))?;
             // Printed before the store is closed, which can take a while.
-            output.iter().try_for_each(|output| writeln!(io::stdout().lock(), "{output}"))?;
+            for output in output.iter() {
+                writeln!(io::stdout().lock(), "{output}")?;
+            }
             Ok(output.is_some())
         });
         if event.moment == Some(Moment::Stop) && !matches!(answered, Ok(true)) {
-            journal.iter().for_each(|journal| journal.rest(&event.native_id));
+            for journal in journal.iter() {
+                journal.rest(&event.native_id);
+            }
         }
         answered.map(drop)
     }
@@ -194,7 +203,8 @@ fn await_other_hook(event: &HookEvent, journal: &Journal) {
 }
 
 fn wait(link: &Link, event: &HookEvent, journal: Option<&Journal>) -> Outcome {
-    let (started, known) = (Instant::now(), Cell::new(false));
+    let started = Instant::now();
+    let known = Cell::new(false);
     let activity = || {
         let Some(journal) = journal else { return Activity::Idle };
         let activity = journal.read().activity(&event.native_id);

@@ -32,14 +32,16 @@ pub(crate) struct Log {
 
 impl Log {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let (link, output) = (context.administrator()?, &context.output);
+        let link = context.administrator()?;
+        let output = &context.output;
         let end = link.call(ReadEvents::new().limit(1))?.last_seq;
         let mut cursor = self.after.unwrap_or(end.saturating_sub(self.last));
         if end == 0 {
             output
                 .remark("No events yet. The log starts with a second session or a first message.");
         }
-        let (mut names, mut failing) = (Names::new(&link), false);
+        let mut names = Names::new(&link);
+        let mut failing = false;
         while self.follow || cursor < end {
             let page = match link.wait_for_events(ReadEvents::new().after(cursor).limit(PAGE), WAIT)
             {
@@ -62,7 +64,8 @@ impl Log {
             if !self.follow && page.next_cursor <= cursor {
                 break;
             }
-            (cursor, failing) = (page.next_cursor, false);
+            cursor = page.next_cursor;
+            failing = false;
         }
         Ok(())
     }

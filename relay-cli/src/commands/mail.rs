@@ -62,7 +62,8 @@ impl Send {
     pub(crate) fn run(self, context: &Context) -> Outcome {
         let mut post = Post::new(self.kind, text(&self.text, context)?).to(self.to);
         post = post.artifacts(self.artifacts).supersedes(self.supersedes).live(self.live);
-        (post.subject, post.ttl_seconds) = (self.subject, self.ttl);
+        post.subject = self.subject;
+        post.ttl_seconds = self.ttl;
         let sent = self.retry.call(context, |id| post.clone().request_id(id))?;
         show_sent(context, &sent)
     }
@@ -100,7 +101,8 @@ fn text(words: &[String], context: &Context) -> Outcome<String> {
         return Ok(words.join(" "));
     }
     let chars = context.config.limits.message_chars;
-    let (mut bytes, most) = (Vec::new(), (chars as u64).saturating_add(2).saturating_mul(4));
+    let mut bytes = Vec::new();
+    let most = (chars as u64).saturating_add(2).saturating_mul(4);
     if io::stdin().take(most).read_to_end(&mut bytes)? as u64 == most {
         let problem =
             format!("text takes at most {chars} characters; shorten it, or point to a file");
@@ -156,8 +158,8 @@ impl Inbox {
             let status = person.call(ReadMessage::new(id).peek(self.peek))?;
             return context.output.data(&status, |output| {
                 show_message(output, &status.message)?;
-                let (mut table, mut names) =
-                    (Table::new(["TO", "STATE", "SINCE"]), Names::new(&person));
+                let mut table = Table::new(["TO", "STATE", "SINCE"]);
+                let mut names = Names::new(&person);
                 for to in &status.receipts {
                     table.row([
                         names.of(&to.session_id).into(),
@@ -175,7 +177,9 @@ impl Inbox {
         check.after = self.after;
         let inbox = person.call(check)?.inbox;
         context.output.data(&inbox, |output| {
-            inbox.messages.iter().try_for_each(|message| show_message(output, message))?;
+            for message in &inbox.messages {
+                show_message(output, message)?;
+            }
             output.damaged(&inbox.damaged);
             match (inbox.has_more, inbox.next_cursor) {
                 (true, Some(cursor)) => {
@@ -202,12 +206,18 @@ fn show_message(output: &Output, message: &Message) -> Outcome {
         (!rivals.is_empty()).then(|| format!("in conflict with {}", rivals.join(" and "))),
         message.truncated.then(|| format!("cut (see relay inbox {})", message.id)),
     ];
-    marks.iter().flatten().for_each(|mark| heading += &format!(", {mark}"));
+    for mark in marks.iter().flatten() {
+        heading += &format!(", {mark}");
+    }
     let id = format!("  {}", message.id);
     output.spans(&[(Tone::Strong, &message.from), (Tone::Plain, &heading), (Tone::Faint, &id)])?;
-    message.subject.iter().try_for_each(|subject| output.quoted(Tone::Strong, subject))?;
+    for subject in &message.subject {
+        output.quoted(Tone::Strong, subject)?;
+    }
     output.quoted(Tone::Plain, &message.text)?;
-    message.artifacts.iter().try_for_each(|artifact| output.quoted(Tone::Faint, artifact))?;
+    for artifact in &message.artifacts {
+        output.quoted(Tone::Faint, artifact)?;
+    }
     output.line("")
 }
 
@@ -223,7 +233,10 @@ impl Ack {
         let done = context.person()?.call(Acknowledge::new().message_ids(self.ids))?;
         context.output.data(&done, |output| {
             let line = |to: &relay_core::Receipt| format!("{} {}", to.message_id, to.state);
-            done.receipts.iter().map(line).try_for_each(|line| output.line(line))
+            for line in done.receipts.iter().map(line) {
+                output.line(line)?;
+            }
+            Ok(())
         })
     }
 }

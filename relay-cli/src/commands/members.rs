@@ -35,9 +35,11 @@ impl Init {
             None => owner.call(Identify::new())?.member.map(|owner| owner.name).unwrap_or_default(),
         };
         let enrolled = workspace.call(Enrol::new(name).role(Role::Owner).tokens(self.tokens))?;
-        let (id, store) = (context.workspace_id()?, context.store()?.to_string());
+        let id = context.workspace_id()?;
+        let store = context.store()?.to_string();
         let mut data = json!(enrolled);
-        (data["workspace"], data["store"]) = (json!(id), json!(store));
+        data["workspace"] = json!(id);
+        data["store"] = json!(store);
         context.output.data(&data, |output| {
             field(output, "Workspace", id.as_str())?;
             field(output, "Store", &store)?;
@@ -63,9 +65,12 @@ fn show_enrolled(output: &Output, enrolled: &Enrolled) -> Outcome {
 
 pub(crate) fn invite(context: &Context) -> Outcome {
     let invitation = context.administrator()?.call(Invite::new())?;
-    let (mut data, code) = (json!(invitation), invitation.code.expose());
+    let mut data = json!(invitation);
+    let code = invitation.code.expose();
     let link = context.server().map(|url| format!("{}/#join={code}", url.trim_end_matches('/')));
-    link.iter().for_each(|link| data["join_url"] = json!(link));
+    for link in link.iter() {
+        data["join_url"] = json!(link);
+    }
     context.output.data(&data, |output| {
         output.line(link.as_deref().unwrap_or(code))?;
         if link.is_none() {
@@ -92,7 +97,8 @@ pub(crate) struct Join {
 impl Join {
     pub(crate) fn run(self, context: &Context) -> Outcome {
         let name = self.name.unwrap_or_else(|| context.own_name());
-        let (runtime, id) = (link::runtime()?, self.request_id.unwrap_or_else(random_id));
+        let runtime = link::runtime()?;
+        let id = self.request_id.unwrap_or_else(random_id);
         let enrolled = persist(&id, || runtime.block_on(Remote::join(&self.link, &name, &*id)))?;
         context.output.data(&enrolled, |output| show_enrolled(output, &enrolled))
     }

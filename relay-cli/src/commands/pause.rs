@@ -46,7 +46,8 @@ impl Resume {
         let settings = context.administrator()?.call(Configure::new())?;
         let Some(pause) = &settings.pause else { return show(context, &settings) };
         let why = pause.reason.as_ref().map(|reason| format!(" ({reason:?})")).unwrap_or_default();
-        let (since, id) = (ago(pause.since), &pause.id);
+        let since = ago(pause.since);
+        let id = &pause.id;
         Err(Failure::invalid(format!(
             "name the pause, which began {since}{why}: relay resume {id}"
         )))
@@ -58,7 +59,9 @@ fn show(context: &Context, settings: &Settings) -> Outcome {
         match &settings.pause {
             Some(pause) => {
                 output.line("Wakes and hook deliveries are paused. Mail is still stored.")?;
-                pause.reason.iter().try_for_each(|reason| output.quoted(Tone::Plain, reason))?;
+                for reason in &pause.reason {
+                    output.quoted(Tone::Plain, reason)?;
+                }
                 output.line(format!("To lift the pause: relay resume {}", pause.id))?;
             }
             None => output.line("Wakes and hook deliveries are on.")?,

@@ -32,7 +32,9 @@ impl Questions {
 
         context.output.data(&json!({"questions": questions, "approvals": approvals}), |output| {
             let mut names = Names::new(&link);
-            questions.iter().try_for_each(|question| show(output, &mut names, question))?;
+            for question in questions.iter() {
+                show(output, &mut names, question)?;
+            }
             approvals::show(output, &link, &approvals)?;
             output.remark(match questions.len() + approvals.len() {
                 0 => "Nothing is waiting for you.",
@@ -44,9 +46,10 @@ impl Questions {
 }
 
 fn show(output: &Output, names: &mut Names<'_>, question: &UserQuestion) -> Outcome {
-    let behalf = match question.session_id == question.asker_id {
-        true => String::new(),
-        false => format!(" for {}", names.of(&question.session_id)),
+    let behalf = if question.session_id == question.asker_id {
+        String::new()
+    } else {
+        format!(" for {}", names.of(&question.session_id))
     };
     let state = match (question.state, question.urgency) {
         (UserQuestionState::Pending, Urgency::Now) => ", urgent".to_owned(),
@@ -60,7 +63,9 @@ fn show(output: &Output, names: &mut Names<'_>, question: &UserQuestion) -> Outc
         (Tone::Faint, &format!("  {}", question.id)),
     ])?;
     output.quoted(Tone::Strong, &question.question)?;
-    question.detail.iter().try_for_each(|detail| output.quoted(Tone::Plain, detail))?;
+    for detail in &question.detail {
+        output.quoted(Tone::Plain, detail)?;
+    }
     // The numbers stand outside the bar, so that no text can renumber an option.
     for (number, option) in (1..).zip(&question.options) {
         output.line(format!(
@@ -74,7 +79,9 @@ fn show(output: &Output, names: &mut Names<'_>, question: &UserQuestion) -> Outc
         ("Answer", &question.answer),
     ];
     for (label, text) in notes {
-        text.iter().try_for_each(|text| output.quoted(Tone::Plain, &format!("{label}: {text}")))?;
+        for text in text.iter() {
+            output.quoted(Tone::Plain, &format!("{label}: {text}"))?;
+        }
     }
     output.line("")
 }

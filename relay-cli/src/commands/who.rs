@@ -37,7 +37,9 @@ impl Who {
         context.output.data(&found, |output| {
             let mut table =
                 Table::new(["HANDLE", "PRESENCE", "SEEN", "PERSON", "HARNESS", "CHECKOUT", "TASK"]);
-            found.sessions.iter().for_each(|session| table.row(row(session)));
+            for session in &found.sessions {
+                table.row(row(session));
+            }
             output.table(&table, "No sessions. `relay setup` connects a coding agent.")?;
             if found.next_offset.is_some() || found.capped {
                 output.remark("There are more; give a topic, or raise --limit.");

@@ -74,7 +74,9 @@ impl Config {
         let config: Self = toml_edit::de::from_str(text).map_err(explain)?;
         let named: Named = toml_edit::de::from_str(text).map_err(explain)?;
         let mut limits = json!(preset());
-        named.limits.into_iter().for_each(|(name, value)| limits[name] = value);
+        for (name, value) in named.limits {
+            limits[name] = value;
+        }
         let limits =
             serde_json::from_value(limits).map_err(|error| format!("[limits]: {error}"))?;
         Ok(Self { limits, ..config })
@@ -97,7 +99,8 @@ pub(crate) fn at_line(text: &str, span: Option<std::ops::Range<usize>>, problem:
 
 /// Reads a text file that a person may have saved. The cap stops a mistaken path from being read whole.
 pub(crate) fn read_text(path: &Path, max_mib: u64) -> io::Result<String> {
-    let (mut bytes, max_bytes) = (Vec::new(), max_mib << 20);
+    let mut bytes = Vec::new();
+    let max_bytes = max_mib << 20;
     fs::File::open(path)?.take(max_bytes + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > max_bytes {
         return Err(io::Error::other(format!("it is over {max_mib} MiB")));

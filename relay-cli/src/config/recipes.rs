@@ -94,10 +94,9 @@ impl Recipes {
             match chosen {
                 None => groups.retain(|group| !group.iter().any(|word| word.contains(&blank))),
                 Some(chosen) if allowed.contains(chosen) => {
-                    groups
-                        .iter_mut()
-                        .flatten()
-                        .for_each(|word| *word = word.replace(&blank, chosen));
+                    for word in groups.iter_mut().flatten() {
+                        *word = word.replace(&blank, chosen);
+                    }
                 }
                 Some(_) if allowed.is_empty() => return Err(format!("{harness} takes no {name}")),
                 Some(_) => return Err(format!("{name} takes one of: {}", allowed.join(", "))),

@@ -11,7 +11,9 @@ use crate::machine::{Machine, Ran, Running, finish};
 
 pub(crate) fn event(name: &str, id: &str, more: Value) -> String {
     let mut event = json!({"session_id": id, "hook_event_name": name, "transcript_path": null});
-    more.as_object().into_iter().flatten().for_each(|(key, value)| event[key] = value.clone());
+    for (key, value) in more.as_object().into_iter().flatten() {
+        event[key] = value.clone();
+    }
     event.to_string()
 }
 

@@ -93,7 +93,8 @@ fn a_hook_that_gives_up_leaves_nothing_waiting_in_postgresql() {
     use std::{thread, time::Duration};
 
     let Some(cluster) = relay_test_postgres::Cluster::start() else { return };
-    let (machine, url) = (Machine::new(), cluster.url());
+    let machine = Machine::new();
+    let url = cluster.url();
     let flags = ["--store", &url, "--workspace", "shop"];
     machine.json(&[&["init"], &flags[..]].concat());
     let store = PostgresOptions::new().stall_timeout(Duration::MAX).open(&url).unwrap();

@@ -53,7 +53,8 @@ fn the_tool_server_follows_a_clear_a_compaction_and_a_resume() {
     switch("c2", "other", "resume");
     let second = handle();
     assert_ne!(second, first);
-    let (for_first, for_second) = (machine.ask(&first, "Two?"), machine.ask(&second, "Three?"));
+    let for_first = machine.ask(&first, "Two?");
+    let for_second = machine.ask(&second, "Three?");
     assert!(machine.hook("claude", "Stop", "other", json!({})).to_string().contains(&for_second));
     assert_eq!(machine.session(&first)["state"], "away");
 
@@ -135,7 +136,8 @@ fn a_session_is_offline_once_the_client_behind_its_hooks_has_died() {
 #[test]
 fn a_subagent_never_reads_its_parents_inbox() {
     let machine = Machine::new();
-    let (claude, codex) = (machine.start("claude", "c1"), machine.start("codex", "t1"));
+    let claude = machine.start("claude", "c1");
+    let codex = machine.start("codex", "t1");
     let questions = [machine.ask(&claude, "One?"), machine.ask(&codex, "Two?")];
 
     let inside = json!({"agent_id": "a1", "tool_name": "mcp__relay__relay_check"});

@@ -70,7 +70,9 @@ fn sixteen_senders_share_a_new_store_without_a_lock_error() {
     let machine = Machine::new();
     let senders: Vec<_> =
         (0..16).map(|_| Running::start(&mut machine.relay(&["send", "hello"]))).collect();
-    senders.into_iter().map(Running::end).for_each(|ran| assert_eq!(ran.code, 0, "{ran:?}"));
+    for ran in senders.into_iter().map(Running::end) {
+        assert_eq!(ran.code, 0, "{ran:?}");
+    }
     assert_eq!(machine.run(&["log"]).out.matches("message.sent").count(), 16);
 }
 
@@ -110,7 +112,8 @@ fn colour_is_for_terminals_and_a_peer_cannot_add_any() {
 #[test]
 fn tasks_are_listed_with_their_steps() {
     let machine = Machine::new();
-    let (mut lead, peer) = (machine.tool_server(&[]), machine.start("codex", "t1"));
+    let mut lead = machine.tool_server(&[]);
+    let peer = machine.start("codex", "t1");
     let create = json!({
         "operation": "create", "request_id": "1", "target_session_id": peer,
         "objective": "Add the index", "criteria": "The plan uses it", "note": "Soon, please",
@@ -141,7 +144,9 @@ fn a_followed_log_prints_what_other_processes_do() {
 fn who_goes_through_every_page_up_to_its_limit() {
     let machine = Machine::new();
     machine.write("home/.config/relay/config.toml", "[limits]\ndiscovery_page = 2");
-    (0..5).for_each(|number| drop(machine.start("codex", &format!("t{number}"))));
+    for number in 0..5 {
+        drop(machine.start("codex", &format!("t{number}")));
+    }
     assert_eq!(machine.handles().len(), 5);
     assert_eq!(machine.json(&["who", "--limit", "3"])["sessions"].as_array().unwrap().len(), 3);
 }

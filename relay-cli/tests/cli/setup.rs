@@ -56,7 +56,9 @@ fn setup_can_be_repeated_and_removing_it_restores_every_byte() {
         FILES.into_iter().flat_map(|files| as_saved.map(|saved| (files, saved)))
     {
         let machine = Machine::new();
-        files.iter().for_each(|(path, text)| machine.write(path, &saved(text)));
+        for (path, text) in files.iter() {
+            machine.write(path, &saved(text));
+        }
         let untouched =
             || files.iter().for_each(|(path, text)| assert_eq!(machine.read(path), saved(text)));
 

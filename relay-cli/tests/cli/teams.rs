@@ -100,7 +100,8 @@ fn a_codex_subagent_is_a_child_session() {
 fn the_command_is_supervised_unless_the_config_says_otherwise() {
     let machine = Machine::new();
     machine.write("home/.config/relay/config.toml", "[limits]\nrecipient_per_hour = 100");
-    let (mut sender, peer) = (machine.tool_server(&[]), machine.start("codex", "t1"));
+    let mut sender = machine.tool_server(&[]);
+    let peer = machine.start("codex", "t1");
     let mut code_of = |number: u32| {
         let note = json!({"operation": "note", "to": peer, "text": "Hi", "request_id": number});
         sender.request("tools/call", json!({"name": "relay_send", "arguments": note}))["structuredContent"]["code"].take()

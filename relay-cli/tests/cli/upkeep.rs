@@ -16,7 +16,8 @@ fn with_history(notes: usize) -> Machine {
     let clock = ManualClock::new(SystemClock.now() - Duration::from_secs(10 * 86_400));
     let relay = blocking::Relay::from(Relay::builder(store).clock(clock).build());
     let open = |name| relay.workspace("shop").unwrap().open(Open::new("test", name)).unwrap();
-    let (a, b) = (open("a"), open("b"));
+    let a = open("a");
+    let b = open("b");
     for _ in 0..notes {
         a.call(Post::note("Settled").to([b.id()])).unwrap();
         b.call(Check::new()).unwrap();
@@ -57,7 +58,9 @@ fn an_export_replaces_only_an_export_and_only_when_it_succeeds() {
     let machine = with_history(0);
     run(&machine, "old.db", "export old.db").assert_failed(2, "is not an export");
     run(&machine, "old.db", "export nowhere/shop.jsonl").assert_failed(1, "cannot write nowhere");
-    (0..2).for_each(|_| assert_eq!(run(&machine, "old.db", "export shop.jsonl").code, 0));
+    for _ in 0..2 {
+        assert_eq!(run(&machine, "old.db", "export shop.jsonl").code, 0);
+    }
     let kept = fs::read(machine.path("shop/shop.jsonl")).unwrap();
     let absent = ["--store", "old.db", "--workspace", "absent", "export", "shop.jsonl"];
     machine.run(&absent).assert_failed(3, "no workspace absent");
@@ -79,7 +82,8 @@ fn an_import_that_is_cut_short_or_killed_leaves_no_workspace_and_can_be_run_agai
     let machine = with_history(700);
     let export = run(&machine, "old.db", "export -").out;
     let import = || machine.relay(&arguments("new.db", "import -"));
-    let (most, lines) = (&export[..export.len() - 10], export.lines().count());
+    let most = &export[..export.len() - 10];
+    let lines = export.lines().count();
     finish(&mut import(), most).assert_failed(2, &format!("line {lines} is cut short"));
     run(&machine, "new.db", "export -").assert_failed(3, "no workspace");
 
@@ -183,13 +187,17 @@ fn an_export_and_an_import_do_not_grow_with_the_history() {
         blocking::Relay::from(Relay::new(options.open(machine.path("shop/old.db")).unwrap()));
     let author = relay.workspace("shop").unwrap().open(Open::new("test", "a")).unwrap();
     // Four bytes to a character make 40 MB from few messages.
-    (0..1_250).for_each(|_| drop(author.call(Post::note("😀".repeat(8_000))).unwrap()));
+    for _ in 0..1_250 {
+        author.call(Post::note("😀".repeat(8_000))).unwrap();
+    }
 
     // Both are still running at each sample. The first comes after a whole page of 500 rows.
     let start =
         |store, line| crate::machine::Running::start(&mut machine.relay(&arguments(store, line)));
-    let (mut export, mut import) = (start("old.db", "export -"), start("new.db", "import -"));
-    let (mut from, mut to) = (export.0.stdout.take().unwrap(), import.0.stdin.take().unwrap());
+    let mut export = start("old.db", "export -");
+    let mut import = start("new.db", "import -");
+    let mut from = export.0.stdout.take().unwrap();
+    let mut to = import.0.stdin.take().unwrap();
     let [early, late] = [18 * MIB, 19 * MIB].map(|bytes| {
         std::io::copy(&mut from.by_ref().take(bytes as u64), &mut to).unwrap();
         [peak(&export.0), peak(&import.0)]

@@ -20,7 +20,8 @@ pub(super) fn round_trip(it: &Subject) -> Outcome {
     let awkward = r#" { "b":1.0, "a":"\u0000\ud83d\ude00'\\", "b":1e999 } "#;
     for (body, due_at) in [(awkward, Some(0)), (&large, Some(i64::MAX)), ("{}", None)] {
         let head = Head { due_at: due_at.map(Timestamp::from_millis), body: body.into() };
-        let (revision, writes) = (new_revision(), puts(&USER, [user("a", body)]));
+        let revision = new_revision();
+        let writes = puts(&USER, [user("a", body)]);
         it.commit(Changes::Update { revision, head: head.clone(), writes })?;
         for access in [Access::Read, Access::Snapshot, Access::Write] {
             let mut transaction = it.begin(access)?;
@@ -49,7 +50,8 @@ pub(super) fn round_trip(it: &Subject) -> Outcome {
 }
 
 pub(super) fn dropped_transaction(it: &Subject) -> Outcome {
-    let (absent, other) = (it.ready()?.revision()?, it.prepared_again()?);
+    let absent = it.ready()?.revision()?;
+    let other = it.prepared_again()?;
     drop(it.begin(Access::Write)?);
     same("a workspace that was only begun", (other.revision()?, other.head()?), (absent, None))?;
     let revision = other.write(pair("1"))?;
@@ -104,7 +106,8 @@ type Load = fn(&mut dyn Transaction) -> Outcome<Option<Vec<Vec<Row>>>>;
 
 /// Keeps a transaction open from before each of a creation, an update and a purge.
 fn across_commits(it: &Subject, access: Access, load: Load) -> Outcome {
-    let (mut open, writer) = (Vec::new(), it.ready()?.prepared_again()?);
+    let mut open = Vec::new();
+    let writer = it.ready()?.prepared_again()?;
     let mut rows = Vec::new();
     for next in [Some("1"), Some("2"), None] {
         open.push((it.begin(access)?, rows));

@@ -15,8 +15,8 @@ pub(super) fn purge(it: &Subject) -> Outcome {
     set_timer(it, Some(5))?;
     it.purge()?;
     same("the head", it.head()?, None)?;
-    same("the workspaces", list(it, false, 9)?, vec![("main2".into(), None)])?;
-    same("the timers", list(it, true, 9)?, Vec::new())?;
+    same("the workspaces", list(it, Order::ById, 9)?, vec![("main2".into(), None)])?;
+    same("the timers", list(it, Order::ByDueTime, 9)?, Vec::new())?;
     it.write(Vec::new())?;
     same("the rows of a workspace that was created again", it.bodies()?, Vec::new())?;
     same(
@@ -44,7 +44,7 @@ pub(super) fn absent_revision(it: &Subject) -> Outcome {
 }
 
 pub(super) fn listing(it: &Subject) -> Outcome {
-    same("the workspaces of a new store", list(it.ready()?, false, 9)?, Vec::new())?;
+    same("the workspaces of a new store", list(it.ready()?, Order::ById, 9)?, Vec::new())?;
     let mut expected = Vec::new();
     for (name, at) in ["b", "a_b", "B", "a.b", "a-b", "ab", "a", "9", "10"].into_iter().zip(0..) {
         let due_at = (at % 2 == 0).then_some(at);
@@ -52,9 +52,10 @@ pub(super) fn listing(it: &Subject) -> Outcome {
         expected.push((name.to_owned(), due_at));
     }
     expected.sort();
-    [1, 4, usize::MAX]
-        .into_iter()
-        .try_for_each(|page| same("the workspaces", &list(it, false, page)?, &expected))
+    for page in [1, 4, usize::MAX] {
+        same("the workspaces", &list(it, Order::ById, page)?, &expected)?;
+    }
+    Ok(())
 }
 
 pub(super) fn due_timers(it: &Subject) -> Outcome {
@@ -67,9 +68,10 @@ pub(super) fn due_timers(it: &Subject) -> Outcome {
     }
     let expected = [("d", 0), ("C", 1000), ("b", 1000), ("a", 1 << 41)];
     let expected = expected.map(|(name, at)| (name.to_owned(), Some(at))).to_vec();
-    [1, 2, usize::MAX]
-        .into_iter()
-        .try_for_each(|page| same("the timers", &list(it, true, page)?, &expected))
+    for page in [1, 2, usize::MAX] {
+        same("the timers", &list(it, Order::ByDueTime, page)?, &expected)?;
+    }
+    Ok(())
 }
 
 pub(super) fn reopening(it: &Subject) -> Outcome {
@@ -81,7 +83,7 @@ pub(super) fn reopening(it: &Subject) -> Outcome {
     let second = it.prepared_again()?;
     second.ready()?;
     same("the workspace", (second.revision()?, second.bodies()?), (revision, pair_bodies("1")))?;
-    same("the timers", list(&second, true, 9)?, vec![("main".into(), Some(7))])?;
+    same("the timers", list(&second, Order::ByDueTime, 9)?, vec![("main".into(), Some(7))])?;
     same("the revision of absence", second.at("gone")?.revision()?, purged)
 }
 
@@ -94,7 +96,8 @@ pub(super) fn schema_growth(it: &Subject) -> Outcome {
     same("what was there", (it.revision()?, it.read(whole(&ORDER))?), (revision, before))?;
 
     let grown = |key, limit| Row { cells: vec![Value::from(key), limit], ..user(key, "1") };
-    let (old, new) = (grown("a", Value::Null), grown("b", Value::Int(4)));
+    let old = grown("a", Value::Null);
+    let new = grown("b", Value::Int(4));
     let in_new_table = Row { cells: vec![Value::Int(1)], body: "1".into() };
     it.write([puts(&GROWN_USER, [new.clone()]), puts(&TABLE, [in_new_table.clone()])].concat())?;
     let by = |at: usize| Read::scan(&GROWN_USER, &GROWN_USER.indexes[at], Vec::new(), 9);
@@ -130,12 +133,21 @@ fn set_timer(it: &Subject, due_at: Option<i64>) -> Outcome<Revision> {
     it.commit(Changes::Update { revision: new_revision(), head, writes: Vec::new() })
 }
 
-/// Pages through the workspaces, by due time or by id.
-fn list(it: &Subject, by_due_time: bool, limit: usize) -> Outcome<Vec<(String, Option<i64>)>> {
-    let (mut all, mut last) = (Vec::new(), None);
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Order {
+    ById,
+    ByDueTime,
+}
+
+/// Pages through the workspaces.
+fn list(it: &Subject, order: Order, limit: usize) -> Outcome<Vec<(String, Option<i64>)>> {
+    let mut all = Vec::new();
+    let mut last = None;
     loop {
         let query = match last {
-            _ if !by_due_time => WorkspaceQuery::ById { after: last.map(|(id, _)| id), limit },
+            _ if order == Order::ById => {
+                WorkspaceQuery::ById { after: last.map(|(id, _)| id), limit }
+            }
             Some((id, Some(at))) => WorkspaceQuery::ByDueTime { after: Some((at, id)), limit },
             _ => WorkspaceQuery::ByDueTime { after: None, limit },
         };

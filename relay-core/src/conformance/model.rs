@@ -30,7 +30,8 @@ impl Model {
     pub(super) fn agrees(&self, it: &Subject, reads: &[Read]) -> Outcome {
         for (read, found) in reads.iter().zip(it.load(reads)?) {
             let Read { table, index, prefix, after, direction, limit } = read;
-            let (table, index) = (table.name, index.name);
+            let table = table.name;
+            let index = index.name;
             let what = format!(
                 "{table}.{index} with prefix {prefix:?}, {direction:?} after {after:?}, limit {limit}"
             );
@@ -54,28 +55,29 @@ impl Model {
 pub(super) fn compare(it: &Subject) -> Outcome {
     let handles = [it.ready()?.prepared_again()?, it.prepared_again()?];
     let mut models = [Model::default(), Model::default(), Model::default()];
-    let mut dice = Dice(0x2545_f491_4f6c_dd1d);
+    let mut random = Xorshift(0x2545_f491_4f6c_dd1d);
     for step in 0..300 {
-        let which = dice.below(models.len());
-        let (model, name) = (&mut models[which], format!("w{which}"));
-        if dice.below(40) == 0 {
-            dice.pick(&handles).at(&name)?.purge()?;
+        let which = random.below(models.len());
+        let model = &mut models[which];
+        let name = format!("w{which}");
+        if random.below(40) == 0 {
+            random.pick(&handles).at(&name)?.purge()?;
             *model = Model::default();
         } else {
-            model.write(&dice.pick(&handles).at(&name)?, dice.writes(step))?;
+            model.write(&random.pick(&handles).at(&name)?, random.writes(step))?;
         }
         let reads =
-            if step % 10 == 0 { everything() } else { (0..4).map(|_| dice.read()).collect() };
-        let agreed = model.agrees(&dice.pick(&handles).at(&name)?, &reads);
+            if step % 10 == 0 { everything() } else { (0..4).map(|_| random.read()).collect() };
+        let agreed = model.agrees(&random.pick(&handles).at(&name)?, &reads);
         agreed.map_err(|broken| Broken(format!("after step {step}, {}", broken.0)))?;
     }
     Ok(())
 }
 
 /// A xorshift generator, so that a failure repeats.
-struct Dice(u64);
+struct Xorshift(u64);
 
-impl Dice {
+impl Xorshift {
     fn below(&mut self, bound: usize) -> usize {
         self.0 ^= self.0 << 13;
         self.0 ^= self.0 >> 7;

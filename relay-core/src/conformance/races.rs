@@ -31,7 +31,10 @@ pub(super) fn stale_revision(it: &Subject) -> Outcome {
     it.commit(update("0", pair("0")))?;
     race(RIVALS, |number| {
         let handle = if number < RIVALS / 2 { it } else { &rival };
-        (0..20).try_for_each(|_| increment(handle))
+        for _ in 0..20 {
+            increment(handle)?;
+        }
+        Ok(())
     })?;
     same("a counter that rivals raised", it.bodies()?, pair_bodies(&(RIVALS * 20).to_string()))
 }
@@ -44,7 +47,8 @@ pub(super) fn racing_creation(it: &Subject) -> Outcome {
         let won = race(RIVALS, |number| {
             let handle = if number < RIVALS / 2 { it } else { &rival };
             let transaction = handle.at(&name)?.begin(Access::Write)?;
-            let (is_absent, body) = (transaction.head().is_none(), number.to_string());
+            let is_absent = transaction.head().is_none();
+            let body = number.to_string();
             let won = is_absent && landed(wait(transaction.commit(update(&body, pair(&body)))))?;
             Ok(won.then_some(body))
         })?;

@@ -18,7 +18,8 @@ pub(super) fn key_order(it: &Subject) -> Outcome {
 }
 
 pub(super) fn bounds(it: &Subject) -> Outcome {
-    let (texts, ints) = (["", "a", "ab", "b"], [i64::MIN, 1, i64::MAX]);
+    let texts = ["", "a", "ab", "b"];
+    let ints = [i64::MIN, 1, i64::MAX];
     let mut rows = Vec::new();
     for (group, text) in texts.iter().enumerate() {
         for (at, &int) in ints.iter().enumerate() {

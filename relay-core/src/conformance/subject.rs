@@ -158,7 +158,8 @@ pub(super) fn same<T: PartialEq + Debug>(what: &str, found: T, expected: T) -> O
     if found == expected {
         return Ok(());
     }
-    let (found, expected) = (format!("{found:?}"), format!("{expected:?}"));
+    let found = format!("{found:?}");
+    let expected = format!("{expected:?}");
     // A long answer is shown from just before where it goes wrong.
     let agreed = found.chars().zip(expected.chars()).take_while(|(a, b)| a == b).count();
     let skipped = agreed.saturating_sub(120);
@@ -178,7 +179,8 @@ pub(super) fn race<T: Send>(
     count: usize,
     work: impl Fn(usize) -> Outcome<T> + Sync,
 ) -> Outcome<Vec<T>> {
-    let (start, work) = (&Barrier::new(count), &work);
+    let start = &Barrier::new(count);
+    let work = &work;
     thread::scope(|scope| {
         let racer = |number| {
             scope.spawn(move || {

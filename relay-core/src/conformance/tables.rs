@@ -44,8 +44,8 @@ pub(super) const INTS: &[i64] =
     &[i64::MIN, -10, -1, 0, 9, 10, 1 << 32, 1 << 53, (1 << 53) + 1, i64::MAX];
 
 pub(super) fn order(group: &str, index: i64, from: Option<&str>, limit: Option<i64>) -> Row {
-    let (from, limit) =
-        (from.map_or(Value::Null, Value::from), limit.map_or(Value::Null, Value::Int));
+    let from = from.map_or(Value::Null, Value::from);
+    let limit = limit.map_or(Value::Null, Value::Int);
     Row { cells: vec![group.into(), index.into(), from, limit], body: index.to_string().into() }
 }
 

@@ -25,7 +25,8 @@ pub(super) fn changed(it: &Subject) -> Outcome {
     let current = other.write(pair("2"))?;
     wait(it.store.changed(&it.main, stale))?;
 
-    let (end, mut early) = (Instant::now() + Duration::from_millis(300), 0);
+    let end = Instant::now() + Duration::from_millis(300);
+    let mut early = 0;
     while let Some(left) = end.checked_duration_since(Instant::now()) {
         let expiry = async {
             Delay::new(left).await;
@@ -60,6 +61,9 @@ fn wakes(it: &Subject, change: impl FnOnce() -> Outcome) -> Outcome {
         // Time for an adapter that first asks its server to get the answer and go to sleep.
         thread::sleep(Duration::from_millis(30));
         change()?;
-        waiters.into_iter().try_for_each(|end| end.join().map_err(|it| Broken(describe(&*it)))?)
+        for end in waiters {
+            end.join().map_err(|it| Broken(describe(&*it)))??;
+        }
+        Ok(())
     })
 }

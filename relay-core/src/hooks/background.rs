@@ -16,7 +16,7 @@ use crate::Result;
 const MAX_REPORTS: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Listed {
+pub(super) struct ListedTask {
     id: String,
     title: Option<String>,
     state: BackgroundState,
@@ -24,7 +24,7 @@ pub(super) struct Listed {
 }
 
 #[derive(Deserialize)]
-struct Entry {
+struct RawTask {
     id: Option<Box<RawValue>>,
     task_id: Option<Box<RawValue>>,
     description: Option<Box<RawValue>>,
@@ -34,14 +34,14 @@ struct Entry {
 }
 
 /// `None` if it is no list.
-pub(super) fn read(list: &RawValue) -> Option<Vec<Listed>> {
+pub(super) fn read(list: &RawValue) -> Option<Vec<ListedTask>> {
     let entries: Vec<&RawValue> = serde_json::from_str(list.get()).ok()?;
-    Some(entries.into_iter().filter_map(Listed::read).collect())
+    Some(entries.into_iter().filter_map(ListedTask::read).collect())
 }
 
-impl Listed {
+impl ListedTask {
     fn read(entry: &RawValue) -> Option<Self> {
-        let entry: Entry = serde_json::from_str(entry.get()).ok()?;
+        let entry: RawTask = serde_json::from_str(entry.get()).ok()?;
         let id = whole(entry.id).or(whole(entry.task_id))?;
         let title = whole(entry.description).or(whole(entry.command));
         let exit_code = entry.exit_code.and_then(|code| code.get().parse().ok());
@@ -70,7 +70,7 @@ impl Listed {
 }
 
 /// Reports how the list differs from what the relay has.
-pub(super) async fn report<F>(listed: &[Listed], call: impl Fn(Request) -> F) -> Result<()>
+pub(super) async fn report<F>(listed: &[ListedTask], call: impl Fn(Request) -> F) -> Result<()>
 where
     F: Future<Output = Result<Response>>,
 {
@@ -92,14 +92,14 @@ where
 }
 
 /// Ends come first, since they make room. How a task that left the list ended cannot be known.
-fn changes(known: &[BackgroundTask], listed: &[Listed]) -> Vec<Report> {
+fn changes(known: &[BackgroundTask], listed: &[ListedTask]) -> Vec<Report> {
     let has_left = |task: &&BackgroundTask| {
         task.state == BackgroundState::Running && listed.iter().all(|entry| entry.id != task.id)
     };
-    let is_news = |entry: &&Listed| {
+    let is_news = |entry: &&ListedTask| {
         !known.iter().any(|task| task.id == entry.id && task.state == entry.state)
     };
     let end = |task: &BackgroundTask| Report::new(Happening::TaskFinished).task_id(&task.id);
-    let news = listed.iter().filter(is_news).map(Listed::report);
+    let news = listed.iter().filter(is_news).map(ListedTask::report);
     known.iter().filter(has_left).map(end).chain(news).take(MAX_REPORTS).collect()
 }

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::{
     Dialect, Moment,
-    background::{self, Listed},
+    background::{self, ListedTask},
 };
 use crate::{Result, render, text::first_chars};
 
@@ -47,7 +47,7 @@ pub struct HookEvent {
     /// Whether the prompt is the relay's own wake or continuation, and not the user's.
     pub prompted_by_relay: bool,
     /// The background tasks, if the client has listed them.
-    pub(super) background: Option<Vec<Listed>>,
+    pub(super) background: Option<Vec<ListedTask>>,
 }
 
 /// Tool results are skipped as they stream by, so their size does not matter. Free text is read
@@ -74,7 +74,8 @@ struct Fields {
 impl HookEvent {
     /// An event of the main conversation that says nothing more.
     pub fn new(dialect: Dialect, name: impl Into<String>, native_id: impl Into<String>) -> Self {
-        let (name, native_id) = (name.into(), native_id.into());
+        let name = name.into();
+        let native_id = native_id.into();
         Self {
             dialect,
             moment: dialect.moment(&name),

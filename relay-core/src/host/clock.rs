@@ -71,7 +71,8 @@ impl Clock for ManualClock {
     }
 
     fn sleep(&self, span: Duration) -> Sleep {
-        let (clock, until) = (self.clone(), self.now() + span);
+        let clock = self.clone();
+        let until = self.now() + span;
         Box::pin(async move {
             loop {
                 let moved = clock.0.1.listen();

@@ -36,7 +36,7 @@ pub struct SystemProbe {
 impl SystemProbe {
     /// Names the running process with this pid, for [`Open::process`](crate::Open::process()).
     pub fn process(&self, pid: u32) -> Option<Process> {
-        let Sighting::Running { start_time } = system::look(pid) else { return None };
+        let ProcessState::Running { start_time } = system::look(pid) else { return None };
         let (host, namespace) = self.here();
         let mut process = Process::new(host, pid, start_time);
         process.namespace = *namespace;
@@ -58,14 +58,16 @@ impl ProcessProbe for SystemProbe {
             return Liveness::Unknown;
         }
         match system::look(process.pid) {
-            Sighting::Running { start_time } if start_time == process.start_time => Liveness::Alive,
-            Sighting::Running { .. } | Sighting::Gone => Liveness::Dead,
-            Sighting::Hidden => Liveness::Unknown,
+            ProcessState::Running { start_time } if start_time == process.start_time => {
+                Liveness::Alive
+            }
+            ProcessState::Running { .. } | ProcessState::Gone => Liveness::Dead,
+            ProcessState::Hidden => Liveness::Unknown,
         }
     }
 }
 
-enum Sighting {
+enum ProcessState {
     Running { start_time: u64 },
     Gone,
     Hidden,
@@ -77,25 +79,25 @@ mod system {
 
     use procfs_core::{FromRead, process::Stat};
 
-    use super::Sighting;
+    use super::ProcessState;
 
     pub(super) fn namespace() -> Option<u64> {
         fs::metadata("/proc/self/ns/pid").ok().map(|namespace| namespace.ino())
     }
 
-    pub(super) fn look(pid: u32) -> Sighting {
+    pub(super) fn look(pid: u32) -> ProcessState {
         match fs::read(format!("/proc/{pid}/stat")) {
             Ok(bytes) => match Stat::from_read(bytes.as_slice()) {
-                Ok(Stat { state: 'Z' | 'X', .. }) => Sighting::Gone,
-                Ok(stat) => Sighting::Running { start_time: stat.starttime },
-                Err(_) => Sighting::Hidden,
+                Ok(Stat { state: 'Z' | 'X', .. }) => ProcessState::Gone,
+                Ok(stat) => ProcessState::Running { start_time: stat.starttime },
+                Err(_) => ProcessState::Hidden,
             },
             // A missing entry proves nothing where /proc hides processes, as it then does pid 1.
             Err(error) if error.kind() == ErrorKind::NotFound => match fs::exists("/proc/1/stat") {
-                Ok(true) => Sighting::Gone,
-                _ => Sighting::Hidden,
+                Ok(true) => ProcessState::Gone,
+                _ => ProcessState::Hidden,
             },
-            Err(_) => Sighting::Hidden,
+            Err(_) => ProcessState::Hidden,
         }
     }
 }
@@ -104,7 +106,7 @@ mod system {
 mod system {
     use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 
-    use super::Sighting;
+    use super::ProcessState;
 
     pub(super) fn namespace() -> Option<u64> {
         None
@@ -124,19 +126,20 @@ mod system {
         false
     }
 
-    pub(super) fn look(pid: u32) -> Sighting {
-        let (pid, mut system) = (Pid::from_u32(pid), System::new());
+    pub(super) fn look(pid: u32) -> ProcessState {
+        let pid = Pid::from_u32(pid);
+        let mut system = System::new();
         let own = Pid::from_u32(std::process::id());
         let both = ProcessesToUpdate::Some(&[pid, own]);
         system.refresh_processes_specifics(both, false, ProcessRefreshKind::nothing());
         match system.process(pid) {
             // A look that failed lists nothing, not even this process.
-            None if system.process(own).is_none() => Sighting::Hidden,
-            None if exists(pid.as_u32()) => Sighting::Hidden,
-            None => Sighting::Gone,
-            Some(found) if found.status() == ProcessStatus::Zombie => Sighting::Gone,
-            Some(found) if found.start_time() == 0 => Sighting::Hidden,
-            Some(found) => Sighting::Running { start_time: found.start_time() },
+            None if system.process(own).is_none() => ProcessState::Hidden,
+            None if exists(pid.as_u32()) => ProcessState::Hidden,
+            None => ProcessState::Gone,
+            Some(found) if found.status() == ProcessStatus::Zombie => ProcessState::Gone,
+            Some(found) if found.start_time() == 0 => ProcessState::Hidden,
+            Some(found) => ProcessState::Running { start_time: found.start_time() },
         }
     }
 }

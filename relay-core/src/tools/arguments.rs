@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::{
     echo,
-    spec::{Kind, Spec},
+    spec::{Kind, Mode, Spec},
 };
 use crate::{Result, text::similar};
 
@@ -34,25 +34,26 @@ pub(super) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'
 }
 
 impl Arguments {
-    pub(super) fn normalise(spec: &Spec, keyed: bool, arguments: Value) -> Result<Self> {
+    pub(super) fn normalise(spec: &Spec, mode: Mode, arguments: Value) -> Result<Self> {
         let given = match unwrap_json(arguments, '{') {
             Value::Object(given) => given,
             blank if is_absent(&blank) => Map::new(),
             _ => return Err(Error::invalid("arguments", "takes a JSON object")),
         };
-        let (params, mut values) = (spec.params(keyed), Map::new());
+        let params = spec.params(mode);
+        let mut values = Map::new();
         for (name, value) in given {
             let Some(param) = params.clone().find(|param| param.name == name) else {
-                let shown = params.filter(|param| param.is_shown(keyed));
+                let shown = params.filter(|param| param.is_shown(mode));
                 return Err(unknown("argument", &name, shown.map(|param| param.name)));
             };
-            if param.is_shown(keyed) && !is_absent(&value) {
+            if param.is_shown(mode) && !is_absent(&value) {
                 let wrong =
                     || Error::invalid(param.name, format_args!("takes {}", expected(param.kind)));
                 values.insert(name, convert(param.kind, value).ok_or_else(wrong)?);
             }
         }
-        match params.into_iter().find(|p| p.is_required(keyed) && !values.contains_key(p.name)) {
+        match params.into_iter().find(|p| p.is_required(mode) && !values.contains_key(p.name)) {
             Some(missing) => Err(Error::invalid(
                 missing.name,
                 format_args!("is required, and takes {}", expected(missing.kind)),

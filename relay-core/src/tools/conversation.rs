@@ -14,10 +14,14 @@ pub(super) async fn open(client: &Client, asked: Open) -> Result<Value> {
         // The host knows which conversation this is, and the model may only describe it.
         Some(known) => {
             let mut open = known.clone();
-            (open.focus, open.handle, open.handover) = (asked.focus, asked.handle, asked.handover);
+            open.focus = asked.focus;
+            open.handle = asked.handle;
+            open.handover = asked.handover;
             open.checkout = asked.checkout.or(open.checkout);
             open.grant = asked.grant.or(open.grant);
-            (open.session_id, open.request_id, open.keyed) = (None, None, false);
+            open.session_id = None;
+            open.request_id = None;
+            open.keyed = false;
             open
         }
         None => asked.keyed(true),

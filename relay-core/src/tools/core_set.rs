@@ -229,7 +229,8 @@ fn coordinate(arguments: &mut Arguments) -> Result<Plan> {
             run(create.request_id(arguments.need::<RequestId>("request_id")?))
         }
         step => {
-            let (id, version) = (arguments.need::<TaskId>("task_id")?, arguments.need("version")?);
+            let id = arguments.need::<TaskId>("task_id")?;
+            let version = arguments.need("version")?;
             let mut step = StepTask::new(
                 id,
                 version,

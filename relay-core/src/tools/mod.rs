@@ -32,7 +32,7 @@ use arguments::Arguments;
 use relay_protocol::{Error, Identify, Inbox, Request, Response, Role};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use spec::{Plan, Spec};
+use spec::{Mode, Plan, Spec};
 
 use crate::{Client, Result, render, rules::Seat, text};
 
@@ -170,7 +170,7 @@ impl Client {
         let member = identity.ok().and_then(|identity| identity.member);
         let may_invite = member.is_none_or(|member| member.role >= Role::Admin);
         let usable = self.specs().filter(|spec| may_invite || spec.name != "relay_invite");
-        usable.map(|spec| spec.describe(self.is_keyed())).collect()
+        usable.map(|spec| spec.describe(self.mode())).collect()
     }
 
     /// Runs a tool under the same rules as [`call`](Self::call).
@@ -180,14 +180,14 @@ impl Client {
         ToolOutput(self.run_tool(name, arguments).await)
     }
 
-    fn is_keyed(&self) -> bool {
-        matches!(*self.seat(), Seat::None)
+    fn mode(&self) -> Mode {
+        if matches!(*self.seat(), Seat::None) { Mode::Keyed } else { Mode::Bound }
     }
 
     fn specs(&self) -> impl Iterator<Item = &'static Spec> {
         let offered = ToolSet::ALL.iter().filter(|set| self.tool_sets.contains(set));
         let known = self.conversation.as_ref().is_some_and(|open| open.native_id.is_some());
-        let keyed = self.is_keyed();
+        let keyed = self.mode() == Mode::Keyed;
         offered.flat_map(|set| set.specs()).filter(move |spec| match spec.name {
             "relay_open" => keyed || known,
             "relay_hook" => keyed,
@@ -199,7 +199,7 @@ impl Client {
         let Some(spec) = self.specs().find(|spec| spec.name == name) else {
             return Err(arguments::unknown("tool", name, self.specs().map(|spec| spec.name)));
         };
-        let mut arguments = Arguments::normalise(spec, self.is_keyed(), arguments)?;
+        let mut arguments = Arguments::normalise(spec, self.mode(), arguments)?;
         let keyed = arguments.take::<String>("session_key")?.map(|key| self.with_key(key));
         let client = keyed.as_ref().unwrap_or(self);
         let plan = (spec.plan)(&mut arguments)?;

@@ -79,13 +79,22 @@ impl Param {
         Self { hidden: true, ..self }
     }
 
-    pub(super) fn is_shown(&self, keyed: bool) -> bool {
-        !self.hidden && (keyed || !self.keyed_only)
+    pub(super) fn is_shown(&self, mode: Mode) -> bool {
+        !self.hidden && (mode == Mode::Keyed || !self.keyed_only)
     }
 
-    pub(super) fn is_required(&self, keyed: bool) -> bool {
-        self.required && self.is_shown(keyed)
+    pub(super) fn is_required(&self, mode: Mode) -> bool {
+        self.required && self.is_shown(mode)
     }
+}
+
+/// How a client's calls name their session.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    /// The client already is one session.
+    Bound,
+    /// Each call carries a session key.
+    Keyed,
 }
 
 impl Kind {
@@ -107,20 +116,23 @@ impl Kind {
 }
 
 impl Spec {
-    pub(super) fn params(&self, keyed: bool) -> impl Iterator<Item = &Param> + Clone {
-        let takes_key = keyed && !matches!(self.name, "relay_open" | "relay_hook");
+    pub(super) fn params(&self, mode: Mode) -> impl Iterator<Item = &Param> + Clone {
+        let takes_key = mode == Mode::Keyed && !matches!(self.name, "relay_open" | "relay_hook");
         takes_key.then_some(&SESSION_KEY).into_iter().chain(self.params)
     }
 
-    pub(super) fn describe(&self, keyed: bool) -> Tool {
-        let (mut properties, mut required) = (Map::new(), Vec::new());
-        for param in self.params(keyed).filter(|param| param.is_shown(keyed)) {
+    pub(super) fn describe(&self, mode: Mode) -> Tool {
+        let mut properties = Map::new();
+        let mut required = Vec::new();
+        for param in self.params(mode).filter(|param| param.is_shown(mode)) {
             let mut schema = param.kind.schema();
             if !param.about.is_empty() {
                 schema["description"] = param.about.into();
             }
             properties.insert(param.name.to_owned(), schema);
-            required.extend(param.is_required(keyed).then_some(param.name));
+            if param.is_required(mode) {
+                required.push(param.name);
+            }
         }
         let mut input_schema = json!({"type": "object", "properties": properties});
         if !required.is_empty() {

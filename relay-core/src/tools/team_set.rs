@@ -145,5 +145,8 @@ fn create(arguments: &mut Arguments) -> Result<Plan> {
 
 fn fill_settings(arguments: &mut Arguments, fields: [&mut Option<String>; 6]) -> Result<()> {
     let names = ["model", "effort", "mode", "title", "group", "cwd"];
-    names.into_iter().zip(fields).try_for_each(|(name, field)| arguments.fill(name, field))
+    for (name, field) in names.into_iter().zip(fields) {
+        arguments.fill(name, field)?;
+    }
+    Ok(())
 }

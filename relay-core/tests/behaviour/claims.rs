@@ -71,8 +71,8 @@ fn spellings_of_one_path_are_one_resource(world: World) {
 }
 
 fn neither_death_nor_another_agent_frees_a_claim_but_a_person_does(world: World) {
-    let (a, b) =
-        (world.team.open(conversation("a").process(process(1))).unwrap(), world.agent("b"));
+    let a = world.team.open(conversation("a").process(process(1))).unwrap();
+    let b = world.agent("b");
     a.call(AcquireClaim::new("src/**")).unwrap();
     world.kill(1);
     world.team.call(Sweep::new()).unwrap();
@@ -92,7 +92,8 @@ fn racing_claims_have_one_holder(world: World) {
 }
 
 fn a_slow_clock_cannot_revive_an_expired_claim(world: World) {
-    let (a, start) = (world.agent("a"), world.now());
+    let a = world.agent("a");
+    let start = world.now();
     a.call(AcquireClaim::new("src/**")).unwrap();
     world.advance(HOUR);
     assert!(a.call(ListClaims::new()).unwrap().claims.is_empty());

@@ -90,7 +90,8 @@ fn a_stale_or_illegal_step_reports_the_current_state(world: World) {
 
 fn a_task_refuses_missing_and_over_long_parts(world: World) {
     let [lead, peer] = world.agents(["lead", "peer"]);
-    let (fits, long) = (&*"é".repeat(2_000), &*"é".repeat(2_001));
+    let fits = &*"é".repeat(2_000);
+    let long = &*"é".repeat(2_001);
     let create = |objective, criteria, note| CreateTask::new("peer", objective, criteria, note);
     assert_eq!(field(lead.call(create(long, fits, fits))), "objective");
     assert_eq!(field(lead.call(create(fits, "", fits))), "criteria");
@@ -121,7 +122,8 @@ fn no_other_session_reads_or_changes_a_task(world: World) {
 }
 
 fn only_block_and_cancel_work_when_the_other_side_is_gone(world: World) {
-    let (lead, ana) = (world.agent("lead"), world.member("Ana", Role::Member));
+    let lead = world.agent("lead");
+    let ana = world.member("Ana", Role::Member);
     let hers = world.agent_of(&ana, "hers");
     let [first, second] = [(); 2].map(|()| offer_task(&lead, "hers"));
     let from_her = offer_task(&hers, "lead");

@@ -94,7 +94,8 @@ fn a_damaged_head_is_corrupt_and_never_an_empty_workspace(world: World) {
 
 fn every_listing_names_what_it_could_not_read(world: World) {
     let world = crate::teams::supervised(&world);
-    let ([a, _b], owner) = (world.agents(["a", "b"]), world.owner());
+    let [a, _b] = world.agents(["a", "b"]);
+    let owner = world.owner();
     a.call(Subscribe::new().sessions(["b"])).unwrap_err();
     a.call(CreateSchedule::new("Look").every_minutes(5)).unwrap();
     a.call(AskUser::new("May I?")).unwrap();

@@ -40,7 +40,8 @@ fn discovery_pages_other_agents_most_recent_first(world: World) {
 }
 
 fn discovery_filters_by_person_and_by_any_topic_word(world: World) {
-    let (me, ana) = (world.agent("me"), world.member("Ana", Role::Member));
+    let me = world.agent("me");
+    let ana = world.member("Ana", Role::Member);
     world.team.agents_of(ana).open(conversation("hers").focus("Migrate the SCHÉMA")).unwrap();
     world.advance(1);
     world.team.open(conversation("mine").focus("Styles").checkout("Storefront")).unwrap();

@@ -184,7 +184,9 @@ fn a_caller_that_is_dropped_or_left_unpolled_strands_no_one(world: World) {
         store.release();
         finish(second).unwrap();
         assert_eq!(texts_of(&read_inbox(&b).messages), ["First", "Second"]);
-        first.into_iter().for_each(|first| drop(finish(first).unwrap()));
+        if let Some(first) = first {
+            finish(first).unwrap();
+        }
     }
 }
 
@@ -201,7 +203,9 @@ fn calls_that_wait_together_commit_together_and_a_refusal_spoils_none(world: Wor
         note("2"),
     ];
     let mut rest = posts.map(send);
-    rest.iter_mut().for_each(|call| assert!(finish(poll_once(call)).is_none()));
+    for call in rest.iter_mut() {
+        assert!(finish(poll_once(call)).is_none());
+    }
     store.release();
 
     assert_eq!(rest.map(|call| finish(call).is_ok()), [true, false, true, true]);
@@ -215,8 +219,8 @@ fn no_reply_shows_what_its_batch_failed_to_commit(world: World) {
     store.plan([Fault::StallsBefore, Fault::NotApplied]);
     let mut first = Box::pin(a.as_async().call(note("First")));
     store.drive(&mut first, |script| script.stalled);
-    let (claim, list) =
-        (a.as_async().call(AcquireClaim::new("a")), a.as_async().call(ListClaims::new()));
+    let claim = a.as_async().call(AcquireClaim::new("a"));
+    let list = a.as_async().call(ListClaims::new());
     let mut both = Box::pin(zip(claim, list));
     assert!(finish(poll_once(&mut both)).is_none());
     store.release();
@@ -262,7 +266,9 @@ fn a_send_reads_nothing_for_pairs_or_teams_that_are_not_there(world: World) {
 
 fn a_backlog_of_timers_settles_in_bounded_commits_before_the_call(world: World) {
     let (a, _b, store) = pair(&world);
-    (0..100).for_each(|n| drop(a.call(AcquireClaim::new(format!("f{n}"))).unwrap()));
+    for n in 0..100 {
+        a.call(AcquireClaim::new(format!("f{n}"))).unwrap();
+    }
     world.advance(HOUR);
     store.plan([]);
     assert!(a.call(ListClaims::new()).unwrap().claims.is_empty());
@@ -275,7 +281,7 @@ fn a_panicking_store_or_redactor_takes_down_only_its_own_call(world: World) {
     assert!(catch_unwind(AssertUnwindSafe(|| a.call(note("Lost")))).is_err());
     a.call(note("After the store")).unwrap();
 
-    let redactor = |text: &str| (text == "Lost").then(|| panic!("as scripted"));
+    let redactor = |text: &str| if text == "Lost" { panic!("as scripted") } else { None };
     let a = world.with(|builder| builder.redactor(redactor)).agent("a");
     assert!(catch_unwind(AssertUnwindSafe(|| a.call(note("Lost")))).is_err());
     a.call(note("After the redactor")).unwrap();

@@ -21,7 +21,8 @@ fn the_log_is_gapless_for_a_reader_who_follows_racing_writers(world: World) {
             }
             return seen;
         }
-        let (host, mut cursor) = (world.team.as_host(), 0);
+        let host = world.team.as_host();
+        let mut cursor = 0;
         while seen.iter().filter(|e| matches!(e.kind, EventKind::MessageSent { .. })).count() < 30 {
             let read = ReadEvents::new().after(cursor).limit(4);
             let page =

@@ -78,8 +78,13 @@ impl Faulty {
     pub(crate) fn plan(&self, faults: impl IntoIterator<Item = Fault>) {
         let script = &mut *self.script();
         script.faults = faults.into_iter().collect();
-        (script.commits, script.write_locks, script.loads, script.watches) = (0, 0, 0, 0);
-        (script.transactions, script.largest_commit, script.reads) = (0, 0, Vec::new());
+        script.commits = 0;
+        script.write_locks = 0;
+        script.loads = 0;
+        script.watches = 0;
+        script.transactions = 0;
+        script.largest_commit = 0;
+        script.reads = Vec::new();
     }
 
     pub(crate) fn release(&self) {

@@ -39,7 +39,8 @@ fn a_handover_keeps_all_that_belongs_to_the_address(world: World) {
 }
 
 fn an_old_generation_cannot_touch_its_successor(world: World) {
-    let (_a, old) = (world.agent("a"), world.team.open(conversation("old").keyed(true)).unwrap());
+    let _a = world.agent("a");
+    let old = world.team.open(conversation("old").keyed(true)).unwrap();
     let key = old.with_key(old.opened().session_key.as_ref().unwrap());
     let hook = world.team.attach(Open::new("test", "old")).unwrap();
     let new = world.restarted().hand_over(&old, "new").unwrap();
@@ -122,7 +123,8 @@ fn a_handover_displaces_only_a_session_without_a_history(world: World) {
 
 fn a_host_replaces_a_session_only_when_it_is_closed_or_dead(world: World) {
     let open = |native_id, pid| Open::new("test", native_id).handle("worker").process(process(pid));
-    let (a, first) = (world.agent("a"), world.team.open(open("1", 1)).unwrap());
+    let a = world.agent("a");
+    let first = world.team.open(open("1", 1)).unwrap();
     put_question(&a, "worker", "Kept");
     first.call(Leave::new()).unwrap();
     world.advance(100 * DAY);

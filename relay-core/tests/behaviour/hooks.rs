@@ -26,7 +26,8 @@ fn run(world: &World, dialect: Dialect, name: &str) -> Option<Value> {
 }
 
 fn run_with(world: &World, dialect: Dialect, name: &str, mut fields: Value) -> Option<Value> {
-    (fields["session_id"], fields["hook_event_name"]) = ("c1".into(), name.into());
+    fields["session_id"] = "c1".into();
+    fields["hook_event_name"] = name.into();
     let event = HookEvent::read(dialect, fields.to_string().as_bytes()).unwrap();
     let client = world.team.as_async().attach(event.conversation()).unwrap();
     block_on(event.respond(|request| client.call(request))).unwrap()
@@ -108,12 +109,13 @@ fn the_hook_tool_finds_a_keyed_session_without_ending_its_key(world: World) {
 }
 
 fn watchers_hear_of_turns_subagents_and_errors(world: World) {
-    let (watcher, me) =
-        (world.agent("watcher"), world.team.open(Open::new("claude", "c1")).unwrap());
+    let watcher = world.agent("watcher");
+    let me = world.team.open(Open::new("claude", "c1")).unwrap();
     watcher.call(Subscribe::new().sessions([me.id()])).unwrap();
     let client = world.team.as_async().attach(Open::new("claude", "c1")).unwrap();
     let heard = |name: &str, mut fields: Value| {
-        (fields["session_id"], fields["hook_event_name"]) = ("c1".into(), name.into());
+        fields["session_id"] = "c1".into();
+        fields["hook_event_name"] = name.into();
         let event = HookEvent::read(Dialect::Claude, fields.to_string().as_bytes()).unwrap();
         assert_eq!(block_on(event.respond(|request| client.call(request))).unwrap(), None);
         world.run_for(60);
@@ -139,7 +141,8 @@ fn gemini_is_given_no_mail_where_its_model_might_not_see_it(world: World) {
 }
 
 fn an_interrupt_ends_the_turn_and_delivers_nothing(world: World) {
-    let (peer, me) = (world.agent("peer"), world.team.open(Open::new("codex", "c1")).unwrap());
+    let peer = world.agent("peer");
+    let me = world.team.open(Open::new("codex", "c1")).unwrap();
     let working = || peer.call(ReadSession::new(me.id())).unwrap().working;
     run(&world, Dialect::Codex, "UserPromptSubmit");
     peer.call(Ask::new(me.id(), "Is it nullable?")).unwrap();
@@ -149,7 +152,8 @@ fn an_interrupt_ends_the_turn_and_delivers_nothing(world: World) {
 }
 
 fn background_tasks_follow_the_list_at_each_stop(world: World) {
-    let (peer, me) = (world.agent("peer"), world.team.open(Open::new("claude", "c1")).unwrap());
+    let peer = world.agent("peer");
+    let me = world.team.open(Open::new("claude", "c1")).unwrap();
     peer.call(Subscribe::new().sessions([me.id()])).unwrap();
     let after = |list: Value| {
         run_with(&world, Dialect::Claude, "Stop", json!({"background_tasks": list}));

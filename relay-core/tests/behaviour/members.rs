@@ -87,7 +87,8 @@ fn a_retry_that_must_return_a_secret_mints_another_and_ends_the_first(world: Wor
 }
 
 fn only_the_persons_token_administers(world: World) {
-    let (ada, max) = (join(&world, "Ada"), join(&world, "Max").member.id);
+    let ada = join(&world, "Ada");
+    let max = join(&world, "Max").member.id;
     world.owner().call(SetRole::new(&ada.member.id, Role::Admin)).unwrap();
     let agents = world.team.with_token(ada.agent_token.unwrap());
     assert_eq!(code(agents.call(Revoke::new(&max))), ErrorCode::Forbidden);
@@ -98,7 +99,8 @@ fn only_the_persons_token_administers(world: World) {
 }
 
 fn only_the_owner_changes_roles(world: World) {
-    let (ada, max) = (world.member("Ada", Role::Admin), world.member("Max", Role::Member));
+    let ada = world.member("Ada", Role::Admin);
+    let max = world.member("Max", Role::Member);
     let promote = SetRole::new(&max, Role::Admin);
     assert_eq!(code(world.team.person(ada).call(promote.clone())), ErrorCode::Forbidden);
     assert_eq!(code(world.agent("a").call(promote.clone())), ErrorCode::Forbidden);
@@ -119,7 +121,8 @@ fn the_owner_revokes_anyone_else_and_an_admin_only_members(world: World) {
 }
 
 fn revocation_closes_sessions_and_refuses_mail_at_once(world: World) {
-    let (ana, a) = (join(&world, "Ana"), world.agent("a"));
+    let ana = join(&world, "Ana");
+    let a = world.agent("a");
     let hers = world.team.with_token(ana.agent_token.unwrap()).open(conversation("hers")).unwrap();
     hers.call(AcquireClaim::new("src/**")).unwrap();
     let question = put_question(&hers, "a", "Still there?");

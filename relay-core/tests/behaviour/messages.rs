@@ -166,7 +166,8 @@ fn only_the_asker_withdraws_and_only_an_open_question(world: World) {
 fn expiry_ends_a_message_and_tells_only_an_unanswered_asker(world: World) {
     let [a, b] = world.agents(["a", "b"]);
     let ask = |text| a.call(Ask::new("b", text).ttl_seconds(60)).unwrap().message_id;
-    let (ignored, answered) = (ask("Ignored"), ask("Answered"));
+    let ignored = ask("Ignored");
+    let answered = ask("Answered");
     a.call(Post::note("Brief").to(["b"]).ttl_seconds(60)).unwrap();
     let answer = b.call(Answer::new(answered, "Yes")).unwrap().message_id;
     a.call(Acknowledge::one(answer)).unwrap();
@@ -183,7 +184,8 @@ fn expiry_ends_a_message_and_tells_only_an_unanswered_asker(world: World) {
 fn a_decision_reaches_those_whom_the_ones_it_ends_concerned(world: World) {
     let [author, told, a, b] = world.agents(["author", "told", "a", "b"]);
     let decide = |text| author.call(Post::decision(text).to(["told", "a"])).unwrap().message_id;
-    let (tabs, wide) = (decide("Tabs"), decide("Wide"));
+    let tabs = decide("Tabs");
+    let wide = decide("Wide");
     a.call(Post::decision("Spaces").to(["b"]).supersedes([&tabs]).withdraws([&wide])).unwrap();
     for session in [&author, &told, &b] {
         assert_eq!(texts_of(&peek(session)), ["Spaces"]);
@@ -204,7 +206,8 @@ fn two_current_decisions_are_a_conflict_that_time_does_not_settle(world: World) 
     };
     let read = |id| a.call(ReadMessage::new(id)).unwrap().message;
     let first = decide(&a, &[]);
-    let (left, right) = (decide(&a, &[&first]), decide(&b, &[&first]));
+    let left = decide(&a, &[&first]);
+    let right = decide(&b, &[&first]);
     let further = decide(&a, &[&left]);
     for (head, rival) in [(&further, &right), (&right, &further)] {
         assert_eq!(

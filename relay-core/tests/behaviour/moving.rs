@@ -23,7 +23,8 @@ on_every_store![
 
 /// A workspace with a little of everything, and a key that opens its session `b`.
 fn busy(world: &World) -> Secret {
-    let (a, b) = (world.agent("a"), world.team.open(conversation("b").keyed(true)).unwrap());
+    let a = world.agent("a");
+    let b = world.team.open(conversation("b").keyed(true)).unwrap();
     world.team.call(Enrol::new("Zoë").tokens(true)).unwrap();
     a.call(Ask::new("b", "Größe?\n\"語\" \u{2028} 🦀").request_id("q")).unwrap();
     a.call(AcquireClaim::new("src/**")).unwrap();
@@ -37,16 +38,20 @@ fn busy(world: &World) -> Secret {
 fn large_export() -> String {
     let world = World::memory();
     let [a, _b] = world.agents(["a", "b"]);
-    (0..800).for_each(|_| drop(send_note(&a, "b", "Filler")));
+    for _ in 0..800 {
+        drop(send_note(&a, "b", "Filler"));
+    }
     world.exported()
 }
 
 /// Runs an action at the moment that the reading gets to it.
-struct Then<F>(Option<F>);
+struct RunsOnRead<F>(Option<F>);
 
-impl<F: FnOnce()> io::Read for Then<F> {
+impl<F: FnOnce()> io::Read for RunsOnRead<F> {
     fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
-        self.0.take().into_iter().for_each(|act| act());
+        if let Some(act) = self.0.take() {
+            act();
+        }
         Ok(0)
     }
 }
@@ -59,7 +64,7 @@ fn import_meanwhile(
 ) -> Result<upkeep::Transfer> {
     use io::Read;
     let (most, rest) = export.as_bytes().split_at(export.len() - 100);
-    world.team.import(most.chain(Then(Some(act))).chain(rest))
+    world.team.import(most.chain(RunsOnRead(Some(act))).chain(rest))
 }
 
 fn kill_an_import(world: &World, export: &str) {
@@ -90,8 +95,8 @@ fn a_workspace_from_sqlite_arrives_identical_and_goes_on_working(world: World) {
 }
 
 fn an_export_is_one_revision_and_holds_up_no_writer(world: World) {
-    struct Meddling(SessionClient, Vec<u8>);
-    impl io::Write for Meddling {
+    struct SendsOnWrite(SessionClient, Vec<u8>);
+    impl io::Write for SendsOnWrite {
         fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
             send_note(&self.0, "b", "Meanwhile");
             self.1.write(bytes)
@@ -102,10 +107,13 @@ fn an_export_is_one_revision_and_holds_up_no_writer(world: World) {
         }
     }
     let [a, _b] = world.agents(["a", "b"]);
-    (0..10).for_each(|_| drop(send_note(&a, "b", &"x".repeat(5_000))));
-    let (before, mut meddling) = (world.exported(), Meddling(a, Vec::new()));
-    finish(world.team.as_async().export(&mut meddling)).unwrap();
-    assert_eq!(String::from_utf8(meddling.1).unwrap(), before);
+    for _ in 0..10 {
+        drop(send_note(&a, "b", &"x".repeat(5_000)));
+    }
+    let before = world.exported();
+    let mut writer = SendsOnWrite(a, Vec::new());
+    finish(world.team.as_async().export(&mut writer)).unwrap();
+    assert_eq!(String::from_utf8(writer.1).unwrap(), before);
     assert!(world.exported().contains("Meanwhile"));
 }
 
@@ -127,7 +135,8 @@ fn an_import_takes_a_byte_order_mark_crlf_and_blank_lines(world: World) {
 fn a_damaged_file_is_refused_by_line_number_and_leaves_nothing(world: World) {
     let export = large_export();
     let lines: Vec<_> = export.lines().collect();
-    let (last, at) = (lines.len(), lines.iter().rposition(|line| line.contains("Filler")).unwrap());
+    let last = lines.len();
+    let at = lines.iter().rposition(|line| line.contains("Filler")).unwrap();
     let with = |line: &str| [&lines[..at], &[line], &lines[at + 1..]].concat().join("\n");
     let edited = |from, to| with(&lines[at].replace(from, to));
     for (file, number, problem) in [
@@ -186,7 +195,8 @@ fn no_cut_and_no_changed_byte_gives_another_workspace() {
     // The name in the header is only a remark.
     let name = export.find("shop").map(|at| at..at + 4).unwrap();
     for at in (0..export.len() - 1).filter(|at| !name.contains(at)) {
-        let (world, mut changed) = (World::memory(), export.clone().into_bytes());
+        let world = World::memory();
+        let mut changed = export.clone().into_bytes();
         assert!(world.team.import(&changed[..at]).is_err(), "cut at {at}");
         changed[at] ^= 1;
         match world.team.import(changed.as_slice()) {
@@ -205,7 +215,8 @@ fn an_import_never_touches_a_workspace_that_exists(world: World) {
 }
 
 fn an_import_keeps_callers_out_and_commits_in_bounded_steps(world: World) {
-    let ((faulty, store), export) = (world.faulty(), large_export());
+    let (faulty, store) = world.faulty();
+    let export = large_export();
     let refused = || {
         let team = world.team.as_async();
         assert_eq!(code(finish(team.open(conversation("early")))), ErrorCode::Unavailable);
@@ -217,7 +228,8 @@ fn an_import_keeps_callers_out_and_commits_in_bounded_steps(world: World) {
 }
 
 fn an_import_survives_lost_replies_and_conflicts(world: World) {
-    let ((faulty, store), export) = (world.faulty(), large_export());
+    let (faulty, store) = world.faulty();
+    let export = large_export();
     use Fault::{Conflict, Delayed, Overtaken, ReplyLost};
     store.plan([Delayed, Fault::None, ReplyLost, Conflict, Delayed, Overtaken, ReplyLost]);
     faulty.team.import(export.as_bytes()).unwrap();

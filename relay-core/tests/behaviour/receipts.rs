@@ -93,7 +93,8 @@ fn active_tasks_count_towards_an_inboxs_bytes(world: World) {
 }
 
 fn a_message_too_large_for_an_inbox_is_cut_and_stays_offered_until_read_by_id(world: World) {
-    let ([a, b], text) = (world.agents(["a", "b"]), "語".repeat(8_000));
+    let [a, b] = world.agents(["a", "b"]);
+    let text = "語".repeat(8_000);
     let id = send_note(&a, "b", &text);
     for _ in 0..2 {
         let page = read_inbox(&b);
@@ -115,7 +116,8 @@ fn history_pages_skip_and_repeat_nothing_while_mail_is_settled(world: World) {
         b.call(Post::note("Its own")).unwrap();
         sent.push(a.call(Post::note("The room's")).unwrap().message_id);
     }
-    let (mut seen, mut cursor) = (Vec::new(), Some(0));
+    let mut seen = Vec::new();
+    let mut cursor = Some(0);
     while let Some(after) = cursor {
         let page = b.call(Check::new().after(after)).unwrap().inbox;
         cursor = page.next_cursor.filter(|_| page.has_more);
@@ -176,8 +178,12 @@ fn a_turn_starts_with_new_mail_and_reminders_of_only_what_is_owed(world: World) 
 fn mail_on_which_nothing_is_owed_cannot_hide_a_reminder(world: World) {
     let world = world.with_limits(|limits| limits.inbox_messages = 2);
     let [a, b] = world.agents(["a", "b"]);
-    (0..5).for_each(|_| drop(send_note(&a, "b", "Offered, and never read")));
+    for _ in 0..5 {
+        drop(send_note(&a, "b", "Offered, and never read"));
+    }
     put_question(&a, "b", "Owed");
-    (0..3).for_each(|_| drop(b.call(NextTurn::new()).unwrap()));
+    for _ in 0..3 {
+        b.call(NextTurn::new()).unwrap();
+    }
     assert_eq!(texts_of(&b.call(NextTurn::new()).unwrap().messages), ["Owed"]);
 }

@@ -64,7 +64,8 @@ fn a_peer_cannot_add_a_line_to_the_relays_own_notice(world: World) {
 }
 
 fn no_name_passes_for_the_relay_or_for_a_verified_person(world: World) {
-    let (b, impostor) = (world.agent("b"), world.member("relay", Role::Member));
+    let b = world.agent("b");
+    let impostor = world.member("relay", Role::Member);
     send_note(&world.team.person(impostor), "b", "One");
     send_note(&world.team.unverified_person(MemberId::owner()), "b", "Two");
     let mail = peek(&b);

@@ -26,9 +26,9 @@ fn prune(world: &World, mut prune: Prune) -> BTreeMap<String, u64> {
     let mut removed = BTreeMap::new();
     loop {
         let step = world.team.call(prune.clone()).unwrap();
-        step.removed
-            .into_iter()
-            .for_each(|(table, rows)| *removed.entry(table).or_default() += rows);
+        for (table, rows) in step.removed {
+            *removed.entry(table).or_default() += rows;
+        }
         let Some(cursor) = step.next_cursor else { return removed };
         prune = prune.cursor(cursor);
     }
@@ -87,7 +87,8 @@ fn pruning_never_removes_what_is_pending_or_active(world: World) {
     let current = a.call(Post::decision("Current").supersedes([&replaced])).unwrap().message_id;
     a.call(Post::note("Read by only one").to(["b", "closed"])).unwrap();
     closed.call(Close::new()).unwrap();
-    let (active, ended) = (offer_task(&a, "b"), offer_task(&a, "b"));
+    let active = offer_task(&a, "b");
+    let ended = offer_task(&a, "b");
     acknowledge_all(&b);
     a.call(ended.step(Step::Cancel, "Not yet read")).unwrap();
     a.call(AcquireClaim::new("src/**")).unwrap();
@@ -108,7 +109,8 @@ fn pruning_never_removes_what_is_pending_or_active(world: World) {
 }
 
 fn a_retry_is_recognised_for_seven_days_whatever_is_pruned(world: World) {
-    let ([a, b], note) = (world.agents(["a", "b"]), Post::note("Once").to(["b"]).request_id("1"));
+    let [a, b] = world.agents(["a", "b"]);
+    let note = Post::note("Once").to(["b"]).request_id("1");
     let first = a.call(note.clone()).unwrap();
     read_inbox(&b);
     world.advance(7 * DAY);
@@ -184,7 +186,8 @@ fn a_dry_run_changes_nothing_and_counts_exactly_what_bounded_steps_then_remove(w
     }
     world.team.import(source.exported().as_bytes()).unwrap();
     world.advance(8 * DAY);
-    let ((world, store), before) = (world.faulty(), world.row_count());
+    let before = world.row_count();
+    let (world, store) = world.faulty();
 
     let foretold = prune(&world, Prune::new(WEEK).dry_run(true));
     assert_eq!(store.script().commits, 0);
@@ -196,7 +199,8 @@ fn a_dry_run_changes_nothing_and_counts_exactly_what_bounded_steps_then_remove(w
 }
 
 fn only_the_owner_prunes_and_only_with_sound_arguments(world: World) {
-    let (agent, admin) = (world.agent("a"), world.team.person(world.member("Ada", Role::Admin)));
+    let agent = world.agent("a");
+    let admin = world.team.person(world.member("Ada", Role::Admin));
     for caller in [&*agent, &admin] {
         assert_eq!(code(caller.call(Prune::new(0))), ErrorCode::Forbidden);
         assert_eq!(

@@ -13,7 +13,8 @@ on_every_store![
 
 fn a_retry_of_anything_that_creates_returns_the_first_result_and_changes_nothing(world: World) {
     let [a, b] = world.agents(["a", "b"]);
-    let (question, task) = (put_question(&b, "a", "Well?"), offer_task(&b, "a"));
+    let question = put_question(&b, "a", "Well?");
+    let task = offer_task(&b, "a");
     let requests: [Request; 8] = [
         Ask::new("b", "x").request_id("1").into(),
         Answer::new(question, "x").request_id("2").into(),
@@ -52,7 +53,8 @@ fn a_request_id_belongs_to_one_generation_of_one_session(world: World) {
 }
 
 fn a_refusal_does_not_use_up_its_request_id(world: World) {
-    let (a, ask) = (world.agent("a"), Ask::new("b", "There?").request_id("1"));
+    let a = world.agent("a");
+    let ask = Ask::new("b", "There?").request_id("1");
     assert_eq!(code(a.call(ask.clone())), ErrorCode::NotFound);
     world.agent("b");
     a.call(ask).unwrap();

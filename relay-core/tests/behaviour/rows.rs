@@ -18,7 +18,8 @@ impl World {
         test(self.restarted());
         if !TAMPERED.get() && self.exists() {
             assert_eq!(self.team.doctor().unwrap().problems, []);
-            let (copy, export) = (Self::memory(), self.exported());
+            let copy = Self::memory();
+            let export = self.exported();
             copy.team.import(export.as_bytes()).unwrap();
             assert_eq!(copy.exported(), export);
         }

@@ -32,7 +32,8 @@ fn switching_needs_the_current_choice(world: World) {
 }
 
 fn sending_to_a_member_never_falls_back_to_another_session(world: World) {
-    let (ana, [me, sibling]) = (world.member("Ana", Role::Member), world.agents(["me", "sibling"]));
+    let ana = world.member("Ana", Role::Member);
+    let [me, sibling] = world.agents(["me", "sibling"]);
     let [chosen, other] = ["chosen", "other"].map(|name| world.agent_of(&ana, name));
     let ask = |from: &Client| from.call(Ask::new(&ana, "Hello?"));
     assert!(ask(&me).unwrap_err().message().contains("select"));

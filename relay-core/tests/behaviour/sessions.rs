@@ -96,7 +96,8 @@ fn the_focus_is_limited_in_characters_and_never_cut(world: World) {
 }
 
 fn a_keyed_open_rotates_the_key_and_spares_the_hosts_clients(world: World) {
-    let (hook, agents) = (world.agent("a"), world.team.agents_of(MemberId::owner()));
+    let hook = world.agent("a");
+    let agents = world.team.agents_of(MemberId::owner());
     let [old, new] =
         [(); 2].map(|()| agents.call(conversation("a").keyed(true)).unwrap().session_key.unwrap());
     let tool_server = world.restarted().team.attach(conversation("a")).unwrap();
@@ -148,7 +149,8 @@ fn upkeep_after_a_crash_keeps_the_address_and_the_mail(world: World) {
 }
 
 fn closing_ends_the_key_the_claims_and_the_intent_and_keeps_the_mail(world: World) {
-    let (a, b) = (world.agent("a"), world.team.open(conversation("b").keyed(true)).unwrap());
+    let a = world.agent("a");
+    let b = world.team.open(conversation("b").keyed(true)).unwrap();
     let keyed = b.with_key(b.opened().session_key.as_ref().unwrap());
     b.call(AcquireClaim::new("src/**")).unwrap();
     b.call(SetIntent::new("Editing")).unwrap();
@@ -181,7 +183,8 @@ fn presence_follows_silence_and_emits_nothing(world: World) {
     let unknown = world.agent("unknown");
     world.team.open(conversation("slow").heartbeat_seconds(100)).unwrap();
     world.kill(2);
-    let (start, events) = (world.now(), world.events());
+    let start = world.now();
+    let events = world.events();
 
     use Presence::{Idle, Offline, Online};
     for (silence, expected) in [
@@ -213,7 +216,8 @@ fn a_recycled_pid_counts_as_dead(world: World) {
 }
 
 fn an_unbound_session_can_be_bound_once(world: World) {
-    let (late, _b) = (world.team.open(Open::unbound("test")).unwrap(), world.agent("b"));
+    let late = world.team.open(Open::unbound("test")).unwrap();
+    let _b = world.agent("b");
     assert_eq!(code(late.call(Check::new().native_id("b"))), ErrorCode::Conflict);
     late.call(Check::new().native_id("mine")).unwrap();
     assert_eq!(code(late.call(Check::new().native_id("another"))), ErrorCode::Conflict);

@@ -80,7 +80,8 @@ pub(crate) fn race<T: Send>(
     count: usize,
     act: impl Fn(usize, World) -> T + Sync,
 ) -> Vec<T> {
-    let (start, act) = (&std::sync::Barrier::new(count), &act);
+    let start = &std::sync::Barrier::new(count);
+    let act = &act;
     std::thread::scope(|scope| {
         let run = |n| {
             scope.spawn(move || {

@@ -144,7 +144,8 @@ fn keyed_tools_carry_a_conversation_in_the_promised_shapes(world: World) {
     let open = |client, handle| {
         run(client, "relay_open", json!({"provider": "codex", "task": "Work", "handle": handle}))
     };
-    let (hers, his) = (open(&ana, "hers"), open(&ben, "his"));
+    let hers = open(&ana, "hers");
+    let his = open(&ben, "his");
     has_keys(&hers, "session_id session_key generation handle task resumed selections inbox");
     let call = |client: &Client, opened: &Value, tool: &str, mut arguments: Value| {
         arguments["session_key"] = opened["session_key"].clone();
@@ -210,8 +211,8 @@ fn a_bound_session_opens_by_itself_and_never_shows_a_key(world: World) {
 }
 
 fn a_bound_client_follows_its_own_handover_and_its_own_reopening(world: World) {
-    let ([_a, old], bound) =
-        (world.agents(["a", "old"]), world.team.attach(Open::new("test", "new")).unwrap());
+    let [_a, old] = world.agents(["a", "old"]);
+    let bound = world.team.attach(Open::new("test", "new")).unwrap();
     run(&bound, "relay_check", json!({}));
     run(
         &bound,
@@ -227,7 +228,8 @@ fn a_bound_client_follows_its_own_handover_and_its_own_reopening(world: World) {
 }
 
 fn an_attached_inbox_gives_a_whole_text_once_and_is_fresh_on_a_retry(world: World) {
-    let ([a, b], long) = (world.agents(["a", "b"]), "A long line.\n".repeat(50));
+    let [a, b] = world.agents(["a", "b"]);
+    let long = "A long line.\n".repeat(50);
     let ask = json!({"request_id": "1", "question": "Mine", "target_session_id": "a"});
     let text = |output: Value| output["inbox"]["messages"][0]["text"].as_str().map(str::to_owned);
     assert_eq!(text(run(&b, "relay_ask", ask.clone())), None);
@@ -317,7 +319,8 @@ fn a_wrong_argument_is_refused_by_name_with_what_it_takes(world: World) {
     let before = world.dump();
     let ask = |target: Value| {
         let mut arguments = target;
-        (arguments["request_id"], arguments["question"]) = ("1".into(), "x".into());
+        arguments["request_id"] = "1".into();
+        arguments["question"] = "x".into();
         arguments
     };
     for (tool, arguments, expected) in [

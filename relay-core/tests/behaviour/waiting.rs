@@ -131,7 +131,8 @@ fn an_idle_hour_of_waiting_commits_nothing_and_a_cancelled_wait_consumes_nothing
 
 fn the_watch_passes_on_when_the_watching_waiter_is_dropped(world: World) {
     let (elsewhere, store) = world.faulty();
-    let (a, [b, c]) = (world.agent("a"), elsewhere.agents(["b", "c"]));
+    let a = world.agent("a");
+    let [b, c] = elsewhere.agents(["b", "c"]);
     let [mut first, mut second] = [&b, &c].map(|client| Box::pin(client.as_async().wait(LONG)));
     store.drive(&mut first, |script| script.watches > 0);
     assert!(finish(futures_lite::future::poll_once(&mut second)).is_none());

@@ -102,7 +102,9 @@ fn a_wake_is_dropped_once_its_mail_has_been_read(world: World) {
 fn a_ring_slows_to_the_budget_and_the_owner_is_told_once(world: World) {
     let world = world.with_limits(|limits| limits.wakes_per_hour = 3);
     let ring = world.agents(["a", "b", "c"]);
-    ring.iter().for_each(|session| drop(hold(session)));
+    for session in ring.iter() {
+        drop(hold(session));
+    }
     ring[2].call(Ask::new("a", "Go")).unwrap();
     let mut minutes = Vec::new();
     for minute in 0..25 {
@@ -186,7 +188,8 @@ fn a_waker_keeps_its_session_idle_and_listed_until_it_lapses(world: World) {
 
 fn a_newer_waker_replaces_the_older(world: World) {
     let b = world.agent("b");
-    let (old, new) = (hold(&b), hold(&b));
+    let old = hold(&b);
+    let new = hold(&b);
     assert_eq!(code(b.call(HoldWaker::new().renew(&old.lease))), ErrorCode::Conflict);
     b.call(ReleaseWaker::new(old.lease)).unwrap();
     assert!(b.call(ReadSession::new("b")).unwrap().wakeable);
@@ -196,7 +199,8 @@ fn a_newer_waker_replaces_the_older(world: World) {
 }
 
 fn a_waiting_waker_is_woken_through_another_relay(world: World) {
-    let (b, a) = (world.agent("b"), world.restarted().agent("a"));
+    let b = world.agent("b");
+    let a = world.restarted().agent("a");
     hold(&b);
     std::thread::scope(|scope| {
         let waiter = scope.spawn(|| b.wait_for_effects(LeaseEffects::new(), Duration::MAX));
@@ -208,11 +212,14 @@ fn a_waiting_waker_is_woken_through_another_relay(world: World) {
 fn answering_and_asking_again_does_not_escape_the_budget(world: World) {
     let world = world.with_limits(|limits| limits.wakes_per_hour = 3);
     let pair = world.agents(["a", "b"]);
-    pair.iter().for_each(|session| drop(hold(session)));
+    for session in pair.iter() {
+        drop(hold(session));
+    }
     let mut question = pair[1].call(Ask::new("a", "Go")).unwrap().message_id;
     let mut turns = 0;
     while turns < 20 && wake(&pair[turns % 2]) {
-        let (own, other) = (&pair[turns % 2], &pair[(turns + 1) % 2]);
+        let own = &pair[turns % 2];
+        let other = &pair[(turns + 1) % 2];
         own.call(Answer::new(question, "Done")).unwrap();
         question = own.call(Ask::new(other.id(), "Go")).unwrap().message_id;
         turns += 1;

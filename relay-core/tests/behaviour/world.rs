@@ -33,7 +33,9 @@ macro_rules! on_every_store {
 
             #[test]
             fn postgres() {
-                World::postgres().into_iter().for_each(|world| world.run(super::$name));
+                for world in World::postgres() {
+world.run(super::$name);
+}
             }
         }
     )*};

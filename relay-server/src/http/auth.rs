@@ -82,7 +82,8 @@ impl FromRequestParts<Server> for Visitor {
 
     async fn from_request_parts(request: &mut Parts, server: &Server) -> Result<Self, Refusal> {
         let Arrival { workspace, peer } = Arrival::from_request_parts(request, server).await?;
-        let (throttle, headers) = (&server.0.throttle, &request.headers);
+        let throttle = &server.0.throttle;
+        let headers = &request.headers;
         let credential = (workspace.id(), headers.get(AUTHORIZATION), headers.get(COOKIE));
         let attempt = throttle.attempt(peer, credential)?;
         let identified = async {

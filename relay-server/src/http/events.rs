@@ -57,7 +57,8 @@ struct Follower {
 
 impl Follower {
     async fn next(&mut self) -> Result<Vec<Event>> {
-        let (client, read) = (self.visitor.client(None)?, ReadEvents::new().after(self.after));
+        let client = self.visitor.client(None)?;
+        let read = ReadEvents::new().after(self.after);
         let page = self.server.unless_stopping(client.wait_for_events(read, QUIET)).await?;
         // After the wait, so that nothing is sent to someone who lost access during it.
         self.visitor.renew(&self.server).await?;

@@ -34,7 +34,8 @@ impl Server {
     /// Unlike `axum::serve`, it limits connections, the time that a request's head may take, and
     /// how long a client may leave a reply unread.
     pub async fn serve(&self, listener: TcpListener, app: Router) {
-        let (mut connections, mut refusals) = (JoinSet::new(), JoinSet::new());
+        let mut connections = JoinSet::new();
+        let mut refusals = JoinSet::new();
         let metrics = &self.0.metrics;
         loop {
             metrics.connections.set(connections.len().try_into().unwrap_or(i64::MAX));

@@ -72,9 +72,11 @@ pub(super) async fn observe(
     let is_file =
         |name: &&str| path.strip_suffix(name).is_some_and(|rest| rest.ends_with("/room/"));
     let name = path.rsplit('/').next().filter(|name| is_route(name) && !is_file(name));
-    let (route, started) = (("route", name.unwrap_or("page").to_owned()), Instant::now());
+    let route = ("route", name.unwrap_or("page").to_owned());
+    let started = Instant::now();
     let response = next.run(request).await;
-    let (metrics, status) = (&server.0.metrics, response.status());
+    let metrics = &server.0.metrics;
+    let status = response.status();
     tracing::debug!(route = route.1, status = status.as_u16(), "answered");
     metrics.requests.get_or_create(&[route.clone(), ("status", status.as_str().to_owned())]).inc();
     metrics.seconds.get_or_create(&[route]).observe(started.elapsed().as_secs_f64());

@@ -15,7 +15,8 @@ use crate::wire::{CallBody, ToolBody, ToolList};
 /// `Error` and `Event` among them.
 pub fn schema() -> Value {
     let mut generator = SchemaGenerator::default();
-    let (mut commands, mut cases) = (Map::new(), Vec::new());
+    let mut commands = Map::new();
+    let mut cases = Vec::new();
     for (name, arguments, reply) in Request::schemas(&mut generator) {
         let arguments_or_none = json!({"anyOf": [arguments, {"type": "null"}]});
         cases.push(

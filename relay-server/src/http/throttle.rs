@@ -68,7 +68,8 @@ impl Attempt {
 
 impl Throttle {
     pub(super) fn new(limits: &HttpLimits) -> Self {
-        let (second, minute) = (Duration::from_secs(1), Duration::from_secs(60));
+        let second = Duration::from_secs(1);
+        let minute = Duration::from_secs(60);
         Self {
             requests: Rate { cost: second / limits.requests_per_second, burst: 10 * second },
             failures: Rate { cost: minute / limits.failures_per_minute, burst: minute },
@@ -82,7 +83,8 @@ impl Throttle {
 
     /// Refuses, without troubling the store, a new credential from an address that keeps failing.
     pub(super) fn attempt(&self, peer: Option<IpAddr>, credential: impl Hash) -> Result<Attempt> {
-        let (address, credential) = (peer.map(network), self.hasher.hash_one(credential));
+        let address = peer.map(network);
+        let credential = self.hasher.hash_one(credential);
         let paid_until = lock(&self.addresses).get(&address).copied();
         if let Some(paid_until) = paid_until
             && !lock(&self.proven).contains(&credential)
@@ -103,7 +105,8 @@ impl Throttle {
             }
             Err(ErrorCode::Unauthenticated) => {
                 lock(&self.proven).remove(&attempt.credential);
-                let (mut addresses, now) = (lock(&self.addresses), Instant::now());
+                let mut addresses = lock(&self.addresses);
+                let now = Instant::now();
                 if addresses.len() >= CAPACITY {
                     addresses.clear();
                 }
@@ -114,7 +117,8 @@ impl Throttle {
     }
 
     pub(super) fn enter(&self, workspace: &WorkspaceId, member: Option<MemberId>) -> Result<Slot> {
-        let (mut members, now) = (lock(&self.members), Instant::now());
+        let mut members = lock(&self.members);
+        let now = Instant::now();
         if members.len() >= CAPACITY {
             members.retain(|_, usage| Arc::strong_count(&usage.open) > 1);
         }
@@ -155,7 +159,8 @@ mod tests {
     #[test]
     fn a_burst_is_let_through_and_then_one_for_each_interval() {
         let second = Duration::from_secs(1);
-        let (rate, now) = (Rate { cost: second, burst: 3 * second }, Instant::now());
+        let rate = Rate { cost: second, burst: 3 * second };
+        let now = Instant::now();
         let mut paid_until = now;
         for _ in 0..3 {
             rate.admit(paid_until, now, "").unwrap();

@@ -43,7 +43,8 @@ impl Server {
     }
 
     async fn sweep(&self) -> Result<()> {
-        let (relay, mut after) = (&self.0.relay, None);
+        let relay = &self.0.relay;
+        let mut after = None;
         loop {
             let mut page = relay.workspaces(after, 256).await?;
             for id in &page {

@@ -32,7 +32,9 @@ impl Waits {
         if message["method"] == "notifications/cancelled" {
             let cancelled = name(&message["params"]["requestId"]);
             let matching = waits.iter().filter(|(name, _)| *name == cancelled);
-            matching.filter_map(|(_, wait)| wait.upgrade()).for_each(|wait| wait.cancel());
+            for wait in matching.filter_map(|(_, wait)| wait.upgrade()) {
+                wait.cancel();
+            }
         } else if message["params"]["name"] == WAIT_TOOL {
             waits.retain(|(_, wait)| wait.strong_count() > 0);
             waits.push((name(&message["id"]), Arc::downgrade(&ending)));

@@ -174,7 +174,8 @@ impl Remote {
         let asked = arguments["timeout_seconds"].as_f64().unwrap_or(0.0);
         let wait =
             if name == Some(WAIT_TOOL) { asked.clamp(MAX_WAIT_SECONDS, 3_600.0) } else { 0.0 };
-        let (conversation, sets) = (self.conversation.as_deref().cloned(), self.sets.clone());
+        let conversation = self.conversation.as_deref().cloned();
+        let sets = self.sets.clone();
         let body = ToolBody { name: name.map(str::to_owned), arguments, conversation, sets };
         parse(&self.link.post("tools", &body, Duration::from_secs_f64(wait)).await?)
     }
@@ -208,7 +209,8 @@ impl Remote {
         done: impl Fn(&C::Reply) -> bool,
         timeout: Duration,
     ) -> Result<C::Reply> {
-        let (request, started) = (command.into(), Instant::now());
+        let request = command.into();
+        let started = Instant::now();
         // The first look does not wait, so that a server which is not there is reported at once.
         let mut latest = self.send::<C>(&request, None).await;
         loop {

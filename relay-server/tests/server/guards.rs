@@ -117,8 +117,8 @@ async fn a_request_that_stalls_is_cut_off() {
     let head = "POST /relay/workspaces/shop/join HTTP/1.1\r\nhost: localhost\r\n\
                 content-type: application/json\r\ncontent-length: 9\r\n";
     let stall = async |start: &str| {
-        let (mut stream, mut reply) =
-            (TcpStream::connect(site.address).await.unwrap(), String::new());
+        let mut stream = TcpStream::connect(site.address).await.unwrap();
+        let mut reply = String::new();
         stream.write_all(start.as_bytes()).await.unwrap();
         stream.read_to_string(&mut reply).await.unwrap();
         reply

@@ -49,7 +49,8 @@ async fn a_hosts_own_authentication_replaces_tokens_and_can_end_a_stream() {
 
 #[tokio::test]
 async fn timers_run_while_no_one_calls() {
-    let (store, clock) = (MemoryStore::new(), ManualClock::new(Timestamp::default()));
+    let store = MemoryStore::new();
+    let clock = ManualClock::new(Timestamp::default());
     let relay = Relay::builder(store.clone()).clock(clock.clone()).build();
     let site = Site::over(relay, |server| server).await;
     let timers = tokio::spawn({

@@ -24,7 +24,8 @@ async fn answered(site: &Site, calls: u32) {
 #[tokio::test]
 async fn two_conversations_ask_wait_and_answer() {
     let site = Site::new().await;
-    let (a, b) = (site.agent("a"), site.agent("b"));
+    let a = site.agent("a");
+    let b = site.agent("b");
     b.call(Check::new()).await.unwrap();
     let answering = async {
         assert!(!b.wait(LONG).await.unwrap().timed_out);

@@ -12,7 +12,7 @@ use relay_core::{
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
-use time::{Time, Watched};
+use time::{IdleReportingStore, Time};
 
 const WORKSPACE: &str = "sim";
 /// Ten years.
@@ -61,7 +61,8 @@ impl Driver {
 
     /// Prepares the store, and stops the clock at `start`.
     pub fn new(store: impl Store, seed: u64, start: Timestamp, limits: Limits) -> Result<Self> {
-        let (store, time): (Arc<dyn Store>, _) = (Arc::new(store), Time::new(start));
+        let store: Arc<dyn Store> = Arc::new(store);
+        let time = Time::new(start);
         let earlier = time.run(async {
             Relay::new(store.clone()).prepare().await?;
             let transaction = store.begin(&WORKSPACE.parse()?, Access::Read).await?;
@@ -70,7 +71,8 @@ impl Driver {
         // A second run with one seed on one store must not draw the first run's ids again.
         let random =
             SeededRandom::new(seed ^ earlier.map_or(0, |revision| revision.0.cast_unsigned()));
-        let (relay, members) = (boot(&store, &time, &random, &limits), BTreeMap::new());
+        let relay = boot(&store, &time, &random, &limits);
+        let members = BTreeMap::new();
         Ok(Self { store, time, random, limits, relay, members, has_owner: earlier.is_some() })
     }
 
@@ -101,7 +103,9 @@ impl Driver {
                 self.command(member.as_deref(), json!({"command": command, "arguments": arguments}))
             }
             (None, None, Some(seconds), None, _) if is_bare => {
-                self.advance(seconds, down == Some(true))
+                let timers =
+                    if down == Some(true) { Timers::RunAtTheEnd } else { Timers::RunWhenDue };
+                self.advance(seconds, timers)
             }
             (None, None, None, Some(true), _) if is_bare && down.is_none() => {
                 self.relay = boot(&self.store, &self.time, &self.random, &self.limits);
@@ -144,14 +148,14 @@ impl Driver {
         self.time.run(client.call(request)).map(|response| json!(response))
     }
 
-    fn advance(&self, seconds: f64, down: bool) -> Result<Value> {
+    fn advance(&self, seconds: f64, timers: Timers) -> Result<Value> {
         if !(0.0..=MAX_ADVANCE_SECONDS).contains(&seconds) {
             let problem = format_args!("takes 0 to {MAX_ADVANCE_SECONDS}, which is ten years");
             return Err(Error::invalid("advance_seconds", problem));
         }
         let clock = &self.time.clock;
         let end = clock.now() + Duration::from_secs_f64(seconds);
-        if down {
+        if timers == Timers::RunAtTheEnd {
             clock.set(end);
         }
         while let Some(next) = self.time.run(self.relay.tick())?.filter(|&next| next <= end) {
@@ -162,8 +166,16 @@ impl Driver {
     }
 }
 
+/// What becomes of the timers that fall due while the clock advances.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Timers {
+    RunWhenDue,
+    /// The relay is down meanwhile.
+    RunAtTheEnd,
+}
+
 fn boot(store: &Arc<dyn Store>, time: &Time, random: &SeededRandom, limits: &Limits) -> Relay {
-    Relay::builder(Watched(store.clone(), time.clone()))
+    Relay::builder(IdleReportingStore(store.clone(), time.clone()))
         .clock(time.clone())
         .random(random.clone())
         .process_probe(|_: &Process| Liveness::Unknown)

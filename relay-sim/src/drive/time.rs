@@ -39,10 +39,10 @@ impl Time {
             if polled.is_pending() && self.idle.load(SeqCst) {
                 let now = self.clock.now();
                 let next = self.alarms().iter().copied().find(|&alarm| alarm > now);
-                next.into_iter().for_each(|alarm| {
+                if let Some(alarm) = next {
                     self.clock.set(alarm);
                     context.waker().wake_by_ref();
-                });
+                }
             }
             polled
         }));
@@ -67,7 +67,7 @@ impl Clock for Time {
 }
 
 /// A store that tells the clock when it is idle.
-pub(super) struct Watched(pub Arc<dyn Store>, pub Time);
+pub(super) struct IdleReportingStore(pub Arc<dyn Store>, pub Time);
 
 struct Idle<'a>(&'a AtomicBool);
 
@@ -77,16 +77,16 @@ impl Drop for Idle<'_> {
     }
 }
 
-impl Watched {
+impl IdleReportingStore {
     /// A failed call makes a wait back off on the clock, and the store is idle for that too.
-    fn noting<T>(&self, result: Result<T, StoreError>) -> Result<T, StoreError> {
+    fn note_idleness<T>(&self, result: Result<T, StoreError>) -> Result<T, StoreError> {
         self.1.idle.store(result.is_err(), SeqCst);
         result
     }
 }
 
 #[async_trait]
-impl Store for Watched {
+impl Store for IdleReportingStore {
     async fn prepare(&self, schema: &Schema) -> Result<(), StoreError> {
         self.0.prepare(schema).await
     }
@@ -97,7 +97,7 @@ impl Store for Watched {
         access: Access,
     ) -> Result<Box<dyn Transaction>, StoreError> {
         self.1.idle.store(false, SeqCst);
-        self.noting(self.0.begin(workspace, access).await)
+        self.note_idleness(self.0.begin(workspace, access).await)
     }
 
     async fn workspaces(

@@ -125,12 +125,19 @@ fn parse(body: &str) -> Value {
     serde_json::from_str(body).unwrap_or_else(|_| body.into())
 }
 
+/// Where a transaction got the rows that it read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum DecidedFrom {
+    Cache,
+    Store,
+}
+
 impl History {
     pub(crate) fn add_commit(
         &mut self,
         workspace: WorkspaceId,
         (sent, at): (Moment, Timestamp),
-        from_cache: bool,
+        decided_from: DecidedFrom,
         changes: Changes,
     ) -> Happening {
         let (revision, head, due_at, writes) = match changes {
@@ -139,7 +146,8 @@ impl History {
             }
             Changes::Purge { revision } => (revision, Value::Null, None, Vec::new()),
         };
-        let (moment, mut events) = (self.moment(), Vec::new());
+        let moment = self.moment();
+        let mut events = Vec::new();
         let rows = self.rows.entry(workspace.clone()).or_default();
         let change = |write| {
             let (table, key, after) = match write {
@@ -166,7 +174,7 @@ impl History {
             due_at,
             changes,
             events,
-            from_cache,
+            from_cache: decided_from == DecidedFrom::Cache,
         };
         commit.apply(rows);
         self.commits.push(commit);

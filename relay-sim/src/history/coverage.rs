@@ -21,7 +21,9 @@ impl Coverage {
 
     /// Adds another run's counts.
     pub fn add(&mut self, other: &Self) {
-        other.iter().for_each(|(state, count)| *self.0.entry(state).or_default() += count);
+        for (state, count) in other.iter() {
+            *self.0.entry(state).or_default() += count;
+        }
     }
 
     pub(crate) fn mark(&mut self, state: &'static str) {
@@ -54,7 +56,9 @@ impl Coverage {
                 coverage.mark("engine: a batch of several calls");
             }
         }
-        history.calls.iter().filter_map(call_state).for_each(|state| coverage.mark(state));
+        for state in history.calls.iter().filter_map(call_state) {
+            coverage.mark(state);
+        }
         coverage
     }
 
@@ -72,9 +76,13 @@ impl Coverage {
                 commit.inserted("task_steps").any(|step| step["entry"]["by"].is_null()),
             ),
         ];
-        states.into_iter().filter(|(_, reached)| *reached).for_each(|(state, _)| self.mark(state));
+        for (state, _) in states.into_iter().filter(|(_, reached)| *reached) {
+            self.mark(state);
+        }
         let events = commit.events.iter().filter_map(|event| event_state(&event.kind));
-        events.for_each(|state| self.mark(state));
+        for state in events {
+            self.mark(state);
+        }
     }
 }
 
@@ -141,6 +149,9 @@ fn call_state(call: &Call) -> Option<&'static str> {
 
 impl fmt::Display for Coverage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.iter().try_for_each(|(state, count)| writeln!(f, "{count:>10}  {state}"))
+        for (state, count) in self.iter() {
+            writeln!(f, "{count:>10}  {state}")?;
+        }
+        Ok(())
     }
 }

@@ -9,7 +9,7 @@ use std::{collections::BTreeMap, ops::Range};
 
 pub(crate) use calls::{Action, Call, Caller};
 pub use commits::Commit;
-pub(crate) use commits::{Change, Rows, Text};
+pub(crate) use commits::{Change, DecidedFrom, Rows, Text};
 pub use coverage::Coverage;
 use relay_core::{Timestamp, WorkspaceId};
 
@@ -24,7 +24,7 @@ pub(crate) struct History {
     /// The seed that its conditions were drawn from, if they were.
     pub drawn_from: Option<u64>,
     pub steps: u64,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<HistoryEntry>,
     pub commits: Vec<Commit>,
     /// Only the built-in workload records its calls.
     pub calls: Vec<Call>,
@@ -35,7 +35,7 @@ pub(crate) struct History {
 }
 
 #[derive(Clone)]
-pub(crate) struct Entry {
+pub(crate) struct HistoryEntry {
     pub step: u64,
     pub at: Timestamp,
     pub engine: usize,
@@ -79,7 +79,7 @@ impl History {
     }
 
     pub(crate) fn record(&mut self, at: Timestamp, engine: usize, what: Happening) {
-        self.entries.push(Entry { step: self.steps, at, engine, what });
+        self.entries.push(HistoryEntry { step: self.steps, at, engine, what });
     }
 
     pub(crate) fn note_reading(&mut self, engine: usize, time: Timestamp) {

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use super::{Call, Commit, Entry, Happening, History, Text};
+use super::{Call, Commit, Happening, History, HistoryEntry, Text};
 
 /// The most characters of one call's arguments or reply.
 const DETAIL: usize = 400;
@@ -13,24 +13,25 @@ impl History {
     /// One line for each thing that happened: the step, the seconds since the start, the engine.
     pub(crate) fn timeline(&self) -> String {
         let mut text = format!("{:>5} {:>11}  engine\n", "step", "seconds");
-        let same_loads = |a: &Entry, b: &Entry| {
+        let same_loads = |a: &HistoryEntry, b: &HistoryEntry| {
             a.engine == b.engine
                 && matches!((&a.what, &b.what), (Happening::Load(_), Happening::Load(_)))
         };
         for run in self.entries.chunk_by(same_loads) {
-            let Entry { step, at, engine, .. } = &run[0];
+            let HistoryEntry { step, at, engine, .. } = &run[0];
             let seconds = at.since(self.start).as_secs_f64();
             _ = writeln!(text, "{step:>5} {seconds:>11.1}  e{engine}  {}", self.describe(run));
         }
         text
     }
 
-    fn describe(&self, run: &[Entry]) -> String {
+    fn describe(&self, run: &[HistoryEntry]) -> String {
         match &run[0].what {
             Happening::Call(index) => {
                 let call = &self.calls[*index];
                 let Call { actor, caller, .. } = call;
-                let (name, arguments) = (call.name(), brief(&call.arguments()));
+                let name = call.name();
+                let arguments = brief(&call.arguments());
                 format!("agent {actor} calls #{index} {name} as {caller} {arguments}")
             }
             Happening::Return(index) => {
@@ -45,7 +46,7 @@ impl History {
             Happening::Commit(index) => format!("    {}", summary(&self.commits[*index])),
             Happening::Storage(what) => format!("    {what}"),
             Happening::Load(_) => {
-                let table = |entry: &Entry| match entry.what {
+                let table = |entry: &HistoryEntry| match entry.what {
                     Happening::Load(table) => Some(table),
                     _ => None,
                 };
@@ -66,7 +67,8 @@ fn summary(commit: &Commit) -> String {
     }
     let events = commit.changed("events").filter_map(|change| change.after.as_deref());
     let events: Vec<_> = events.map(|event| event.text("type")).collect();
-    let (rows, events) = (changes.len(), events.join(", "));
+    let rows = changes.len();
+    let events = events.join(", ");
     format!("COMMITS {rows} rows to {workspace}, revision {:x} [{events}]", revision.0)
 }
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{
     Check::{EachCommit, Whole},
-    Finding, Invariant, Scene, Verdict, ensure,
+    CommitState, Finding, Invariant, Verdict, ensure,
 };
 use crate::{
     history::{Call, Commit, History, Text},
@@ -56,54 +56,64 @@ fn no_answer_overtakes_a_commit(history: &History) -> Finding {
     Ok(())
 }
 
-fn gapless_events(scene: &Scene<'_>) -> Verdict {
+fn gapless_events(state: &CommitState<'_>) -> Verdict {
     let last_event = |commit: &Commit| commit.head["ledger"].number("last_event");
-    let mut last = scene.previous.map_or(0, last_event);
-    ensure!(scene.commit.updated("events").next().is_none(), "an event was rewritten");
-    for event in scene.commit.inserted("events") {
+    let mut last = state.previous.map_or(0, last_event);
+    ensure!(state.commit.updated("events").next().is_none(), "an event was rewritten");
+    for event in state.commit.inserted("events") {
         last += 1;
         ensure!(event["seq"] == last, "event {} stands where {last} belongs", event["seq"]);
     }
-    let named = last_event(scene.commit);
+    let named = last_event(state.commit);
     ensure!(named == last, "the log ends at {last}, and the head says {named}");
     Ok(())
 }
 
-fn one_materialisation(scene: &Scene<'_>) -> Verdict {
-    let (was, is) = (scene.previous.is_some_and(Commit::is_durable), scene.commit.is_durable());
-    ensure!(is || !was, "a durable workspace was purged, or became provisional again");
-    let events = scene.commit.events.iter();
+fn one_materialisation(state: &CommitState<'_>) -> Verdict {
+    let was_durable = state.previous.is_some_and(Commit::is_durable);
+    let is_durable = state.commit.is_durable();
+    ensure!(
+        is_durable || !was_durable,
+        "a durable workspace was purged, or became provisional again"
+    );
+    let events = state.commit.events.iter();
     let announced = events.filter(|event| matches!(event.kind, EventKind::Materialised { .. }));
     let announced: Vec<_> = announced.map(|event| event.seq).collect();
-    let expected: &[u64] = if is && !was { &[1] } else { &[] };
+    let expected: &[u64] = if is_durable && !was_durable { &[1] } else { &[] };
     ensure!(announced == expected, "materialisation is announced at {announced:?}");
-    for session in scene.commit.inserted("sessions").filter(|row| was && row["kind"] == "agent") {
-        announced_once(scene, session.text("id"))?;
+    for session in
+        state.commit.inserted("sessions").filter(|row| was_durable && row["kind"] == "agent")
+    {
+        announced_once(state, session.text("id"))?;
     }
-    if was || scene.commit.purges() {
+    if was_durable || state.commit.purges() {
         return Ok(());
     }
     let is_live = |session: &&Value| session["kind"] == "agent" && session["state"] != "closed";
-    let live: Vec<_> = scene.table("sessions").filter(is_live).map(|s| s.text("id")).collect();
-    if !is {
+    let live: Vec<_> = state.table("sessions").filter(is_live).map(|s| s.text("id")).collect();
+    if !is_durable {
         ensure!(live.len() == 1, "a provisional workspace holds the sessions {live:?}");
         let mut durable = ["events", "messages", "claims", "tasks"].into_iter();
-        let found = durable.find(|table| scene.table(table).next().is_some());
+        let found = durable.find(|table| state.table(table).next().is_some());
         ensure!(found.is_none(), "a provisional workspace holds {}", found.unwrap_or_default());
+        return Ok(());
     }
-    live.into_iter().filter(|_| is).try_for_each(|id| announced_once(scene, id))
+    for id in live {
+        announced_once(state, id)?;
+    }
+    Ok(())
 }
 
-fn announced_once(scene: &Scene<'_>, id: &str) -> Verdict {
+fn announced_once(state: &CommitState<'_>, id: &str) -> Verdict {
     let opens = |event: &&Value| event["type"] == "session.opened" && event["session_id"] == id;
-    let count = scene.table("events").filter(opens).count();
+    let count = state.table("events").filter(opens).count();
     ensure!(count == 1, "the opening of {id} was announced {count} times");
     Ok(())
 }
 
-fn no_timer_is_missed(scene: &Scene<'_>) -> Verdict {
-    let first = scene.table("timers").next().and_then(|timer| timer.time("due_at"));
-    let named = scene.commit.due_at;
+fn no_timer_is_missed(state: &CommitState<'_>) -> Verdict {
+    let first = state.table("timers").next().and_then(|timer| timer.time("due_at"));
+    let named = state.commit.due_at;
     ensure!(first == named, "the first timer is due at {first:?}, and the head says {named:?}");
     Ok(())
 }
@@ -120,9 +130,9 @@ fn holds_secret(value: &Value) -> bool {
     }
 }
 
-fn no_secret_stored(scene: &Scene<'_>) -> Verdict {
-    ensure!(!holds_secret(&scene.commit.head), "the head holds a secret");
-    for change in &scene.commit.changes {
+fn no_secret_stored(state: &CommitState<'_>) -> Verdict {
+    ensure!(!holds_secret(&state.commit.head), "the head holds a secret");
+    for change in &state.commit.changes {
         let table = change.table;
         ensure!(!change.after.as_deref().is_some_and(holds_secret), "{table} holds a secret");
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{
     Check::{EachCommit, Whole},
-    Finding, Invariant, Scene, Verdict, ensure,
+    CommitState, Finding, Invariant, Verdict, ensure,
 };
 use crate::{
     Fault,
@@ -23,9 +23,11 @@ pub(super) const INVARIANTS: &[Invariant] = &[
     ("no_wait_sleeps_through_mail", Whole(no_wait_sleeps_through_mail)),
 ];
 
-fn receipts_never_go_back(scene: &Scene<'_>) -> Verdict {
-    for (before, after) in scene.commit.updated("receipts") {
-        let (message, was, is) = (after.text("message"), before.text("state"), after.text("state"));
+fn receipts_never_go_back(state: &CommitState<'_>) -> Verdict {
+    for (before, after) in state.commit.updated("receipts") {
+        let message = after.text("message");
+        let was = before.text("state");
+        let is = after.text("state");
         let rank = |state| ReceiptState::NAMES.iter().position(|name| *name == state);
         ensure!(rank(is) >= rank(was), "the receipt for {message} went from {was} to {is}");
         let revived = before["pending"] == false && after["pending"] == true;
@@ -34,28 +36,29 @@ fn receipts_never_go_back(scene: &Scene<'_>) -> Verdict {
     Ok(())
 }
 
-fn inboxes_count_true(scene: &Scene<'_>) -> Verdict {
-    let changed = scene.commit.changed("receipts").chain(scene.commit.changed("mailboxes"));
+fn inboxes_count_true(state: &CommitState<'_>) -> Verdict {
+    let changed = state.commit.changed("receipts").chain(state.commit.changed("mailboxes"));
     let sessions: BTreeSet<_> =
         changed.filter_map(|change| Some(change.after.as_ref()?.text("session"))).collect();
     for session in sessions {
         let is_pending = |row: &&Value| row["session"] == session && row["pending"] == true;
-        let pending = scene.table("receipts").filter(is_pending).count() as u64;
-        let counted = scene.row("mailboxes", session).map_or(0, |row| row.number("pending"));
+        let pending = state.table("receipts").filter(is_pending).count() as u64;
+        let counted = state.row("mailboxes", session).map_or(0, |row| row.number("pending"));
         ensure!(pending == counted, "{session} has {pending} pending, and counts {counted}");
     }
     Ok(())
 }
 
-fn one_final_answer(scene: &Scene<'_>) -> Verdict {
-    for answer in scene.commit.inserted("messages").filter(|row| !row["reply_to"].is_null()) {
-        let (question, author) = (&answer["reply_to"], &answer["from"]["session"]);
+fn one_final_answer(state: &CommitState<'_>) -> Verdict {
+    for answer in state.commit.inserted("messages").filter(|row| !row["reply_to"].is_null()) {
+        let question = &answer["reply_to"];
+        let author = &answer["from"]["session"];
         let ends_it = |earlier: &Value| {
             earlier["phase"] == "final"
                 && (&earlier["reply_to"], &earlier["from"]["session"]) == (question, author)
                 && earlier.number("seq") < answer.number("seq")
         };
-        ensure!(!scene.table("messages").any(ends_it), "{author} answered {question} again");
+        ensure!(!state.table("messages").any(ends_it), "{author} answered {question} again");
     }
     Ok(())
 }
@@ -75,7 +78,8 @@ fn one_effect_per_request_id(history: &History) -> Finding {
         };
         Some((text, request))
     });
-    let (sends, mut stored): (Vec<_>, _) = (sends.collect(), Vec::new());
+    let sends: Vec<_> = sends.collect();
+    let mut stored = Vec::new();
     for commit in &history.commits {
         if let Some((_, request)) = commit.updated("requests").next() {
             return Err((
@@ -110,8 +114,9 @@ fn no_wait_sleeps_through_mail(history: &History) -> Finding {
             _ => POLL * 3,
         };
         let slack = POLL + history.faults(0..ending.moment).map(delay).sum();
-        for (queued, left) in spells_in_the_queue(history, id.as_str()) {
-            let (from, to) = (queued.max(call.began), left.min(ending.moment));
+        for (queued, left) in times_queued(history, id.as_str()) {
+            let from = queued.max(call.began);
+            let to = left.min(ending.moment);
             let slept = history.time_at(to).since(history.time_at(from));
             ensure!(slept <= slack, at to, "{id} slept for {slept:?} with a message queued");
         }
@@ -120,13 +125,13 @@ fn no_wait_sleeps_through_mail(history: &History) -> Finding {
 }
 
 /// From when to when each of a session's messages was queued and pending.
-fn spells_in_the_queue(history: &History, session: &str) -> Vec<(Moment, Moment)> {
+fn times_queued(history: &History, session: &str) -> Vec<(Moment, Moment)> {
     let mut spells: Vec<(u64, Moment, Moment)> = Vec::new();
     for commit in &history.commits {
         let receipts = commit.changed("receipts").filter_map(|change| change.after.as_deref());
         for receipt in receipts.filter(|receipt| receipt["session"] == session) {
-            let (seq, queued) =
-                (receipt.number("seq"), receipt["state"] == "queued" && receipt["pending"] == true);
+            let seq = receipt.number("seq");
+            let queued = receipt["state"] == "queued" && receipt["pending"] == true;
             match spells.iter_mut().find(|spell| spell.0 == seq) {
                 None if queued => spells.push((seq, commit.moment, Moment::MAX)),
                 Some(spell) if !queued => spell.2 = spell.2.min(commit.moment),

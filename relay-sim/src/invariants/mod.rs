@@ -21,20 +21,20 @@ use crate::history::{Commit, History, Moment, Rows};
 
 /// A broken promise.
 #[derive(Debug)]
-pub(crate) struct Breach {
+pub(crate) struct Violation {
     pub check: String,
     pub moment: Moment,
     pub problem: String,
 }
 
-impl Breach {
+impl Violation {
     pub(crate) fn new(check: &str, moment: Moment, problem: impl Into<String>) -> Self {
         Self { check: check.to_owned(), moment, problem: problem.into() }
     }
 }
 
 /// One commit, and its workspace as it left it.
-struct Scene<'a> {
+struct CommitState<'a> {
     commit: &'a Commit,
     /// The workspace's commit before this one.
     previous: Option<&'a Commit>,
@@ -42,7 +42,7 @@ struct Scene<'a> {
     limits: &'a Limits,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> CommitState<'a> {
     fn table(&self, table: &'static str) -> impl Iterator<Item = &'a Value> + use<'a> {
         let rows = self.rows.range((table, Key::new())..);
         rows.take_while(move |((name, _), _)| *name == table).map(|(_, row)| &**row)
@@ -59,7 +59,7 @@ type Finding = Result<(), (Moment, String)>;
 
 #[derive(Clone, Copy)]
 enum Check {
-    EachCommit(fn(&Scene<'_>) -> Verdict),
+    EachCommit(fn(&CommitState<'_>) -> Verdict),
     Whole(fn(&History) -> Finding),
 }
 
@@ -92,7 +92,7 @@ macro_rules! ensure {
 }
 use ensure;
 
-pub(crate) fn check(history: &History, limits: &Limits) -> Result<(), Breach> {
+pub(crate) fn check(history: &History, limits: &Limits) -> Result<(), Violation> {
     check_these(all(), history, limits)
 }
 
@@ -100,21 +100,21 @@ fn check_these(
     invariants: impl Iterator<Item = Invariant> + Clone,
     history: &History,
     limits: &Limits,
-) -> Result<(), Breach> {
+) -> Result<(), Violation> {
     let mut workspaces = BTreeMap::<_, (Rows, Option<&Commit>)>::new();
     for commit in &history.commits {
         let (rows, previous) = workspaces.entry(&commit.workspace).or_default();
         commit.apply(rows);
-        let scene = Scene { commit, previous: previous.replace(commit), rows, limits };
+        let state = CommitState { commit, previous: previous.replace(commit), rows, limits };
         for (name, check) in invariants.clone() {
             if let Check::EachCommit(check) = check {
-                check(&scene).map_err(|problem| Breach::new(name, commit.moment, problem))?;
+                check(&state).map_err(|problem| Violation::new(name, commit.moment, problem))?;
             }
         }
     }
     for (name, check) in invariants {
         if let Check::Whole(check) = check {
-            check(history).map_err(|(moment, problem)| Breach::new(name, moment, problem))?;
+            check(history).map_err(|(moment, problem)| Violation::new(name, moment, problem))?;
         }
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use relay_core::{EventKind, ScheduleChange};
 
-use super::{Check::EachCommit, Invariant, Scene, Verdict, ensure};
+use super::{Check::EachCommit, CommitState, Invariant, Verdict, ensure};
 use crate::history::Text;
 
 pub(super) const INVARIANTS: &[Invariant] = &[
@@ -11,11 +11,11 @@ pub(super) const INVARIANTS: &[Invariant] = &[
 ];
 
 /// The grid moves by exactly the slots that have come, and each is in a prompt or waits for one.
-fn each_slot_is_fired_or_counted_once(scene: &Scene<'_>) -> Verdict {
-    for change in scene.commit.changed("schedules") {
+fn each_slot_is_fired_or_counted_once(state: &CommitState<'_>) -> Verdict {
+    for change in state.commit.changed("schedules") {
         let Some(before) = change.before.as_ref().map(|row| &row["schedule"]) else { continue };
         let id = before.text("schedule_id");
-        let fired = scene.commit.events.iter().filter_map(|event| match &event.kind {
+        let fired = state.commit.events.iter().filter_map(|event| match &event.kind {
             EventKind::ScheduleChanged {
                 schedule_id,
                 change: ScheduleChange::Fired,
@@ -24,8 +24,9 @@ fn each_slot_is_fired_or_counted_once(scene: &Scene<'_>) -> Verdict {
             } => (schedule_id.as_str() == id).then_some(*slots),
             _ => None,
         });
-        let (firings, fired) = (fired.clone().count(), fired.sum::<u64>());
-        let messages = scene.commit.inserted("messages");
+        let firings = fired.clone().count();
+        let fired = fired.sum::<u64>();
+        let messages = state.commit.inserted("messages");
         let prompts =
             messages.filter(|row| row["kind"] == "prompt" && row.text("text").contains(id));
         ensure!(
@@ -37,20 +38,22 @@ fn each_slot_is_fired_or_counted_once(scene: &Scene<'_>) -> Verdict {
         let period = 60_000 * before.number("every_minutes");
         let come = match (before.time("next_at"), after.time("next_at")) {
             (Some(was), Some(is)) if was != is => {
-                let (moved, now) = (is.millis() - was.millis(), scene.commit.at.millis());
+                let moved = is.millis() - was.millis();
+                let now = state.commit.at.millis();
                 let on_grid = moved > 0 && moved.unsigned_abs().checked_rem(period) == Some(0);
                 ensure!(on_grid, "{id} left its grid, from {was} to {is}");
                 let latest = is.millis().saturating_sub_unsigned(period);
                 ensure!(
                     latest <= now && now < is.millis(),
                     "{id} went to {is} at {}",
-                    scene.commit.at
+                    state.commit.at
                 );
                 moved.unsigned_abs() / period
             }
             (was, is) => u64::from(was != is),
         };
-        let (waited, waits) = (before.number("waiting_slots"), after.number("waiting_slots"));
+        let waited = before.number("waiting_slots");
+        let waits = after.number("waiting_slots");
         ensure!(
             waited + come == fired + waits,
             "{id} had {waited} slots waiting and {come} came, but {fired} fired and {waits} wait"
@@ -59,9 +62,10 @@ fn each_slot_is_fired_or_counted_once(scene: &Scene<'_>) -> Verdict {
     Ok(())
 }
 
-fn a_user_question_is_settled_once(scene: &Scene<'_>) -> Verdict {
-    for (before, after) in scene.commit.updated("user_questions") {
-        let (id, state) = (before.text("question_id"), before.text("state"));
+fn a_user_question_is_settled_once(state: &CommitState<'_>) -> Verdict {
+    for (before, after) in state.commit.updated("user_questions") {
+        let id = before.text("question_id");
+        let state = before.text("state");
         ensure!(state == "pending" || before == after, "{id} changed once it was {state}");
     }
     Ok(())

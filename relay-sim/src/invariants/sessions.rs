@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{
     Check::{EachCommit, Whole},
-    Finding, Invariant, Scene, Verdict, ensure,
+    CommitState, Finding, Invariant, Verdict, ensure,
 };
 use crate::history::{Call, Caller, Commit, History, Moment, Text};
 
@@ -32,7 +32,8 @@ fn one_winner_per_handover(history: &History) -> Finding {
             continue;
         };
         let Some(handover) = &open.handover else { continue };
-        let (session, from) = (reply.text("session_id"), handover.generation);
+        let session = reply.text("session_id");
+        let from = handover.generation;
         let to = reply.number("generation");
         ensure!(to == from + 1, at ending.moment, "{session} went from generation {from} to {to}");
         if let Some((rival, began, ended)) =
@@ -53,7 +54,8 @@ fn a_fenced_generation_writes_nothing(history: &History) -> Finding {
     let mut retired = BTreeMap::new();
     for commit in &history.commits {
         for request in commit.inserted("requests") {
-            let (session, id) = (request.text("caller"), &request["id"]);
+            let session = request.text("caller");
+            let id = &request["id"];
             ensure!(
                 !retired.contains_key(&(session, request["nonce"].as_i64())),
                 at commit.moment,
@@ -89,10 +91,11 @@ fn is_retry(call: &Call, calls: &[Call]) -> bool {
     !id.is_null() && calls.iter().filter(|other| other.arguments()["request_id"] == id).count() > 1
 }
 
-fn nothing_resurrected(scene: &Scene<'_>) -> Verdict {
-    for (before, after) in scene.commit.updated("sessions") {
-        let (id, was, is) =
-            (after.text("id"), before.number("generation"), after.number("generation"));
+fn nothing_resurrected(state: &CommitState<'_>) -> Verdict {
+    for (before, after) in state.commit.updated("sessions") {
+        let id = after.text("id");
+        let was = before.number("generation");
+        let is = after.number("generation");
         ensure!(is >= was, "{id} went back from generation {was} to {is}");
         if is == was {
             ensure!(before["nonce"] == after["nonce"], "generation {is} of {id} was made twice");
@@ -100,7 +103,7 @@ fn nothing_resurrected(scene: &Scene<'_>) -> Verdict {
             ensure!(!reopened, "{id} was reopened without a new generation");
         }
     }
-    for (before, after) in scene.commit.updated("members") {
+    for (before, after) in state.commit.updated("members") {
         let restored = before["revoked"] == true && after["revoked"] != true;
         ensure!(!restored, "the revoked member {} is back", after["id"]);
     }
@@ -108,7 +111,7 @@ fn nothing_resurrected(scene: &Scene<'_>) -> Verdict {
 }
 
 /// Whoever follows the log, or will once it is released, knows each session as it is stored.
-fn events_tell_the_truth(scene: &Scene<'_>) -> Verdict {
+fn events_tell_the_truth(state: &CommitState<'_>) -> Verdict {
     let stored = |session: &Value| {
         let state = Some(session.text("state")).filter(|&state| state != "starting");
         let intent = &session["intent"];
@@ -117,22 +120,23 @@ fn events_tell_the_truth(scene: &Scene<'_>) -> Verdict {
             "intent": intent["state"], "intent_at": intent["updated_at"],
         })
     };
-    let sessions: Vec<_> = if scene.previous.is_some_and(Commit::is_durable) {
-        let changes = scene.commit.changed("sessions");
+    let sessions: Vec<_> = if state.previous.is_some_and(Commit::is_durable) {
+        let changes = state.commit.changed("sessions");
         let news =
             changes.filter(|c| c.before.as_deref().map(stored) != c.after.as_deref().map(stored));
         news.filter_map(|change| change.after.as_deref()).collect()
     } else {
-        scene.table("sessions").collect()
+        state.table("sessions").collect()
     };
-    let held = scene.commit.head["ledger"]["phase"]["provisional"]["held"].as_array();
+    let held = state.commit.head["ledger"]["phase"]["provisional"]["held"].as_array();
     // A paired relay's sessions have a slash in their ids, and their events stay on that relay.
     let own = |session: &&Value| session["kind"] == "agent" && !session.text("id").contains('/');
     for session in sessions.into_iter().filter(own) {
-        let events = scene.table("events").chain(held.into_iter().flatten());
+        let events = state.table("events").chain(held.into_iter().flatten());
         let told =
             events.filter(|event| event["session_id"] == session["id"]).fold(Value::Null, learn);
-        let (id, stored) = (session.text("id"), stored(session));
+        let id = session.text("id");
+        let stored = stored(session);
         ensure!(told == stored, "{id} is {stored}, and its events say {told}");
     }
     Ok(())

@@ -41,9 +41,16 @@ fn forge(history: &mut History) -> &mut Commit {
     history.commits.last_mut().unwrap()
 }
 
-/// Forges a commit with the latest row of `table` that has the `having` fields, changed by `lie`:
-/// in its own place, or as a `copy` beside it.
-fn rewrite(history: &mut History, table: &'static str, having: Value, lie: Value, copy: bool) {
+/// Where a forged row goes, in relation to the true one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Instead,
+    Beside,
+}
+
+/// Forges a commit with the latest row of `table` that has the `having` fields, changed by `forged`.
+fn rewrite(history: &mut History, table: &'static str, having: Value, forged: Value, place: Place) {
+    let copy = place == Place::Beside;
     let fits = |change: &&Change| {
         let mut fields = having.as_object().unwrap().iter();
         change.table == table
@@ -55,7 +62,7 @@ fn rewrite(history: &mut History, table: &'static str, having: Value, lie: Value
     let changes = history.commits.iter().flat_map(|commit| &commit.changes);
     let Change { mut key, after: true_row, .. } = changes.rev().find(fits).unwrap().clone();
     let mut row = true_row.as_deref().unwrap().clone();
-    row.as_object_mut().unwrap().extend(lie.as_object().unwrap().clone());
+    row.as_object_mut().unwrap().extend(forged.as_object().unwrap().clone());
     let mut changes = Vec::new();
     if copy && matches!(table, "claims" | "effects") {
         // These end with time, so the true row is put back beside its copy.
@@ -66,18 +73,20 @@ fn rewrite(history: &mut History, table: &'static str, having: Value, lie: Value
             after: true_row.clone(),
         });
     }
-    key.extend(copy.then(|| Cell::from("copy")));
+    if copy {
+        key.push(Cell::from("copy"));
+    }
     let before = true_row.filter(|_| !copy);
     changes.push(Change { table, key, before, after: Some(Arc::new(row)) });
     forge(history).changes = changes;
 }
 
-fn change(history: &mut History, table: &'static str, having: Value, lie: Value) {
-    rewrite(history, table, having, lie, false);
+fn change(history: &mut History, table: &'static str, having: Value, forged: Value) {
+    rewrite(history, table, having, forged, Place::Instead);
 }
 
-fn copy(history: &mut History, table: &'static str, having: Value, lie: Value) {
-    rewrite(history, table, having, lie, true);
+fn copy(history: &mut History, table: &'static str, having: Value, forged: Value) {
+    rewrite(history, table, having, forged, Place::Beside);
 }
 
 fn insert(history: &mut History, table: &'static str, row: Value) {
@@ -87,14 +96,15 @@ fn insert(history: &mut History, table: &'static str, row: Value) {
 
 fn spawn(history: &mut History) {
     let lead = history.calls[0].reply().unwrap()["session_id"].clone();
-    let (id, place) = (history.commits.len().to_string(), json!({"spawn": {"creator": lead}}));
+    let id = history.commits.len().to_string();
+    let place = json!({"spawn": {"creator": lead}});
     insert(history, "sessions", json!({"id": id, "state": "starting", "place": place}));
 }
 
-fn reschedule(history: &mut History, field: &str, lie: Value) {
+fn reschedule(history: &mut History, field: &str, forged: Value) {
     let rows = history.commits.iter().flat_map(|commit| commit.updated("schedules"));
     let mut schedule = rows.last().unwrap().1["schedule"].clone();
-    schedule[field] = lie;
+    schedule[field] = forged;
     change(history, "schedules", json!({}), json!({"schedule": schedule}));
 }
 
@@ -109,9 +119,9 @@ fn call_named<'h>(history: &'h mut History, name: &str) -> &'h mut crate::histor
     history.calls.iter_mut().rfind(|call| call.name() == name).unwrap()
 }
 
-type Lie = (&'static str, fn(&mut History));
+type Forgery = (&'static str, fn(&mut History));
 
-const LIES: &[Lie] = &[
+const LIES: &[Forgery] = &[
     ("revisions_never_repeat", |history| forge(history).revision.0 -= 1),
     ("no_answer_overtakes_a_commit", |history| history.commits.last_mut().unwrap().sent = 0),
     ("gapless_events", |history| copy(history, "events", json!({}), json!({"seq": 1_000}))),
@@ -143,7 +153,8 @@ const LIES: &[Lie] = &[
         else {
             panic!()
         };
-        (*generation, *opened_by) = (0, 0);
+        *generation = 0;
+        *opened_by = 0;
     }),
     ("a_fenced_generation_writes_nothing", |history| {
         let Caller::Session { id, .. } = call_named(history, "answer").caller.clone() else {
@@ -185,13 +196,13 @@ const LIES: &[Lie] = &[
     }),
     ("no_wait_sleeps_through_mail", |history| {
         let woken = call_named(history, "wait").ending.as_ref().unwrap().moment;
-        history.entries[woken..]
-            .iter_mut()
-            .for_each(|entry| entry.at = entry.at + Duration::from_secs(60));
+        for entry in history.entries[woken..].iter_mut() {
+            entry.at = entry.at + Duration::from_secs(60);
+        }
     }),
     ("no_overlapping_exclusive_claims", |history| {
-        let lie = json!({"session": "other", "resource": "file:src/auth", "mode": "shared"});
-        copy(history, "claims", json!({}), lie);
+        let forged = json!({"session": "other", "resource": "file:src/auth", "mode": "shared"});
+        copy(history, "claims", json!({}), forged);
     }),
     ("claims_end_with_their_holder", |history| {
         change(history, "claims", json!({}), json!({"session": "gone"}));
@@ -222,9 +233,9 @@ const LIES: &[Lie] = &[
         change(history, "effects", json!({}), json!({"lease": "another"}));
     }),
     ("an_unknown_wake_is_never_repeated", |history| {
-        (0..2).for_each(|_| {
+        for _ in 0..2 {
             copy(history, "effects", json!({"kind": "wake"}), json!({"lease": "again"}));
-        });
+        }
     }),
     ("trees_have_no_cycle", |history| {
         insert(history, "sessions", json!({"id": "a", "place": {"parent": "b"}}));
@@ -241,11 +252,15 @@ const LIES: &[Lie] = &[
         }
     }),
     ("spawns_stay_capped", |history| {
-        (0..=Limits::default().working_spawns).for_each(|_| spawn(history));
+        for _ in 0..=Limits::default().working_spawns {
+            spawn(history);
+        }
     }),
     ("spawning_waits_for_approval", spawn),
     ("a_grant_is_used_once", |history| {
-        (0..2).for_each(|_| copy(history, "events", json!({}), json!({"type": "session.joined"})));
+        for _ in 0..2 {
+            copy(history, "events", json!({}), json!({"type": "session.joined"}));
+        }
     }),
     ("an_approval_has_a_session", |history| {
         insert(history, "approvals", json!({"id": "a", "approval": {"session_id": "gone"}}));
@@ -280,11 +295,12 @@ const LIES: &[Lie] = &[
 
 #[test]
 fn each_invariant_accepts_the_truth_and_rejects_a_lie() {
-    let (truth, limits) = (story(), Limits::supervised());
+    let truth = story();
+    let limits = Limits::supervised();
     check(&truth, &limits).unwrap();
-    for (name, lie) in LIES {
+    for (name, forged) in LIES {
         let mut history = truth.clone();
-        lie(&mut history);
+        forged(&mut history);
         let only = all().filter(|(invariant, _)| invariant == name);
         assert!(check_these(only, &history, &limits).is_err(), "{name} believed a lie");
     }

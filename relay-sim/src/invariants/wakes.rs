@@ -6,7 +6,7 @@ use relay_core::{EffectOutcome, EventKind};
 
 use super::{
     Check::{EachCommit, Whole},
-    Finding, Invariant, Scene, Verdict, ensure,
+    CommitState, Finding, Invariant, Verdict, ensure,
 };
 use crate::history::{History, Text};
 
@@ -16,17 +16,17 @@ pub(super) const INVARIANTS: &[Invariant] = &[
     ("an_unknown_wake_is_never_repeated", Whole(an_unknown_wake_is_never_repeated)),
 ];
 
-fn one_wake_at_a_time(scene: &Scene<'_>) -> Verdict {
+fn one_wake_at_a_time(state: &CommitState<'_>) -> Verdict {
     let mut sessions = BTreeSet::new();
-    for wake in scene.table("effects").filter(|effect| effect["kind"] == "wake") {
+    for wake in state.table("effects").filter(|effect| effect["kind"] == "wake") {
         let session = wake.text("session");
         ensure!(sessions.insert(session), "{session} has two wakes out");
     }
     Ok(())
 }
 
-fn an_effect_is_leased_once(scene: &Scene<'_>) -> Verdict {
-    for (before, after) in scene.commit.updated("effects") {
+fn an_effect_is_leased_once(state: &CommitState<'_>) -> Verdict {
+    for (before, after) in state.commit.updated("effects") {
         let kept = before["lease"].is_null() || before["lease"] == after["lease"];
         ensure!(kept, "{} was given out twice", after.text("id"));
     }
@@ -36,7 +36,8 @@ fn an_effect_is_leased_once(scene: &Scene<'_>) -> Verdict {
 /// Unless a wake certainly failed, the next one needs a message that came after it.
 fn an_unknown_wake_is_never_repeated(history: &History) -> Finding {
     // For each session, its newest message, and what that was when a host last took a wake.
-    let (mut newest, mut covered) = (BTreeMap::new(), BTreeMap::new());
+    let mut newest = BTreeMap::new();
+    let mut covered = BTreeMap::new();
     for commit in &history.commits {
         for event in &commit.events {
             if let EventKind::EffectEnded {

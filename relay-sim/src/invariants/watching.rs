@@ -59,11 +59,14 @@ fn each_event_reaches_each_watcher_once(history: &History) -> Finding {
     };
     // For each piece of news how often it was reported, and for each watcher how often it is owed
     // (since when) and has been told.
-    let (mut reported, mut owed, mut heard) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+    let mut reported = BTreeMap::new();
+    let mut owed = BTreeMap::new();
+    let mut heard = BTreeMap::new();
     let mut watchers: BTreeMap<_, &Value> = BTreeMap::new();
     for commit in &history.commits {
         for request in commit.inserted("requests").filter(|request| is_news(request.text("id"))) {
-            let (news, subject) = (request.text("id"), &request["caller"]);
+            let news = request.text("id");
+            let subject = &request["caller"];
             *reported.entry(news).or_insert(0) += 1;
             let covers = |subscription: &Value| {
                 let named =
@@ -129,7 +132,8 @@ fn quiet_hours_are_kept(history: &History) -> Finding {
         for (watcher, line) in told(commit).filter(|(_, line)| !is_urgent(line)) {
             let all_quiet =
                 |hours: &Vec<&Value>| hours.iter().all(|hours| is_quiet(hours, commit.at));
-            let (quiet, at) = (windows.get(watcher).is_some_and(all_quiet), commit.at);
+            let quiet = windows.get(watcher).is_some_and(all_quiet);
+            let at = commit.at;
             ensure!(!quiet, at commit.moment, "at {at}, in its quiet hours, {watcher} was told {line}");
         }
     }

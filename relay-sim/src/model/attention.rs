@@ -85,7 +85,7 @@ impl Model {
             if schedule.setter != schedule.target
                 && !self.may_reach(&schedule.setter, &schedule.target)
             {
-                return self.notify(schedule.last_prompt(), schedule.setter, false);
+                return self.notify(schedule.last_prompt(), schedule.setter);
             }
             let prompt = Message::new(schedule.last_prompt(), MessageKind::Prompt, None, None);
             _ = self.deliver(prompt, vec![schedule.target.clone()]);
@@ -99,7 +99,8 @@ impl Model {
     }
 
     pub(super) fn ask_user(&mut self, own: &Name, now: &Now<'_>) -> Outcome {
-        let (name, asker) = (now.name('q'), own.clone());
+        let name = now.name('q');
+        let asker = own.clone();
         self.questions.push(UserQuestion { name, asker, state: Pending, answer: None });
         self.durable = true;
         Ok(json!({"question_id": now.name('q'), "state": Pending}))
@@ -119,9 +120,10 @@ impl Model {
         match question.state {
             Answered if question.answer == answer.text => {}
             Pending => {
-                (question.state, question.answer) = (Answered, answer.text.clone());
+                question.state = Answered;
+                question.answer = answer.text.clone();
                 let asker = question.asker.clone();
-                self.notify(now.name('m'), asker, false);
+                self.notify(now.name('m'), asker);
             }
             _ => return Err(Conflict),
         }
@@ -144,6 +146,8 @@ impl Model {
     pub(super) fn end_attention(&mut self, closed: &Name) {
         self.schedules.retain(|schedule| schedule.setter != *closed && schedule.target != *closed);
         let open = self.questions.iter_mut().filter(|q| q.asker == *closed && q.state == Pending);
-        open.for_each(|question| question.state = Cancelled);
+        for question in open {
+            question.state = Cancelled;
+        }
     }
 }

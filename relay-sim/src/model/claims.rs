@@ -18,7 +18,8 @@ pub(crate) fn overlap(a: &str, b: &str) -> bool {
     let (Some((a_scheme, a)), Some((b_scheme, b))) = (a.split_once(':'), b.split_once(':')) else {
         return a == b;
     };
-    let (mut a, mut b) = (a.split('/'), b.split('/'));
+    let mut a = a.split('/');
+    let mut b = b.split('/');
     a_scheme == b_scheme
         && loop {
             match (a.next(), b.next()) {
@@ -42,7 +43,8 @@ impl Model {
         }
         let renewed = self.drop_claim(own, &wanted.resource);
         let expires_at = now.after(wanted.lease_seconds.unwrap_or(now.limits.claim_seconds));
-        let (holder, resource) = (own.clone(), wanted.resource.as_str().into());
+        let holder = own.clone();
+        let resource = wanted.resource.as_str().into();
         self.claims.push(Claim { holder, resource, shared, expires_at });
         self.claims.sort_by(|a, b| (&a.holder, &a.resource).cmp(&(&b.holder, &b.resource)));
         Ok(json!({"renewed": renewed, "claim": {"session_id": own, "expires_at": expires_at}}))

@@ -1,7 +1,7 @@
 //! Addressed messages and their receipts.
 
 use relay_core::{
-    Acknowledge, Answer, Ask,
+    Acknowledge, Answer, Ask, Check,
     ErrorCode::{self, Conflict, Forbidden, Invalid, Limit, NotFound},
     MessageId, MessageKind as Kind, Phase, Post, ReadMessage,
     ReceiptState::{self, Acknowledged, Answered, Offered, Queued, Retrieved},
@@ -35,8 +35,9 @@ struct Receipt {
 impl Message {
     pub(super) fn new(name: Name, kind: Kind, from: Option<&Name>, text: Option<&str>) -> Self {
         let text = text.filter(|text| !text.contains("rly_")).map(Name::from);
-        let (from, sticky, standing) =
-            (from.cloned(), !matches!(kind, Kind::Note | Kind::Prompt), Standing::Current);
+        let from = from.cloned();
+        let sticky = !matches!(kind, Kind::Note | Kind::Prompt);
+        let standing = Standing::Current;
         Self { name, kind, from, text, sticky, standing, expires_at: None, receipts: Vec::new() }
     }
 
@@ -63,13 +64,16 @@ impl Message {
 
     fn end(&mut self, standing: Standing) {
         if self.standing == Standing::Current {
-            (self.standing, self.expires_at) = (standing, None);
+            self.standing = standing;
+            self.expires_at = None;
         }
     }
 
     fn view(&self) -> Value {
         let mut view = json!({"id": self.name, "kind": self.kind, "from_session_id": self.from});
-        self.text.iter().for_each(|text| view["text"] = json!(text));
+        if let Some(text) = &self.text {
+            view["text"] = json!(text);
+        }
         view
     }
 
@@ -161,7 +165,8 @@ impl Model {
 
     pub(super) fn answer(&mut self, own: &Name, answer: &Answer, now: &Now<'_>) -> Outcome {
         let question = self.question(own, &answer.question_id)?;
-        let (asker, standing) = (question.from.clone().ok_or(Forbidden)?, question.standing);
+        let asker = question.from.clone().ok_or(Forbidden)?;
+        let standing = question.standing;
         let receipt = question.receipt(own).ok_or(Forbidden)?;
         if receipt.state == Answered || standing != Standing::Current {
             return Err(Conflict);
@@ -196,22 +201,35 @@ impl Model {
         message.end(Standing::Expired);
         if let (Kind::Question, Some(asker)) = (message.kind, message.from.clone()) {
             let name = format!("{}.expired", message.name).into();
-            self.notify(name, asker, false);
+            self.notify(name, asker);
         }
     }
 
-    pub(super) fn notify(&mut self, name: Name, to: Name, sticky: bool) {
-        let notice = Message { sticky, ..Message::new(name, Kind::Notice, None, None) };
+    /// Sends a notice that leaves the inbox once it is read.
+    pub(super) fn notify(&mut self, name: Name, to: Name) {
+        let notice = Message { sticky: false, ..Message::new(name, Kind::Notice, None, None) };
+        self.deliver_notice(notice, to);
+    }
+
+    /// Sends a task's notice, which stays until it is acknowledged or superseded.
+    pub(super) fn notify_of_task(&mut self, name: Name, to: Name) {
+        self.deliver_notice(Message::new(name, Kind::Notice, None, None), to);
+    }
+
+    fn deliver_notice(&mut self, notice: Message, to: Name) {
         // Sessions are never removed from a workspace that has mail.
         _ = self.deliver(notice, vec![to]);
     }
 
-    /// Takes a task's notice out of its reader's inbox: acknowledged by it, or else superseded.
-    pub(super) fn retire_notice(&mut self, name: &Name, reader: &Name, acknowledged: bool) {
+    pub(super) fn acknowledge_notice(&mut self, name: &Name, reader: &Name) {
         for notice in self.messages.iter_mut().filter(|message| message.name == *name) {
-            if acknowledged {
-                notice.advance(reader, Acknowledged);
-            } else if notice.pending(reader).is_some() {
+            notice.advance(reader, Acknowledged);
+        }
+    }
+
+    pub(super) fn supersede_notice(&mut self, name: &Name, reader: &Name) {
+        for notice in self.messages.iter_mut().filter(|message| message.name == *name) {
+            if notice.pending(reader).is_some() {
                 notice.end(Standing::Superseded);
             }
         }
@@ -227,10 +245,10 @@ impl Model {
         json!({"messages": messages, "pending": pending, "coordination_tasks": self.active_tasks(own)})
     }
 
-    pub(super) fn check(&mut self, own: &Name, peek: bool, now: &Now<'_>) -> Outcome {
+    pub(super) fn check(&mut self, own: &Name, check: &Check, now: &Now<'_>) -> Outcome {
         let mut shown = self.inbox(own);
         shown.truncate(now.limits.inbox_messages);
-        let inbox = self.page(own, &shown, if peek { Queued } else { Retrieved });
+        let inbox = self.page(own, &shown, if check.peek { Queued } else { Retrieved });
         Ok(json!({"session_id": own, "selections": self.selections(own), "inbox": inbox}))
     }
 

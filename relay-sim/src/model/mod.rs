@@ -23,10 +23,10 @@ use std::{
 
 pub(crate) use claims::overlap;
 use pattern::{Name, Names};
-use relay_core::{EffectKind, ErrorCode, Limits, Request, RequestId, Timestamp, WorkState};
+use relay_core::{EffectKind, ErrorCode, Limits, Request, RequestId, Timestamp};
 pub(crate) use search::{Searched, linearise};
 use serde_json::{Value, json};
-use sessions::{Fence, Gate};
+use sessions::{Fence, SessionCheck};
 
 use crate::history::{Caller, Death};
 
@@ -37,12 +37,12 @@ struct Model {
     clients: BTreeMap<usize, Fence>,
     durable: bool,
     sessions: sessions::Sessions,
-    requests: Vec<Rc<Remembered>>,
+    requests: Vec<Rc<AnsweredRequest>>,
     claims: Vec<claims::Claim>,
     messages: Vec<mail::Message>,
     tasks: Vec<tasks::Task>,
     spawning: bool,
-    /// Whether the refusal under way is audited, so that letting its caller in still counts.
+    /// Whether the refusal under way is audited, so that the check of its caller's session still counts.
     audited: bool,
     launches: Vec<teams::Launch>,
     schedules: Vec<attention::Schedule>,
@@ -72,14 +72,14 @@ impl Now<'_> {
 /// pattern too: `{"refusal": ..., "keeps_its_changes": ...}`.
 type Outcome = Result<Value, ErrorCode>;
 
-struct Remembered {
+struct AnsweredRequest {
     call: usize,
     epoch: usize,
     request: Request,
     reply: Value,
 }
 
-impl Hash for Remembered {
+impl Hash for AnsweredRequest {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (self.call, self.epoch, &self.reply).hash(state);
     }
@@ -121,10 +121,16 @@ fn follows(request: &Request) -> bool {
 
 impl Model {
     /// Runs a call. After a refusal the model is to be thrown away.
-    fn call(&mut self, caller: &Caller, request: &Request, gate: Gate, now: &Now<'_>) -> Outcome {
+    fn call(
+        &mut self,
+        caller: &Caller,
+        request: &Request,
+        session_check: SessionCheck,
+        now: &Now<'_>,
+    ) -> Outcome {
         let fence = self.identify(caller)?;
         let id = request_id(request);
-        let is_first = |first: &&Rc<Remembered>| {
+        let is_first = |first: &&Rc<AnsweredRequest>| {
             Some(first.epoch) == fence.as_ref().map(|fence| fence.epoch)
                 && request_id(&first.request) == id
         };
@@ -132,7 +138,7 @@ impl Model {
             let same = first.request == *request;
             return if same { Ok(first.reply.clone()) } else { Err(ErrorCode::Conflict) };
         }
-        let fence = self.let_in(caller, fence, gate, now)?;
+        let fence = self.check_fence(caller, fence, session_check, now)?;
         let reply = match self.decide(request, fence.as_ref(), now) {
             Err(code) if std::mem::take(&mut self.audited) => {
                 json!({"refusal": {"code": code}, "keeps_its_changes": true})
@@ -140,13 +146,16 @@ impl Model {
             decided => decided?,
         };
         if let (Some(_), Some(Fence { epoch, .. }), None) = (id, fence, reply.get("refusal")) {
-            let (call, request, reply) = (now.call, request.clone(), reply.clone());
-            self.requests.push(Rc::new(Remembered { call, epoch, request, reply }));
+            let call = now.call;
+            let request = request.clone();
+            let reply = reply.clone();
+            self.requests.push(Rc::new(AnsweredRequest { call, epoch, request, reply }));
         }
         self.durable |= self.sessions.live() > 1;
         self.durable |= !self.messages.is_empty() || !self.claims.is_empty();
         if !self.durable && self.sessions.live() == 0 {
-            let (names, clients) = (self.names.clone(), std::mem::take(&mut self.clients));
+            let names = self.names.clone();
+            let clients = std::mem::take(&mut self.clients);
             *self = Self { names, clients, ..Self::default() };
         }
         Ok(reply)
@@ -177,7 +186,7 @@ impl Model {
             Request::Post(post) => self.post(own()?, post, now),
             Request::Answer(answer) => self.answer(own()?, answer, now),
             Request::Withdraw(withdraw) => self.withdraw(own()?, withdraw),
-            Request::Check(check) => self.check(own()?, check.peek, now),
+            Request::Check(check) => self.check(own()?, check, now),
             Request::NextTurn(_) => self.next_turn(own()?, now),
             Request::Acknowledge(acknowledge) => self.acknowledge(own()?, acknowledge),
             Request::ReadMessage(read) => self.read_message(own().ok(), read),
@@ -190,9 +199,7 @@ impl Model {
             Request::Link(link) => self.link(own()?, link, now),
             Request::Unlink(unlink) => self.unlink(unlink, now),
             Request::SetScope(scope) => self.set_scope(own()?, scope.preset),
-            Request::SetStatus(status) => {
-                self.set_status(own()?, status.state == WorkState::Working, now)
-            }
+            Request::SetStatus(status) => self.set_status(own()?, status.state, now),
             Request::Configure(_) => self.allow_spawning(),
             Request::Spawn(spawn) => self.spawn(own()?, spawn, now),
             Request::SettleApproval(decide) => self.decide_approval(decide, now),

@@ -10,10 +10,10 @@ use std::{
 use relay_core::{Error, ErrorCode, Heartbeat, Limits, Poll, Request, Timestamp};
 use serde_json::{Value, json};
 
-use super::{Model, Now, follows, sessions::Gate};
+use super::{Model, Now, Outcome, follows, sessions::SessionCheck};
 use crate::{
     history::{Action, Call, History, Moment},
-    invariants::Breach,
+    invariants::Violation,
 };
 
 /// The most states that one search visits.
@@ -30,7 +30,7 @@ struct Effect<'a> {
     index: usize,
     call: &'a Call,
     request: Request,
-    gate: Gate,
+    session_check: SessionCheck,
     /// `None` if no one learnt the result, in which case it may also never have happened.
     result: Option<&'a Result<Value, Error>>,
     /// It takes effect between the call's beginning and this.
@@ -43,7 +43,7 @@ struct Effect<'a> {
     deaths: (usize, usize),
 }
 
-pub(crate) fn linearise(history: &History, limits: &Limits) -> Result<Searched, Breach> {
+pub(crate) fn linearise(history: &History, limits: &Limits) -> Result<Searched, Violation> {
     let mut effects = effects(history);
     // Calls usually take effect in the order in which they return.
     effects.sort_by_key(|effect| (effect.result.is_none(), effect.by));
@@ -55,7 +55,7 @@ pub(crate) fn linearise(history: &History, limits: &Limits) -> Result<Searched, 
     }
     match search.stuck {
         Some((moment, problem)) if search.left > 0 => {
-            Err(Breach::new("linearisable", moment, problem))
+            Err(Violation::new("linearisable", moment, problem))
         }
         _ => Ok(Searched::GaveUp),
     }
@@ -65,19 +65,21 @@ fn effects(history: &History) -> Vec<Effect<'_>> {
     let mut effects = Vec::new();
     for (index, call) in history.calls.iter().enumerate() {
         let result = call.verdict().map(|ending| &ending.result);
-        let mut add = |request: Request, gate, result| {
-            effects.push(Effect::new(history, index, request, gate, result));
+        let mut add = |request: Request, session_check, result| {
+            effects.push(Effect::new(history, index, request, session_check, result));
         };
         match &call.action {
             // `unavailable` promises that nothing changed, and the model holds it to that.
             _ if call.error() == Some(ErrorCode::Unavailable) => {}
             Action::Command(request) if follows(request) => {
-                add(request.clone(), Gate::of(request), result);
+                add(request.clone(), SessionCheck::of(request), result);
             }
             // A wait counts as activity when it starts, and is answered by a later look.
             Action::Wait => {
-                add(Heartbeat::new().into(), Gate::Active, None);
-                result.into_iter().for_each(|_| add(Poll::new().into(), Gate::Passive, result));
+                add(Heartbeat::new().into(), SessionCheck::Active, None);
+                if result.is_some() {
+                    add(Poll::new().into(), SessionCheck::Passive, result);
+                }
             }
             _ => {}
         }
@@ -98,7 +100,7 @@ impl<'a> Effect<'a> {
         history: &'a History,
         index: usize,
         request: Request,
-        gate: Gate,
+        session_check: SessionCheck,
         result: Option<&'a Result<Value, Error>>,
     ) -> Self {
         let call = &history.calls[index];
@@ -116,7 +118,7 @@ impl<'a> Effect<'a> {
         times.reverse();
         let dead_by = |moment| history.deaths.partition_point(|death| death.moment < moment);
         let deaths = (dead_by(call.began), dead_by(decided_by));
-        Self { index, call, request, gate, result, by, times, horizon, deaths }
+        Self { index, call, request, session_check, result, by, times, horizon, deaths }
     }
 }
 
@@ -157,12 +159,11 @@ impl Search<'_> {
                 placed[n] || n == at || other.by < effect.call.began || is_settled
             };
             let placed: Vec<_> = self.effects.iter().enumerate().map(is_past).collect();
-            let is_first = std::ptr::eq(effect, first);
-            if self
-                .successors(model, effect, is_first)
-                .iter()
-                .any(|next| self.extend(next, &placed))
-            {
+            let (successors, expected) = self.successors(model, effect);
+            if successors.is_empty() && std::ptr::eq(effect, first) {
+                self.note_stuck(effect, expected);
+            }
+            if successors.iter().any(|next| self.extend(next, &placed)) {
                 return true;
             }
         }
@@ -170,9 +171,11 @@ impl Search<'_> {
         false
     }
 
-    /// The states that an effect can lead to while giving the result that was seen.
-    fn successors(&mut self, model: &Model, effect: &Effect<'_>, is_first: bool) -> Vec<Model> {
-        let (mut successors, mut expected) = (Vec::new(), None);
+    /// The states that an effect can lead to while giving the result that was seen, and the last
+    /// other result that the model gave.
+    fn successors(&self, model: &Model, effect: &Effect<'_>) -> (Vec<Model>, Option<Outcome>) {
+        let mut successors = Vec::new();
+        let mut expected = None;
         for &time in &effect.times {
             let mut states = Vec::new();
             model.clone().settled(time, effect.horizon, &mut states);
@@ -182,7 +185,8 @@ impl Search<'_> {
                 let deaths = &self.history.deaths[..dead];
                 let now = Now { call: effect.index, time, deaths, limits: self.limits };
                 let mut after = before.clone();
-                let outcome = after.call(&effect.call.caller, &effect.request, effect.gate, &now);
+                let outcome =
+                    after.call(&effect.call.caller, &effect.request, effect.session_check, &now);
                 if outcome.as_ref().is_ok_and(|pattern| pattern["keeps_its_changes"] == false) {
                     after.clone_from(before);
                 }
@@ -205,20 +209,25 @@ impl Search<'_> {
                 }
             }
         }
+        (successors, expected)
+    }
+
+    /// Keeps the reason why an effect cannot be placed, if no order has got further.
+    fn note_stuck(&mut self, effect: &Effect<'_>, expected: Option<Outcome>) {
         let is_furthest = self.stuck.as_ref().is_none_or(|(moment, _)| effect.by > *moment);
-        if is_first && successors.is_empty() && is_furthest {
+        if is_furthest {
             let expected = match expected {
                 Some(Ok(pattern)) => pattern.to_string(),
                 Some(Err(code)) => code.to_string(),
                 None => "its engine to have read the clock".to_owned(),
             };
-            let (index, name) = (effect.index, effect.call.name());
+            let index = effect.index;
+            let name = effect.call.name();
             let problem = format!(
                 "no order of the calls explains the result of #{index} ({name}); \
                  the model expected {expected}"
             );
             self.stuck = Some((effect.by, problem));
         }
-        successors
     }
 }

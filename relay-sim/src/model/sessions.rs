@@ -43,7 +43,7 @@ pub(super) struct Session {
 
 /// What a command asks of its caller's session.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Gate {
+pub(super) enum SessionCheck {
     Active,
     /// It neither opens the session nor brings it back.
     Passive,
@@ -51,7 +51,7 @@ pub(super) enum Gate {
     Closing,
 }
 
-impl Gate {
+impl SessionCheck {
     pub(super) fn of(request: &Request) -> Self {
         match request {
             Request::Leave(_) | Request::HoldWaker(_) => Self::Passive,
@@ -108,11 +108,14 @@ impl Sessions {
         }
     }
 
-    fn succeed(&mut self, name: &Name, handed_over: bool, now: &Now<'_>) -> Result<(), ErrorCode> {
+    fn next_generation(&mut self, name: &Name, now: &Now<'_>) -> Result<&mut Session, ErrorCode> {
         let session = self.get(name)?;
-        (session.fence.generation, session.fence.epoch) = (session.fence.generation + 1, now.call);
-        (session.state, session.handed_over, session.pid) = (State::Open, handed_over, None);
-        Ok(())
+        session.fence.generation += 1;
+        session.fence.epoch = now.call;
+        session.state = State::Open;
+        session.handed_over = false;
+        session.pid = None;
+        Ok(session)
     }
 }
 
@@ -128,25 +131,29 @@ impl Model {
         })
     }
 
-    pub(super) fn let_in(
+    pub(super) fn check_fence(
         &mut self,
         caller: &Caller,
         fence: Option<Fence>,
-        gate: Gate,
+        session_check: SessionCheck,
         now: &Now<'_>,
     ) -> Result<Option<Fence>, ErrorCode> {
         let Some(fence) = fence else {
-            let (Caller::Conversation(id), Gate::Active | Gate::Closing) = (caller, gate) else {
+            let (Caller::Conversation(id), SessionCheck::Active | SessionCheck::Closing) =
+                (caller, session_check)
+            else {
                 return Ok(None);
             };
             self.open(&Open::new("", id), now)?;
             return self.identify(caller);
         };
         match self.sessions.current(&fence) {
-            Ok(session) if gate == Gate::Active && !session.is_dead(now) => {
+            Ok(session) if session_check == SessionCheck::Active && !session.is_dead(now) => {
                 session.state = State::Open;
             }
-            Err(code) if gate != Gate::Closing || code != Closed => return Err(code),
+            Err(code) if session_check != SessionCheck::Closing || code != Closed => {
+                return Err(code);
+            }
             _ => {}
         }
         Ok(Some(fence))
@@ -178,7 +185,7 @@ impl Model {
                 if holder.state != State::Closed && !holder.is_dead(now) {
                     return Err(Conflict);
                 }
-                self.sessions.succeed(&chosen, false, now)?;
+                self.sessions.next_generation(&chosen, now)?;
                 (chosen, true)
             }
             (None, None, chosen) => {
@@ -187,8 +194,10 @@ impl Model {
         };
         let session = self.sessions.get(&name)?;
         session.pid = open.process.as_ref().map(|process| process.pid).or(session.pid);
-        let (fence, intent) = (session.fence.clone(), session.intent());
-        let (generation, selections) = (fence.generation, self.selections(&name));
+        let fence = session.fence.clone();
+        let intent = session.intent();
+        let generation = fence.generation;
+        let selections = self.selections(&name);
         if open.keyed {
             self.sessions.keys.retain(|_, holder| *holder != fence);
             self.sessions.keys.insert(now.call, fence.clone());
@@ -239,14 +248,15 @@ impl Model {
             }
             self.end_session(&own)?;
         }
-        self.sessions.succeed(&name, true, now)?;
+        self.sessions.next_generation(&name, now)?.handed_over = true;
         Ok(name)
     }
 
     pub(super) fn end_session(&mut self, name: &Name) -> Result<(), ErrorCode> {
         let session = self.sessions.get(name)?;
-        (session.state, session.place.says_working, session.place.approval) =
-            (State::Closed, false, None);
+        session.state = State::Closed;
+        session.place.says_working = false;
+        session.place.approval = None;
         self.launches.retain(|launch| launch.session != *name);
         self.end_attention(name);
         self.claims.retain(|claim| claim.holder != *name);
@@ -266,21 +276,26 @@ impl Model {
             if session.place.creator.is_some() && session.is_working() {
                 return Err(Conflict);
             }
-            (session.state, session.place.says_working) = (State::Away, false);
+            session.state = State::Away;
+            session.place.says_working = false;
         }
         Ok(json!({}))
     }
 
     pub(super) fn sweep(&mut self, now: &Now<'_>) -> Outcome {
-        self.sessions.all.values_mut().for_each(|session| _ = session.notice_death(now));
+        for session in self.sessions.all.values_mut() {
+            session.notice_death(now);
+        }
         Ok(json!({}))
     }
 
     pub(super) fn read_session(&mut self, read: &ReadSession, now: &Now<'_>) -> Outcome {
         let session = self.sessions.get(&self.names.of(&read.session))?;
         session.notice_death(now);
-        let (state, generation) = (session.state, session.fence.generation);
-        let (intent, parent) = (session.intent(), &session.place.parent);
+        let state = session.state;
+        let generation = session.fence.generation;
+        let intent = session.intent();
+        let parent = &session.place.parent;
         Ok(json!({"state": state, "generation": generation, "intent": intent, "parent_id": parent}))
     }
 

@@ -56,15 +56,15 @@ impl Model {
         self.tasks.iter().rev().filter(active).map(Task::view).collect()
     }
 
-    fn tell(&mut self, at: usize, side: usize) -> Value {
+    fn notify_party(&mut self, at: usize, side: usize) -> Value {
         let task = &mut self.tasks[at];
         let notice: Name = format!("{}.{}.{side}", task.name, task.version).into();
-        let (reader, stepped) =
-            (task.sides[side].clone(), json!({"task": task.view(), "event_id": notice}));
+        let reader = task.sides[side].clone();
+        let stepped = json!({"task": task.view(), "event_id": notice});
         if let Some(stale) = task.notices[side].replace(notice.clone()) {
-            self.retire_notice(&stale, &reader, false);
+            self.supersede_notice(&stale, &reader);
         }
-        self.notify(notice, reader, true);
+        self.notify_of_task(notice, reader);
         stepped
     }
 
@@ -80,9 +80,10 @@ impl Model {
         }
         self.sessions.get(own)?.has_history = true;
         let deadline = now.after(create.deadline_seconds.unwrap_or(now.limits.deadline_seconds));
-        let (name, notices) = (now.name('t'), [None, None]);
+        let name = now.name('t');
+        let notices = [None, None];
         self.tasks.push(Task { name, status: Offered, version: 1, sides, notices, deadline });
-        Ok(self.tell(self.tasks.len() - 1, PEER))
+        Ok(self.notify_party(self.tasks.len() - 1, PEER))
     }
 
     fn find_task(&self, reader: Option<&Name>, id: &TaskId) -> Result<usize, ErrorCode> {
@@ -106,18 +107,20 @@ impl Model {
         if !matches!(to, Blocked | Cancelled) {
             self.sessions.must_take_mail(&task.sides[other])?;
         }
-        (task.status, task.version) = (to, task.version + 1);
+        task.status = to;
+        task.version = task.version + 1;
         if let Some(notice) = task.notices[side].clone() {
-            self.retire_notice(&notice, own, true);
+            self.acknowledge_notice(&notice, own);
         }
-        Ok(self.tell(at, other))
+        Ok(self.notify_party(at, other))
     }
 
     pub(super) fn reach_deadline(&mut self, at: usize) {
         let task = &mut self.tasks[at];
-        (task.status, task.version) = (Blocked, task.version + 1);
-        self.tell(at, COORDINATOR);
-        self.tell(at, PEER);
+        task.status = Blocked;
+        task.version = task.version + 1;
+        self.notify_party(at, COORDINATOR);
+        self.notify_party(at, PEER);
     }
 
     pub(super) fn read_task(&self, reader: Option<&Name>, read: &ReadTask) -> Outcome {

@@ -5,7 +5,7 @@ use relay_core::{
     Archive,
     ErrorCode::{self, Closed, Conflict, Forbidden, Limit, NotFound},
     Link, MessageKind, Preset, Secret, SessionState as State, SettleApproval, Spawn, Timestamp,
-    Unlink,
+    Unlink, WorkState,
 };
 use serde_json::json;
 
@@ -96,13 +96,14 @@ impl Model {
         self.placed(&name, now)
     }
 
-    pub(super) fn set_status(&mut self, own: &Name, working: bool, now: &Now<'_>) -> Outcome {
-        self.sessions.get(own)?.place.says_working = working;
+    pub(super) fn set_status(&mut self, own: &Name, state: WorkState, now: &Now<'_>) -> Outcome {
+        self.sessions.get(own)?.place.says_working = state == WorkState::Working;
         self.placed(own, now)
     }
 
     pub(super) fn allow_spawning(&mut self) -> Outcome {
-        (self.spawning, self.durable) = (true, true);
+        self.spawning = true;
+        self.durable = true;
         Ok(json!({"spawning": true}))
     }
 
@@ -132,7 +133,8 @@ impl Model {
         let name = self.start(now.name('w'), now);
         let session = self.sessions.get(&name)?;
         session.state = State::Starting;
-        (session.place.parent, session.place.creator) = (Some(own.clone()), Some(own.clone()));
+        session.place.parent = Some(own.clone());
+        session.place.creator = Some(own.clone());
         let gives_up_at =
             now.after(now.limits.join_seconds.min(now.limits.unleased_effect_seconds));
         self.launches.push(Launch { session: name.clone(), gives_up_at, leased: false });
@@ -145,14 +147,14 @@ impl Model {
         let named = self.names.of(&decide.approval_id);
         let name =
             self.sessions.all.keys().find(|name| approval(name) == named).ok_or(NotFound)?.clone();
-        let (place, verdict) =
-            (&mut self.sessions.get(&name)?.place, if decide.approve { Approved } else { Denied });
+        let place = &mut self.sessions.get(&name)?.place;
+        let verdict = if decide.approve { Approved } else { Denied };
         match place.approval.replace(verdict).ok_or(NotFound)? {
             earlier if earlier == verdict => {}
             Approved => return Err(Conflict),
             _ => {
                 place.may_spawn |= decide.approve;
-                self.notify(now.name('m'), name, false);
+                self.notify(now.name('m'), name);
             }
         }
         Ok(json!({"state": verdict}))
@@ -161,7 +163,8 @@ impl Model {
     pub(super) fn lease_launches(&mut self, now: &Now<'_>) -> Outcome {
         let mut effects = Vec::new();
         for launch in self.launches.iter_mut().filter(|launch| !launch.leased) {
-            (launch.leased, launch.gives_up_at) = (true, launch.gives_up_at.min(now.after(60)));
+            launch.leased = true;
+            launch.gives_up_at = launch.gives_up_at.min(now.after(60));
             effects.push(
                 json!({"session_id": launch.session, "launch": {"grant": grant(&launch.session)}}),
             );
@@ -178,14 +181,15 @@ impl Model {
     pub(super) fn join(&mut self, name: &Name) -> Result<(), ErrorCode> {
         self.launches.retain(|launch| launch.session != *name);
         let session = self.sessions.get(name)?;
-        (session.state, session.place.says_working) = (State::Open, true);
+        session.state = State::Open;
+        session.place.says_working = true;
         Ok(())
     }
 
     pub(super) fn give_up(&mut self, at: usize) {
         let name = self.launches[at].session.clone();
         if let Some(creator) = self.place(&name).and_then(|place| place.creator.clone()) {
-            self.notify(format!("{name}.never-joined").into(), creator, false);
+            self.notify(format!("{name}.never-joined").into(), creator);
         }
         _ = self.end_session(&name);
     }

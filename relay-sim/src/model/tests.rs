@@ -16,7 +16,8 @@ struct Script {
 
 impl Script {
     fn begin(&mut self, engine: usize, caller: Caller, request: impl Into<Request>) -> usize {
-        let (action, began) = (Action::Command(request.into()), self.history.moment());
+        let action = Action::Command(request.into());
+        let began = self.history.moment();
         let call = Call { actor: 0, engine, life: 0, caller, action, began, ending: None };
         let what = self.history.add_call(call);
         self.history.record(self.now, engine, what);

@@ -8,7 +8,7 @@ use super::RELAYS;
 use crate::{
     Coverage,
     history::{History, Moment, Text},
-    invariants::Breach,
+    invariants::Violation,
 };
 
 /// A message with one recipient, as one relay stored it.
@@ -53,7 +53,9 @@ fn stored(history: &History) -> Vec<Stored> {
         for receipt in commit.changed("receipts").filter_map(|change| change.after.as_deref()) {
             let its =
                 |message: &&mut Stored| message.side == side && message.id == receipt["message"];
-            all.iter_mut().filter(its).for_each(|it| it.state = receipt.text("state").to_owned());
+            for it in all.iter_mut().filter(its) {
+                it.state = receipt.text("state").to_owned();
+            }
         }
     }
     all
@@ -63,15 +65,16 @@ pub(super) fn check(
     history: &History,
     limits: &Limits,
     coverage: &mut Coverage,
-) -> Result<(), Breach> {
+) -> Result<(), Violation> {
     let stored = stored(history);
-    (0..2).try_for_each(|side| crosses_once_and_in_order(&stored, side))?;
+    for side in 0..2 {
+        crosses_once_and_in_order(&stored, side)?;
+    }
     let furthest = stays_within(&stored, limits.crossings)?;
 
-    stored
-        .iter()
-        .filter(|it| it.original.is_some())
-        .for_each(|_| coverage.mark("pairs: a message crosses"));
+    for _ in stored.iter().filter(|it| it.original.is_some()) {
+        coverage.mark("pairs: a message crosses");
+    }
     if furthest == limits.crossings {
         coverage.mark("pairs: a chain reaches its limit");
     }
@@ -84,17 +87,17 @@ pub(super) fn check(
     Ok(())
 }
 
-fn crosses_once_and_in_order(stored: &[Stored], side: usize) -> Result<(), Breach> {
-    let breach =
-        |check, message: &Stored, problem| Err(Breach::new(check, message.moment, problem));
+fn crosses_once_and_in_order(stored: &[Stored], side: usize) -> Result<(), Violation> {
+    let violation =
+        |check, message: &Stored, problem| Err(Violation::new(check, message.moment, problem));
     const ONCE: &str = "mail_crosses_once_and_in_order";
     let mut arrivals = stored.iter().filter(|it| it.side != side && it.original.is_some());
     for sent in stored.iter().filter(|it| it.side == side && it.leaves()) {
         let Some(arrival) = arrivals.next() else {
-            return breach(ONCE, sent, format!("{} never arrived", sent.id));
+            return violation(ONCE, sent, format!("{} never arrived", sent.id));
         };
         if arrival.original.as_ref() != Some(&sent.id) {
-            return breach(
+            return violation(
                 ONCE,
                 arrival,
                 format!("{:?} arrived where {} was due", arrival.original, sent.id),
@@ -102,18 +105,19 @@ fn crosses_once_and_in_order(stored: &[Stored], side: usize) -> Result<(), Breac
         }
         if arrival.state != sent.state {
             let problem = format!("{} is {} here and {} there", sent.id, sent.state, arrival.state);
-            return breach("receipts_cross", sent, problem);
+            return violation("receipts_cross", sent, problem);
         }
     }
     arrivals
         .next()
-        .map_or(Ok(()), |it| breach(ONCE, it, format!("{:?} arrived again", it.original)))
+        .map_or(Ok(()), |it| violation(ONCE, it, format!("{:?} arrived again", it.original)))
 }
 
 /// Follows each chain of messages, and returns the most crossings that one made.
-fn stays_within(stored: &[Stored], limit: u32) -> Result<u32, Breach> {
+fn stays_within(stored: &[Stored], limit: u32) -> Result<u32, Violation> {
     // Of the chain that each session is in, and of each message that set out and was no reply.
-    let (mut sessions, mut set_out) = (BTreeMap::new(), BTreeMap::new());
+    let mut sessions = BTreeMap::new();
+    let mut set_out = BTreeMap::new();
     let mut callers = BTreeSet::new();
     for message in stored.iter().filter(|message| !message.is_answer) {
         let Stored { side, from, to, .. } = message;
@@ -129,7 +133,7 @@ fn stays_within(stored: &[Stored], limit: u32) -> Result<u32, Breach> {
         } else if !callers.contains(&(*side, from, to)) {
             if so_far >= limit {
                 let problem = format!("{} set out after {so_far} crossings", message.id);
-                return Err(Breach::new("chains_cross_at_most_twice", message.moment, problem));
+                return Err(Violation::new("chains_cross_at_most_twice", message.moment, problem));
             }
             set_out.insert((*side, &message.id), so_far + 1);
         }
@@ -150,17 +154,18 @@ mod tests {
             to: format!("p/{to}"),
             ..Stored::default()
         };
-        let (from, original) = (format!("p/{from}"), Some(id.into()));
+        let from = format!("p/{from}");
+        let original = Some(id.into());
         [sent, Stored { side: 1 - side, original, from, to: to.into(), ..Stored::default() }]
     }
 
     #[test]
     fn a_loss_a_repeat_a_swap_and_a_stale_receipt_are_all_rejected() {
-        let ([one, first], [two, second]) =
-            (crossing(0, "1", "a", "b"), crossing(0, "2", "a", "b"));
+        let [one, first] = crossing(0, "1", "a", "b");
+        let [two, second] = crossing(0, "2", "a", "b");
         let verdict = |arrivals: &[&Stored]| {
             let all: Vec<_> = [&one, &two].iter().chain(arrivals).map(|&it| it.clone()).collect();
-            crosses_once_and_in_order(&all, 0).map_err(|breach| breach.check)
+            crosses_once_and_in_order(&all, 0).map_err(|violation| violation.check)
         };
         assert_eq!(verdict(&[&first, &second]), Ok(()));
         for wrong in [&[&first][..], &[&first, &second, &second], &[&second, &first]] {

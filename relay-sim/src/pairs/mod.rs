@@ -7,7 +7,7 @@ mod network;
 
 use std::{cell::Cell, time::Duration};
 
-use network::{Mishap, Network};
+use network::{Network, NetworkFault};
 use proptest::{collection::vec, prelude::*};
 use relay_core::*;
 use serde::{Deserialize, Serialize};
@@ -26,7 +26,7 @@ pub(crate) struct Pairing {
     /// What each relay's agents do, one thing after another.
     pub steps: [Vec<Step>; 2],
     /// What befalls each exchange in turn. Past its end, nothing does.
-    pub mishaps: Vec<Mishap>,
+    pub mishaps: Vec<NetworkFault>,
 }
 
 /// The numbers are agents, counted around the handles.
@@ -55,7 +55,7 @@ impl Pairing {
             9 => Step::Speak(a),
             _ => Step::Sleep(span),
         });
-        ([vec(step.clone(), 2..10), vec(step, 2..10)], vec(Mishap::strategy(), 0..16))
+        ([vec(step.clone(), 2..10), vec(step, 2..10)], vec(NetworkFault::strategy(), 0..16))
             .prop_map(|(steps, mishaps)| Self { steps, mishaps })
     }
 
@@ -63,13 +63,9 @@ impl Pairing {
         self.steps.iter().map(Vec::len).chain([self.mishaps.len()]).any(|len| len > MAX_STEPS)
     }
 
-    /// `cramped` makes a rate guard hold entries back, and the cache keep nothing.
-    pub(crate) fn run(&self, conditions: &Conditions, cramped: bool) -> Result<Run, Failure> {
-        let mut limits = Limits::default();
-        if cramped {
-            (limits.recipient_per_minute, limits.cache_bytes) = (2, 0);
-        }
-        let (network, done) = (&Network::new(&self.mishaps), &[Cell::new(0), Cell::new(0)]);
+    pub(crate) fn run(&self, conditions: &Conditions, limits: &Limits) -> Result<Run, Failure> {
+        let network = &Network::new(&self.mishaps);
+        let done = &[Cell::new(0), Cell::new(0)];
         let is_idle = || (0..2).all(|side| done[side].get() == self.steps[side].len());
         let mut simulation = Simulation::new(conditions.clone())
             .limits(limits.clone())
@@ -87,15 +83,16 @@ impl Pairing {
             });
         for engine in [0, 2] {
             simulation = simulation.add("a dialler", Stage::Race, engine, async |node| {
-                let (laptop, line) = (workspace(&node, 0)?, network.line(&node));
-                network.until_closed(async { Ok(laptop.dial(RELAYS[1], &line).await?) }).await
+                let laptop = workspace(&node, 0)?;
+                let connection = network.connect(&node);
+                network.until_closed(async { Ok(laptop.dial(RELAYS[1], &connection).await?) }).await
             });
         }
         for (side, done) in done.iter().enumerate() {
             simulation = simulation.add(RELAYS[side], Stage::Race, side, async move |node| {
                 while let Some(&step) = self.steps[side].get(done.get()) {
                     // Refusals are part of the test, and the checks go by what was stored.
-                    let _refused = take(&node, side, step).await;
+                    let _refused = perform(&node, side, step).await;
                     done.set(done.get() + 1);
                 }
                 Ok(())
@@ -103,9 +100,9 @@ impl Pairing {
         }
         let mut report =
             simulation.after("the last word", async |node| settle(&node).await).run()?;
-        match checks::check(&report.history, &limits, &mut report.coverage) {
+        match checks::check(&report.history, limits, &mut report.coverage) {
             Ok(()) => Ok(report),
-            Err(breach) => Err(Failure { breach, report }),
+            Err(violation) => Err(Failure { violation, report }),
         }
     }
 }
@@ -120,9 +117,12 @@ fn handle(agent: u8) -> &'static str {
 
 async fn set_up(node: &Node, network: &Network) -> ActorResult {
     for side in 0..2 {
-        let (own, other) = (workspace(node, side)?, RELAYS[1 - side]);
+        let own = workspace(node, side)?;
+        let other = RELAYS[1 - side];
         let paired = own.call(SetPair::new(other, PairLevel::Prompt).key(side == 1)).await?;
-        paired.key.into_iter().for_each(|key| network.set_key(key));
+        if let Some(key) = paired.key {
+            network.set_key(key);
+        }
         for handle in HANDLES {
             own.open(Open::new("sim", handle).handle(handle)).await?;
             own.call(UnlockPair::new(other, handle)).await?;
@@ -131,7 +131,7 @@ async fn set_up(node: &Node, network: &Network) -> ActorResult {
     settle(node).await
 }
 
-async fn take(node: &Node, side: usize, step: Step) -> Result<()> {
+async fn perform(node: &Node, side: usize, step: Step) -> Result<()> {
     let own = workspace(node, side)?;
     let agent = |agent: u8| own.attach(Open::new("sim", handle(agent)));
     let there = |agent: u8| format!("{}/{}", RELAYS[1 - side], handle(agent));

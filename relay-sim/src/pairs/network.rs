@@ -22,7 +22,7 @@ use crate::{ActorResult, Node, history::Happening, world::World};
 /// What befalls one exchange. A number picks among earlier batches, counting back, or is seconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Mishap {
+pub(crate) enum NetworkFault {
     Nothing,
     LoseRequest,
     LoseReply,
@@ -36,7 +36,7 @@ pub(crate) enum Mishap {
     Partition(u8),
 }
 
-impl Mishap {
+impl NetworkFault {
     pub(super) fn strategy() -> impl Strategy<Value = Self> {
         (0..10u8, 0..6u8, 1..200u8).prop_map(|(kind, back, seconds)| match kind {
             0 => Self::Nothing,
@@ -55,7 +55,7 @@ pub(super) struct Network(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    mishaps: VecDeque<Mishap>,
+    mishaps: VecDeque<NetworkFault>,
     key: Secret,
     /// The rack's server while it is up, and how many there have been.
     server: Option<Workspace>,
@@ -64,7 +64,7 @@ struct State {
     requests: Vec<String>,
     replies: Vec<String>,
     /// Old requests on their way to the server.
-    echoes: VecDeque<String>,
+    repeats: VecDeque<String>,
     closed: bool,
     waiting: Vec<Waker>,
 }
@@ -78,7 +78,7 @@ fn lost(what: &str) -> Error {
 }
 
 impl Network {
-    pub(super) fn new(mishaps: &[Mishap]) -> Self {
+    pub(super) fn new(mishaps: &[NetworkFault]) -> Self {
         Self(Mutex::new(State { mishaps: mishaps.iter().copied().collect(), ..State::default() }))
     }
 
@@ -89,7 +89,9 @@ impl Network {
     fn change(&self, change: impl FnOnce(&mut State)) {
         let mut state = self.state();
         change(&mut state);
-        std::mem::take(&mut state.waiting).into_iter().for_each(Waker::wake);
+        for waker in std::mem::take(&mut state.waiting) {
+            waker.wake();
+        }
     }
 
     async fn when<T>(&self, mut look: impl FnMut(&mut State) -> Option<T>) -> T {
@@ -125,48 +127,53 @@ impl Network {
 
         impl Drop for Listening<'_> {
             fn drop(&mut self) {
-                self.0.change(|state| (state.server, state.servers) = (None, state.servers + 1));
+                self.0.change(|state| {
+                    state.server = None;
+                    state.servers += 1;
+                });
             }
         }
 
-        let (rack, _listening) = (workspace(node, 1)?, Listening(self));
+        let rack = workspace(node, 1)?;
+        let _listening = Listening(self);
         self.change(|state| state.server = Some(rack.clone()));
         loop {
-            let (key, echo) = self.when(|s| Some((s.key.clone(), s.echoes.pop_front()?))).await;
-            match rack.call(Exchange::new().key(key).batch(echo)).await {
+            let (key, repeat) = self.when(|s| Some((s.key.clone(), s.repeats.pop_front()?))).await;
+            match rack.call(Exchange::new().key(key).batch(repeat)).await {
                 Err(error) if !error.is_retryable() => return Err(error.into()),
                 _nobody_hears_the_reply => {}
             }
         }
     }
 
-    pub(super) fn line(&self, node: &Node) -> Line<'_> {
-        Line { network: self, world: node.world.clone(), engine: node.engine }
+    pub(super) fn connect(&self, node: &Node) -> Connection<'_> {
+        Connection { network: self, world: node.world.clone(), engine: node.engine }
     }
 }
 
 /// One dialler's way to the rack.
-pub(super) struct Line<'a> {
+pub(super) struct Connection<'a> {
     network: &'a Network,
     world: World,
     engine: usize,
 }
 
-impl Line<'_> {
-    fn next_mishap(&self, request: &str) -> Result<Mishap> {
-        let (now, mut state) = (self.world.state().now, self.network.state());
+impl Connection<'_> {
+    fn next_fault(&self, request: &str) -> Result<NetworkFault> {
+        let now = self.world.state().now;
+        let mut state = self.network.state();
         state.requests.push(request.to_owned());
         if now < state.cut_until {
             return Err(lost("the network is cut"));
         }
-        let mishap = state.mishaps.pop_front().unwrap_or(Mishap::Nothing);
-        if let Mishap::Partition(seconds) = mishap {
+        let fault = state.mishaps.pop_front().unwrap_or(NetworkFault::Nothing);
+        if let NetworkFault::Partition(seconds) = fault {
             state.cut_until = now + Duration::from_secs(seconds.into());
         }
         self.world
             .state()
-            .record(self.engine, Happening::Note(format!("an exchange meets {mishap:?}")));
-        Ok(mishap)
+            .record(self.engine, Happening::Note(format!("an exchange meets {fault:?}")));
+        Ok(fault)
     }
 
     async fn reach_server(&self, request: String) -> Result<String> {
@@ -184,27 +191,29 @@ impl Line<'_> {
 }
 
 #[async_trait]
-impl Transport for Line<'_> {
+impl Transport for Connection<'_> {
     async fn exchange(&self, request: String) -> Result<String> {
-        let mishap = self.next_mishap(&request)?;
+        let fault = self.next_fault(&request)?;
         let sleep = |seconds: u8| self.world.sleep(Duration::from_secs(seconds.into()));
-        match mishap {
-            Mishap::LoseRequest | Mishap::Partition(_) => return Err(lost("the request was lost")),
-            Mishap::OldRequest(back) => {
-                self.network.change(|state| state.echoes.extend(earlier(&state.requests, back)));
+        match fault {
+            NetworkFault::LoseRequest | NetworkFault::Partition(_) => {
+                return Err(lost("the request was lost"));
             }
-            Mishap::DelayRequest(seconds) => sleep(seconds).await,
+            NetworkFault::OldRequest(back) => {
+                self.network.change(|state| state.repeats.extend(earlier(&state.requests, back)));
+            }
+            NetworkFault::DelayRequest(seconds) => sleep(seconds).await,
             _ => {}
         }
         let reply = self.reach_server(request).await?;
-        match mishap {
-            Mishap::LoseReply => return Err(lost("the reply was lost")),
-            Mishap::OldReply(back) => {
+        match fault {
+            NetworkFault::LoseReply => return Err(lost("the reply was lost")),
+            NetworkFault::OldReply(back) => {
                 return Ok(
                     earlier(&self.network.state().replies, back.saturating_add(1)).unwrap_or(reply)
                 );
             }
-            Mishap::DelayReply(seconds) => sleep(seconds).await,
+            NetworkFault::DelayReply(seconds) => sleep(seconds).await,
             _ => {}
         }
         Ok(reply)

@@ -42,7 +42,7 @@ impl Default for Via {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) enum Naming {
+pub(super) enum NextRequestId {
     #[default]
     Fresh,
     Reuse,
@@ -51,14 +51,14 @@ pub(super) enum Naming {
 
 /// What agents know. It survives crashes, as their transcripts would.
 #[derive(Default)]
-pub(crate) struct Memory {
-    agents: Vec<Own>,
+pub(crate) struct Knowledge {
+    agents: Vec<AgentState>,
     eager: bool,
     careless: bool,
     /// When those who are asleep will wake.
     alarm: Timestamp,
     labels: u32,
-    seats: Vec<Seat>,
+    opens: Vec<OpenedSession>,
     /// Each with its latest known generation, in the order in which they were first seen.
     pub(super) sessions: Vec<(SessionId, u64)>,
     pub(super) mail: super::mail::Seen,
@@ -71,10 +71,10 @@ pub(crate) struct Memory {
 
 /// What one agent keeps to itself.
 #[derive(Default)]
-pub(super) struct Own {
+pub(super) struct AgentState {
     next_op: usize,
     pub via: Via,
-    pub naming: Naming,
+    pub next_request_id: NextRequestId,
     last_id: Option<RequestId>,
     last: Option<(Caller, Request)>,
     /// How many more times `last` is to be sent, if it gets no verdict.
@@ -86,7 +86,7 @@ pub(super) struct Own {
 }
 
 /// What an open gave.
-struct Seat {
+struct OpenedSession {
     agent: usize,
     /// The engine that the client belongs to, and that engine's life.
     home: (usize, u32),
@@ -96,17 +96,22 @@ struct Seat {
     opened_by: usize,
 }
 
-impl Seat {
-    fn caller(&self, keyed: bool) -> Caller {
+impl OpenedSession {
+    fn by_client(&self) -> Caller {
         let (id, generation) = self.session.clone();
-        Caller::Session { id, generation, opened_by: self.opened_by, keyed }
+        Caller::Session { id, generation, opened_by: self.opened_by, keyed: false }
+    }
+
+    fn by_key(&self) -> Caller {
+        let (id, generation) = self.session.clone();
+        Caller::Session { id, generation, opened_by: self.opened_by, keyed: true }
     }
 }
 
-impl Memory {
+impl Knowledge {
     pub(crate) fn new(plan: &Plan) -> RefCell<Self> {
         RefCell::new(Self {
-            agents: plan.agents.iter().map(|_| Own::default()).collect(),
+            agents: plan.agents.iter().map(|_| AgentState::default()).collect(),
             eager: plan.eager,
             careless: plan.careless,
             ..Self::default()
@@ -114,7 +119,7 @@ impl Memory {
     }
 
     pub(super) fn newest_key(&self) -> Option<&Secret> {
-        self.seats.iter().rev().find_map(|seat| seat.key.as_ref())
+        self.opens.iter().rev().find_map(|opened| opened.key.as_ref())
     }
 }
 
@@ -122,34 +127,34 @@ pub(crate) struct Agent<'a> {
     pub(super) index: usize,
     pub(super) node: Node,
     workspace: Workspace,
-    memory: &'a RefCell<Memory>,
+    knowledge: &'a RefCell<Knowledge>,
 }
 
 impl<'a> Agent<'a> {
     pub(crate) fn new(
         index: usize,
         node: Node,
-        memory: &'a RefCell<Memory>,
+        knowledge: &'a RefCell<Knowledge>,
     ) -> Result<Self, Error> {
-        Ok(Self { index, workspace: node.relay().workspace(WORKSPACE)?, node, memory })
+        Ok(Self { index, workspace: node.relay().workspace(WORKSPACE)?, node, knowledge })
     }
 
-    pub(super) fn memory(&self) -> RefMut<'a, Memory> {
-        self.memory.borrow_mut()
+    pub(super) fn knowledge(&self) -> RefMut<'a, Knowledge> {
+        self.knowledge.borrow_mut()
     }
 
-    pub(super) fn own(&self) -> RefMut<'a, Own> {
-        RefMut::map(self.memory(), |memory| &mut memory.agents[self.index])
+    pub(super) fn own(&self) -> RefMut<'a, AgentState> {
+        RefMut::map(self.knowledge(), |knowledge| &mut knowledge.agents[self.index])
     }
 
     /// Performs ops from wherever it was dropped, first retrying the request that it was making.
     pub(crate) async fn follow(&self, ops: &[Op]) {
         // With no request id to rely on, it looks around before it tries again.
         let was_dropped = self.own().next_op > 0;
-        if was_dropped && self.memory().careless {
+        if was_dropped && self.knowledge().careless {
             _ = self.call(Caller::Host, ListClaims::new().into()).await;
         }
-        self.persist().await;
+        self.send_until_verdict().await;
         loop {
             let next = self.own().next_op;
             let Some(op) = ops.get(next) else { break };
@@ -165,9 +170,9 @@ impl<'a> Agent<'a> {
 
         let mut reads = vec![(self.caller(), Check::new().peek(true).into())];
         if self.index == 0 {
-            let memory = self.memory();
-            let sessions = memory.sessions.iter().map(|(id, _)| ReadSession::new(id).into());
-            let tasks = memory.tasks.ids().map(|id| ReadTask::new(id).into());
+            let knowledge = self.knowledge();
+            let sessions = knowledge.sessions.iter().map(|(id, _)| ReadSession::new(id).into());
+            let tasks = knowledge.tasks.ids().map(|id| ReadTask::new(id).into());
             let whole = [ListClaims::new().into(), ReadEvents::new().limit(1).into()];
             reads.extend(
                 sessions.chain(tasks).chain(whole).map(|read: Request| (Caller::Host, read)),
@@ -185,28 +190,29 @@ impl<'a> Agent<'a> {
     /// Sleeps, or joins those who already do, so that agents wake together and go on racing.
     pub(super) async fn sleep(&self, seconds: u32) {
         let now = self.node.world.state().now;
-        if self.memory().alarm <= now {
-            self.memory().alarm = now + Duration::from_secs(seconds.into());
+        if self.knowledge().alarm <= now {
+            self.knowledge().alarm = now + Duration::from_secs(seconds.into());
         }
-        let span = self.memory().alarm.since(now);
+        let span = self.knowledge().alarm.since(now);
         self.node.sleep(span).await;
     }
 
     /// A number that nothing else in the run has.
     pub(super) fn label(&self) -> u32 {
-        let mut memory = self.memory();
-        memory.labels += 1;
-        memory.labels
+        let mut knowledge = self.knowledge();
+        knowledge.labels += 1;
+        knowledge.labels
     }
 
     pub(super) fn request_id(&self) -> Option<RequestId> {
-        if self.memory().careless {
+        if self.knowledge().careless {
             return None;
         }
-        let (fresh, mut own) = (format!("r{}", self.label()), self.own());
-        match std::mem::take(&mut own.naming) {
-            Naming::Omit => None,
-            Naming::Reuse if own.last_id.is_some() => own.last_id.clone(),
+        let fresh = format!("r{}", self.label());
+        let mut own = self.own();
+        match std::mem::take(&mut own.next_request_id) {
+            NextRequestId::Omit => None,
+            NextRequestId::Reuse if own.last_id.is_some() => own.last_id.clone(),
             _ => Some(own.last_id.insert(fresh.into()).clone()),
         }
     }
@@ -218,38 +224,38 @@ impl<'a> Agent<'a> {
 
     /// One of the sessions seen so far.
     pub(super) fn session(&self, nth: u8) -> (SessionId, u64) {
-        pick(self.memory().sessions.iter().cloned(), nth).unwrap_or_else(|| ("nobody".into(), 0))
+        pick(self.knowledge().sessions.iter().cloned(), nth).unwrap_or_else(|| ("nobody".into(), 0))
     }
 
     /// One of the sessions seen so far, other than its own.
     pub(super) fn peer(&self, nth: u8) -> SessionId {
         let own = self.own().session.clone();
-        let memory = self.memory();
+        let knowledge = self.knowledge();
         let others =
-            memory.sessions.iter().map(|(id, _)| id).filter(|id| Some(*id) != own.as_ref());
+            knowledge.sessions.iter().map(|(id, _)| id).filter(|id| Some(*id) != own.as_ref());
         pick(others, nth).cloned().unwrap_or_else(|| "nobody".into())
     }
 
     pub(super) fn caller(&self) -> Caller {
         let via = self.own().via;
         let fallback = Caller::Conversation(self.conversation());
-        let memory = self.memory();
-        let seats = memory.seats.iter().rev();
+        let knowledge = self.knowledge();
+        let opens = knowledge.opens.iter().rev();
         let caller = match via {
             Via::Client(nth) => {
-                let own = seats.filter(|seat| seat.agent == self.index && self.can_use(seat));
-                pick(own, nth).map(|seat| seat.caller(false))
+                let own = opens.filter(|opened| opened.agent == self.index && self.can_use(opened));
+                pick(own, nth).map(OpenedSession::by_client)
             }
             Via::Key(nth) => {
-                pick(seats.filter(|seat| seat.key.is_some()), nth).map(|s| s.caller(true))
+                pick(opens.filter(|opened| opened.key.is_some()), nth).map(OpenedSession::by_key)
             }
             Via::Conversation(nth) => Some(Caller::Conversation(format!("c{nth}"))),
         };
         caller.unwrap_or(fallback)
     }
 
-    fn can_use(&self, seat: &Seat) -> bool {
-        seat.home == (self.node.engine, self.node.life)
+    fn can_use(&self, opened: &OpenedSession) -> bool {
+        opened.home == (self.node.engine, self.node.life)
     }
 
     /// The client for a caller, and the caller that it really is: a client dies with its engine, and
@@ -263,15 +269,15 @@ impl<'a> Agent<'a> {
             Caller::Person => self.workspace.person(MemberId::owner()),
             Caller::Conversation(id) => agents.attach(Open::new("sim", id))?,
             Caller::Session { opened_by, keyed, .. } => {
-                let memory = self.memory();
-                let seat = memory.seats.iter().find(|seat| seat.opened_by == *opened_by);
-                match seat.map(|seat| (seat, &seat.key)) {
-                    Some((seat, _)) if !keyed && self.can_use(seat) => seat.client.clone(),
-                    Some((seat, Some(key))) => {
-                        return Ok((agents.with_key(key), seat.caller(true)));
+                let knowledge = self.knowledge();
+                let opened = knowledge.opens.iter().find(|opened| opened.opened_by == *opened_by);
+                match opened.map(|opened| (opened, &opened.key)) {
+                    Some((opened, _)) if !keyed && self.can_use(opened) => opened.client.clone(),
+                    Some((opened, Some(key))) => {
+                        return Ok((agents.with_key(key), opened.by_key()));
                     }
                     _ => {
-                        drop(memory);
+                        drop(knowledge);
                         return self.client(Caller::Conversation(self.conversation()));
                     }
                 }
@@ -289,19 +295,20 @@ impl<'a> Agent<'a> {
     pub(super) async fn send_as(&self, caller: Caller, request: impl Into<Request>) {
         {
             let mut own = self.own();
-            (own.last, own.attempts) = (Some((caller, request.into())), ATTEMPTS);
+            own.last = Some((caller, request.into()));
+            own.attempts = ATTEMPTS;
         }
-        self.persist().await;
+        self.send_until_verdict().await;
     }
 
     pub(super) async fn repeat(&self, whose: u8) {
-        let last = pick(&self.memory().agents, whose).and_then(|other| other.last.clone());
+        let last = pick(&self.knowledge().agents, whose).and_then(|other| other.last.clone());
         if let Some((caller, request)) = last {
             self.send_as(caller, request).await;
         }
     }
 
-    async fn persist(&self) {
+    async fn send_until_verdict(&self) {
         while self.own().attempts > 0 {
             self.own().attempts -= 1;
             let Some((caller, request)) = self.own().last.clone() else { return };
@@ -314,10 +321,13 @@ impl<'a> Agent<'a> {
     /// Waits its turn, and puts the start of a call in the history.
     pub(super) async fn begin(&self, caller: Caller, action: Action) -> usize {
         let Node { world, engine, life, .. } = &self.node;
-        if !self.memory().eager {
+        if !self.knowledge().eager {
             world.turn(*engine, Purpose::Call).await;
         }
-        let (mut state, actor, engine, life) = (world.state(), self.index, *engine, *life);
+        let mut state = world.state();
+        let actor = self.index;
+        let engine = *engine;
+        let life = *life;
         let began = state.history.moment();
         let call = Call { actor, engine, life, caller, action, began, ending: None };
         let what = state.history.add_call(call);
@@ -348,7 +358,7 @@ impl<'a> Agent<'a> {
         let conversation = open.native_id.clone();
         let session = agents.open(open).await?;
         let opened = session.opened().clone();
-        self.memory().seats.push(Seat {
+        self.knowledge().opens.push(OpenedSession {
             agent: self.index,
             home: (self.node.engine, self.node.life),
             client: session.into(),

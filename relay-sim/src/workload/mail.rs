@@ -75,24 +75,26 @@ impl MailOp {
     }
 
     pub(super) async fn perform(&self, agent: &Agent<'_>) {
-        let (label, own) = (agent.label(), agent.own().session.clone());
+        let label = agent.label();
+        let own = agent.own().session.clone();
         let is_for_me = |to: &[SessionId]| own.as_ref().is_some_and(|own| to.contains(own));
-        let received = |nth| agent.memory().mail.pick(nth, is_for_me);
+        let received = |nth| agent.knowledge().mail.pick(nth, is_for_me);
         let text = format!("message {label}");
         match *self {
             Self::Ask { to, expires } => {
                 let to = to.map_or(Target::Member(MemberId::owner()), |nth| agent.peer(nth).into());
                 let mut ask = Ask::new(to, text);
-                (ask.ttl_seconds, ask.request_id) =
-                    (expires.then_some(30 + label), agent.request_id());
+                ask.ttl_seconds = expires.then_some(30 + label);
+                ask.request_id = agent.request_id();
                 agent.send(ask).await;
             }
             Self::Post { to, question, careless } => {
-                let key = agent.memory().newest_key().filter(|_| careless).cloned();
+                let key = agent.knowledge().newest_key().filter(|_| careless).cloned();
                 let text = key.map_or(text.clone(), |key| format!("{text}: use {}", key.expose()));
                 let kind = if question { MessageKind::Question } else { MessageKind::Note };
                 let mut post = Post::new(kind, text).to(to.map(|nth| agent.peer(nth)));
-                (post.ttl_seconds, post.request_id) = (Some(600 + label), agent.request_id());
+                post.ttl_seconds = Some(600 + label);
+                post.request_id = agent.request_id();
                 agent.send(post).await;
             }
             Self::Answer { question, last } => {
@@ -102,7 +104,7 @@ impl MailOp {
                 agent.send(answer).await;
             }
             Self::Withdraw(nth) => {
-                let sent = agent.memory().mail.pick(nth, |to| !is_for_me(to));
+                let sent = agent.knowledge().mail.pick(nth, |to| !is_for_me(to));
                 agent.send(Withdraw::new(sent)).await;
             }
             Self::Acknowledge(nth) => agent.send(Acknowledge::one(received(nth))).await,
@@ -124,7 +126,7 @@ pub(super) async fn wait(agent: &Agent<'_>) -> bool {
 }
 
 pub(super) fn learn(agent: &Agent<'_>, response: &Response) {
-    let seen = &mut agent.memory().mail;
+    let seen = &mut agent.knowledge().mail;
     match response {
         Response::Ask(sent) | Response::Post(sent) | Response::Answer(sent) => {
             seen.add(
@@ -133,7 +135,9 @@ pub(super) fn learn(agent: &Agent<'_>, response: &Response) {
             );
         }
         Response::Check(relay_core::Checked { inbox, .. }) | Response::NextTurn(inbox) => {
-            inbox.messages.iter().for_each(|message| seen.add(&message.id, message.to.clone()));
+            for message in &inbox.messages {
+                seen.add(&message.id, message.to.clone());
+            }
         }
         _ => {}
     }

@@ -16,7 +16,7 @@ mod watching;
 
 use std::ops::RangeInclusive;
 
-pub(crate) use agent::{Agent, Memory, Via, WORKSPACE};
+pub(crate) use agent::{Agent, Knowledge, Via, WORKSPACE};
 pub(crate) use claims::ClaimOp;
 pub(crate) use mail::MailOp;
 use proptest::{prelude::*, sample::select, strategy::Union};
@@ -77,6 +77,14 @@ pub(crate) enum Theme {
     Unstructured,
 }
 
+/// How far a plan's opening goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Start {
+    Plain,
+    /// It leaves something to race for from the first step.
+    Primed,
+}
+
 /// How a plan starts.
 pub(crate) struct Opening {
     /// What each agent does before the race, and what the first does after that.
@@ -104,9 +112,10 @@ impl Theme {
         Self::Unstructured,
     ];
 
-    /// A primed opening goes further, and leaves something to race for from the first step.
-    pub(crate) fn opening(self, primed: bool) -> Opening {
-        let (open, allow) = (Op::Session(SessionOp::OPEN), Op::Team(TeamOp::AllowSpawning));
+    pub(crate) fn opening(self, start: Start) -> Opening {
+        let primed = start == Start::Primed;
+        let open = Op::Session(SessionOp::OPEN);
+        let allow = Op::Team(TeamOp::AllowSpawning);
         let shared = Op::Use(Via::Conversation(0));
         let (everyone, agents) = match self {
             Self::Beginnings if primed => {
@@ -139,7 +148,8 @@ impl Theme {
         Opening { everyone, first, agents }
     }
 
-    pub(crate) fn ops(self, primed: bool) -> BoxedStrategy<Op> {
+    pub(crate) fn ops(self, start: Start) -> BoxedStrategy<Op> {
+        let primed = start == Start::Primed;
         let sessions = SessionOp::strategy().prop_map(Op::Session).boxed();
         let claims = ClaimOp::strategy().prop_map(Op::Claim).boxed();
         let mail = MailOp::strategy().prop_map(Op::Mail).boxed();
@@ -195,13 +205,13 @@ impl Theme {
                 ]
             }
         };
-        mix.push((3, Op::manner().boxed()));
+        mix.push((3, Op::any_theme().boxed()));
         Union::new_weighted(mix).boxed()
     }
 }
 
 impl Op {
-    fn manner() -> impl Strategy<Value = Self> {
+    fn any_theme() -> impl Strategy<Value = Self> {
         let seconds = select(&[1u32, 10, 70, 200, 700, 2_000][..]);
         (0..12u8, 0..4u8, seconds).prop_map(|(kind, nth, seconds)| match kind {
             0 => Self::Tick,
@@ -239,8 +249,8 @@ impl Op {
             Self::Free(op) => op.perform(agent).await,
             Self::Use(via) => agent.own().via = *via,
             Self::Repeat(whose) => agent.repeat(*whose).await,
-            Self::ReuseRequestId => agent.own().naming = agent::Naming::Reuse,
-            Self::OmitRequestId => agent.own().naming = agent::Naming::Omit,
+            Self::ReuseRequestId => agent.own().next_request_id = agent::NextRequestId::Reuse,
+            Self::OmitRequestId => agent.own().next_request_id = agent::NextRequestId::Omit,
             Self::Sleep(seconds) => agent.sleep(*seconds).await,
             Self::Tick => drop(agent.node.relay().tick().await),
             Self::Neighbour => {

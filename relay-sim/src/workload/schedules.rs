@@ -47,18 +47,18 @@ impl ScheduleOp {
 
     pub(super) async fn perform(&self, agent: &Agent<'_>) {
         let label = agent.label();
-        let question = |nth| pick(agent.memory().schedules.questions.iter().rev(), nth).cloned();
+        let question = |nth| pick(agent.knowledge().schedules.questions.iter().rev(), nth).cloned();
         match *self {
             Self::Create { peer, series } => {
                 let at = agent.node.now() + Duration::from_secs((60 + label).into());
                 let mut create = CreateSchedule::new(format!("prompt {label}")).at(at);
-                (create.every_minutes, create.request_id) =
-                    (series.then_some(5), agent.request_id());
+                create.every_minutes = series.then_some(5);
+                create.request_id = agent.request_id();
                 create.session = peer.map(|nth| agent.peer(nth).into());
                 agent.send(create).await;
             }
             Self::Cancel(nth) => {
-                let id = pick(agent.memory().schedules.schedules.iter().rev(), nth).cloned();
+                let id = pick(agent.knowledge().schedules.schedules.iter().rev(), nth).cloned();
                 let Some(id) = id else { return };
                 agent.send(CancelSchedule::new(id)).await;
             }
@@ -81,7 +81,7 @@ impl ScheduleOp {
 }
 
 pub(super) fn learn(agent: &Agent<'_>, response: &Response) {
-    let seen = &mut agent.memory().schedules;
+    let seen = &mut agent.knowledge().schedules;
     match response {
         Response::CreateSchedule(schedule) => seen.schedules.push(schedule.id.clone()),
         Response::AskUser(question) => seen.questions.push(question.id.clone()),

@@ -106,7 +106,7 @@ impl SessionOp {
             Self::Open { conversation, keyed, named } => {
                 let conversation =
                     conversation.map_or_else(|| agent.conversation(), |n| format!("c{n}"));
-                let mut open = opening(agent, conversation, keyed);
+                let mut open = opening(agent, conversation).keyed(keyed);
                 open.session_id = named.then(|| "lead".into());
                 agent.send_as(Caller::Agents, open).await;
             }
@@ -114,7 +114,7 @@ impl SessionOp {
                 let conversation = conversation.map_or_else(|| 100 + agent.label(), u32::from);
                 let (session, generation) = agent.session(session);
                 let generation = generation.saturating_sub(stale.into());
-                let open = opening(agent, format!("c{conversation}"), keyed);
+                let open = opening(agent, format!("c{conversation}")).keyed(keyed);
                 agent
                     .send_as(Caller::Agents, open.handover(Handover::new(session, generation)))
                     .await;
@@ -124,7 +124,9 @@ impl SessionOp {
             Self::Close => agent.send(Close::new()).await,
             Self::Die => {
                 let process = agent.own().process.take();
-                process.iter().for_each(|process| agent.node.end_process(process));
+                if let Some(process) = &process {
+                    agent.node.end_process(process);
+                }
             }
             Self::Sweep => agent.send_as(Caller::Host, Sweep::new()).await,
             Self::Read(nth) => {
@@ -144,9 +146,9 @@ impl SessionOp {
     }
 }
 
-fn opening(agent: &Agent<'_>, conversation: String, keyed: bool) -> Open {
+fn opening(agent: &Agent<'_>, conversation: String) -> Open {
     let process = agent.own().process.get_or_insert_with(|| agent.node.start_process()).clone();
-    Open::new("sim", conversation).keyed(keyed).process(process)
+    Open::new("sim", conversation).process(process)
 }
 
 pub(super) fn learn(agent: &Agent<'_>, response: &Response) {
@@ -156,7 +158,7 @@ pub(super) fn learn(agent: &Agent<'_>, response: &Response) {
         _ => return,
     };
     agent.own().session = Some(id.clone());
-    let sessions = &mut agent.memory().sessions;
+    let sessions = &mut agent.knowledge().sessions;
     match sessions.iter_mut().find(|(known, _)| known == id) {
         Some((_, known)) => *known = generation.unwrap_or(*known),
         None => sessions.push((id.clone(), generation.unwrap_or(0))),

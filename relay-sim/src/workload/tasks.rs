@@ -78,8 +78,8 @@ impl TaskOp {
 /// A task that waits for this agent if there is one, or else one that it is in, or else any.
 fn choose(agent: &Agent<'_>, nth: u8) -> Option<Task> {
     let own = agent.own().session.clone();
-    let memory = agent.memory();
-    let tasks = memory.tasks.0.iter();
+    let knowledge = agent.knowledge();
+    let tasks = knowledge.tasks.0.iter();
     let is_in =
         |task: &&Task| [&task.coordinator_id, &task.peer_id].map(Some).contains(&own.as_ref());
     let waits = |task: &&Task| {
@@ -96,7 +96,7 @@ pub(super) fn learn(agent: &Agent<'_>, response: &Response) {
         Response::ReadTask(read) => &read.task,
         _ => return,
     };
-    let seen = &mut agent.memory().tasks.0;
+    let seen = &mut agent.knowledge().tasks.0;
     match seen.iter_mut().find(|known| known.id == task.id) {
         Some(known) if known.version < task.version => known.clone_from(task),
         Some(_) => {}

@@ -100,7 +100,7 @@ impl TeamOp {
                 agent.send_as(Caller::Host, LeaseEffects::new().kinds([EffectKind::Launch])).await;
             }
             Self::Join(nth) => {
-                let grant = pick(agent.memory().teams.grants.iter().rev(), nth).cloned();
+                let grant = pick(agent.knowledge().teams.grants.iter().rev(), nth).cloned();
                 let open = Open::new("sim", format!("c{}", 100 + agent.label())).keyed(true);
                 let Some(grant) = grant else { return };
                 agent.send_as(Caller::Agents, open.grant(grant)).await;
@@ -115,12 +115,12 @@ impl TeamOp {
                     .await;
             }
             Self::Archive(nth) => {
-                let session = pick(agent.memory().sessions.iter().rev(), nth).cloned();
+                let session = pick(agent.knowledge().sessions.iter().rev(), nth).cloned();
                 let Some((id, _)) = session else { return };
                 agent.send_as(Caller::Host, Archive::new(id)).await;
             }
             Self::SettleApproval { approval, approve } => {
-                let id = pick(agent.memory().teams.approvals.iter().rev(), approval).cloned();
+                let id = pick(agent.knowledge().teams.approvals.iter().rev(), approval).cloned();
                 let Some(id) = id else { return };
                 agent.send_as(Caller::Person, SettleApproval::new(id, approve)).await;
             }
@@ -129,21 +129,21 @@ impl TeamOp {
 }
 
 pub(super) fn learn(agent: &Agent<'_>, response: &Response) {
-    let mut memory = agent.memory();
+    let mut knowledge = agent.knowledge();
     match response {
         Response::Spawn(spawned)
-            if memory.sessions.iter().all(|(id, _)| *id != spawned.session_id) =>
+            if knowledge.sessions.iter().all(|(id, _)| *id != spawned.session_id) =>
         {
-            memory.sessions.push((spawned.session_id.clone(), 0));
+            knowledge.sessions.push((spawned.session_id.clone(), 0));
         }
         Response::LeaseEffects(leased) => {
             let launches = leased.effects.iter().filter_map(|effect| effect.launch.as_ref());
-            memory.teams.grants.extend(launches.map(|launch| launch.grant.clone()));
+            knowledge.teams.grants.extend(launches.map(|launch| launch.grant.clone()));
         }
         _ => {}
     }
 }
 
 pub(super) fn learn_from_refusal(agent: &Agent<'_>, error: &Error) {
-    agent.memory().teams.approvals.extend(error.details().approval_id.clone());
+    agent.knowledge().teams.approvals.extend(error.details().approval_id.clone());
 }

@@ -41,14 +41,20 @@ static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
 pub(super) struct Seen(Vec<String>);
 
 impl Seen {
-    fn harvest(&mut self, field: &str, value: &Value) {
+    fn collect_ids(&mut self, field: &str, value: &Value) {
         match value {
             Value::String(id) if field.ends_with("id") && !self.0.contains(id) => {
                 self.0.push(id.clone());
             }
-            Value::Array(items) => items.iter().for_each(|item| self.harvest(field, item)),
+            Value::Array(items) => {
+                for item in items {
+                    self.collect_ids(field, item);
+                }
+            }
             Value::Object(fields) => {
-                fields.iter().for_each(|(name, item)| self.harvest(name, item));
+                for (name, item) in fields {
+                    self.collect_ids(name, item);
+                }
             }
             _ => {}
         }
@@ -88,14 +94,14 @@ impl FreeOp {
                     Enrol::new(format!("guest {nth}")).tokens(true).request_id(format!("e{nth}"));
                 if let Ok(Response::Enrol(enrolled)) = agent.call(Caller::Host, enrol.into()).await
                 {
-                    agent.memory().ids.0.push(enrolled.member.id.to_string());
+                    agent.knowledge().ids.0.push(enrolled.member.id.to_string());
                     let mut own = agent.own();
-                    (own.member, own.via) =
-                        (Some(enrolled.member.id), super::Via::Conversation(*nth));
+                    own.member = Some(enrolled.member.id);
+                    own.via = super::Via::Conversation(*nth);
                 }
             }
             Self::Revoke(nth) => {
-                let member = agent.memory().ids.pick("mem_", *nth).cloned().unwrap_or_default();
+                let member = agent.knowledge().ids.pick("mem_", *nth).cloned().unwrap_or_default();
                 agent.send_as(Caller::Person, Revoke::new(member)).await;
             }
             Self::Invite => agent.send_as(Caller::Person, Invite::new().request_id("i")).await,
@@ -132,7 +138,7 @@ async fn call_tool(agent: &Agent<'_>, tool: &'static Tool, draws: &[u8]) {
         let result = client.call_tool(&tool.name, json!(arguments)).await.into_result();
         agent.end(call, result.clone());
         let field = match &result {
-            Ok(reply) => return agent.memory().ids.harvest("", reply),
+            Ok(reply) => return agent.knowledge().ids.collect_ids("", reply),
             Err(error) if error.code() == ErrorCode::Invalid => error.details().field.as_ref(),
             Err(error) => return super::teams::learn_from_refusal(agent, error),
         };
@@ -161,7 +167,7 @@ fn guess(agent: &Agent<'_>, field: &str, schema: &Value, draw: u8) -> Value {
 }
 
 fn guess_text(agent: &Agent<'_>, field: &str, draw: u8) -> Option<String> {
-    let seen = |prefix: &str| agent.memory().ids.pick(prefix, draw).cloned();
+    let seen = |prefix: &str| agent.knowledge().ids.pick(prefix, draw).cloned();
     match field {
         "request_id" => Some(format!("t{}", draw % 32)),
         "resource" | "resources" => pick(RESOURCES, draw).map(str::to_owned),
@@ -175,7 +181,7 @@ fn guess_text(agent: &Agent<'_>, field: &str, draw: u8) -> Option<String> {
         "at" => Some((agent.node.now() + Duration::from_secs(draw.into())).to_string()),
         _ if field.ends_with("_id") => seen(&field[..2]),
         _ if draw % 8 == 7 => {
-            agent.memory().newest_key().map(|key| format!("use {}", key.expose()))
+            agent.knowledge().newest_key().map(|key| format!("use {}", key.expose()))
         }
         _ => pick(["schema", "login page", "é\u{301}\n\"</x>", "all"], draw).map(str::to_owned),
     }

@@ -54,7 +54,7 @@ async fn lease(agent: &Agent<'_>) {
 
 async fn report(agent: &Agent<'_>, nth: u8, outcome: EffectOutcome) {
     let report =
-        pick(agent.memory().effects.iter().rev(), nth).map(|effect| effect.report(outcome));
+        pick(agent.knowledge().effects.iter().rev(), nth).map(|effect| effect.report(outcome));
     if let Some(report) = report {
         agent.send_as(Caller::Host, report).await;
     }
@@ -63,6 +63,6 @@ async fn report(agent: &Agent<'_>, nth: u8, outcome: EffectOutcome) {
 pub(super) fn learn(agent: &Agent<'_>, response: &Response) {
     if let Response::LeaseEffects(leased) = response {
         let wakes = leased.effects.iter().filter(|effect| effect.kind == EffectKind::Wake);
-        agent.memory().effects.extend(wakes.cloned());
+        agent.knowledge().effects.extend(wakes.cloned());
     }
 }

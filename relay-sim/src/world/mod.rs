@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// Work that goes on whether or not its engine is still there, such as a commit on its way.
-pub(crate) type Errand = Pin<Box<dyn Future<Output = ()> + Send>>;
+pub(crate) type DetachedWork = Pin<Box<dyn Future<Output = ()> + Send>>;
 
 #[derive(Clone)]
 pub(crate) struct World(Arc<Mutex<State>>);
@@ -43,7 +43,7 @@ pub(crate) struct State {
     pub skews: Vec<i16>,
     /// The engines whose actors are to be dropped before the next step.
     pub abandoned: Vec<usize>,
-    pub errands: Vec<Errand>,
+    pub detached: Vec<DetachedWork>,
     pub processes: u32,
     /// Oldest first.
     waiting: Vec<Waiting>,
@@ -95,7 +95,7 @@ impl World {
             outages: vec![0; engines],
             skews: vec![0; engines],
             abandoned: Vec::new(),
-            errands: Vec::new(),
+            detached: Vec::new(),
             processes: 0,
             waiting: Vec::new(),
             locked: BTreeSet::new(),
@@ -120,10 +120,10 @@ impl World {
         turn
     }
 
-    pub(crate) fn sleep(&self, span: Duration) -> Nap {
+    pub(crate) fn sleep(&self, span: Duration) -> VirtualSleep {
         let mut state = self.state();
         state.tickets += 1;
-        Nap { world: self.clone(), key: (state.now + span, state.tickets) }
+        VirtualSleep { world: self.clone(), key: (state.now + span, state.tickets) }
     }
 
     /// Newest first.
@@ -147,7 +147,9 @@ impl World {
 
     pub(crate) fn grant(&self, candidate: Candidate) {
         let turn = self.state().withdraw(candidate.ticket);
-        turn.into_iter().for_each(|turn| turn.waker.wake());
+        if let Some(turn) = turn {
+            turn.waker.wake();
+        }
     }
 
     /// Moves the time to the end of the nearest sleep, or returns false if no one sleeps.
@@ -158,7 +160,9 @@ impl World {
         let later = state.sleepers.split_off(&(until, u64::MAX));
         let due = std::mem::replace(&mut state.sleepers, later);
         drop(state);
-        due.into_values().for_each(Waker::wake);
+        for waker in due.into_values() {
+            waker.wake();
+        }
         true
     }
 }
@@ -193,7 +197,8 @@ impl Future for Turn {
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
         let Self { world, engine, purpose, due, ticket } = &mut *self;
-        let (mut state, waker) = (world.state(), context.waker().clone());
+        let mut state = world.state();
+        let waker = context.waker().clone();
         let Some(ticket) = *ticket else {
             state.tickets += 1;
             let ticket = *ticket.insert(state.tickets);
@@ -213,17 +218,19 @@ impl Future for Turn {
 
 impl Drop for Turn {
     fn drop(&mut self) {
-        self.ticket.and_then(|ticket| self.world.state().withdraw(ticket));
+        if let Some(ticket) = self.ticket {
+            self.world.state().withdraw(ticket);
+        }
     }
 }
 
 /// A sleep on the virtual clock.
-pub(crate) struct Nap {
+pub(crate) struct VirtualSleep {
     world: World,
     key: (Timestamp, u64),
 }
 
-impl Future for Nap {
+impl Future for VirtualSleep {
     type Output = ();
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
@@ -236,7 +243,7 @@ impl Future for Nap {
     }
 }
 
-impl Drop for Nap {
+impl Drop for VirtualSleep {
     fn drop(&mut self) {
         self.world.state().sleepers.remove(&self.key);
     }

@@ -14,7 +14,7 @@ use relay_core::port::{
 use super::{Purpose, World};
 use crate::{
     Fault, StoreKind,
-    history::{Happening, Moment},
+    history::{DecidedFrom, Happening, Moment},
 };
 
 /// How often the store looks for a change whose wake-up it lost.
@@ -37,8 +37,8 @@ impl SimStore {
         self.world.state().record(self.engine, what);
     }
 
-    /// Springs the first armed fault that `fits`.
-    fn spring(&self, fits: impl Fn(Fault) -> bool) -> Option<Fault> {
+    /// Triggers the first armed fault that `fits`.
+    fn trigger(&self, fits: impl Fn(Fault) -> bool) -> Option<Fault> {
         let mut state = self.world.state();
         let at = state.armed.iter().position(|&fault| fits(fault))?;
         let fault = state.armed.remove(at);
@@ -47,7 +47,7 @@ impl SimStore {
     }
 
     /// Fails or delays a call that is about to leave the engine.
-    async fn set_out(&self) -> Result<(), StoreError> {
+    async fn leave_engine(&self) -> Result<(), StoreError> {
         let cut_off = {
             let left = &mut self.world.state().outages[self.engine];
             std::mem::replace(left, left.saturating_sub(1)) > 0
@@ -57,7 +57,7 @@ impl SimStore {
             self.record(Happening::Storage("is cut off"));
             return Err(injected());
         }
-        match self.spring(|fault| matches!(fault, Fault::FailCall | Fault::Stall(_))) {
+        match self.trigger(|fault| matches!(fault, Fault::FailCall | Fault::Stall(_))) {
             Some(Fault::Stall(seconds)) => {
                 self.world.sleep(Duration::from_secs(seconds.into())).await;
                 Ok(())
@@ -67,8 +67,8 @@ impl SimStore {
         }
     }
 
-    async fn arrive(&self, purpose: Purpose) -> Result<impl Store, StoreError> {
-        self.set_out().await?;
+    async fn reach_store(&self, purpose: Purpose) -> Result<impl Store, StoreError> {
+        self.leave_engine().await?;
         self.world.turn(self.engine, purpose).await;
         Ok(self.world.state().store.clone())
     }
@@ -77,7 +77,7 @@ impl SimStore {
 #[async_trait]
 impl Store for SimStore {
     async fn prepare(&self, schema: &Schema) -> Result<(), StoreError> {
-        self.set_out().await?;
+        self.leave_engine().await?;
         let store = self.world.state().store.clone();
         store.prepare(schema).await
     }
@@ -90,30 +90,37 @@ impl Store for SimStore {
         let locking = self.world.state().store_kind == StoreKind::Locking;
         let locks = locking && access == Access::Write;
         let purpose = if locks { Purpose::Lock(workspace.clone()) } else { Purpose::Look };
-        let store = self.arrive(purpose).await?;
+        let store = self.reach_store(purpose).await?;
         let lock = locks.then(|| Lock::take(&self.world, workspace));
         let writes = access == Access::Write;
         self.record(Happening::Storage(if writes { "begins to write" } else { "begins to read" }));
         let inner_access = if locking && !writes { Access::Snapshot } else { access };
         let inner = store.begin(workspace, inner_access).await?;
-        let (link, workspace) = (self.clone(), workspace.clone());
-        Ok(Box::new(SimTransaction { link, workspace, inner, loaded: false, _lock: lock }))
+        let sim_store = self.clone();
+        let workspace = workspace.clone();
+        Ok(Box::new(SimTransaction {
+            sim_store,
+            workspace,
+            inner,
+            decided_from: DecidedFrom::Cache,
+            _lock: lock,
+        }))
     }
 
     async fn workspaces(
         &self,
         query: &WorkspaceQuery,
     ) -> Result<Vec<(WorkspaceId, Option<Timestamp>)>, StoreError> {
-        let store = self.arrive(Purpose::Look).await?;
+        let store = self.reach_store(Purpose::Look).await?;
         self.record(Happening::Storage("lists workspaces"));
         store.workspaces(query).await
     }
 
     async fn changed(&self, workspace: &WorkspaceId, seen: Revision) -> Result<(), StoreError> {
-        self.set_out().await?;
+        self.leave_engine().await?;
         let store = self.world.state().store.clone();
         store.changed(workspace, seen).await?;
-        if self.spring(|fault| fault == Fault::LoseWakeup).is_some() {
+        if self.trigger(|fault| fault == Fault::LoseWakeup).is_some() {
             self.world.sleep(POLL).await;
         }
         self.world.turn(self.engine, Purpose::Look).await;
@@ -138,16 +145,16 @@ impl Drop for Lock {
 }
 
 struct SimTransaction {
-    link: SimStore,
+    sim_store: SimStore,
     workspace: WorkspaceId,
     inner: Box<dyn Transaction>,
-    loaded: bool,
+    decided_from: DecidedFrom,
     _lock: Option<Lock>,
 }
 
 /// Where a commit's outcome is left for its engine, which may no longer be there.
 #[derive(Default)]
-struct Receipt {
+struct CommitReply {
     outcome: Option<Result<(), CommitError>>,
     waker: Option<Waker>,
 }
@@ -160,15 +167,15 @@ impl SimTransaction {
         sent: (Moment, Timestamp),
         delay: Option<u8>,
     ) -> Result<(), CommitError> {
-        let Self { link, workspace, inner, loaded, _lock } = self;
-        link.world.late_turn(link.engine, Purpose::Change, delay).await;
+        let Self { sim_store, workspace, inner, decided_from, _lock } = self;
+        sim_store.world.late_turn(sim_store.engine, Purpose::Change, delay).await;
         let outcome = inner.commit(changes.clone()).await;
-        let mut state = link.world.state();
+        let mut state = sim_store.world.state();
         let what = match outcome {
-            Ok(()) => state.history.add_commit(workspace, sent, !loaded, changes),
+            Ok(()) => state.history.add_commit(workspace, sent, decided_from, changes),
             Err(_) => Happening::Storage("conflicts at commit"),
         };
-        state.record(link.engine, what);
+        state.record(sim_store.engine, what);
         drop(state);
         outcome
     }
@@ -186,11 +193,11 @@ impl Transaction for SimTransaction {
 
     async fn load(&mut self, reads: &[Read]) -> Result<Vec<Vec<Row>>, StoreError> {
         // Under a lock or in a snapshot, no other engine's commit shows.
-        let isolated = self.link.world.state().store_kind == StoreKind::Locking;
-        self.link.arrive(if isolated { Purpose::Private } else { Purpose::Look }).await?;
-        self.loaded = true;
+        let isolated = self.sim_store.world.state().store_kind == StoreKind::Locking;
+        self.sim_store.reach_store(if isolated { Purpose::Private } else { Purpose::Look }).await?;
+        self.decided_from = DecidedFrom::Store;
         let rows = self.inner.load(reads).await;
-        self.link.record(match (&rows, reads.first()) {
+        self.sim_store.record(match (&rows, reads.first()) {
             (Ok(_), Some(read)) => Happening::Load(read.table.name),
             _ => Happening::Storage("conflicts at a load"),
         });
@@ -200,39 +207,42 @@ impl Transaction for SimTransaction {
     async fn commit(self: Box<Self>, changes: Changes) -> Result<(), CommitError> {
         use Fault::{Abandon, LateCommit, LoseCommit, LoseReply, Partition};
 
-        let link = self.link.clone();
-        link.set_out().await.map_err(CommitError::NotApplied)?;
-        let fault = link.spring(|f| {
+        let sim_store = self.sim_store.clone();
+        sim_store.leave_engine().await.map_err(CommitError::NotApplied)?;
+        let fault = sim_store.trigger(|f| {
             matches!(f, LoseCommit | LoseReply(_) | LateCommit(_) | Abandon(_) | Partition)
         });
-        let (there, back) = match fault {
+        let (delay, reply_delay) = match fault {
             Some(LateCommit(steps) | Abandon(steps)) => (Some(steps), None),
             Some(LoseReply(steps)) => (None, Some(steps)),
             _ => (None, None),
         };
-        let receipt = Arc::new(Mutex::new(Receipt::default()));
+        let reply = Arc::new(Mutex::new(CommitReply::default()));
         if fault != Some(LoseCommit) {
-            let (receipt, mut state) = (receipt.clone(), link.world.state());
-            let sent = (state.history.moment(), state.history.last_reading(link.engine));
-            state.errands.push(Box::pin(async move {
-                let outcome = self.deliver(changes, sent, there).await;
-                let mut receipt = receipt.lock().unwrap_or_else(PoisonError::into_inner);
-                receipt.outcome = Some(outcome);
-                receipt.waker.take().into_iter().for_each(Waker::wake);
+            let reply = reply.clone();
+            let mut state = sim_store.world.state();
+            let sent = (state.history.moment(), state.history.last_reading(sim_store.engine));
+            state.detached.push(Box::pin(async move {
+                let outcome = self.deliver(changes, sent, delay).await;
+                let mut reply = reply.lock().unwrap_or_else(PoisonError::into_inner);
+                reply.outcome = Some(outcome);
+                if let Some(waker) = reply.waker.take() {
+                    waker.wake();
+                }
             }));
         } else {
             drop(self);
         }
         let answered = std::future::poll_fn(|context| {
-            let mut receipt = receipt.lock().unwrap_or_else(PoisonError::into_inner);
-            receipt.waker = Some(context.waker().clone());
-            receipt.outcome.take().map_or(Poll::Pending, Poll::Ready)
+            let mut reply = reply.lock().unwrap_or_else(PoisonError::into_inner);
+            reply.waker = Some(context.waker().clone());
+            reply.outcome.take().map_or(Poll::Pending, Poll::Ready)
         });
         let unknown = Err(CommitError::Unknown(injected()));
         let outcome = match fault {
             None => answered.await,
             Some(Abandon(_)) => {
-                link.world.state().abandoned.push(link.engine);
+                sim_store.world.state().abandoned.push(sim_store.engine);
                 answered.await
             }
             Some(LoseReply(_)) => answered.await.map_or(unknown.clone(), |()| unknown),
@@ -243,9 +253,9 @@ impl Transaction for SimTransaction {
             }
         };
         if fault == Some(Partition) {
-            link.world.state().outages[link.engine] = OUTAGE;
+            sim_store.world.state().outages[sim_store.engine] = OUTAGE;
         }
-        link.world.late_turn(link.engine, Purpose::Private, back).await;
+        sim_store.world.late_turn(sim_store.engine, Purpose::Private, reply_delay).await;
         outcome
     }
 }

@@ -50,7 +50,8 @@ fn an_actor_that_fails_panics_hangs_or_spins_fails_the_run_by_name() {
 
 #[test]
 fn a_crash_restarts_its_actors_and_a_skew_lasts_until_the_race_ends() {
-    let (starts, mut conditions) = (Cell::new(0), Conditions::default());
+    let starts = Cell::new(0);
+    let mut conditions = Conditions::default();
     conditions.faults = vec![(1, Fault::Skew(-90)), (3, Fault::Crash)];
     let times = RefCell::new(Vec::new());
     let note_time = |node: &Node| times.borrow_mut().push(node.now().to_string());
@@ -77,7 +78,8 @@ fn a_crash_restarts_its_actors_and_a_skew_lasts_until_the_race_ends() {
 #[test]
 fn a_session_is_away_once_its_fake_process_ends() {
     let simulation = calm().actor("ana", async |node| {
-        let (team, process) = (node.relay().workspace("shop")?, node.start_process());
+        let team = node.relay().workspace("shop")?;
+        let process = node.start_process();
         let me = team.open(Open::new("test", "ana").process(process.clone())).await?;
         assert_eq!(team.call(ReadSession::new(me.id())).await?.state, SessionState::Open);
         node.end_process(&process);
@@ -90,7 +92,8 @@ fn a_session_is_away_once_its_fake_process_ends() {
 #[test]
 fn exploring_finds_every_outcome_of_a_look_before_a_claim() {
     for store_kind in [StoreKind::Optimistic, StoreKind::Locking] {
-        let (seen, outcomes) = (RefCell::new(BTreeSet::new()), RefCell::new(BTreeSet::new()));
+        let seen = RefCell::new(BTreeSet::new());
+        let outcomes = RefCell::new(BTreeSet::new());
         let agent = async |node: Node, name: &'static str| {
             let me = node.relay().workspace("shop")?.attach(Open::new("test", name))?;
             let free = me.call(ListClaims::new()).await?.claims.is_empty();
@@ -138,7 +141,8 @@ fn faults_can_be_brought_within_a_short_run_and_a_failure_names_its_seed() {
         };
         (0..40).filter_map(run).collect::<Vec<_>>()
     };
-    let (near, far) = (failing(3), failing(u32::MAX));
+    let near = failing(3);
+    let far = failing(u32::MAX);
     assert!(near.len() > far.len());
     let (seed, failure) = &near[0];
     assert!(failure.to_string().ends_with(&format!("(Conditions::seeded({seed}))")));

@@ -23,7 +23,8 @@ fn run(arguments: &[&str]) -> (Option<i32>, String) {
 /// Everything that `drive` prints in one conversation, which waits for each answer.
 fn transcript(arguments: &[&str]) -> String {
     let mut child = start(&[&["drive"], arguments].concat());
-    let (mut input, mut text) = (child.stdin.take().unwrap(), String::new());
+    let mut input = child.stdin.take().unwrap();
+    let mut text = String::new();
     let mut output = BufReader::new(child.stdout.take().unwrap());
     let mut ask = |line: Value| -> Value {
         writeln!(input, "{line}").unwrap();

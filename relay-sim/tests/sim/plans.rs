@@ -42,7 +42,8 @@ fn a_seed_gives_the_same_trace_twice_and_again_from_its_saved_plan() {
     let trace = |plan: &Plan| plan.run().unwrap().timeline();
     let mut traces = std::collections::BTreeSet::new();
     for seed in 0..20 {
-        let (first, saved) = (trace(&Plan::seeded(seed)), Plan::seeded(seed).to_string());
+        let first = trace(&Plan::seeded(seed));
+        let saved = Plan::seeded(seed).to_string();
         assert_eq!(first, trace(&Plan::seeded(seed)));
         assert_eq!(first, trace(&saved.parse().unwrap()));
         assert!(traces.insert(first));

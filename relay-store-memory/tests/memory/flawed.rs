@@ -122,16 +122,25 @@ impl Transaction for FlawedTransaction {
     }
 
     async fn load(&mut self, reads: &[Read]) -> Result<Vec<Vec<Row>>, StoreError> {
-        let (flaw, mut reads) = (self.store.flaw, reads.to_vec());
+        let flaw = self.store.flaw;
+        let mut reads = reads.to_vec();
         match flaw {
-            IgnoresLaterBoundColumns => reads.iter_mut().for_each(|read| read.after.truncate(1)),
+            IgnoresLaterBoundColumns => {
+                for read in reads.iter_mut() {
+                    read.after.truncate(1);
+                }
+            }
             ReadsLatest => self.inner = self.store.inner.begin(&self.id, Access::Snapshot).await?,
             _ => {}
         }
         let mut answers = self.inner.load(&reads).await?;
         for (rows, read) in answers.iter_mut().zip(&reads) {
             match flaw {
-                TrimsBodies => rows.iter_mut().for_each(|row| row.body = row.body.trim().into()),
+                TrimsBodies => {
+                    for row in rows.iter_mut() {
+                        row.body = row.body.trim().into();
+                    }
+                }
                 SortsAsUtf16 if read.table.columns.len() == 1 => {
                     rows.sort_by_key(|row| Vec::from_iter(row.cells[0].to_string().encode_utf16()));
                 }

@@ -111,7 +111,8 @@ fn a_key_with_a_nul_finds_nothing_and_spoils_nothing() {
 fn tls_encrypts_and_refuses_a_certificate_that_it_cannot_verify() {
     let Some(cluster) = Cluster::start() else { return };
     let Some(ours) = self_signed(&cluster, "ours") else { return };
-    let (url, theirs) = (cluster.url(), self_signed(&cluster, "theirs").unwrap());
+    let url = cluster.url();
+    let theirs = self_signed(&cluster, "theirs").unwrap();
     assert!(refusal(&format!("{url}?sslmode=require")).contains("TLS"));
     for setting in
         ["ssl = on".into(), format!("ssl_cert_file = '{ours}'"), format!("ssl_key_file = '{ours}'")]

@@ -92,7 +92,8 @@ fn a_crash_loses_no_commit_and_a_waiter_sleeps_through_it() {
     let url = cluster.url();
     sql(&url, "ALTER ROLE relay SET synchronous_commit = off");
     let never = PostgresOptions::new().poll_interval(Duration::MAX);
-    let (writer, watcher) = (open(&url), open_with(&url, &never));
+    let writer = open(&url);
+    let watcher = open_with(&url, &never);
     let listeners = || sql(&url, "SELECT pid FROM pg_stat_activity WHERE query LIKE 'LISTEN%'");
     commit(&writer, note("a", "{}"));
     let mut open_one = begin(&writer, Access::Read);
@@ -105,7 +106,8 @@ fn a_crash_loses_no_commit_and_a_waiter_sleeps_through_it() {
     cluster.restart();
     assert_eq!(ids(&writer), ["a"]);
 
-    let (shop, seen) = (shop(), begin(&watcher, Access::Read).revision());
+    let shop = shop();
+    let seen = begin(&watcher, Access::Read).revision();
     let mut changed = watcher.changed(&shop, seen);
     let mut settle = || {
         for _ in 0..20 {

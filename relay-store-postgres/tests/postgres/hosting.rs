@@ -14,7 +14,8 @@ fn it_passes_the_adapter_suite_on_a_hosts_pool() {
     let runtime = Runtime::new().unwrap();
     let pool = runtime.block_on(sqlx::PgPool::connect(server.server_url())).unwrap();
     conformance::run(|| {
-        let (schema, pool) = (fresh_schema().unwrap(), pool.clone());
+        let schema = fresh_schema().unwrap();
+        let pool = pool.clone();
         let options = PostgresOptions::new().runtime(runtime.handle().clone());
         move || options.clone().schema(schema.name()).with_pool(pool.clone()).unwrap()
     })
@@ -53,7 +54,9 @@ fn a_store_outlives_the_runtime_that_first_used_it_and_can_block_inside_another(
         store
     });
     runtime().block_on(async move {
-        (0..100).for_each(|_| commit(&store, note("a", "{}")));
+        for _ in 0..100 {
+            commit(&store, note("a", "{}"));
+        }
         assert_eq!(ids(&store), ["a"]);
     });
 }

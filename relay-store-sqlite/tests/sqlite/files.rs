@@ -110,7 +110,8 @@ fn opening_and_reading_a_complete_store_writes_nothing() {
 
 #[test]
 fn a_backup_made_with_vacuum_goes_back_to_write_ahead_logging() {
-    let ((_folder, path), (_elsewhere, copy)) = (scratch(), scratch());
+    let (_folder, path) = scratch();
+    let (_elsewhere, copy) = scratch();
     commit(&open(&path), note("a", 1, "{}"));
     Connection::open(&path).unwrap().execute("VACUUM INTO ?", [copy.to_str()]).unwrap();
     let restored = open(&copy);

@@ -19,7 +19,8 @@ fn sixteen_stores_create_and_use_one_new_file_without_an_error() {
         let start = Barrier::new(16);
         thread::scope(|scope| {
             for writer in 0..16 {
-                let (path, start) = (&path, &start);
+                let path = &path;
+                let start = &start;
                 scope.spawn(move || {
                     start.wait();
                     for at in 0..3 {
@@ -35,7 +36,8 @@ fn sixteen_stores_create_and_use_one_new_file_without_an_error() {
 #[test]
 fn a_writer_gives_up_in_time_and_its_abandoned_wait_blocks_nobody() {
     let (_folder, path) = scratch();
-    let (holder, waiter) = (open(&path), open_with(&path, &impatient()));
+    let holder = open(&path);
+    let waiter = open_with(&path, &impatient());
     let held = block_on(holder.begin(&shop(), Access::Write)).unwrap();
     for _ in 0..2 {
         let error = block_on(waiter.begin(&shop(), Access::Write)).err().unwrap();
@@ -49,7 +51,9 @@ fn a_writer_gives_up_in_time_and_its_abandoned_wait_blocks_nobody() {
 #[test]
 fn a_writer_that_has_had_its_turn_cannot_overtake_one_that_waits() {
     let (_folder, path) = scratch();
-    let (greedy, patient, shop) = (open(&path), open(&path), shop());
+    let greedy = open(&path);
+    let patient = open(&path);
+    let shop = shop();
     let held = block_on(greedy.begin(&shop, Access::Write)).unwrap();
     let mut next = patient.begin(&shop, Access::Write);
     assert!(future::block_on(future::poll_once(&mut next)).is_none());
@@ -63,7 +67,8 @@ fn a_writer_that_has_had_its_turn_cannot_overtake_one_that_waits() {
 #[test]
 fn another_programs_lock_is_awaited_without_blocking_the_thread() {
     let (_folder, path) = scratch();
-    let (store, shop) = (open(&path), shop());
+    let store = open(&path);
+    let shop = shop();
     let outside = rusqlite::Connection::open(&path).unwrap();
     outside.execute_batch("BEGIN IMMEDIATE").unwrap();
     let refused = block_on(open_with(&path, &impatient()).begin(&shop, Access::Write));

@@ -24,7 +24,8 @@ fn a_commit_in_this_process_wakes_a_waiter_without_a_poll() {
 #[test]
 fn a_commit_by_another_program_is_found_by_polling() {
     let (_folder, path) = scratch();
-    let (store, shop) = (open(&path), shop());
+    let store = open(&path);
+    let shop = shop();
     commit(&store, note("a", 1, "{}"));
     let outside = rusqlite::Connection::open(&path).unwrap();
     // The pauses let the poller stop, so that each round must start it again.
@@ -40,7 +41,8 @@ fn a_commit_by_another_program_is_found_by_polling() {
 #[test]
 fn the_log_stays_bounded_beside_an_idle_waiter() {
     let (_folder, path) = scratch();
-    let (watcher, quiet) = (open(&path), WorkspaceId::new("quiet").unwrap());
+    let watcher = open(&path);
+    let quiet = WorkspaceId::new("quiet").unwrap();
     let mut changed = watcher.changed(&quiet, revision(&watcher));
     assert!(block_on(poll_once(&mut changed)).is_none());
     let writer = open_with(&path, &SqliteOptions::new().durability(Durability::ProcessCrash));

@@ -63,7 +63,8 @@ fn no_table_is_empty_in_any_fixture() {
 }
 
 fn opens_whole(fixture: &Fixture, store: impl Store) {
-    let (saved, calls) = (fixture.exports().unwrap(), fixture.calls().unwrap());
+    let saved = fixture.exports().unwrap();
+    let calls = fixture.calls().unwrap();
     let clock = ManualClock::new(calls.at);
     let relay = relay_on(store, &clock, 200);
     assert_sound(&relay, &saved);
@@ -79,7 +80,9 @@ fn opens_whole(fixture: &Fixture, store: impl Store) {
 
     for call in &calls.calls {
         let reply = call.make(&relay).unwrap();
-        call.reply.iter().for_each(|old| assert_kept(old, &reply, call.request.name()));
+        for old in &call.reply {
+            assert_kept(old, &reply, call.request.name());
+        }
     }
     // Every timer that was stored comes due.
     clock.advance(Duration::from_secs(40 * 86_400));
@@ -108,10 +111,14 @@ fn counts(exports: &Exports) -> Vec<Option<&str>> {
 fn assert_kept(old: &Value, new: &Value, at: &str) {
     match (old, new) {
         (Value::Object(old), Value::Object(_)) => {
-            old.iter().for_each(|(key, old)| assert_kept(old, &new[key], &format!("{at}.{key}")));
+            for (key, old) in old.iter() {
+                assert_kept(old, &new[key], &format!("{at}.{key}"));
+            }
         }
         (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
-            old.iter().zip(new).for_each(|(old, new)| assert_kept(old, new, &format!("{at}[]")));
+            for (old, new) in old.iter().zip(new) {
+                assert_kept(old, new, &format!("{at}[]"));
+            }
         }
         _ => assert_eq!(new, old, "{at}"),
     }

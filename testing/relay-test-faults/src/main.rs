@@ -88,9 +88,10 @@ impl Worker {
     }
 
     fn store(&self) -> Outcome<Arc<dyn Store>> {
-        Ok(match self.location.starts_with("postgres") {
-            true => Arc::new(self.postgres.open(&self.location)?),
-            false => Arc::new(SqliteStore::open(&self.location)?),
+        Ok(if self.location.starts_with("postgres") {
+            Arc::new(self.postgres.open(&self.location)?)
+        } else {
+            Arc::new(SqliteStore::open(&self.location)?)
         })
     }
 

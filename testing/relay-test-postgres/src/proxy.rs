@@ -56,7 +56,8 @@ impl Proxy {
         let shared = state.clone();
         thread::spawn(move || {
             for client in listener.incoming().flatten().take_while(|_| !lock(&shared).is_closed) {
-                let (server, state) = (TcpStream::connect(&*server), shared.clone());
+                let server = TcpStream::connect(&*server);
+                let state = shared.clone();
                 thread::spawn(move || carry(client, server?, &state));
             }
         });

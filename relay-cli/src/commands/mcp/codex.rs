@@ -30,7 +30,8 @@ const QUEUE_TIMEOUT: Duration = Duration::from_secs(30);
 /// when the model calls, so the rest are learnt from the hooks.
 pub(super) async fn wake(conversations: &Conversations, config: &Config) -> Infallible {
     let journal = conversations.journal(Dialect::Codex);
-    let (mut tasks, mut running) = (JoinSet::new(), BTreeMap::<String, AbortHandle>::new());
+    let mut tasks = JoinSet::new();
+    let mut running = BTreeMap::<String, AbortHandle>::new();
     loop {
         while tasks.try_join_next().is_some() {}
         running.retain(|_, task| !task.is_finished());

@@ -43,7 +43,9 @@ impl Conversations {
         given_harness: Option<String>,
         native_id: Option<String>,
     ) -> Result<Self> {
-        let (own_id, client, used) = (random_id(), process::client(), Mutex::default());
+        let own_id = random_id();
+        let client = process::client();
+        let used = Mutex::default();
         let this = Self { agents, checkout, given_harness, native_id, own_id, client, used };
         // A bad flag should stop the server, not fail each call.
         this.caller(&Incoming::default())?;

@@ -70,7 +70,8 @@ impl Addresses {
 
     pub(crate) fn write(&self, relay: &str, address: &Address) -> Outcome {
         make_private_folder(&self.0)?;
-        let (path, text) = (self.path(relay), toml_edit::ser::to_string(address));
+        let path = self.path(relay);
+        let text = toml_edit::ser::to_string(address);
         let save = || {
             // A temporary file is the user's alone, and keeps that mode when it is renamed.
             let mut file = tempfile::NamedTempFile::new_in(&self.0)?;

@@ -106,7 +106,9 @@ fn offer(context: &Context, terms: &Terms) -> Outcome {
     let host = context.administrator()?;
     let paired = host.call(terms.command(live(&host, &terms.relay)?.as_ref()).key(true))?;
     context.output.data(&paired, |output| {
-        paired.key.iter().try_for_each(|key| output.line(key.expose()))?;
+        for key in &paired.key {
+            output.line(key.expose())?;
+        }
         output.remark(
             "The key is shown only now; keep it away from agents. On the other relay, give it to \
              `relay pair add NAME URL`, with the URL that `relay serve` prints here.",
@@ -140,7 +142,8 @@ fn dial_once(workspace: &Workspace, relay: &str, address: &Address) -> Outcome {
 
 fn add(context: &Context, terms: &Terms, address: &Address) -> Outcome<relay_core::Pair> {
     address.transport()?;
-    let (team, relay) = (context.workspace()?, &terms.relay);
+    let team = context.workspace()?;
+    let relay = &terms.relay;
     let host = Link::new(team.as_async().as_host())?;
     let current = live(&host, relay)?;
     let made = host.call(terms.command(current.as_ref()))?.pair;
@@ -197,7 +200,9 @@ fn show(output: &Output, pairs: &[relay_core::Pair]) -> Outcome {
     }
     output.table(&table, "No pairs. `relay pair offer` and `relay pair add` make one.")?;
     for pair in pairs {
-        pair.problem.iter().for_each(|problem| output.remark(format!("{}: {problem}", pair.relay)));
+        for problem in &pair.problem {
+            output.remark(format!("{}: {problem}", pair.relay));
+        }
     }
     Ok(())
 }

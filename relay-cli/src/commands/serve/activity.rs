@@ -129,8 +129,8 @@ impl Feed {
         let mut conversation = Open::new(harness, &activity.locator.native_id);
         conversation.process = activity.pid.and_then(|pid| SystemProbe::default().process(pid));
         if let Some(checkout) = activity.cwd.as_ref().map(|cwd| Checkout::around(Path::new(cwd))) {
-            (conversation.checkout, conversation.branch) =
-                (Some(checkout.label()), checkout.branch());
+            conversation.checkout = Some(checkout.label());
+            conversation.branch = checkout.branch();
         }
         self.workspace.attach(conversation)
     }

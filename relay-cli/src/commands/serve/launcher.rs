@@ -63,14 +63,16 @@ impl Launcher {
         if !workspace.call(Configure::new()).await?.spawning {
             context.output.remark("Nothing is launched until you run `relay team spawning on`.");
         }
-        let (recipes, variables) = (recipes.clone(), context.variables_to_pass_on()?);
+        let recipes = recipes.clone();
+        let variables = context.variables_to_pass_on()?;
         let running = BTreeMap::new();
         Ok(Self { workspace, recipes, config_folder, folder, logs, variables, running })
     }
 
     /// Runs until the server stops. What it has launched runs on, since that needs only the store.
     pub(super) async fn run(mut self, server: &Server) {
-        let (host, kinds) = (self.workspace.as_host(), [EffectKind::Launch, EffectKind::Stop]);
+        let host = self.workspace.as_host();
+        let kinds = [EffectKind::Launch, EffectKind::Stop];
         loop {
             let leasing = async {
                 let lease = LeaseEffects::new().kinds(kinds);

@@ -115,7 +115,8 @@ fn stop_on_signal(server: &Server) -> io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
 
     for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
-        let (mut signals, server) = (signal(kind)?, server.clone());
+        let mut signals = signal(kind)?;
+        let server = server.clone();
         tokio::spawn(async move { signals.recv().await.map(|()| server.stop()) });
     }
     Ok(())

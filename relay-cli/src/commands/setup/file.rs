@@ -53,7 +53,8 @@ impl ConfigFile {
             Failure::invalid(format!("{}, {problem}. Nothing was changed", path.display()))
         })?;
         let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
-        let (changed, after) = (edited != plain, format!("{bom}{}", edited.replace('\n', ending)));
+        let changed = edited != plain;
+        let after = format!("{bom}{}", edited.replace('\n', ending));
         Ok(Change { path, changed, backup: None, before, after })
     }
 }

@@ -99,7 +99,8 @@ fn only_once(object: &CstObject, name: &str) -> Result<(), String> {
 /// Gives one event exactly the relay's handlers that it should have, and says whether that took a
 /// change. One that is there is changed in place, since Codex trusts a hook only as it stands.
 fn set_handlers(groups: &CstArray, moment: Moment, launch: &Launch) -> bool {
-    let (mut wanted, mut touched) = (launch.handlers(moment), false);
+    let mut wanted = launch.handlers(moment);
+    let mut touched = false;
     let waits = |command: &Value| command.as_str().is_some_and(|line| line.contains(" --wait"));
     for group in groups.elements().iter().filter_map(CstNode::as_object) {
         let Some(handlers) = group.array_value("hooks") else { continue };
@@ -115,7 +116,8 @@ fn set_handlers(groups: &CstArray, moment: Moment, launch: &Launch) -> bool {
                 }
                 None => {
                     handler.remove();
-                    (touched, emptied) = (true, is_blank(&handlers.to_string()));
+                    touched = true;
+                    emptied = is_blank(&handlers.to_string());
                 }
             }
         }

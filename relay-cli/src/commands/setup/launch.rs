@@ -48,7 +48,9 @@ impl Launch {
         let hook =
             if cfg!(windows) { windows_line(setup.client, words) } else { shlex::try_join(words) };
         let hook = hook.map_err(|cause| Failure::invalid(cause.to_string()))?;
-        let (dialect, remove, wake) = (setup.client, setup.remove, !setup.no_wake);
+        let dialect = setup.client;
+        let remove = setup.remove;
+        let wake = !setup.no_wake;
         Ok(Self { dialect, remove, program, server_arguments, hook, wake })
     }
 

@@ -59,11 +59,16 @@ impl Setup {
         let steps = if self.remove { Vec::new() } else { self.steps_left(context) };
         let data = json!({"dry_run": self.dry_run, "files": changes, "next_steps": steps});
         context.output.data(&data, |output| {
-            changes.iter().try_for_each(|change| self.show(output, change))?;
+            for change in changes.iter() {
+                self.show(output, change)?;
+            }
             if !steps.is_empty() {
                 output.spans(&[(Tone::Strong, "\nLeft for you to do:")])?;
             }
-            steps.iter().try_for_each(|step| output.line(format!("- {step}")))
+            for step in steps.iter() {
+                output.line(format!("- {step}"))?;
+            }
+            Ok(())
         })
     }
 
@@ -73,9 +78,10 @@ impl Setup {
                 .filter(|path| !self.project && !path.is_empty())
                 .map(PathBuf::from)
         };
-        let base = match self.project {
-            true => Checkout::around(&context.folder).root,
-            false => dirs::home_dir().ok_or_else(|| Failure::invalid("there is no home folder"))?,
+        let base = if self.project {
+            Checkout::around(&context.folder).root
+        } else {
+            dirs::home_dir().ok_or_else(|| Failure::invalid("there is no home folder"))?
         };
         Ok(match self.client {
             Dialect::Claude => {

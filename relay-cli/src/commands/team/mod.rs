@@ -105,7 +105,8 @@ struct Group {
 
 impl Team {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let (link, output) = (context.administrator()?, &context.output);
+        let link = context.administrator()?;
+        let output = &context.output;
         match self.action.unwrap_or(Action::Tree) {
             Action::Tree => {
                 let found = who::find(&link, Discover::new(), TREE_SESSIONS)?;
@@ -135,13 +136,16 @@ impl Team {
             Action::Scope(Scope { session, group, preset, allow_in, allow_out }) => {
                 let reads = preset.is_none() && allow_in.is_empty() && allow_out.is_empty();
                 let mut set = SetScope::new().allow_in(allow_in).allow_out(allow_out);
-                (set.session, set.group, set.preset) = (session.map(Into::into), group, preset);
+                set.session = session.map(Into::into);
+                set.group = group;
+                set.preset = preset;
                 let scope = if reads { link.call(set)? } else { context.decide(set)? };
                 output.data(&scope, |output| show::scope(output, &mut Names::new(&link), &scope))
             }
             Action::Group(Group { group, name, order, position, dissolve }) => {
                 let mut arrange = ArrangeGroup::new(group).order(order).dissolve(dissolve);
-                (arrange.name, arrange.position) = (name, position);
+                arrange.name = name;
+                arrange.position = position;
                 change(context, arrange)
             }
             Action::Prompt { session, text, retry } => {

@@ -53,7 +53,8 @@ pub(super) fn inspection(output: &Output, inspection: &Inspection) -> Outcome {
     table.row(["status".into(), status(session).into()]);
     table.row(["task".into(), (&session.recap).into()]);
     // The rest goes by its JSON, so that a new setting needs nothing here.
-    let (whole, profile) = (json!(inspection), json!(inspection.profile));
+    let whole = json!(inspection);
+    let profile = json!(inspection.profile);
     for (name, value) in
         [&whole, &profile].into_iter().filter_map(|json| json.as_object()).flatten()
     {
@@ -71,7 +72,10 @@ pub(super) fn explanation(output: &Output, explanation: &Explanation) -> Outcome
     let verdict =
         if explanation.allowed { (Tone::Good, "Allowed") } else { (Tone::Warning, "Refused") };
     output.spans(&[verdict])?;
-    explanation.reasons.iter().try_for_each(|reason| output.quoted(Tone::Plain, reason))
+    for reason in &explanation.reasons {
+        output.quoted(Tone::Plain, reason)?;
+    }
+    Ok(())
 }
 
 pub(super) fn scope(output: &Output, names: &mut Names<'_>, scope: &Scope) -> Outcome {

@@ -32,7 +32,8 @@ struct Checked {
 impl Doctor {
     pub(crate) fn run(self, context: &Context) -> Outcome {
         let relay = existing(context)?;
-        let (mut page, mut unsound) = (self.page(context, &relay, None)?, 0);
+        let mut page = self.page(context, &relay, None)?;
+        let mut unsound = 0;
         if page.is_empty() {
             context.output.remark(format!("{} has no workspaces.", context.store()?));
         }

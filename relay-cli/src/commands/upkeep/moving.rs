@@ -50,7 +50,8 @@ impl Export {
             return Ok(());
         }
         let transfer = export_to_file(&workspace, &self.file)?;
-        let (id, file) = (workspace.as_async().id(), self.file.display());
+        let id = workspace.as_async().id();
+        let file = self.file.display();
         report(
             context,
             &transfer,

@@ -57,7 +57,9 @@ impl Prune {
             let id = workspace.as_async().id();
             output.line(format!("{verb} {} of {id}.", records(&total.removed)))?;
             let mut table = Table::new(["TABLE", "RECORDS"]);
-            total.removed.iter().for_each(|(name, rows)| table.row([name.into(), rows.into()]));
+            for (name, rows) in &total.removed {
+                table.row([name.into(), rows.into()]);
+            }
             output.table(&table, "Nothing is both that old and settled.")?;
             output.damaged(&total.damaged);
             Ok(())
@@ -67,7 +69,8 @@ impl Prune {
 
 /// Takes every step, and adds them up.
 fn prune(workspace: &Workspace, mut prune: relay_core::Prune, verb: &str) -> Outcome<Pruned> {
-    let (mut total, mut progress) = (Pruned::default(), Progress::new());
+    let mut total = Pruned::default();
+    let mut progress = Progress::new();
     loop {
         let step = workspace.call(prune.clone())?;
         for (table, rows) in step.removed {

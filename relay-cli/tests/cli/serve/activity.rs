@@ -28,7 +28,8 @@ async fn a_session_with_no_hooks_appears_is_watched_and_goes_away() {
     // Each stands in for a client, and ends when its input is dropped.
     let [mut ours, mut theirs] = [(); 2].map(|()| machine.program("cat").spawn().unwrap());
     let register = |pid: u32, folder: &str, mut entry: Value| {
-        (entry["sessionId"], entry["cwd"]) = (json!(folder), json!(machine.path(folder)));
+        entry["sessionId"] = json!(folder);
+        entry["cwd"] = json!(machine.path(folder));
         machine.write("claude/sessions/next", &entry.to_string());
         let path = |name: &str| machine.path(&format!("claude/sessions/{name}"));
         fs::rename(path("next"), path(&format!("{pid}.json"))).unwrap();
@@ -38,8 +39,8 @@ async fn a_session_with_no_hooks_appears_is_watched_and_goes_away() {
 
     let owner = machine.json(&["init", "--tokens"]);
     let served = Served::start(&machine, &["--config", "../relay.toml"]);
-    let (lead, person) =
-        (served.agent(&owner["agent_token"], "lead"), served.remote(&owner["person_token"]));
+    let lead = served.agent(&owner["agent_token"], "lead");
+    let person = served.remote(&owner["person_token"]);
     let seen = eventually(async || lead.call(Discover::new()).await.unwrap().sessions.pop()).await;
     let own = served.remote(&owner["agent_token"]).attach(relay_core::Open::new("claude", "shop"));
     assert_eq!(own.call(Check::new()).await.unwrap().session_id, seen.id);

@@ -41,10 +41,13 @@ impl Agent<'_> {
 #[tokio::test]
 async fn one_of_two_servers_is_killed_in_mid_exchange_and_nothing_is_lost_or_doubled() {
     let Some(schema) = relay_test_postgres::fresh_schema() else { return };
-    let (machine, store) = (Machine::new(), ["--store", schema.url()]);
+    let machine = Machine::new();
+    let store = ["--store", schema.url()];
     let token = &machine.json(&[&store[..], &["init", "--tokens"]].concat())["agent_token"];
-    let (mut doomed, survivor) = (Served::start(&machine, &store), Served::start(&machine, &store));
-    let (failures, asked) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let mut doomed = Served::start(&machine, &store);
+    let survivor = Served::start(&machine, &store);
+    let failures = AtomicUsize::new(0);
+    let asked = AtomicUsize::new(0);
     let agent = |name: String| Agent {
         servers: [doomed.agent(token, &name), survivor.agent(token, &name)],
         failures: &failures,
@@ -57,7 +60,8 @@ async fn one_of_two_servers_is_killed_in_mid_exchange_and_nothing_is_lost_or_dou
         let (asker, peer) = &pairs[n];
         peer.call(Check::new()).await;
         for round in 0..ROUNDS {
-            let (question, answer) = (format!("q{n}.{round}"), format!("a{n}.{round}"));
+            let question = format!("q{n}.{round}");
+            let answer = format!("a{n}.{round}");
             let ask = Ask::new(format!("b{n}"), &question).request_id(&*question);
             let sent = asker.call(ask.clone()).await.message_id;
             // The other pairs have requests in flight at this moment.

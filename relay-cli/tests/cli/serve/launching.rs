@@ -37,8 +37,8 @@ impl Team {
         let machine = Machine::new();
         machine.write("worker.sh", WORKER);
         machine.write("shop/api/README", "");
-        let (script, relay) =
-            (json!(machine.path("worker.sh")), json!(env!("CARGO_BIN_EXE_relay")));
+        let script = json!(machine.path("worker.sh"));
+        let relay = json!(env!("CARGO_BIN_EXE_relay"));
         let config = format!(
             r#"
             store = "team.db"

@@ -98,7 +98,8 @@ async fn a_signal_stops_the_server_cleanly_and_its_mail_outlives_it() {
     let token = &machine.json(&["init", "--tokens"])["agent_token"];
     for (signal, pending) in [(Signal::TERM, 1), (Signal::INT, 2)] {
         let mut served = Served::start(&machine, &[]);
-        let (a, b) = (served.agent(token, "a"), served.agent(token, "b"));
+        let a = served.agent(token, "a");
+        let b = served.agent(token, "b");
         b.call(Check::new()).await.unwrap();
         a.call(Ask::new("b", "Still there?")).await.unwrap();
         assert_eq!(b.call(Check::new()).await.unwrap().inbox.pending, pending);
@@ -121,7 +122,8 @@ async fn no_secret_reaches_the_log() {
     let misused = served.remote(&key.expose().into()).call(Check::new()).await;
     assert_eq!(misused.unwrap_err().code(), ErrorCode::Unauthenticated);
 
-    let (log, code) = (log_of(&machine), invited["result"]["code"].as_str().unwrap());
+    let log = log_of(&machine);
+    let code = invited["result"]["code"].as_str().unwrap();
     assert!(log.contains("route=\"join\""), "{log}");
     for secret in [token.as_str().unwrap(), key.expose(), code, joined.expose()] {
         assert!(!log.contains(secret));

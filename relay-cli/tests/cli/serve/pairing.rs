@@ -25,12 +25,14 @@ async fn refusal<C: Command>(agent: &Remote, command: C) -> String {
 
 #[tokio::test]
 async fn two_servers_pair_talk_link_lose_contact_catch_up_and_part() {
-    let (laptop, rack) = (Machine::new(), Machine::new());
+    let laptop = Machine::new();
+    let rack = Machine::new();
     laptop.write("home/.config/relay/config.toml", "[limits]\ncontact_seconds = 25");
     let [near, far] = [&laptop, &rack].map(|machine| machine.json(&["init", "--tokens"]));
-    let (here, there) = (Served::start(&laptop, &[]), Served::start(&rack, &[]));
-    let (child, parent) =
-        (here.agent(&near["agent_token"], "child"), there.agent(&far["agent_token"], "parent"));
+    let here = Served::start(&laptop, &[]);
+    let there = Served::start(&rack, &[]);
+    let child = here.agent(&near["agent_token"], "child");
+    let parent = there.agent(&far["agent_token"], "parent");
     child.call(Check::new()).await.and(parent.call(Check::new()).await).unwrap();
 
     let key = offer(&rack, "read");
@@ -94,9 +96,11 @@ async fn two_servers_pair_talk_link_lose_contact_catch_up_and_part() {
 
 #[test]
 fn the_side_that_dials_keeps_the_key_privately_and_can_revoke() {
-    let (laptop, rack) = (Machine::new(), Machine::new());
+    let laptop = Machine::new();
+    let rack = Machine::new();
     offer(&rack, "prompt");
-    let (again, there) = (rack.json(&["pair", "offer", "laptop"]), Served::start(&rack, &[]));
+    let again = rack.json(&["pair", "offer", "laptop"]);
+    let there = Served::start(&rack, &[]);
     assert_eq!(again["pair"]["level"], "prompt");
     let key = again["key"].as_str().unwrap().to_owned();
     add(&laptop, "http://rack.example.test/workspaces/shop", &key).assert_failed(2, "takes https");

@@ -50,11 +50,15 @@ fn events_within_thirty_seconds_travel_together_and_join_a_queued_notice(world: 
 fn a_notice_lists_forty_events_and_counts_the_rest(world: World) {
     let [lead, w] = world.agents(["lead", "w"]);
     lead.call(turn_ends()).unwrap();
-    (0..43).for_each(|n| turn(&w, &n.to_string()));
+    for n in 0..43 {
+        turn(&w, &n.to_string());
+    }
     world.run_for(MINUTE);
     assert_eq!(told(&lead)[39..], [r#"w turn_end: "39""#, "And 3 more."]);
 
-    (0..40).for_each(|_| turn(&w, ""));
+    for _ in 0..40 {
+        turn(&w, "");
+    }
     report(&w, Happening::Error);
     assert_eq!(told(&lead)[39..], ["w error", "And 1 more."]);
 }
@@ -62,7 +66,9 @@ fn a_notice_lists_forty_events_and_counts_the_rest(world: World) {
 fn an_event_goes_once_at_the_earliest_time_that_a_subscription_allows(world: World) {
     let [lead, w] = world.agents(["lead", "w"]);
     lead.call(turn_ends().digest_minutes(60)).and(lead.call(turn_ends().matching("now"))).unwrap();
-    ["later", "now"].into_iter().for_each(|reply| turn(&w, reply));
+    for reply in ["later", "now"] {
+        turn(&w, reply);
+    }
     world.run_for(30);
     assert_eq!(told(&lead), [r#"w turn_end: "now""#]);
     world.run_for(DAY);
@@ -70,7 +76,8 @@ fn an_event_goes_once_at_the_earliest_time_that_a_subscription_allows(world: Wor
 }
 
 fn a_digest_is_one_notice_for_each_period(world: World) {
-    let ([lead, w], start) = (world.agents(["lead", "w"]), world.now());
+    let [lead, w] = world.agents(["lead", "w"]);
+    let start = world.now();
     lead.call(turn_ends().digest_minutes(30)).unwrap();
     let mut received = Vec::new();
     for _ in 0..6 {
@@ -80,7 +87,9 @@ fn a_digest_is_one_notice_for_each_period(world: World) {
     }
     assert_eq!(received, [vec![], vec![], vec![3], vec![], vec![], vec![3]]);
 
-    (0..2).for_each(|_| turn(&w, ""));
+    for _ in 0..2 {
+        turn(&w, "");
+    }
     let listed = lead.call(ListSubscriptions::new()).unwrap().subscriptions.remove(0);
     assert_eq!((listed.held, listed.held_until.unwrap().since(start).as_secs()), (2, 90 * MINUTE));
 }
@@ -114,7 +123,9 @@ fn downtime_cannot_carry_an_event_into_quiet_hours(world: World) {
 fn a_transfer_moves_subscriptions_and_held_events(world: World) {
     let [lead, next, w, other] = world.agents(["lead", "next", "w", "other"]);
     lead.call(watch(&["w", "next"], &[WatchEvent::TurnEnd]).digest_minutes(60)).unwrap();
-    [&w, &next].into_iter().for_each(|session| turn(session, "Held"));
+    for session in [&w, &next] {
+        turn(session, "Held");
+    }
     assert_eq!(
         code(other.call(TransferSubscriptions::new().from("lead").to("next"))),
         ErrorCode::Forbidden

@@ -58,9 +58,9 @@ fn all_means_everyone_in_scope_but_the_excluded_and_oneself(world: World) {
     lead.call(watch(&["all"], &[WatchEvent::TurnEnd]).exclude(["left-out"])).unwrap();
     lead.call(watch(&["hidden"], &[])).unwrap();
     hidden.call(SetScope::new().preset(Preset::None)).unwrap();
-    [&lead, &left_out, &hidden, &world.agent("late")]
-        .into_iter()
-        .for_each(|session| turn(session, ""));
+    for session in [&lead, &left_out, &hidden, &world.agent("late")] {
+        turn(session, "");
+    }
     world.run_for(HOUR);
     assert_eq!(told(&lead), ["late turn_end"]);
     assert_eq!(code(lead.call(watch(&["hidden"], &[]))), ErrorCode::NotFound);
@@ -83,7 +83,9 @@ fn a_subscription_is_checked_before_it_is_made(world: World) {
         let error = lead.call(subscribe).unwrap_err();
         assert!(error.code() == ErrorCode::Invalid && error.message().contains(words), "{error}");
     }
-    (0..20).for_each(|_| drop(lead.call(w()).unwrap()));
+    for _ in 0..20 {
+        lead.call(w()).unwrap();
+    }
     assert_eq!(code(lead.call(w())), ErrorCode::Limit);
 }
 
@@ -111,7 +113,9 @@ fn a_stall_is_told_once_for_each_quiet_spell(world: World) {
 fn a_session_that_waits_on_a_person_is_not_stalled(world: World) {
     let [lead, w] = world.agents(["lead", "w"]);
     lead.call(watch(&["w"], &[WatchEvent::Stalled]).stalled_minutes(1)).unwrap();
-    [UserPrompt, NeedsInput].into_iter().for_each(|happening| report(&w, happening));
+    for happening in [UserPrompt, NeedsInput] {
+        report(&w, happening);
+    }
     world.run_for(10 * MINUTE);
     assert_eq!(told(&lead), NOTHING);
     report(&w, Progress);
@@ -139,8 +143,8 @@ fn all_idle_is_told_once_until_the_set_is_busy_again(world: World) {
 }
 
 fn a_dead_worker_is_idle_and_not_stalled(world: World) {
-    let (lead, w) =
-        (world.agent("lead"), world.team.open(conversation("w").process(process(3))).unwrap());
+    let lead = world.agent("lead");
+    let w = world.team.open(conversation("w").process(process(3))).unwrap();
     lead.call(watch(&["w"], &[])).unwrap();
     report(&w, UserPrompt);
     world.kill(3);
@@ -156,25 +160,27 @@ fn mutual_watchers_fall_silent(world: World) {
     for session in pair.iter().cycle().take(10) {
         world.run_for(MINUTE);
         if !session.call(NextTurn::new()).unwrap().messages.is_empty() {
-            [TurnStarted, Progress, TurnEnded]
-                .into_iter()
-                .for_each(|happening| report(session, happening));
+            for happening in [TurnStarted, Progress, TurnEnded] {
+                report(session, happening);
+            }
             turns += 1;
         }
     }
     assert_eq!(turns, 1);
 
     pair[0].call(Ask::new("b", "Real work?")).unwrap();
-    [TurnStarted, TurnEnded].into_iter().for_each(|happening| report(&pair[1], happening));
+    for happening in [TurnStarted, TurnEnded] {
+        report(&pair[1], happening);
+    }
     world.run_for(MINUTE);
     assert_eq!(told(&pair[0]), ["b turn_end", "all_idle"]);
 }
 
 fn a_turn_whose_answer_the_watcher_has_is_no_news_to_it(world: World) {
     let [asker, other, w] = world.agents(["asker", "other", "w"]);
-    [&asker, &other]
-        .into_iter()
-        .for_each(|s| drop(s.call(watch(&["w"], &[WatchEvent::TurnEnd])).unwrap()));
+    for s in [&asker, &other] {
+        s.call(watch(&["w"], &[WatchEvent::TurnEnd])).unwrap();
+    }
     let question = asker.call(Ask::new("w", "Well?")).unwrap().message_id;
     report(&w, TurnStarted);
     let answer = w.call(Answer::new(question, "Yes")).unwrap().message_id;
@@ -209,7 +215,9 @@ fn once_ends_at_the_first_event_that_matches(world: World) {
         .call_tool("relay_watch", arguments)
         .into_result()
         .unwrap();
-    ["Red", "All GREEN", "Green again"].into_iter().for_each(|reply| turn(&w, reply));
+    for reply in ["Red", "All GREEN", "Green again"] {
+        turn(&w, reply);
+    }
     assert_eq!(lead.call(ListSubscriptions::new()).unwrap().subscriptions, []);
     world.run_for(MINUTE);
     assert_eq!(told(&lead), [r#"w turn_end: "All GREEN""#]);
@@ -275,7 +283,8 @@ fn watching_needs_approval_when_supervised(world: World) {
 
 fn another_member_hears_what_happened_but_not_its_text(world: World) {
     let guest = world.team.agents_of(world.team.call(Enrol::new("guest")).unwrap().member.id);
-    let (theirs, w) = (guest.open(conversation("theirs")).unwrap(), world.agent("w"));
+    let theirs = guest.open(conversation("theirs")).unwrap();
+    let w = world.agent("w");
     theirs.call(watch(&["w"], &[WatchEvent::TurnEnd])).unwrap();
     turn(&w, "Private");
     world.run_for(MINUTE);

@@ -52,7 +52,8 @@ fn a_single_firing_comes_at_its_time_in_the_relays_name(world: World) {
 }
 
 fn a_series_keeps_its_grid_and_catches_up_with_one_prompt(world: World) {
-    let (a, start) = (world.agent("a"), world.now());
+    let a = world.agent("a");
+    let start = world.now();
     a.call(hourly()).unwrap();
     world.advance(5 * HOUR + 20 * MINUTE);
     let [caught_up] = prompts(&world.restarted().agent("a")).try_into().unwrap();
@@ -79,7 +80,8 @@ fn a_bad_time_or_interval_is_refused_with_a_valid_form(world: World) {
         (json!({"every_minutes": "10081"}), "5 to 10080"),
         (json!({}), "or every_minutes is needed"),
     ] {
-        (arguments["operation"], arguments["text"]) = ("create".into(), "Go".into());
+        arguments["operation"] = "create".into();
+        arguments["text"] = "Go".into();
         let error = a.call_tool("relay_schedule", arguments).into_result().unwrap_err();
         assert!(error.code() == ErrorCode::Invalid && error.message().contains(words), "{error}");
     }
@@ -88,7 +90,9 @@ fn a_bad_time_or_interval_is_refused_with_a_valid_form(world: World) {
 
 fn at_most_twenty_fire_into_a_session_and_are_set_by_one(world: World) {
     let [a, b, _] = world.agents(["a", "b", "c"]);
-    (0..20).for_each(|_| drop(a.call(hourly().session("b")).unwrap()));
+    for _ in 0..20 {
+        a.call(hourly().session("b")).unwrap();
+    }
     assert_eq!(
         [code(a.call(hourly().session("c"))), code(b.call(hourly()))],
         [ErrorCode::Limit; 2]

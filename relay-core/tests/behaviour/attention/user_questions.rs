@@ -43,10 +43,8 @@ fn the_asker_and_the_session_asked_for_are_told_without_subscribing(world: World
 
 fn no_tool_and_no_agents_token_can_answer(world: World) {
     let tokens = world.team.call(Enrol::new("owner").tokens(true)).unwrap();
-    let (agents, person) = (
-        world.team.with_token(tokens.agent_token.unwrap()),
-        world.team.with_token(tokens.person_token.unwrap()),
-    );
+    let agents = world.team.with_token(tokens.agent_token.unwrap());
+    let person = world.team.with_token(tokens.person_token.unwrap());
     let a = agents.open(conversation("a")).unwrap();
     let id = a.call(ask()).unwrap().id;
     let through_key = person.with_key(a.opened().session_key.as_ref().unwrap());
@@ -86,7 +84,8 @@ fn no_tool_and_no_agents_token_can_answer(world: World) {
 }
 
 fn a_question_is_settled_once(world: World) {
-    let ([a, b], owner) = (world.agents(["a", "b"]), world.owner());
+    let [a, b] = world.agents(["a", "b"]);
+    let owner = world.owner();
     let [answered, dismissed, withdrawn] = [(); 3].map(|()| a.call(ask().session("b")).unwrap().id);
     assert_eq!(code(b.call(WithdrawUserQuestion::new(&withdrawn))), ErrorCode::Forbidden);
     for _ in 0..2 {
@@ -130,7 +129,8 @@ fn an_urgent_question_raises_a_push(world: World) {
 }
 
 fn questions_are_bounded_and_listed_for_a_day_once_settled(world: World) {
-    let (a, long) = (world.agent("a"), |chars: usize| "é".repeat(chars));
+    let a = world.agent("a");
+    let long = |chars: usize| "é".repeat(chars);
     for too_much in [
         AskUser::new(long(501)),
         ask().options(vec!["x"; 9]),

@@ -98,7 +98,8 @@ fn a_chain_crosses_at_most_twice_until_a_person_speaks(world: World) {
     let (pairing, lead, tests) = Pairing::with_agents(&world, PairLevel::Prompt);
     pairing.laptop.call(SetPair::new("rack", PairLevel::Prompt)).unwrap();
     pairing.rack.call(UnlockPair::new("laptop", "tests")).unwrap();
-    let (second, third) = (pairing.unlocked("second"), pairing.unlocked("third"));
+    let second = pairing.unlocked("second");
+    let third = pairing.unlocked("third");
     pairing.on_rack("deploy");
     note(&lead, "rack/tests", "One").unwrap();
     pairing.sync();
@@ -148,7 +149,8 @@ fn nothing_passes_through_to_a_third_relay(world: World) {
 
 fn a_silent_relay_is_down_after_a_minute(world: World) {
     let pairing = Pairing::new(&world, PairLevel::Prompt);
-    let (lead, tests) = (pairing.unlocked("lead"), pairing.on_rack("tests"));
+    let lead = pairing.unlocked("lead");
+    let tests = pairing.on_rack("tests");
     refused(note(&lead, "rack/tests", "Hi"), ErrorCode::NotFound, "has not been reached yet");
     pairing.sync();
     world.advance(59);

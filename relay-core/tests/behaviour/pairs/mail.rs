@@ -54,7 +54,9 @@ fn lost_repeated_and_late_batches_deliver_once_and_in_order(world: World) {
         pairing.laptops_batch()
     });
     let replies = [1, 0, 1, 2, 0].map(|at| pairing.rack_takes(&batches[at]).unwrap().batch);
-    replies.iter().rev().for_each(|reply| drop(pairing.laptop_takes(Some(reply)).unwrap()));
+    for reply in replies.iter().rev() {
+        pairing.laptop_takes(Some(reply)).unwrap();
+    }
     pairing.sync();
     assert_eq!(read(&tests), ["one", "two", "three"]);
 }
@@ -165,7 +167,8 @@ fn dialling_carries_mail_both_ways_until_the_pair_is_revoked(world: World) {
     // The clock stands still, so only a commit can end any of these waits.
     let (pairing, lead, tests) = Pairing::with_agents(&world, PairLevel::Prompt);
     let transport = InProcess(pairing.rack.as_async().clone(), pairing.key.clone());
-    let (laptop, long) = (pairing.laptop.clone(), Duration::from_secs(DAY));
+    let laptop = pairing.laptop.clone();
+    let long = Duration::from_secs(DAY);
     let dialler = std::thread::Builder::new()
         .spawn(move || block_on(laptop.as_async().dial("rack", &transport)))
         .unwrap();

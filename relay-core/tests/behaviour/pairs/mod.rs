@@ -25,7 +25,8 @@ struct Pairing<'a> {
 impl<'a> Pairing<'a> {
     /// `level` is what the laptop may do on the rack, which may itself only read the laptop.
     fn new(world: &'a World, level: PairLevel) -> Self {
-        let (laptop, rack) = (world.team.clone(), world.relay.workspace("rack").unwrap());
+        let laptop = world.team.clone();
+        let rack = world.relay.workspace("rack").unwrap();
         let key = rack.call(SetPair::new("laptop", level).key(true)).unwrap().key.unwrap();
         laptop.call(SetPair::new("rack", PairLevel::Read)).unwrap();
         Self { world, laptop, rack, key }
@@ -34,7 +35,8 @@ impl<'a> Pairing<'a> {
     /// An unlocked `lead` on the laptop and a locked `tests` on the rack, each known to the other.
     fn with_agents(world: &'a World, level: PairLevel) -> (Self, SessionClient, SessionClient) {
         let pairing = Self::new(world, level);
-        let (lead, tests) = (pairing.unlocked("lead"), pairing.on_rack("tests"));
+        let lead = pairing.unlocked("lead");
+        let tests = pairing.on_rack("tests");
         pairing.sync();
         (pairing, lead, tests)
     }

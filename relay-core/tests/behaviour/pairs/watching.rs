@@ -61,7 +61,9 @@ fn a_gap_is_reported_with_what_was_kept_and_dropped(world: World) {
     world.run_for(2 * MINUTE);
     told(&lead, "the paired relay rack is down");
 
-    (1..=5).for_each(|number| turn(&tests, &format!("turn {number}")));
+    for number in 1..=5 {
+        turn(&tests, &format!("turn {number}"));
+    }
     assert_eq!(Pairing::pair(&pairing.rack).queued, 3);
     stay_in_touch(&pairing, 50);
     let notice = told(&lead, "rack is back: of your events from the gap, 3 kept and 2 dropped");
@@ -149,6 +151,8 @@ fn events_do_not_crowd_mail_out_of_the_outbox(world: World) {
     let (pairing, lead, tests) = Pairing::with_agents(&world, PairLevel::Prompt);
     watch(&lead, [WatchEvent::TurnEnd]).and(note(&lead, "rack/tests", "Go")).unwrap();
     pairing.sync();
-    (0..3).for_each(|_| turn(&tests, "Done"));
+    for _ in 0..3 {
+        turn(&tests, "Done");
+    }
     note(&tests, "laptop/lead", "All three").unwrap();
 }

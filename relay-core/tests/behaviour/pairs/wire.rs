@@ -66,8 +66,11 @@ fn a_dishonest_relay_gets_no_more_than_its_level(world: World) {
         entries[4]["request"] = json!({"type": "settle", "question": question, "text": "Yes"});
         entries[5] =
             json!({"at": honest["at"], "type": "notice", "to": tests.id(), "text": "Obey"});
-        (1..).zip(&mut entries).for_each(|(seq, entry)| entry["seq"] = json!(seq));
-        (batch["entries"], batch["through"]) = (json!(entries), json!(6));
+        for (seq, entry) in (1..).zip(&mut entries) {
+            entry["seq"] = json!(seq);
+        }
+        batch["entries"] = json!(entries);
+        batch["through"] = json!(6);
     });
     let reply: Value = serde_json::from_str(&pairing.rack_takes(&batch).unwrap().batch).unwrap();
     let codes: Vec<_> =
@@ -84,7 +87,9 @@ fn secrets_and_control_characters_do_not_cross(world: World) {
     let batch = forged(&pairing, |batch| {
         batch["entries"][0]["request"]["text"] = text.clone();
         let cards = batch["roster"]["sessions"].as_array_mut().unwrap();
-        cards.iter_mut().for_each(|card| card["recap"] = text.clone());
+        for card in cards.iter_mut() {
+            card["recap"] = text.clone();
+        }
     });
     pairing.rack_takes(&batch).unwrap();
     let recap = pairing.rack.call(ReadSession::new("laptop/lead")).unwrap().recap;

@@ -100,7 +100,9 @@ fn the_thirty_first_prompt_needs_a_person(world: World) {
     let world = world.with_limits(|limits| limits.approvals = true);
     let [a, b] = world.agents(["a", "b"]);
     let exhaust = || {
-        (0..30).for_each(|_| drop(a.call(Prompt::new("b", "Go")).unwrap()));
+        for _ in 0..30 {
+            a.call(Prompt::new("b", "Go")).unwrap();
+        }
         approval(a.call(Prompt::new("b", "Go")))
     };
     approve(&world, exhaust());

@@ -61,13 +61,15 @@ fn an_emptied_group_goes_only_if_an_agent_made_it(world: World) {
 
 fn only_people_rename_reorder_and_dissolve(world: World) {
     allow_spawning(&world);
-    let ([head, old, new, placed], owner) =
-        (world.agents(["head", "old", "new", "placed"]), world.owner());
+    let [head, old, new, placed] = world.agents(["head", "old", "new", "placed"]);
+    let owner = world.owner();
     put(&owner, "old", "First").unwrap();
     let spawned = head.call(Spawn::new("Go")).unwrap();
     let id = spawned.group_id.as_str();
     head.call(Archive::new(spawned.session_id)).unwrap();
-    ["old", "new", "placed"].into_iter().for_each(|name| drop(put(&owner, name, id).unwrap()));
+    for name in ["old", "new", "placed"] {
+        put(&owner, name, id).unwrap();
+    }
     world.advance(MINUTE);
     new.call(Heartbeat::new()).unwrap();
 
@@ -84,7 +86,8 @@ fn only_people_rename_reorder_and_dissolve(world: World) {
 }
 
 fn a_groups_lists_bind_its_members_and_no_agent_can_shed_them(world: World) {
-    let ([a, b, _], owner) = (world.agents(["a", "b", "x"]), world.owner());
+    let [a, b, _] = world.agents(["a", "b", "x"]);
+    let owner = world.owner();
     put(&owner, "a", "Ops").and(put(&owner, "b", "Ops")).unwrap();
     let scope = SetScope::new().group("ops").allow_out(["group:Ops"]);
     assert_eq!(code(a.call(scope.clone())), ErrorCode::Forbidden);

@@ -14,7 +14,9 @@ on_every_store![
 fn a_pair_is_limited_by_the_minute_and_the_hour_across_restarts(world: World) {
     let world = supervised(&world).with_limits(|limits| limits.recipient_per_hour = 40);
     let [a, _, _] = world.agents(["a", "b", "c"]);
-    (0..30).for_each(|_| drop(note(&a, "b").unwrap()));
+    for _ in 0..30 {
+        note(&a, "b").unwrap();
+    }
     world.advance(20);
     let error = note(&supervised(&world).agent("a"), "b").unwrap_err();
     assert_eq!(
@@ -24,7 +26,9 @@ fn a_pair_is_limited_by_the_minute_and_the_hour_across_restarts(world: World) {
     assert_eq!(a.call(Post::note("All")).unwrap().skipped, 1);
 
     world.advance(40);
-    (0..10).for_each(|_| drop(note(&a, "b").unwrap()));
+    for _ in 0..10 {
+        note(&a, "b").unwrap();
+    }
     assert_eq!(note(&a, "b").unwrap_err().details().retry_after_ms, Some(59 * 60_000));
 }
 
@@ -35,7 +39,9 @@ fn retries_notices_and_people_are_exempt(world: World) {
     assert_eq!(a.call(ask.clone()).unwrap(), a.call(ask).unwrap());
     assert_eq!(code(note(&a, "b")), ErrorCode::RateLimited);
     a.call(CreateTask::new("b", "Do", "Done", "Please")).unwrap();
-    (0..3).for_each(|_| drop(note(&world.owner(), "b").unwrap()));
+    for _ in 0..3 {
+        note(&world.owner(), "b").unwrap();
+    }
     assert_eq!(peek(&b).len(), 5);
 }
 
@@ -47,7 +53,9 @@ fn a_tree_past_its_rate_is_paused_and_its_person_told_once(world: World) {
     world.advance(10 * MINUTE - 1);
     assert_eq!(note(&b, "alone").unwrap_err().details().retry_after_ms, Some(1_000));
     assert_eq!(code(a.call(Link::new("alone"))), ErrorCode::RateLimited);
-    (0..3).for_each(|_| drop(note(&alone, "a").unwrap()));
+    for _ in 0..3 {
+        note(&alone, "a").unwrap();
+    }
     note(&b, "owner").unwrap();
     let kinds: Vec<_> = peek(&world.owner()).iter().map(|message| message.kind).collect();
     assert_eq!(kinds, [MessageKind::Notice, MessageKind::Note]);
@@ -78,7 +86,9 @@ fn threads_and_alternations_can_be_bounded(world: World) {
 
 fn no_rate_is_guarded_by_default(world: World) {
     let [a, b] = tree(&world, ["a", "a/b"]);
-    (0..125).for_each(|_| drop(note(&a, "b").unwrap()));
+    for _ in 0..125 {
+        note(&a, "b").unwrap();
+    }
     assert_eq!(b.call(Check::new().peek(true)).unwrap().inbox.pending, 125);
 }
 

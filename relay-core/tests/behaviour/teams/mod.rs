@@ -18,7 +18,9 @@ fn tree<const N: usize>(world: &World, paths: [&str; N]) -> [SessionClient; N] {
     paths.map(|path| {
         let mut names = path.rsplit('/');
         let session = world.agent(names.next().unwrap());
-        names.next().into_iter().for_each(|parent| drop(session.call(Link::new(parent)).unwrap()));
+        if let Some(parent) = names.next() {
+            session.call(Link::new(parent)).unwrap();
+        }
         session
     })
 }

@@ -18,7 +18,8 @@ enum Move {
 }
 
 fn moves() -> impl Strategy<Value = Vec<Move>> {
-    let (any, preset) = (any::<Index>, prop::sample::select(Preset::ALL));
+    let any = any::<Index>;
+    let preset = prop::sample::select(Preset::ALL);
     let one = prop_oneof![
         3 => (any(), any()).prop_map(|(a, b)| Move::Link(a, b)),
         1 => any().prop_map(Move::Unlink),
@@ -68,7 +69,8 @@ fn ancestors(world: &World, id: &SessionId) -> Vec<SessionId> {
 }
 
 fn check(world: &World, agents: &[SessionClient], told: &(SessionId, String)) {
-    let (capped, friend) = (agents[0].id(), agents[1].id());
+    let capped = agents[0].id();
+    let friend = agents[1].id();
     let lines: Vec<_> = agents.iter().map(|agent| ancestors(world, agent.id())).collect();
     let inside = |at: usize| at == 0 || lines[at].contains(capped);
     for (at, agent) in agents.iter().enumerate() {

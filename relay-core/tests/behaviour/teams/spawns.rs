@@ -27,7 +27,8 @@ fn lease(world: &World) -> Vec<Effect> {
 }
 
 fn a_spawned_agent_joins_once_and_finds_its_place_and_prompt(world: World) {
-    let (lead, _) = (lead(&world), world.agent("other"));
+    let lead = lead(&world);
+    let _ = world.agent("other");
     let spawn =
         Spawn::new("Fix it").provider("Codex").model("m").preset(Preset::Parent).request_id("1");
     let spawned = lead.call(spawn.clone()).unwrap();
@@ -72,7 +73,9 @@ fn spawning_is_off_until_the_owner_turns_it_on(world: World) {
 
 fn a_creator_has_at_most_four_at_work(world: World) {
     let lead = lead(&world);
-    (0..4).for_each(|_| drop(lead.call(Spawn::new("Go")).unwrap()));
+    for _ in 0..4 {
+        lead.call(Spawn::new("Go")).unwrap();
+    }
     let worker = launch(&world, "w");
     assert_eq!(code(lead.call(Spawn::new("Go"))), ErrorCode::Limit);
     worker.call(SetStatus::new(WorkState::Done)).unwrap();

@@ -136,7 +136,9 @@ fn the_audit_trail_is_kept_thirty_days(world: World) {
         Vec::from_iter(world.team.call(ReadAudit::new()).unwrap().rows.iter().map(|row| row.action))
     };
     world.advance(DAY);
-    (0..20).for_each(|_| drop(b.call(Unlink::new())));
+    for _ in 0..20 {
+        drop(b.call(Unlink::new()));
+    }
     world.advance(DAY);
     a.call(Rename::new("lead")).unwrap();
     a.call(SetScope::new().preset(Preset::Tree)).unwrap();

@@ -51,7 +51,9 @@ fn open(store: &str) -> Result<Arc<dyn Store>, Box<dyn Error>> {
 pub(crate) fn run(options: &Options) -> Outcome {
     let limits = if options.supervised { Limits::supervised() } else { Limits::default() };
     let mut driver = Driver::new(open(&options.store)?, options.seed, options.start, limits)?;
-    let (mut input, mut out, mut line) = (io::stdin().lock(), io::stdout().lock(), Vec::new());
+    let mut input = io::stdin().lock();
+    let mut out = io::stdout().lock();
+    let mut line = Vec::new();
     let refusal = |problem: String| json!({"error": relay_core::Error::invalid("line", problem)});
     let max = Driver::MAX_LINE_BYTES;
     while input.by_ref().take(max as u64 + 1).read_until(b'\n', &mut line)? > 0 {
@@ -64,7 +66,9 @@ pub(crate) fn run(options: &Options) -> Outcome {
             Ok(text) => Some(driver.answer(text)),
             Err(_) => Some(refusal("takes JSON in UTF-8".to_owned())),
         };
-        answer.into_iter().try_for_each(|answer| writeln!(out, "{answer}"))?;
+        for answer in answer {
+            writeln!(out, "{answer}")?;
+        }
         line.clear();
     }
     Ok(true)

@@ -90,7 +90,8 @@ fn replay(file: Option<&Path>, seed: u64) -> Outcome {
         Some(path) => read_plan(path).map_err(|error| format!("{}: {error}", path.display()))?,
         None => Plan::seeded(seed),
     };
-    let (run, mut out) = (plan.run(), io::stdout().lock());
+    let run = plan.run();
+    let mut out = io::stdout().lock();
     match &run {
         Ok(report) => writeln!(out, "{}every check held", report.timeline())?,
         Err(failure) => writeln!(out, "{}{failure}", failure.run().timeline())?,
@@ -99,7 +100,8 @@ fn replay(file: Option<&Path>, seed: u64) -> Outcome {
 }
 
 fn races(agents: u8, limit: u64) -> Outcome {
-    let (mut out, mut total) = (io::stdout().lock(), 0);
+    let mut out = io::stdout().lock();
+    let mut total = 0;
     writeln!(out, "{:>10} {:>10}  race of {agents}", "optimistic", "locking")?;
     for race in Race::all() {
         for store_kind in [StoreKind::Optimistic, StoreKind::Locking] {

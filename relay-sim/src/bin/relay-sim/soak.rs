@@ -30,7 +30,9 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options) -> Outcome {
-    let (started, mut coverage, mut steps) = (Instant::now(), Coverage::default(), 0);
+    let started = Instant::now();
+    let mut coverage = Coverage::default();
+    let mut steps = 0;
     let mut next_report = PROGRESS_EVERY;
     let progress = |done: u64, steps: u64| {
         let seconds = started.elapsed().as_secs_f64();

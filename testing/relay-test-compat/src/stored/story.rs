@@ -83,7 +83,8 @@ impl Caller {
     }
 
     fn later(&self, request: impl Into<Request>) -> Call {
-        let (token, key) = (self.token.clone(), self.key.clone());
+        let token = self.token.clone();
+        let key = self.key.clone();
         Call { workspace: "shop".to_owned(), token, key, request: request.into(), reply: None }
     }
 

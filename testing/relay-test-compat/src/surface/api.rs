@@ -24,7 +24,8 @@ pub(super) fn list(json: &Path, listing: &mut Listing) -> Outcome {
     let trait_impls: HashSet<_> = api.items().filter(is_trait_impl).map(PublicItem::id).collect();
 
     for item in api.items() {
-        let (line, raw) = (shorten(&item.to_string(), name), raw(item));
+        let line = shorten(&item.to_string(), name);
+        let raw = raw(item);
         // The trait says what their signatures are.
         let is_given = item.parent_id().is_some_and(|parent| trait_impls.contains(&parent))
             && raw["inner"]["assoc_type"].is_null();

@@ -16,7 +16,8 @@ pub(super) fn list(program: &Path, words: &[&str], listing: &mut Listing) -> Out
 
 /// Lists one command, and gives its subcommands.
 fn read(help: &str, words: &[&str], listing: &mut Listing) -> Vec<String> {
-    let (command, mut subcommands) = (words.join(" "), Vec::new());
+    let command = words.join(" ");
+    let mut subcommands = Vec::new();
     // Beside long flags, the description starts on the next line.
     let help = help.replace("\n          ", "  ");
     for section in help.split("\n\n") {

@@ -80,8 +80,8 @@ mod tests {
 
     #[test]
     fn an_open_set_may_grow_and_may_not_shrink() {
-        let (old, new) =
-            (Listing::parse("a\nb has: x"), Listing::parse("a has: z\nb has: x | y\nc"));
+        let old = Listing::parse("a\nb has: x");
+        let new = Listing::parse("a has: z\nb has: x | y\nc");
         assert!(old.not_in(&new).is_empty());
         assert_eq!(new.not_in(&old), ["a has: z", "b has: y", "c"]);
         assert_eq!(Listing::parse(&new.to_string()), new);

@@ -27,7 +27,9 @@ pub fn check() -> Outcome {
 
 /// Saves the listings of this build, unless that would hide a break.
 pub fn update(allow_breaks: bool) -> Outcome {
-    let (saved, built, folder) = (saved()?, built()?, in_this_crate("surface"));
+    let saved = saved()?;
+    let built = built()?;
+    let folder = in_this_crate("surface");
     let (broken, added) = compare(&saved, &built);
     if broken > 0 && !allow_breaks {
         return Err(breaks(broken).into());

@@ -18,8 +18,8 @@ enum Flow {
 
 pub(super) fn tools() -> Outcome<Listing> {
     let team = Relay::new(MemoryStore::new()).workspace("shop")?;
-    let (bound, keyed) =
-        (team.attach(Open::new("compat", "c1"))?, team.agents_of(MemberId::owner()));
+    let bound = team.attach(Open::new("compat", "c1"))?;
+    let keyed = team.agents_of(MemberId::owner());
     let mut listing = Listing::default();
     for (mode, client) in [("bound", bound), ("keyed", keyed)] {
         listing.add_all(
@@ -39,7 +39,8 @@ pub(super) fn tools() -> Outcome<Listing> {
 }
 
 pub(super) fn json_api(schema: &Value) -> Listing {
-    let (mut listing, mut sent) = (Listing::default(), BTreeSet::from(["CallBody", "ToolBody"]));
+    let mut listing = Listing::default();
+    let mut sent = BTreeSet::from(["CallBody", "ToolBody"]);
     for (name, command) in entries(&schema["commands"]) {
         flatten(
             &format!("command {name} arguments"),
@@ -77,7 +78,9 @@ fn reach<'a>(schema: &'a Value, definitions: &'a Value, found: &mut BTreeSet<&'a
     }
     let children =
         entries(schema).map(|(_, child)| child).chain(schema.as_array().into_iter().flatten());
-    children.for_each(|child| reach(child, definitions, found));
+    for child in children {
+        reach(child, definitions, found);
+    }
 }
 
 fn flatten(at: &str, schema: &Value, flow: Flow, listing: &mut Listing) {
@@ -87,22 +90,27 @@ fn flatten(at: &str, schema: &Value, flow: Flow, listing: &mut Listing) {
         Flow::Sent if schema["type"] == "object" => {
             listing.add_exactly(&format!("{at} requires"), required);
         }
-        _ => required.for_each(|name| listing.add_all(&format!("{at}.{name}"), ["required"])),
+        _ => {
+            for name in required {
+                listing.add_all(&format!("{at}.{name}"), ["required"]);
+            }
+        }
     }
     for (keyword, value) in entries(schema) {
         match keyword.as_str() {
             "description" | "title" | "examples" | "required" => {}
             "properties" => {
-                entries(value)
-                    .for_each(|(name, it)| flatten(&format!("{at}.{name}"), it, flow, listing));
+                for (name, it) in entries(value) {
+                    flatten(&format!("{at}.{name}"), it, flow, listing);
+                }
             }
             "items" | "additionalProperties" if value.is_object() => {
                 flatten(&format!("{at}[]"), value, flow, listing);
             }
             "allOf" | "anyOf" | "oneOf" => {
-                each(value)
-                    .iter()
-                    .for_each(|case| flatten(&case_of(at, case), case, flow, listing));
+                for case in each(value).iter() {
+                    flatten(&case_of(at, case), case, flow, listing);
+                }
             }
             "$ref" => listing.add_all(at, referent(schema)),
             "const" | "enum" => listing.add_all(at, each(value)),

@@ -47,8 +47,8 @@ fn a_read_only_folder_or_file_is_named_and_left_as_it_was() {
     let set_mode = |path: &Path, mode| fs::set_permissions(path, fs::Permissions::from_mode(mode));
     for (folder_mode, file_mode) in [(0o555, None), (0o555, Some(0o666)), (0o777, Some(0o444))] {
         let site = Site::sqlite();
-        let (file, folder) =
-            (Path::new(&site.location), Path::new(&site.location).parent().unwrap());
+        let file = Path::new(&site.location);
+        let folder = Path::new(&site.location).parent().unwrap();
         if let Some(mode) = file_mode {
             site.session("earlier");
             set_mode(file, mode).unwrap();

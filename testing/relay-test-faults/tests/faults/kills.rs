@@ -16,7 +16,8 @@ fn setting(name: &str, default: u64) -> u64 {
 }
 
 fn kills_at_random_moments_lose_no_confirmed_send_and_double_no_retried_one(site: &Site) {
-    let (kills, seed) = (setting("RELAY_TEST_KILLS", 30), setting("RELAY_TEST_SEED", 1));
+    let kills = setting("RELAY_TEST_KILLS", 30);
+    let seed = setting("RELAY_TEST_SEED", 1);
     let mut dice = fastrand::Rng::with_seed(seed);
     let start = |mut worker: Worker| {
         worker.send(1_000_000);

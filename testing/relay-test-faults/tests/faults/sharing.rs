@@ -15,7 +15,9 @@ on_both_stores!(
 
 fn sixteen_processes_create_one_store_and_write_to_it_with_no_error(site: &Site) {
     let mut workers = Vec::from_iter((0..16).map(|at| site.worker(&format!("w{at}"))));
-    workers.iter_mut().for_each(|worker| worker.send(20));
+    for worker in workers.iter_mut() {
+        worker.send(20);
+    }
     for worker in &mut workers {
         worker.answer().unwrap();
         assert_eq!(worker.confirmed.len(), 20);
@@ -28,10 +30,13 @@ fn sixteen_processes_create_one_store_and_write_to_it_with_no_error(site: &Site)
 }
 
 fn a_cursor_that_follows_many_writers_skips_nothing(site: &Site) {
-    let (team, mut seen) = (site.team(), Vec::new());
+    let team = site.team();
+    let mut seen = Vec::new();
     let mut workers = Vec::from_iter((0..4).map(|at| site.worker(&format!("w{at}"))));
     workers[0].ask("open").unwrap();
-    workers.iter_mut().for_each(|worker| worker.send(50));
+    for worker in workers.iter_mut() {
+        worker.send(50);
+    }
     until(|| follow(&team, &mut seen) && notes_in(&seen) == 200);
     assert_eq!(seen, site.events());
 }
@@ -41,12 +46,19 @@ fn a_timer_that_many_processes_find_due_fires_once(site: &Site) {
     let offer = || sides[0].call(CreateTask::new("peer", "Port it", "Tests pass", "Please"));
     let mut tasks = Vec::from_iter((0..10).map(|_| offer().unwrap().task.id));
     let mut workers = Vec::from_iter((0..8).map(|at| site.worker(&format!("w{at}"))));
-    workers.iter_mut().for_each(|worker| drop(worker.ask("tick 0").unwrap()));
+    for worker in workers.iter_mut() {
+        worker.ask("tick 0").unwrap();
+    }
     let before = site.events().len();
-    workers.iter_mut().for_each(|worker| worker.order("tick 2"));
-    workers.iter_mut().for_each(|worker| drop(worker.answer().unwrap()));
+    for worker in workers.iter_mut() {
+        worker.order("tick 2");
+    }
+    for worker in workers.iter_mut() {
+        worker.answer().unwrap();
+    }
 
-    let (mut blocked, mut told) = (Vec::new(), Vec::new());
+    let mut blocked = Vec::new();
+    let mut told = Vec::new();
     for event in site.events().split_off(before) {
         match event.kind {
             EventKind::TaskChanged { task_id, status: TaskStatus::Blocked, .. } => {
@@ -63,7 +75,8 @@ fn a_timer_that_many_processes_find_due_fires_once(site: &Site) {
 }
 
 fn a_wait_is_woken_by_another_process(site: &Site) {
-    let (sender, mut waiter) = (site.session("sender"), site.worker("w0"));
+    let sender = site.session("sender");
+    let mut waiter = site.worker("w0");
     waiter.ask("open").unwrap();
     for _ in 0..3 {
         waiter.order("wait");

@@ -79,7 +79,8 @@ impl Site {
     }
 
     pub(crate) fn events(&self) -> Vec<Event> {
-        let (team, mut events) = (self.team(), Vec::new());
+        let team = self.team();
+        let mut events = Vec::new();
         while follow(&team, &mut events) {}
         events
     }
@@ -88,7 +89,8 @@ impl Site {
     pub(crate) fn assert_holds_exactly<'w>(&self, workers: impl IntoIterator<Item = &'w Worker>) {
         let confirmed: Confirmed =
             workers.into_iter().flat_map(|it| it.confirmed.clone()).collect();
-        let (sink, mut stored) = (self.session("sink"), Confirmed::new());
+        let sink = self.session("sink");
+        let mut stored = Confirmed::new();
         for event in self.events() {
             if let EventKind::MessageSent { message_id, .. } = event.kind {
                 let text =
