@@ -18,7 +18,8 @@ fn nth(list: &Value, nth: u8) -> Option<Value> {
 }
 
 fn graft(plan: &mut Value, [kind, donor, from, to]: [u8; 4]) -> Option<()> {
-    let (donor, agents) = (&PLANS[usize::from(donor)], plan["agents"].as_array()?.len());
+    let donor = &PLANS[usize::from(donor)];
+    let agents = plan["agents"].as_array()?.len();
     let (list, item) = match kind % 8 {
         0 => (&mut plan["conditions"]["schedule"], json!(from % 8)),
         1 => {

@@ -8,8 +8,8 @@ use relay_harness::{Harness, Home};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let folder = tempfile::tempdir().unwrap();
-    let (sessions, locks) =
-        (folder.path().join("sessions"), folder.path().join("thread-writer-locks"));
+    let sessions = folder.path().join("sessions");
+    let locks = folder.path().join("thread-writer-locks");
     [&sessions, &locks].into_iter().try_for_each(fs::create_dir).unwrap();
     fs::write(sessions.join(format!("{}.json", std::process::id())), bytes).unwrap();
     fs::write(sessions.join("rollout-2025-10-01T10-00-00-t.jsonl"), bytes).unwrap();

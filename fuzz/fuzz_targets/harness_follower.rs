@@ -7,7 +7,8 @@ use relay_harness::follower::Follower;
 
 fn follow<'a>(appends: impl Iterator<Item = &'a [u8]>) -> Vec<String> {
     let mut file = tempfile::NamedTempFile::new().unwrap();
-    let (mut follower, mut events) = (Follower::with_line_limit(file.path(), 16), Vec::new());
+    let mut follower = Follower::with_line_limit(file.path(), 16);
+    let mut events = Vec::new();
     for bytes in appends {
         file.write_all(bytes).unwrap();
         follower.poll(|event| events.push(format!("{event:?}"))).unwrap();

@@ -15,7 +15,8 @@ use serde_json::Value;
 
 /// The lines of an export, and words that mean something in it.
 static SAMPLE: LazyLock<(Vec<String>, Vec<String>)> = LazyLock::new(|| {
-    let (fixture, mut file) = (Fixture::new(), Vec::new());
+    let fixture = Fixture::new();
+    let mut file = Vec::new();
     fixture.team.export(&mut file).unwrap();
     (str::from_utf8(&file).unwrap().lines().map(str::to_owned).collect(), fixture.known)
 });
@@ -28,9 +29,11 @@ fn unsummed(line: &str) -> String {
 }
 
 fn run(mut input: Unstructured<'_>) -> Result<()> {
-    let (mut lines, known) = (SAMPLE.0.clone(), &SAMPLE.1);
+    let mut lines = SAMPLE.0.clone();
+    let known = &SAMPLE.1;
     for _ in 0..input.int_in_range(0..=4)? {
-        let (at, other) = (input.choose_index(lines.len())?, input.choose_index(lines.len())?);
+        let at = input.choose_index(lines.len())?;
+        let other = input.choose_index(lines.len())?;
         match input.int_in_range(0..=7)? {
             0 => lines.swap(at, other),
             1 => lines.insert(at, lines[other].clone()),

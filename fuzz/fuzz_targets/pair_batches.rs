@@ -13,7 +13,8 @@ fn exchange(to: &Workspace, from: &str, batch: Option<String>) -> Option<String>
 
 fn run(mut input: Unstructured<'_>) -> Result<()> {
     let fixture = Fixture::new();
-    let (near, far) = (&fixture.team, &fixture.relay.workspace("far").unwrap());
+    let near = &fixture.team;
+    let far = &fixture.relay.workspace("far").unwrap();
     near.call(SetPair::new("far", PairLevel::Full)).unwrap();
     far.call(SetPair::new("near", PairLevel::Full)).unwrap();
     let cy = far.open(Open::new("fuzz", "cy").handle("cy")).unwrap();

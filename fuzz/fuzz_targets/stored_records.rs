@@ -11,7 +11,8 @@ fn run(mut input: Unstructured<'_>) -> Result<()> {
     for revision in 1..=input.int_in_range(1..=3)? {
         let workspace = Fixture::WORKSPACE.parse().unwrap();
         let transaction = block_on(fixture.store.begin(&workspace, Access::Write)).unwrap();
-        let (mut head, mut writes) = (transaction.head().unwrap().clone(), Vec::new());
+        let mut head = transaction.head().unwrap().clone();
+        let mut writes = Vec::new();
         let (table, mut row) = input.choose(&rows)?.clone();
         match input.int_in_range(0..=7)? {
             7 => head.body = damage(&mut input, &head.body, &fixture.known)?.into(),

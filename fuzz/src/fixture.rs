@@ -128,7 +128,8 @@ impl Fixture {
 
     /// Reads and changes a little of everything, whatever comes of it.
     pub fn exercise(&self) {
-        let (question, task) = (&self.question, &self.task);
+        let question = &self.question;
+        let task = &self.task;
         let requests: [Request; _] = [
             NextTurn::new().into(),
             Check::new().into(),

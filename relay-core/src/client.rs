@@ -11,8 +11,8 @@ use relay_protocol::*;
 
 use crate::{
     Relay, Result,
-    engine::Interest,
-    rules::{Call, Caller, Input, Outcome, Rule, Seat, Who},
+    engine::WaitTopic,
+    rules::{Call, Caller, Input, Outcome, Rule, SessionSource, Who},
     secrets::Digest,
     tools::ToolSet,
 };
@@ -30,7 +30,7 @@ pub struct Client {
     workspace: WorkspaceId,
     who: Who,
     /// Shared by clones, since an open or a close through the tools moves all of them.
-    seat: Arc<Mutex<Seat>>,
+    source: Arc<Mutex<SessionSource>>,
     /// The conversation that the host knows this client to be.
     pub(crate) conversation: Option<Arc<Open>>,
     pub(crate) tool_sets: Arc<[ToolSet]>,
@@ -38,21 +38,25 @@ pub struct Client {
 
 impl Client {
     pub(crate) fn new(relay: Relay, workspace: WorkspaceId, who: Who) -> Self {
-        let seat = Arc::new(Mutex::new(Seat::None));
+        let source = Arc::new(Mutex::new(SessionSource::None));
         let tool_sets = ToolSet::DEFAULT.into();
-        Self { relay, workspace, who, seat, conversation: None, tool_sets }
+        Self { relay, workspace, who, source, conversation: None, tool_sets }
     }
 
     pub(crate) fn acting_as(&self, who: Who) -> Self {
-        Self { who, ..self.seated(Seat::None, None) }
+        Self { who, ..self.with_source(SessionSource::None, None) }
     }
 
-    pub(crate) fn seated(&self, seat: Seat, conversation: Option<Arc<Open>>) -> Self {
-        Self { seat: Arc::new(Mutex::new(seat)), conversation, ..self.clone() }
+    pub(crate) fn with_source(
+        &self,
+        source: SessionSource,
+        conversation: Option<Arc<Open>>,
+    ) -> Self {
+        Self { source: Arc::new(Mutex::new(source)), conversation, ..self.clone() }
     }
 
-    pub(crate) fn seat(&self) -> MutexGuard<'_, Seat> {
-        self.seat.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn source(&self) -> MutexGuard<'_, SessionSource> {
+        self.source.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn relay(&self) -> &Relay {
@@ -74,8 +78,8 @@ impl Client {
     /// Opening the same conversation again gives the same session, and earlier clients keep working.
     pub async fn open(&self, open: Open) -> Result<SessionClient> {
         let outcome = self.run(self.admit(open.clone().into())?).await?;
-        let seat = outcome.fence.map_or(Seat::None, Seat::Fenced);
-        let client = self.seated(seat, Some(Arc::new(open)));
+        let source = outcome.fence.map_or(SessionSource::None, SessionSource::Fenced);
+        let client = self.with_source(source, Some(Arc::new(open)));
         Ok(SessionClient { client, opened: Arc::new(reply::<Open>(outcome.response)?) })
     }
 
@@ -93,12 +97,15 @@ impl Client {
             return Err(Error::invalid("handover", "is for opening, not for attaching"));
         }
         let open = Arc::new(conversation);
-        Ok(self.seated(Seat::Conversation { open: open.clone(), closed: None }, Some(open)))
+        Ok(self.with_source(
+            SessionSource::Conversation { open: open.clone(), closed: None },
+            Some(open),
+        ))
     }
 
     /// The session that this key opens, which must be one of this client's member.
     pub fn with_key(&self, key: impl Into<Secret>) -> Self {
-        self.seated(Seat::Key(Digest::of(&key.into())), None)
+        self.with_source(SessionSource::Key(Digest::of(&key.into())), None)
     }
 
     /// Waits until a message is queued for the session, from any process. It consumes nothing.
@@ -112,14 +119,15 @@ impl Client {
         question: impl Into<MessageId>,
         timeout: Duration,
     ) -> Result<Waited> {
-        self.poll_until(Poll::new().question_id(question), Some(Interest::Departure), timeout).await
+        self.poll_until(Poll::new().question_id(question), Some(WaitTopic::Departure), timeout)
+            .await
     }
 
     /// Reads the event log, first waiting until it has grown past the cursor.
     pub async fn wait_for_events(&self, read: ReadEvents, timeout: Duration) -> Result<EventPage> {
         let after = read.after;
         let moved = move |page: &EventPage| page.next_cursor != after;
-        self.until(read, Some(Interest::Anything), moved, timeout).await
+        self.until(read, Some(WaitTopic::Anything), moved, timeout).await
     }
 
     /// Leases effects, first waiting until there are some.
@@ -130,14 +138,14 @@ impl Client {
         lease: LeaseEffects,
         timeout: Duration,
     ) -> Result<Effects> {
-        let also = matches!(self.who, Who::Host).then_some(Interest::Anything);
+        let also = matches!(self.who, Who::Host).then_some(WaitTopic::Anything);
         self.until(lease, also, |leased| !leased.effects.is_empty(), timeout).await
     }
 
     async fn poll_until(
         &self,
         poll: Poll,
-        also: Option<Interest>,
+        also: Option<WaitTopic>,
         timeout: Duration,
     ) -> Result<Waited> {
         self.until(poll, also, |waited| !waited.timed_out, timeout).await
@@ -146,7 +154,7 @@ impl Client {
     pub(crate) async fn until<C: Command>(
         &self,
         command: C,
-        also: Option<Interest>,
+        also: Option<WaitTopic>,
         done: impl Fn(&C::Reply) -> bool + Sync,
         timeout: Duration,
     ) -> Result<C::Reply> {
@@ -159,14 +167,14 @@ impl Client {
     }
 
     pub(crate) fn admit(&self, request: Request) -> Result<Call> {
-        let caller = Caller { who: self.who.clone(), seat: self.seat().clone() };
+        let caller = Caller { who: self.who.clone(), source: self.source().clone() };
         Call::admit(&self.relay.engine.host, caller, request)
     }
 
     pub(crate) async fn run(&self, call: Call) -> Result<Outcome> {
         let outcome = self.relay.engine.call(&self.workspace, call).await?;
         if let Response::Close(_) = outcome.response
-            && let Seat::Conversation { closed, .. } = &mut *self.seat()
+            && let SessionSource::Conversation { closed, .. } = &mut *self.source()
         {
             closed.clone_from(&outcome.fence);
         }

@@ -40,7 +40,7 @@ use async_trait::async_trait;
 use futures_lite::FutureExt;
 use relay_protocol::{Error, ErrorCode, Exchange, Exchanged, PairState, Secret};
 
-use crate::{Result, Workspace, engine::Interest};
+use crate::{Result, Workspace, engine::WaitTopic};
 
 /// The longest that [`Workspace::accept`] holds a batch's reply while there is nothing to say.
 pub const LONGEST_WAIT: Duration = Duration::from_secs(20);
@@ -133,6 +133,6 @@ impl Workspace {
     }
 
     async fn wait_for_outgoing(&self, look: Exchange, timeout: Duration) -> Result<Exchanged> {
-        self.host.until(look, Some(Interest::Anything), |ours| ours.ready, timeout).await
+        self.host.until(look, Some(WaitTopic::Anything), |ours| ours.ready, timeout).await
     }
 }

@@ -3,7 +3,7 @@
 use relay_protocol::{ApprovalKind, Error, Selector};
 use serde::{Deserialize, Serialize};
 
-use crate::{Result, machines::selector::Entry};
+use crate::{Result, machines::selector::ScopeEntry};
 
 /// The host's rules for teams. Nobody in a workspace can loosen them.
 ///
@@ -23,8 +23,8 @@ pub struct Policy {
     pub agents_rename: bool,
     /// What needs no approval even when [`Limits::approvals`](crate::Limits::approvals) is on.
     pub pre_approved: Vec<ApprovalKind>,
-    pub(crate) allow_in: Option<Vec<Entry>>,
-    pub(crate) allow_out: Option<Vec<Entry>>,
+    pub(crate) allow_in: Option<Vec<ScopeEntry>>,
+    pub(crate) allow_out: Option<Vec<ScopeEntry>>,
 }
 
 impl Policy {
@@ -42,7 +42,7 @@ impl Policy {
 pub(crate) fn parse(
     field: &str,
     entries: impl IntoIterator<Item = impl Into<Selector>>,
-) -> Result<Vec<Entry>> {
+) -> Result<Vec<ScopeEntry>> {
     let parse =
         |entry: Selector| entry.as_str().parse().map_err(|problem| Error::invalid(field, problem));
     entries.into_iter().map(Into::into).map(parse).collect()

@@ -42,7 +42,8 @@ unsafe impl GlobalAlloc for Counting {
 
 /// The seconds that some work takes, and the most bytes of heap that it adds.
 fn measure(work: impl FnOnce() -> Outcome) -> Outcome<(f64, f64)> {
-    let (held, began) = (HELD.load(Relaxed), Instant::now());
+    let held = HELD.load(Relaxed);
+    let began = Instant::now();
     PEAK.store(held, Relaxed);
     work()?;
     Ok((began.elapsed().as_secs_f64(), (PEAK.load(Relaxed) - held) as f64))
@@ -55,7 +56,8 @@ fn compare(what: &str, unit: &str, [small, large]: [f64; 2], most: f64) -> bool 
 }
 
 fn record(number: usize) -> String {
-    let (kind, parent) = (["user", "assistant"][number % 2], number.wrapping_sub(1));
+    let kind = ["user", "assistant"][number % 2];
+    let parent = number.wrapping_sub(1);
     let text = "word ".repeat(180);
     format!(
         r#"{{"type":"{kind}","uuid":"{number}","parentUuid":"{parent}","message":{{"content":"{text}"}}}}"#
@@ -77,7 +79,8 @@ fn polling(folder: &Path) -> Outcome<bool> {
     for bytes in [10 * MB, 1000 * MB] {
         let path = folder.join(format!("poll-{bytes}"));
         let file = transcript(&path, bytes)?;
-        let (held, mut follower) = (HELD.load(Relaxed), Follower::new(path));
+        let held = HELD.load(Relaxed);
+        let mut follower = Follower::new(path);
         while !follower.poll(|_| {})?.at_end {}
         sides.push((file, follower, (HELD.load(Relaxed) - held) as f64, Vec::new()));
     }
@@ -121,7 +124,8 @@ fn long_line(folder: &Path) -> Outcome<bool> {
         File::create(&path)?.set_len(length)?;
         write!(File::options().append(true).open(&path)?, "\n{}", record(0))?;
         let (_, bytes) = measure(|| {
-            let (mut follower, mut reported) = (Follower::new(&path), 0);
+            let mut follower = Follower::new(&path);
+            let mut reported = 0;
             let mut note =
                 |event: Event<'_>| reported += u32::from(matches!(event, Event::TooLong { .. }));
             while !follower.poll(&mut note)?.at_end {}

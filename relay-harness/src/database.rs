@@ -67,7 +67,8 @@ pub(crate) fn read<T>(
         other => other.map_err(|error| unreadable(&error))?,
     };
     let began = Instant::now();
-    let (mut spoiled, mut indexed_at) = (0, began);
+    let mut spoiled = 0;
+    let mut indexed_at = began;
     loop {
         let before = Stamp::at(&real).map_err(|error| unreadable(&error))?;
         if before.size == 0 {
@@ -200,7 +201,8 @@ mod tests {
     #[test]
     fn a_few_spoiled_reads_of_a_closed_database_create_no_log() {
         let folder = tempfile::tempdir().unwrap();
-        let (path, reads) = (folder.path().join("runs.db"), Cell::new(0));
+        let path = folder.path().join("runs.db");
+        let reads = Cell::new(0);
         drop(wal_database(&path));
         let found = read(&path, |snapshot| {
             if reads.replace(reads.get() + 1) <= UNLOCKED_TRIES {

@@ -76,7 +76,8 @@ impl Splitter {
 
     fn end_line(&mut self) -> Option<Line<'_>> {
         self.finished += 1;
-        let (number, length) = (self.finished, std::mem::take(&mut self.length));
+        let number = self.finished;
+        let length = std::mem::take(&mut self.length);
         if length > self.limit as u64 {
             return Some(Line::TooLong { number, length });
         }

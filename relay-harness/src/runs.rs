@@ -282,7 +282,9 @@ fn search(
 ) -> Result<(Found, Vec<Source>), Error> {
     let ledger_of = |harness: Harness| harness.part("for runs", |adapter| &adapter.runs);
     filter.harness.map(ledger_of).transpose()?;
-    let (mut all, mut sources, mut visited) = (Found::default(), Vec::new(), BTreeSet::new());
+    let mut all = Found::default();
+    let mut sources = Vec::new();
+    let mut visited = BTreeSet::new();
 
     for &Home { harness, ref path } in homes {
         let ledger = ledger_of(harness)?;

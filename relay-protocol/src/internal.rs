@@ -1,5 +1,7 @@
 //! What the engine needs and users do not. None of it is covered by the promise of compatibility.
 
+pub use crate::meaning::{Meaning, Named, Readers, RosterChange, Wakes, meaning_of};
+
 /// A reply, which only the engine builds.
 pub trait Reply {
     /// An exhaustive twin, so that the compiler still checks that every field is given.

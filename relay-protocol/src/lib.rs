@@ -28,6 +28,7 @@ mod ids;
 mod intents;
 #[doc(hidden)]
 pub mod internal;
+mod meaning;
 mod members;
 mod messages;
 mod pairs;

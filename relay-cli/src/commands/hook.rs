@@ -95,28 +95,29 @@ impl Hook {
             if unattended || event.subagent.is_some() {
                 return Ok(());
             }
-            for journal in journal.iter() {
+            if let Some(journal) = &journal {
                 await_other_hook(&event, journal);
             }
             return connect()?.map_or(Ok(()), |link| wait(&link, &event, journal));
         }
 
-        for journal in journal.iter() {
+        if let Some(journal) = &journal {
             journal.begin(&event);
         }
         let answered = connect().and_then(|link| {
             let Some(link) = link else { return Ok(false) };
             let output = link.run(event.respond(|request| link.caller().call(request)))?;
             // Printed before the store is closed, which can take a while.
-            for output in output.iter() {
+            if let Some(output) = &output {
                 writeln!(io::stdout().lock(), "{output}")?;
             }
             Ok(output.is_some())
         });
-        if event.moment == Some(Moment::Stop) && !matches!(answered, Ok(true)) {
-            for journal in journal.iter() {
-                journal.rest(&event.native_id);
-            }
+        if event.moment == Some(Moment::Stop)
+            && !matches!(answered, Ok(true))
+            && let Some(journal) = &journal
+        {
+            journal.rest(&event.native_id);
         }
         answered.map(drop)
     }

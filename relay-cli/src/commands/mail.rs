@@ -211,7 +211,7 @@ fn show_message(output: &Output, message: &Message) -> Outcome {
     }
     let id = format!("  {}", message.id);
     output.spans(&[(Tone::Strong, &message.from), (Tone::Plain, &heading), (Tone::Faint, &id)])?;
-    for subject in &message.subject {
+    if let Some(subject) = &message.subject {
         output.quoted(Tone::Strong, subject)?;
     }
     output.quoted(Tone::Plain, &message.text)?;

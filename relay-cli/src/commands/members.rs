@@ -68,7 +68,7 @@ pub(crate) fn invite(context: &Context) -> Outcome {
     let mut data = json!(invitation);
     let code = invitation.code.expose();
     let link = context.server().map(|url| format!("{}/#join={code}", url.trim_end_matches('/')));
-    for link in link.iter() {
+    if let Some(link) = &link {
         data["join_url"] = json!(link);
     }
     context.output.data(&data, |output| {

@@ -59,7 +59,7 @@ fn show(context: &Context, settings: &Settings) -> Outcome {
         match &settings.pause {
             Some(pause) => {
                 output.line("Wakes and hook deliveries are paused. Mail is still stored.")?;
-                for reason in &pause.reason {
+                if let Some(reason) = &pause.reason {
                     output.quoted(Tone::Plain, reason)?;
                 }
                 output.line(format!("To lift the pause: relay resume {}", pause.id))?;

@@ -63,7 +63,7 @@ fn show(output: &Output, names: &mut Names<'_>, question: &UserQuestion) -> Outc
         (Tone::Faint, &format!("  {}", question.id)),
     ])?;
     output.quoted(Tone::Strong, &question.question)?;
-    for detail in &question.detail {
+    if let Some(detail) = &question.detail {
         output.quoted(Tone::Plain, detail)?;
     }
     // The numbers stand outside the bar, so that no text can renumber an option.
@@ -79,7 +79,7 @@ fn show(output: &Output, names: &mut Names<'_>, question: &UserQuestion) -> Outc
         ("Answer", &question.answer),
     ];
     for (label, text) in notes {
-        for text in text.iter() {
+        if let Some(text) = &text {
             output.quoted(Tone::Plain, &format!("{label}: {text}"))?;
         }
     }

@@ -61,7 +61,8 @@ fn runs_are_listed_as_text_that_cannot_steer_a_terminal() {
 #[cfg(target_os = "linux")]
 #[test]
 fn activity_is_read_from_a_live_registry() {
-    let (machine, pid) = (Machine::new(), std::process::id());
+    let machine = Machine::new();
+    let pid = std::process::id();
     let started = relay_core::host::SystemProbe::default().process(pid).unwrap().start_time;
     let entry =
         json!({"pid": pid, "sessionId": "s1", "procStart": started.to_string(), "status": "busy"});

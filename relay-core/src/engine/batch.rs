@@ -8,30 +8,30 @@ use relay_protocol::{Error, ErrorCode};
 
 use super::{
     Engine,
-    doubt::{self, Doubt, Verdict},
+    doubt::{self, CommitFate, Doubt},
     lane::{Answer, Lane, Seen},
     lock, rebuild,
 };
 use crate::{
     port::{Access, Changes, CommitError, Head, Revision, StoreError, Transaction},
-    records::HeadRecord,
-    rules::{self, Call, Stir, Tx},
+    records::{HeadRecord, HeadState},
+    rules::{self, Call, Tx},
     view::{Cache, View},
 };
 
-pub(super) struct Job {
+pub(super) struct QueuedCall {
     pub ticket: u64,
     pub call: Option<Call>,
 }
 
 pub(super) struct Finished {
     pub answers: Vec<(u64, Answer)>,
-    /// Jobs that did not fit this commit, and go first in the next batch.
-    pub deferred: Vec<Job>,
+    /// Calls that did not fit this commit, and go first in the next batch.
+    pub deferred: Vec<QueuedCall>,
 }
 
 /// What a lane knows about its workspace at one revision.
-pub(super) struct Memory {
+pub(super) struct CachedState {
     revision: Revision,
     head: Option<Head>,
     record: HeadRecord,
@@ -39,7 +39,7 @@ pub(super) struct Memory {
 }
 
 /// Why an attempt has no answers.
-pub(super) enum Setback {
+pub(super) enum AttemptError {
     /// It has nothing to show for itself, and may be made again.
     Retry,
     /// It began by reading, and has something to write.
@@ -47,102 +47,110 @@ pub(super) enum Setback {
     Failed(Error),
 }
 
-impl From<StoreError> for Setback {
+impl From<StoreError> for AttemptError {
     fn from(error: StoreError) -> Self {
         if error == StoreError::Conflict { Self::Retry } else { Self::Failed(error.into()) }
     }
 }
 
-pub(super) async fn run(engine: Arc<Engine>, lane: Arc<Lane>, mut jobs: Vec<Job>) -> Finished {
-    let writes = |job: &Job| job.call.as_ref().is_some_and(|call| call.access == Access::Write);
-    let mut access = if jobs.iter().any(writes) { Access::Write } else { Access::Read };
+pub(super) async fn run(
+    engine: Arc<Engine>,
+    lane: Arc<Lane>,
+    mut calls: Vec<QueuedCall>,
+) -> Finished {
+    let writes =
+        |queued: &QueuedCall| queued.call.as_ref().is_some_and(|call| call.access == Access::Write);
+    let mut access = if calls.iter().any(writes) { Access::Write } else { Access::Read };
     let mut error = Error::from(StoreError::Conflict);
     for _ in 0..engine.host.limits.attempts.max(2) {
-        match attempt(&engine, &lane, &jobs, access).await {
+        match attempt(&engine, &lane, &calls, access).await {
             Ok(answers) => {
-                let deferred = jobs.split_off(answers.len());
-                let answers = jobs.iter().map(|job| job.ticket).zip(answers).collect();
+                let deferred = calls.split_off(answers.len());
+                let answers = calls.iter().map(|queued| queued.ticket).zip(answers).collect();
                 return Finished { answers, deferred };
             }
-            Err(Setback::Retry) => tracing::debug!(workspace = %lane.workspace, "deciding again"),
-            Err(Setback::MustWrite) => access = Access::Write,
-            Err(Setback::Failed(cause)) => {
+            Err(AttemptError::Retry) => {
+                tracing::debug!(workspace = %lane.workspace, "deciding again");
+            }
+            Err(AttemptError::MustWrite) => access = Access::Write,
+            Err(AttemptError::Failed(cause)) => {
                 error = cause;
                 break;
             }
         }
     }
-    let answers = jobs.iter().map(|job| (job.ticket, Err(error.clone()))).collect();
+    let answers = calls.iter().map(|queued| (queued.ticket, Err(error.clone()))).collect();
     Finished { answers, deferred: Vec::new() }
 }
 
-/// Answers the first few jobs: usually all, and none while timers or a rebuild fill the commit.
+/// Answers the first few calls: usually all, and none while timers or a rebuild fill the commit.
 async fn attempt(
     engine: &Engine,
     lane: &Lane,
-    jobs: &[Job],
+    calls: &[QueuedCall],
     access: Access,
-) -> Result<Vec<Answer>, Setback> {
+) -> Result<Vec<Answer>, AttemptError> {
     engine.prepare().await?;
     // An earlier batch's commit must land, or never land, before anything is decided after it.
     doubt::settle(engine, lane).await?;
 
     let mut store = engine.store.begin(&lane.workspace, access).await?;
-    let mut memory = recall(engine, lane, &*store)?;
-    if memory.record.rebuild.is_some() {
-        return rebuild::attend(engine, lane, store, memory.record, access)
+    let mut cached = take_cached(engine, lane, &*store)?;
+    if cached.record.rebuild.is_some() {
+        return rebuild::advance(engine, lane, store, cached.record, access)
             .await
             .map(|()| Vec::new());
     }
-    let view = View::new(&mut *store, &mut memory.cache);
-    let mut tx = Tx::new(view, memory.record.ledger.clone(), &engine.host);
-    catch_up(lane, &mut tx, memory.revision).await?;
+    let view = View::new(&mut *store, &mut cached.cache);
+    let mut tx = Tx::new(view, cached.record.state.clone(), &engine.host);
+    catch_up(lane, &mut tx, cached.revision).await?;
 
-    let answers = decide(&mut tx, jobs).await?;
-    let Tx { view, ledger, stir, purged, .. } = tx;
-    let unchanged = view.savepoint() == 0 && ledger == memory.record.ledger && !purged;
+    let answers = decide(&mut tx, calls).await?;
+    let Tx { view, head: state, wake_set, purged, .. } = tx;
+    let unchanged = view.savepoint() == 0 && state == cached.record.state && !purged;
     if unchanged || access != Access::Write {
         drop(view);
-        remember(lane, memory);
-        return if unchanged { Ok(answers) } else { Err(Setback::MustWrite) };
+        keep_cached(lane, cached);
+        return if unchanged { Ok(answers) } else { Err(AttemptError::MustWrite) };
     }
 
     let revision = engine.new_revision();
-    let doubt = Doubt::new(memory.revision, revision, &memory.record, purged);
+    let doubt = Doubt::new(cached.revision, revision, &cached.record, purged);
     let changes = if purged {
         drop(view);
-        memory.record = HeadRecord::decode(None, revision, engine.format)?;
-        (memory.head, memory.cache) = (None, Cache::new(engine.host.limits.cache_bytes));
+        cached.record = HeadRecord::decode(None, revision, engine.format)?;
+        cached.head = None;
+        cached.cache = Cache::new(engine.host.limits.cache_bytes);
         Changes::Purge { revision }
     } else {
-        let writes = view.into_writes().map_err(Setback::Failed)?;
-        memory.record.ledger = ledger;
-        memory.record.marks.record(engine.id(), revision);
-        let head = memory.record.encode()?;
-        memory.head = Some(head.clone());
+        let writes = view.into_writes().map_err(AttemptError::Failed)?;
+        cached.record.state = state;
+        cached.record.marks.record(engine.id(), revision);
+        let head = cached.record.encode()?;
+        cached.head = Some(head.clone());
         Changes::Update { revision, head, writes }
     };
-    memory.revision = revision;
+    cached.revision = revision;
     commit(engine, lane, store, changes, doubt).await?;
-    note_seen(lane, revision, &memory.record.ledger);
-    remember(lane, memory);
-    lane.sleepers.ring(&stir);
+    note_seen(lane, revision, &cached.record.state);
+    keep_cached(lane, cached);
+    lane.waiters.notify(&wake_set);
     Ok(answers)
 }
 
-async fn decide(tx: &mut Tx<'_>, jobs: &[Job]) -> Result<Vec<Answer>, Setback> {
+async fn decide(tx: &mut Tx<'_>, calls: &[QueuedCall]) -> Result<Vec<Answer>, AttemptError> {
     let settled = rules::settle_due(tx).await;
     tx.view.check()?;
-    let mut answers = Vec::with_capacity(jobs.len());
-    if !settled.map_err(Setback::Failed)? {
+    let mut answers = Vec::with_capacity(calls.len());
+    if !settled.map_err(AttemptError::Failed)? {
         return Ok(answers);
     }
-    if jobs.len() > 1 {
-        let reads = jobs.iter().filter_map(|job| job.call.as_ref()?.first_read()).collect();
+    if calls.len() > 1 {
+        let reads = calls.iter().filter_map(|queued| queued.call.as_ref()?.first_read()).collect();
         tx.view.prefetch(reads).await.or_else(|_| tx.view.check())?;
     }
-    for job in jobs {
-        answers.push(match &job.call {
+    for queued in calls {
+        answers.push(match &queued.call {
             Some(call) => call.decide(tx).await.map(Some),
             None => Ok(None),
         });
@@ -160,18 +168,18 @@ pub(super) async fn commit(
     store: Box<dyn Transaction>,
     changes: Changes,
     doubt: Doubt,
-) -> Result<(), Setback> {
+) -> Result<(), AttemptError> {
     *lock(&lane.doubt) = Some(doubt);
     let outcome = match store.commit(changes).await {
         Ok(()) => Ok(()),
-        Err(CommitError::Conflict) => Err(Setback::Retry),
+        Err(CommitError::Conflict) => Err(AttemptError::Retry),
         Err(CommitError::NotApplied(cause)) => Err(cause.into()),
         Err(CommitError::Unknown(cause)) => {
             tracing::warn!(workspace = %lane.workspace, %cause, "a commit's reply was lost");
             return match doubt::settle(engine, lane).await {
-                Ok(Verdict::Landed) => Ok(()),
-                Ok(Verdict::NeverLands) => Err(Setback::Retry),
-                Ok(Verdict::Unknowable) | Err(_) => Err(Setback::Failed(Error::new(
+                Ok(CommitFate::Landed) => Ok(()),
+                Ok(CommitFate::NeverLands) => Err(AttemptError::Retry),
+                Ok(CommitFate::Unknowable) | Err(_) => Err(AttemptError::Failed(Error::new(
                     ErrorCode::OutcomeUnknown,
                     format!("{cause}; it may have been stored, so retry with the same request_id"),
                 ))),
@@ -183,40 +191,44 @@ pub(super) async fn commit(
 }
 
 /// What the lane knows, if the workspace is still as it left it, or else a fresh start.
-fn recall(engine: &Engine, lane: &Lane, store: &dyn Transaction) -> Result<Memory, StoreError> {
-    let (revision, head) = (store.revision(), store.head());
-    let current = |memory: &Memory| memory.revision == revision && memory.head.as_ref() == head;
-    if let Some(memory) = lock(&lane.memory).take().filter(current) {
-        return Ok(memory);
+fn take_cached(
+    engine: &Engine,
+    lane: &Lane,
+    store: &dyn Transaction,
+) -> Result<CachedState, StoreError> {
+    let revision = store.revision();
+    let head = store.head();
+    let current =
+        |cached: &CachedState| cached.revision == revision && cached.head.as_ref() == head;
+    if let Some(cached) = lock(&lane.cached).take().filter(current) {
+        return Ok(cached);
     }
-    let (record, cache) = (
-        HeadRecord::decode(head, revision, engine.format)?,
-        Cache::new(engine.host.limits.cache_bytes),
-    );
-    Ok(Memory { revision, head: head.cloned(), record, cache })
+    let record = HeadRecord::decode(head, revision, engine.format)?;
+    let cache = Cache::new(engine.host.limits.cache_bytes);
+    Ok(CachedState { revision, head: head.cloned(), record, cache })
 }
 
-fn remember(lane: &Lane, mut memory: Memory) {
-    memory.cache.trim();
-    *lock(&lane.memory) = Some(memory);
+fn keep_cached(lane: &Lane, mut cached: CachedState) {
+    cached.cache.trim();
+    *lock(&lane.cached) = Some(cached);
 }
 
-/// Wakes the sleepers whom other engines' commits have concerned since this lane last looked.
-async fn catch_up(lane: &Lane, tx: &mut Tx<'_>, revision: Revision) -> Result<(), Setback> {
+/// Wakes the waiters whom other engines' commits have concerned since this lane last looked.
+async fn catch_up(lane: &Lane, tx: &mut Tx<'_>, revision: Revision) -> Result<(), AttemptError> {
     let seen = lane.seen();
     if seen.is_some_and(|seen| seen.revision == revision) {
         return Ok(());
     }
-    if !lane.sleepers.is_empty() {
-        let stir = Stir::since(tx, seen.map_or(0, |seen| seen.last_event)).await;
+    if !lane.waiters.is_empty() {
+        let wake_set = rules::concerned_since(tx, seen.map_or(0, |seen| seen.last_event)).await;
         tx.view.check()?;
-        lane.sleepers.ring(&stir.map_err(Setback::Failed)?);
+        lane.waiters.notify(&wake_set.map_err(AttemptError::Failed)?);
     }
-    note_seen(lane, revision, &tx.ledger);
+    note_seen(lane, revision, &tx.head);
     Ok(())
 }
 
-fn note_seen(lane: &Lane, revision: Revision, ledger: &crate::records::Ledger) {
-    let (last_event, next_timer) = (ledger.last_event, ledger.next_timer);
+fn note_seen(lane: &Lane, revision: Revision, state: &HeadState) {
+    let HeadState { last_event, next_timer, .. } = *state;
     *lock(&lane.seen) = Some(Seen { revision, last_event, next_timer });
 }

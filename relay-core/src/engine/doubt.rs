@@ -22,7 +22,7 @@ pub(super) struct Doubt {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Verdict {
+pub(super) enum CommitFate {
     Landed,
     NeverLands,
     /// It can no longer land, but the evidence of whether it did is gone.
@@ -31,41 +31,42 @@ pub(super) enum Verdict {
 
 impl Doubt {
     pub(super) fn new(base: Revision, revision: Revision, head: &HeadRecord, purges: bool) -> Self {
-        let (origin, number) = (head.marks.origin, head.marks.commits.saturating_add(1));
+        let origin = head.marks.origin;
+        let number = head.marks.commits.saturating_add(1);
         Self { base, revision, origin, number, purges, barrier: None }
     }
 
     /// What the workspace says about the commit, or `None` while the commit could still land.
-    fn judge(&self, store: &dyn Transaction, head: &HeadRecord) -> Option<Verdict> {
+    fn judge(&self, store: &dyn Transaction, head: &HeadRecord) -> Option<CommitFate> {
         let same_life = store.head().is_some() && head.marks.origin == self.origin;
         Some(match store.revision() {
             revision if revision == self.base => return None,
-            revision if revision == self.revision => Verdict::Landed,
-            revision if Some(revision) == self.barrier => Verdict::NeverLands,
-            _ if same_life && self.purges => Verdict::NeverLands,
+            revision if revision == self.revision => CommitFate::Landed,
+            revision if Some(revision) == self.barrier => CommitFate::NeverLands,
+            _ if same_life && self.purges => CommitFate::NeverLands,
             _ if same_life => match head.marks.landed(self.number, self.revision) {
-                Some(true) => Verdict::Landed,
-                Some(false) => Verdict::NeverLands,
-                None => Verdict::Unknowable,
+                Some(true) => CommitFate::Landed,
+                Some(false) => CommitFate::NeverLands,
+                None => CommitFate::Unknowable,
             },
             // It was created from the very absence that our purge made.
-            _ if head.marks.origin == self.revision.0 => Verdict::Landed,
-            _ => Verdict::Unknowable,
+            _ if head.marks.origin == self.revision.0 => CommitFate::Landed,
+            _ => CommitFate::Unknowable,
         })
     }
 }
 
 /// Settles the lane's doubt, if it has one. After an error the doubt remains for the next batch.
-pub(super) async fn settle(engine: &Engine, lane: &Lane) -> Result<Verdict, StoreError> {
+pub(super) async fn settle(engine: &Engine, lane: &Lane) -> Result<CommitFate, StoreError> {
     const ATTEMPTS: usize = 8;
 
-    let Some(mut doubt) = *lock(&lane.doubt) else { return Ok(Verdict::NeverLands) };
+    let Some(mut doubt) = *lock(&lane.doubt) else { return Ok(CommitFate::NeverLands) };
     let mut failure = StoreError::Conflict;
     for _ in 0..ATTEMPTS {
         match examine(engine, lane, &mut doubt).await {
-            Ok(verdict) => {
+            Ok(fate) => {
                 *lock(&lane.doubt) = None;
-                return Ok(verdict);
+                return Ok(fate);
             }
             Err(error @ (StoreError::Conflict | StoreError::Unavailable(_))) => failure = error,
             Err(error) => return Err(error),
@@ -74,11 +75,15 @@ pub(super) async fn settle(engine: &Engine, lane: &Lane) -> Result<Verdict, Stor
     Err(failure)
 }
 
-async fn examine(engine: &Engine, lane: &Lane, doubt: &mut Doubt) -> Result<Verdict, StoreError> {
+async fn examine(
+    engine: &Engine,
+    lane: &Lane,
+    doubt: &mut Doubt,
+) -> Result<CommitFate, StoreError> {
     let store = engine.store.begin(&lane.workspace, Access::Write).await?;
     let mut head = HeadRecord::decode(store.head(), store.revision(), engine.format)?;
-    if let Some(verdict) = doubt.judge(&*store, &head) {
-        return Ok(verdict);
+    if let Some(fate) = doubt.judge(&*store, &head) {
+        return Ok(fate);
     }
     // Commit a barrier first, or the doubtful commit could land after we report that it failed.
     let revision = engine.new_revision();
@@ -91,7 +96,7 @@ async fn examine(engine: &Engine, lane: &Lane, doubt: &mut Doubt) -> Result<Verd
         Changes::Purge { revision }
     };
     match store.commit(barrier).await {
-        Ok(()) => Ok(Verdict::NeverLands),
+        Ok(()) => Ok(CommitFate::NeverLands),
         Err(CommitError::Conflict) => Err(StoreError::Conflict),
         Err(CommitError::NotApplied(cause) | CommitError::Unknown(cause)) => Err(cause),
     }

@@ -16,10 +16,10 @@ use relay_protocol::{Error, ErrorCode, Timestamp, WorkspaceId};
 
 use super::{
     Engine,
-    batch::{self, Finished, Job, Memory},
+    batch::{self, CachedState, Finished, QueuedCall},
     doubt::Doubt,
     lock,
-    sleepers::Sleepers,
+    waiters::Waiters,
 };
 use crate::{
     Result,
@@ -29,9 +29,9 @@ use crate::{
 
 pub(super) struct Lane {
     pub workspace: WorkspaceId,
-    pub sleepers: Sleepers,
+    pub waiters: Waiters,
     /// Taken by each attempt and put back only by one that knows that it is still true.
-    pub memory: Mutex<Option<Memory>>,
+    pub cached: Mutex<Option<CachedState>>,
     /// Set before each commit and cleared by its reply, so that it outlives a dropped batch.
     pub doubt: Mutex<Option<Doubt>>,
     pub seen: Mutex<Option<Seen>>,
@@ -53,12 +53,12 @@ pub(super) type Answer = Result<Option<Outcome>>;
 
 #[derive(Default)]
 struct Queue {
-    jobs: VecDeque<Job>,
+    calls: VecDeque<QueuedCall>,
     /// Callers that have no answer yet, by ticket.
     waiting: BTreeMap<u64, Option<Waker>>,
     answers: BTreeMap<u64, Answer>,
     /// Those of the waiting who have no job, and only want the batch in flight to end.
-    onlookers: Vec<u64>,
+    joiners: Vec<u64>,
     tickets: u64,
     /// How many callers the last batch answered.
     answered: usize,
@@ -80,8 +80,8 @@ impl Lane {
     pub(super) fn new(workspace: WorkspaceId) -> Arc<Self> {
         Arc::new_cyclic(|lane| Self {
             workspace,
-            sleepers: Sleepers::default(),
-            memory: Mutex::default(),
+            waiters: Waiters::default(),
+            cached: Mutex::default(),
             doubt: Mutex::default(),
             seen: Mutex::default(),
             queue: Mutex::default(),
@@ -110,8 +110,8 @@ impl Lane {
                 return Err(Error::new(ErrorCode::Unavailable, message));
             }
             let number = queue.next_ticket();
-            queue.jobs.push_back(Job { ticket: number, call });
-            (Ticket { lane: self, engine, number }, queue.jobs.len() < queue.answered)
+            queue.calls.push_back(QueuedCall { ticket: number, call });
+            (Ticket { lane: self, engine, number }, queue.calls.len() < queue.answered)
         };
         // Or the first of a crowd to call again would take a commit to itself while the rest wait.
         if others_may_follow {
@@ -121,14 +121,14 @@ impl Lane {
     }
 
     /// Waits for the batch in flight, if there is one, and drives it as any caller would.
-    pub(super) async fn see_out(self: &Arc<Self>, engine: &Arc<Engine>) {
+    pub(super) async fn join_batch(self: &Arc<Self>, engine: &Arc<Engine>) {
         let ticket = {
             let mut queue = lock(&self.queue);
             if matches!(queue.driver, Driver::Idle) {
                 return;
             }
             let number = queue.next_ticket();
-            queue.onlookers.push(number);
+            queue.joiners.push(number);
             Ticket { lane: self, engine, number }
         };
         let _its_callers_are_told = std::future::poll_fn(|context| ticket.poll(context)).await;
@@ -181,9 +181,9 @@ impl Ticket<'_> {
                 Driver::Parked(batch) if queue.woken => batch,
                 // Jobs are taken before the transaction begins, so none sees a state older than itself.
                 Driver::Idle => {
-                    let size = queue.jobs.len().min(self.engine.host.limits.batch.max(1));
-                    let jobs = queue.jobs.drain(..size).collect();
-                    Box::pin(batch::run(self.engine.clone(), self.lane.clone(), jobs))
+                    let size = queue.calls.len().min(self.engine.host.limits.batch.max(1));
+                    let calls = queue.calls.drain(..size).collect();
+                    Box::pin(batch::run(self.engine.clone(), self.lane.clone(), calls))
                 }
                 busy => {
                     queue.driver = busy;
@@ -215,14 +215,14 @@ impl Ticket<'_> {
 fn finish(mut queue: MutexGuard<'_, Queue>, finished: Finished) {
     queue.driver = Driver::Idle;
     queue.answered = finished.answers.len();
-    for job in finished.deferred.into_iter().rev() {
-        if queue.waiting.contains_key(&job.ticket) {
-            queue.jobs.push_front(job);
+    for queued in finished.deferred.into_iter().rev() {
+        if queue.waiting.contains_key(&queued.ticket) {
+            queue.calls.push_front(queued);
         }
     }
     let mut answered = Vec::new();
-    let onlookers = take(&mut queue.onlookers).into_iter().map(|ticket| (ticket, Ok(None)));
-    for (ticket, answer) in finished.answers.into_iter().chain(onlookers) {
+    let joiners = take(&mut queue.joiners).into_iter().map(|ticket| (ticket, Ok(None)));
+    for (ticket, answer) in finished.answers.into_iter().chain(joiners) {
         if let Some(waker) = queue.waiting.remove(&ticket) {
             queue.answers.insert(ticket, answer);
             answered.extend(waker);
@@ -241,8 +241,8 @@ impl Drop for Ticket<'_> {
         if queue.waiting.remove(&self.number).is_none() {
             return;
         }
-        queue.jobs.retain(|job| job.ticket != self.number);
-        queue.onlookers.retain(|&ticket| ticket != self.number);
+        queue.calls.retain(|queued| queued.ticket != self.number);
+        queue.joiners.retain(|&ticket| ticket != self.number);
         if queue.waiting.is_empty() && matches!(queue.driver, Driver::Parked(_)) {
             let abandoned = take(&mut queue.driver);
             drop(queue);
@@ -258,7 +258,7 @@ impl Drop for Unwinding<'_> {
     fn drop(&mut self) {
         let queue = lock(&self.0.queue);
         let lost = Error::new(ErrorCode::OutcomeUnknown, "the batch panicked; retry the request");
-        let in_flight = |ticket: &&u64| queue.jobs.iter().all(|job| job.ticket != **ticket);
+        let in_flight = |ticket: &&u64| queue.calls.iter().all(|queued| queued.ticket != **ticket);
         let answers =
             queue.waiting.keys().filter(in_flight).map(|&t| (t, Err(lost.clone()))).collect();
         finish(queue, Finished { answers, deferred: Vec::new() });

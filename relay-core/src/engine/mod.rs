@@ -4,8 +4,8 @@ mod batch;
 mod doubt;
 mod lane;
 mod rebuild;
-mod sleepers;
 mod wait;
+mod waiters;
 
 use std::{
     collections::BTreeMap,
@@ -19,7 +19,7 @@ use std::{
 use lane::Lane;
 pub(crate) use rebuild::Edit;
 use relay_protocol::{Error, ErrorCode, Timestamp, WorkspaceId};
-pub(crate) use sleepers::Interest;
+pub(crate) use waiters::WaitTopic;
 
 use crate::{
     Result,
@@ -111,7 +111,9 @@ impl Engine {
         const RETRY: Duration = Duration::from_secs(30);
 
         self.prepare().await?;
-        let (now, mut after, mut next) = (self.host.clock.now(), None, None::<Timestamp>);
+        let now = self.host.clock.now();
+        let mut after = None;
+        let mut next = None::<Timestamp>;
         let mut note = |at: Option<Timestamp>| next = next.into_iter().chain(at).min();
         loop {
             let page =

@@ -7,7 +7,7 @@ use relay_protocol::{Error, ErrorCode, WorkspaceId};
 
 use super::{
     Engine,
-    batch::{self, Setback},
+    batch::{self, AttemptError},
     doubt::Doubt,
     lane::Lane,
 };
@@ -35,18 +35,18 @@ fn importing() -> Error {
 
 /// Takes a rebuild one commit further, in place of a batch. Every caller helps, so a rebuild
 /// outlives the process that began it.
-pub(super) async fn attend(
+pub(super) async fn advance(
     engine: &Engine,
     lane: &Lane,
     mut store: Box<dyn Transaction>,
     mut head: HeadRecord,
     access: Access,
-) -> Result<(), Setback> {
+) -> Result<(), AttemptError> {
     let edit = match head.rebuild.take() {
         Some(Rebuild::Import { until, .. }) if until > engine.host.clock.now() => {
-            return Err(Setback::Failed(importing()));
+            return Err(AttemptError::Failed(importing()));
         }
-        _ if access != Access::Write => return Err(Setback::MustWrite),
+        _ if access != Access::Write => return Err(AttemptError::MustWrite),
         Some(Rebuild::Migration { from, place }) => {
             let (writes, rest) = migrate(engine.format, &mut *store, from, place).await?;
             head.rebuild = rest;
@@ -104,7 +104,7 @@ async fn commit(
     store: Box<dyn Transaction>,
     mut head: HeadRecord,
     edit: Edit,
-) -> Result<(), Setback> {
+) -> Result<(), AttemptError> {
     let revision = engine.new_revision();
     let doubt = Doubt::new(store.revision(), revision, &head, matches!(edit, Edit::Purge));
     let changes = match edit {
@@ -133,13 +133,13 @@ impl Engine {
             let attempt = async {
                 let store = self.store.begin(workspace, Access::Write).await?;
                 let mut head = HeadRecord::decode(store.head(), store.revision(), self.format)?;
-                let edit = decide(&mut head).map_err(Setback::Failed)?;
+                let edit = decide(&mut head).map_err(AttemptError::Failed)?;
                 commit(self, &lane, store, head, edit).await
             };
             match attempt.await {
                 Ok(()) => return Ok(()),
-                Err(Setback::Failed(error)) => return Err(error),
-                Err(Setback::Retry | Setback::MustWrite) => {}
+                Err(AttemptError::Failed(error)) => return Err(error),
+                Err(AttemptError::Retry | AttemptError::MustWrite) => {}
             }
         }
         Err(StoreError::Conflict.into())

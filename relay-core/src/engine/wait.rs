@@ -11,11 +11,11 @@ use std::{
 use futures_lite::FutureExt;
 use relay_protocol::{Response, Timestamp, WorkspaceId};
 
-use super::{Engine, Interest, lane::Lane};
+use super::{Engine, WaitTopic, lane::Lane};
 use crate::{
     Result,
     host::Sleep,
-    rules::{Call, Outcome, Stir},
+    rules::{Call, Outcome, WakeSet},
 };
 
 /// How long the watcher leaves a failing store alone.
@@ -29,7 +29,7 @@ impl Engine {
         self: &Arc<Self>,
         workspace: &WorkspaceId,
         call: Call,
-        also: Option<Interest>,
+        also: Option<WaitTopic>,
         done: &(dyn Fn(&Response) -> bool + Sync),
         timeout: Duration,
     ) -> Result<Outcome> {
@@ -41,10 +41,9 @@ impl Engine {
         while !done(&outcome.response) && !timeout.is_zero() {
             // Listen before looking, or a commit could slip between the look and the sleep.
             let session = outcome.fence.as_ref().map(|fence| fence.session.clone());
-            let interests = session.clone().map(Interest::Session).into_iter().chain(also.clone());
-            let mut bells: Vec<_> =
-                interests.map(|interest| lane.sleepers.listen(interest)).collect();
-            let nap = match self.call(workspace, call.clone()).await {
+            let topics = session.clone().map(WaitTopic::Session).into_iter().chain(also.clone());
+            let mut listeners: Vec<_> = topics.map(|topic| lane.waiters.listen(topic)).collect();
+            let recheck = match self.call(workspace, call.clone()).await {
                 Ok(latest) => {
                     outcome = latest;
                     let moved =
@@ -52,22 +51,25 @@ impl Engine {
                     if done(&outcome.response) || moved {
                         continue;
                     }
-                    (also == Some(Interest::Departure)).then_some(DEPARTURE_CHECK)
+                    (also == Some(WaitTopic::Departure)).then_some(DEPARTURE_CHECK)
                 }
                 // A store that is restarting should not end a wait that has begun.
                 Err(error) if error.is_retryable() => Some(BACKOFF),
                 Err(error) => return Err(error),
             };
-            let mut nap = nap.map(|span| self.host.clock.sleep(span));
+            let mut recheck = recheck.map(|span| self.host.clock.sleep(span));
             let timed_out = poll_fn(|context| {
                 // The deadline comes first, or a busy workspace could keep the wait from ending.
                 if deadline.as_mut().poll(context).is_ready() {
                     return Poll::Ready(true);
                 }
-                let rung =
-                    bells.iter_mut().any(|bell| Pin::new(&mut bell.rung).poll(context).is_ready());
-                let rested = nap.as_mut().is_some_and(|nap| nap.as_mut().poll(context).is_ready());
-                if rung || rested { Poll::Ready(false) } else { Poll::Pending }
+                let notified = listeners
+                    .iter_mut()
+                    .any(|listener| Pin::new(&mut listener.notified).poll(context).is_ready());
+                let recheck_due = recheck
+                    .as_mut()
+                    .is_some_and(|recheck| recheck.as_mut().poll(context).is_ready());
+                if notified || recheck_due { Poll::Ready(false) } else { Poll::Pending }
             });
             if timed_out.or(self.watch(&lane)).await {
                 // One last look, so that a timeout never hides what arrived just before it.
@@ -79,13 +81,13 @@ impl Engine {
 
     /// Follows other engines' commits and due timers for all of a lane's sleepers. Never ends.
     async fn watch(self: &Arc<Self>, lane: &Arc<Lane>) -> bool {
-        let _watch = lane.sleepers.take_watch().await;
+        let _watch = lane.waiters.take_watch().await;
         let mut alarm = Alarm::default();
         loop {
             if let Err(error) = self.follow(lane, &mut alarm).await {
                 tracing::debug!(workspace = %lane.workspace, %error, "watching failed");
                 if !error.is_retryable() {
-                    lane.sleepers.ring(&Stir { everyone: true, ..Stir::default() });
+                    lane.waiters.notify(&WakeSet { everyone: true, ..WakeSet::default() });
                 }
                 self.host.clock.sleep(BACKOFF).await;
             }
@@ -104,7 +106,7 @@ impl Engine {
                 // the batch that made it has heard.
                 let has_moved = || lane.seen().is_some_and(|now| now.revision != seen.revision);
                 if !has_moved() {
-                    lane.see_out(self).await;
+                    lane.join_batch(self).await;
                 }
                 if has_moved() {
                     return Ok(());

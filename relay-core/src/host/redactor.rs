@@ -30,7 +30,9 @@ const SHORTEST_KEY: usize = 20;
 
 impl Redactor for StandardRedactor {
     fn redact(&self, text: &str) -> Option<String> {
-        let (mut clean, mut copied, mut at) = (String::new(), 0, 0);
+        let mut clean = String::new();
+        let mut copied = 0;
+        let mut at = 0;
         while at < text.len() {
             let word = run(&text.as_bytes()[at..], is_word);
             if word == 0 {
@@ -214,7 +216,8 @@ fn quoted(value: &str) -> Option<Range<usize>> {
 fn after_type(value: &str) -> Option<Range<usize>> {
     let kind = run(value.as_bytes(), |byte| is_word(byte) || b"&' ".contains(&byte));
     let literal = value[kind..].strip_prefix("= ")?;
-    let (found, offset) = (quoted(literal)?, value.len() - literal.len());
+    let found = quoted(literal)?;
+    let offset = value.len() - literal.len();
     Some(offset + found.start..offset + found.end)
 }
 

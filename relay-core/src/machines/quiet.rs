@@ -21,7 +21,8 @@ impl Quiet {
             NaiveTime::parse_from_str(text.trim(), "%H:%M")
                 .map_err(|_| "takes times such as 23:00 and 07:30")
         };
-        let (from, to) = (time(&hours.from)?, time(&hours.to)?);
+        let from = time(&hours.from)?;
+        let to = time(&hours.to)?;
         let zone = hours
             .tz
             .trim()
@@ -48,7 +49,8 @@ impl Quiet {
     /// The local time at which the window ends, if it is in force.
     fn end(&self, at: Timestamp) -> Option<NaiveDateTime> {
         let wall = DateTime::<Utc>::from(at).naive_utc() + self.offset(at);
-        let (started, before_end) = (wall.time() >= self.from, wall.time() < self.to);
+        let started = wall.time() >= self.from;
+        let before_end = wall.time() < self.to;
         let inside =
             if self.from < self.to { started && before_end } else { started || before_end };
         let day = if before_end { wall.date() } else { wall.date().succ_opt()? };
@@ -147,7 +149,8 @@ mod tests {
         #[test]
         fn release_agrees_with_watching_the_clock((zone, day) in prop::sample::select(CHANGES), from in time_of_day(), to in time_of_day()) {
             prop_assume!(from != to);
-            let (quiet, times) = (quiet(&from, &to, zone), Vec::from_iter(minutes(&format!("{day}T00:00:00Z"), 60 * 60)));
+            let quiet = quiet(&from, &to, zone);
+            let times = Vec::from_iter(minutes(&format!("{day}T00:00:00Z"), 60 * 60));
             prop_assert_ne!(quiet.offset(times[0]), quiet.offset(times[times.len() - 1]));
             let mut next_free = None;
             for (&at, in_force) in times.iter().zip(oracle(&quiet, &times)).rev() {

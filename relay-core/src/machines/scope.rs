@@ -7,7 +7,7 @@ use std::fmt;
 use relay_protocol::{GroupId, Handle, SessionId, SessionKind};
 use serde::{Deserialize, Serialize};
 
-use super::selector::{Entry, glob_matches};
+use super::selector::{ScopeEntry, glob_matches};
 use crate::Policy;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,10 +33,10 @@ pub(crate) enum Source {
 pub(crate) struct List {
     pub way: Way,
     pub source: Source,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<ScopeEntry>,
     /// Entries by which an ancestor loosened what was there. They admit only whom it reaches.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub widened: Vec<Entry>,
+    pub widened: Vec<ScopeEntry>,
 }
 
 /// What the decision knows about one session.
@@ -137,9 +137,11 @@ pub(crate) fn binding(policy: &Policy, way: Way, own: &Lineage) -> Vec<List> {
 /// What on `own`'s side stands between it and `other`.
 fn obstacle(policy: &Policy, way: Way, own: &Lineage, other: &Lineage) -> Option<Verdict> {
     // From the root down, so that each ancestor's reach is known before it is relied on.
-    let (mut reaches, mut capped) = (vec![true; own.len()], false);
+    let mut reaches = vec![true; own.len()];
+    let mut capped = false;
     for at in (0..own.len()).rev() {
-        let (lineage, way) = (&own[at..], if at == 0 { way } else { Way::Out });
+        let lineage = &own[at..];
+        let way = if at == 0 { way } else { Way::Out };
         let lists = binding(policy, way, lineage);
         let admits = |list: &&List| {
             let author_reaches = || {
@@ -147,7 +149,7 @@ fn obstacle(policy: &Policy, way: Way, own: &Lineage, other: &Lineage) -> Option
                 own.iter().position(is_author).is_some_and(|author| reaches[author])
             };
             let any =
-                |entries: &[Entry]| entries.iter().any(|entry| selects(entry, lineage, other));
+                |entries: &[ScopeEntry]| entries.iter().any(|entry| selects(entry, lineage, other));
             any(&list.entries) || any(&list.widened) && author_reaches()
         };
         let excluded = lists.iter().find(|list| !admits(list)).cloned().map(Verdict::Excluded);
@@ -164,7 +166,7 @@ fn obstacle(policy: &Policy, way: Way, own: &Lineage, other: &Lineage) -> Option
     None
 }
 
-fn selects(entry: &Entry, own: &Lineage, other: &Lineage) -> bool {
+fn selects(entry: &ScopeEntry, own: &Lineage, other: &Lineage) -> bool {
     let (Some(node), Some(root), Some(own_root)) = (other.first(), other.last(), own.last()) else {
         return false;
     };
@@ -173,25 +175,25 @@ fn selects(entry: &Entry, own: &Lineage, other: &Lineage) -> bool {
         height.is_some_and(|height| depth.is_none_or(|depth| height <= depth))
     };
     match entry {
-        Entry::Any => true,
-        Entry::Session(name) => is(node, name),
-        Entry::HandleGlob(glob) => glob_matches(glob, node.handle.as_str()),
-        Entry::Harness(name) => node.harness == *name,
-        Entry::Kind(kind) => node.kind == *kind,
-        Entry::Label(label) => node.label == *label,
-        Entry::Group(wanted) => node.group.as_ref().is_some_and(|(id, name)| {
+        ScopeEntry::Any => true,
+        ScopeEntry::Session(name) => is(node, name),
+        ScopeEntry::HandleGlob(glob) => glob_matches(glob, node.handle.as_str()),
+        ScopeEntry::Harness(name) => node.harness == *name,
+        ScopeEntry::Kind(kind) => node.kind == *kind,
+        ScopeEntry::Label(label) => node.label == *label,
+        ScopeEntry::Group(wanted) => node.group.as_ref().is_some_and(|(id, name)| {
             id.as_str() == wanted
                 || name.as_ref().is_some_and(|n| n.to_lowercase() == wanted.to_lowercase())
         }),
-        Entry::TreeOf(name) => is(root, name),
-        Entry::Machine(name) => node.machine.as_ref() == Some(name),
-        Entry::OwnTree => root.id == own_root.id,
-        Entry::Root => node.id == own_root.id,
-        Entry::Parent => height_above(other, own) == Some(1),
-        Entry::Siblings => own.get(1).zip(other.get(1)).is_some_and(|(a, b)| a.id == b.id),
-        Entry::Children => height_above(own, other) == Some(1),
-        Entry::Ancestors(depth) => within(height_above(other, own), depth),
-        Entry::Descendants(depth) => within(height_above(own, other), depth),
+        ScopeEntry::TreeOf(name) => is(root, name),
+        ScopeEntry::Machine(name) => node.machine.as_ref() == Some(name),
+        ScopeEntry::OwnTree => root.id == own_root.id,
+        ScopeEntry::Root => node.id == own_root.id,
+        ScopeEntry::Parent => height_above(other, own) == Some(1),
+        ScopeEntry::Siblings => own.get(1).zip(other.get(1)).is_some_and(|(a, b)| a.id == b.id),
+        ScopeEntry::Children => height_above(own, other) == Some(1),
+        ScopeEntry::Ancestors(depth) => within(height_above(other, own), depth),
+        ScopeEntry::Descendants(depth) => within(height_above(own, other), depth),
     }
 }
 
@@ -200,20 +202,20 @@ pub(crate) fn succeed(
     way: Way,
     source: Source,
     replaced: &[List],
-    wanted: Option<Vec<Entry>>,
+    wanted: Option<Vec<ScopeEntry>>,
 ) -> Option<List> {
     let by_agent = matches!(source, Source::Ancestor(_));
     if !by_agent || replaced.is_empty() {
         return wanted.map(|entries| List { way, source, entries, widened: Vec::new() });
     }
     // Nobody gives more than it has, so whatever is new hangs on the author's own reach.
-    let was_admitted = |entry: &Entry| {
+    let was_admitted = |entry: &ScopeEntry| {
         replaced
             .iter()
-            .all(|list| list.entries.contains(entry) || list.entries.contains(&Entry::Any))
+            .all(|list| list.entries.contains(entry) || list.entries.contains(&ScopeEntry::Any))
     };
-    let wanted =
-        wanted.unwrap_or_else(|| replaced[0].entries.iter().cloned().chain([Entry::Any]).collect());
+    let wanted = wanted
+        .unwrap_or_else(|| replaced[0].entries.iter().cloned().chain([ScopeEntry::Any]).collect());
     let (entries, widened) = wanted.into_iter().partition(was_admitted);
     Some(List { way, source, entries, widened })
 }
@@ -304,7 +306,8 @@ mod tests {
         let closed = |on| {
             [(on, list(Way::Out, Source::Person, "")), (on, list(Way::In, Source::Person, ""))]
         };
-        let (open, lists) = (Policy::default(), [closed("a"), closed("b")].concat());
+        let open = Policy::default();
+        let lists = [closed("a"), closed("b")].concat();
         let tight = Policy { strict: true, scope_people: true, ..Policy::default() };
         assert_eq!(verdict(&open, "x", "y", &lists), Verdict::Admitted);
         assert_eq!(verdict(&open, "a", "ana", &lists), Verdict::Person);
@@ -316,7 +319,8 @@ mod tests {
                 && !verdict(&tight, "a", "a/b", &lists).passes()
         );
 
-        let (a, b) = (lineage("a", &lists), lineage("b", &lists));
+        let a = lineage("a", &lists);
+        let b = lineage("b", &lists);
         assert_eq!(
             decide(&tight, &a, &b, Occasion { reply: true, ..Occasion::default() }),
             Verdict::Reply
@@ -327,7 +331,8 @@ mod tests {
 
     #[test]
     fn descendants_of_a_capped_session_reach_only_what_it_reaches() {
-        let (policy, capped) = (Policy::default(), [("a", list(Way::Out, Source::Person, "x"))]);
+        let policy = Policy::default();
+        let capped = [("a", list(Way::Out, Source::Person, "x"))];
         for (to, passes) in [("x", true), ("a", true), ("a/sibling", true), ("y", false)] {
             assert_eq!(verdict(&policy, "a/b/c", to, &capped).passes(), passes, "{to}");
         }

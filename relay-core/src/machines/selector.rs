@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 /// Selects sessions. Relations are seen from the session that the list binds.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub(crate) enum Entry {
+pub(crate) enum ScopeEntry {
     Any,
     /// An id or a handle. A stored list holds the id, so that it survives a rename.
     Session(String),
@@ -29,7 +29,7 @@ pub(crate) enum Entry {
     Descendants(Option<usize>),
 }
 
-impl Entry {
+impl ScopeEntry {
     /// Whether it would select more if its session, as a root, were put under a parent.
     pub(crate) fn grows_upward(&self) -> bool {
         matches!(self, Self::OwnTree | Self::Root | Self::Siblings | Self::Ancestors(_))
@@ -40,7 +40,7 @@ const FORMS: &str = "takes entries such as *, a handle or id, a glob like api-*,
                      kind:human, label:CHECKOUT, group:NAME, tree:ROOT, machine:NAME, tree, root, \
                      parent, siblings, children, ancestors[:DEPTH] or descendants[:DEPTH]";
 
-impl FromStr for Entry {
+impl FromStr for ScopeEntry {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -78,7 +78,7 @@ impl FromStr for Entry {
     }
 }
 
-impl fmt::Display for Entry {
+impl fmt::Display for ScopeEntry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Any => write!(f, "*"),
@@ -103,7 +103,7 @@ impl fmt::Display for Entry {
     }
 }
 
-impl TryFrom<String> for Entry {
+impl TryFrom<String> for ScopeEntry {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
@@ -111,8 +111,8 @@ impl TryFrom<String> for Entry {
     }
 }
 
-impl From<Entry> for String {
-    fn from(entry: Entry) -> Self {
+impl From<ScopeEntry> for String {
+    fn from(entry: ScopeEntry) -> Self {
         entry.to_string()
     }
 }
@@ -138,11 +138,11 @@ mod tests {
                          group:Ops tree:lead machine:m tree root parent siblings children \
                          ancestors ancestors:2 descendants descendants:1";
         for spelling in spellings.split_whitespace() {
-            let entry: Entry = spelling.parse().unwrap();
+            let entry: ScopeEntry = spelling.parse().unwrap();
             assert_eq!(entry.to_string().parse(), Ok(entry), "{spelling}");
         }
         for spelling in ["", "colour:red", "kind:robot", "ancestors:0", "group:"] {
-            assert!(spelling.parse::<Entry>().is_err(), "{spelling}");
+            assert!(spelling.parse::<ScopeEntry>().is_err(), "{spelling}");
         }
     }
 

@@ -3,7 +3,7 @@
 use relay_protocol::SessionState::{self, Away, Closed, Open, Starting};
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Change {
+pub(crate) enum Transition {
     /// Its own conversation called or opened.
     Call,
     /// It left, or its process ended.
@@ -14,12 +14,12 @@ pub(crate) enum Change {
 }
 
 /// The state after a change, or `None` if the change does not apply.
-pub(crate) fn next(state: SessionState, change: Change) -> Option<SessionState> {
+pub(crate) fn next(state: SessionState, change: Transition) -> Option<SessionState> {
     match (state, change) {
-        (Starting | Open | Away, Change::Call) => Some(Open),
-        (Open, Change::Leave) => Some(Away),
-        (Starting | Open | Away, Change::Close) => Some(Closed),
-        (Open | Away | Closed, Change::Succeed) => Some(Open),
+        (Starting | Open | Away, Transition::Call) => Some(Open),
+        (Open, Transition::Leave) => Some(Away),
+        (Starting | Open | Away, Transition::Close) => Some(Closed),
+        (Open | Away | Closed, Transition::Succeed) => Some(Open),
         _ => None,
     }
 }
@@ -31,7 +31,8 @@ mod tests {
     #[test]
     fn every_change_from_every_state() {
         let row = |state| {
-            [Change::Call, Change::Leave, Change::Close, Change::Succeed].map(|c| next(state, c))
+            [Transition::Call, Transition::Leave, Transition::Close, Transition::Succeed]
+                .map(|c| next(state, c))
         };
         assert_eq!(row(Starting), [Some(Open), None, Some(Closed), None]);
         assert_eq!(row(Open), [Some(Open), Some(Away), Some(Closed), Some(Open)]);

@@ -11,7 +11,7 @@ const HOUR: Duration = Duration::from_secs(3_600);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Urgency {
+pub(crate) enum WakeNeed {
     /// It waits for the next turn.
     #[default]
     Quiet,
@@ -21,7 +21,7 @@ pub(crate) enum Urgency {
     Exempt,
 }
 
-impl Urgency {
+impl WakeNeed {
     /// `privileged` is for a person's message or verdict, and a task's notice.
     pub(crate) fn of(
         kind: MessageKind,
@@ -87,20 +87,22 @@ mod tests {
     fn everything_addressed_wakes_but_notes_and_progress() {
         for &kind in MessageKind::ALL {
             let expected = match kind {
-                Note => Urgency::Quiet,
-                _ => Urgency::Wakes,
+                Note => WakeNeed::Quiet,
+                _ => WakeNeed::Wakes,
             };
-            assert_eq!(Urgency::of(kind, None, false, false), expected);
-            assert_eq!(Urgency::of(kind, None, true, true), Urgency::Quiet);
+            assert_eq!(WakeNeed::of(kind, None, false, false), expected);
+            assert_eq!(WakeNeed::of(kind, None, true, true), WakeNeed::Quiet);
         }
-        assert_eq!(Urgency::of(Answer, Some(Phase::Progress), false, true), Urgency::Quiet);
-        assert_eq!(Urgency::of(Question, None, false, true), Urgency::Exempt);
+        assert_eq!(WakeNeed::of(Answer, Some(Phase::Progress), false, true), WakeNeed::Quiet);
+        assert_eq!(WakeNeed::of(Question, None, false, true), WakeNeed::Exempt);
     }
 
     #[test]
     fn a_session_that_always_wants_waking_settles_at_one_wake_in_ten_minutes() {
-        let (limits, mut budget, mut times, mut told) =
-            (Limits::default(), Budget::default(), vec![], 0);
+        let limits = Limits::default();
+        let mut budget = Budget::default();
+        let mut times = vec![];
+        let mut told = 0;
         for second in 0..3 * 3_600 {
             let now = Timestamp::default() + seconds(second);
             if budget.held_until(now, &limits).is_some() {

@@ -35,7 +35,7 @@ fn is_urgent(event: WatchEvent) -> bool {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Subscription {
+pub(crate) struct SubscriptionState {
     pub id: SubscriptionId,
     pub all: bool,
     /// Those watched or, with `all`, those left out.
@@ -56,7 +56,7 @@ pub(crate) struct Subscription {
     pub busy: bool,
 }
 
-impl Subscription {
+impl SubscriptionState {
     pub(crate) fn covers(&self, session: &SessionId) -> bool {
         let named = self.sessions.contains(session);
         if self.all { !named && !is_remote(session) } else { named }
@@ -81,8 +81,8 @@ impl Subscription {
     }
 
     fn route(&self, urgent: bool, now: Timestamp, limits: &Limits) -> Route {
-        let (subscription, quiet_hours) =
-            (self.id.clone(), self.quiet_hours.clone().filter(|_| !urgent));
+        let subscription = self.id.clone();
+        let quiet_hours = self.quiet_hours.clone().filter(|_| !urgent);
         let (due, digest) = match self.digest_minutes.map(minutes) {
             _ if urgent => (now, false),
             // Periods that end in one quiet window share its end, and so one parcel.
@@ -158,13 +158,13 @@ impl Lines {
 
 /// Events that wait for the same things. They go once, by whichever route allows it first.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Parcel {
+pub(crate) struct PendingNotice {
     routes: Vec<Route>,
     pub lines: Lines,
 }
 
 /// Something that happened, to a session or to the relay.
-pub(crate) struct Sighting<'a> {
+pub(crate) struct Observation<'a> {
     pub event: WatchEvent,
     pub about: Option<(&'a SessionId, &'a Handle)>,
     pub text: &'a str,
@@ -180,35 +180,35 @@ pub(crate) struct Worker {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Watch {
-    pub subscriptions: Vec<Subscription>,
+pub(crate) struct WatchState {
+    pub subscriptions: Vec<SubscriptionState>,
     /// The watched sessions that are busy, each with the progress after which it was last reported
     /// as stalled.
     pub busy: BTreeMap<SessionId, Option<Timestamp>>,
     stall_check_at: Option<Timestamp>,
-    pub parcels: Vec<Parcel>,
+    pub parcels: Vec<PendingNotice>,
     events: u64,
 }
 
-impl Watch {
+impl WatchState {
     /// Holds an event, once, if any subscription wants it. Says whether one did.
     pub(crate) fn observe(
         &mut self,
-        sighting: &Sighting<'_>,
+        observation: &Observation<'_>,
         now: Timestamp,
         limits: &Limits,
     ) -> bool {
-        self.observe_by(sighting, now, limits, |_| true)
+        self.observe_by(observation, now, limits, |_| true)
     }
 
     fn observe_by(
         &mut self,
-        &Sighting { event, about, text, at }: &Sighting<'_>,
+        &Observation { event, about, text, at }: &Observation<'_>,
         now: Timestamp,
         limits: &Limits,
-        eligible: impl Fn(&Subscription) -> bool,
+        eligible: impl Fn(&SubscriptionState) -> bool,
     ) -> bool {
-        let wanted = |s: &Subscription| {
+        let wanted = |s: &SubscriptionState| {
             eligible(s) && about.is_none_or(|(id, _)| s.covers(id)) && s.wants(event, text)
         };
         let urgent = is_urgent(event);
@@ -232,7 +232,7 @@ impl Watch {
     pub(crate) fn mention(
         &mut self,
         remark: String,
-        is_for: impl Fn(&Subscription) -> bool,
+        is_for: impl Fn(&SubscriptionState) -> bool,
         now: Timestamp,
         limits: &Limits,
     ) {
@@ -261,13 +261,13 @@ impl Watch {
             routes.sort_by_key(|route| route.goes_at(now));
             routes.truncate(1);
         }
-        let carries = |parcel: &&mut Parcel| {
-            parcel.routes.len() == routes.len()
-                && parcel.routes.iter().zip(&routes).all(|(a, b)| a.carries(b))
+        let carries = |notice: &&mut PendingNotice| {
+            notice.routes.len() == routes.len()
+                && notice.routes.iter().zip(&routes).all(|(a, b)| a.carries(b))
         };
         match self.parcels.iter_mut().find(carries) {
-            Some(parcel) => parcel.lines.absorb(lines, limits),
-            None => self.parcels.push(Parcel { routes, lines }),
+            Some(notice) => notice.lines.absorb(lines, limits),
+            None => self.parcels.push(PendingNotice { routes, lines }),
         }
     }
 
@@ -286,8 +286,8 @@ impl Watch {
         self.stall_check_at = self.stall_check_at.filter(|_| !self.busy.is_empty());
         for subscription in &mut self.subscriptions {
             let busy = self.busy.keys().any(|session| subscription.covers(session));
-            let (was_busy, wants) =
-                (std::mem::replace(&mut subscription.busy, busy), &subscription.events);
+            let was_busy = std::mem::replace(&mut subscription.busy, busy);
+            let wants = &subscription.events;
             if busy != was_busy {
                 let idle = !busy && wants.contains(&WatchEvent::AllIdle);
                 subscription.idle_at = idle.then(|| now + seconds(limits.all_idle_seconds));
@@ -310,7 +310,7 @@ impl Watch {
         workers.iter().for_each(|worker| self.check_stall(worker, now, limits));
 
         let is_due = |at: Option<Timestamp>| at.is_some_and(|at| at <= now);
-        let idle = Sighting { event: WatchEvent::AllIdle, about: None, text: "", at: now };
+        let idle = Observation { event: WatchEvent::AllIdle, about: None, text: "", at: now };
         self.observe_by(&idle, now, limits, |subscription| is_due(subscription.idle_at));
         let mut beats = Vec::new();
         for subscription in &mut self.subscriptions {
@@ -345,17 +345,18 @@ impl Watch {
         if worker.needs_input || self.busy.get(&worker.id) == Some(&Some(worker.progress_at)) {
             return;
         }
-        let stalls_at = |subscription: &Subscription| {
+        let stalls_at = |subscription: &SubscriptionState| {
             worker.progress_at + minutes(subscription.stalled_minutes)
         };
         let text = format!("quiet for {} minutes", now.since(worker.progress_at).as_secs() / 60);
-        let sighting = Sighting {
+        let observation = Observation {
             event: WatchEvent::Stalled,
             about: Some((&worker.id, &worker.handle)),
             text: &text,
             at: now,
         };
-        if self.observe_by(&sighting, now, limits, |subscription| stalls_at(subscription) <= now) {
+        if self.observe_by(&observation, now, limits, |subscription| stalls_at(subscription) <= now)
+        {
             self.busy.insert(worker.id.clone(), Some(worker.progress_at));
             return;
         }
@@ -372,14 +373,14 @@ impl Watch {
         self.routes().find(|route| route.goes_at(now) <= now)?;
         let going = self
             .parcels
-            .extract_if(.., |parcel| parcel.routes.iter().any(|route| route.may_go(now)));
+            .extract_if(.., |notice| notice.routes.iter().any(|route| route.may_go(now)));
         let mut lines = Lines::default();
-        going.for_each(|parcel| lines.absorb(parcel.lines, limits));
+        going.for_each(|notice| lines.absorb(notice.lines, limits));
         Some(lines)
     }
 
     fn routes(&self) -> impl Iterator<Item = &Route> {
-        self.parcels.iter().flat_map(|parcel| &parcel.routes)
+        self.parcels.iter().flat_map(|notice| &notice.routes)
     }
 
     pub(crate) fn next_due(&self, now: Timestamp) -> Option<Timestamp> {
@@ -392,7 +393,7 @@ impl Watch {
     }
 
     fn lines(&self) -> impl Iterator<Item = &Line> {
-        self.parcels.iter().flat_map(|parcel| &parcel.lines.listed)
+        self.parcels.iter().flat_map(|notice| &notice.lines.listed)
     }
 
     pub(crate) fn holds(&self, event: WatchEvent) -> bool {
@@ -404,31 +405,32 @@ impl Watch {
         let own = || {
             self.parcels
                 .iter()
-                .filter(|parcel| parcel.routes.iter().any(|route| route.subscription == *id))
+                .filter(|notice| notice.routes.iter().any(|route| route.subscription == *id))
         };
-        let first = own().flat_map(|parcel| &parcel.routes).map(|route| route.goes_at(now)).min();
-        (own().map(|parcel| parcel.lines.len()).fold(0, u32::saturating_add), first)
+        let first = own().flat_map(|notice| &notice.routes).map(|route| route.goes_at(now)).min();
+        (own().map(|notice| notice.lines.len()).fold(0, u32::saturating_add), first)
     }
 
     /// Takes out the subscriptions that are `chosen`, with the events that only they were holding.
     pub(crate) fn split_off(&mut self, chosen: impl Fn(&SubscriptionId) -> bool) -> Self {
         let subscriptions = self.subscriptions.extract_if(.., |s| chosen(&s.id)).collect();
-        let only_theirs =
-            |parcel: &mut Parcel| parcel.routes.iter().all(|route| chosen(&route.subscription));
+        let only_theirs = |notice: &mut PendingNotice| {
+            notice.routes.iter().all(|route| chosen(&route.subscription))
+        };
         let parcels = self.parcels.extract_if(.., only_theirs).collect();
         self.parcels
             .iter_mut()
-            .for_each(|parcel| parcel.routes.retain(|route| !chosen(&route.subscription)));
+            .for_each(|notice| notice.routes.retain(|route| !chosen(&route.subscription)));
         Self { subscriptions, parcels, busy: self.busy.clone(), ..Self::default() }
     }
 
     pub(crate) fn merge(&mut self, mut other: Self) {
         // Both may have been holding the same event, whose text has its time and its session.
-        for parcel in &mut other.parcels {
-            parcel.lines.listed.retain(|line| self.lines().all(|own| own.text != line.text));
+        for notice in &mut other.parcels {
+            notice.lines.listed.retain(|line| self.lines().all(|own| own.text != line.text));
         }
         self.subscriptions.extend(other.subscriptions);
-        self.parcels.extend(other.parcels.into_iter().filter(|parcel| parcel.lines.len() > 0));
+        self.parcels.extend(other.parcels.into_iter().filter(|notice| notice.lines.len() > 0));
         self.busy.extend(other.busy);
         self.events = self.lines().map(|line| line.order).fold(self.events, u64::max);
     }

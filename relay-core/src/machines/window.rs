@@ -37,7 +37,8 @@ impl Window {
         match self.0.last_mut() {
             // A clock that is behind adds to the newest bucket, which keeps them in order.
             Some((at, count)) if *at / grain >= now.millis() / grain => {
-                (*at, *count) = (now.millis().max(*at), *count + 1);
+                *at = now.millis().max(*at);
+                *count += 1;
             }
             _ => self.0.push((now.millis(), 1)),
         }
@@ -51,7 +52,9 @@ mod tests {
 
     #[test]
     fn no_span_ever_holds_more_than_the_limit_and_the_advice_is_exact() {
-        let (span, mut window, mut passed) = (Duration::from_secs(60), Window::default(), vec![]);
+        let span = Duration::from_secs(60);
+        let mut window = Window::default();
+        let mut passed = vec![];
         for millis in (0..600_000).step_by(170) {
             let now = Timestamp::from_millis(millis);
             match window.admit(now, span, 30) {

@@ -7,9 +7,9 @@ use relay_protocol::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::is_default;
+use super::{SessionRecord, is_default};
 use crate::{
-    machines::watch::{Lines, Watch},
+    machines::watch::{Lines, WatchState},
     port::{Column, Index, Key, Table},
     view::{IntoKey, Record},
 };
@@ -28,6 +28,37 @@ pub(crate) struct Activity {
     /// The final answers that it has sent in this turn, and to whom.
     #[serde(skip_serializing_if = "is_default")]
     pub answers: Vec<(SessionId, MessageId)>,
+}
+
+impl SessionRecord {
+    pub(crate) fn activity(&self) -> &Activity {
+        &self.activity
+    }
+
+    pub(crate) fn activity_mut(&mut self) -> &mut Activity {
+        &mut self.activity
+    }
+
+    pub(crate) fn progress_at(&self) -> Option<Timestamp> {
+        self.activity.progress_at
+    }
+
+    /// Takes `now` for its last sign of work, if it is working.
+    pub(crate) fn renew_progress(&mut self, now: Timestamp) {
+        self.activity.progress_at = self.is_working().then_some(now);
+    }
+
+    /// Forgets what was reported by a conversation that has gone.
+    pub(crate) fn reset_activity(&mut self) {
+        self.activity = Activity::default();
+    }
+
+    /// Takes over what a stand-in's own relay says of its turn.
+    pub(crate) fn mirror_activity(&mut self, progress_at: Option<Timestamp>, needs_input: bool) {
+        self.activity.turn = Some(if progress_at.is_some() { Turn::Busy } else { Turn::Idle });
+        self.activity.progress_at = progress_at;
+        self.activity.needs_input = needs_input;
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,7 +93,7 @@ impl Record for BackgroundRecord {
 pub(crate) struct Watcher {
     pub session: SessionId,
     pub member: MemberId,
-    pub watch: Watch,
+    pub watch: WatchState,
     /// Whether a verified person made its latest subscription.
     pub verified: bool,
     pub due_at: Option<Timestamp>,

@@ -3,6 +3,7 @@
 use relay_protocol::{EffectId, EffectKind, LeaseId, Process, SessionId, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::SessionRecord;
 use crate::{
     machines::wake::Budget,
     port::{Column, Index, Key, Table},
@@ -57,6 +58,16 @@ pub(crate) struct Waker {
     pub renewed_at: Timestamp,
     pub until: Timestamp,
     pub process: Option<Process>,
+}
+
+impl SessionRecord {
+    pub(crate) fn waker(&self) -> Option<&Waker> {
+        self.waker.as_ref()
+    }
+
+    pub(crate) fn set_waker(&mut self, waker: Option<Waker>) {
+        self.waker = waker;
+    }
 }
 
 /// A session's wakes so far. It outlasts wakers and handovers.

@@ -7,26 +7,26 @@ use crate::{
     view::Record,
 };
 
-/// Rewrites one record, given with its table's name, for the next version. The head's ledger
-/// passes through as [`Format::LEDGER`]. It may change anything but a record's key.
+/// Rewrites one record, given with its table's name, for the next version. The head's state
+/// passes through as [`Format::HEAD_STATE`]. It may change anything but a record's key.
 pub(crate) type Upgrade = fn(&str, &mut serde_json::Value);
 
 /// All that one program knows about what is stored.
 pub(crate) struct Format {
     pub tables: &'static [&'static Table],
-    pub kinds: &'static [Kind],
+    pub kinds: &'static [RecordKind],
     /// The first leads from version 1 to version 2, and so on.
     pub upgrades: &'static [Upgrade],
 }
 
 /// One kind of record, for code that handles them all alike.
-pub(crate) struct Kind {
+pub(crate) struct RecordKind {
     pub table: &'static Table,
     /// The cells that belong with a body, if it is a record of this kind.
     pub cells: fn(&str) -> serde_json::Result<Key>,
 }
 
-impl Kind {
+impl RecordKind {
     pub(super) const fn of<T: Record>() -> Self {
         Self { table: T::TABLE, cells: |body| Ok(serde_json::from_str::<T>(body)?.cells()) }
     }
@@ -38,7 +38,7 @@ impl Kind {
 }
 
 impl Format {
-    pub(crate) const LEDGER: &str = "#ledger";
+    pub(crate) const HEAD_STATE: &str = "#ledger";
 
     pub(crate) fn version(&self) -> u32 {
         crate::text::count(self.upgrades.len() + 1)
@@ -48,7 +48,7 @@ impl Format {
         Schema::new(self.version(), self.tables)
     }
 
-    pub(crate) fn kind(&self, table: &str) -> Option<&Kind> {
+    pub(crate) fn kind(&self, table: &str) -> Option<&RecordKind> {
         self.kinds.iter().find(|kind| kind.table.name == table)
     }
 

@@ -8,9 +8,10 @@ use super::{Bookmark, Format, is_default};
 use crate::port::{Head, Revision, StoreError};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct HeadRecord<L = Ledger> {
+pub(crate) struct HeadRecord<L = HeadState> {
     pub format: u32,
-    pub ledger: L,
+    #[serde(rename = "ledger")]
+    pub state: L,
     pub marks: Marks,
     #[serde(default, skip_serializing_if = "is_default")]
     pub rebuild: Option<Rebuild>,
@@ -28,34 +29,34 @@ pub(crate) enum Rebuild {
 
 /// The part of the head that rules read and change.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Ledger {
-    pub phase: Phase,
+pub(crate) struct HeadState {
+    pub phase: WorkspacePhase,
     pub last_event: u64,
     pub last_message: u64,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub last_audit: u64,
+    pub(super) last_audit: u64,
     /// Pairs that are not revoked. With none, no rule looks for any.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub pairs: u32,
+    pub(super) pairs: u32,
     /// How often what they are told of this relay has changed.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub roster_changes: u64,
+    pub(super) roster_changes: u64,
     /// Events up to this one have been pruned.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub pruned_event: u64,
+    pub(super) pruned_event: u64,
     /// No later message than this one has been pruned.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub pruned_message: u64,
+    pub(super) pruned_message: u64,
     /// When the retention's timer is due.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub prune_at: Option<Timestamp>,
+    pub(super) prune_at: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub next_timer: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Phase {
+pub(crate) enum WorkspacePhase {
     /// Never stored: the workspace has no head, or is about to lose it.
     #[default]
     #[serde(skip)]
@@ -119,7 +120,7 @@ impl HeadRecord {
         let format = known.version();
         let Some(head) = head else {
             let marks = Marks { origin: revision.0, commits: 0, latest: Vec::new(), forgotten: 0 };
-            return Ok(Self { format, ledger: Ledger::default(), marks, rebuild: None });
+            return Ok(Self { format, state: HeadState::default(), marks, rebuild: None });
         };
         let damaged = |_| StoreError::Corrupt("the workspace's head is damaged".to_owned());
         // The version is read alone first, since a newer head may have any other shape.
@@ -131,11 +132,11 @@ impl HeadRecord {
             return serde_json::from_str(&head.body).map_err(damaged);
         }
         let old: HeadRecord<Box<RawValue>> = serde_json::from_str(&head.body).map_err(damaged)?;
-        let upgraded = known.upgrade(Format::LEDGER, old.ledger.get(), from, format);
-        let ledger = serde_json::from_str(upgraded.as_deref().unwrap_or(old.ledger.get()))
+        let upgraded = known.upgrade(Format::HEAD_STATE, old.state.get(), from, format);
+        let state = serde_json::from_str(upgraded.as_deref().unwrap_or(old.state.get()))
             .map_err(damaged)?;
         let rebuild = old.rebuild.or(Some(Rebuild::Migration { from, place: None }));
-        Ok(Self { format, ledger, marks: old.marks, rebuild })
+        Ok(Self { format, state, marks: old.marks, rebuild })
     }
 
     pub(crate) fn encode(&self) -> Result<Head, StoreError> {
@@ -143,7 +144,7 @@ impl HeadRecord {
             .map_err(|error| StoreError::Corrupt(format!("the head cannot be written: {error}")))?;
         let due_at = match self.rebuild {
             Some(Rebuild::Import { until, .. }) => Some(until),
-            _ => self.ledger.next_timer,
+            _ => self.state.next_timer,
         };
         Ok(Head { due_at, body: body.into() })
     }

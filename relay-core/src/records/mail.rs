@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::is_default;
 use crate::{
-    machines::{receipt::Duty, wake::Urgency},
+    machines::{receipt::Duty, wake::WakeNeed},
     port::{Column, Index, Key, Table},
     view::{IntoKey, Record},
 };
@@ -120,8 +120,8 @@ impl MessageRecord {
         self.from.as_ref().is_some_and(|sender| sender.person)
     }
 
-    pub(crate) fn urgency(&self) -> Urgency {
-        Urgency::of(
+    pub(crate) fn urgency(&self) -> WakeNeed {
+        WakeNeed::of(
             self.kind,
             self.phase,
             self.room,
@@ -156,7 +156,7 @@ pub(crate) struct ReceiptRecord {
     pub from: Option<SessionId>,
     pub duty: Duty,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub urgency: Urgency,
+    pub urgency: WakeNeed,
     pub state: ReceiptState,
     pub at: Timestamp,
     pub pending: bool,

@@ -11,6 +11,7 @@ mod log;
 mod mail;
 mod members;
 mod pairs;
+mod retention;
 mod sessions;
 mod teams;
 pub(crate) mod wire;
@@ -21,12 +22,14 @@ pub(crate) use attention::{
 pub(crate) use claims::ClaimRecord;
 pub(crate) use coordination::{Side, StepRecord, TaskRecord};
 pub(crate) use effects::{EffectRecord, WakeState, Waker};
-pub(crate) use format::{Bookmark, Cells, Format, Kind, fit};
-pub(crate) use head::{HeadRecord, Ledger, Phase, Rebuild};
+pub(crate) use format::{Bookmark, Cells, Format, RecordKind, fit};
+pub(crate) use head::{HeadRecord, HeadState, Rebuild, WorkspacePhase};
 pub(crate) use log::{RequestRecord, SetAside, Timer, TimerRecord};
 pub(crate) use mail::{DecisionHead, Mailbox, MessageRecord, ReceiptRecord, Sender};
 pub(crate) use members::{Credential, Grants, InvitationRecord, MemberRecord, SettingsRecord};
-pub(crate) use pairs::{Arrival, Dealings, OutboxRecord, PairRecord, RosterRecord, StandIn};
+pub(crate) use pairs::{
+    Arrival, OutboxRecord, PairRecord, PairSessionState, RosterRecord, StandIn,
+};
 pub(crate) use sessions::{Binding, Fence, SelectionRecord, SessionRecord};
 pub(crate) use teams::{ApprovalRecord, CATALOG, GroupRecord, Meter, Origin, Place};
 
@@ -35,7 +38,7 @@ use crate::view::Record;
 /// Declares each kind once, so that none can have a table and be left out of an export or a check.
 macro_rules! format_of {
     ([$($kind:ty,)*], $upgrades:expr) => {
-        Format { tables: &[$(<$kind>::TABLE),*], kinds: &[$(Kind::of::<$kind>()),*], upgrades: $upgrades }
+        Format { tables: &[$(<$kind>::TABLE),*], kinds: &[$(RecordKind::of::<$kind>()),*], upgrades: $upgrades }
     };
 }
 
@@ -70,7 +73,7 @@ pub(crate) static FORMAT: Format = format_of!(
         relay_protocol::UserQuestion,
         PairRecord,
         RosterRecord,
-        Dealings,
+        PairSessionState,
         OutboxRecord,
         Arrival,
         relay_protocol::Event,

@@ -6,8 +6,8 @@ use relay_protocol::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    is_default,
-    wire::{Entry, Interest, Name, Stamp},
+    HeadState, SessionRecord, is_default,
+    wire::{Name, OutboxEntry, RemoteSubscription, Stamp},
 };
 use crate::{
     port::{Column, Index, Key, Table},
@@ -88,6 +88,58 @@ pub(crate) struct StandIn {
     pub events: u64,
 }
 
+impl SessionRecord {
+    /// Whether it stands in for a session of a paired relay.
+    pub(crate) fn is_remote(&self) -> bool {
+        self.stand_in.is_some()
+    }
+
+    pub(crate) fn stand_in(&self) -> Option<&StandIn> {
+        self.stand_in.as_deref()
+    }
+
+    /// Makes it a stand-in, if it is not one yet.
+    pub(crate) fn stand_in_mut(&mut self) -> &mut StandIn {
+        self.stand_in.get_or_insert_default()
+    }
+
+    /// For a stand-in, what its own relay last said of it.
+    pub(crate) fn told_presence(&self) -> Option<Presence> {
+        self.stand_in.as_ref()?.presence
+    }
+
+    pub(crate) fn paired_parent(&self) -> Option<&SessionId> {
+        self.place.paired_parent.as_ref()
+    }
+
+    pub(crate) fn set_paired_parent(&mut self, parent: Option<SessionId>) {
+        self.place.paired_parent = parent;
+    }
+
+    /// Whether one of the two is the other's parent on a paired relay.
+    pub(crate) fn is_linked_across(&self, other: &Self) -> bool {
+        self.paired_parent() == Some(&other.id) || other.paired_parent() == Some(&self.id)
+    }
+}
+
+impl HeadState {
+    pub(crate) fn pairs(&self) -> u32 {
+        self.pairs
+    }
+
+    pub(crate) fn set_pairs(&mut self, pairs: u32) {
+        self.pairs = pairs;
+    }
+
+    pub(crate) fn roster_changes(&self) -> u64 {
+        self.roster_changes
+    }
+
+    pub(crate) fn count_roster_change(&mut self) {
+        self.roster_changes = self.roster_changes.saturating_add(1);
+    }
+}
+
 /// What a pair's latest roster listed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct RosterRecord {
@@ -104,9 +156,9 @@ impl Record for RosterRecord {
     }
 }
 
-/// One local session's dealings with one pair.
+/// What one local session has had to do with one pair.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Dealings {
+pub(crate) struct PairSessionState {
     pub pair: String,
     pub session: SessionId,
     /// The generation, and so the conversation, in which a person unlocked the pair.
@@ -115,14 +167,14 @@ pub(crate) struct Dealings {
     pub callers: Vec<SessionId>,
     pub callees: Vec<SessionId>,
     /// What the other relay was last told that it watches.
-    pub watching: Vec<Interest>,
+    pub watching: Vec<RemoteSubscription>,
     pub last_event: u64,
     /// Of the events from a gap that it has yet to be told about.
     pub kept: u64,
     pub dropped: u64,
 }
 
-impl Record for Dealings {
+impl Record for PairSessionState {
     const TABLE: &'static Table =
         &Table::new("dealings", &[Column::text("pair"), Column::text("session")], 2, &[]);
 
@@ -138,7 +190,7 @@ pub(crate) struct OutboxRecord {
     /// For an event, the watcher and the subscription whose allowance it counts against.
     #[serde(default, skip_serializing_if = "is_default")]
     pub stream: Option<String>,
-    pub entry: Entry,
+    pub entry: OutboxEntry,
 }
 
 impl OutboxRecord {

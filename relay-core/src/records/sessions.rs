@@ -1,8 +1,8 @@
 //! Sessions, and what points at them.
 
 use relay_protocol::{
-    Handle, Intent, MemberId, Presence, Process, SessionId, SessionKind, SessionState, Timestamp,
-    WorkState,
+    Handle, Intent, MemberId, Process, SessionId, SessionKind, SessionState, Status, Timestamp,
+    WorkState, make,
 };
 use serde::{Deserialize, Serialize};
 
@@ -53,14 +53,15 @@ pub(crate) struct SessionRecord {
     pub manages_life_cycle: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub intent: Option<Intent>,
+    // Each of these four is one feature's, and has its accessors beside that feature's records.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub waker: Option<Waker>,
+    pub(super) waker: Option<Waker>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub place: Place,
+    pub(super) place: Place,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub activity: Activity,
+    pub(super) activity: Activity,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub stand_in: Option<Box<StandIn>>,
+    pub(super) stand_in: Option<Box<StandIn>>,
     pub opened_at: Timestamp,
     pub last_seen: Timestamp,
 }
@@ -76,6 +77,43 @@ impl SessionRecord {
     pub(crate) const WORKING_FOR: &Index = &Self::TABLE.indexes[4];
     /// The shelf of every session that is not closed.
     pub(crate) const LIVE: &str = "live";
+
+    /// An open session of which nothing more is known.
+    pub(crate) fn new(
+        id: SessionId,
+        member: MemberId,
+        handle: Handle,
+        kind: SessionKind,
+        now: Timestamp,
+    ) -> Self {
+        Self {
+            id,
+            member,
+            kind,
+            handle,
+            state: SessionState::Open,
+            generation: 0,
+            nonce: 0,
+            handed_over: false,
+            harness: kind.to_string(),
+            native_id: None,
+            key: None,
+            focus: String::new(),
+            checkout: String::new(),
+            branch: None,
+            process: None,
+            heartbeat_seconds: None,
+            enforces_claims: false,
+            manages_life_cycle: false,
+            intent: None,
+            waker: None,
+            place: Place::default(),
+            activity: Activity::default(),
+            stand_in: None,
+            opened_at: now,
+            last_seen: now,
+        }
+    }
 
     pub(crate) fn fence(&self) -> Fence {
         Fence { session: self.id.clone(), generation: self.generation, nonce: self.nonce }
@@ -98,15 +136,18 @@ impl SessionRecord {
         self.state == SessionState::Starting || self.state == SessionState::Open && busy
     }
 
-    /// For a stand-in, what its own relay last said of it.
-    pub(crate) fn told_presence(&self) -> Option<Presence> {
-        self.stand_in.as_ref()?.presence
+    pub(crate) fn status(&self) -> Option<&Status> {
+        self.place.status.as_ref()
     }
 
-    /// Whether one of the two is the other's parent on a paired relay.
-    pub(crate) fn is_linked_across(&self, other: &Self) -> bool {
-        self.place.paired_parent.as_ref() == Some(&other.id)
-            || other.place.paired_parent.as_ref() == Some(&self.id)
+    pub(crate) fn set_status(&mut self, status: Option<Status>) {
+        self.place.status = status;
+    }
+
+    /// It has a prompt to do, and so is at work until its turn ends or it says otherwise.
+    pub(crate) fn start_work(&mut self) {
+        self.activity.turn = None;
+        self.set_status(Some(make!(Status { state: WorkState::Working, note: None })));
     }
 
     pub(crate) fn is_agent(&self) -> bool {
@@ -115,6 +156,7 @@ impl SessionRecord {
 }
 
 impl Record for SessionRecord {
+    const HAS_OWN_WRITER: bool = true;
     const TABLE: &'static Table = &Table::new(
         "sessions",
         &[

@@ -6,7 +6,7 @@ use relay_protocol::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::is_default;
+use super::{HeadState, SessionRecord, is_default};
 use crate::{
     machines::{scope::List, window::Window},
     port::{Column, Index, Key, Table},
@@ -22,14 +22,14 @@ pub(crate) struct Place {
     pub parent: Option<SessionId>,
     /// A parent on the other side of a pair, under which it is still a root.
     #[serde(skip_serializing_if = "is_default")]
-    pub paired_parent: Option<SessionId>,
+    pub(super) paired_parent: Option<SessionId>,
     /// Kept through a close, or closing and reopening would shed the group's lists.
     #[serde(skip_serializing_if = "is_default")]
     pub group: Option<GroupId>,
     #[serde(skip_serializing_if = "is_default")]
     pub lists: Vec<List>,
     #[serde(skip_serializing_if = "is_default")]
-    pub status: Option<Status>,
+    pub(super) status: Option<Status>,
     #[serde(skip_serializing_if = "is_default")]
     pub profile: Profile,
     #[serde(skip_serializing_if = "is_default")]
@@ -40,6 +40,36 @@ pub(crate) struct Place {
     /// Its prompts to other agents since a person last wrote to it.
     #[serde(skip_serializing_if = "is_default")]
     pub prompts: u32,
+}
+
+impl SessionRecord {
+    pub(crate) fn place(&self) -> &Place {
+        &self.place
+    }
+
+    pub(crate) fn place_mut(&mut self) -> &mut Place {
+        &mut self.place
+    }
+
+    pub(crate) fn parent(&self) -> Option<&SessionId> {
+        self.place.parent.as_ref()
+    }
+
+    pub(crate) fn title(&self) -> Option<&str> {
+        self.place.profile.title.as_deref()
+    }
+}
+
+impl HeadState {
+    pub(crate) fn last_audit(&self) -> u64 {
+        self.last_audit
+    }
+
+    /// Numbers one more row of the audit trail.
+    pub(crate) fn next_audit(&mut self) -> u64 {
+        self.last_audit = self.last_audit.saturating_add(1);
+        self.last_audit
+    }
 }
 
 /// How a spawned session came to be.

@@ -61,7 +61,7 @@ pub(crate) struct Batch {
     pub after: u64,
     pub through: u64,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub entries: Vec<Entry>,
+    pub entries: Vec<OutboxEntry>,
     /// It has more beyond `through`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub more: bool,
@@ -88,7 +88,7 @@ pub(crate) struct Roster {
     /// What the receiver may do on the sender.
     pub level: PairLevel,
     pub sessions: Vec<Card>,
-    pub questions: Vec<Question>,
+    pub questions: Vec<RemoteQuestion>,
 }
 
 /// A session, as a paired relay is told of it.
@@ -117,7 +117,7 @@ pub(crate) struct Card {
 
 /// A user question of a session in the roster.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Question {
+pub(crate) struct RemoteQuestion {
     pub id: Name,
     pub session: Name,
     pub state: UserQuestionState,
@@ -130,7 +130,7 @@ pub(crate) struct Question {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Entry {
+pub(crate) struct OutboxEntry {
     pub seq: u64,
     pub at: Timestamp,
     #[serde(flatten)]
@@ -144,7 +144,7 @@ pub(crate) enum Item {
     /// Something that a session wants done, and that the receiver may refuse.
     Request {
         from: Box<Card>,
-        request: Wish,
+        request: RemoteRequest,
     },
     Refused {
         to: Name,
@@ -184,11 +184,11 @@ pub(crate) enum Item {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub(crate) enum Wish {
-    Message(Box<Letter>),
+pub(crate) enum RemoteRequest {
+    Message(Box<RemoteMessage>),
     /// Replaces all that the session watches on the receiver.
     Watch {
-        subscriptions: Vec<Interest>,
+        subscriptions: Vec<RemoteSubscription>,
     },
     Link {
         to: Name,
@@ -215,7 +215,7 @@ pub(crate) enum Wish {
 
 /// One message for one recipient.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Letter {
+pub(crate) struct RemoteMessage {
     pub id: Name,
     pub to: Name,
     pub kind: MessageKind,
@@ -246,7 +246,7 @@ pub(crate) enum Thread {
 
 /// The part of a subscription that the watched relay applies.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Interest {
+pub(crate) struct RemoteSubscription {
     pub id: Name,
     pub sessions: Vec<Name>,
     pub events: Vec<WatchEvent>,

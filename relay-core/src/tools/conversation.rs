@@ -6,7 +6,7 @@ use relay_protocol::{Error, ErrorCode, Heartbeat, MessageId, Open};
 use serde_json::{Value, json};
 
 use super::present_inbox;
-use crate::{Client, Result, rules::Seat};
+use crate::{Client, Result, rules::SessionSource};
 
 pub(super) async fn open(client: &Client, asked: Open) -> Result<Value> {
     let inherited = asked.grant.is_none();
@@ -42,9 +42,9 @@ pub(super) async fn open(client: &Client, asked: Open) -> Result<Value> {
     };
     let mut result = json!(outcome.response);
     result["inbox"] = present_inbox(outcome.inbox);
-    match (&mut *client.seat(), outcome.fence) {
-        (Seat::Fenced(held), Some(fence)) => *held = fence,
-        (Seat::Conversation { closed, .. }, _) => *closed = None,
+    match (&mut *client.source(), outcome.fence) {
+        (SessionSource::Fenced(held), Some(fence)) => *held = fence,
+        (SessionSource::Conversation { closed, .. }, _) => *closed = None,
         _ => return Ok(result),
     }
     result.as_object_mut().and_then(|keys| keys.remove("session_key"));

@@ -34,7 +34,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use spec::{Mode, Plan, Spec};
 
-use crate::{Client, Result, render, rules::Seat, text};
+use crate::{Client, Result, render, rules::SessionSource, text};
 
 /// What a model should know before it uses the tools. Some clients show it nothing else.
 pub const INSTRUCTIONS: &str = "\
@@ -166,7 +166,7 @@ impl Client {
     /// The tools to show a model, without those that this caller could never use.
     pub async fn tools(&self) -> Vec<Tool> {
         // If the store cannot say, the calls themselves will explain why.
-        let identity = self.seated(Seat::None, None).call(Identify::new()).await;
+        let identity = self.with_source(SessionSource::None, None).call(Identify::new()).await;
         let member = identity.ok().and_then(|identity| identity.member);
         let may_invite = member.is_none_or(|member| member.role >= Role::Admin);
         let usable = self.specs().filter(|spec| may_invite || spec.name != "relay_invite");
@@ -181,7 +181,7 @@ impl Client {
     }
 
     fn mode(&self) -> Mode {
-        if matches!(*self.seat(), Seat::None) { Mode::Keyed } else { Mode::Bound }
+        if matches!(*self.source(), SessionSource::None) { Mode::Keyed } else { Mode::Bound }
     }
 
     fn specs(&self) -> impl Iterator<Item = &'static Spec> {

@@ -9,7 +9,7 @@ use crate::{
     Result,
     engine::Engine,
     port::{Index, Read, Transaction},
-    records::Kind,
+    records::RecordKind,
     view::{self, Record},
 };
 
@@ -46,7 +46,7 @@ pub(super) async fn run(engine: &Arc<Engine>, workspace: &WorkspaceId) -> Result
     for kind in engine.format.kinds {
         doctor.decode(kind).await?;
     }
-    invariants::check(&mut doctor, &head.ledger).await?;
+    invariants::check(&mut doctor, &head.state).await?;
     Ok(doctor.diagnosis)
 }
 
@@ -64,7 +64,7 @@ impl Doctor {
         self.diagnosis.records.get(T::TABLE.name).copied().unwrap_or(0)
     }
 
-    async fn decode(&mut self, kind: &Kind) -> Result<()> {
+    async fn decode(&mut self, kind: &RecordKind) -> Result<()> {
         let table = kind.table;
         let mut pages = Pages::of(table, &table.key);
         while let Some(rows) = pages.next(&mut *self.store).await? {
@@ -99,8 +99,8 @@ impl Doctor {
             let mut needs = Vec::new();
             for row in rows {
                 let Ok(record) = serde_json::from_str(&row.body) else { continue };
-                let (name, mut findings) =
-                    (view::name(T::TABLE, T::TABLE.key_of(&row)), Findings::default());
+                let name = view::name(T::TABLE, T::TABLE.key_of(&row));
+                let mut findings = Findings::default();
                 examine(record, &mut findings);
                 findings.faults.into_iter().for_each(|fault| self.report(&name, fault));
                 needs.extend(findings.needs.into_iter().map(|read| (name.clone(), read)));

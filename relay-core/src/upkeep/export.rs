@@ -17,7 +17,7 @@ use crate::{
     Result,
     engine::Engine,
     port::Row,
-    records::{Cells, Kind},
+    records::{Cells, RecordKind},
 };
 
 pub(super) async fn run(
@@ -26,9 +26,11 @@ pub(super) async fn run(
     to: impl Write,
 ) -> Result<Transfer> {
     let (mut store, head) = engine.snapshot(workspace).await?;
-    let (mut to, mut transfer) = (BufWriter::new(to), Transfer::default());
-    let ledger = to_raw_value(&head.ledger).map_err(unwritten)?;
-    let (workspace, sum) = (workspace.to_string(), line::sum(&ledger));
+    let mut to = BufWriter::new(to);
+    let mut transfer = Transfer::default();
+    let ledger = to_raw_value(&head.state).map_err(unwritten)?;
+    let workspace = workspace.to_string();
+    let sum = line::sum(&ledger);
     write(&mut to, &Header { relay_export: head.format, workspace, ledger, sum })?;
 
     for kind in engine.format.kinds {
@@ -47,7 +49,7 @@ pub(super) async fn run(
     Ok(transfer)
 }
 
-fn line_of(kind: &Kind, row: &Row) -> Line {
+fn line_of(kind: &RecordKind, row: &Row) -> Line {
     // The body is not encoded again, which would drop any field that a later release has added.
     // In JSON that decodes, a line end can only be spacing.
     let body = kind.cells_of(row).map(|_| row.body.replace(['\r', '\n'], " "));

@@ -9,7 +9,7 @@ use crate::{
     Result,
     engine::{Edit, Engine},
     port::Write,
-    records::{HeadRecord, Ledger, Phase, Rebuild},
+    records::{HeadRecord, HeadState, Rebuild, WorkspacePhase},
 };
 
 /// The most that one commit takes, which is also what bounds the memory.
@@ -24,7 +24,7 @@ struct Import<'a> {
     workspace: &'a WorkspaceId,
     /// Fences this import off from any that takes its place.
     id: i64,
-    ledger: Ledger,
+    ledger: HeadState,
 }
 
 pub(super) async fn run(
@@ -83,7 +83,7 @@ impl Import<'_> {
         }
         let until = self.engine.host.clock.now() + LEASE;
         head.rebuild = more.then_some(Rebuild::Import { id: self.id, until });
-        head.ledger = self.ledger.clone();
+        head.state = self.ledger.clone();
         Ok(())
     }
 
@@ -92,7 +92,7 @@ impl Import<'_> {
     }
 
     fn must_be_absent(&self, head: &HeadRecord) -> Result<()> {
-        if head.ledger.phase == Phase::Absent {
+        if head.state.phase == WorkspacePhase::Absent {
             return Ok(());
         }
         let message = format!(
@@ -105,7 +105,8 @@ impl Import<'_> {
 
 /// The writes of one commit, and whether the file may have more.
 fn next_writes(reader: &mut Reader<impl Read>) -> Result<(Vec<Write>, bool)> {
-    let (mut writes, mut bytes) = (Vec::new(), 0);
+    let mut writes = Vec::new();
+    let mut bytes = 0;
     while writes.len() < COMMIT_ROWS && bytes < COMMIT_BYTES {
         let Some((table, row)) = reader.row()? else { return Ok((writes, false)) };
         bytes += row.body.len();

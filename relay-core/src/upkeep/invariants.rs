@@ -9,16 +9,16 @@ use relay_protocol::{
 use super::doctor::{Doctor, Findings};
 use crate::{Result, records::*, view::Record};
 
-pub(super) async fn check(doctor: &mut Doctor, ledger: &Ledger) -> Result<()> {
+pub(super) async fn check(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
     sessions(doctor).await?;
     members(doctor).await?;
-    mail(doctor, ledger).await?;
+    mail(doctor, head).await?;
     work(doctor).await?;
     effects(doctor).await?;
-    teams(doctor, ledger).await?;
+    teams(doctor, head).await?;
     attention(doctor).await?;
-    pairs(doctor, ledger).await?;
-    log(doctor, ledger).await
+    pairs(doctor, head).await?;
+    log(doctor, head).await
 }
 
 /// What has a time needs its timer, or it would never end.
@@ -27,14 +27,15 @@ fn needs_timer(it: &mut Findings, due_at: Timestamp, timer: Timer) {
 }
 
 async fn sessions(doctor: &mut Doctor) -> Result<()> {
-    let (mut handle, mut agents) = (None, BTreeMap::<MemberId, u32>::new());
+    let mut handle = None;
+    let mut agents = BTreeMap::<MemberId, u32>::new();
     let session = |session: SessionRecord, it: &mut Findings| {
         it.needs::<MemberRecord>(&session.member);
         session.key.iter().for_each(|key| it.needs::<Credential>(key));
         if let Some(native_id) = &session.native_id {
             it.needs::<Binding>((&session.member, &session.harness, native_id));
         }
-        if let Some(waker) = &session.waker {
+        if let Some(waker) = session.waker() {
             needs_timer(it, waker.until, Timer::Waker(session.id.clone()));
         }
         let shared = handle.replace(session.handle.clone()).as_ref() == Some(&session.handle);
@@ -44,7 +45,8 @@ async fn sessions(doctor: &mut Doctor) -> Result<()> {
     };
     doctor.each_by(SessionRecord::BY_HANDLE, session).await?;
     let member = |member: MemberRecord, it: &mut Findings| {
-        let (said, found) = (member.agents, agents.get(&member.id).copied().unwrap_or(0));
+        let said = member.agents;
+        let found = agents.get(&member.id).copied().unwrap_or(0);
         it.require(said == found, format_args!("counts {said} agent sessions, but has {found}"));
         it.require(
             !member.revoked || found == 0,
@@ -86,7 +88,7 @@ async fn members(doctor: &mut Doctor) -> Result<()> {
     doctor.each(invitation).await
 }
 
-async fn mail(doctor: &mut Doctor, ledger: &Ledger) -> Result<()> {
+async fn mail(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
     let mut pending = BTreeMap::<SessionId, u32>::new();
     let receipt = |receipt: ReceiptRecord, it: &mut Findings| {
         it.needs::<MessageRecord>(receipt.seq);
@@ -100,12 +102,13 @@ async fn mail(doctor: &mut Doctor, ledger: &Ledger) -> Result<()> {
     doctor.each(receipt).await?;
     let mailbox = |mailbox: Mailbox, it: &mut Findings| {
         it.needs::<SessionRecord>(&mailbox.session);
-        let (said, found) = (mailbox.pending, pending.get(&mailbox.session).copied().unwrap_or(0));
+        let said = mailbox.pending;
+        let found = pending.get(&mailbox.session).copied().unwrap_or(0);
         it.require(said == found, format_args!("counts {said} pending messages, but has {found}"));
     };
     doctor.each(mailbox).await?;
     let message = |message: MessageRecord, it: &mut Findings| {
-        it.require(message.seq <= ledger.last_message, "is numbered past the head's last message");
+        it.require(message.seq <= head.last_message, "is numbered past the head's last message");
         it.require(MessageRecord::seq_of(&message.id) == Some(message.seq), "has another's id");
         message.sender().into_iter().for_each(|sender| it.needs::<Mailbox>(sender));
         message.to.iter().for_each(|to| it.needs::<ReceiptRecord>((to, message.seq)));
@@ -114,7 +117,7 @@ async fn mail(doctor: &mut Doctor, ledger: &Ledger) -> Result<()> {
         }
     };
     doctor.each(message).await?;
-    doctor.each(|head: DecisionHead, it| it.needs::<MessageRecord>(head.seq)).await
+    doctor.each(|decision: DecisionHead, it| it.needs::<MessageRecord>(decision.seq)).await
 }
 
 async fn work(doctor: &mut Doctor) -> Result<()> {
@@ -154,10 +157,10 @@ async fn effects(doctor: &mut Doctor) -> Result<()> {
     doctor.each(wakes).await
 }
 
-async fn teams(doctor: &mut Doctor, ledger: &Ledger) -> Result<()> {
+async fn teams(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
     let mut parents = BTreeMap::new();
     let session = |session: SessionRecord, it: &mut Findings| {
-        let Place { parent, spawn, .. } = &session.place;
+        let Place { parent, spawn, .. } = session.place();
         if let Some(parent) = parent {
             it.needs::<SessionRecord>(parent);
             let mut ancestors = std::iter::successors(Some(parent), |&id| parents.get(id));
@@ -183,7 +186,7 @@ async fn teams(doctor: &mut Doctor, ledger: &Ledger) -> Result<()> {
     };
     doctor.each(approval).await?;
     let row = |row: AuditRow, it: &mut Findings| {
-        it.require(row.seq <= ledger.last_audit, "is numbered past the head's last audit row");
+        it.require(row.seq <= head.last_audit(), "is numbered past the head's last audit row");
     };
     doctor.each(row).await
 }
@@ -220,7 +223,7 @@ async fn attention(doctor: &mut Doctor) -> Result<()> {
     doctor.each(question).await
 }
 
-async fn pairs(doctor: &mut Doctor, ledger: &Ledger) -> Result<()> {
+async fn pairs(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
     let mut live = BTreeMap::new();
     let pair = |pair: PairRecord, it: &mut Findings| {
         it.needs::<MemberRecord>(&pair.member);
@@ -233,8 +236,8 @@ async fn pairs(doctor: &mut Doctor, ledger: &Ledger) -> Result<()> {
         }
     };
     doctor.each(pair).await?;
-    if live.len() != ledger.pairs as usize {
-        doctor.report("head", format!("counts {} pairs, but has {}", ledger.pairs, live.len()));
+    if live.len() != head.pairs() as usize {
+        doctor.report("head", format!("counts {} pairs, but has {}", head.pairs(), live.len()));
     }
     let queued = |queued: OutboxRecord, it: &mut Findings| {
         let is_due = live.get(&queued.pair).is_some_and(|due| due.contains(&queued.entry.seq));
@@ -245,7 +248,9 @@ async fn pairs(doctor: &mut Doctor, ledger: &Ledger) -> Result<()> {
         roster.sessions.iter().for_each(|session| it.needs::<SessionRecord>(session));
     };
     doctor.each(roster).await?;
-    doctor.each(|dealings: Dealings, it| it.needs::<SessionRecord>(&dealings.session)).await?;
+    doctor
+        .each(|dealings: PairSessionState, it| it.needs::<SessionRecord>(&dealings.session))
+        .await?;
     doctor.each(|arrival: Arrival, it| it.needs::<MessageRecord>(arrival.seq)).await
 }
 
@@ -266,12 +271,12 @@ fn needs_subject(it: &mut Findings, timer: &Timer) {
     }
 }
 
-async fn log(doctor: &mut Doctor, ledger: &Ledger) -> Result<()> {
-    let kept = ledger.pruned_event.saturating_add(1)..=ledger.last_event;
+async fn log(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
+    let kept = head.pruned_event().saturating_add(1)..=head.last_event;
     doctor
         .each(|event: Event, it| it.require(kept.contains(&event.seq), "is outside the log"))
         .await?;
-    let expected = ledger.last_event.saturating_sub(ledger.pruned_event);
+    let expected = head.last_event.saturating_sub(head.pruned_event());
     if let missing @ 1.. = expected.saturating_sub(doctor.count::<Event>()) {
         doctor.report(
             "events",
@@ -279,9 +284,9 @@ async fn log(doctor: &mut Doctor, ledger: &Ledger) -> Result<()> {
         );
     }
 
-    let mut retention = ledger.prune_at;
+    let mut retention = head.prune_at();
     let timer = |timer: TimerRecord, it: &mut Findings| {
-        let in_time = ledger.next_timer.is_some_and(|next| next <= timer.due_at);
+        let in_time = head.next_timer.is_some_and(|next| next <= timer.due_at);
         it.require(in_time, "is due before the head's next timer, so it would run late or never");
         needs_subject(it, &timer.timer);
         retention.take_if(|_| matches!(timer.timer, Timer::Retention(_)));

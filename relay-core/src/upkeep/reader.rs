@@ -17,7 +17,7 @@ use super::{
 use crate::{
     Result,
     port::{Key, Row, StoreError, Table, Value},
-    records::{self, Format, Kind, Ledger},
+    records::{self, Format, HeadState, RecordKind},
     text::{first_chars, quote},
 };
 
@@ -37,13 +37,15 @@ pub(super) struct Reader<R> {
 
 impl<R: Read> Reader<R> {
     /// Reads the header.
-    pub(super) fn open(from: R, format: &'static Format) -> Result<(Self, Ledger)> {
+    pub(super) fn open(from: R, format: &'static Format) -> Result<(Self, HeadState)> {
         #[derive(serde::Deserialize)]
         struct Version {
             relay_export: std::num::NonZeroU32,
         }
 
-        let (from, line, transfer) = (BufReader::new(from), Vec::new(), Transfer::default());
+        let from = BufReader::new(from);
+        let line = Vec::new();
+        let transfer = Transfer::default();
         let mut reader = Self { from, format, version: 0, line, number: 0, last: None, transfer };
         if !reader.advance()? {
             return Err(Error::new(ErrorCode::Invalid, "the file is empty; give it an export"));
@@ -54,7 +56,8 @@ impl<R: Read> Reader<R> {
         };
         reader.version = relay_export.get();
         if reader.version > format.version() {
-            let (found, known) = (reader.version, format.version());
+            let found = reader.version;
+            let known = format.version();
             return Err(StoreError::Incompatible(format!(
                 "the export is in format {found}, newer than this program's format {known}; \
                  upgrade this program"
@@ -62,7 +65,7 @@ impl<R: Read> Reader<R> {
             .into());
         }
         let header: Header = reader.parse()?;
-        let ledger = reader.upgraded(Format::LEDGER, &header.ledger);
+        let ledger = reader.upgraded(Format::HEAD_STATE, &header.ledger);
         let ledger = serde_json::from_str(&ledger)
             .map_err(|cause| reader.refuse(format!("has a damaged ledger: {}", reason(&cause))))?;
         reader.verify(&header.ledger, header.sum)?;
@@ -77,7 +80,8 @@ impl<R: Read> Reader<R> {
         let (kind, row) = match self.parse()? {
             Line { table: None, end: Some(counts), .. } => return self.end(&counts).map(|()| None),
             Line { table: Some(table), record: Some(record), damaged: None, sum, end: None } => {
-                let (kind, body) = (self.kind(&table)?, self.upgraded(&table, &record));
+                let kind = self.kind(&table)?;
+                let body = self.upgraded(&table, &record);
                 let cells = (kind.cells)(&body).map_err(|cause| {
                     self.refuse(format!("is not a record of {table}: {}", reason(&cause)))
                 })?;
@@ -167,7 +171,7 @@ impl<R: Read> Reader<R> {
         })
     }
 
-    fn kind(&self, table: &str) -> Result<&'static Kind> {
+    fn kind(&self, table: &str) -> Result<&'static RecordKind> {
         self.format.kind(table).ok_or_else(|| {
             let table = quote(first_chars(table, 64));
             self.refuse(format!("names the table {table}, which this program does not know"))

@@ -8,7 +8,7 @@ mod record;
 use std::{collections::BTreeMap, sync::Arc};
 
 pub(crate) use cache::Cache;
-use record::Entry;
+use record::CachedRow;
 pub(crate) use record::{Cell, IntoKey, Page, Record, Scan, damaged, missing, name};
 use relay_protocol::Error;
 
@@ -16,7 +16,7 @@ use crate::port::{Direction, Key, Read, StoreError, Table, Transaction, Write};
 
 type Address = (&'static str, Key);
 /// A row's new content, or `None` to delete it.
-type Staged = (&'static Table, Option<Arc<Entry>>);
+type Staged = (&'static Table, Option<Arc<CachedRow>>);
 
 pub(crate) struct View<'a> {
     store: &'a mut dyn Transaction,
@@ -64,7 +64,7 @@ impl<'a> View<'a> {
     }
 
     pub(crate) fn put<T: Record>(&mut self, record: T) {
-        let entry = Entry::staged(record);
+        let entry = CachedRow::staged(record);
         self.stage(T::TABLE, entry.key(T::TABLE).to_vec(), Some(Arc::new(entry)));
     }
 
@@ -72,7 +72,7 @@ impl<'a> View<'a> {
         self.stage(table, key, None);
     }
 
-    fn stage(&mut self, table: &'static Table, key: Key, entry: Option<Arc<Entry>>) {
+    fn stage(&mut self, table: &'static Table, key: Key, entry: Option<Arc<CachedRow>>) {
         let address = (table.name, key);
         let replaced = self.staged.insert(address.clone(), (table, entry));
         self.undo.push((address, replaced));
@@ -109,7 +109,7 @@ impl<'a> View<'a> {
         Ok(writes)
     }
 
-    async fn load(&mut self, reads: &[Read]) -> Result<Vec<Vec<Arc<Entry>>>, Error> {
+    async fn load(&mut self, reads: &[Read]) -> Result<Vec<Vec<Arc<CachedRow>>>, Error> {
         self.check()?;
         let loaded = self.store.load(reads).await.and_then(|loaded| {
             let short = || StoreError::Corrupt("the store did not answer every read".to_owned());
@@ -120,9 +120,10 @@ impl<'a> View<'a> {
     }
 
     /// The result that a scan would have if everything staged were committed.
-    async fn merged(&mut self, read: &Read) -> Result<Vec<Arc<Entry>>, Error> {
+    async fn merged(&mut self, read: &Read) -> Result<Vec<Arc<CachedRow>>, Error> {
         let table = read.table;
-        let (mut page, mut entries) = (read.clone(), Vec::new());
+        let mut page = read.clone();
+        let mut entries = Vec::new();
         // Staged writes may hide stored rows, so read on until the page is full without those.
         loop {
             let stored = match self.cache.scan(&page) {
@@ -131,7 +132,7 @@ impl<'a> View<'a> {
             };
             let next = stored.last().filter(|_| stored.len() >= read.limit);
             let next = next.map(|last| last.cursor(read));
-            let hidden = |entry: &Entry| {
+            let hidden = |entry: &CachedRow| {
                 !self.staged.is_empty()
                     && self.staged.contains_key(&(table.name, entry.key(table).to_vec()))
             };

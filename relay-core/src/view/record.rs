@@ -19,6 +19,8 @@ pub(crate) trait Record:
     Clone + Serialize + DeserializeOwned + Send + Sync + 'static
 {
     const TABLE: &'static Table;
+    /// Whether one function alone stores this kind, so that no rule may put it directly.
+    const HAS_OWN_WRITER: bool = false;
 
     /// One value for each of the table's columns.
     fn cells(&self) -> Key;
@@ -173,7 +175,7 @@ pub(crate) struct Page<T> {
 }
 
 impl<T: Record> Page<T> {
-    pub(super) fn new(read: &Read, entries: &[Arc<Entry>]) -> Self {
+    pub(super) fn new(read: &Read, entries: &[Arc<CachedRow>]) -> Self {
         let last = entries.last().filter(|_| entries.len() >= read.limit);
         let next = last.map(|last| last.cursor(read));
         let mut page = Self { records: Vec::with_capacity(entries.len()), damaged: vec![], next };
@@ -207,7 +209,7 @@ pub(crate) fn damaged(name: &str) -> Error {
 }
 
 /// One row in memory, decoded at most once and encoded only when it is committed.
-pub(super) struct Entry {
+pub(super) struct CachedRow {
     /// The body is empty until a staged entry is encoded.
     row: Row,
     value: OnceLock<Option<Arc<dyn Erased>>>,
@@ -223,7 +225,7 @@ impl<T: Record> Erased for T {
     }
 }
 
-impl Entry {
+impl CachedRow {
     pub(super) fn stored(row: Row) -> Self {
         Self { row, value: OnceLock::new() }
     }

@@ -31,7 +31,8 @@ fn minted_secrets_are_in_no_row_error_or_debug_output(world: World) {
     let shown =
         format!("{invitation:?} {redeem:?} {ana:?} {agents:?} {session:?} {}", world.dump());
     for secret in minted.into_iter().flatten().chain([&invitation.code]) {
-        let (text, keyed) = (secret.expose(), agents.with_key(secret));
+        let text = secret.expose();
+        let keyed = agents.with_key(secret);
         assert!(text.starts_with("rly_") && digits(text).len() == 64);
         let misuses = format!(
             "{keyed:?} {:?} {:?} {:?} {:?}",
@@ -67,7 +68,8 @@ fn a_secret_given_as_a_name_is_neither_stored_nor_echoed(world: World) {
 
 fn every_shared_text_is_redacted_before_storage_and_the_reply_says_so(world: World) {
     let [a, b] = world.agents(["a", "b"]);
-    let (question, task) = (put_question(&b, "a", "Key?"), offer_task(&b, "a"));
+    let question = put_question(&b, "a", "Key?");
+    let task = offer_task(&b, "a");
     let s = &*format!("use {PASTED} here");
     let requests: [Request; 15] = [
         Open::new("test", "c").focus(s).checkout(s).branch(s).into(),
@@ -106,7 +108,8 @@ fn control_characters_cannot_split_a_secret(world: World) {
 }
 
 fn common_secrets_are_redacted_and_ordinary_text_is_not(world: World) {
-    let ([a, _b], value) = (world.agents(["a", "b"]), "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8");
+    let [a, _b] = world.agents(["a", "b"]);
+    let value = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8";
     for text in [
         format!("sk-{value}"),
         format!("Authorization: Bearer {value}"),

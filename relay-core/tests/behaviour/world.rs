@@ -33,9 +33,9 @@ macro_rules! on_every_store {
 
             #[test]
             fn postgres() {
-                for world in World::postgres() {
-world.run(super::$name);
-}
+                if let Some(world) = World::postgres() {
+                    world.run(super::$name);
+                }
             }
         }
     )*};

@@ -91,7 +91,8 @@ impl Monitor {
 
     /// Looks at every home now.
     pub fn report(&mut self, query: &Query) -> Report {
-        let (mut found, mut unreadable) = (Vec::new(), Vec::new());
+        let mut found = Vec::new();
+        let mut unreadable = Vec::new();
         match process::check_visible() {
             Ok(()) => {
                 let now = Utc::now();
@@ -142,7 +143,8 @@ impl Monitor {
                     let descendant_id = Some(child.locator.native_id.clone());
                     let evidence = child.evidence.clone();
                     ancestor.evidence = evidence.map(|own| Evidence { descendant_id, ..own });
-                    (ancestor.presence, ancestor.turn) = (Presence::Running, child.turn);
+                    ancestor.presence = Presence::Running;
+                    ancestor.turn = child.turn;
                     ancestor.pid = ancestor.pid.or(child.pid);
                 }
                 next = ancestor.parent_id.clone();

@@ -61,7 +61,8 @@ impl Subscription {
             }
         }
         for gone in earlier.into_values() {
-            let (parent_id, cwd) = (gone.parent_id.clone(), gone.cwd.clone());
+            let parent_id = gone.parent_id.clone();
+            let cwd = gone.cwd.clone();
             let now = Activity { parent_id, cwd, ..Activity::unproven(gone.locator.clone()) };
             transitions.push(Transition { before: Some(gone), now });
         }

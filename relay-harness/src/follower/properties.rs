@@ -128,7 +128,8 @@ impl World<'_> {
         self.read.extend(fresh);
         assert_eq!(self.seen, lines_of(&self.read));
         assert_eq!(progress.at_end, self.read.len() == self.disk.len());
-        (self.replaced, self.changed) = (false, false);
+        self.replaced = false;
+        self.changed = false;
     }
 }
 

@@ -144,7 +144,8 @@ impl<'a> Draft<'a> {
             return self.losses.add(LossKind::SystemMessage, 1);
         }
         let is_reply = message.role == Role::Assistant;
-        let (mut said, mut images) = (String::new(), Vec::new());
+        let mut said = String::new();
+        let mut images = Vec::new();
         for part in &message.parts {
             match part {
                 Part::Text { text } if text.trim().is_empty() => {}
@@ -218,7 +219,8 @@ impl<'a> Draft<'a> {
         if let Some((entry, position)) = place
             && let (_, Entry::Reply { calls, .. }) = &mut self.entries[entry]
         {
-            (calls[position].output, calls[position].is_error) = (output.into(), is_error);
+            calls[position].output = output.into();
+            calls[position].is_error = is_error;
             self.losses.add(LossKind::ErrorMark, u64::from(is_error && !self.carries.error_marks));
             self.is_replying = false;
         } else {
@@ -238,7 +240,8 @@ impl<'a> Draft<'a> {
         let mut earliest = Time::UNIX_EPOCH;
         let timed = |(at, entry): (Option<Time>, Entry)| {
             let at = at.unwrap_or(started).min(latest).max(earliest);
-            (earliest, latest) = (at + step, latest + step);
+            earliest = at + step;
+            latest += step;
             (at, entry)
         };
         self.entries.into_iter().map(timed).collect()

@@ -44,7 +44,8 @@ fn files(history: &History) -> Vec<ArtifactFile> {
     });
     let messages = history.entries.iter().map(|(at, entry)| {
         let mut message = message(entry, &iso(*at));
-        (message["id"], message["timestamp"]) = (handoff::uuid().into(), iso(*at).into());
+        message["id"] = handoff::uuid().into();
+        message["timestamp"] = iso(*at).into();
         message
     });
     let lines = json::lines(std::iter::once(header).chain(messages));

@@ -26,23 +26,27 @@ fn ordered_id(prefix: &str, index: usize) -> String {
 }
 
 fn files(history: &History) -> Vec<ArtifactFile> {
-    let (mut messages, mut prompt_id) = (Vec::new(), String::new());
+    let mut messages = Vec::new();
+    let mut prompt_id = String::new();
     for (index, (at, entry)) in history.entries.iter().enumerate() {
-        let (id, at) = (ordered_id("msg", index), at.timestamp_millis());
+        let id = ordered_id("msg", index);
+        let at = at.timestamp_millis();
         let mut info = info(entry, at, &prompt_id, &history.cwd);
-        (info["id"], info["sessionID"]) = (json!(id), json!(history.id));
+        info["id"] = json!(id);
+        info["sessionID"] = json!(history.id);
         let mut parts = parts(entry, at);
         for (index, part) in parts.iter_mut().enumerate() {
             part["id"] = ordered_id("prt", index).into();
-            (part["messageID"], part["sessionID"]) = (json!(id), json!(history.id));
+            part["messageID"] = json!(id);
+            part["sessionID"] = json!(history.id);
         }
         messages.push(json!({ "info": info, "parts": parts }));
         if let Entry::User { .. } = entry {
             prompt_id = id;
         }
     }
-    let (created, updated) =
-        (history.started().timestamp_millis(), history.created.timestamp_millis());
+    let created = history.started().timestamp_millis();
+    let updated = history.created.timestamp_millis();
     let info = json!({
         "id": history.id, "slug": "handoff", "projectID": "global", "directory": history.cwd,
         "title": history.title, "version": "1", "time": { "created": created, "updated": updated },
@@ -89,6 +93,7 @@ fn tool(call: &Call, at: i64) -> Value {
     } else {
         json!({ "status": "completed", "output": call.output, "title": call.name, "metadata": {} })
     };
-    (state["input"], state["time"]) = (call.input.clone(), json!({ "start": at, "end": at }));
+    state["input"] = call.input.clone();
+    state["time"] = json!({ "start": at, "end": at });
     json!({ "type": "tool", "callID": call.id, "tool": call.name, "state": state })
 }

@@ -20,7 +20,8 @@ impl Transcript {
         let cut = &dropped[0];
 
         // Position is proof where the starting call is known. Times can tie, or be missing.
-        let (earlier, later) = (call_ids(kept), call_ids(dropped));
+        let earlier = call_ids(kept);
+        let later = call_ids(dropped);
         let subagents =
             self.subagents.iter().filter(|subagent| match subagent.call_id.as_deref() {
                 Some(call) if earlier.contains(call) != later.contains(call) => {

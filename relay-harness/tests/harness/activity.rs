@@ -95,7 +95,8 @@ fn a_subscription_yields_changes_only_and_survives_a_half_written_file() {
 #[test]
 fn a_codex_turn_counts_only_while_its_thread_is_held() {
     let home = tempfile::tempdir().unwrap();
-    let (mut monitor, path) = (monitor(Harness::CODEX, home.path()), rollout(home.path(), "t"));
+    let mut monitor = monitor(Harness::CODEX, home.path());
+    let path = rollout(home.path(), "t");
     let lock = hold(home.path(), "t");
     assert_eq!(states(&mut monitor), ["t running unknown"]);
     let item = |kind| {
@@ -158,7 +159,8 @@ fn a_root_shows_its_strongest_descendant_unless_the_caller_owns_it() {
 #[test]
 fn a_hermes_execution_is_working_or_abandoned() {
     let home = tempfile::tempdir().unwrap();
-    let (pid, start) = (own_pid(), own_start());
+    let pid = own_pid();
+    let start = own_start();
     crate::runs::database(
         &home.path().join("cron/executions.db"),
         &format!(

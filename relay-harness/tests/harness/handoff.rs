@@ -9,7 +9,8 @@ use crate::fixtures::*;
 
 #[test]
 fn every_target_gets_the_history_a_fresh_id_and_its_own_start() {
-    let (source, out) = (read(&claude_conversation()), tempfile::tempdir().unwrap());
+    let source = read(&claude_conversation());
+    let out = tempfile::tempdir().unwrap();
     let expected = [
         ("claude-code", "place; claude --resume ID"),
         ("codex", "place; codex resume ID"),
@@ -106,7 +107,8 @@ fn a_handoff_can_be_cut_moved_or_started_from_a_summary() {
     let mut records = claude_conversation();
     records.push(claude("user", 10, Some(9), json!("SUMMARY")));
     records[9]["isCompactSummary"] = true.into();
-    let (source, to) = (read(&records), Handoff::to(Harness::CLAUDE_CODE));
+    let source = read(&records);
+    let to = Handoff::to(Harness::CLAUDE_CODE);
 
     let cut = to.clone().before("m8").cwd("/no/such 😀").build(&source).unwrap();
     assert!(

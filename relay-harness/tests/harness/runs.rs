@@ -200,7 +200,9 @@ fn runs_are_read_whole_while_another_process_writes() {
                 .stdout(Stdio::null())
                 .spawn()
                 .unwrap();
-            let (mut total, mut growths, began) = (0, 0, Instant::now());
+            let mut total = 0;
+            let mut growths = 0;
+            let began = Instant::now();
             while growths < 8 {
                 let listing =
                     runs::list(&[Home::new(harness, home.path())], &Filter::new()).unwrap();

@@ -110,7 +110,8 @@ fn rewound_turns_are_left_out_and_counted() {
 #[test]
 fn a_damaged_or_over_long_line_is_named_and_hides_no_neighbour() {
     let records = claude_conversation();
-    let (front, back) = (lines(&records[..6]) + "{oops\n", format!("\n{}", lines(&records[7..])));
+    let front = lines(&records[..6]) + "{oops\n";
+    let back = format!("\n{}", lines(&records[7..]));
     let long = std::io::repeat(b'x').take(LINE_LIMIT as u64 + 1);
     let transcript = Transcript::read(front.as_bytes().chain(long).chain(back.as_bytes())).unwrap();
     assert_eq!(texts(&transcript), ["/src has FIRST_PROMPT", "LOOKING", "SECOND_PROMPT"]);

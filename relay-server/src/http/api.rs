@@ -139,7 +139,8 @@ pub(super) async fn pair(
     Arrival { workspace, peer }: Arrival,
     request: HttpRequest,
 ) -> Result<HttpResponse, Refusal> {
-    let ((head, body), throttle) = (request.into_parts(), &server.0.throttle);
+    let (head, body) = request.into_parts();
+    let throttle = &server.0.throttle;
     let key = bearer(&head.headers)?;
     let attempt = throttle.attempt(peer, (workspace.id(), key))?;
     let _slot = throttle.enter(workspace.id(), Some(attempt.as_member()))?;

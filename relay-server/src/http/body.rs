@@ -77,7 +77,10 @@ fn shorten(text: &str) -> String {
 }
 
 fn depth(json: &[u8]) -> u32 {
-    let (mut depth, mut deepest, mut in_text, mut escaped) = (0_u32, 0, false, false);
+    let mut depth = 0_u32;
+    let mut deepest = 0;
+    let mut in_text = false;
+    let mut escaped = false;
     for &byte in json {
         match (in_text, byte) {
             (true, _) if escaped => escaped = false,

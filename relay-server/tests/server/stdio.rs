@@ -24,7 +24,8 @@ impl Wire {
             let thread = request.meta_text("threadId").unwrap_or("main");
             Ok(host.attach(Open::new("codex", thread).handle(thread))?.into())
         });
-        let ((input, reader), (writer, output)) = (duplex(1 << 16), duplex(1 << 16));
+        let (input, reader) = duplex(1 << 16);
+        let (writer, output) = duplex(1 << 16);
         let served = tokio::spawn(handler.serve(reader, writer));
         Self { team, input, output: BufReader::new(output).lines(), served }
     }

@@ -108,7 +108,7 @@ impl Model {
             self.sessions.must_take_mail(&task.sides[other])?;
         }
         task.status = to;
-        task.version = task.version + 1;
+        task.version += 1;
         if let Some(notice) = task.notices[side].clone() {
             self.acknowledge_notice(&notice, own);
         }
@@ -118,7 +118,7 @@ impl Model {
     pub(super) fn reach_deadline(&mut self, at: usize) {
         let task = &mut self.tasks[at];
         task.status = Blocked;
-        task.version = task.version + 1;
+        task.version += 1;
         self.notify_party(at, COORDINATOR);
         self.notify_party(at, PEER);
     }

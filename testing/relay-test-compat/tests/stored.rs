@@ -80,7 +80,7 @@ fn opens_whole(fixture: &Fixture, store: impl Store) {
 
     for call in &calls.calls {
         let reply = call.make(&relay).unwrap();
-        for old in &call.reply {
+        if let Some(old) = &call.reply {
             assert_kept(old, &reply, call.request.name());
         }
     }

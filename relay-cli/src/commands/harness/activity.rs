@@ -71,6 +71,7 @@ fn row(session: &Activity) -> [String; 6] {
     let Activity { locator, presence, turn, pid, evidence, .. } = session;
     let detail =
         evidence.as_ref().and_then(|it| it.waiting_for.as_ref().or(it.native_state.as_ref()));
-    let (harness, id) = (locator.harness.to_string(), locator.native_id.clone());
+    let harness = locator.harness.to_string();
+    let id = locator.native_id.clone();
     [harness, id, presence.to_string(), turn.to_string(), or_dash(*pid), or_dash(detail)]
 }

@@ -43,7 +43,8 @@ pub(super) fn show(args: RunsArgs, output: &Output) -> Outcome {
             Table::new(["FIRED (UTC)", "HARNESS", "JOB", "RUN", "STATUS", "DELIVERY", "ERROR"]);
         listing.runs.iter().for_each(|run| table.row(row(run).map(Into::into)));
         output.table(&table, "No runs.")?;
-        let (shown, total) = (listing.runs.len(), listing.total);
+        let shown = listing.runs.len();
+        let total = listing.total;
         if total > shown {
             output.remark(format!("Showing {shown} of {total} runs; raise --limit for more."));
         }

@@ -106,7 +106,7 @@ fn offer(context: &Context, terms: &Terms) -> Outcome {
     let host = context.administrator()?;
     let paired = host.call(terms.command(live(&host, &terms.relay)?.as_ref()).key(true))?;
     context.output.data(&paired, |output| {
-        for key in &paired.key {
+        if let Some(key) = &paired.key {
             output.line(key.expose())?;
         }
         output.remark(
@@ -200,7 +200,7 @@ fn show(output: &Output, pairs: &[relay_core::Pair]) -> Outcome {
     }
     output.table(&table, "No pairs. `relay pair offer` and `relay pair add` make one.")?;
     for pair in pairs {
-        for problem in &pair.problem {
+        if let Some(problem) = &pair.problem {
             output.remark(format!("{}: {problem}", pair.relay));
         }
     }

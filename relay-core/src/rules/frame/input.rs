@@ -23,12 +23,7 @@ impl<'a> Input<'a> {
     }
 
     /// Text that others will read: bounded, without control characters, and without secrets.
-    pub(in crate::rules) fn text(
-        &mut self,
-        field: &str,
-        text: &mut String,
-        max: usize,
-    ) -> Result<()> {
+    pub(crate) fn text(&mut self, field: &str, text: &mut String, max: usize) -> Result<()> {
         self.maybe_blank(field, text, max)?;
         if text.trim().is_empty() {
             return Err(Error::invalid(field, format_args!("takes 1 to {max} characters of text")));
@@ -36,7 +31,7 @@ impl<'a> Input<'a> {
         Ok(())
     }
 
-    pub(in crate::rules) fn optional(
+    pub(crate) fn optional(
         &mut self,
         field: &str,
         text: &mut Option<String>,
@@ -65,29 +60,25 @@ impl<'a> Input<'a> {
             text.retain(|c| !c.is_control() || matches!(c, '\t' | '\n' | '\r'));
         }
         if let Some(clean) = self.host.redactor.redact(text) {
-            (*text, self.redacted) = (clean, true);
+            *text = clean;
+            self.redacted = true;
         }
     }
 
     /// Cleans text that cannot be refused, and cuts it if it must.
-    pub(in crate::rules) fn salvage(&mut self, text: &str, max: usize) -> String {
+    pub(crate) fn salvage(&mut self, text: &str, max: usize) -> String {
         let mut text = text.to_owned();
         self.clean(&mut text);
         crate::text::first_chars(&text, max).to_owned()
     }
 
     /// A list of short texts.
-    pub(in crate::rules) fn labels(
-        &mut self,
-        field: &str,
-        labels: &mut [String],
-        max: usize,
-    ) -> Result<()> {
+    pub(crate) fn labels(&mut self, field: &str, labels: &mut [String], max: usize) -> Result<()> {
         self.list(field, labels, max)?;
         labels.iter_mut().try_for_each(|label| self.text(field, label, self.limits.label_chars))
     }
 
-    pub(in crate::rules) fn list<T>(&self, field: &str, items: &[T], max: usize) -> Result<()> {
+    pub(crate) fn list<T>(&self, field: &str, items: &[T], max: usize) -> Result<()> {
         if items.len() > max {
             return Err(Error::invalid(field, format_args!("takes at most {max} items")));
         }
@@ -95,7 +86,7 @@ impl<'a> Input<'a> {
     }
 
     /// A name that is stored or echoed as it is. It cannot be redacted, so a secret is refused.
-    pub(in crate::rules) fn id(&self, field: &str, id: &impl AsRef<str>) -> Result<()> {
+    pub(crate) fn id(&self, field: &str, id: &impl AsRef<str>) -> Result<()> {
         let id = id.as_ref();
         if id.is_empty() || id.chars().nth(ID_CHARS).is_some() || id.contains(char::is_control) {
             return Err(Error::invalid(
@@ -109,7 +100,7 @@ impl<'a> Input<'a> {
         Ok(())
     }
 
-    pub(in crate::rules) fn ids<'i, T: AsRef<str> + 'i>(
+    pub(crate) fn ids<'i, T: AsRef<str> + 'i>(
         &self,
         field: &str,
         ids: impl IntoIterator<Item = &'i T>,
@@ -117,7 +108,7 @@ impl<'a> Input<'a> {
         ids.into_iter().try_for_each(|id| self.id(field, id))
     }
 
-    pub(in crate::rules) fn target(&self, target: &Target) -> Result<()> {
+    pub(crate) fn target(&self, target: &Target) -> Result<()> {
         match target {
             Target::Member(member) => self.id("target_member_id", member),
             Target::Session(session) => self.id("target_session_id", session),
@@ -125,7 +116,7 @@ impl<'a> Input<'a> {
         }
     }
 
-    pub(in crate::rules) fn handle(&self, field: &str, handle: &Handle) -> Result<()> {
+    pub(crate) fn handle(&self, field: &str, handle: &Handle) -> Result<()> {
         let allowed = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'_' | b'-');
         match handle.as_str() {
             "relay" | "all" | "none" => {
@@ -138,7 +129,7 @@ impl<'a> Input<'a> {
         }
     }
 
-    pub(in crate::rules) fn range<N: PartialOrd + Display>(
+    pub(crate) fn range<N: PartialOrd + Display>(
         &self,
         field: &str,
         number: Option<N>,
@@ -154,7 +145,7 @@ impl<'a> Input<'a> {
     }
 
     /// Makes the command safe to retry, if the caller gave an id.
-    pub(in crate::rules) fn request(&mut self, id: &Option<RequestId>) -> Result<()> {
+    pub(crate) fn request(&mut self, id: &Option<RequestId>) -> Result<()> {
         self.ids("request_id", id)?;
         self.request_id.clone_from(id);
         Ok(())

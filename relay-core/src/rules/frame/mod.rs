@@ -1,8 +1,16 @@
-//! What every rule runs in: its arguments, its caller, its transaction and the timers before it.
+//! What every rule is written in. It uses no rule.
 
-pub(super) mod call;
-pub(super) mod callers;
-pub(super) mod input;
-pub(super) mod stir;
+mod actor;
+pub(super) mod authority;
+mod input;
+pub(super) mod log;
+mod rule;
 pub(super) mod timers;
-pub(super) mod tx;
+mod tx;
+mod wake_set;
+
+pub(crate) use actor::{Actor, forbidden};
+pub(crate) use input::Input;
+pub(crate) use rule::{Rule, SessionCheck};
+pub(crate) use tx::{BoxedResult, KeptOnRefusal, Savepoint, Tx};
+pub(crate) use wake_set::WakeSet;

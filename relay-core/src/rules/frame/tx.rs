@@ -1,79 +1,85 @@
 //! All that a rule can see and do.
 
-use std::sync::Arc;
+use std::{pin::Pin, sync::Arc};
 
 use relay_protocol::{EventKind, Timestamp};
 
-use crate::rules::{Stir, teams::Aftermath};
+use super::wake_set::WakeSet;
 use crate::{
     Limits, Result,
     host::Host,
     port::Read,
-    records::Ledger,
+    records::HeadState,
     view::{IntoKey, Page, Record, Scan, View},
 };
 
 /// One workspace inside one transaction, at one instant.
 pub(crate) struct Tx<'a> {
     pub view: View<'a>,
-    pub ledger: Ledger,
+    pub head: HeadState,
     pub now: Timestamp,
     pub host: &'a Host,
     pub limits: &'a Limits,
     /// Whom the batch's events concern.
-    pub stir: Stir,
+    pub wake_set: WakeSet,
     /// Whether the workspace is to be purged, after which the batch can take nothing more.
     pub purged: bool,
     /// Whether a secret was removed from the current command.
-    pub(in crate::rules) redacted: bool,
+    pub(crate) redacted: bool,
     /// The current command's events, which are numbered once it has succeeded.
-    pub(in crate::rules) events: Vec<EventKind>,
+    pub(crate) events: Vec<EventKind>,
     /// What the current command asks to keep if it is refused.
-    pub(in crate::rules) aftermath: Vec<Aftermath>,
+    pub(crate) kept_on_refusal: Vec<Box<dyn KeptOnRefusal>>,
     /// The records that the current command's scans could not read.
-    pub(in crate::rules) damaged: Vec<String>,
-    /// Whether a cancelled timer may have been the one that the ledger names as next.
-    pub(in crate::rules) timers_stale: bool,
+    pub(crate) damaged: Vec<String>,
+    /// Whether a cancelled timer may have been the one that the head names as next.
+    pub(crate) timers_stale: bool,
 }
 
-pub(in crate::rules) struct Savepoint {
+/// A future with a name, for a call that may come round to itself or is one of many.
+pub(crate) type BoxedResult<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
+
+/// What a refusal leaves behind, such as a row of the audit trail. It is staged once all else that
+/// the command did has been taken back.
+pub(crate) trait KeptOnRefusal: Send + Sync {
+    fn keep<'a>(self: Box<Self>, tx: &'a mut Tx<'_>) -> BoxedResult<'a, ()>;
+}
+
+pub(crate) struct Savepoint {
     pub writes: usize,
     events: usize,
-    ledger: Ledger,
+    head: HeadState,
 }
 
 impl<'a> Tx<'a> {
-    pub(crate) fn new(view: View<'a>, ledger: Ledger, host: &'a Host) -> Self {
+    pub(crate) fn new(view: View<'a>, head: HeadState, host: &'a Host) -> Self {
         Self {
             view,
-            ledger,
+            head,
             now: host.clock.now(),
             host,
             limits: &host.limits,
-            stir: Stir::default(),
+            wake_set: WakeSet::default(),
             purged: false,
             redacted: false,
             events: Vec::new(),
-            aftermath: Vec::new(),
+            kept_on_refusal: Vec::new(),
             damaged: Vec::new(),
             timers_stale: false,
         }
     }
 
-    pub(in crate::rules) async fn get<T: Record>(
-        &mut self,
-        key: impl IntoKey,
-    ) -> Result<Option<T>> {
+    pub(crate) async fn get<T: Record>(&mut self, key: impl IntoKey) -> Result<Option<T>> {
         Ok(self.view.find(key.key()).await?.ok().map(Arc::unwrap_or_clone))
     }
 
     /// A record that another one points at, so that its absence is damage.
-    pub(in crate::rules) async fn need<T: Record>(&mut self, key: impl IntoKey) -> Result<T> {
+    pub(crate) async fn need<T: Record>(&mut self, key: impl IntoKey) -> Result<T> {
         self.need_shared(key).await.map(Arc::unwrap_or_clone)
     }
 
     /// Like [`get`](Self::get) without the copy, for the path that every call takes.
-    pub(in crate::rules) async fn get_shared<T: Record>(
+    pub(crate) async fn get_shared<T: Record>(
         &mut self,
         key: impl IntoKey,
     ) -> Result<Option<Arc<T>>> {
@@ -81,56 +87,51 @@ impl<'a> Tx<'a> {
     }
 
     /// Like [`need`](Self::need) without the copy.
-    pub(in crate::rules) async fn need_shared<T: Record>(
-        &mut self,
-        key: impl IntoKey,
-    ) -> Result<Arc<T>> {
+    pub(crate) async fn need_shared<T: Record>(&mut self, key: impl IntoKey) -> Result<Arc<T>> {
         self.view.find(key.key()).await?.map_err(|key| crate::view::missing(T::TABLE, &key))
     }
 
-    pub(in crate::rules) async fn scan<T: Record>(&mut self, scan: Scan<T>) -> Result<Page<T>> {
+    pub(crate) async fn scan<T: Record>(&mut self, scan: Scan<T>) -> Result<Page<T>> {
         let page = self.view.scan(scan).await?;
         self.damaged.extend_from_slice(&page.damaged);
         Ok(page)
     }
 
     /// What a listing must name, so that a damaged record never passes for none.
-    pub(in crate::rules) fn damaged(&mut self) -> Vec<String> {
+    pub(crate) fn damaged(&mut self) -> Vec<String> {
         self.damaged.sort();
         self.damaged.dedup();
         self.damaged.clone()
     }
 
-    pub(in crate::rules) async fn prefetch(
-        &mut self,
-        reads: impl IntoIterator<Item = Read>,
-    ) -> Result<()> {
+    pub(crate) async fn prefetch(&mut self, reads: impl IntoIterator<Item = Read>) -> Result<()> {
         self.view.prefetch(reads.into_iter().collect()).await
     }
 
-    pub(in crate::rules) fn put<T: Record>(&mut self, record: T) {
+    pub(crate) fn put<T: Record>(&mut self, record: T) {
+        const { assert!(!T::HAS_OWN_WRITER, "this kind of record is stored by its own writer") }
         self.view.put(record);
     }
 
-    pub(in crate::rules) fn delete<T: Record>(&mut self, key: impl IntoKey) {
+    pub(crate) fn delete<T: Record>(&mut self, key: impl IntoKey) {
         self.view.delete(T::TABLE, key.key());
     }
 
-    pub(in crate::rules) fn emit(&mut self, event: EventKind) {
+    pub(crate) fn emit(&mut self, event: EventKind) {
         self.events.push(event);
     }
 
-    pub(in crate::rules) fn savepoint(&self) -> Savepoint {
+    pub(crate) fn savepoint(&self) -> Savepoint {
         Savepoint {
             writes: self.view.savepoint(),
             events: self.events.len(),
-            ledger: self.ledger.clone(),
+            head: self.head.clone(),
         }
     }
 
-    pub(in crate::rules) fn roll_back(&mut self, savepoint: &Savepoint) {
+    pub(crate) fn roll_back(&mut self, savepoint: &Savepoint) {
         self.view.roll_back(savepoint.writes);
-        self.ledger = savepoint.ledger.clone();
+        self.head = savepoint.head.clone();
         self.events.truncate(savepoint.events);
     }
 }

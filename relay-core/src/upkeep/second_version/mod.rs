@@ -34,7 +34,7 @@ fn to_second(table: &str, record: &mut Value) {
         "messages" => mark(record, " 2"),
         // An indexed field, whose column has to follow.
         "sessions" if record["handle"] == "b" => record["handle"] = "renamed".into(),
-        Format::LEDGER => record["last_message"] = 1_000.into(),
+        Format::HEAD_STATE => record["last_message"] = 1_000.into(),
         _ => {}
     }
 }
@@ -150,7 +150,9 @@ fn an_older_export_is_migrated_as_it_is_read_and_a_newer_one_is_refused() {
         let fresh = |format| {
             program(&(Arc::new(relay_store_memory::MemoryStore::new()) as _), format, usize::MAX)
         };
-        let (new, mut first, mut third) = (fresh(&THIRD), Vec::new(), Vec::new());
+        let new = fresh(&THIRD);
+        let mut first = Vec::new();
+        let mut third = Vec::new();
         old.export(&mut first).unwrap();
         new.import(first.as_slice()).unwrap();
         assert_migrated(&new, "1 2 3");

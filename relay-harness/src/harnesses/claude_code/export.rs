@@ -39,7 +39,8 @@ fn files(history: &History) -> Vec<ArtifactFile> {
 }
 
 fn records(history: &History, native_id: &str, agent_id: Option<&str>) -> Vec<Value> {
-    let (mut records, mut parent) = (Vec::new(), None);
+    let mut records = Vec::new();
+    let mut parent = None;
     for (at, entry) in &history.entries {
         for message in messages(entry) {
             let uuid = handoff::uuid();

@@ -35,7 +35,8 @@ pub(super) fn parse(line: u64, record: &Value) -> Option<Message> {
         "tool_result" => (Role::Tool, block(record)),
         _ => return None,
     };
-    let (id, at) = (record["uuid"].text(), record["timestamp"].time());
+    let id = record["uuid"].text();
+    let at = record["timestamp"].time();
     let model = record["message"]["model"].text();
     (!parts.is_empty()).then_some(Message { id, role, at, model, line, parts })
 }

@@ -61,7 +61,8 @@ impl Registry {
             (Some("waiting"), _) => Turn::NeedsInput,
             _ => Turn::Unknown,
         };
-        let (id, cwd) = (entry["sessionId"].text()?, entry["cwd"].text());
+        let id = entry["sessionId"].text()?;
+        let cwd = entry["cwd"].text();
         let path = cwd.as_ref().filter(|_| !id.contains(['/', '\\'])).map(|cwd| {
             self.home.join("projects").join(super::project(cwd)).join(format!("{id}.jsonl"))
         });

@@ -21,7 +21,8 @@ fn recognises(record: &Value) -> bool {
 
 fn read(records: &mut Records<'_>, _: Option<&Path>) -> Result<Transcript, Unreadable> {
     let mut transcript = Transcript::empty(Harness::CLAUDE_CODE);
-    let (mut tree, mut made_up_title) = (Tree::default(), None);
+    let mut tree = Tree::default();
+    let mut made_up_title = None;
     while let Some((line, record)) = records.next()? {
         // A resumed session starts with records that bear its predecessor's id, so the last wins.
         // The first folder wins, since later ones follow the shell's `cd`.
@@ -48,8 +49,8 @@ fn read(records: &mut Records<'_>, _: Option<&Path>) -> Result<Transcript, Unrea
         let mut own =
             Transcript { cwd: transcript.cwd.clone(), ..Transcript::empty(Harness::CLAUDE_CODE) };
         if let Some(first) = messages.first() {
-            (own.locator.native_id, own.started_at) =
-                (first.id.clone().unwrap_or_default(), first.at);
+            own.locator.native_id = first.id.clone().unwrap_or_default();
+            own.started_at = first.at;
         }
         let own = Transcript { messages, ..own };
         transcript.subagents.push(Subagent { kind: None, call_id: None, transcript: own });

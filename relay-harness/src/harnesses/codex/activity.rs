@@ -103,8 +103,8 @@ impl Threads {
             if let Some(pid) = locks.holder(&path, thread.as_ref().map(|thread| thread.pid)) {
                 let mut thread = thread.unwrap_or_default();
                 if thread.pid != pid {
-                    (thread.pid, thread.held_from) =
-                        (pid, Process::live(pid).and_then(Process::started_at));
+                    thread.pid = pid;
+                    thread.held_from = Process::live(pid).and_then(Process::started_at);
                 }
                 self.held.insert(id.into(), thread);
             }
@@ -140,7 +140,9 @@ impl Thread {
             Evidence { harness_version: version, ..Evidence::new("codex_rollout", now) };
         let mut turn = Turn::Unknown;
         if let Some((shown, name, since)) = &self.state.event {
-            (turn, evidence.native_state, evidence.since) = (*shown, Some(name.clone()), *since);
+            turn = *shown;
+            evidence.native_state = Some(name.clone());
+            evidence.since = *since;
             evidence.trigger.clone_from(&self.state.trigger);
             // A crash leaves its turn open, and whoever resumes the thread is not running that turn.
             if turn == Turn::Working
@@ -150,8 +152,9 @@ impl Thread {
             }
         }
         if let (Turn::Working, Some((tool, since))) = (turn, self.state.questions.values().next()) {
-            (turn, evidence.waiting_for, evidence.since) =
-                (Turn::NeedsInput, Some(tool.clone()), *since);
+            turn = Turn::NeedsInput;
+            evidence.waiting_for = Some(tool.clone());
+            evidence.since = *since;
         }
         let state = Activity::new(locator(id, path), Presence::Running, turn);
         Activity { pid: Some(self.pid), parent_id, cwd, evidence: Some(evidence), ..state }
@@ -182,7 +185,8 @@ impl State {
         if self.header.is_none() {
             self.header = Header::parse(record);
         }
-        let (payload, at) = (&record["payload"], record["timestamp"].time());
+        let payload = &record["payload"];
+        let at = record["timestamp"].time();
         let (Some(kind), Some(name)) = (record["type"].as_str(), payload["type"].as_str()) else {
             return;
         };
@@ -206,7 +210,8 @@ impl State {
         };
         let since =
             at.or_else(|| Value::from(seconds.integer()?.checked_mul(1000)?).epoch_millis());
-        (self.event, self.damage) = (Some((turn, name.into(), since)), None);
+        self.event = Some((turn, name.into(), since));
+        self.damage = None;
         self.questions.clear();
     }
 

@@ -36,8 +36,8 @@ fn read(records: &mut Records<'_>, path: Option<&Path>) -> Result<Transcript, Un
             let transcript = &mut reader.transcript;
             transcript.locator.native_id = header.id.unwrap_or_default();
             transcript.cwd = header.cwd;
-            (transcript.harness_version, transcript.started_at) =
-                (header.version, header.started_at);
+            transcript.harness_version = header.version;
+            transcript.started_at = header.started_at;
         }
         reader.take(line, &record, &mut records.skipped);
     }
@@ -90,7 +90,8 @@ impl Reader {
     }
 
     fn take(&mut self, line: u64, record: &Value, skipped: &mut Skipped) {
-        let (kind, payload) = (record["type"].as_str(), &record["payload"]);
+        let kind = record["type"].as_str();
+        let payload = &record["payload"];
         let item = if payload.is_null() { record } else { payload };
         let found = match kind {
             Some("compacted") => {

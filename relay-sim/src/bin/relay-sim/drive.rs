@@ -66,7 +66,7 @@ pub(crate) fn run(options: &Options) -> Outcome {
             Ok(text) => Some(driver.answer(text)),
             Err(_) => Some(refusal("takes JSON in UTF-8".to_owned())),
         };
-        for answer in answer {
+        if let Some(answer) = answer {
             writeln!(out, "{answer}")?;
         }
         line.clear();

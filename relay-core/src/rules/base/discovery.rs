@@ -1,0 +1,186 @@
+//! Discovery: who else is here.
+
+use std::cmp::Reverse;
+
+use relay_protocol::{
+    Choice, Discover, Discovery, Presence, ReadSession, Session, SessionId, make,
+};
+
+use super::{selections, sessions};
+use crate::{
+    Result,
+    limits::seconds,
+    port::Access,
+    records::{MemberRecord, SessionRecord, StandIn},
+    rules::{
+        base::sessions::{Recent, Viewpoint},
+        frame::{Actor, Input, Rule, Tx},
+        seams,
+    },
+    text::count,
+};
+
+async fn person_of(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<String> {
+    Ok(match session.stand_in() {
+        Some(stand_in) => stand_in.person.clone(),
+        None => tx.need::<MemberRecord>(&session.member).await?.name,
+    })
+}
+
+async fn view(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    mut session: SessionRecord,
+    selected: &[SessionId],
+) -> Result<Session> {
+    sessions::notice_death(tx, &mut session).await?;
+    let parent = session.parent().into_iter().collect();
+    let sees_parent = Viewpoint::of(tx, actor).await?.sees_all(tx, parent).await?;
+    let signs = sessions::signs(tx, &session);
+    let group_id = seams::group_of(tx, &session).await?;
+    let working = session.is_working();
+    let presence = signs.presence(tx.limits);
+    let person = person_of(tx, &session).await?;
+    Ok(make!(Session {
+        recap: sessions::recap(tx, &session),
+        presence,
+        status: match presence {
+            Presence::Offline => sessions::status_when_offline(&session),
+            _ => session.status().cloned(),
+        },
+        parent_id: session.parent().filter(|_| sees_parent).cloned(),
+        relay: session.stand_in().map(|stand_in| stand_in.relay.clone()),
+        paired_parent_id: session.paired_parent().cloned(),
+        group_id,
+        title: session.title().map(str::to_owned),
+        recent_activity: signs.is_recent(tx.limits),
+        own: session.member == actor.member_or_owner(),
+        selected: selected.contains(&session.id),
+        person,
+        wakeable: signs.waker,
+        working,
+        id: session.id,
+        handle: session.handle,
+        kind: session.kind,
+        member_id: session.member,
+        harness: session.harness,
+        focus: session.focus,
+        checkout: session.checkout,
+        branch: session.branch,
+        machine: session.process.map(|process| process.machine),
+        last_seen: session.last_seen,
+        state: session.state,
+        generation: session.generation,
+        intent: session.intent,
+        enforces_claims: session.enforces_claims,
+        manages_life_cycle: session.manages_life_cycle,
+    }))
+}
+
+pub(crate) async fn view_one(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    session: SessionRecord,
+) -> Result<Session> {
+    let selected = selections::targets(tx, actor).await?;
+    view(tx, actor, session, &selected).await
+}
+
+/// Every session that could be listed, before the search's own filters.
+async fn candidates(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    search: &Discover,
+    selected: &[SessionId],
+) -> Result<Recent> {
+    // People are listed however long they have been silent, as they do not go stale.
+    let all_ages = search.include_inactive || search.include_people;
+    let since = tx.now - seconds(tx.limits.inactive_seconds);
+    let mut found = sessions::recent(tx, SessionRecord::LIVE, (!all_ages).then_some(since)).await?;
+    if search.include_closed {
+        let closed = sessions::recent(tx, actor.member_or_owner().as_str(), None).await?;
+        found.sessions.extend(closed.sessions);
+        found.damaged.extend(closed.damaged);
+        found.capped |= closed.capped;
+    }
+    found.sessions.retain(|session| {
+        let shown = match session.stand_in() {
+            _ if !session.is_agent() => search.include_people,
+            Some(StandIn { human: true, .. }) => search.include_people,
+            // Its relay no longer lists it, most likely because it has closed.
+            Some(StandIn { presence: None, .. }) => search.include_inactive,
+            _ => search.include_inactive || session.heard_at() > since,
+        };
+        shown && !selected.contains(&session.id) && actor.session_id() != Some(&session.id)
+    });
+    for id in selected {
+        found.sessions.extend(tx.get(id).await.ok().flatten());
+    }
+    found.sessions = Viewpoint::of(tx, actor).await?.filter(tx, found.sessions).await?;
+    found
+        .sessions
+        .sort_by(|a, b| (Reverse(a.last_seen), &a.id).cmp(&(Reverse(b.last_seen), &b.id)));
+    Ok(found)
+}
+
+impl Rule for Discover {
+    const ACCESS: Access = Access::Read;
+
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        input.optional("person", &mut self.person, input.limits.label_chars)?;
+        input.optional("topic", &mut self.topic, input.limits.label_chars)?;
+        input.range("limit", self.limit, 1..=input.limits.max_discovery_page)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Discovery> {
+        let selected = selections::targets(tx, actor).await?;
+        let found = candidates(tx, actor, self, &selected).await?;
+        let topic = self.topic.as_deref().map(str::to_lowercase);
+        let person = self.person.as_deref().map(|person| person.trim().to_lowercase());
+        let mut matches = Vec::new();
+        for session in found.sessions {
+            let on_topic = topic.as_ref().is_none_or(|topic| {
+                let text = format!("{}\n{}", session.focus, session.checkout).to_lowercase();
+                topic.split_whitespace().any(|word| text.contains(word))
+            });
+            let recent = tx.now.since(session.last_seen) <= seconds(tx.limits.recent_seconds);
+            if on_topic && (recent || !self.active_only) && is_of(tx, &session, &person).await? {
+                matches.push(session);
+            }
+        }
+        let total = count(matches.len());
+        let mut sessions = Vec::new();
+        let limit = self.limit.unwrap_or(tx.limits.discovery_page);
+        for session in matches.into_iter().skip(self.offset as usize).take(limit as usize) {
+            sessions.push(view(tx, actor, session, &selected).await?);
+        }
+        let choice = match total {
+            0 => Choice::NoMatch,
+            1 => Choice::OneMatch,
+            _ => Choice::ChooseSession,
+        };
+        let next_offset = self.offset.checked_add(limit).filter(|&next| next < total);
+        let capped = found.capped;
+        let damaged = found.damaged;
+        Ok(make!(Discovery { sessions, total, next_offset, choice, capped, damaged }))
+    }
+}
+
+async fn is_of(tx: &mut Tx<'_>, session: &SessionRecord, person: &Option<String>) -> Result<bool> {
+    let Some(person) = person else { return Ok(true) };
+    let name = person_of(tx, session).await?.to_lowercase();
+    Ok(session.member.as_str() == person || name.contains(person))
+}
+
+impl Rule for ReadSession {
+    const ACCESS: Access = Access::Read;
+
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        input.id("session", &self.session)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Session> {
+        let session = sessions::find(tx, actor, &self.session).await?;
+        view_one(tx, actor, session).await
+    }
+}

@@ -1,0 +1,68 @@
+//! Reading the event log.
+
+use relay_protocol::{
+    Event, EventKind, EventPage, ReadEvents, Role,
+    internal::{Readers, meaning_of},
+    make,
+};
+
+use super::sessions;
+use crate::{
+    Result,
+    port::{Access, Value},
+    rules::{
+        base::sessions::Viewpoint,
+        frame::{Actor, Input, Rule, Tx},
+    },
+    view::Record,
+};
+
+/// The event as this caller may see it, if at all.
+async fn visible_part(tx: &mut Tx<'_>, actor: &Actor, mut event: Event) -> Result<Option<Event>> {
+    if actor.administers(Role::Admin) {
+        return Ok(Some(event));
+    }
+    let may_read = match meaning_of(&event.kind).readers {
+        Readers::Admins => false,
+        Readers::Parties(parties) => {
+            !sessions::own_or_overseen(tx, actor, parties.iter().collect()).await?.is_empty()
+        }
+        Readers::Everyone => true,
+    };
+    if !may_read {
+        return Ok(None);
+    }
+    // A recipient sees only itself as the addressee.
+    if let EventKind::MessageSent { from, to, .. } = &mut event.kind
+        && sessions::own_or_overseen(tx, actor, from.iter().collect()).await?.is_empty()
+    {
+        *to = sessions::own_or_overseen(tx, actor, to.iter().collect()).await?;
+    }
+    let subjects = meaning_of(&event.kind).subjects.iter().collect();
+    let visible = Viewpoint::of(tx, actor).await?.sees_all(tx, subjects).await?;
+    Ok(visible.then_some(event))
+}
+
+impl Rule for ReadEvents {
+    const ACCESS: Access = Access::Read;
+
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        input.range("limit", self.limit, 1..=1_000)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<EventPage> {
+        let last_seq = tx.head.last_event;
+        let pruned = self.after < tx.head.pruned_event();
+        let limit = self.limit.unwrap_or(100) as usize;
+        let page = tx.scan(Event::under((), limit).after(self.after)).await?;
+        let next_cursor = match page.next.as_deref() {
+            Some(&[Value::Int(seq)]) => seq.unsigned_abs(),
+            _ => last_seq,
+        };
+        let mut events = Vec::new();
+        for event in page.records {
+            events.extend(visible_part(tx, actor, event).await?);
+        }
+        Ok(make!(EventPage { events, next_cursor, last_seq, pruned, damaged: page.damaged }))
+    }
+}

@@ -1,0 +1,102 @@
+//! Invitations: how a person whom the host does not know becomes a member.
+
+use relay_protocol::{
+    Enrolled, Error, ErrorCode, EventKind, Invitation, InvitationId, Invite, Redeem, Role, Secret,
+    make,
+};
+
+use super::members;
+use crate::{
+    Result,
+    limits::seconds,
+    records::{Credential, Grants, InvitationRecord, MemberRecord, Timer},
+    rules::frame::{Actor, Input, Rule, SessionCheck, Tx, timers},
+    secrets::{self, Digest},
+};
+
+fn mint_code(tx: &mut Tx<'_>, id: &InvitationId) -> (Secret, Digest) {
+    let (code, digest) = secrets::mint(tx.host, "invite");
+    tx.put(Credential { digest: digest.clone(), grants: Grants::Invitation(id.clone()) });
+    (code, digest)
+}
+
+impl Rule for Invite {
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        input.request(&self.request_id)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Invitation> {
+        let id: InvitationId = tx.host.new_id("inv");
+        let (code, digest) = mint_code(tx, &id);
+        let by = actor.member.clone();
+        let expires_at = tx.now + seconds(tx.limits.invitation_seconds);
+        tx.put(InvitationRecord { id: id.clone(), code: digest, by, expires_at, redeemed: None });
+        timers::set(tx, expires_at, Timer::Invitation(id.clone()));
+        tx.emit(EventKind::Invited { invitation_id: id.clone() });
+        Ok(make!(Invitation { id, code, expires_at }))
+    }
+
+    fn concealed(reply: &Invitation) -> Option<Invitation> {
+        let mut reply = reply.clone();
+        reply.code = Secret::default();
+        Some(reply)
+    }
+
+    async fn replay(&self, tx: &mut Tx<'_>, mut reply: Invitation) -> Result<Invitation> {
+        let unused = |invitation: &InvitationRecord| invitation.redeemed.is_none();
+        let Some(mut invitation) = tx.get(&reply.id).await?.filter(unused) else {
+            let message = "that invitation was used or has expired; use a new request_id";
+            return Err(Error::new(ErrorCode::Conflict, message));
+        };
+        tx.delete::<Credential>(&invitation.code);
+        (reply.code, invitation.code) = mint_code(tx, &reply.id);
+        tx.put(invitation);
+        Ok(reply)
+    }
+}
+
+impl Rule for Redeem {
+    const SESSION_CHECK: SessionCheck = SessionCheck::Member;
+
+    // The invitation recognises its own retry: a caller with no identity has no request ids.
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        members::admit_name(input, &mut self.name)?;
+        input.ids("request_id", &self.request_id)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, _: &Actor) -> Result<Enrolled> {
+        let useless = || {
+            let message = "the invitation is unknown, used or expired; ask for a new one";
+            Error::new(ErrorCode::Unauthenticated, message)
+        };
+        let Some(Credential { grants: Grants::Invitation(id), .. }) =
+            tx.get(&Digest::of(&self.code)).await?
+        else {
+            return Err(useless());
+        };
+        let mut invitation: InvitationRecord = tx.need(&id).await?;
+        if let Some((member, request_id)) = &invitation.redeemed {
+            let member: MemberRecord = tx.need(member).await?;
+            let is_retry = request_id.is_some() && *request_id == self.request_id;
+            let allowed = is_retry && member.name == self.name && !member.revoked;
+            return if allowed { members::issue_tokens(tx, member) } else { Err(useless()) };
+        }
+        if let Some(inviter) = &invitation.by {
+            let inviter: MemberRecord = tx.need(inviter).await?;
+            if inviter.revoked || inviter.role < Role::Admin {
+                return Err(useless());
+            }
+        }
+        let member = members::join(tx, &self.name, Role::Member).await?;
+        invitation.redeemed = Some((member.id.clone(), self.request_id.clone()));
+        tx.put(invitation);
+        members::issue_tokens(tx, member)
+    }
+}
+
+pub(crate) async fn expire(tx: &mut Tx<'_>, id: &InvitationId) -> Result<()> {
+    let invitation: InvitationRecord = tx.need(id).await?;
+    tx.delete::<Credential>(&invitation.code);
+    tx.delete::<InvitationRecord>(id);
+    Ok(())
+}

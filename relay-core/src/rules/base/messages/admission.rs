@@ -1,0 +1,191 @@
+//! The one door for mail: who gets a message, and who is charged for it.
+//!
+//! Storing a message takes an [`Admitted`], and only this file can make one.
+
+use relay_protocol::{Error, ErrorCode, Presence, SessionId, Target};
+
+use crate::{
+    Result,
+    limits::seconds,
+    machines::scope::Occasion,
+    records::{Mailbox, MessageRecord, SessionRecord},
+    rules::{
+        base::{receipts, selections, sessions},
+        frame::{Actor, Tx},
+        seams,
+    },
+    view::Record,
+};
+
+/// A message that may be stored for these recipients.
+pub(crate) struct Admitted {
+    message: MessageRecord,
+    recipients: Vec<SessionRecord>,
+    payer: Payer,
+}
+
+/// Who is charged for a message.
+#[derive(Clone, Debug)]
+pub(crate) enum Payer {
+    /// The guards of this session have counted it.
+    Session(SessionId),
+    Prepaid(Prepaid),
+}
+
+/// Why the relay may store a message of its own that no guard counts. Each says what bounds it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Prepaid {
+    /// A question expires once, and its asker was charged for it.
+    Expiry,
+    /// A step of a task.
+    Task,
+    /// The first prompt of a spawned session, or news of its end.
+    Spawn,
+    /// A slot of a schedule, of which a session has few, and whose last prompt it replaces.
+    Schedule,
+    /// The news that a stop was not carried out.
+    Stop,
+    /// A person has decided something.
+    Verdict,
+    /// A budget has run out, which is told once until it recovers.
+    Budget,
+    /// The recipient subscribed, and events join the notice that it has yet to read.
+    Subscription,
+    /// A paired relay's word to a session that has dealt with it, within the inbox's cap.
+    PairedRelay,
+}
+
+impl Admitted {
+    /// A message of the relay's own, for one recipient.
+    pub(crate) fn prepaid(message: MessageRecord, to: SessionRecord, reason: Prepaid) -> Self {
+        Self { message, recipients: vec![to], payer: Payer::Prepaid(reason) }
+    }
+
+    pub(super) fn into_parts(self) -> (MessageRecord, Vec<SessionRecord>, Payer) {
+        (self.message, self.recipients, self.payer)
+    }
+}
+
+/// A caller's message, and its recipients so far.
+pub(crate) struct Audience<'a> {
+    actor: &'a Actor,
+    pub message: MessageRecord,
+    sessions: Vec<SessionRecord>,
+    /// How many that were not named could not take it.
+    pub skipped: u32,
+}
+
+impl<'a> Audience<'a> {
+    pub(crate) fn new(actor: &'a Actor, message: MessageRecord) -> Self {
+        Self { actor, message, sessions: Vec::new(), skipped: 0 }
+    }
+
+    /// Adds the addressees, of whom one refusal fails the whole send; or, with none, the room.
+    pub(super) async fn address(
+        &mut self,
+        tx: &mut Tx<'_>,
+        to: &[Target],
+        addressees: Addressees,
+        replying_to: Option<&SessionId>,
+    ) -> Result<()> {
+        if to.is_empty() {
+            return Box::pin(self.address_room(tx)).await;
+        }
+        for target in to {
+            let session = selections::resolve(tx, self.actor, target, replying_to).await?;
+            if addressees == Addressees::Live && !sessions::signs(tx, &session).is_live(tx.limits) {
+                let message = format!("{} is not there; nothing was queued", session.handle);
+                return Err(Error::new(ErrorCode::NotLive, message));
+            }
+            must_have_room(tx, &self.message, &session).await?;
+            self.add(tx, session).await?;
+        }
+        Ok(())
+    }
+
+    async fn address_room(&mut self, tx: &mut Tx<'_>) -> Result<()> {
+        self.message.room = true;
+        let since = tx.now - seconds(tx.limits.offline_seconds);
+        let mut present = sessions::recent(tx, SessionRecord::LIVE, Some(since)).await?.sessions;
+        present.retain(|other| {
+            !other.is_remote()
+                && sessions::signs(tx, other).presence(tx.limits) != Presence::Offline
+        });
+        self.widen(tx, present).await
+    }
+
+    /// Adds a recipient that scope allows and whose inbox can take it, if the guards agree.
+    pub(super) async fn add(&mut self, tx: &mut Tx<'_>, session: SessionRecord) -> Result<()> {
+        if !self.includes(&session.id) {
+            seams::charge_for_recipient(tx, self.actor, &self.message, &session).await?;
+            self.sessions.push(session);
+        }
+        Ok(())
+    }
+
+    fn includes(&self, id: &SessionId) -> bool {
+        self.sessions.iter().any(|session| session.id == *id)
+    }
+
+    /// Adds sessions that were not named. Those that cannot take the message are only counted.
+    pub(super) async fn widen(
+        &mut self,
+        tx: &mut Tx<'_>,
+        others: Vec<SessionRecord>,
+    ) -> Result<()> {
+        let reads = others.iter().take(tx.limits.room_recipients);
+        tx.prefetch(reads.map(|other| Mailbox::at(&other.id)).collect::<Vec<_>>()).await?;
+        let sender = self.actor.session(tx).await?;
+        let occasion = Occasion { from_verified_person: self.actor.verified, reply: false };
+        for other in others {
+            if sender.id == other.id || self.includes(&other.id) {
+                continue;
+            }
+            let added = self.sessions.len() < tx.limits.room_recipients
+                && !other.is_closed()
+                && seams::may_reach(tx, &sender, &other, occasion).await.unwrap_or(false)
+                && must_have_room(tx, &self.message, &other).await.is_ok()
+                && self.add(tx, other).await.is_ok();
+            self.skipped += u32::from(!added);
+        }
+        Ok(())
+    }
+
+    /// Charges the caller for the message as a whole.
+    pub(crate) async fn admit(self, tx: &mut Tx<'_>) -> Result<Admitted> {
+        seams::charge_for_message(tx, self.actor, &self.message, &self.sessions).await?;
+        let payer = Payer::Session(self.actor.own_id()?.clone());
+        Ok(Admitted { message: self.message, recipients: self.sessions, payer })
+    }
+}
+
+/// Which addressees a message may go to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Addressees {
+    Any,
+    /// Only those that are there now.
+    Live,
+}
+
+impl Addressees {
+    pub(super) fn of(live: bool) -> Self {
+        if live { Self::Live } else { Self::Any }
+    }
+}
+
+pub(super) async fn must_have_room(
+    tx: &mut Tx<'_>,
+    message: &MessageRecord,
+    recipient: &SessionRecord,
+) -> Result<()> {
+    let exempt = message.from.as_ref().is_none_or(|sender| sender.person);
+    let pending = receipts::mailbox(tx, &recipient.id).await?.pending;
+    if !exempt && pending >= tx.limits.pending_messages {
+        let message = format!(
+            "{} has {pending} messages pending and takes no more until it reads some",
+            recipient.handle
+        );
+        return Err(Error::new(ErrorCode::Limit, message));
+    }
+    Ok(())
+}

@@ -1,0 +1,38 @@
+//! What the relay says in its own name.
+
+use relay_protocol::{MemberId, MessageId, MessageKind, SessionId};
+
+use super::{
+    admission::{Admitted, Prepaid},
+    delivery, drafts,
+};
+use crate::{
+    Result,
+    records::MemberRecord,
+    rules::frame::{BoxedResult, Tx},
+};
+
+/// Tells a session something in the relay's own name. Text that a peer wrote must be quoted.
+pub(crate) async fn notify(
+    tx: &mut Tx<'_>,
+    to: &SessionId,
+    text: String,
+    reason: Prepaid,
+) -> Result<MessageId> {
+    let recipient = tx.need(to).await?;
+    let mut notice = drafts::draft(tx, MessageKind::Notice, text);
+    // A verdict wakes a session as that person's own message would.
+    notice.verdict = matches!(reason, Prepaid::Verdict);
+    let sent = delivery::store(tx, Admitted::prepaid(notice, recipient, reason)).await?;
+    Ok(sent.message_id)
+}
+
+/// Tells the owner that a budget has run out.
+///
+/// Boxed by name, since a notice can raise a wake and a wake can raise a notice.
+pub(crate) fn notify_owner<'a>(tx: &'a mut Tx<'_>, text: String) -> BoxedResult<'a, ()> {
+    Box::pin(async move {
+        let owner: MemberRecord = tx.need(&MemberId::owner()).await?;
+        notify(tx, &owner.session, text, Prepaid::Budget).await.map(drop)
+    })
+}

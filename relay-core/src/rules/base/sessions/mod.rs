@@ -1,0 +1,23 @@
+//! Sessions: finding them, seeing them, and storing them.
+
+mod activity;
+mod binding;
+mod listing;
+mod lookup;
+mod names;
+mod people;
+mod presence;
+mod visibility;
+mod writer;
+
+pub(crate) use activity::{
+    Grain, Sign, arrive, come_back, end_silence, go_away, note_activity, notice_death,
+};
+pub(crate) use binding::{bind, bind_late, bound, describe};
+pub(crate) use listing::{Recent, all_live, recap, recent};
+pub(crate) use lookup::{find, find_from, must_be_local, named_or_own, not_found};
+pub(crate) use names::{by_handle, generate_handle, taken};
+pub(crate) use people::{create_human, rename_human};
+pub(crate) use presence::{is_dead, liveness, signs, status_when_offline};
+pub(crate) use visibility::{Viewpoint, own_or_overseen};
+pub(crate) use writer::{Change, store};

@@ -1,0 +1,81 @@
+//! The one writer of sessions.
+
+use relay_protocol::{AwayReason, CloseReason, EventKind};
+
+use crate::{
+    Result,
+    records::SessionRecord,
+    rules::{frame::Tx, seams},
+};
+
+/// What has happened to a session that is being stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Change {
+    /// A session that no one has opened, such as a person's own, has been made.
+    Created,
+    Opened,
+    Joined,
+    Updated,
+    Placed,
+    HandedOver,
+    Replaced,
+    Away(AwayReason),
+    Returned,
+    Closed(CloseReason),
+    /// Nothing that the log tells of.
+    Quiet,
+}
+
+fn event(session: &SessionRecord, change: Change) -> Option<EventKind> {
+    let session_id = session.id.clone();
+    let generation = session.generation;
+    Some(match change {
+        Change::Created | Change::Quiet => return None,
+        Change::Opened => EventKind::SessionOpened {
+            session_id,
+            member_id: session.member.clone(),
+            handle: session.handle.clone(),
+        },
+        Change::Joined => EventKind::SessionJoined { session_id },
+        Change::Updated => EventKind::SessionUpdated { session_id },
+        Change::Placed => EventKind::SessionPlaced { session_id },
+        Change::HandedOver => EventKind::SessionHandedOver { session_id, generation },
+        Change::Replaced => EventKind::SessionReplaced { session_id, generation },
+        Change::Away(reason) => EventKind::SessionAway { session_id, reason },
+        Change::Returned => EventKind::SessionReturned { session_id },
+        Change::Closed(reason) => EventKind::SessionClosed { session_id, reason },
+    })
+}
+
+/// Stores a session, logs the change, and announces it to the features.
+///
+/// Whether it has started or stopped working is found by comparing it with the stored one, so no
+/// rule can forget to tell its watchers.
+pub(crate) async fn store(
+    tx: &mut Tx<'_>,
+    session: &mut SessionRecord,
+    change: Change,
+) -> Result<()> {
+    let was_working = match change {
+        Change::Created | Change::Opened => false,
+        _ => tx.need_shared::<SessionRecord>(&session.id).await?.is_working(),
+    };
+    if let Some(event) = event(session, change) {
+        tx.emit(event);
+    }
+    match change {
+        Change::Away(reason) => Box::pin(seams::session_went_away(tx, session, reason)).await?,
+        Change::Returned => seams::session_returned(session),
+        _ => {}
+    }
+    let work_changed = session.is_working() != was_working;
+    // A stand-in's progress is as its own relay saw it.
+    if work_changed && !session.is_remote() {
+        session.renew_progress(tx.now);
+    }
+    tx.view.put(session.clone());
+    if work_changed {
+        Box::pin(seams::work_changed(tx, session)).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,271 @@
+//! Approvals: questions that only a person can settle.
+//!
+//! A rule asks for one last, after all of its other checks, so an invalid call never raises one.
+
+use relay_protocol::{
+    Approval, ApprovalId, ApprovalKind, ApprovalState, Approvals, AuditAction, Error, ErrorCode,
+    EventKind, ListApprovals, Role, SessionId, SettleApproval, make,
+};
+
+use super::audit;
+use crate::{
+    Result,
+    limits::seconds,
+    port::Access,
+    records::{ApprovalRecord, SessionRecord, Timer},
+    rules::{
+        base::{
+            messages::{self, Prepaid},
+            sessions::{self, Change},
+        },
+        frame::{Actor, BoxedResult, Input, KeptOnRefusal, Rule, Tx, forbidden, timers},
+        seams,
+    },
+    secrets::Digest,
+    text::{one_line, quote},
+    view::Record,
+};
+
+fn is_remembered(kind: ApprovalKind) -> bool {
+    matches!(kind, ApprovalKind::Spawn | ApprovalKind::Control | ApprovalKind::Watch)
+}
+
+fn is_needed(tx: &Tx<'_>, kind: ApprovalKind) -> bool {
+    tx.limits.approvals && !tx.host.policy.pre_approved.contains(&kind)
+}
+
+/// The approval that `session` would need. Identical calls get the same id, and so share one.
+fn draft(tx: &Tx<'_>, session: &SessionRecord, kind: ApprovalKind, action: &str) -> ApprovalRecord {
+    let shared = is_remembered(kind) || kind == ApprovalKind::ManyPrompts;
+    let call = format!("{}\n{kind}\n{}", session.id, if shared { "" } else { action });
+    let approval = make!(Approval {
+        id: format!("apr_{}", &Digest::fingerprint(call.as_bytes()).as_str()[..16]).into(),
+        kind,
+        state: ApprovalState::Pending,
+        session_id: session.id.clone(),
+        summary: format!("{} wants to {}", session.handle, one_line(action, 1_000)),
+        asked_at: tx.now,
+    });
+    let expires_at = tx.now + seconds(tx.limits.approval_seconds);
+    ApprovalRecord { approval, member: session.member.clone(), expires_at }
+}
+
+fn raise(tx: &mut Tx<'_>, record: ApprovalRecord) {
+    timers::set(tx, record.expires_at, Timer::Approval(record.approval.id.clone()));
+    store(tx, record);
+}
+
+impl KeptOnRefusal for ApprovalRecord {
+    fn keep<'a>(self: Box<Self>, tx: &'a mut Tx<'_>) -> BoxedResult<'a, ()> {
+        raise(tx, *self);
+        Box::pin(std::future::ready(Ok(())))
+    }
+}
+
+fn store(tx: &mut Tx<'_>, record: ApprovalRecord) {
+    let Approval { id: approval_id, session_id, state, .. } = record.approval.clone();
+    tx.emit(EventKind::ApprovalChanged { approval_id, session_id, state });
+    tx.put(record);
+}
+
+fn remove(tx: &mut Tx<'_>, record: &ApprovalRecord) {
+    timers::cancel(tx, record.expires_at, Timer::Approval(record.approval.id.clone()));
+    tx.delete::<ApprovalRecord>(&record.approval.id);
+    if record.approval.state == ApprovalState::Pending {
+        let Approval { id: approval_id, session_id, .. } = record.approval.clone();
+        tx.emit(EventKind::ApprovalChanged {
+            approval_id,
+            session_id,
+            state: ApprovalState::Lapsed,
+        });
+    }
+}
+
+pub(crate) async fn expire(tx: &mut Tx<'_>, id: &ApprovalId) -> Result<()> {
+    match tx.get(id).await {
+        Ok(Some(record)) => remove(tx, &record),
+        // Even a damaged one goes when its time is up.
+        _ => tx.delete::<ApprovalRecord>(id),
+    }
+    Ok(())
+}
+
+async fn of_session(tx: &mut Tx<'_>, session: &SessionId) -> Result<Vec<ApprovalRecord>> {
+    Ok(tx
+        .scan(ApprovalRecord::by(ApprovalRecord::BY_SESSION, session, tx.limits.scan))
+        .await?
+        .records)
+}
+
+pub(crate) async fn end_all(tx: &mut Tx<'_>, session: &SessionId) -> Result<()> {
+    of_session(tx, session).await?.iter().for_each(|record| remove(tx, record));
+    Ok(())
+}
+
+/// Goes on only if a person has allowed the caller's `action`, which continues "it wants to".
+pub(crate) async fn require(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    kind: ApprovalKind,
+    action: &str,
+) -> Result<()> {
+    if !is_needed(tx, kind) || actor.administers(Role::Member) {
+        return Ok(());
+    }
+    let session = actor.session(tx).await?;
+    if session.place().permits.contains(&kind) {
+        return Ok(());
+    }
+    let wanted = draft(tx, &session, kind, action);
+    let id = wanted.approval.id.clone();
+    match tx.get::<ApprovalRecord>(&id).await? {
+        Some(record) if record.approval.state == ApprovalState::Approved => {
+            remove(tx, &record);
+            return Ok(());
+        }
+        Some(record) if record.approval.state == ApprovalState::Denied => {
+            return Err(forbidden(format!("a person denied this ({id}); do not ask again")));
+        }
+        Some(_) => {}
+        None => {
+            let own = of_session(tx, &session.id).await?;
+            let max = tx.limits.pending_approvals;
+            if own.iter().filter(|record| record.approval.state == ApprovalState::Pending).count()
+                >= max
+            {
+                let message = format!("{max} of your calls already await approval; wait for those");
+                return Err(Error::new(ErrorCode::Limit, message));
+            }
+            tx.kept_on_refusal.push(Box::new(wanted));
+        }
+    }
+    let message =
+        format!("a person must approve this ({id}); you will get a notice, then call again");
+    Err(Error::new(ErrorCode::ApprovalRequired, message)
+        .with(|details| details.approval_id = Some(id)))
+}
+
+fn is_past_prompt_guard(tx: &Tx<'_>, session: &SessionRecord) -> bool {
+    is_needed(tx, ApprovalKind::ManyPrompts)
+        && session.is_agent()
+        && session.place().prompts >= tx.limits.unapproved_prompts
+}
+
+const MANY_PROMPTS: &str = "go on prompting other agents, with no word from a person";
+
+/// Counts a prompt from the caller to another agent, with the approvals that it may need.
+pub(crate) async fn count_prompt(tx: &mut Tx<'_>, actor: &Actor, action: &str) -> Result<()> {
+    let session = actor.session(tx).await?;
+    let mode = session.place().profile.mode.as_deref().unwrap_or_default();
+    if ["ask", "plan"].iter().any(|read_only| mode.eq_ignore_ascii_case(read_only)) {
+        require(tx, actor, ApprovalKind::PromptReadOnly, action).await?;
+    }
+    if is_past_prompt_guard(tx, &session) {
+        require(tx, actor, ApprovalKind::ManyPrompts, MANY_PROMPTS).await?;
+    }
+    add_prompt(tx, session).await
+}
+
+/// Counts the firing of a schedule against its setter, or asks a person and says that it must wait.
+pub(crate) async fn count_firing(tx: &mut Tx<'_>, setter: SessionRecord) -> Result<bool> {
+    if !is_past_prompt_guard(tx, &setter) {
+        add_prompt(tx, setter).await?;
+        return Ok(true);
+    }
+    let wanted = draft(tx, &setter, ApprovalKind::ManyPrompts, MANY_PROMPTS);
+    if tx.get::<ApprovalRecord>(&wanted.approval.id).await?.is_none() {
+        raise(tx, wanted);
+    }
+    Ok(false)
+}
+
+async fn add_prompt(tx: &mut Tx<'_>, mut session: SessionRecord) -> Result<()> {
+    if tx.limits.approvals && session.is_agent() {
+        session.place_mut().prompts = session.place().prompts.saturating_add(1);
+        sessions::store(tx, &mut session, Change::Quiet).await?;
+    }
+    Ok(())
+}
+
+/// A person has written to this session or let it go on, so its prompts count from nothing again.
+pub(crate) async fn reset_prompts(tx: &mut Tx<'_>, id: &SessionId) -> Result<()> {
+    let mut session: SessionRecord = tx.need(id).await?;
+    if session.place().prompts > 0 {
+        let approval = draft(tx, &session, ApprovalKind::ManyPrompts, MANY_PROMPTS).approval.id;
+        if let Some(record) = tx.get(&approval).await? {
+            remove(tx, &record);
+        }
+        session.place_mut().prompts = 0;
+        sessions::store(tx, &mut session, Change::Quiet).await?;
+        seams::prompts_reset(tx, id).await?;
+    }
+    Ok(())
+}
+
+impl Rule for SettleApproval {
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        input.id("approval_id", &self.approval_id)?;
+        input.optional("note", &mut self.note, input.limits.label_chars)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Approval> {
+        let id = &self.approval_id;
+        let theirs = |record: &ApprovalRecord| actor.oversees(&record.member);
+        let Some(mut record) = tx.get(id).await?.filter(theirs) else {
+            let message = format!("no approval {} awaits you; list them", quote(id.as_str()));
+            return Err(Error::new(ErrorCode::NotFound, message));
+        };
+        let (state, action) = if self.approve {
+            (ApprovalState::Approved, AuditAction::Approved)
+        } else {
+            (ApprovalState::Denied, AuditAction::Denied)
+        };
+        // A denial can be thought better of. An approval may already have been acted on.
+        match std::mem::replace(&mut record.approval.state, state) {
+            before if before == state => return Ok(record.approval),
+            ApprovalState::Approved => {
+                return Err(Error::new(ErrorCode::Conflict, format!("{id} is approved")));
+            }
+            _ => store(tx, record.clone()),
+        }
+        let Approval { kind, session_id, summary, .. } = &record.approval;
+        if self.approve && is_remembered(*kind) {
+            let mut session: SessionRecord = tx.need(session_id).await?;
+            session.place_mut().permits.push(*kind);
+            sessions::store(tx, &mut session, Change::Quiet).await?;
+        } else if self.approve && *kind == ApprovalKind::ManyPrompts {
+            reset_prompts(tx, session_id).await?;
+        }
+        audit::record(tx, actor, action, &[session_id], kind.as_str()).await?;
+        let next = if self.approve { "Make the same call again." } else { "Do not ask again." };
+        let note = self
+            .note
+            .as_ref()
+            .map(|note| format!(" Their note: {}", quote(note)))
+            .unwrap_or_default();
+        let text = format!("A person has {state} {id} ({}). {next}{note}", quote(summary));
+        messages::notify(tx, session_id, text, Prepaid::Verdict).await?;
+        Ok(record.approval)
+    }
+}
+
+impl Rule for ListApprovals {
+    const ACCESS: Access = Access::Read;
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Approvals> {
+        let mut records;
+        if actor.administers(Role::Member) {
+            records = tx
+                .scan(ApprovalRecord::by(ApprovalRecord::BY_AGE, (), tx.limits.scan))
+                .await?
+                .records;
+            records.retain(|record| actor.oversees(&record.member));
+        } else {
+            records = of_session(tx, actor.own_id()?).await?;
+        }
+        Ok(make!(Approvals {
+            approvals: records.into_iter().map(|record| record.approval).collect(),
+            damaged: tx.damaged()
+        }))
+    }
+}

@@ -1,0 +1,203 @@
+//! Spawned sessions. The relay decides and records, and the host launches.
+
+use relay_protocol::{
+    ApprovalKind, AuditAction, EffectKind, Error, ErrorCode, GroupId, HostSettings, MemberId,
+    MessageKind, Presence, Profile, SessionId, SessionKind, SessionState, Spawn, Spawned, make,
+};
+
+use super::{approvals, audit, catalog, groups, lists, scopes, trees};
+use crate::{
+    Result,
+    limits::seconds,
+    machines::{
+        harness,
+        scope::{self, Source, Way},
+    },
+    records::{Origin, SessionRecord, Timer},
+    rules::{
+        base::{
+            closing,
+            messages::{self, Admitted, Prepaid},
+            sessions::{self, Change},
+            settings,
+        },
+        features::effects,
+        frame::{Actor, Input, Rule, Tx, forbidden, timers},
+    },
+    text::quote,
+    view::Record,
+};
+
+/// A session for a spawn, not yet placed.
+async fn create_starting(
+    tx: &mut Tx<'_>,
+    member: &MemberId,
+    harness: &str,
+) -> Result<SessionRecord> {
+    closing::reserve_session_slot(tx, member).await?;
+    let handle = sessions::generate_handle(tx, harness).await?;
+    let id = tx.host.new_id("ses");
+    let mut session = SessionRecord::new(id, member.clone(), handle, SessionKind::Agent, tx.now);
+    session.state = SessionState::Starting;
+    session.nonce = tx.host.random_number();
+    session.harness = harness.to_owned();
+
+    Ok(session)
+}
+
+/// A setting that a host may put on a command line, where it must not pass for an option.
+pub(crate) fn admit_setting(
+    input: &mut Input<'_>,
+    field: &str,
+    value: &mut Option<String>,
+) -> Result<()> {
+    input.optional(field, value, input.limits.label_chars)?;
+    let Some(value) = value else { return Ok(()) };
+    *value = value.trim().to_owned();
+    if value.starts_with('-') || value.contains(char::is_control) {
+        return Err(Error::invalid(field, "takes one line that does not start with -"));
+    }
+    Ok(())
+}
+
+/// Refuses one more working session for a creator that has its fill.
+pub(super) async fn must_have_slot(tx: &mut Tx<'_>, creator: &SessionId) -> Result<()> {
+    let max = tx.limits.working_spawns;
+    let working = SessionRecord::by(SessionRecord::WORKING_FOR, creator, tx.limits.scan);
+    let mut count = 0;
+    for mut session in tx.scan(working).await?.whole()? {
+        sessions::notice_death(tx, &mut session).await?;
+        let is_gone = session.state == SessionState::Open
+            && sessions::signs(tx, &session).presence(tx.limits) == Presence::Offline;
+        count += usize::from(session.is_working() && !is_gone);
+    }
+    if count >= max {
+        let message =
+            format!("{max} of your spawned sessions are at work; wait for one, or archive it");
+        return Err(Error::new(ErrorCode::Limit, message));
+    }
+    Ok(())
+}
+
+/// The group for a new session: a named one, its creator's, or a new one that its creator heads.
+async fn choose_group(tx: &mut Tx<'_>, actor: &Actor, name: Option<&String>) -> Result<GroupId> {
+    let mut creator = actor.session(tx).await?;
+    match (name, groups::of(tx, &creator).await?) {
+        (Some(name), _) => Ok(groups::find(tx, actor, name).await?.id),
+        (None, Some(group)) => Ok(group.id),
+        (None, None) => {
+            let id = groups::create(tx, actor, None, Some(creator.id.clone())).await?;
+            creator.place_mut().group = Some(id.clone());
+            sessions::store(tx, &mut creator, Change::Quiet).await?;
+            Ok(id)
+        }
+    }
+}
+
+async fn must_be_allowed(tx: &mut Tx<'_>, actor: &Actor, creator: &SessionRecord) -> Result<()> {
+    // A spawned session's subagents have no more right to spawn than it has.
+    let ancestry = scopes::ancestry(tx, creator.clone()).await?;
+    let origin = ancestry.iter().find_map(|session| session.place().spawn.as_ref());
+    let why = if !settings::current(tx).await?.spawning {
+        "spawning is off; ask the owner to turn it on"
+    } else if origin.is_some_and(|origin| !origin.may_spawn) {
+        "a spawned session cannot spawn unless the owner allows it to"
+    } else {
+        return Ok(());
+    };
+    Err(audit::refusal(tx, actor, &[], "spawn", forbidden(why)))
+}
+
+/// What a spawn chooses, for the person who is asked to approve it.
+fn settings_text(spawn: &Spawn) -> String {
+    let Spawn { title, model, effort, mode, cwd, .. } = spawn;
+    let settings =
+        [("title", title), ("model", model), ("effort", effort), ("mode", mode), ("folder", cwd)];
+    let chosen =
+        |(name, value): (&str, &Option<String>)| Some(format!("{name} {}", quote(value.as_ref()?)));
+    let chosen: Vec<_> = settings.into_iter().filter_map(chosen).collect();
+    if chosen.is_empty() { String::new() } else { format!(" ({})", chosen.join(", ")) }
+}
+
+impl Rule for Spawn {
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        input.text("text", &mut self.text, input.limits.message_chars)?;
+        self.provider = self.provider.as_deref().map(harness::canonical);
+        input.ids("provider", &self.provider)?;
+        let Self { model, effort, mode, title, cwd, .. } = self;
+        for (field, value) in
+            [("model", model), ("effort", effort), ("mode", mode), ("title", title), ("cwd", cwd)]
+        {
+            admit_setting(input, field, value)?;
+        }
+        groups::admit_name(input, "group", &mut self.group)?;
+        input.request(&self.request_id)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Spawned> {
+        let creator = actor.session(tx).await?;
+        must_be_allowed(tx, actor, &creator).await?;
+        let harness = match &self.provider {
+            Some(name) => name.clone(),
+            None => catalog::default_harness(tx, &creator, self.model.as_ref()).await?,
+        };
+        catalog::must_be_in_catalog(tx, &harness, self.model.as_deref()).await?;
+        must_have_slot(tx, &creator.id).await?;
+        trees::must_fit_under(tx, &creator, 1).await?;
+        let group_id = choose_group(tx, actor, self.group.as_ref()).await?;
+
+        let mut session = create_starting(tx, &creator.member, &harness).await?;
+        let Self { title, model, effort, mode, cwd, .. } = self.clone();
+        session.focus = title.clone().unwrap_or_default();
+        session.checkout.clone_from(&creator.checkout);
+        session.place_mut().profile =
+            make!(Profile { title, model, effort, mode, cwd, settings: HostSettings::new() });
+        session.place_mut().parent = creator.is_agent().then(|| creator.id.clone());
+        session.place_mut().group = Some(group_id.clone());
+        let source =
+            if creator.is_agent() { Source::Ancestor(creator.id.clone()) } else { Source::Person };
+        let cap = |way| {
+            scope::succeed(way, source.clone(), &[], self.preset.and_then(lists::preset_entries))
+        };
+        session.place_mut().lists = [Way::In, Way::Out].into_iter().filter_map(cap).collect();
+        let join_by = tx.now + seconds(tx.limits.join_seconds);
+        session.place_mut().spawn = Some(Origin {
+            creator: creator.id,
+            grant: None,
+            join_by,
+            may_spawn: false,
+            exit_told: false,
+        });
+        timers::set(tx, join_by, Timer::Join(session.id.clone()));
+        sessions::store(tx, &mut session, Change::Opened).await?;
+
+        let prompt =
+            messages::draft_from(tx, actor, MessageKind::Prompt, self.text.clone()).await?;
+        let prompt = Admitted::prepaid(prompt, session.clone(), Prepaid::Spawn);
+        let prompt_id = messages::store(tx, prompt).await?.message_id;
+        effects::raise(tx, EffectKind::Launch, &session.id);
+        audit::record(tx, actor, AuditAction::Spawned, &[&session.id], &harness).await?;
+
+        let action =
+            format!("spawn {harness}{} with the prompt {}", settings_text(self), quote(&self.text));
+        approvals::require(tx, actor, ApprovalKind::Spawn, &action).await?;
+        approvals::count_prompt(tx, actor, &action).await?;
+        let SessionRecord { id: session_id, handle, .. } = session;
+        Ok(make!(Spawned { session_id, handle, group_id, prompt_id, redacted: tx.redacted }))
+    }
+}
+
+/// Refuses to let a spawned session walk away from its work.
+pub(crate) fn must_be_free_to_leave(session: &SessionRecord) -> Result<()> {
+    if session.place().spawn.is_some() && session.is_working() {
+        let message =
+            format!("{} is spawned and at work; finish and set status done first", session.handle);
+        return Err(Error::new(ErrorCode::Conflict, message));
+    }
+    Ok(())
+}
+
+/// Takes over the mode that a session's harness reports.
+pub(crate) fn note_mode(session: &mut SessionRecord, mode: &str) {
+    session.place_mut().profile.mode = Some(mode.to_owned());
+}

@@ -1,0 +1,44 @@
+//! What a command implements.
+
+use relay_protocol::Command;
+
+use super::{actor::Actor, authority::Authority, input::Input, tx::Tx};
+use crate::{Result, port::Access};
+
+/// How a command treats the caller's session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SessionCheck {
+    /// It must be current and not closed, and the call is activity.
+    Active,
+    /// The same, but the call neither opens it nor brings it back.
+    Passive,
+    /// It must not have a successor, but may be closed or gone.
+    Closing,
+    /// It plays no part: the call is the member's.
+    Member,
+}
+
+/// The one implementation of a command.
+pub(crate) trait Rule: Command + Authority {
+    /// What it usually needs. One that starts by reading runs again if it turns out to write.
+    const ACCESS: Access = Access::Write;
+    const SESSION_CHECK: SessionCheck = SessionCheck::Active;
+
+    /// Checks and cleans the arguments, before any store is touched.
+    fn admit(&mut self, _input: &mut Input<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Decides the command for a caller that has its [`Authority::RIGHT`].
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Self::Reply>;
+
+    /// The reply with its secrets blanked, if it has any, since they are never stored.
+    fn concealed(_reply: &Self::Reply) -> Option<Self::Reply> {
+        None
+    }
+
+    /// Answers a retry from the stored reply. Only one that was concealed needs more than that.
+    async fn replay(&self, _tx: &mut Tx<'_>, reply: Self::Reply) -> Result<Self::Reply> {
+        Ok(reply)
+    }
+}

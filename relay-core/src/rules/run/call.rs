@@ -1,0 +1,170 @@
+//! The one path of every request: identify, recognise a retry, fence, decide, record.
+
+use relay_protocol::{Error, ErrorCode, Inbox, Request, RequestId, Response};
+use serde_json::value::to_raw_value;
+
+use super::{
+    callers::{self, Caller, SessionSource},
+    dispatch,
+};
+use crate::{
+    Result,
+    host::Host,
+    port::{Access, Read},
+    records::{Fence, RequestRecord, SessionRecord, WorkspacePhase},
+    rules::{
+        base::{
+            inbox, materialisation, members,
+            sessions::{self, Grain, Sign},
+        },
+        frame::{Actor, Input, SessionCheck, Tx},
+    },
+    secrets::Digest,
+    text::quote,
+    view::Record,
+};
+
+/// A request whose arguments have been admitted.
+#[derive(Clone)]
+pub(crate) struct Call {
+    caller: Caller,
+    request: Request,
+    pub access: Access,
+    check: SessionCheck,
+    retry: Option<(RequestId, Digest)>,
+    redacted: bool,
+    attach_inbox: bool,
+}
+
+pub(crate) struct Outcome {
+    pub response: Response,
+    /// The caller's inbox, if it was asked for and the caller still has one.
+    pub inbox: Option<Inbox>,
+    /// The session that made the call, or that the call opened.
+    pub fence: Option<Fence>,
+}
+
+impl Call {
+    pub(crate) fn admit(host: &Host, caller: Caller, mut request: Request) -> Result<Self> {
+        let mut input = Input::new(host);
+        let (access, check) = dispatch::admit(&mut request, &mut input)?;
+        // The fingerprint is taken after redaction, so not even the hash of a secret is stored.
+        let fingerprint = || Digest::fingerprint(&serde_json::to_vec(&request).unwrap_or_default());
+        let retry = input.request_id.map(|id| (id, fingerprint()));
+        let redacted = input.redacted;
+        Ok(Self { caller, request, access, check, retry, redacted, attach_inbox: false })
+    }
+
+    /// Also reads the caller's inbox, in the same commit.
+    pub(crate) fn with_inbox(self) -> Self {
+        Self { attach_inbox: true, ..self }
+    }
+
+    /// Does not count as the session's activity.
+    pub(crate) fn passively(self) -> Self {
+        Self { check: SessionCheck::Passive, ..self }
+    }
+
+    /// The read that no cache can hold, so that a batch can make all of them at once.
+    pub(crate) fn first_read(&self) -> Option<Read> {
+        let (SessionSource::Fenced(fence), Some((id, _))) = (&self.caller.source, &self.retry)
+        else {
+            return None;
+        };
+        Some(RequestRecord::at((&fence.session, fence.nonce, id)))
+    }
+
+    /// Stages everything that the call does, or nothing.
+    pub(crate) async fn decide(&self, tx: &mut Tx<'_>) -> Result<Outcome> {
+        let savepoint = tx.savepoint();
+        tx.redacted = self.redacted;
+        tx.kept_on_refusal.clear();
+        tx.damaged.clear();
+        let decided = async {
+            let outcome = self.run(tx).await?;
+            materialisation::conclude(tx, &savepoint).await?;
+            Ok::<_, Error>(outcome)
+        };
+        decided.await.inspect_err(|_| tx.roll_back(&savepoint))?
+    }
+
+    /// The inner error is a refusal that has staged what it keeps. The outer keeps nothing.
+    ///
+    /// Rare branches are boxed here and along a send, since a future is as large as its largest
+    /// branch and is copied whole at each level that awaits it.
+    async fn run(&self, tx: &mut Tx<'_>) -> Result<Result<Outcome>> {
+        if tx.head.phase == WorkspacePhase::Absent {
+            Box::pin(members::create_owner(tx)).await?;
+        }
+        let mut actor = callers::identify(tx, &self.caller, self.check).await?;
+        // A retry comes before every check that could have changed since the first attempt.
+        let response = match self.find_retry(tx, &actor).await? {
+            Some(response) => response,
+            None => {
+                callers::check_fence(tx, &mut actor, &self.caller, self.check).await?;
+                let before = tx.savepoint();
+                let response = match dispatch::apply(&self.request, tx, &actor).await {
+                    Err(refusal) if !tx.kept_on_refusal.is_empty() => {
+                        tx.roll_back(&before);
+                        for kept in std::mem::take(&mut tx.kept_on_refusal) {
+                            kept.keep(tx).await?;
+                        }
+                        return Ok(Err(refusal));
+                    }
+                    decided => decided?,
+                };
+                self.record_request(tx, &actor, &response)?;
+                if let (SessionCheck::Active, Some(fence)) = (self.check, &actor.fence) {
+                    let wrote = tx.view.savepoint() > before.writes;
+                    let grain = if wrote { Grain::Exact } else { Grain::Coalesced };
+                    let sign = match self.request {
+                        Request::Heartbeat(_) => Sign::Life,
+                        _ => Sign::Progress,
+                    };
+                    sessions::note_activity(tx, &fence.session, sign, grain).await?;
+                }
+                response
+            }
+        };
+        let fence = match &response {
+            Response::Open(opened) => {
+                Some(tx.need::<SessionRecord>(&opened.session_id).await?.fence())
+            }
+            _ => actor.fence,
+        };
+        let inbox = match &fence {
+            Some(fence) if self.attach_inbox => Box::pin(inbox::attached_inbox(tx, fence)).await?,
+            _ => None,
+        };
+        Ok(Ok(Outcome { response, inbox, fence }))
+    }
+
+    async fn find_retry(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Option<Response>> {
+        let Some((id, fingerprint)) = &self.retry else { return Ok(None) };
+        let (caller, nonce) = actor.request_scope();
+        let Some(first) = tx.get::<RequestRecord>((caller, nonce, id)).await? else {
+            return Ok(None);
+        };
+        let id = quote(id.as_str());
+        if first.fingerprint != *fingerprint {
+            let message = format!("request_id {id} was used for other content; use a new one");
+            return Err(Error::new(ErrorCode::Conflict, message));
+        }
+        let stored = self.request.parse_response(first.reply.get()).map_err(|_| {
+            let message = format!("request {id} was carried out, but its stored reply is damaged");
+            Error::new(ErrorCode::Corrupt, message)
+        })?;
+        dispatch::replay(&self.request, tx, stored).await.map(Some)
+    }
+
+    fn record_request(&self, tx: &mut Tx<'_>, actor: &Actor, response: &Response) -> Result<()> {
+        let Some((id, fingerprint)) = self.retry.clone() else { return Ok(()) };
+        let reply = to_raw_value(dispatch::concealed(response).as_ref().unwrap_or(response))
+            .map_err(|error| Error::new(ErrorCode::Corrupt, error.to_string()))?;
+        let (caller, nonce) = actor.request_scope();
+        let caller = caller.to_owned();
+        let at = tx.now;
+        tx.put(RequestRecord { caller, nonce, id, fingerprint, at, reply });
+        Ok(())
+    }
+}

@@ -1,0 +1,87 @@
+//! Firing timers. Every command first settles those that are due, so no result depends on ticking.
+
+use relay_protocol::{Error, ErrorCode, EventKind};
+
+use crate::{
+    Result,
+    port::Value,
+    records::{SetAside, Timer, TimerRecord},
+    rules::{
+        base::{coordination, invitations, materialisation, messages},
+        features::{
+            attention::{background, schedules, watchers},
+            claims, leases,
+            pairs::contact,
+            retention,
+            teams::{approvals, audit, launches},
+            wakes,
+        },
+        frame::{Tx, timers},
+    },
+    view::Record,
+};
+
+/// The most timers that one commit settles.
+const PER_COMMIT: usize = 64;
+
+/// Runs due timers, in order. Returns whether commands may follow in the same commit.
+pub(crate) async fn settle_due(tx: &mut Tx<'_>) -> Result<bool> {
+    for _ in 0..PER_COMMIT {
+        if tx.purged || tx.head.next_timer.is_none_or(|next| next > tx.now) {
+            return Ok(!tx.purged);
+        }
+        let mut first = tx.scan(TimerRecord::under((), 1)).await?;
+        tx.timers_stale = true;
+        let Some(key) =
+            first.next.take().filter(|key| timers::due_at(key).is_some_and(|at| at <= tx.now))
+        else {
+            timers::refresh(tx).await?;
+            continue;
+        };
+        let name = key.last().map(Value::to_string).unwrap_or_default();
+        tx.view.delete(TimerRecord::TABLE, key);
+        let savepoint = tx.savepoint();
+        let fired = async {
+            for record in first.whole()? {
+                Box::pin(fire(tx, record.timer)).await?;
+            }
+            materialisation::conclude(tx, &savepoint).await
+        };
+        if let Err(error) = fired.await {
+            tx.view.check()?;
+            tx.roll_back(&savepoint);
+            set_aside(tx, name, &error);
+            materialisation::conclude(tx, &savepoint).await?;
+        }
+    }
+    Ok(false)
+}
+
+async fn fire(tx: &mut Tx<'_>, timer: Timer) -> Result<()> {
+    match timer {
+        Timer::Abandonment => materialisation::check_abandonment(tx).await,
+        Timer::Retention(place) => retention::enforce(tx, place).await,
+        Timer::Invitation(id) => invitations::expire(tx, &id).await,
+        Timer::Claim(session, resource) => claims::expire(tx, session, resource),
+        Timer::Message(id) => messages::expire(tx, &id).await,
+        Timer::Deadline(id) => coordination::reach_deadline(tx, &id).await,
+        Timer::Effect(id) => leases::expire(tx, &id).await,
+        Timer::Waker(session) => wakes::lapse(tx, &session).await,
+        Timer::Wake(session) => wakes::retry(tx, &session).await,
+        Timer::Join(session) => launches::give_up(tx, &session, "never joined", None).await,
+        Timer::Approval(id) => approvals::expire(tx, &id).await,
+        Timer::Contact(relay) => contact::check(tx, &relay).await,
+        Timer::Audit => audit::trim(tx).await,
+        Timer::Watcher(session) => watchers::tick(tx, &session).await,
+        Timer::Schedule(id) => schedules::reach_slot(tx, &id).await,
+        Timer::Output(session, task) => background::drop_output(tx, &session, &task),
+    }
+}
+
+fn set_aside(tx: &mut Tx<'_>, name: String, error: &Error) {
+    debug_assert_eq!(error.code(), ErrorCode::Corrupt, "timer {name} refused: {error}");
+    tracing::warn!(timer = name, %error, "a timer was set aside");
+    tx.timers_stale = true;
+    tx.emit(EventKind::TimerSetAside { timer: name.clone() });
+    tx.put(SetAside { name, at: tx.now, cause: error.to_string() });
+}
