@@ -106,7 +106,8 @@ limits! {
     decision_links: usize = 16,
     /// The longest time to live.
     max_ttl_seconds: u32 = 366 * DAY,
-    /// Pending messages in one inbox. A first reply, a notice and a person's message still get in.
+    /// Pending messages in one inbox. A first reply, a person's message and a notice of something
+    /// already under way still get in.
     pending_messages: u32 = 1_000,
     /// Messages on one page of an inbox.
     inbox_messages: usize = 20,
@@ -160,7 +161,7 @@ limits! {
     /// How long the audit trail is kept.
     audit_seconds: u32 = 30 * DAY,
 
-    /// Messages from one sender to one recipient in a minute. This guard and the next six are off
+    /// Messages from one sender to one recipient in a minute. This guard and the next seven are off
     /// at 0.
     recipient_per_minute: u32 = 0,
     /// Messages from one sender to one recipient in an hour.
@@ -176,6 +177,9 @@ limits! {
     thread_messages: u32 = 0,
     /// Changes of speaker between two sessions within `alternation_seconds`. 100 suits most teams.
     alternations: u32 = 0,
+    /// Recipients, beyond the first of each message, that one member's agents reach in a minute.
+    /// The person has as many again.
+    fan_out_per_minute: u32 = 0,
     /// The window in which alternations are counted.
     alternation_seconds: u32 = 10 * MINUTE,
     /// How long a tree that passed its limit can write only to people.
@@ -250,6 +254,9 @@ limits! {
     queued_calls: usize = 10_000,
     /// Calls that are committed together.
     batch: usize = 128,
+    /// Rows written, past which a batch takes no further call or timer. The rest go in the next
+    /// commit, so that other workspaces of the store get their turn.
+    batch_rows: usize = 1_024,
     /// How often the engine tries one batch before it reports `unavailable`.
     attempts: usize = 64,
     /// Idle workspaces whose rows an engine keeps in memory.
@@ -260,7 +267,8 @@ limits! {
 
 impl Limits {
     /// The defaults with approvals on, and with messages limited to 30 a minute and 300 an hour
-    /// to one recipient, and 120 and 1,200 for a tree. The `relay` command uses these.
+    /// to one recipient, 120 and 1,200 for a tree, and a fan-out of 6,000 a minute for a member.
+    /// The `relay` command uses these.
     pub fn supervised() -> Self {
         Self {
             approvals: true,
@@ -268,6 +276,7 @@ impl Limits {
             recipient_per_hour: 300,
             tree_per_minute: 120,
             tree_per_hour: 1_200,
+            fan_out_per_minute: 6_000,
             ..Self::default()
         }
     }

@@ -20,6 +20,8 @@ choices! {
         PromptReadOnly = "prompt_read_only",
         /// More prompts than are allowed without word from a person. Approval resets the count.
         ManyPrompts = "many_prompts",
+        /// Linking under another member's session. That member decides, even with approvals off.
+        Link = "link",
     }
 
     /// Where an approval stands.
@@ -30,7 +32,7 @@ choices! {
         Approved = "approved",
         /// It went undecided until it expired or was no longer needed. Only events have this.
 Lapsed = "lapsed",
-/// Not allowed.
+        /// Not allowed.
         Denied = "denied",
     }
 }
@@ -75,8 +77,8 @@ replies! {
     pub struct Approvals {
         /// Pending first, oldest first.
         pub approvals: Vec<Approval>,
-/// Records that could not be read.
-#[serde(default, skip_serializing_if = "is_default")]
-pub damaged: Vec<String>,
+        /// Records that could not be read.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub damaged: Vec<String>,
     }
 }

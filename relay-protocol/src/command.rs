@@ -16,6 +16,7 @@ macro_rules! with_commands {
             Invite "invite" -> Invitation,
             Redeem "redeem" -> Enrolled,
             SetRole "set_role" -> Member,
+            ConfirmMember "confirm_member" -> Member,
             Revoke "revoke" -> Member,
             ListMembers "list_members" -> Members,
             Identify "identify" -> Identity,

@@ -36,7 +36,10 @@ commands! {
         request_id: Option<RequestId>,
     }
 
-    /// Creates a single-use invitation. For owners and admins.
+    /// Creates a single-use invitation. For owners and admins, and their agents.
+    ///
+    /// Whoever joins by an agent's invitation is [unconfirmed](Member::unconfirmed), since the
+    /// agent could have redeemed it itself.
     pub struct Invite {
         fn new();
         /// Makes it safe to retry. A retry gets a new code, and the first stops working.
@@ -63,6 +66,15 @@ commands! {
             member_id: MemberId,
             /// The new role.
             role: Role,
+        );
+    }
+
+    /// Vouches that a member who joined by an agent's invitation is a person. For the owner and
+    /// admins, in person.
+    pub struct ConfirmMember {
+        fn new(
+            /// Who is vouched for.
+            member_id: MemberId,
         );
     }
 
@@ -98,6 +110,10 @@ replies! {
         pub session_id: SessionId,
         /// Whether access has been revoked.
         pub revoked: bool,
+        /// Whether they joined by an agent's invitation and await [`ConfirmMember`]. Until then
+        /// their person token reads and writes, but has no more authority than an agent's.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub unconfirmed: bool,
     }
 
     /// A member who has joined.

@@ -28,8 +28,9 @@ function forgetLink() {
 
 /** @returns {Promise<Json>} */
 async function identify() {
-  const { member, verified } = await call("identify");
-  if (verified) return member;
+  const { member, verified, session_id } = await call("identify");
+  // Someone whom an agent invited can follow and write before anyone has confirmed them.
+  if (verified || (member?.unconfirmed && session_id === member.session_id)) return member;
   keepToken(null);
   throw new Refusal({ code: "forbidden", message: "That is an agent's token. This page needs your person token." });
 }

@@ -2,7 +2,8 @@
 
 use clap::{Args, Subcommand};
 use relay_core::{
-    Enrol, Enrolled, Error, ErrorCode, Identify, Invite, ListMembers, Member, Revoke, Role, SetRole,
+    ConfirmMember, Enrol, Enrolled, Error, ErrorCode, Identify, Invite, ListMembers, Member,
+    Revoke, Role, SetRole,
 };
 use relay_server::Remote;
 use serde_json::json;
@@ -59,6 +60,12 @@ fn show_enrolled(output: &Output, enrolled: &Enrolled) -> Outcome {
         field(output, "Agent token", agent.expose())?;
         field(output, "Person token", person.expose())?;
         output.remark("The tokens are shown only now. Keep the person token away from agents.");
+    }
+    if member.unconfirmed {
+        output.remark(
+            "An agent invited you, so you cannot approve or answer for your agents until the \
+             owner or an admin runs `relay members confirm`.",
+        );
     }
     Ok(())
 }
@@ -119,6 +126,11 @@ enum Change {
         /// admin or member
         role: Role,
     },
+    /// Vouch that someone whom an agent invited is a person
+    Confirm {
+        /// The member's name or id
+        member: String,
+    },
     /// End a member's access and close their sessions
     Revoke {
         /// The member's name or id
@@ -132,6 +144,9 @@ impl Members {
         let changed = match self.change {
             Some(Change::Role { member, role }) => {
                 context.decide(SetRole::new(&find(&listed.members, &member)?.id, role))?
+            }
+            Some(Change::Confirm { member }) => {
+                context.decide(ConfirmMember::new(&find(&listed.members, &member)?.id))?
             }
             Some(Change::Revoke { member }) => {
                 context.decide(Revoke::new(&find(&listed.members, &member)?.id))?
@@ -159,8 +174,13 @@ fn find<'a>(members: &'a [Member], wanted: &str) -> Result<&'a Member, Error> {
 fn show(output: &Output, members: &[Member]) -> Outcome {
     let mut table = Table::new(["NAME", "ROLE", "ID"]);
     for member in members {
-        let role =
-            if member.revoked { Cell::toned("revoked", Tone::Faint) } else { member.role.into() };
+        let role = if member.revoked {
+            Cell::toned("revoked", Tone::Faint)
+        } else if member.unconfirmed {
+            Cell::toned("unconfirmed", Tone::Strong)
+        } else {
+            member.role.into()
+        };
         table.row([Cell::toned(&member.name, Tone::Strong), role, (&member.id).into()]);
     }
     output.table(&table, "No members.")

@@ -158,6 +158,10 @@ async fn decide(tx: &mut Tx<'_>, calls: &[QueuedCall]) -> Result<Vec<Answer>, At
         if tx.purged {
             break;
         }
+        // No call may see work that an earlier one left for a timer to finish.
+        if tx.is_full() || tx.has_timer_due() {
+            break;
+        }
     }
     Ok(answers)
 }

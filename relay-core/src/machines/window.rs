@@ -21,6 +21,17 @@ impl Window {
         span: Duration,
         max: u32,
     ) -> Result<(), Duration> {
+        self.admit_many(now, span, max, 1)
+    }
+
+    /// Like [`admit`](Self::admit) for several at once, which may together pass `max`.
+    pub(crate) fn admit_many(
+        &mut self,
+        now: Timestamp,
+        span: Duration,
+        max: u32,
+        more: u32,
+    ) -> Result<(), Duration> {
         if max == 0 {
             return Ok(());
         }
@@ -38,9 +49,9 @@ impl Window {
             // A clock that is behind adds to the newest bucket, which keeps them in order.
             Some((at, count)) if *at / grain >= now.millis() / grain => {
                 *at = now.millis().max(*at);
-                *count += 1;
+                *count = count.saturating_add(more);
             }
-            _ => self.0.push((now.millis(), 1)),
+            _ => self.0.push((now.millis(), more)),
         }
         Ok(())
     }

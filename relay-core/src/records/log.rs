@@ -3,8 +3,8 @@
 use std::fmt;
 
 use relay_protocol::{
-    ApprovalId, EffectId, Event, InvitationId, MessageId, RequestId, ScheduleId, SessionId, TaskId,
-    Timestamp,
+    ApprovalId, EffectId, Event, InvitationId, MemberId, MessageId, RequestId, ScheduleId,
+    SessionId, TaskId, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -78,6 +78,36 @@ pub(crate) enum Timer {
     Contact(String),
     /// Go on with the retention's pass from here, or start one.
     Retention(Option<Bookmark>),
+    /// Go on through the sessions that are not closed, after this one.
+    Sessions(SessionPass, PassCursor),
+}
+
+/// Work on more sessions than one commit should hold.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum SessionPass {
+    /// Close those of this member.
+    Revocation(MemberId),
+    /// Close the stand-ins of the pair with this id, and unlink what was under them.
+    Unpairing(String),
+    MachineRename {
+        from: String,
+        to: String,
+    },
+}
+
+impl SessionPass {
+    /// Before any clock's time, so that its next step runs ahead of every call and other timer.
+    pub(crate) fn due_at() -> Timestamp {
+        Timestamp::from_millis(0)
+    }
+}
+
+/// The last session that a pass has been through, in the order of when they were heard from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct PassCursor {
+    pub heard_at: Timestamp,
+    pub session: SessionId,
 }
 
 impl fmt::Display for Timer {
@@ -97,6 +127,11 @@ impl fmt::Display for Timer {
             Self::Approval(id) => write!(f, "approval/{id}"),
             Self::Contact(relay) => write!(f, "contact/{relay}"),
             Self::Audit => write!(f, "audit"),
+            Self::Sessions(SessionPass::Revocation(id), _) => write!(f, "revocation/{id}"),
+            Self::Sessions(SessionPass::Unpairing(id), _) => write!(f, "unpairing/{id}"),
+            Self::Sessions(SessionPass::MachineRename { from, .. }, _) => {
+                write!(f, "machine_rename/{from}")
+            }
             Self::Watcher(id) => write!(f, "watcher/{id}"),
             Self::Schedule(id) => write!(f, "schedule/{id}"),
             Self::Output(session, task) => write!(f, "output/{session}/{task}"),

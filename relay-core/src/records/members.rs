@@ -42,6 +42,9 @@ pub(crate) struct MemberRecord {
     /// Whether it only owns a pair's stand-ins, and so is not listed and cannot be named.
     #[serde(default, skip_serializing_if = "is_default")]
     pub paired: bool,
+    /// Whether an agent invited them, and no person has vouched for them since.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unconfirmed: bool,
 }
 
 impl MemberRecord {
@@ -99,6 +102,9 @@ pub(crate) struct InvitationRecord {
     pub code: Digest,
     /// `None` for the host.
     pub by: Option<MemberId>,
+    /// Whether the host or a verified person made it, and not an agent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub vouched: bool,
     pub expires_at: Timestamp,
     /// Who joined with it, and by which request.
     pub redeemed: Option<(MemberId, Option<RequestId>)>,

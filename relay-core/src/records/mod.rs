@@ -24,7 +24,7 @@ pub(crate) use coordination::{Side, StepRecord, TaskRecord};
 pub(crate) use effects::{EffectRecord, WakeState, Waker};
 pub(crate) use format::{Bookmark, Cells, Format, RecordKind, fit};
 pub(crate) use head::{HeadRecord, HeadState, Rebuild, WorkspacePhase};
-pub(crate) use log::{RequestRecord, SetAside, Timer, TimerRecord};
+pub(crate) use log::{PassCursor, RequestRecord, SessionPass, SetAside, Timer, TimerRecord};
 pub(crate) use mail::{DecisionHead, Mailbox, MessageRecord, ReceiptRecord, Sender};
 pub(crate) use members::{Credential, Grants, InvitationRecord, MemberRecord, SettingsRecord};
 pub(crate) use pairs::{
@@ -81,7 +81,8 @@ pub(crate) static FORMAT: Format = format_of!(
         TimerRecord,
         SetAside,
     ],
-    &[]
+    // Version 2 only adds: fields, kinds of record and timers, which version 1 must not meet.
+    &[|_, _| {}]
 );
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

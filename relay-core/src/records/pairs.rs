@@ -56,7 +56,12 @@ impl PairRecord {
     }
 
     pub(crate) fn owns(&self, id: &SessionId) -> bool {
-        id.as_str().split_once('/').is_some_and(|(pair, _)| pair == self.id)
+        Self::id_owns(&self.id, id)
+    }
+
+    /// Whether a session is a stand-in of the pair with the id `pair`.
+    pub(crate) fn id_owns(pair: &str, session: &SessionId) -> bool {
+        session.as_str().split_once('/').is_some_and(|(prefix, _)| prefix == pair)
     }
 
     pub(crate) fn backlog(&self) -> u32 {

@@ -105,7 +105,8 @@ impl Record for GroupRecord {
     }
 }
 
-/// The state of one guard: of one sender to one recipient, of a tree or of a thread.
+/// The state of one guard: of one sender to one recipient, of a tree, of a thread, or of a member's
+/// messages to many. One also notes when a kind of refusal was last audited.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Meter {
@@ -135,7 +136,7 @@ impl Record for Meter {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct ApprovalRecord {
     pub approval: Approval,
-    /// Whose session it is, and so who may decide.
+    /// Who may decide: the session's member or, for a link, the parent's.
     pub member: MemberId,
     pub expires_at: Timestamp,
 }

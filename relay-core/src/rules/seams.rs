@@ -94,6 +94,24 @@ pub(crate) async fn charge_for_message(
     guards::charge_for_message(tx, actor, message, recipients).await
 }
 
+/// Counts a message that the relay will store later against the caller, or refuses it.
+pub(crate) async fn charge_ahead(tx: &mut Tx<'_>, actor: &Actor, to: &SessionRecord) -> Result<()> {
+    guards::charge_ahead(tx, actor, to).await
+}
+
+/// Counts a notice against the session that caused it, and says whether it may go.
+pub(crate) async fn charge_cause(
+    tx: &mut Tx<'_>,
+    cause: &SessionId,
+    to: &SessionId,
+) -> Result<bool> {
+    guards::charge_cause(tx, cause, to).await
+}
+
+pub(crate) async fn must_afford_the_room(tx: &mut Tx<'_>, actor: &Actor) -> Result<()> {
+    guards::must_have_fan_out_left(tx, actor).await
+}
+
 pub(crate) fn can_be_woken(tx: &Tx<'_>, session: &SessionRecord) -> bool {
     wakes::has_waker(tx, session)
 }
@@ -191,17 +209,26 @@ pub(crate) async fn generation_ending(tx: &mut Tx<'_>, session: &mut SessionReco
     wakes::drop_waker(tx, session).await
 }
 
-/// A session is about to close, and each feature ends what it holds.
+/// A session is about to close, and each feature ends what it holds. None can prevent the close: a
+/// feature that meets a damaged record leaves its part for `relay doctor`.
 pub(crate) async fn session_closing(tx: &mut Tx<'_>, session: &mut SessionRecord) -> Result<()> {
+    macro_rules! unless_damaged {
+        ($step:expr) => {
+            let before = tx.savepoint();
+            let step = $step.await;
+            tx.skip_if_damaged(&before, step)?;
+        };
+    }
     launches::stop_starting(tx, session);
-    groups::leave(tx, session, Mover::Agent).await?;
-    approvals::end_all(tx, &session.id).await?;
-    watchers::end(tx, session).await?;
-    schedules::end_all(tx, &session.id).await?;
-    user_questions::cancel_all(tx, &session.id).await?;
-    background::end_all(tx, &session.id).await?;
-    wakes::drop_waker(tx, session).await?;
-    claims::end_all(tx, &session.id, ClaimEnd::Closed).await
+    unless_damaged!(groups::leave(tx, session, Mover::Agent));
+    unless_damaged!(approvals::end_all(tx, &session.id));
+    unless_damaged!(watchers::end(tx, session));
+    unless_damaged!(schedules::end_all(tx, &session.id));
+    unless_damaged!(user_questions::cancel_all(tx, &session.id));
+    unless_damaged!(background::end_all(tx, &session.id));
+    unless_damaged!(wakes::drop_waker(tx, session));
+    unless_damaged!(claims::end_all(tx, &session.id, ClaimEnd::Closed));
+    Ok(())
 }
 
 /// A session has handed its work to another, and lets go of it.

@@ -10,7 +10,7 @@ use super::doctor::{Doctor, Findings};
 use crate::{Result, records::*, view::Record};
 
 pub(super) async fn check(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
-    sessions(doctor).await?;
+    sessions(doctor, head).await?;
     members(doctor).await?;
     mail(doctor, head).await?;
     work(doctor).await?;
@@ -26,12 +26,14 @@ fn needs_timer(it: &mut Findings, due_at: Timestamp, timer: Timer) {
     it.needs::<TimerRecord>(TimerRecord { due_at, timer }.cells());
 }
 
-async fn sessions(doctor: &mut Doctor) -> Result<()> {
+async fn sessions(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
     let mut handle = None;
     let mut agents = BTreeMap::<MemberId, u32>::new();
     let session = |session: SessionRecord, it: &mut Findings| {
         it.needs::<MemberRecord>(&session.member);
-        session.key.iter().for_each(|key| it.needs::<Credential>(key));
+        if let Some(key) = &session.key {
+            it.needs::<Credential>(key);
+        }
         if let Some(native_id) = &session.native_id {
             it.needs::<Binding>((&session.member, &session.harness, native_id));
         }
@@ -49,7 +51,7 @@ async fn sessions(doctor: &mut Doctor) -> Result<()> {
         let found = agents.get(&member.id).copied().unwrap_or(0);
         it.require(said == found, format_args!("counts {said} agent sessions, but has {found}"));
         it.require(
-            !member.revoked || found == 0,
+            !member.revoked || found == 0 || head.next_timer == Some(SessionPass::due_at()),
             "is revoked, but has sessions that are not closed",
         );
     };
@@ -110,7 +112,9 @@ async fn mail(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
     let message = |message: MessageRecord, it: &mut Findings| {
         it.require(message.seq <= head.last_message, "is numbered past the head's last message");
         it.require(MessageRecord::seq_of(&message.id) == Some(message.seq), "has another's id");
-        message.sender().into_iter().for_each(|sender| it.needs::<Mailbox>(sender));
+        if let Some(sender) = message.sender() {
+            it.needs::<Mailbox>(sender);
+        }
         message.to.iter().for_each(|to| it.needs::<ReceiptRecord>((to, message.seq)));
         if message.standing == Standing::Current {
             message.roots.iter().for_each(|&root| it.needs::<DecisionHead>((root, message.seq)));
@@ -149,7 +153,9 @@ async fn effects(doctor: &mut Doctor) -> Result<()> {
     };
     doctor.each(effect).await?;
     let wakes = |wakes: WakeState, it: &mut Findings| {
-        wakes.effect.iter().for_each(|effect| it.needs::<EffectRecord>(effect));
+        if let Some(effect) = &wakes.effect {
+            it.needs::<EffectRecord>(effect);
+        }
         if let Some(at) = wakes.retry_at {
             needs_timer(it, at, Timer::Wake(wakes.session));
         }
@@ -171,7 +177,9 @@ async fn teams(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
         }
 
         if let Some(origin) = spawn.as_ref().filter(|_| session.state == SessionState::Starting) {
-            origin.grant.iter().for_each(|grant| it.needs::<Credential>(grant));
+            if let Some(grant) = &origin.grant {
+                it.needs::<Credential>(grant);
+            }
             needs_timer(it, origin.join_by, Timer::Join(session.id.clone()));
         }
     };
@@ -227,7 +235,9 @@ async fn pairs(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
     let mut live = BTreeMap::new();
     let pair = |pair: PairRecord, it: &mut Findings| {
         it.needs::<MemberRecord>(&pair.member);
-        pair.key.iter().for_each(|key| it.needs::<Credential>(key));
+        if let Some(key) = &pair.key {
+            it.needs::<Credential>(key);
+        }
         if let Some(at) = pair.check_at {
             needs_timer(it, at, Timer::Contact(pair.relay.clone()));
         }
@@ -248,9 +258,7 @@ async fn pairs(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
         roster.sessions.iter().for_each(|session| it.needs::<SessionRecord>(session));
     };
     doctor.each(roster).await?;
-    doctor
-        .each(|dealings: PairSessionState, it| it.needs::<SessionRecord>(&dealings.session))
-        .await?;
+    doctor.each(|state: PairSessionState, it| it.needs::<SessionRecord>(&state.session)).await?;
     doctor.each(|arrival: Arrival, it| it.needs::<MessageRecord>(arrival.seq)).await
 }
 

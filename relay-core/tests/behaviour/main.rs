@@ -6,6 +6,7 @@
 mod world;
 
 mod attention;
+mod authority;
 mod claims;
 mod coordination;
 mod damage;

@@ -143,7 +143,7 @@ pub(super) async fn pair(
     let throttle = &server.0.throttle;
     let key = bearer(&head.headers)?;
     let attempt = throttle.attempt(peer, (workspace.id(), key))?;
-    let _slot = throttle.enter(workspace.id(), Some(attempt.as_member()))?;
+    let _slot = throttle.enter(workspace.id(), attempt.account())?;
     let batch = String::from_utf8(body::read(body, &server.0.limits).await?.into());
     let batch = batch.map_err(|_| Error::invalid("body", "takes JSON in UTF-8"))?;
     let reply = server.unless_stopping(workspace.accept(key, batch)).await;

@@ -13,7 +13,11 @@ use axum::{
 };
 use relay_core::{Client, Error, ErrorCode, Identify, MemberId, Open, Result, Workspace};
 
-use super::{Server, refusal::Refusal, throttle::Slot};
+use super::{
+    Server,
+    refusal::Refusal,
+    throttle::{Account, Slot},
+};
 use crate::wire::SESSION_KEY;
 
 /// Decides who a request is from. Implement it with [`async_trait`](macro@super::async_trait).
@@ -93,8 +97,8 @@ impl FromRequestParts<Server> for Visitor {
         let identified = identified.await;
         throttle.conclude(&attempt, &identified);
         let (identity, member) = identified?;
+        let _slot = throttle.enter(workspace.id(), Account::of(&identity))?;
         let member_id = identity.member.map(|member| member.id);
-        let _slot = throttle.enter(workspace.id(), member_id.clone())?;
         Ok(Self { workspace, head: request.clone(), member_id, member, _slot })
     }
 }

@@ -19,9 +19,10 @@ pub struct HttpLimits {
     pub read_seconds: u32,
     /// How long a client may take none of a reply before its connection is closed: 30 s.
     pub write_seconds: u32,
-    /// One member's requests: 100 a second, with ten seconds' worth in a burst.
+    /// The requests of one member's agents: 100 a second, with ten seconds' worth in a burst. The
+    /// person has as many again, here and in the next limit.
     pub requests_per_second: u32,
-    /// One member's requests, waits and streams that are open at once: 128.
+    /// Their requests, waits and streams that are open at once: 128.
     pub open_requests: u32,
     /// Refused tokens and invitations from one address: 60 a minute. Past that, only credentials
     /// that have already worked are tried.

@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use relay_core::{Error, ErrorCode, MemberId, Result, WorkspaceId};
+use relay_core::{Error, ErrorCode, Identity, MemberId, Result, WorkspaceId};
 
 use super::HttpLimits;
 
@@ -19,12 +19,35 @@ pub(super) struct Throttle {
     requests: Rate,
     failures: Rate,
     open_requests: usize,
-    members: Mutex<HashMap<(WorkspaceId, Option<MemberId>), Usage>>,
+    members: Mutex<HashMap<(WorkspaceId, Account), Usage>>,
     addresses: Mutex<HashMap<Option<IpAddr>, Instant>>,
     /// Hashes of credentials that have worked. Behind a proxy everyone has one address, and a
     /// stranger's failures must not lock members out.
     proven: Mutex<HashSet<u64>>,
     hasher: RandomState,
+}
+
+/// Whose requests are counted together.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Account {
+    Host,
+    Agents(MemberId),
+    /// Apart from their agents, who must not be able to use up what it takes to pause them.
+    Person(MemberId),
+    /// The hash of a credential that is no member's, such as a pair's key.
+    Credential(u64),
+}
+
+impl Account {
+    pub(super) fn of(identity: &Identity) -> Self {
+        match &identity.member {
+            None => Self::Host,
+            Some(member) if identity.session_id.as_ref() == Some(&member.session_id) => {
+                Self::Person(member.id.clone())
+            }
+            Some(member) => Self::Agents(member.id.clone()),
+        }
+    }
 }
 
 struct Usage {
@@ -60,9 +83,8 @@ pub(super) struct Attempt {
 }
 
 impl Attempt {
-    /// A name under which to count the requests of a credential that is no member's.
-    pub(super) fn as_member(&self) -> MemberId {
-        format!("#{:x}", self.credential).into()
+    pub(super) fn account(&self) -> Account {
+        Account::Credential(self.credential)
     }
 }
 
@@ -116,14 +138,14 @@ impl Throttle {
         }
     }
 
-    pub(super) fn enter(&self, workspace: &WorkspaceId, member: Option<MemberId>) -> Result<Slot> {
+    pub(super) fn enter(&self, workspace: &WorkspaceId, account: Account) -> Result<Slot> {
         let mut members = lock(&self.members);
         let now = Instant::now();
         if members.len() >= CAPACITY {
             members.retain(|_, usage| Arc::strong_count(&usage.open) > 1);
         }
         let fresh = || Usage { paid_until: now, open: Slot::default() };
-        let usage = members.entry((workspace.clone(), member)).or_insert_with(fresh);
+        let usage = members.entry((workspace.clone(), account)).or_insert_with(fresh);
         self.requests.admit(usage.paid_until, now, "too many requests from this member")?;
         self.requests.charge(&mut usage.paid_until, now);
         if Arc::strong_count(&usage.open) > self.open_requests {

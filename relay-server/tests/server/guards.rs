@@ -95,10 +95,24 @@ async fn repeated_wrong_tokens_are_slowed_without_locking_members_out() {
 async fn a_stream_holds_one_of_its_members_open_requests_until_it_is_dropped() {
     let site = Site::limited(|limits| limits.open_requests = 1).await;
     let status = async || send(site.post("call", &site.agents), IDENTIFY).await.status;
-    let stream = Stream::open(events::request(&site, &site.person, "0")).await;
+    let stream = Stream::open(events::request(&site, &site.agents, "0")).await;
     assert_eq!(status().await, 429);
     drop(stream);
     eventually(async || status().await == 200).await;
+}
+
+#[tokio::test]
+async fn agents_cannot_use_up_what_their_person_needs_to_pause_them() {
+    let site = Site::limited(|limits| {
+        limits.requests_per_second = 1;
+        limits.open_requests = 1;
+    })
+    .await;
+    let _stream = Stream::open(events::request(&site, &site.agents, "0")).await;
+    for _ in 0..20 {
+        assert_eq!(send(site.post("call", &site.agents), IDENTIFY).await.status, 429);
+    }
+    assert_eq!(send(site.post("call", &site.person), r#"{"command": "pause"}"#).await.status, 200);
 }
 
 #[tokio::test]

@@ -56,6 +56,7 @@ impl Model {
             }
             _ => own.clone(),
         };
+        self.must_have_room(&target, now)?;
         let name = now.name('h');
         let created = json!({"schedule_id": name, "session_id": target, "next_at": next_at});
         self.schedules.push(Schedule {

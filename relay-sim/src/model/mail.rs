@@ -112,7 +112,7 @@ impl Model {
         pending.into_iter().map(|(_, at)| at).collect()
     }
 
-    fn must_have_room(&self, session: &Name, now: &Now<'_>) -> Result<(), ErrorCode> {
+    pub(super) fn must_have_room(&self, session: &Name, now: &Now<'_>) -> Result<(), ErrorCode> {
         if self.inbox(session).len() < now.limits.pending_messages as usize {
             Ok(())
         } else {

@@ -78,6 +78,7 @@ impl Model {
         if sides.iter().any(|side| self.active_tasks(side).len() >= now.limits.active_tasks) {
             return Err(Limit);
         }
+        self.must_have_room(&sides[PEER], now)?;
         self.sessions.get(own)?.has_history = true;
         let deadline = now.after(create.deadline_seconds.unwrap_or(now.limits.deadline_seconds));
         let name = now.name('t');

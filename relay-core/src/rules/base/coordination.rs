@@ -115,8 +115,11 @@ fn notice_text(task: &TaskRecord, reader: TaskRole, cause: &str) -> String {
 }
 
 /// Tells one side the task's state, in place of any older notice that it has not dealt with.
+///
+/// The caller is charged for it, unless the task has ended: nothing may keep a task from ending.
 async fn tell(
     tx: &mut Tx<'_>,
+    caller: Option<&Actor>,
     task: &mut TaskRecord,
     reader: TaskRole,
     cause: &str,
@@ -132,8 +135,13 @@ async fn tell(
     let mut notice = messages::draft(tx, MessageKind::Notice, notice_text(task, reader, cause));
     notice.task = Some(task.id.clone());
     let recipient = tx.need(&session).await?;
-    let id =
-        messages::store(tx, Admitted::prepaid(notice, recipient, Prepaid::Task)).await?.message_id;
+    let notice = match caller {
+        Some(caller) if task.status.is_active() => {
+            Admitted::charged(tx, caller, notice, recipient).await?
+        }
+        _ => Admitted::prepaid(notice, recipient, Prepaid::TaskEnd),
+    };
+    let id = messages::store(tx, notice).await?.message_id;
     task.side_mut(reader).notice = Some(id.clone());
     Ok(id)
 }
@@ -172,7 +180,7 @@ pub(crate) async fn reach_deadline(tx: &mut Tx<'_>, id: &TaskId) -> Result<()> {
     task.version = task.version.saturating_add(1);
     task.note = "The deadline passed.".to_owned();
     for &reader in TaskRole::ALL {
-        tell(tx, &mut task, reader, "it ran out of time").await?;
+        tell(tx, None, &mut task, reader, "it ran out of time").await?;
     }
     record(tx, &mut task, None, None);
     Ok(())
@@ -201,6 +209,7 @@ impl Rule for CreateTask {
                 return Err(Error::new(ErrorCode::Limit, message));
             }
         }
+        messages::must_have_room(tx, actor, &peer).await?;
         let side = |session: &SessionRecord| Side {
             session: session.id.clone(),
             member: session.member.clone(),
@@ -221,7 +230,7 @@ impl Rule for CreateTask {
             updated_at: tx.now,
         };
         let cause = format!("{} offers it to you", coordinator.handle);
-        let notice_id = tell(tx, &mut task, TaskRole::Peer, &cause).await?;
+        let notice_id = tell(tx, Some(actor), &mut task, TaskRole::Peer, &cause).await?;
         task.seq = tx.head.last_message;
         receipts::open_mailbox(tx, &coordinator.id).await?;
         timers::set(tx, task.deadline, Timer::Deadline(task.id.clone()));
@@ -288,7 +297,7 @@ impl Rule for StepTask {
             receipts::advance(tx, receipt, ReceiptState::Acknowledged).await?;
         }
         let cause = format!("{} chose to {}", own.handle, self.step);
-        let notice_id = tell(tx, &mut task, other(role), &cause).await?;
+        let notice_id = tell(tx, Some(actor), &mut task, other(role), &cause).await?;
         record(tx, &mut task, Some(&own.id), self.evidence.clone());
         Ok(make!(Stepped { task: view(task), notice_id, redacted: tx.redacted }))
     }

@@ -1,17 +1,22 @@
 //! Invitations: how a person whom the host does not know becomes a member.
 
 use relay_protocol::{
-    Enrolled, Error, ErrorCode, EventKind, Invitation, InvitationId, Invite, Redeem, Role, Secret,
-    make,
+    Enrolled, Error, ErrorCode, EventKind, Invitation, InvitationId, Invite, MemberId, Redeem,
+    Role, Secret, make,
 };
 
-use super::members;
+use super::{members, messages};
 use crate::{
     Result,
     limits::seconds,
     records::{Credential, Grants, InvitationRecord, MemberRecord, Timer},
-    rules::frame::{Actor, Input, Rule, SessionCheck, Tx, timers},
+    rules::{
+        base::messages::Prepaid,
+        frame::{Actor, Input, Rule, SessionCheck, Tx, timers},
+    },
     secrets::{self, Digest},
+    text::quote,
+    view::Record,
 };
 
 fn mint_code(tx: &mut Tx<'_>, id: &InvitationId) -> (Secret, Digest) {
@@ -30,7 +35,15 @@ impl Rule for Invite {
         let (code, digest) = mint_code(tx, &id);
         let by = actor.member.clone();
         let expires_at = tx.now + seconds(tx.limits.invitation_seconds);
-        tx.put(InvitationRecord { id: id.clone(), code: digest, by, expires_at, redeemed: None });
+        let vouched = actor.administers(Role::Admin);
+        tx.put(InvitationRecord {
+            id: id.clone(),
+            code: digest,
+            by,
+            vouched,
+            expires_at,
+            redeemed: None,
+        });
         timers::set(tx, expires_at, Timer::Invitation(id.clone()));
         tx.emit(EventKind::Invited { invitation_id: id.clone() });
         Ok(make!(Invitation { id, code, expires_at }))
@@ -53,6 +66,25 @@ impl Rule for Invite {
         tx.put(invitation);
         Ok(reply)
     }
+}
+
+/// With this many waiting for confirmation already, one more is listed but not told of.
+const TOLD_UNCONFIRMED: usize = 10;
+
+async fn ask_to_confirm(tx: &mut Tx<'_>, inviter: &MemberId, member: &MemberRecord) -> Result<()> {
+    let everyone = tx.scan(MemberRecord::under((), tx.limits.members)).await?.records;
+    let waiting = everyone.iter().filter(|other| other.unconfirmed && !other.revoked).count();
+    if waiting < TOLD_UNCONFIRMED {
+        let inviter: MemberRecord = tx.need(inviter).await?;
+        let text = format!(
+            "{} ({}) has joined by an invitation that one of your agents made. If that is a \
+             person you know, confirm the member; if not, revoke it.",
+            quote(&member.name),
+            member.id
+        );
+        messages::notify(tx, &inviter.session, text, Prepaid::Joining).await?;
+    }
+    Ok(())
 }
 
 impl Rule for Redeem {
@@ -87,7 +119,11 @@ impl Rule for Redeem {
                 return Err(useless());
             }
         }
-        let member = members::join(tx, &self.name, Role::Member).await?;
+        let mut member = members::join(tx, &self.name, Role::Member).await?;
+        if let Some(inviter) = invitation.by.as_ref().filter(|_| !invitation.vouched) {
+            member.unconfirmed = true;
+            ask_to_confirm(tx, inviter, &member).await?;
+        }
         invitation.redeemed = Some((member.id.clone(), self.request_id.clone()));
         tx.put(invitation);
         members::issue_tokens(tx, member)

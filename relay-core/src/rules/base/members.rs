@@ -1,8 +1,8 @@
 //! Members, their roles and their tokens.
 
 use relay_protocol::{
-    Enrol, Enrolled, Error, ErrorCode, EventKind, Identify, Identity, ListMembers, Member,
-    MemberId, Members, Role, SessionId, SetRole, make,
+    ConfirmMember, Enrol, Enrolled, Error, ErrorCode, EventKind, Identify, Identity, ListMembers,
+    Member, MemberId, Members, Role, SessionId, SetRole, make,
 };
 
 use super::sessions;
@@ -31,6 +31,7 @@ pub(super) fn view(member: &MemberRecord) -> Member {
         role: member.role,
         session_id: member.session.clone(),
         revoked: member.revoked,
+        unconfirmed: member.unconfirmed,
     })
 }
 
@@ -56,6 +57,7 @@ async fn create(
         tokens: vec![],
         revoked: false,
         paired: false,
+        unconfirmed: false,
     };
     sessions::create_human(tx, &member).await?;
     tx.put(member.clone());
@@ -135,8 +137,10 @@ impl Rule for Enrol {
             (Some(other), Role::Owner) if other.role != Role::Owner => {
                 return Err(name_taken(&self.name));
             }
-            (Some(member), _) => {
+            (Some(mut member), _) => {
                 if self.tokens {
+                    // The new tokens are the host's to give, and whoever held the old ones is out.
+                    member.unconfirmed = false;
                     changed(tx, &member);
                 }
                 member
@@ -188,6 +192,26 @@ impl Rule for SetRole {
         }
         if member.role != self.role {
             member.role = self.role;
+            // To make someone an admin is to vouch for them.
+            member.unconfirmed = false;
+            changed(tx, &member);
+        }
+        Ok(view(&member))
+    }
+}
+
+impl Rule for ConfirmMember {
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        input.id("member_id", &self.member_id)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, _: &Actor) -> Result<Member> {
+        let mut member = find(tx, &self.member_id).await?;
+        if member.revoked {
+            return Err(forbidden("this member's access has been revoked"));
+        }
+        if member.unconfirmed {
+            member.unconfirmed = false;
             changed(tx, &member);
         }
         Ok(view(&member))

@@ -13,7 +13,7 @@ pub(super) mod members;
 pub(super) mod messages;
 pub(super) mod opening;
 pub(super) mod receipts;
-mod revocation;
+pub(super) mod revocation;
 pub(super) mod selections;
 pub(super) mod sessions;
 pub(super) mod settings;

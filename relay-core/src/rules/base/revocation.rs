@@ -1,11 +1,11 @@
 //! Revoking a member.
 
-use relay_protocol::{CloseReason, EventKind, Member, Revoke};
+use relay_protocol::{CloseReason, EventKind, Member, MemberId, Revoke};
 
 use super::{closing, members, sessions};
 use crate::{
     Result,
-    records::SessionRecord,
+    records::{PassCursor, SessionPass},
     rules::{
         frame::{Actor, Input, Rule, Tx, forbidden},
         seams,
@@ -28,11 +28,23 @@ impl Rule for Revoke {
             tx.put(member.clone());
             tx.emit(EventKind::MemberRevoked { member_id: member.id.clone() });
             seams::member_revoked(tx, actor, &member.id).await?;
-            let theirs = |session: &SessionRecord| session.member == member.id;
-            for session in sessions::all_live(tx, theirs).await? {
-                closing::close(tx, session, CloseReason::Revoked).await?;
-            }
+            close_sessions(tx, &member.id, None).await?;
         }
         Ok(members::view(&member))
     }
+}
+
+/// Closes the next few sessions of a revoked member.
+pub(crate) async fn close_sessions(
+    tx: &mut Tx<'_>,
+    member: &MemberId,
+    after: Option<PassCursor>,
+) -> Result<()> {
+    let pass = SessionPass::Revocation(member.clone());
+    for session in sessions::next_of_pass(tx, pass, after).await? {
+        if session.member == *member {
+            closing::close(tx, session, CloseReason::Revoked).await?;
+        }
+    }
+    Ok(())
 }

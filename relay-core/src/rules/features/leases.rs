@@ -12,7 +12,7 @@ use crate::{
     port::Access,
     records::{EffectRecord, SessionRecord, Timer},
     rules::{
-        base::messages::{self, Prepaid},
+        base::messages,
         features::teams::launches,
         frame::{Actor, Input, Rule, SessionCheck, Tx, forbidden, timers},
     },
@@ -33,7 +33,7 @@ async fn tell_of_failed_stop(
     let handle = tx.need::<SessionRecord>(&effect.session).await?.handle;
     let why = detail.map(|detail| format!(": {}", quote(detail))).unwrap_or_default();
     let text = format!("{handle} was not stopped{why}.");
-    messages::notify(tx, asker, text, Prepaid::Stop).await.map(drop)
+    messages::notify_because_of(tx, &effect.session, asker, text).await
 }
 
 async fn conclude(

@@ -17,6 +17,8 @@ pub(crate) struct Actor {
     pub trusted: bool,
     /// Whether it is a verified person.
     pub verified: bool,
+    /// Whether it would be one, had anyone confirmed its member.
+    pub unconfirmed: bool,
     pub fence: Option<Fence>,
     /// Whether it is on a paired relay that has the rights of the owner's agents.
     pub fully_paired: bool,
@@ -30,6 +32,7 @@ impl Actor {
             role: Role::Member,
             trusted: false,
             verified: false,
+            unconfirmed: false,
             fence: Some(stand_in.fence()),
             fully_paired: level == PairLevel::Full,
         }

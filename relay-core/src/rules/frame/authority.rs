@@ -44,7 +44,11 @@ impl Right {
             Rank::Person => "a verified person",
             Rank::Host => "the host",
         };
-        Err(forbidden(format!("only {who} can {action}")))
+        let mut message = format!("only {who} can {action}");
+        if actor.unconfirmed {
+            message += "; an agent invited you, so first ask the owner or an admin to confirm you";
+        }
+        Err(forbidden(message))
     }
 }
 
@@ -83,6 +87,7 @@ table! {
     SetPair => OWNER, "pair with a relay";
     RevokePair => OWNER, "revoke a pair";
 
+    ConfirmMember => ADMIN, "confirm a member";
     Revoke => ADMIN, "revoke a member";
     RenameMachine => ADMIN, "rename a machine";
 

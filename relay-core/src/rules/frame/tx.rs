@@ -2,7 +2,7 @@
 
 use std::{pin::Pin, sync::Arc};
 
-use relay_protocol::{EventKind, Timestamp};
+use relay_protocol::{ErrorCode, EventKind, Timestamp};
 
 use super::wake_set::WakeSet;
 use crate::{
@@ -119,6 +119,28 @@ impl<'a> Tx<'a> {
 
     pub(crate) fn emit(&mut self, event: EventKind) {
         self.events.push(event);
+    }
+
+    /// Whether the batch has written as much as one commit should hold.
+    pub(crate) fn is_full(&self) -> bool {
+        self.view.savepoint() >= self.limits.batch_rows.max(1)
+    }
+
+    pub(crate) fn has_timer_due(&self) -> bool {
+        self.head.next_timer.is_some_and(|next| next <= self.now)
+    }
+
+    /// Takes back a step that met a damaged record, so that the rule can go on without that step.
+    pub(crate) fn skip_if_damaged(&mut self, before: &Savepoint, step: Result<()>) -> Result<()> {
+        match step {
+            Err(error) if error.code() == ErrorCode::Corrupt => {
+                self.view.check()?;
+                tracing::warn!(%error, "a step was skipped");
+                self.roll_back(before);
+                Ok(())
+            }
+            outcome => outcome,
+        }
     }
 
     pub(crate) fn savepoint(&self) -> Savepoint {

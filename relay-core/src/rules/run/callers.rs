@@ -74,6 +74,7 @@ pub(super) async fn identify(
                 role,
                 trusted: true,
                 verified: false,
+                unconfirmed: false,
                 fence: None,
                 fully_paired: false,
             });
@@ -113,12 +114,17 @@ pub(super) async fn identify(
             tx.get::<Binding>(key).await?.map(|binding| binding.fence).or_else(|| closed.clone())
         }
     };
+    let trusted = !matches!(caller.who, Who::Token(_));
+    // Whoever speaks through an agent's session is taken for the agent.
+    let in_person = person == Some(true) && matches!(caller.source, SessionSource::None);
+    // The agent that invited an unconfirmed member may be the one who holds its token.
+    let unconfirmed = in_person && member.unconfirmed && !trusted;
     Ok(Actor {
         member: Some(id),
         role: member.role,
-        trusted: !matches!(caller.who, Who::Token(_)),
-        // Whoever speaks through an agent's session is taken for the agent.
-        verified: person == Some(true) && matches!(caller.source, SessionSource::None),
+        trusted,
+        verified: in_person && !unconfirmed,
+        unconfirmed,
         fence,
         fully_paired: false,
     })

@@ -5,15 +5,15 @@ use relay_protocol::{Error, ErrorCode, EventKind};
 use crate::{
     Result,
     port::Value,
-    records::{SetAside, Timer, TimerRecord},
+    records::{PassCursor, SessionPass, SetAside, Timer, TimerRecord},
     rules::{
-        base::{coordination, invitations, materialisation, messages},
+        base::{coordination, invitations, materialisation, messages, revocation},
         features::{
             attention::{background, schedules, watchers},
             claims, leases,
-            pairs::contact,
+            pairs::{contact, unpairing},
             retention,
-            teams::{approvals, audit, launches},
+            teams::{approvals, audit, launches, trees},
             wakes,
         },
         frame::{Tx, timers},
@@ -27,8 +27,11 @@ const PER_COMMIT: usize = 64;
 /// Runs due timers, in order. Returns whether commands may follow in the same commit.
 pub(crate) async fn settle_due(tx: &mut Tx<'_>) -> Result<bool> {
     for _ in 0..PER_COMMIT {
-        if tx.purged || tx.head.next_timer.is_none_or(|next| next > tx.now) {
-            return Ok(!tx.purged);
+        if tx.purged || tx.is_full() {
+            return Ok(false);
+        }
+        if !tx.has_timer_due() {
+            return Ok(true);
         }
         let mut first = tx.scan(TimerRecord::under((), 1)).await?;
         tx.timers_stale = true;
@@ -71,10 +74,22 @@ async fn fire(tx: &mut Tx<'_>, timer: Timer) -> Result<()> {
         Timer::Join(session) => launches::give_up(tx, &session, "never joined", None).await,
         Timer::Approval(id) => approvals::expire(tx, &id).await,
         Timer::Contact(relay) => contact::check(tx, &relay).await,
+        Timer::Sessions(pass, after) => continue_pass(tx, pass, after).await,
         Timer::Audit => audit::trim(tx).await,
         Timer::Watcher(session) => watchers::tick(tx, &session).await,
         Timer::Schedule(id) => schedules::reach_slot(tx, &id).await,
         Timer::Output(session, task) => background::drop_output(tx, &session, &task),
+    }
+}
+
+async fn continue_pass(tx: &mut Tx<'_>, pass: SessionPass, after: PassCursor) -> Result<()> {
+    let after = Some(after);
+    match pass {
+        SessionPass::Revocation(member) => revocation::close_sessions(tx, &member, after).await,
+        SessionPass::Unpairing(pair) => unpairing::close_stand_ins(tx, &pair, after).await,
+        SessionPass::MachineRename { from, to } => {
+            trees::rename_machine(tx, &from, &to, after).await
+        }
     }
 }
 

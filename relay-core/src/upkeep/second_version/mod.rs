@@ -1,4 +1,4 @@
-//! The migration path, exercised by later versions that exist only here.
+//! The migration path, exercised by versions that exist only here.
 //!
 //! Each marks every message's text, so a row that is migrated twice or not at all shows.
 
@@ -22,6 +22,7 @@ type RealStore = Arc<dyn relay_core::port::Store>;
 /// Enough for several commits of one table.
 const MESSAGES: usize = 250;
 
+static FIRST: Format = Format { upgrades: &[], ..FORMAT };
 static SECOND: Format = Format { upgrades: &[to_second], ..FORMAT };
 static THIRD: Format = Format { upgrades: &[to_second, to_third], ..FORMAT };
 
@@ -65,7 +66,7 @@ fn on_every_store(test: fn(&RealStore, Workspace)) {
         stores.push(Arc::new(relay_store_postgres::PostgresStore::open(schema.url()).unwrap()));
     }
     for store in stores {
-        let old = program(&store, &FORMAT, usize::MAX);
+        let old = program(&store, &FIRST, usize::MAX);
         let [a, _b] =
             ["a", "b"].map(|name| old.open(Open::new("test", name).handle(name)).unwrap());
         (0..MESSAGES).for_each(|_| drop(a.call(Post::note("1").to(["b"])).unwrap()));
@@ -93,7 +94,7 @@ fn an_upgrade_stops_a_running_older_program_from_its_first_commit() {
         for error in [
             client.call(Post::note("Late")).unwrap_err(),
             old.export(Vec::new()).unwrap_err(),
-            program(store, &FORMAT, usize::MAX).call(ListMembers::new()).unwrap_err(),
+            program(store, &FIRST, usize::MAX).call(ListMembers::new()).unwrap_err(),
         ] {
             assert_eq!(error.code(), ErrorCode::IncompatibleStore);
             assert!(error.message().contains("upgrade this program"), "{error}");

@@ -2,7 +2,7 @@ use super::*;
 
 on_every_store![
     a_pair_is_limited_by_the_minute_and_the_hour_across_restarts,
-    retries_notices_and_people_are_exempt,
+    retries_and_people_are_exempt,
     a_tree_past_its_rate_is_paused_and_its_person_told_once,
     a_chain_of_hops_ends_until_a_person_speaks,
     threads_and_alternations_can_be_bounded,
@@ -32,17 +32,17 @@ fn a_pair_is_limited_by_the_minute_and_the_hour_across_restarts(world: World) {
     assert_eq!(note(&a, "b").unwrap_err().details().retry_after_ms, Some(59 * 60_000));
 }
 
-fn retries_notices_and_people_are_exempt(world: World) {
+fn retries_and_people_are_exempt(world: World) {
     let world = world.with_limits(|limits| limits.recipient_per_minute = 1);
     let [a, b] = world.agents(["a", "b"]);
     let ask = Ask::new("b", "Well?").request_id("1");
     assert_eq!(a.call(ask.clone()).unwrap(), a.call(ask).unwrap());
     assert_eq!(code(note(&a, "b")), ErrorCode::RateLimited);
-    a.call(CreateTask::new("b", "Do", "Done", "Please")).unwrap();
+
     for _ in 0..3 {
         note(&world.owner(), "b").unwrap();
     }
-    assert_eq!(peek(&b).len(), 5);
+    assert_eq!(peek(&b).len(), 4);
 }
 
 fn a_tree_past_its_rate_is_paused_and_its_person_told_once(world: World) {

@@ -138,6 +138,7 @@ fn the_audit_trail_is_kept_thirty_days(world: World) {
     world.advance(DAY);
     for _ in 0..20 {
         drop(b.call(Unlink::new()));
+        world.advance(MINUTE);
     }
     world.advance(DAY);
     a.call(Rename::new("lead")).unwrap();

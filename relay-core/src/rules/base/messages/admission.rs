@@ -37,14 +37,12 @@ pub(crate) enum Payer {
 pub(crate) enum Prepaid {
     /// A question expires once, and its asker was charged for it.
     Expiry,
-    /// A step of a task.
-    Task,
-    /// The first prompt of a spawned session, or news of its end.
-    Spawn,
-    /// A slot of a schedule, of which a session has few, and whose last prompt it replaces.
+    /// A task ends once, and its coordinator was charged for the offer.
+    TaskEnd,
+    /// A schedule's setter was charged for it, and each of its prompts replaces the last.
     Schedule,
-    /// The news that a stop was not carried out.
-    Stop,
+    /// Someone awaits confirmation, which is told only while few do.
+    Joining,
     /// A person has decided something.
     Verdict,
     /// A budget has run out, which is told once until it recovers.
@@ -56,6 +54,31 @@ pub(crate) enum Prepaid {
 }
 
 impl Admitted {
+    /// A message for one recipient that the rule has already chosen, charged to the caller.
+    pub(crate) async fn charged(
+        tx: &mut Tx<'_>,
+        actor: &Actor,
+        message: MessageRecord,
+        to: SessionRecord,
+    ) -> Result<Self> {
+        let mut audience = Audience::new(actor, message);
+        audience.add(tx, to).await?;
+        audience.admit(tx).await
+    }
+
+    /// A notice of what `cause` did, charged to it. There is none if it has spent its guard, since
+    /// what it did cannot be refused.
+    pub(super) async fn caused(
+        tx: &mut Tx<'_>,
+        cause: &SessionId,
+        message: MessageRecord,
+        to: SessionRecord,
+    ) -> Result<Option<Self>> {
+        let allowed = seams::charge_cause(tx, cause, &to.id).await?;
+        let payer = Payer::Session(cause.clone());
+        Ok(allowed.then(|| Self { message, recipients: vec![to], payer }))
+    }
+
     /// A message of the relay's own, for one recipient.
     pub(crate) fn prepaid(message: MessageRecord, to: SessionRecord, reason: Prepaid) -> Self {
         Self { message, recipients: vec![to], payer: Payer::Prepaid(reason) }
@@ -97,13 +120,15 @@ impl<'a> Audience<'a> {
                 let message = format!("{} is not there; nothing was queued", session.handle);
                 return Err(Error::new(ErrorCode::NotLive, message));
             }
-            must_have_room(tx, &self.message, &session).await?;
+            must_have_room(tx, self.actor, &session).await?;
             self.add(tx, session).await?;
         }
         Ok(())
     }
 
     async fn address_room(&mut self, tx: &mut Tx<'_>) -> Result<()> {
+        // Before the room is read, so that a refusal is cheap.
+        seams::must_afford_the_room(tx, self.actor).await?;
         self.message.room = true;
         let since = tx.now - seconds(tx.limits.offline_seconds);
         let mut present = sessions::recent(tx, SessionRecord::LIVE, Some(since)).await?.sessions;
@@ -144,7 +169,7 @@ impl<'a> Audience<'a> {
             let added = self.sessions.len() < tx.limits.room_recipients
                 && !other.is_closed()
                 && seams::may_reach(tx, &sender, &other, occasion).await.unwrap_or(false)
-                && must_have_room(tx, &self.message, &other).await.is_ok()
+                && must_have_room(tx, self.actor, &other).await.is_ok()
                 && self.add(tx, other).await.is_ok();
             self.skipped += u32::from(!added);
         }
@@ -152,7 +177,7 @@ impl<'a> Audience<'a> {
     }
 
     /// Charges the caller for the message as a whole.
-    pub(crate) async fn admit(self, tx: &mut Tx<'_>) -> Result<Admitted> {
+    pub(super) async fn admit(self, tx: &mut Tx<'_>) -> Result<Admitted> {
         seams::charge_for_message(tx, self.actor, &self.message, &self.sessions).await?;
         let payer = Payer::Session(self.actor.own_id()?.clone());
         Ok(Admitted { message: self.message, recipients: self.sessions, payer })
@@ -173,14 +198,20 @@ impl Addressees {
     }
 }
 
-pub(super) async fn must_have_room(
+/// Charges the caller now for a message that the relay will store later, as [`Prepaid`].
+pub(crate) async fn charge_ahead(tx: &mut Tx<'_>, actor: &Actor, to: &SessionRecord) -> Result<()> {
+    must_have_room(tx, actor, to).await?;
+    seams::charge_ahead(tx, actor, to).await
+}
+
+/// Refuses an agent whose recipient has a full inbox.
+pub(crate) async fn must_have_room(
     tx: &mut Tx<'_>,
-    message: &MessageRecord,
+    actor: &Actor,
     recipient: &SessionRecord,
 ) -> Result<()> {
-    let exempt = message.from.as_ref().is_none_or(|sender| sender.person);
     let pending = receipts::mailbox(tx, &recipient.id).await?.pending;
-    if !exempt && pending >= tx.limits.pending_messages {
+    if !actor.verified && pending >= tx.limits.pending_messages {
         let message = format!(
             "{} has {pending} messages pending and takes no more until it reads some",
             recipient.handle

@@ -27,6 +27,24 @@ pub(crate) async fn notify(
     Ok(sent.message_id)
 }
 
+/// Tells a session of something that `cause` did, within what `cause` may still send it.
+pub(crate) async fn notify_because_of(
+    tx: &mut Tx<'_>,
+    cause: &SessionId,
+    to: &SessionId,
+    text: String,
+) -> Result<()> {
+    let recipient = tx.need(to).await?;
+    let before = tx.savepoint();
+    let notice = drafts::draft(tx, MessageKind::Notice, text);
+    match Admitted::caused(tx, cause, notice, recipient).await? {
+        Some(notice) => drop(delivery::store(tx, notice).await?),
+        // The draft took a number, and messages are numbered without gaps.
+        None => tx.roll_back(&before),
+    }
+    Ok(())
+}
+
 /// Tells the owner that a budget has run out.
 ///
 /// Boxed by name, since a notice can raise a wake and a wake can raise a notice.

@@ -108,7 +108,7 @@ impl Rule for Answer {
             selections::must_take_mail(tx, &asker).await?;
         }
         if receipt.replied {
-            admission::must_have_room(tx, &answer, &asker).await?;
+            admission::must_have_room(tx, actor, &asker).await?;
         }
         let mut audience = Audience::new(actor, answer);
         audience.add(tx, asker).await?;

@@ -1,8 +1,15 @@
 //! Going through many sessions.
 
-use relay_protocol::Timestamp;
+use relay_protocol::{SessionId, Timestamp};
 
-use crate::{Result, records::SessionRecord, rules::frame::Tx, text::one_line, view::Record};
+use crate::{
+    Result,
+    port::Value,
+    records::{PassCursor, SessionPass, SessionRecord, Timer},
+    rules::frame::{Tx, timers},
+    text::one_line,
+    view::{IntoKey, Record},
+};
 
 /// Every session that is not closed and is `wanted`, for the rare command that must miss none.
 pub(crate) async fn all_live(
@@ -18,6 +25,29 @@ pub(crate) async fn all_live(
         cursor = page.next;
     }
     Ok(sessions)
+}
+
+/// The sessions that one step of a pass goes through.
+const PASS_STEP: usize = 64;
+
+/// The next few sessions of a pass over those that are not closed.
+///
+/// If there may be more, it sets a timer that is due at any time. Every command settles due timers
+/// first, so none sees a pass half done, though no commit holds more than a few of its steps.
+pub(crate) async fn next_of_pass(
+    tx: &mut Tx<'_>,
+    pass: SessionPass,
+    after: Option<PassCursor>,
+) -> Result<Vec<SessionRecord>> {
+    let after = after.map(|last| (last.heard_at, &last.session).key()).unwrap_or_default();
+    let live = SessionRecord::by(SessionRecord::BY_ACTIVITY, SessionRecord::LIVE, PASS_STEP);
+    let page = tx.scan(live.after(after)).await?;
+    if let Some([Value::Int(heard_at), Value::Text(session)]) = page.next.as_deref() {
+        let heard_at = Timestamp::from_millis(*heard_at);
+        let last = PassCursor { heard_at, session: SessionId::from(&**session) };
+        timers::set(tx, SessionPass::due_at(), Timer::Sessions(pass, last));
+    }
+    Ok(page.records)
 }
 
 /// The most recently seen sessions of one shelf.

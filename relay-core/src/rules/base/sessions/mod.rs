@@ -14,7 +14,7 @@ pub(crate) use activity::{
     Grain, Sign, arrive, come_back, end_silence, go_away, note_activity, notice_death,
 };
 pub(crate) use binding::{bind, bind_late, bound, describe};
-pub(crate) use listing::{Recent, all_live, recap, recent};
+pub(crate) use listing::{Recent, all_live, next_of_pass, recap, recent};
 pub(crate) use lookup::{find, find_from, must_be_local, named_or_own, not_found};
 pub(crate) use names::{by_handle, generate_handle, taken};
 pub(crate) use people::{create_human, rename_human};

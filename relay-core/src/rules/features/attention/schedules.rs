@@ -195,6 +195,7 @@ impl Rule for CreateSchedule {
                 ));
             }
         }
+        messages::charge_ahead(tx, actor, &target).await?;
         let schedule = make!(Schedule {
             id: tx.host.new_id("sch"),
             session_id: target.id.clone(),

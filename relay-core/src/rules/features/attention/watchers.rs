@@ -123,13 +123,22 @@ pub(super) async fn finish_restart(tx: &mut Tx<'_>, session: &SessionId) -> Resu
 
 /// Lets a session's watchers know that it has started or stopped working.
 pub(crate) async fn note_work(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<()> {
-    let working = session.is_working();
-    for mut watcher in linked(tx, &[session.id.as_str(), WatchLink::ALL]).await? {
-        let busy = working && may_watch(tx, &watcher, session).await?;
-        watcher.watch.set_busy(&session.id, busy);
-        store(tx, watcher).await?;
+    for watcher in linked(tx, &[session.id.as_str(), WatchLink::ALL]).await? {
+        let before = tx.savepoint();
+        let told = note_work_to(tx, watcher, session).await;
+        tx.skip_if_damaged(&before, told)?;
     }
     Ok(())
+}
+
+async fn note_work_to(
+    tx: &mut Tx<'_>,
+    mut watcher: Watcher,
+    session: &SessionRecord,
+) -> Result<()> {
+    let busy = session.is_working() && may_watch(tx, &watcher, session).await?;
+    watcher.watch.set_busy(&session.id, busy);
+    store(tx, watcher).await
 }
 
 /// A watcher's time has come.

@@ -55,6 +55,7 @@ async fn create(tx: &mut Tx<'_>, relay: &str, level: PairLevel) -> Result<PairRe
         tokens: Vec::new(),
         revoked: false,
         paired: true,
+        unconfirmed: false,
     });
     sessions::store(tx, &mut whole_relay, Change::Created).await?;
     tx.head.set_pairs(tx.head.pairs().saturating_add(1));

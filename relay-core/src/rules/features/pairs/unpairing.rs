@@ -5,7 +5,7 @@ use relay_protocol::{CloseReason, PairState};
 use super::{contact, links, outbox, registry, watching};
 use crate::{
     Result,
-    records::{MemberRecord, PairRecord, RosterRecord, SessionRecord},
+    records::{MemberRecord, PairRecord, PassCursor, RosterRecord, SessionPass},
     rules::{
         base::{closing, sessions},
         frame::Tx,
@@ -29,14 +29,25 @@ pub(super) async fn end(tx: &mut Tx<'_>, mut pair: PairRecord, by: &str) -> Resu
     outbox::abandon(tx, &pair).await?;
     watching::end(tx, &pair).await?;
     tx.delete::<RosterRecord>(&pair.id);
-    let concerned = |session: &SessionRecord| {
-        pair.owns(&session.id) || session.paired_parent().is_some_and(|p| pair.owns(p))
-    };
-    for mut session in sessions::all_live(tx, concerned).await? {
-        links::detach(tx, &mut session).await?;
-        if pair.owns(&session.id) {
+    close_stand_ins(tx, &pair.id, None).await?;
+    Ok(pair)
+}
+
+/// Closes the next few stand-ins of a revoked pair, and unlinks the sessions that were under any.
+pub(crate) async fn close_stand_ins(
+    tx: &mut Tx<'_>,
+    pair: &str,
+    after: Option<PassCursor>,
+) -> Result<()> {
+    let pass = SessionPass::Unpairing(pair.to_owned());
+    for mut session in sessions::next_of_pass(tx, pass, after).await? {
+        let is_stand_in = PairRecord::id_owns(pair, &session.id);
+        if is_stand_in || session.paired_parent().is_some_and(|id| PairRecord::id_owns(pair, id)) {
+            links::detach(tx, &mut session).await?;
+        }
+        if is_stand_in {
             closing::close(tx, session, CloseReason::Revoked).await?;
         }
     }
-    Ok(pair)
+    Ok(())
 }

@@ -117,6 +117,26 @@ pub(crate) async fn require(
         return Ok(());
     }
     let wanted = draft(tx, &session, kind, action);
+    must_be_approved(tx, wanted).await
+}
+
+/// Goes on only if the person whose session `parent` is has agreed to have `child` under it.
+pub(super) async fn require_consent_to_link(
+    tx: &mut Tx<'_>,
+    child: &SessionRecord,
+    parent: &SessionRecord,
+) -> Result<()> {
+    if tx.host.policy.pre_approved.contains(&ApprovalKind::Link) {
+        return Ok(());
+    }
+    let action = format!("join the tree of another member's {} ({})", parent.handle, parent.id);
+    let mut wanted = draft(tx, child, ApprovalKind::Link, &action);
+    wanted.member = parent.member.clone();
+    must_be_approved(tx, wanted).await
+}
+
+/// Uses up an approval that has been given, or refuses and has it raised.
+async fn must_be_approved(tx: &mut Tx<'_>, wanted: ApprovalRecord) -> Result<()> {
     let id = wanted.approval.id.clone();
     match tx.get::<ApprovalRecord>(&id).await? {
         Some(record) if record.approval.state == ApprovalState::Approved => {
@@ -128,7 +148,7 @@ pub(crate) async fn require(
         }
         Some(_) => {}
         None => {
-            let own = of_session(tx, &session.id).await?;
+            let own = of_session(tx, &wanted.approval.session_id).await?;
             let max = tx.limits.pending_approvals;
             if own.iter().filter(|record| record.approval.state == ApprovalState::Pending).count()
                 >= max

@@ -1,16 +1,19 @@
 //! The audit trail: who did what to whom, and who was refused.
 
+use std::time::Duration;
+
 use relay_protocol::{AuditAction, AuditPage, AuditRow, Error, ReadAudit, SessionId, make};
 
 use crate::{
     Result,
     limits::seconds,
     port::{Access, Value},
-    records::Timer,
+    records::{Meter, Timer},
     rules::{
         base::sessions::Viewpoint,
         frame::{Actor, BoxedResult, Input, KeptOnRefusal, Rule, Tx, timers},
     },
+    secrets::Digest,
     view::Record,
 };
 
@@ -59,8 +62,23 @@ pub(crate) fn refusal(
 
 impl KeptOnRefusal for AuditRow {
     fn keep<'a>(self: Box<Self>, tx: &'a mut Tx<'_>) -> BoxedResult<'a, ()> {
-        Box::pin(append(tx, *self))
+        Box::pin(append_refusal(tx, *self))
     }
+}
+
+/// How long a recorded refusal stands for its repeats.
+const REPEATS: Duration = Duration::from_secs(60);
+
+/// Records a refusal unless one just like it was recorded lately, so that a flood writes nothing.
+async fn append_refusal(tx: &mut Tx<'_>, row: AuditRow) -> Result<()> {
+    let kind = serde_json::json!([row.by_member, row.by_session, row.sessions, row.detail]);
+    let name = format!("refused/{}", Digest::fingerprint(kind.to_string().as_bytes()).as_str());
+    let last = tx.get::<Meter>(&name).await.unwrap_or_default();
+    if last.is_some_and(|last| tx.now.since(last.used_at) < REPEATS) {
+        return Ok(());
+    }
+    tx.put(Meter { name, used_at: tx.now, ..Meter::default() });
+    append(tx, row).await
 }
 
 async fn append(tx: &mut Tx<'_>, mut row: AuditRow) -> Result<()> {

@@ -2,17 +2,18 @@
 
 use std::time::Duration;
 
-use relay_protocol::{Error, ErrorCode, SessionId};
+use relay_protocol::{Error, ErrorCode, MemberId, SessionId};
 
 use super::{audit, scopes};
 use crate::{
-    Result,
+    Limits, Result,
     limits::seconds,
     records::{MemberRecord, MessageRecord, Meter, SessionRecord},
     rules::{
         base::messages::{self, Prepaid},
         frame::{Actor, BoxedResult, KeptOnRefusal, Tx},
     },
+    text::count,
     view::Record,
 };
 
@@ -49,7 +50,10 @@ pub(crate) async fn charge_for_message(
 ) -> Result<()> {
     let only_to_people = !message.room && !recipients.iter().any(SessionRecord::is_agent);
     let limits = tx.limits;
-    if message.is_from_person() || only_to_people {
+    if recipients.len() > 1 {
+        Box::pin(charge_fan_out(tx, actor, count(recipients.len() - 1))).await?;
+    }
+    if actor.verified || only_to_people {
         return Ok(());
     }
     let refuse = |tx: &mut Tx<'_>, what: &str, max: u32| {
@@ -67,17 +71,73 @@ pub(crate) async fn charge_for_message(
         }
         tx.put(thread);
     }
-    if limits.tree_per_minute > 0 || limits.tree_per_hour > 0 {
+    if has_tree_guard(limits) {
         Box::pin(charge_tree(tx, actor)).await?;
     }
     Ok(())
 }
 
+/// Counts one message that the relay will store later on the caller's behalf.
+pub(crate) async fn charge_ahead(tx: &mut Tx<'_>, actor: &Actor, to: &SessionRecord) -> Result<()> {
+    charge_for_recipient(tx, actor, to).await?;
+    if !actor.verified && to.is_agent() && has_tree_guard(tx.limits) {
+        charge_tree(tx, actor).await?;
+    }
+    Ok(())
+}
+
+/// The caller's meter of fan-out with `more` counted, unless it is spent or the guard is off.
+///
+/// A person has a meter apart from their agents', which could otherwise use it up.
+async fn fan_out(tx: &mut Tx<'_>, actor: &Actor, more: u32) -> Result<Option<Meter>> {
+    let max = tx.limits.fan_out_per_minute;
+    if max == 0 {
+        return Ok(None);
+    }
+    let who = if actor.verified { "person" } else { "agents" };
+    let mut reached = meter(tx, format!("fan_out/{}/{who}", actor.member_or_owner())).await?;
+    match reached.short.admit_many(tx.now, MINUTE, max, more) {
+        Ok(()) => Ok(Some(reached)),
+        Err(wait) => {
+            let error = slow_down("your member has written to too many sessions at once", wait);
+            Err(audit::refusal(tx, actor, &[], "the fan-out of its member", error))
+        }
+    }
+}
+
+async fn charge_fan_out(tx: &mut Tx<'_>, actor: &Actor, more: u32) -> Result<()> {
+    if let Some(reached) = fan_out(tx, actor, more).await? {
+        tx.put(reached);
+    }
+    Ok(())
+}
+
+pub(crate) async fn must_have_fan_out_left(tx: &mut Tx<'_>, actor: &Actor) -> Result<()> {
+    fan_out(tx, actor, 0).await.map(drop)
+}
+
+fn has_tree_guard(limits: &Limits) -> bool {
+    limits.tree_per_minute > 0 || limits.tree_per_hour > 0
+}
+
+/// Each member's part of a tree has its own meter, so that a pause falls on whoever flooded.
+fn tree_meter(root: &SessionRecord, member: &MemberId) -> String {
+    if root.member == *member {
+        format!("tree/{}", root.id)
+    } else {
+        format!("tree/{}/{member}", root.id)
+    }
+}
+
 const TREE_PAUSED: &str =
     "your tree has sent too much and is paused, except for messages to people";
 
-pub(super) async fn must_not_be_paused(tx: &mut Tx<'_>, root: &SessionId) -> Result<()> {
-    match meter(tx, format!("tree/{root}")).await?.paused_until {
+pub(super) async fn must_not_be_paused(
+    tx: &mut Tx<'_>,
+    root: &SessionRecord,
+    member: &MemberId,
+) -> Result<()> {
+    match meter(tx, tree_meter(root, member)).await?.paused_until {
         Some(until) if until > tx.now => Err(slow_down(TREE_PAUSED, until.since(tx.now))),
         _ => Ok(()),
     }
@@ -90,11 +150,12 @@ async fn charge_tree(tx: &mut Tx<'_>, actor: &Actor) -> Result<()> {
     if sender.place().parent.is_none() && is_alone {
         return Ok(());
     }
+    let member = sender.member.clone();
     let Some(root) = scopes::ancestry(tx, sender).await?.pop() else { return Ok(()) };
-    must_not_be_paused(tx, &root.id).await?;
-    let mut tree = meter(tx, format!("tree/{}", root.id)).await?;
+    must_not_be_paused(tx, &root, &member).await?;
+    let mut tree = meter(tx, tree_meter(&root, &member)).await?;
     if spend(&mut tree, tx.limits.tree_per_minute, tx.limits.tree_per_hour).is_err() {
-        tx.kept_on_refusal.push(Box::new(TreePause(root.id)));
+        tx.kept_on_refusal.push(Box::new(TreePause { root, member }));
         let error = slow_down(TREE_PAUSED, seconds(tx.limits.tree_pause_seconds));
         return Err(audit::refusal(tx, actor, &[], "the rate of its tree", error));
     }
@@ -102,32 +163,60 @@ async fn charge_tree(tx: &mut Tx<'_>, actor: &Actor) -> Result<()> {
     Ok(())
 }
 
-/// The pause of the tree with this root, which outlasts the message that was one too many.
-struct TreePause(SessionId);
+/// The pause of one member's part of a tree, which outlasts the message that was one too many.
+struct TreePause {
+    root: SessionRecord,
+    member: MemberId,
+}
 
 impl KeptOnRefusal for TreePause {
     fn keep<'a>(self: Box<Self>, tx: &'a mut Tx<'_>) -> BoxedResult<'a, ()> {
-        Box::pin(async move { pause_tree(tx, &self.0).await })
+        Box::pin(async move { pause_tree(tx, &self.root, &self.member).await })
     }
 }
 
-async fn pause_tree(tx: &mut Tx<'_>, root: &SessionId) -> Result<()> {
+async fn pause_tree(tx: &mut Tx<'_>, root: &SessionRecord, member: &MemberId) -> Result<()> {
     let paused_until = Some(tx.now + seconds(tx.limits.tree_pause_seconds));
     // The windows start afresh, or the pause would be followed by another at once.
     tx.put(Meter {
-        name: format!("tree/{root}"),
+        name: tree_meter(root, member),
         used_at: tx.now,
         paused_until,
         ..Meter::default()
     });
-    let root: SessionRecord = tx.need(root).await?;
-    let member: MemberRecord = tx.need(&root.member).await?;
+    let member: MemberRecord = tx.need(member).await?;
     let text = format!(
         "The tree of {} sent too many messages, and can write only to people for {} minutes.",
         root.handle,
         tx.limits.tree_pause_seconds / 60
     );
     messages::notify(tx, &member.session, text, Prepaid::Budget).await.map(drop)
+}
+
+fn has_recipient_guard(limits: &Limits) -> bool {
+    limits.recipient_per_minute > 0 || limits.recipient_per_hour > 0
+}
+
+async fn recipient_meter(tx: &mut Tx<'_>, from: &SessionId, to: &SessionId) -> Result<Meter> {
+    meter(tx, format!("recipient/{from}/{to}")).await
+}
+
+/// Counts a notice as if `cause` had sent it, and says whether its guard lets it through.
+pub(crate) async fn charge_cause(
+    tx: &mut Tx<'_>,
+    cause: &SessionId,
+    to: &SessionId,
+) -> Result<bool> {
+    let limits = tx.limits;
+    if !has_recipient_guard(limits) {
+        return Ok(true);
+    }
+    let mut sent = recipient_meter(tx, cause, to).await?;
+    let allowed = spend(&mut sent, limits.recipient_per_minute, limits.recipient_per_hour).is_ok();
+    if allowed {
+        tx.put(sent);
+    }
+    Ok(allowed)
 }
 
 /// Counts a message against the guards between its sender and one recipient.
@@ -140,8 +229,8 @@ pub(crate) async fn charge_for_recipient(
     let from = actor.own_id()?;
     let mut charged = Vec::new();
     let mut refusal = None;
-    if !actor.verified && (limits.recipient_per_minute > 0 || limits.recipient_per_hour > 0) {
-        let mut sent = meter(tx, format!("recipient/{from}/{}", to.id)).await?;
+    if !actor.verified && has_recipient_guard(limits) {
+        let mut sent = recipient_meter(tx, from, &to.id).await?;
         refusal = spend(&mut sent, limits.recipient_per_minute, limits.recipient_per_hour).err();
         charged.push(sent);
     }

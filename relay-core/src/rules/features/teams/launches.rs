@@ -10,8 +10,7 @@ use crate::{
     records::{Credential, Grants, Origin, SessionRecord, Timer},
     rules::{
         base::{
-            closing, generations,
-            messages::{self, Prepaid},
+            closing, generations, messages,
             sessions::{self, Change},
         },
         frame::{Actor, Input, Rule, Tx, timers},
@@ -99,7 +98,7 @@ async fn tell_creator(
         "The session that you spawned, {} ({}), {what}{detail}.",
         session.handle, session.id
     );
-    messages::notify(tx, &origin.creator, text, Prepaid::Spawn).await.map(drop)
+    messages::notify_because_of(tx, &session.id, &origin.creator, text).await
 }
 
 /// Closes a session that will never join, if it is still starting, and tells its creator.

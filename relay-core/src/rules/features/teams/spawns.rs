@@ -17,7 +17,7 @@ use crate::{
     rules::{
         base::{
             closing,
-            messages::{self, Admitted, Prepaid},
+            messages::{self, Admitted},
             sessions::{self, Change},
             settings,
         },
@@ -173,7 +173,7 @@ impl Rule for Spawn {
 
         let prompt =
             messages::draft_from(tx, actor, MessageKind::Prompt, self.text.clone()).await?;
-        let prompt = Admitted::prepaid(prompt, session.clone(), Prepaid::Spawn);
+        let prompt = Admitted::charged(tx, actor, prompt, session.clone()).await?;
         let prompt_id = messages::store(tx, prompt).await?.message_id;
         effects::raise(tx, EffectKind::Launch, &session.id);
         audit::record(tx, actor, AuditAction::Spawned, &[&session.id], &harness).await?;

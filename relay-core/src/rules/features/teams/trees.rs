@@ -5,11 +5,11 @@ use relay_protocol::{
     Status, Unlink, make,
 };
 
-use super::{audit, guards, scopes};
+use super::{approvals, audit, guards, scopes};
 use crate::{
     Result,
     machines::{scope::Source, selector::ScopeEntry},
-    records::SessionRecord,
+    records::{PassCursor, SessionPass, SessionRecord},
     rules::{
         base::{
             discovery,
@@ -142,7 +142,7 @@ impl Rule for Link {
         }
         if !by_person {
             // The pause is its root's, so a new root would end it.
-            guards::must_not_be_paused(tx, &session.id).await?;
+            guards::must_not_be_paused(tx, &session, &session.member).await?;
         }
         let subtree = levels(tx, &session).await?;
         must_fit_under(tx, &parent, subtree.len()).await?;
@@ -151,11 +151,20 @@ impl Rule for Link {
                 "a cap on your tree would admit more under a parent; ask a person to link you";
             return Err(refuse(tx, actor, &session, "link", why));
         }
+        if parent.member != session.member && !actor.oversees(&parent.member) {
+            approvals::require_consent_to_link(tx, &session, &parent).await?;
+        }
         session.place_mut().parent = Some(parent.id.clone());
         sessions::store(tx, &mut session, Change::Placed).await?;
         audit::record(tx, actor, AuditAction::Linked, &[&session.id, &parent.id], "").await?;
         placed(tx, actor, session).await
     }
+}
+
+/// Whoever agreed to a link may end it.
+async fn oversees_parent(tx: &mut Tx<'_>, actor: &Actor, child: &SessionRecord) -> Result<bool> {
+    let Some(parent) = child.parent() else { return Ok(false) };
+    Ok(tx.get::<SessionRecord>(parent).await?.is_some_and(|parent| actor.oversees(&parent.member)))
 }
 
 impl Rule for Unlink {
@@ -166,7 +175,10 @@ impl Rule for Unlink {
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Placed> {
         let mut session = sessions::named_or_own(tx, actor, self.session.as_ref()).await?;
         let itself = actor.session_id() == Some(&session.id);
-        if !(actor.oversees(&session.member) || itself && tx.host.policy.self_unlink) {
+        let allowed = actor.oversees(&session.member)
+            || itself && tx.host.policy.self_unlink
+            || oversees_parent(tx, actor, &session).await?;
+        if !allowed {
             return Err(refuse(
                 tx,
                 actor,
@@ -245,17 +257,28 @@ impl Rule for RenameMachine {
     }
 
     async fn apply(&self, tx: &mut Tx<'_>, _: &Actor) -> Result<Done> {
-        let there = |session: &SessionRecord| {
-            session.process.as_ref().is_some_and(|p| p.machine == self.from)
-        };
-        for mut session in sessions::all_live(tx, there).await? {
-            if let Some(process) = &mut session.process {
-                process.machine.clone_from(&self.to);
-            }
-            sessions::store(tx, &mut session, Change::Placed).await?;
-        }
+        rename_machine(tx, &self.from, &self.to, None).await?;
         Ok(Done::default())
     }
+}
+
+/// Renames the machine of the next few sessions that are on it.
+pub(crate) async fn rename_machine(
+    tx: &mut Tx<'_>,
+    from: &str,
+    to: &str,
+    after: Option<PassCursor>,
+) -> Result<()> {
+    let pass = SessionPass::MachineRename { from: from.to_owned(), to: to.to_owned() };
+    for mut session in sessions::next_of_pass(tx, pass, after).await? {
+        if let Some(process) = &mut session.process
+            && process.machine == from
+        {
+            process.machine = to.to_owned();
+            sessions::store(tx, &mut session, Change::Placed).await?;
+        }
+    }
+    Ok(())
 }
 
 impl Rule for SetStatus {

@@ -1,0 +1,72 @@
+use super::*;
+
+on_every_store![
+    an_agents_invitation_gives_no_persons_authority,
+    a_persons_invitation_needs_no_confirmation,
+    confirmation_gives_the_same_token_its_authority,
+    the_inviters_person_is_told_of_only_a_few_at_once,
+    new_tokens_from_the_host_or_a_promotion_confirm,
+    finding_a_member_by_name_does_not_confirm,
+];
+
+fn is_verified(client: &Client) -> bool {
+    client.call(Identify::new()).unwrap().verified
+}
+
+fn an_agents_invitation_gives_no_persons_authority(world: World) {
+    let world = world.with_limits(|limits| limits.recipient_per_minute = 1);
+    let [inviter, holder] = world.agents(["inviter", "holder"]);
+    holder.call(AcquireClaim::new("file:a")).unwrap();
+    let enrolled = invited_by(&world, &inviter, "Owner (phone)");
+    let joined = in_person(&world, &enrolled);
+
+    assert!(enrolled.member.unconfirmed && !is_verified(&joined));
+    let refusal = joined.call(ReleaseClaim::new("file:a").holder("holder")).unwrap_err();
+    assert!(refusal.message().contains("confirm you"), "{refusal}");
+    assert_eq!(code(joined.call(ConfirmMember::new(&enrolled.member.id))), ErrorCode::Forbidden);
+    note(&joined, "holder").unwrap();
+    assert!(!peek(&holder)[0].from_person);
+    assert_eq!(code(note(&joined, "holder")), ErrorCode::RateLimited);
+}
+
+fn a_persons_invitation_needs_no_confirmation(world: World) {
+    for (inviter, name) in [(world.owner(), "Bea"), (world.team.as_host(), "Cy")] {
+        assert!(is_verified(&in_person(&world, &invited_by(&world, &inviter, name))));
+    }
+    assert_eq!(peek(&world.owner()), []);
+}
+
+fn confirmation_gives_the_same_token_its_authority(world: World) {
+    let enrolled = invited_by(&world, &world.agent("inviter"), "Bea");
+    assert!(peek(&world.owner())[0].text.contains(enrolled.member.id.as_str()));
+    assert!(!world.owner().call(ConfirmMember::new(&enrolled.member.id)).unwrap().unconfirmed);
+    assert!(is_verified(&in_person(&world, &enrolled)));
+}
+
+fn the_inviters_person_is_told_of_only_a_few_at_once(world: World) {
+    let inviter = world.agent("inviter");
+    for number in 0..12 {
+        invited_by(&world, &inviter, &format!("Guest {number}"));
+    }
+    assert_eq!(peek(&world.owner()).len(), 10);
+    let members = world.owner().call(ListMembers::new()).unwrap().members;
+    assert_eq!(members.iter().filter(|member| member.unconfirmed).count(), 12);
+}
+
+fn new_tokens_from_the_host_or_a_promotion_confirm(world: World) {
+    let inviter = world.agent("inviter");
+    let first = invited_by(&world, &inviter, "Bea");
+    let again = world.team.call(Enrol::new("Bea").tokens(true)).unwrap();
+    assert!(is_verified(&in_person(&world, &again)));
+    assert_eq!(code(in_person(&world, &first).call(Identify::new())), ErrorCode::Unauthenticated);
+
+    let promoted = invited_by(&world, &inviter, "Cy");
+    world.owner().call(SetRole::new(&promoted.member.id, Role::Admin)).unwrap();
+    assert!(is_verified(&in_person(&world, &promoted)));
+}
+
+fn finding_a_member_by_name_does_not_confirm(world: World) {
+    let squatter = invited_by(&world, &world.agent("inviter"), "Bea");
+    world.team.call(Enrol::new("Bea")).unwrap();
+    assert!(!is_verified(&in_person(&world, &squatter)));
+}
