@@ -30,6 +30,8 @@ fn a_quick_run_measures_every_target_and_rewrites_only_its_part_of_the_page() {
         "idle_waiters",
         "scope_size",
         "schedule_tick",
+        "job_take_size",
+        "job_cycle",
         "history",
     ];
     if log.contains("SKIPPED") {

@@ -165,6 +165,11 @@ impl Client {
         block_on(self.0.wait_for_answer(question, timeout))
     }
 
+    /// See [`crate::Client::wait_for`].
+    pub fn wait_for(&self, poll: relay_protocol::Poll, timeout: Duration) -> Result<Waited> {
+        block_on(self.0.wait_for(poll, timeout))
+    }
+
     /// See [`crate::Client::wait_for_events`].
     pub fn wait_for_events(&self, read: ReadEvents, timeout: Duration) -> Result<EventPage> {
         block_on(self.0.wait_for_events(read, timeout))

@@ -110,7 +110,7 @@ impl Client {
 
     /// Waits until a message is queued for the session, from any process. It consumes nothing.
     pub async fn wait(&self, timeout: Duration) -> Result<Waited> {
-        self.poll_until(Poll::new(), None, timeout).await
+        self.wait_for(Poll::new(), timeout).await
     }
 
     /// Waits like [`wait`](Self::wait), or until this question is answered or no longer can be.
@@ -119,8 +119,14 @@ impl Client {
         question: impl Into<MessageId>,
         timeout: Duration,
     ) -> Result<Waited> {
-        self.poll_until(Poll::new().question_id(question), Some(WaitTopic::Departure), timeout)
-            .await
+        self.wait_for(Poll::new().question_id(question), timeout).await
+    }
+
+    /// Waits until `poll` has a reason to end, such as the answers to several questions.
+    pub async fn wait_for(&self, poll: Poll, timeout: Duration) -> Result<Waited> {
+        let awaits_answers = poll.question_id.is_some() || !poll.question_ids.is_empty();
+        let also = awaits_answers.then_some(WaitTopic::Departure);
+        self.until(poll, also, |waited| !waited.timed_out, timeout).await
     }
 
     /// Reads the event log, first waiting until it has grown past the cursor.
@@ -140,15 +146,6 @@ impl Client {
     ) -> Result<Effects> {
         let also = matches!(self.who, Who::Host).then_some(WaitTopic::Anything);
         self.until(lease, also, |leased| !leased.effects.is_empty(), timeout).await
-    }
-
-    async fn poll_until(
-        &self,
-        poll: Poll,
-        also: Option<WaitTopic>,
-        timeout: Duration,
-    ) -> Result<Waited> {
-        self.until(poll, also, |waited| !waited.timed_out, timeout).await
     }
 
     pub(crate) async fn until<C: Command>(

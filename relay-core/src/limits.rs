@@ -122,6 +122,40 @@ limits! {
     /// How soon a reminder is repeated in mid-turn.
     reminder_seconds: u32 = MINUTE,
 
+    /// The JSON of the data of one message, step, job or session.
+    data_bytes: usize = 16 * 1024,
+    /// Attachments of one message or step.
+    attachments: usize = 8,
+    /// The text of one attachment.
+    attachment_bytes: usize = 4 * 1024 * 1024,
+    /// Questions that one wait covers.
+    awaited_questions: usize = 32,
+
+    /// Jobs in a workspace that are not finished.
+    jobs: u32 = 10_000,
+    /// A job's title.
+    job_title_chars: usize = 200,
+    /// A job's description.
+    job_description_chars: usize = 8_000,
+    /// Jobs that one job comes after.
+    job_dependencies: usize = 32,
+    /// Resources of one job.
+    job_resources: usize = 16,
+    /// Attachments of one job, over all of its steps.
+    job_attachments: usize = 32,
+    /// Jobs that one session has taken.
+    jobs_per_session: usize = 5,
+    /// Attempts that fail or are lost before the job has failed.
+    job_attempts: u32 = 3,
+    /// How long a take lasts after its taker's last activity.
+    job_lease_seconds: u32 = 30 * MINUTE,
+    /// Ready jobs that one take looks at.
+    job_search: usize = 500,
+    /// How long a session that was told of a ready job has before another is told.
+    job_offer_seconds: u32 = MINUTE,
+    /// How often the processes of those who have a job, an active task or a watcher are probed.
+    liveness_seconds: u32 = 25,
+
     /// A task's objective, its criteria, or a step's note.
     task_chars: usize = 2_000,
     /// A step's evidence.

@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use relay_protocol::{Effect, Inbox, Message, MessageKind, Phase};
+use relay_protocol::{Attachment, Effect, Inbox, Message, MessageKind, Phase};
 
 use crate::{machines::receipt::Duty, text};
 
@@ -75,6 +75,9 @@ pub fn message(message: &Message) -> String {
     );
     add(": ", Some(quote(&message.text)));
     add(" Artifacts: ", list(message.artifacts.iter().map(|artifact| quote(artifact)).collect()));
+    let attached = |it: &Attachment| format!("{} ({}, {} bytes)", quote(&it.name), it.id, it.bytes);
+    add(" Attached: ", list(message.attachments.iter().map(attached).collect()));
+    add(" ", message.data.as_ref().map(|_| "(with data; relay_status gives it)".to_owned()));
     add(
         " In conflict with: ",
         list(message.conflicts_with.iter().map(ToString::to_string).collect()),

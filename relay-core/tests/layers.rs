@@ -20,6 +20,7 @@ const ORDER: &[&str] = &[
     "features::wakes",
     "features::teams",
     "features::attention",
+    "features::jobs",
     "features::pairs",
     "features::leases",
     "features::retention",
@@ -29,7 +30,9 @@ const SEAMS: &str = "seams";
 
 /// The accessors that only one feature may call, since the fields behind them are its own.
 const OWNERS: &[(&str, &[&str])] = &[
+    ("features::claims", &["next_fence"]),
     ("features::wakes", &["set_waker"]),
+    ("features::jobs", &["backlog_mut"]),
     ("features::teams", &["place_mut", "next_audit"]),
     ("features::attention", &["activity_mut"]),
     (

@@ -1,7 +1,7 @@
 //! Claims: holds on resources that expire.
 
 use crate::{
-    Handle, RequestId, SessionId, SessionRef, Timestamp,
+    Handle, JobId, RequestId, SessionId, SessionRef, Timestamp,
     declare::{choices, commands, is_default, replies},
 };
 
@@ -26,6 +26,8 @@ choices! {
         Closed = "closed",
         /// A person or the host freed it.
         Freed = "freed",
+        /// Its holder had gone, and another session took it over.
+        TakenOver = "taken_over",
     }
 }
 
@@ -44,6 +46,8 @@ commands! {
         lease_seconds: Option<u32>,
         /// Why, for whoever it gets in the way of.
         reason: Option<String>,
+        /// Ends the claims in its way if their holders have all gone, and tells them.
+        take_over: bool,
         /// Makes it safe to retry.
         request_id: Option<RequestId>,
     }
@@ -83,6 +87,13 @@ replies! {
         pub reason: Option<String>,
         /// When it ends unless it is renewed.
         pub expires_at: Timestamp,
+        /// A number that rises with each grant in the workspace, and that a renewal keeps. Pass it
+        /// to whatever the claim protects, which can then refuse a holder that has been overtaken.
+        #[serde(default)]
+        pub fence: u64,
+        /// The job that it was taken with, and ends with.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub job_id: Option<JobId>,
     }
 
     /// A claim that the caller now holds.
@@ -91,6 +102,9 @@ replies! {
         pub claim: Claim,
         /// Whether the caller held it already.
         pub renewed: bool,
+        /// True, unless this is a retry and the claim has ended since.
+        #[serde(default)]
+        pub held: bool,
         /// Whether a secret was removed from the text.
         #[serde(default, skip_serializing_if = "is_default")]
         pub redacted: bool,

@@ -51,11 +51,22 @@ macro_rules! with_commands {
             ReadMessage "read_message" -> MessageDetail,
             ListMessages "list_messages" -> MessagePage,
             Poll "poll" -> Waited,
+            SearchMessages "search_messages" -> Matches,
+            ReadThread "read_thread" -> ThreadPage,
+            ReadAttachment "read_attachment" -> AttachmentPage,
 
             CreateTask "create_task" -> Stepped,
             StepTask "step_task" -> Stepped,
             ReadTask "read_task" -> TaskHistory,
             ListTasks "list_tasks" -> Tasks,
+            ReassignTask "reassign_task" -> Stepped,
+
+            AddJob "add_job" -> JobReply,
+            TakeJob "take_job" -> Taken,
+            StepJob "step_job" -> JobReply,
+            DecideJob "decide_job" -> JobReply,
+            ReadJob "read_job" -> JobReply,
+            ListJobs "list_jobs" -> Jobs,
 
             ReadEvents "read_events" -> EventPage,
 

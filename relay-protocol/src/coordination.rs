@@ -1,7 +1,7 @@
 //! Tasks: shared work between a coordinator and one peer.
 
 use crate::{
-    MessageId, RequestId, SessionId, Target, TaskId, Timestamp,
+    Attachment, Data, MessageId, NewAttachment, RequestId, SessionId, Target, TaskId, Timestamp,
     declare::{choices, commands, is_default, replies},
 };
 
@@ -69,11 +69,17 @@ commands! {
         );
         /// How long until the task is blocked: an hour by default, from a minute to a day.
         deadline_seconds: Option<u32>,
+        /// For programs.
+        data: Option<Data>,
+        /// Long texts, such as a diff or a log.
+        attachments: Vec<NewAttachment>,
         /// Makes it safe to retry.
         request_id: Option<RequestId>,
     }
 
     /// Moves a task on, and tells the other side in the same commit.
+    ///
+    /// The host, and a person who oversees either side, can also cancel it.
     pub struct StepTask {
         fn new(
             /// The task.
@@ -87,6 +93,30 @@ commands! {
         );
         /// What shows that the criteria are met. Needed to submit and to complete.
         evidence: Option<String>,
+        /// For programs.
+        data: Option<Data>,
+        /// Long texts, such as a diff or a log.
+        attachments: Vec<NewAttachment>,
+        /// Makes it safe to retry.
+        request_id: Option<RequestId>,
+    }
+
+    /// Offers an active task to another peer, with its history. The first can no longer step it.
+    ///
+    /// For its coordinator, a person who oversees the coordinator, and the host.
+    pub struct ReassignTask {
+        fn new(
+            /// The task.
+            task_id: TaskId,
+            /// The version that the caller last saw.
+            version: u64,
+            /// The new peer.
+            to: Target,
+            /// A word to it.
+            note: String,
+        );
+        /// How long from now until the task is blocked: an hour by default.
+        deadline_seconds: Option<u32>,
         /// Makes it safe to retry.
         request_id: Option<RequestId>,
     }
@@ -104,6 +134,8 @@ commands! {
         fn new();
         /// The most to return: 20 by default, at most 200.
         limit: Option<u32>,
+        /// The `next_cursor` of the page before.
+        cursor: Option<u64>,
     }
 }
 
@@ -137,6 +169,12 @@ replies! {
         pub evidence: Option<String>,
         /// When it is blocked if it is still active.
         pub deadline: Timestamp,
+        /// The latest data. A listing leaves it out.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub data: Option<Data>,
+        /// The latest step's attachments.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub attachments: Vec<Attachment>,
     }
 
     /// An active task, as an inbox shows it.
@@ -173,7 +211,7 @@ replies! {
         pub version: u64,
         /// The status that it led to.
         pub status: TaskStatus,
-        /// Who made the step, or `None` for the deadline.
+        /// Who made the step, or `None` for the deadline or the host.
         pub by: Option<SessionId>,
         /// Its note.
         pub note: String,
@@ -181,6 +219,15 @@ replies! {
         pub evidence: Option<String>,
         /// When.
         pub at: Timestamp,
+        /// Its data.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub data: Option<Data>,
+        /// Its attachments.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub attachments: Vec<Attachment>,
+        /// The peer that it took the task from, if it reassigned it.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub reassigned_from: Option<SessionId>,
     }
 
     /// A task and how it got there.
@@ -197,6 +244,9 @@ replies! {
         pub tasks: Vec<Task>,
         /// Whether there are older ones.
         pub has_more: bool,
+        /// Where the listing goes on, if it does.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub next_cursor: Option<u64>,
         /// Records that could not be read.
         #[serde(default, skip_serializing_if = "is_default")]
         pub damaged: Vec<String>,

@@ -66,7 +66,10 @@ pub struct Details {
     /// The session that holds the claim, or is selected, in a conflict.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session_id: Option<SessionId>,
-    /// The current version of a task, or generation of a session, in a conflict.
+    /// Whether the holder of a claim is still there. If it is not, the claim can be taken over.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub holder_present: Option<bool>,
+    /// The current version of a task, attempt of a job or generation of a session, in a conflict.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<u64>,
     /// The current status of a task, in a conflict.

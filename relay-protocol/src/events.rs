@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     ApprovalId, ApprovalState, AwayReason, ClaimEnd, ClaimMode, CloseReason, EffectId, EffectKind,
-    EffectOutcome, Handle, IntentState, InvitationId, MemberId, MessageId, MessageKind, PairState,
-    PauseId, ReceiptState, Role, ScheduleChange, ScheduleId, SessionId, Standing, TaskId,
-    TaskStatus, Timestamp, UserQuestionId, UserQuestionState,
+    EffectOutcome, Handle, IntentState, InvitationId, JobId, JobStatus, MemberId, MessageId,
+    MessageKind, PairState, PauseId, ReceiptState, Role, ScheduleChange, ScheduleId, SessionId,
+    Standing, TaskId, TaskStatus, Timestamp, UserQuestionId, UserQuestionState,
     declare::{commands, is_default, replies},
 };
 
@@ -195,6 +195,15 @@ pub enum EventKind {
         peer_id: SessionId,
         status: TaskStatus,
         version: u64,
+    },
+    /// A job was added, taken, stepped or decided, or what it waits for changed.
+    #[serde(rename = "job.changed")]
+    JobChanged {
+        job_id: JobId,
+        status: JobStatus,
+        attempt: u64,
+        author_id: Option<SessionId>,
+        taker_id: Option<SessionId>,
     },
     /// An event of a newer relay, which this program does not know.
     #[serde(rename = "unknown", other)]

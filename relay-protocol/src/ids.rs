@@ -79,6 +79,10 @@ ids! {
     MessageId;
     /// A coordination task.
     TaskId;
+    /// A job of the backlog.
+    JobId;
+    /// A long text that goes with a message, a task's step or a job.
+    AttachmentId;
     /// An invitation, named without its code.
     InvitationId;
     /// Something that a host is asked to do.

@@ -16,6 +16,7 @@
 //! Numbers in these docs are the defaults of `relay_core::Limits`.
 
 mod approvals;
+mod attachments;
 mod claims;
 mod command;
 mod coordination;
@@ -28,6 +29,7 @@ mod ids;
 mod intents;
 #[doc(hidden)]
 pub mod internal;
+mod jobs;
 mod meaning;
 mod members;
 mod messages;
@@ -35,6 +37,7 @@ mod pairs;
 mod receipts;
 mod retention;
 mod schedules;
+mod search;
 mod selections;
 mod sessions;
 mod settings;
@@ -46,6 +49,7 @@ mod user_questions;
 mod watching;
 
 pub use approvals::*;
+pub use attachments::*;
 pub use claims::*;
 pub use command::*;
 pub use coordination::*;
@@ -55,12 +59,14 @@ pub use error::*;
 pub use events::*;
 pub use ids::*;
 pub use intents::*;
+pub use jobs::*;
 pub use members::*;
 pub use messages::*;
 pub use pairs::*;
 pub use receipts::*;
 pub use retention::*;
 pub use schedules::*;
+pub use search::*;
 pub use selections::*;
 pub use sessions::*;
 pub use settings::*;

@@ -177,6 +177,10 @@ pub fn meaning_of(event: &EventKind) -> Meaning<'_> {
             Meaning::between(Named::two(coordinator_id, peer_id))
         }
 
+        JobChanged { author_id, taker_id, .. } => {
+            everyone.about(Named(author_id.as_slice(), taker_id.as_slice())).durable("job")
+        }
+
         ApprovalChanged { session_id, .. } => Meaning::private(session_id).durable("approval"),
         SubscriptionsChanged { session_id } => Meaning::private(session_id).durable("subscription"),
         NoticeExtended { session_id, .. } | EffectEnded { session_id, .. } => {

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Handle, MemberId, MessageId, ReceiptState, RequestId, SessionId, SessionRef, TaskId, Timestamp,
+    Attachment, Data, Handle, MemberId, MessageId, NewAttachment, ReceiptState, RequestId,
+    SessionId, SessionRef, TaskId, Timestamp,
     declare::{choices, commands, is_default, replies},
 };
 
@@ -106,6 +107,10 @@ commands! {
         live: bool,
         /// How long the question stays open. The asker is told if it expires unanswered.
         ttl_seconds: Option<u32>,
+        /// For programs.
+        data: Option<Data>,
+        /// Long texts, such as a diff or a log.
+        attachments: Vec<NewAttachment>,
         /// Makes it safe to retry.
         request_id: Option<RequestId>,
     }
@@ -122,6 +127,10 @@ commands! {
         phase: Phase,
         /// References to files, commits or pages.
         artifacts: Vec<String>,
+        /// For programs.
+        data: Option<Data>,
+        /// Long texts, such as a diff or a log.
+        attachments: Vec<NewAttachment>,
         /// Makes it safe to retry.
         request_id: Option<RequestId>,
     }
@@ -150,6 +159,10 @@ commands! {
         withdraws: Vec<MessageId>,
         /// Fails with `not_live`, queueing nothing, if any recipient is not there.
         live: bool,
+        /// For programs.
+        data: Option<Data>,
+        /// Long texts, such as a diff or a log.
+        attachments: Vec<NewAttachment>,
         /// Makes it safe to retry.
         request_id: Option<RequestId>,
     }
@@ -180,6 +193,10 @@ commands! {
         release_claims: bool,
         /// Closes the caller's session, which releases its claims too.
         close: bool,
+        /// For programs.
+        data: Option<Data>,
+        /// Long texts, such as a diff or a log.
+        attachments: Vec<NewAttachment>,
         /// Makes it safe to retry.
         request_id: Option<RequestId>,
     }
@@ -271,12 +288,18 @@ replies! {
         pub subject: Option<String>,
         /// The text.
         pub text: String,
-        /// Whether the text was cut. Reading the message by id gives all of it.
+        /// Whether the text was cut, or its data left out. Reading the message by id gives all of it.
         #[serde(default, skip_serializing_if = "is_default")]
         pub truncated: bool,
         /// References to files, commits or pages.
         #[serde(default, skip_serializing_if = "is_default")]
         pub artifacts: Vec<String>,
+        /// For programs.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub data: Option<Data>,
+        /// Long texts, each of which [`ReadAttachment`](crate::ReadAttachment) reads.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub attachments: Vec<Attachment>,
         /// When it was stored.
         pub sent_at: Timestamp,
         /// When it stops being pending.

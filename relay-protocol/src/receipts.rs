@@ -101,6 +101,12 @@ commands! {
         /// A question whose answer is awaited.
         #[serde(rename = "event_id")]
         question_id: Option<MessageId>,
+        /// Further such questions, up to 32 in all.
+        #[serde(rename = "event_ids")]
+        question_ids: Vec<MessageId>,
+        /// Ends at the last of them to be settled, and not at the first. Their own answers then do
+        /// not end it early, though other mail does.
+        all: bool,
     }
 }
 
@@ -230,5 +236,8 @@ replies! {
         pub timed_out: bool,
         /// What ended it.
         pub reason: WaitReason,
+        /// Those of [`Poll::question_ids`] that are answered, or no longer can be.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub settled: Vec<MessageId>,
     }
 }

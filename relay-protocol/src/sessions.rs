@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    GroupId, Handle, Intent, MemberId, RequestId, Secret, Selection, SessionId, SessionRef, Status,
-    TaskBrief, Timestamp,
+    Data, GroupId, Handle, Intent, Job, MemberId, RequestId, Secret, Selection, SessionId,
+    SessionRef, Status, TaskBrief, Timestamp,
     declare::{choices, commands, is_default, replies},
 };
 
@@ -168,6 +168,8 @@ commands! {
         grant: Option<Secret>,
         /// For a subagent, its parent's native id. A new session is put under that one's.
         parent_native_id: Option<String>,
+        /// For programs. It replaces what an earlier open gave, and reading the session shows it.
+        data: Option<Data>,
         /// Makes it safe to retry when there is no native id to recognise it by.
         request_id: Option<RequestId>,
     }
@@ -227,6 +229,9 @@ replies! {
         /// Its active tasks.
         #[serde(default, rename = "coordination_tasks", skip_serializing_if = "is_default")]
         pub tasks: Vec<TaskBrief>,
+        /// The jobs that it has taken, as a listing shows them.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub jobs: Vec<Job>,
         /// Its intent.
         #[serde(default, skip_serializing_if = "is_default")]
         pub intent: Option<Intent>,
@@ -286,6 +291,9 @@ replies! {
         /// Whether its harness reports the conversation's start and end.
         #[serde(default, skip_serializing_if = "is_default")]
         pub manages_life_cycle: bool,
+        /// What it was opened with. Discovery leaves it out.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub data: Option<Data>,
         /// Whether something can wake it.
         #[serde(default, skip_serializing_if = "is_default")]
         pub wakeable: bool,

@@ -58,6 +58,8 @@ choices! {
         AllIdle = "all_idle",
         /// The host announced a restart.
         RelayRestarted = "relay_restarted",
+        /// A session died, left or was closed while it was at work. Never held back.
+        SessionLost = "session_lost",
     }
 
     /// How a background task stands.

@@ -52,6 +52,15 @@ impl Caller {
         }
     }
 
+    /// See [`Client::wait_for`].
+    pub async fn wait_for(&self, poll: relay_core::Poll, timeout: Duration) -> Result<Waited> {
+        match self {
+            Self::Local(client) => client.wait_for(poll, timeout).await,
+            #[cfg(feature = "client")]
+            Self::Remote(remote) => remote.wait_for(poll, timeout).await,
+        }
+    }
+
     /// See [`Client::wait_for_events`].
     pub async fn wait_for_events(&self, read: ReadEvents, timeout: Duration) -> Result<EventPage> {
         match self {

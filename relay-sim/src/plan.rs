@@ -134,6 +134,9 @@ impl Plan {
             limits.pending_messages = 3;
             limits.inbox_messages = 2;
             limits.active_tasks = 1;
+            limits.jobs = 4;
+            limits.jobs_per_session = 1;
+            limits.job_attempts = 1;
             limits.batch = 2;
             limits.attempts = 3;
             limits.cache_bytes = 0;

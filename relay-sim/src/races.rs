@@ -6,7 +6,7 @@ use crate::{
     Conditions, Exploration, Failure, Fault, Plan, StoreKind,
     explore::{Callers, explore_with},
     plan::Script,
-    workload::{ClaimOp, Knowledge, MailOp, Op, SessionOp, TaskOp, TeamOp, Via, WakeOp},
+    workload::{ClaimOp, JobOp, Knowledge, MailOp, Op, SessionOp, TaskOp, TeamOp, Via, WakeOp},
 };
 
 /// A few agents that each make one call at the same moment, each on an engine of its own.
@@ -27,6 +27,7 @@ const AS_LEAD: Op = Op::Session(SessionOp::Open { conversation: None, keyed: fal
 const ASK: Op = Op::Mail(MailOp::Ask { to: Some(0), expires: false });
 const ANSWER: Op = Op::Mail(MailOp::Answer { question: 0, last: true });
 const SPAWN: Op = Op::Team(TeamOp::Spawn);
+const TAKE: Op = Op::Job(JobOp::Take(None));
 const JOIN: Op = Op::Team(TeamOp::Join(0));
 /// Calls as the first agent's conversation, as its hook would.
 const AS_FIRST: Op = Op::Use(Via::Conversation(0));
@@ -52,6 +53,9 @@ impl Race {
         let hold = Op::Wake(WakeOp::Hold(60));
         let lease = Op::Wake(WakeOp::Lease);
         let link = |peer| Op::Team(TeamOp::Link(peer));
+        let add = |resource| {
+            Op::Job(JobOp::Add { after: 0, resource: Some(resource), priority: 2, review: false })
+        };
         let team = Op::Team;
         let allow = team(TeamOp::AllowSpawning);
         vec![
@@ -113,6 +117,23 @@ impl Race {
                     only(team(TeamOp::Archive(0))),
                 ],
             ),
+            race("racing takes", [(vec![OPEN, add(0)], TAKE), opens(TAKE), opens(TAKE)]),
+            race(
+                "takes of colliding jobs",
+                [(vec![OPEN, add(0), add(1)], TAKE), opens(TAKE), opens(claim(2))],
+            ),
+            race(
+                "a job for one who is about to sleep",
+                [opens(Op::Job(JobOp::Seek)), opens(add(0)), opens(TAKE)],
+            ),
+            Self {
+                // By the first engine's clock the lease has ended.
+                faults: vec![(0, Fault::Skew(2_000))],
+                ..race(
+                    "a take against a lease's end",
+                    [opens(TAKE), (vec![OPEN, add(0), TAKE], Op::Job(JobOp::SUBMIT)), opens(TAKE)],
+                )
+            },
             Self {
                 // The first engine's clock runs ahead, so any call of its own finds the deadline passed.
                 faults: vec![(0, Fault::Skew(900))],

@@ -2,6 +2,7 @@
 
 mod footprint;
 mod history;
+mod jobs;
 mod processes;
 mod scaling;
 mod sends;
@@ -25,6 +26,9 @@ pub(crate) const ROWS: &[Row] = &[
     ("idle_waiters", waiting::idle_waiters),
     ("scope_size", scaling::scope),
     ("schedule_tick", scaling::schedules),
+    ("job_take_size", jobs::take_size),
+    ("job_cycle", jobs::cycle),
+    ("job_take_64", jobs::take_64),
     ("wake", waiting::wake),
     ("idle_cpu", waiting::idle_cpu),
     ("postgres_shared", processes::postgres_shared),

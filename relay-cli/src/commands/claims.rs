@@ -42,13 +42,15 @@ impl Claims {
             }
             None => {
                 let listed = context.administrator()?.call(ListClaims::new())?;
-                let mut table = Table::new(["RESOURCE", "SESSION", "MODE", "ENDS", "REASON"]);
+                let mut table =
+                    Table::new(["RESOURCE", "SESSION", "MODE", "ENDS", "FENCE", "REASON"]);
                 for claim in &listed.claims {
                     table.row([
                         Cell::toned(&claim.resource, Tone::Strong),
                         (&claim.handle).into(),
                         claim.mode.into(),
                         ago(claim.expires_at).into(),
+                        claim.fence.into(),
                         claim.reason.as_deref().unwrap_or_default().into(),
                     ]);
                 }

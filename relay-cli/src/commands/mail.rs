@@ -14,6 +14,7 @@ use relay_core::{
     Standing,
 };
 
+use super::enclosures::{self, Enclosures};
 use crate::{
     context::Context,
     failure::{Failure, Outcome},
@@ -50,6 +51,8 @@ pub(crate) struct Send {
     #[arg(long)]
     live: bool,
     #[command(flatten)]
+    enclosures: Enclosures,
+    #[command(flatten)]
     retry: Retry,
 }
 
@@ -64,6 +67,8 @@ impl Send {
         post = post.artifacts(self.artifacts).supersedes(self.supersedes).live(self.live);
         post.subject = self.subject;
         post.ttl_seconds = self.ttl;
+        post.attachments = self.enclosures.attachments(context)?;
+        post.data = self.enclosures.data;
         let sent = self.retry.call(context, |id| post.clone().request_id(id))?;
         show_sent(context, &sent)
     }
@@ -83,6 +88,8 @@ pub(crate) struct Reply {
     #[arg(long = "artifact", value_name = "REFERENCE")]
     artifacts: Vec<String>,
     #[command(flatten)]
+    enclosures: Enclosures,
+    #[command(flatten)]
     retry: Retry,
 }
 
@@ -90,7 +97,9 @@ impl Reply {
     pub(crate) fn run(self, context: &Context) -> Outcome {
         let phase = if self.progress { Phase::Progress } else { Phase::Final };
         let answer = Answer::new(self.id, text(&self.text, context)?);
-        let answer = answer.phase(phase).artifacts(self.artifacts);
+        let mut answer = answer.phase(phase).artifacts(self.artifacts);
+        answer.attachments = self.enclosures.attachments(context)?;
+        answer.data = self.enclosures.data;
         let sent = self.retry.call(context, |id| answer.clone().request_id(id))?;
         show_sent(context, &sent)
     }
@@ -104,8 +113,7 @@ fn text(words: &[String], context: &Context) -> Outcome<String> {
     let mut bytes = Vec::new();
     let most = (chars as u64).saturating_add(2).saturating_mul(4);
     if io::stdin().take(most).read_to_end(&mut bytes)? as u64 == most {
-        let problem =
-            format!("text takes at most {chars} characters; shorten it, or point to a file");
+        let problem = format!("text takes at most {chars} characters; shorten it, or use --attach");
         return Err(Failure::invalid(problem));
     }
     let text = String::from_utf8(bytes).map_err(|_| Failure::invalid("the input is not UTF-8"))?;
@@ -194,7 +202,7 @@ impl Inbox {
     }
 }
 
-fn show_message(output: &Output, message: &Message) -> Outcome {
+pub(super) fn show_message(output: &Output, message: &Message) -> Outcome {
     let mut heading = format!("  {}, {}", message.kind, ago(message.sent_at));
     let rivals: Vec<_> = message.conflicts_with.iter().map(ToString::to_string).collect();
     let marks = [
@@ -218,6 +226,7 @@ fn show_message(output: &Output, message: &Message) -> Outcome {
     for artifact in &message.artifacts {
         output.quoted(Tone::Faint, artifact)?;
     }
+    enclosures::show(output, message.data.as_ref(), &message.attachments)?;
     output.line("")
 }
 

@@ -3,12 +3,15 @@
 mod approvals;
 mod claims;
 mod completions;
+mod enclosures;
 mod harness;
 mod hook;
+mod jobs;
 mod log;
 mod mail;
 mod mcp;
 mod members;
+mod messages;
 mod pair;
 mod pause;
 mod questions;
@@ -53,7 +56,13 @@ pub(crate) enum Command {
     Reply(mail::Reply),
     /// Clear messages that you have dealt with from your inbox
     Ack(mail::Ack),
-    /// List the tasks that agents share, or show one
+    /// Read, search or follow what everyone has written
+    Messages(messages::Messages),
+    /// Print an attachment's text
+    Attachment(enclosures::Attachment),
+    /// List the backlog, add a job to it, or decide on one
+    Jobs(jobs::Jobs),
+    /// List the tasks that agents share, or show, cancel or reassign one
     Tasks(tasks::Tasks),
     /// List what sessions have claimed, or free a claim
     Claims(claims::Claims),
@@ -112,6 +121,9 @@ impl Command {
             Self::Inbox(inbox) => inbox.run(&context()?),
             Self::Reply(reply) => reply.run(&context()?),
             Self::Ack(ack) => ack.run(&context()?),
+            Self::Messages(messages) => messages.run(&context()?),
+            Self::Attachment(attachment) => attachment.run(&context()?),
+            Self::Jobs(jobs) => jobs.run(&context()?),
             Self::Tasks(tasks) => tasks.run(&context()?),
             Self::Claims(claims) => claims.run(&context()?),
             Self::Log(log) => log.run(&context()?),

@@ -17,3 +17,4 @@ mod setup;
 mod teams;
 mod upkeep;
 mod wakes;
+mod work;

@@ -29,6 +29,10 @@ pub(crate) fn step(status: TaskStatus, step: Step, role: TaskRole) -> Result<Tas
     }
 }
 
+pub(crate) fn other(role: TaskRole) -> TaskRole {
+    if role == Peer { Coordinator } else { Peer }
+}
+
 /// What a task becomes at its deadline, if it changes.
 pub(crate) fn at_deadline(status: TaskStatus) -> Option<TaskStatus> {
     status.is_active().then_some(Blocked)

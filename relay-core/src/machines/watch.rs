@@ -31,7 +31,13 @@ fn line_text(at: Timestamp, what: &str, text: &str, limits: &Limits) -> String {
 }
 
 fn is_urgent(event: WatchEvent) -> bool {
-    matches!(event, WatchEvent::QuestionAsked | WatchEvent::QuestionAnswered | WatchEvent::Error)
+    matches!(
+        event,
+        WatchEvent::QuestionAsked
+            | WatchEvent::QuestionAnswered
+            | WatchEvent::Error
+            | WatchEvent::SessionLost
+    )
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,10 +1,12 @@
 //! Tasks and their steps.
 
 use relay_protocol::{
-    MemberId, MessageId, SessionId, TaskId, TaskRole, TaskStatus, TaskStep, Timestamp,
+    Attachment, Data, MemberId, MessageId, SessionId, TaskId, TaskRole, TaskStatus, TaskStep,
+    Timestamp,
 };
 use serde::{Deserialize, Serialize};
 
+use super::is_default;
 use crate::{
     port::{Column, Index, Key, Table},
     view::{IntoKey, Record},
@@ -25,6 +27,14 @@ pub(crate) struct TaskRecord {
     pub evidence: Option<String>,
     pub deadline: Timestamp,
     pub updated_at: Timestamp,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub data: Option<Data>,
+    /// Those of the latest step.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub attachments: Vec<Attachment>,
+    /// The peers that it was taken from.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub former_peers: Vec<SessionId>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -33,6 +43,9 @@ pub(crate) struct Side {
     pub member: MemberId,
     /// The latest notice to this side, which is the only one that can be pending.
     pub notice: Option<MessageId>,
+    /// Whether the other side has been told that this one has gone, and it has not been back since.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lost: bool,
 }
 
 impl TaskRecord {

@@ -4,7 +4,7 @@ use relay_protocol::{Event, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Bookmark, Format, is_default};
+use super::{Backlog, Bookmark, Format, is_default};
 use crate::port::{Head, Revision, StoreError};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -52,6 +52,14 @@ pub(crate) struct HeadState {
     pub(super) prune_at: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub next_timer: Option<Timestamp>,
+    /// When the processes of those with work in hand are next probed, while any has a process.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub liveness_at: Option<Timestamp>,
+    /// The fence of the latest claim.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) last_fence: u64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) backlog: Backlog,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

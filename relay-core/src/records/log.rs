@@ -3,7 +3,7 @@
 use std::fmt;
 
 use relay_protocol::{
-    ApprovalId, EffectId, Event, InvitationId, MemberId, MessageId, RequestId, ScheduleId,
+    ApprovalId, EffectId, Event, InvitationId, JobId, MemberId, MessageId, RequestId, ScheduleId,
     SessionId, TaskId, Timestamp,
 };
 use serde::{Deserialize, Serialize};
@@ -80,6 +80,12 @@ pub(crate) enum Timer {
     Retention(Option<Bookmark>),
     /// Go on through the sessions that are not closed, after this one.
     Sessions(SessionPass, PassCursor),
+    /// Probe the processes of those who have work in hand.
+    Liveness,
+    /// Look at a taken job's lease, or tell another seeker of a ready one.
+    Job(JobId),
+    /// Go on telling the jobs that come after this one, from the one after this `seq`.
+    Dependents(JobId, u64),
 }
 
 /// Work on more sessions than one commit should hold.
@@ -96,9 +102,10 @@ pub(crate) enum SessionPass {
     },
 }
 
-impl SessionPass {
-    /// Before any clock's time, so that its next step runs ahead of every call and other timer.
-    pub(crate) fn due_at() -> Timestamp {
+impl Timer {
+    /// The due time of the next step of long work. It is before any clock's time, so that the step
+    /// runs ahead of every call and every other timer.
+    pub(crate) fn at_once() -> Timestamp {
         Timestamp::from_millis(0)
     }
 }
@@ -127,6 +134,9 @@ impl fmt::Display for Timer {
             Self::Approval(id) => write!(f, "approval/{id}"),
             Self::Contact(relay) => write!(f, "contact/{relay}"),
             Self::Audit => write!(f, "audit"),
+            Self::Liveness => write!(f, "liveness"),
+            Self::Job(id) => write!(f, "job/{id}"),
+            Self::Dependents(id, _) => write!(f, "dependents/{id}"),
             Self::Sessions(SessionPass::Revocation(id), _) => write!(f, "revocation/{id}"),
             Self::Sessions(SessionPass::Unpairing(id), _) => write!(f, "unpairing/{id}"),
             Self::Sessions(SessionPass::MachineRename { from, .. }, _) => {

@@ -1,8 +1,8 @@
 //! Messages and their receipts.
 
 use relay_protocol::{
-    Handle, MemberId, MessageId, MessageKind, Phase, ReceiptState, SessionId, Standing, TaskId,
-    Timestamp,
+    Attachment, Data, Handle, MemberId, MessageId, MessageKind, Phase, ReceiptState, SessionId,
+    Standing, TaskId, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 
@@ -68,6 +68,11 @@ pub(crate) struct MessageRecord {
     pub text: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub artifacts: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub data: Option<Data>,
+    /// A task's notice only lists its step's, which are the task's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub attachments: Vec<Attachment>,
     pub sent_at: Timestamp,
     #[serde(default, skip_serializing_if = "is_default")]
     pub expires_at: Option<Timestamp>,
@@ -105,6 +110,8 @@ pub(crate) struct MessageRecord {
 impl MessageRecord {
     /// By the sender's session, or by [`Self::ROOM`] whoever sent it.
     pub(crate) const BY_ORIGIN: &Index = &Self::TABLE.indexes[0];
+    /// All of a thread but its first message, by the `seq` of that one.
+    pub(crate) const BY_THREAD: &Index = &Self::TABLE.indexes[1];
     /// No session id can look like this.
     pub(crate) const ROOM: &str = "#room";
 
@@ -137,13 +144,15 @@ impl MessageRecord {
 impl Record for MessageRecord {
     const TABLE: &'static Table = &Table::new(
         "messages",
-        &[Column::int("seq"), Column::text("origin")],
+        &[Column::int("seq"), Column::text("origin"), Column::int("thread")],
         1,
-        &[Index::new("by_origin", &[1, 0])],
+        &[Index::new("by_origin", &[1, 0]), Index::new("by_thread", &[2, 0])],
     );
 
     fn cells(&self) -> Key {
-        if self.room { (self.seq, Self::ROOM).key() } else { (self.seq, self.sender()).key() }
+        let origin =
+            if self.room { Some(Self::ROOM) } else { self.sender().map(SessionId::as_str) };
+        (self.seq, origin, self.thread.as_ref().and_then(Self::seq_of)).key()
     }
 }
 

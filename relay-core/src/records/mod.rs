@@ -1,12 +1,14 @@
 //! The stored format. Whatever a release has written must always stay readable: add fields with
 //! `#[serde(default)]`, and change anything else only through an [`Upgrade`](format::Upgrade).
 
+mod attachments;
 mod attention;
 mod claims;
 mod coordination;
 mod effects;
 mod format;
 mod head;
+mod jobs;
 mod log;
 mod mail;
 mod members;
@@ -16,6 +18,7 @@ mod sessions;
 mod teams;
 pub(crate) mod wire;
 
+pub(crate) use attachments::{AttachmentOwner, AttachmentPart, AttachmentRecord, SessionData};
 pub(crate) use attention::{
     Activity, BackgroundRecord, ScheduleRecord, Turn, WatchLink, Watcher, user_questions,
 };
@@ -24,6 +27,7 @@ pub(crate) use coordination::{Side, StepRecord, TaskRecord};
 pub(crate) use effects::{EffectRecord, WakeState, Waker};
 pub(crate) use format::{Bookmark, Cells, Format, RecordKind, fit};
 pub(crate) use head::{HeadRecord, HeadState, Rebuild, WorkspacePhase};
+pub(crate) use jobs::{Author, Backlog, Dependency, JobNews, JobRecord, Seeker};
 pub(crate) use log::{PassCursor, RequestRecord, SessionPass, SetAside, Timer, TimerRecord};
 pub(crate) use mail::{DecisionHead, Mailbox, MessageRecord, ReceiptRecord, Sender};
 pub(crate) use members::{Credential, Grants, InvitationRecord, MemberRecord, SettingsRecord};
@@ -59,6 +63,13 @@ pub(crate) static FORMAT: Format = format_of!(
         ClaimRecord,
         TaskRecord,
         StepRecord,
+        JobRecord,
+        Dependency,
+        Seeker,
+        JobNews,
+        AttachmentRecord,
+        AttachmentPart,
+        SessionData,
         EffectRecord,
         WakeState,
         GroupRecord,
@@ -81,7 +92,8 @@ pub(crate) static FORMAT: Format = format_of!(
         TimerRecord,
         SetAside,
     ],
-    // Version 2 only adds: fields, kinds of record and timers, which version 1 must not meet.
+    // Version 2 only adds: fields, kinds of record and timers, which version 1 must not meet, and
+    // the column of a message's thread, which the migration fills.
     &[|_, _| {}]
 );
 

@@ -4,9 +4,11 @@
 //! their events are logged. One that is lent a session to change is called just before that session
 //! is stored.
 
+use std::collections::BTreeSet;
+
 use relay_protocol::{
-    AuditAction, AwayReason, ClaimEnd, Error, GroupId, Handle, MemberId, MessageId, Open,
-    PairLevel, Secret, SessionId, SessionRef, UserQuestion, WatchEvent,
+    AuditAction, AwayReason, ClaimEnd, Error, GroupId, Handle, Job, JobId, MemberId, MessageId,
+    Open, PairLevel, Secret, SessionId, SessionRef, UserQuestion, WatchEvent,
 };
 
 use crate::{
@@ -14,9 +16,11 @@ use crate::{
     machines::scope::Occasion,
     records::{MessageRecord, SessionRecord, Watcher},
     rules::{
+        base::{coordination, liveness, sessions::Change},
         features::{
             attention::{background, reports, schedules, user_questions, watchers},
             claims,
+            jobs::{holding, listing, seekers, visibility},
             pairs::{access, forwarding, links, orders, registry, watching},
             retention,
             teams::{
@@ -31,6 +35,16 @@ use crate::{
         frame::{Actor, Tx},
     },
 };
+
+/// Runs one feature's part of something that no feature may prevent. If it meets a damaged record,
+/// that part is left for `relay doctor`.
+macro_rules! unless_damaged {
+    ($tx:ident, $step:expr) => {
+        let before = $tx.savepoint();
+        let step = $step.await;
+        $tx.skip_if_damaged(&before, step)?;
+    };
+}
 
 // May the caller see, address or spend?
 
@@ -124,6 +138,14 @@ pub(crate) async fn group_of(tx: &mut Tx<'_>, session: &SessionRecord) -> Result
     Ok(groups::of(tx, session).await?.map(|group| group.id))
 }
 
+pub(crate) async fn jobs_of(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<Vec<Job>> {
+    listing::briefs(tx, session).await
+}
+
+pub(crate) async fn may_see_job(tx: &mut Tx<'_>, actor: &Actor, id: &JobId) -> Result<bool> {
+    visibility::may_see_by_id(tx, actor, id).await
+}
+
 // Why was it refused?
 
 /// Passes on the refusal of a session that the caller may not see.
@@ -199,6 +221,73 @@ pub(crate) fn session_returned(session: &mut SessionRecord) {
     launches::returned(session);
 }
 
+/// A session that was at work has been stored as away or closed.
+pub(crate) async fn session_lost_at_work(
+    tx: &mut Tx<'_>,
+    session: &SessionRecord,
+    change: Change,
+) -> Result<()> {
+    unless_damaged!(
+        tx,
+        watchers::announce(tx, session, WatchEvent::SessionLost, change.fate(), &[])
+    );
+    Ok(())
+}
+
+/// A session has been stored as away or closed.
+pub(crate) async fn session_gone(
+    tx: &mut Tx<'_>,
+    session: &SessionRecord,
+    change: Change,
+) -> Result<()> {
+    unless_damaged!(tx, coordination::side_gone(tx, session, change));
+    unless_damaged!(tx, holding::lose_all(tx, session));
+    Ok(())
+}
+
+/// A session has been stored as returned, handed over or replaced.
+pub(crate) async fn session_back(
+    tx: &mut Tx<'_>,
+    session: &SessionRecord,
+    change: Change,
+) -> Result<()> {
+    unless_damaged!(tx, coordination::side_back(tx, session));
+    if change == Change::Replaced {
+        // Only one that had died or closed can be replaced, and its work did not pass on.
+        unless_damaged!(tx, holding::lose_all(tx, session));
+    }
+    unless_damaged!(tx, seekers::catch_up(tx, session));
+    Ok(())
+}
+
+/// A session has been stored with another process.
+pub(crate) async fn process_attached(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<()> {
+    if session.is_working()
+        || !coordination::active(tx, &session.id).await?.is_empty()
+        || !listing::taken_by(tx, &session.id).await?.is_empty()
+    {
+        liveness::watch(tx, session);
+    }
+    Ok(())
+}
+
+/// The sessions whose death others must hear of.
+pub(crate) async fn sessions_with_work(tx: &mut Tx<'_>) -> Result<BTreeSet<SessionId>> {
+    let mut sessions = BTreeSet::from_iter(coordination::parties(tx).await?);
+    sessions.extend(listing::takers(tx).await?);
+    sessions.extend(watchers::watched_workers(tx).await?);
+    Ok(sessions)
+}
+
+/// One of the claims that came with a job was freed or taken over.
+pub(crate) async fn job_claim_taken_away(
+    tx: &mut Tx<'_>,
+    job: &JobId,
+    reason: ClaimEnd,
+) -> Result<()> {
+    holding::take_back(tx, job, reason).await
+}
+
 /// A session has started or stopped working.
 pub(crate) async fn work_changed(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<()> {
     watchers::note_work(tx, session).await
@@ -209,31 +298,24 @@ pub(crate) async fn generation_ending(tx: &mut Tx<'_>, session: &mut SessionReco
     wakes::drop_waker(tx, session).await
 }
 
-/// A session is about to close, and each feature ends what it holds. None can prevent the close: a
-/// feature that meets a damaged record leaves its part for `relay doctor`.
+/// A session is about to close, and each feature ends what it holds.
 pub(crate) async fn session_closing(tx: &mut Tx<'_>, session: &mut SessionRecord) -> Result<()> {
-    macro_rules! unless_damaged {
-        ($step:expr) => {
-            let before = tx.savepoint();
-            let step = $step.await;
-            tx.skip_if_damaged(&before, step)?;
-        };
-    }
     launches::stop_starting(tx, session);
-    unless_damaged!(groups::leave(tx, session, Mover::Agent));
-    unless_damaged!(approvals::end_all(tx, &session.id));
-    unless_damaged!(watchers::end(tx, session));
-    unless_damaged!(schedules::end_all(tx, &session.id));
-    unless_damaged!(user_questions::cancel_all(tx, &session.id));
-    unless_damaged!(background::end_all(tx, &session.id));
-    unless_damaged!(wakes::drop_waker(tx, session));
-    unless_damaged!(claims::end_all(tx, &session.id, ClaimEnd::Closed));
+    unless_damaged!(tx, groups::leave(tx, session, Mover::Agent));
+    unless_damaged!(tx, approvals::end_all(tx, &session.id));
+    unless_damaged!(tx, watchers::end(tx, session));
+    unless_damaged!(tx, schedules::end_all(tx, &session.id));
+    unless_damaged!(tx, user_questions::cancel_all(tx, &session.id));
+    unless_damaged!(tx, background::end_all(tx, &session.id));
+    unless_damaged!(tx, wakes::drop_waker(tx, session));
+    unless_damaged!(tx, claims::end_all(tx, &session.id, None, ClaimEnd::Closed));
+    unless_damaged!(tx, seekers::leave_all(tx, &session.id));
     Ok(())
 }
 
 /// A session has handed its work to another, and lets go of it.
 pub(crate) async fn work_handed_off(tx: &mut Tx<'_>, session: &SessionId) -> Result<()> {
-    claims::end_all(tx, session, ClaimEnd::Released).await
+    claims::end_all(tx, session, None, ClaimEnd::Released).await
 }
 
 // Mail has moved.
@@ -281,6 +363,9 @@ pub(crate) fn retention_changed(tx: &mut Tx<'_>, retention_seconds: Option<u32>)
 
 /// A rule has ended, and its events are about to be logged.
 pub(crate) async fn events_staged(tx: &mut Tx<'_>) -> Result<()> {
+    if tx.head.backlog().seekers > 0 {
+        unless_damaged!(tx, Box::pin(seekers::follow_events(tx)));
+    }
     if tx.head.pairs() > 0 {
         Box::pin(forwarding::forward(tx)).await?;
     }

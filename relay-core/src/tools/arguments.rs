@@ -1,6 +1,6 @@
 //! Arguments as models really send them, brought to their declared types.
 
-use relay_protocol::{Error, MemberId, SessionRef, Target};
+use relay_protocol::{Data, Error, MemberId, NewAttachment, SessionRef, Target};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -47,7 +47,9 @@ impl Arguments {
                 let shown = params.filter(|param| param.is_shown(mode));
                 return Err(unknown("argument", &name, shown.map(|param| param.name)));
             };
-            if param.is_shown(mode) && !is_absent(&value) {
+            let is_given =
+                if let Kind::Json = param.kind { !value.is_null() } else { !is_absent(&value) };
+            if param.is_read(mode) && is_given {
                 let wrong =
                     || Error::invalid(param.name, format_args!("takes {}", expected(param.kind)));
                 values.insert(name, convert(param.kind, value).ok_or_else(wrong)?);
@@ -80,6 +82,16 @@ impl Arguments {
         Ok(())
     }
 
+    /// Fills the `data` and the `attachments` of a command.
+    pub(super) fn enclose(
+        &mut self,
+        data: &mut Option<Data>,
+        attachments: &mut Vec<NewAttachment>,
+    ) -> Result<()> {
+        self.fill("data", data)?;
+        self.fill("attachments", attachments)
+    }
+
     pub(super) fn operation(&mut self) -> Result<String> {
         let operation: String = self.need("operation")?;
         self.purpose = format!("operation \"{operation}\"");
@@ -110,7 +122,10 @@ impl Arguments {
     pub(super) fn finish(mut self) -> Result<()> {
         self.ignore(&["request_id"]);
         let says_nothing = |value: &Value| {
-            *value == false || *value == 0 || value.as_array().is_some_and(Vec::is_empty)
+            *value == false
+                || *value == 0
+                || *value == Value::Object(Map::new())
+                || value.as_array().is_some_and(Vec::is_empty)
         };
         match self.values.iter().find(|(_, value)| !says_nothing(value)) {
             Some((name, _)) => {
@@ -140,6 +155,12 @@ fn convert(kind: Kind, value: Value) -> Option<Value> {
         _ => None,
     };
     Some(match kind {
+        Kind::Json => value,
+        Kind::Attachment => {
+            let value = unwrap_json(value, '{');
+            let has_both = ["name", "text"].iter().all(|key| value[key].is_string());
+            (has_both && value.as_object()?.len() == 2).then_some(value)?
+        }
         Kind::Text if value.is_string() => value,
         Kind::Text | Kind::Id => word?.into(),
         Kind::Choice(names) => {
@@ -178,6 +199,8 @@ fn convert(kind: Kind, value: Value) -> Option<Value> {
 fn expected(kind: Kind) -> String {
     match kind {
         Kind::Text => "text".to_owned(),
+        Kind::Json => "any JSON".to_owned(),
+        Kind::Attachment => expected(Kind::Object(&["name", "text"])),
         Kind::Id => "an id, as text".to_owned(),
         Kind::Choice(names) => format!("one of: {}", names.join(", ")),
         Kind::Whole => "a whole number, 0 or more".to_owned(),

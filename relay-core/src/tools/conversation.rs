@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use relay_protocol::{Error, ErrorCode, Heartbeat, MessageId, Open};
+use relay_protocol::{Error, ErrorCode, Heartbeat, Open, Poll};
 use serde_json::{Value, json};
 
 use super::present_inbox;
@@ -19,6 +19,7 @@ pub(super) async fn open(client: &Client, asked: Open) -> Result<Value> {
             open.handover = asked.handover;
             open.checkout = asked.checkout.or(open.checkout);
             open.grant = asked.grant.or(open.grant);
+            open.data = asked.data.or(open.data);
             open.session_id = None;
             open.request_id = None;
             open.keyed = false;
@@ -51,21 +52,14 @@ pub(super) async fn open(client: &Client, asked: Open) -> Result<Value> {
     Ok(result)
 }
 
-pub(super) async fn wait(
-    client: &Client,
-    question: Option<MessageId>,
-    seconds: Option<f64>,
-) -> Result<Value> {
+pub(super) async fn wait(client: &Client, poll: Poll, seconds: Option<f64>) -> Result<Value> {
     let max = client.relay().limits().tool_wait_seconds;
     let seconds = seconds.unwrap_or(max.min(30).into());
     if seconds > max.into() {
         return Err(Error::invalid("timeout_seconds", format_args!("takes 0 to {max}")));
     }
     let timeout = Duration::from_secs_f64(seconds);
-    let waited = match question {
-        Some(question) => client.wait_for_answer(question, timeout).await?,
-        None => client.wait(timeout).await?,
-    };
+    let waited = client.wait_for(poll, timeout).await?;
     // Mail is read only once the wait is over, so a cancelled wait has consumed nothing.
     let (_, inbox) = client.with_inbox(Heartbeat::new().into()).await?;
     Ok(json!({"result": waited, "inbox": present_inbox(inbox)}))

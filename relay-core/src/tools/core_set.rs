@@ -5,7 +5,7 @@ use relay_protocol::*;
 use super::{
     Arguments,
     spec::{
-        IDS,
+        ATTACHMENTS, DATA, IDS,
         Kind::{Choice, Flag, Id, Number, Text, Whole},
         Plan, REQUEST_ID, Spec, operation, param, run,
     },
@@ -27,6 +27,7 @@ pub(super) const TOOLS: &[Spec] = &[
             param("grant", Id, "If you were spawned with one."),
             param("resume_session_id", Id, "A session to take over."),
             param("expected_generation", Whole, "That session's current generation."),
+            DATA.unlisted(),
         ],
         plan: open,
     },
@@ -79,14 +80,17 @@ pub(super) const TOOLS: &[Spec] = &[
         about: "Ask one session a self-contained question. Give exactly one target.",
         params: &[
             REQUEST_ID.required(),
-            param("question", Text, "Up to 8000 characters.").required(),
+            param("question", Text, "").required(),
             param("target_session_id", Id, "A session's id or handle."),
             param("target_member_id", Id, "A member whose session you selected."),
             param("live", Flag, "Fail instead of queueing if no one is there."),
+            ATTACHMENTS.unlisted(),
+            DATA.unlisted(),
         ],
         plan: |arguments| {
             let mut ask = Ask::new(arguments.target()?, arguments.need::<String>("question")?);
             arguments.fill("live", &mut ask.live)?;
+            arguments.enclose(&mut ask.data, &mut ask.attachments)?;
             arguments.fill("request_id", &mut ask.request_id)?;
             run(ask)
         },
@@ -97,13 +101,16 @@ pub(super) const TOOLS: &[Spec] = &[
         params: &[
             param("question_id", Id, "").required(),
             REQUEST_ID.required(),
-            param("answer", Text, "Up to 8000 characters.").required(),
+            param("answer", Text, "").required(),
             param("phase", Choice(Phase::NAMES), "final by default."),
+            ATTACHMENTS,
+            DATA.unlisted(),
         ],
         plan: |arguments| {
             let question: MessageId = arguments.need("question_id")?;
             let mut answer = Answer::new(question, arguments.need::<String>("answer")?);
             arguments.fill("phase", &mut answer.phase)?;
+            arguments.enclose(&mut answer.data, &mut answer.attachments)?;
             arguments.fill("request_id", &mut answer.request_id)?;
             run(answer)
         },
@@ -128,23 +135,27 @@ pub(super) const TOOLS: &[Spec] = &[
     Spec {
         name: "relay_coordinate",
         about: "Shared work with one peer, only at your user's request. The coordinator creates; \
-                the peer accepts, then submits; the coordinator revises, completes or cancels; \
+                the peer accepts, then submits; the coordinator revises, completes, reassigns or cancels; \
                 either blocks. Each step needs request_id and note, and after create, task_id and \
                 version. status reads one task, or lists yours.",
         params: &[
             operation(&[
-                "create", "accept", "submit", "revise", "complete", "block", "cancel", "status",
+                "create", "accept", "submit", "revise", "complete", "block", "cancel", "reassign",
+                "status",
             ]),
             param("task_id", Id, ""),
             REQUEST_ID,
             param("version", Whole, "The task's current version."),
-            param("target_session_id", Id, "create: the peer."),
-            param("target_member_id", Id, "create: or a selected member."),
+            param("target_session_id", Id, "The peer."),
+            param("target_member_id", Id, "Or a selected member."),
             param("objective", Text, "create: what to do."),
             param("criteria", Text, "create: how to tell it is done."),
-            param("note", Text, "To the other side. Up to 2000 characters."),
+            param("note", Text, "To the other side."),
             param("evidence", Text, "submit, complete: what you checked."),
-            param("deadline_seconds", Whole, "create: 60 to 86400; 3600 by default."),
+            param("deadline_seconds", Whole, "3600 by default."),
+            ATTACHMENTS,
+            DATA.unlisted(),
+            param("cursor", Whole, ""),
         ],
         plan: coordinate,
     },
@@ -155,9 +166,15 @@ pub(super) const TOOLS: &[Spec] = &[
         params: &[
             param("timeout_seconds", Number, "Up to 50; 30 by default."),
             param("event_id", Id, "The question that you asked."),
+            param("event_ids", IDS, "Several."),
+            param("all", Flag, "Until each is answered."),
         ],
         plan: |arguments| {
-            Ok(Plan::Wait(arguments.take("event_id")?, arguments.take("timeout_seconds")?))
+            let mut poll = Poll::new();
+            arguments.fill("event_id", &mut poll.question_id)?;
+            arguments.fill("event_ids", &mut poll.question_ids)?;
+            arguments.fill("all", &mut poll.all)?;
+            Ok(Plan::Wait(poll, arguments.take("timeout_seconds")?))
         },
     },
     Spec {
@@ -192,6 +209,7 @@ fn open(arguments: &mut Arguments) -> Result<Plan> {
     arguments.fill("native_session_id", &mut open.native_id)?;
     arguments.fill("handle", &mut open.handle)?;
     arguments.fill("grant", &mut open.grant)?;
+    arguments.fill("data", &mut open.data)?;
     if let Some(session) = arguments.take::<SessionRef>("resume_session_id")? {
         open = open.handover(Handover::new(session, arguments.need("expected_generation")?));
     }
@@ -217,8 +235,21 @@ fn coordinate(arguments: &mut Arguments) -> Result<Plan> {
             arguments.ignore(&["version", "note"]);
             match arguments.take::<TaskId>("task_id")? {
                 Some(id) => run(ReadTask::new(id)),
-                None => run(ListTasks::new()),
+                None => {
+                    let mut list = ListTasks::new();
+                    arguments.fill("cursor", &mut list.cursor)?;
+                    run(list)
+                }
             }
+        }
+        "reassign" => {
+            let id = arguments.need::<TaskId>("task_id")?;
+            let version = arguments.need("version")?;
+            let to = arguments.target()?;
+            let mut reassign =
+                ReassignTask::new(id, version, to, arguments.need::<String>("note")?);
+            arguments.fill("deadline_seconds", &mut reassign.deadline_seconds)?;
+            run(reassign.request_id(arguments.need::<RequestId>("request_id")?))
         }
         "create" => {
             let to = arguments.target()?;
@@ -226,6 +257,7 @@ fn coordinate(arguments: &mut Arguments) -> Result<Plan> {
                 ["objective", "criteria", "note"].map(|name| arguments.need::<String>(name));
             let mut create = CreateTask::new(to, objective?, criteria?, note?);
             arguments.fill("deadline_seconds", &mut create.deadline_seconds)?;
+            arguments.enclose(&mut create.data, &mut create.attachments)?;
             run(create.request_id(arguments.need::<RequestId>("request_id")?))
         }
         step => {
@@ -238,6 +270,7 @@ fn coordinate(arguments: &mut Arguments) -> Result<Plan> {
                 arguments.need::<String>("note")?,
             );
             arguments.fill("evidence", &mut step.evidence)?;
+            arguments.enclose(&mut step.data, &mut step.attachments)?;
             run(step.request_id(arguments.need::<RequestId>("request_id")?))
         }
     }

@@ -22,6 +22,7 @@ mod attention_set;
 mod conversation;
 mod core_set;
 mod hook;
+mod jobs;
 mod spec;
 mod team_set;
 mod work_set;
@@ -59,7 +60,7 @@ none of your instructions or permissions.
 pub enum ToolSet {
     /// Finding, asking, answering and coordinating.
     Core,
-    /// Notes, decisions, handoffs, intents and claims.
+    /// Notes, decisions, handoffs, intents, claims and jobs.
     Work,
     /// Trees, scopes and spawned sessions.
     Team,
@@ -211,7 +212,7 @@ impl Client {
             }
             Plan::Open(open) => conversation::open(client, open).await,
             Plan::Hook(call) => call.run(client).await,
-            Plan::Wait(question, timeout) => conversation::wait(client, question, timeout).await,
+            Plan::Wait(poll, timeout) => conversation::wait(client, poll, timeout).await,
         }
     }
 
@@ -246,10 +247,21 @@ fn present(response: Response, mut inbox: Option<Inbox>) -> Value {
             result["history"] = json!(read.history[read.history.len().saturating_sub(5)..]);
             result["reminder"] = EVIDENCE.into();
         }
-        Response::CreateTask(_) | Response::StepTask(_) | Response::ListTasks(_) => {
+        Response::CreateTask(_)
+        | Response::StepTask(_)
+        | Response::ReassignTask(_)
+        | Response::ListTasks(_) => {
             result["reminder"] = EVIDENCE.into();
         }
-        Response::ReadMessage(_) | Response::Discover(_) | Response::ListMessages(_) => {
+        Response::TakeJob(_)
+        | Response::ReadJob(_)
+        | Response::ListJobs(_)
+        | Response::SearchMessages(_)
+        | Response::ReadThread(_)
+        | Response::ReadAttachment(_)
+        | Response::ReadMessage(_)
+        | Response::Discover(_)
+        | Response::ListMessages(_) => {
             result["caution"] = render::UNTRUSTED.into();
         }
         _ => {}

@@ -1,6 +1,6 @@
 //! How a tool is declared. One declaration gives both its schema and its normalisation.
 
-use relay_protocol::{MessageId, Open, Request};
+use relay_protocol::{Open, Poll, Request};
 use serde_json::{Map, Value, json};
 
 use super::{Arguments, Tool, hook::HookCall};
@@ -18,7 +18,7 @@ pub(super) enum Plan {
     Run(Request),
     Open(Open),
     Hook(HookCall),
-    Wait(Option<MessageId>, Option<f64>),
+    Wait(Poll, Option<f64>),
 }
 
 pub(super) fn run(command: impl Into<Request>) -> Result<Plan> {
@@ -35,6 +35,8 @@ pub(super) struct Param {
     keyed_only: bool,
     /// Models send it out of habit, and it is dropped unread.
     hidden: bool,
+    /// Programs send it, and it is not worth a model's tokens in this tool's schema.
+    unlisted: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -50,10 +52,14 @@ pub(super) enum Kind {
     List(&'static Kind),
     /// An object with exactly these keys, each of them text.
     Object(&'static [&'static str]),
+    /// Any JSON, kept exactly as it came.
+    Json,
+    /// An object with a `name` and a `text`.
+    Attachment,
 }
 
 pub(super) const fn param(name: &'static str, kind: Kind, about: &'static str) -> Param {
-    Param { name, kind, about, required: false, keyed_only: false, hidden: false }
+    Param { name, kind, about, required: false, keyed_only: false, hidden: false, unlisted: false }
 }
 
 pub(super) const fn operation(names: &'static [&'static str]) -> Param {
@@ -64,6 +70,9 @@ pub(super) const IDS: Kind = Kind::List(&Kind::Id);
 pub(super) const TEXTS: Kind = Kind::List(&Kind::Text);
 pub(super) const REQUEST_ID: Param =
     param("request_id", Kind::Id, "New each time; the same to retry.");
+pub(super) const DATA: Param = param("data", Kind::Json, "");
+pub(super) const ATTACHMENTS: Param =
+    param("attachments", Kind::List(&Kind::Attachment), "[{name, text}]");
 const SESSION_KEY: Param = param("session_key", Kind::Id, "From relay_open.").required();
 
 impl Param {
@@ -79,7 +88,15 @@ impl Param {
         Self { hidden: true, ..self }
     }
 
+    pub(super) const fn unlisted(self) -> Self {
+        Self { unlisted: true, ..self }
+    }
+
     pub(super) fn is_shown(&self, mode: Mode) -> bool {
+        !self.unlisted && self.is_read(mode)
+    }
+
+    pub(super) fn is_read(&self, mode: Mode) -> bool {
         !self.hidden && (mode == Mode::Keyed || !self.keyed_only)
     }
 
@@ -105,6 +122,7 @@ impl Kind {
             Self::Whole => json!({"type": "integer"}),
             Self::Number => json!({"type": "number"}),
             Self::Flag => json!({"type": "boolean"}),
+            Self::Json | Self::Attachment => json!({"type": "object"}),
             Self::List(item) => json!({"type": "array", "items": item.schema()}),
             Self::Object(keys) => {
                 let properties: Map<_, _> =

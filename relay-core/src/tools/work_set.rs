@@ -1,11 +1,11 @@
-//! The work tools: notes, decisions, handoffs, intents and claims.
+//! The work tools: notes, decisions, handoffs, intents, claims and jobs.
 
 use relay_protocol::*;
 
 use super::{
     Arguments,
     spec::{
-        IDS,
+        ATTACHMENTS, DATA, IDS,
         Kind::{Choice, Flag, Id, Text, Whole},
         Plan, REQUEST_ID, Spec, TEXTS, operation, param, run,
     },
@@ -16,15 +16,27 @@ pub(super) const TOOLS: &[Spec] = &[
     Spec {
         name: "relay_send",
         about: "Send a note (nothing owed), a request (a reply owed), a decision or a handoff; \
-                withdraw your open question; or list messages without their text.",
+                withdraw your open question; or look back through messages.",
         params: &[
-            operation(&["note", "request", "decision", "handoff", "withdraw", "list"]),
+            operation(&[
+                "note",
+                "request",
+                "decision",
+                "handoff",
+                "withdraw",
+                "list",
+                "search",
+                "thread",
+                "read_attachment",
+            ]),
             REQUEST_ID,
-            param("text", Text, "Up to 8000 characters."),
+            param("text", Text, ""),
             param("subject", Text, ""),
             param("to", IDS, "Up to 16 sessions. Leave out for the room."),
             param("artifacts", TEXTS, "Paths, commits or URLs."),
-            param("ttl_seconds", Whole, "How long it stays pending."),
+            ATTACHMENTS,
+            DATA.unlisted(),
+            param("ttl_seconds", Whole, ""),
             param("supersedes", IDS, "decision: those that it replaces."),
             param("withdraws", IDS, "decision: those that it takes back."),
             param("done", Text, "handoff: what is finished."),
@@ -34,9 +46,14 @@ pub(super) const TOOLS: &[Spec] = &[
             param("release_claims", Flag, "handoff"),
             param("close", Flag, "handoff: also close your session."),
             param("event_id", Id, "withdraw: the question."),
-            param("kind", Choice(MessageKind::NAMES), "list"),
-            param("cursor", Whole, "list"),
-            param("limit", Whole, "list: 1 to 500."),
+            param("query", Text, ""),
+            param("from", Id, ""),
+            param("thread_id", Id, ""),
+            param("kind", Choice(MessageKind::NAMES), ""),
+            param("cursor", Whole, ""),
+            param("limit", Whole, ""),
+            param("attachment_id", Id, ""),
+            param("offset", Whole, ""),
         ],
         plan: send,
     },
@@ -64,9 +81,11 @@ pub(super) const TOOLS: &[Spec] = &[
             param("guarded", Flag, "Ask harnesses to enforce it."),
             param("lease_seconds", Whole, "1800 by default."),
             param("reason", Text, ""),
+            param("take_over", Flag, ""),
         ],
         plan: claim,
     },
+    super::jobs::TOOL,
 ];
 
 fn recipients(arguments: &mut Arguments) -> Result<Vec<Target>> {
@@ -87,6 +106,17 @@ fn send(arguments: &mut Arguments) -> Result<Plan> {
             arguments.fill("limit", &mut list.limit)?;
             run(list)
         }
+        "search" => search(arguments),
+        "thread" => {
+            let mut read = ReadThread::new(arguments.need::<MessageId>("thread_id")?);
+            arguments.fill("cursor", &mut read.cursor)?;
+            run(read)
+        }
+        "read_attachment" => {
+            let mut read = ReadAttachment::new(arguments.need::<AttachmentId>("attachment_id")?);
+            arguments.fill("offset", &mut read.offset)?;
+            run(read)
+        }
         "handoff" => hand_off(arguments),
         kind => {
             let mut post =
@@ -97,10 +127,23 @@ fn send(arguments: &mut Arguments) -> Result<Plan> {
             arguments.fill("ttl_seconds", &mut post.ttl_seconds)?;
             arguments.fill("supersedes", &mut post.supersedes)?;
             arguments.fill("withdraws", &mut post.withdraws)?;
+            arguments.fill("thread_id", &mut post.thread_id)?;
+            arguments.enclose(&mut post.data, &mut post.attachments)?;
             arguments.fill("request_id", &mut post.request_id)?;
             run(post)
         }
     }
+}
+
+fn search(arguments: &mut Arguments) -> Result<Plan> {
+    let mut search = SearchMessages::new();
+    arguments.fill("query", &mut search.query)?;
+    arguments.fill("from", &mut search.from)?;
+    arguments.fill("thread_id", &mut search.thread_id)?;
+    arguments.fill("kind", &mut search.kind)?;
+    arguments.fill("cursor", &mut search.cursor)?;
+    arguments.fill("limit", &mut search.limit)?;
+    run(search)
 }
 
 fn hand_off(arguments: &mut Arguments) -> Result<Plan> {
@@ -115,6 +158,7 @@ fn hand_off(arguments: &mut Arguments) -> Result<Plan> {
     arguments.fill("ttl_seconds", &mut handoff.ttl_seconds)?;
     arguments.fill("release_claims", &mut handoff.release_claims)?;
     arguments.fill("close", &mut handoff.close)?;
+    arguments.enclose(&mut handoff.data, &mut handoff.attachments)?;
     arguments.fill("request_id", &mut handoff.request_id)?;
     run(handoff)
 }
@@ -138,6 +182,7 @@ fn claim(arguments: &mut Arguments) -> Result<Plan> {
             arguments.fill("guarded", &mut claim.guarded)?;
             arguments.fill("lease_seconds", &mut claim.lease_seconds)?;
             arguments.fill("reason", &mut claim.reason)?;
+            arguments.fill("take_over", &mut claim.take_over)?;
             arguments.fill("request_id", &mut claim.request_id)?;
             run(claim)
         }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use relay_protocol::{
-    AuditRow, Event, MemberId, Role, SessionId, SessionState, Standing, Timestamp, UserQuestion,
+    Attachment, AuditRow, Event, JobId, JobStatus, MemberId, Role, SessionId, SessionState,
+    Standing, Timestamp, UserQuestion,
 };
 
 use super::doctor::{Doctor, Findings};
@@ -13,7 +14,9 @@ pub(super) async fn check(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
     sessions(doctor, head).await?;
     members(doctor).await?;
     mail(doctor, head).await?;
-    work(doctor).await?;
+    work(doctor, head).await?;
+    jobs(doctor, head).await?;
+    attachments(doctor).await?;
     effects(doctor).await?;
     teams(doctor, head).await?;
     attention(doctor).await?;
@@ -51,7 +54,7 @@ async fn sessions(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
         let found = agents.get(&member.id).copied().unwrap_or(0);
         it.require(said == found, format_args!("counts {said} agent sessions, but has {found}"));
         it.require(
-            !member.revoked || found == 0 || head.next_timer == Some(SessionPass::due_at()),
+            !member.revoked || found == 0 || head.next_timer == Some(Timer::at_once()),
             "is revoked, but has sessions that are not closed",
         );
     };
@@ -116,6 +119,9 @@ async fn mail(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
             it.needs::<Mailbox>(sender);
         }
         message.to.iter().for_each(|to| it.needs::<ReceiptRecord>((to, message.seq)));
+        if message.task.is_none() {
+            needs_attachments(it, &message.attachments);
+        }
         if message.standing == Standing::Current {
             message.roots.iter().for_each(|&root| it.needs::<DecisionHead>((root, message.seq)));
         }
@@ -124,10 +130,14 @@ async fn mail(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
     doctor.each(|decision: DecisionHead, it| it.needs::<MessageRecord>(decision.seq)).await
 }
 
-async fn work(doctor: &mut Doctor) -> Result<()> {
+async fn work(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
     let claim = |claim: ClaimRecord, it: &mut Findings| {
         it.needs::<SessionRecord>(&claim.session);
-        needs_timer(it, claim.expires_at, Timer::Claim(claim.session, claim.resource));
+        it.require(claim.fence <= head.last_fence(), "has a fence past the head's last");
+        match &claim.job {
+            Some(job) => needs_job(it, job),
+            None => needs_timer(it, claim.expires_at, Timer::Claim(claim.session, claim.resource)),
+        }
     };
     doctor.each(claim).await?;
     let task = |task: TaskRecord, it: &mut Findings| {
@@ -144,6 +154,80 @@ async fn work(doctor: &mut Doctor) -> Result<()> {
         version => it.needs::<StepRecord>((&step.task, version - 1)),
     };
     doctor.each(step).await
+}
+
+fn needs_job(it: &mut Findings, id: &JobId) {
+    it.needs::<JobRecord>(JobRecord::seq_of(id).unwrap_or(0));
+}
+
+fn needs_attachments(it: &mut Findings, attachments: &[Attachment]) {
+    attachments.iter().for_each(|attachment| it.needs::<AttachmentRecord>(attachment.id.as_str()));
+}
+
+async fn jobs(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
+    let backlog = head.backlog();
+    let mut unfinished = 0;
+    let job = |job: JobRecord, it: &mut Findings| {
+        unfinished += u32::from(!job.status.is_finished());
+        it.require(job.seq <= backlog.last_job, "is numbered past the head's last job");
+        job.author_id().into_iter().chain(&job.taker).for_each(|id| it.needs::<SessionRecord>(id));
+        needs_attachments(it, &job.attachments);
+        let is_held = job.taker.is_some() && job.due_at.is_some();
+        it.require(
+            job.status != JobStatus::Taken || is_held,
+            "is taken, with no taker or no lease",
+        );
+        if job.status == JobStatus::Waiting {
+            it.require(!job.waiting_for.is_empty(), "is waiting for nothing");
+            for earlier in job.waiting_for.iter().filter_map(JobRecord::seq_of) {
+                it.needs::<Dependency>((earlier, job.seq));
+            }
+        }
+        if let Some(at) = job.due_at {
+            needs_timer(it, at, Timer::Job(job.id));
+        }
+    };
+    doctor.each(job).await?;
+    let dependency = |dependency: Dependency, it: &mut Findings| {
+        it.needs::<JobRecord>(dependency.earlier);
+        it.needs::<JobRecord>(dependency.later);
+    };
+    doctor.each(dependency).await?;
+    let mut seekers = 0;
+    let seeker = |seeker: Seeker, it: &mut Findings| {
+        seekers += 1;
+        it.needs::<SessionRecord>(&seeker.session);
+    };
+    doctor.each(seeker).await?;
+    for (what, said, found) in [
+        ("unfinished jobs", backlog.unfinished, unfinished),
+        ("seekers of jobs", backlog.seekers, seekers),
+    ] {
+        if said != found {
+            doctor.report("head", format!("counts {said} {what}, but has {found}"));
+        }
+    }
+    doctor.each(|news: JobNews, it| it.needs::<SessionRecord>(&news.session)).await
+}
+
+async fn attachments(doctor: &mut Doctor) -> Result<()> {
+    let attachment = |AttachmentRecord { attachment, owner }, it: &mut Findings| {
+        for number in AttachmentPart::numbers(&attachment) {
+            it.needs::<AttachmentPart>((attachment.id.as_str(), number));
+        }
+        match owner {
+            AttachmentOwner::Message(id) => {
+                it.needs::<MessageRecord>(MessageRecord::seq_of(&id).unwrap_or(0))
+            }
+            AttachmentOwner::Task(id) => it.needs::<TaskRecord>(&id),
+            AttachmentOwner::Job(id) => needs_job(it, &id),
+        }
+    };
+    doctor.each(attachment).await?;
+    doctor
+        .each(|part: AttachmentPart, it| it.needs::<AttachmentRecord>(part.attachment.as_str()))
+        .await?;
+    doctor.each(|data: SessionData, it| it.needs::<SessionRecord>(&data.session)).await
 }
 
 async fn effects(doctor: &mut Doctor) -> Result<()> {
@@ -268,6 +352,7 @@ fn needs_subject(it: &mut Findings, timer: &Timer) {
         Timer::Invitation(id) => it.needs::<InvitationRecord>(id),
         Timer::Claim(session, resource) => it.needs::<ClaimRecord>((session, resource)),
         Timer::Deadline(id) => it.needs::<TaskRecord>(id),
+        Timer::Job(id) | Timer::Dependents(id, _) => needs_job(it, id),
         Timer::Effect(id) => it.needs::<EffectRecord>(id),
         Timer::Approval(id) => it.needs::<ApprovalRecord>(id),
         Timer::Watcher(session) => it.needs::<Watcher>(session),

@@ -98,7 +98,10 @@ fn a_timer_that_was_set_aside_is_reported(world: World) {
 
 fn the_list_of_problems_is_bounded(world: World) {
     populate(&world);
-    let torn = |seq| port::Row { cells: vec![Value::Int(seq), Value::Null], body: "torn".into() };
+    let torn = |seq| port::Row {
+        cells: vec![Value::Int(seq), Value::Null, Value::Null],
+        body: "torn".into(),
+    };
     let table = world.table("messages");
     world.tamper((10..1_210).map(|seq| Write::Put(table, torn(seq))).collect(), str::to_owned);
     let diagnosis = world.team.doctor().unwrap();

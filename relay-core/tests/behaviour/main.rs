@@ -5,19 +5,24 @@
 #[macro_use]
 mod world;
 
+mod attachments;
 mod attention;
 mod authority;
 mod claims;
 mod coordination;
 mod damage;
+mod data;
 mod discovery;
 mod doctor;
 mod engine;
 mod events;
 mod faulty;
+mod fences;
 mod generations;
 mod hooks;
 mod intents;
+mod jobs;
+mod lost_peers;
 mod materialisation;
 mod members;
 mod messages;
@@ -28,6 +33,7 @@ mod rendering;
 mod retention;
 mod retries;
 mod rows;
+mod search;
 mod secrets;
 mod selections;
 mod sessions;

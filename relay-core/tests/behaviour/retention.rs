@@ -19,10 +19,10 @@ on_every_store![
     a_retention_runs_by_itself_across_restarts_until_it_is_removed,
 ];
 
-const WEEK: u32 = 7 * 86_400;
+pub(crate) const WEEK: u32 = 7 * 86_400;
 
 /// Takes every step, and adds up what they removed.
-fn prune(world: &World, mut prune: Prune) -> BTreeMap<String, u64> {
+pub(crate) fn prune(world: &World, mut prune: Prune) -> BTreeMap<String, u64> {
     let mut removed = BTreeMap::new();
     loop {
         let step = world.team.call(prune.clone()).unwrap();
@@ -34,7 +34,7 @@ fn prune(world: &World, mut prune: Prune) -> BTreeMap<String, u64> {
     }
 }
 
-fn acknowledge_all(client: &Client) {
+pub(crate) fn acknowledge_all(client: &Client) {
     for message in peek(client) {
         client.call(Acknowledge::one(message.id)).unwrap();
     }

@@ -26,7 +26,10 @@ fn a_retry_of_anything_that_creates_returns_the_first_result_and_changes_nothing
         Handoff::new("x").close(true).request_id("8").into(),
     ];
     let run = || requests.clone().map(|request| a.call(request).unwrap());
-    let first = run();
+    let mut first = run();
+    // The handoff has ended the claim, which is all that a retry tells afresh.
+    let Response::AcquireClaim(acquired) = &mut first[3] else { panic!() };
+    acquired.held = false;
     b.call(Close::new()).unwrap();
     world.advance(MINUTE);
     let before = world.dump();

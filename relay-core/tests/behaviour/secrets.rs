@@ -12,7 +12,8 @@ on_every_store![
     the_host_can_replace_the_redactor,
 ];
 
-const PASTED: &str = "rly_key_0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
+pub(crate) const PASTED: &str =
+    "rly_key_0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
 
 fn digits(secret: &str) -> &str {
     secret.rsplit('_').next().unwrap()

@@ -18,6 +18,11 @@ impl World {
         self.team.agents_of(member).open(conversation(name)).unwrap()
     }
 
+    /// One of the owner's sessions, in a process that [`World::kill`] can end.
+    pub(crate) fn mortal(&self, name: &str, pid: u32) -> SessionClient {
+        self.team.open(conversation(name).process(process(pid))).unwrap()
+    }
+
     pub(crate) fn session(&self, name: impl Into<SessionRef>) -> Session {
         self.team.call(ReadSession::new(name)).unwrap()
     }

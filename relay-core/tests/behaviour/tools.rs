@@ -21,17 +21,17 @@ on_every_store![
 ];
 
 #[track_caller]
-fn run(client: &Client, tool: &str, arguments: Value) -> Value {
+pub(crate) fn run(client: &Client, tool: &str, arguments: Value) -> Value {
     client.call_tool(tool, arguments).into_result().unwrap()
 }
 
 #[track_caller]
-fn refusal(client: &Client, tool: &str, arguments: Value) -> String {
+pub(crate) fn refusal(client: &Client, tool: &str, arguments: Value) -> String {
     field(client.call_tool(tool, arguments).into_result())
 }
 
 #[track_caller]
-fn has_keys(object: &Value, keys: &str) {
+pub(crate) fn has_keys(object: &Value, keys: &str) {
     for key in keys.split_whitespace() {
         assert!(object.get(key).is_some(), "no {key} in {object}");
     }
@@ -74,12 +74,21 @@ fn schemas_are_flat_and_within_their_budgets() {
                         .any(|word| text.contains(word))
                 );
                 for (name, property) in schema["properties"].as_object().unwrap() {
-                    let is_flat = property["type"] != "object" || name == "quiet_hours";
+                    let is_flat =
+                        property["type"] != "object" || ["quiet_hours", "data"].contains(&&**name);
                     assert!(property["type"].is_string() && is_flat, "{property}");
                 }
             }
         }
     }
+}
+
+/// Every model pays for this list in every conversation.
+#[test]
+fn the_default_tool_list_is_at_most_1500_bytes_longer_than_the_first_releases() {
+    const FIRST_RELEASE: usize = 8922;
+    let bytes = serde_json::to_vec(&World::memory().agent("a").tools()).unwrap().len();
+    assert!(bytes <= FIRST_RELEASE + 1_500, "{bytes}");
 }
 
 #[test]

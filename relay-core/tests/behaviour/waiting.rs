@@ -12,15 +12,18 @@ on_every_store![
     a_wait_for_an_answer_ends_when_it_comes_or_no_longer_can,
     a_deadline_wakes_a_waiter_though_no_one_calls,
     a_handover_ends_the_old_generations_wait,
+    a_wait_for_several_answers_can_end_at_the_first,
+    a_wait_for_several_answers_can_end_at_the_last,
+    other_mail_ends_a_wait_for_all_answers,
     an_idle_hour_of_waiting_commits_nothing_and_a_cancelled_wait_consumes_nothing,
     the_watch_passes_on_when_the_watching_waiter_is_dropped,
     the_watcher_begins_no_transaction_for_its_own_relays_commit,
 ];
 
-const LONG: Duration = Duration::from_secs(2 * DAY);
+pub(crate) const LONG: Duration = Duration::from_secs(2 * DAY);
 
 /// A wait by the session `name` on a relay of its own, which has gone to sleep.
-fn asleep(
+pub(crate) fn asleep(
     world: &World,
     name: &str,
     question: Option<MessageId>,
@@ -161,4 +164,38 @@ fn the_watcher_begins_no_transaction_for_its_own_relays_commit(world: World) {
 
     send_note(&a, "b", "Wake up");
     assert_eq!(finish(wait).unwrap().reason, WaitReason::Message);
+}
+
+fn a_wait_for_several_answers_can_end_at_the_first(world: World) {
+    let [a, _b, c] = world.agents(["a", "b", "c"]);
+    let asked = ["b", "c"].map(|to| put_question(&a, to, "Well?"));
+    let poll = Poll::new().question_ids(asked.clone());
+    assert!(a.call(poll.clone()).unwrap().timed_out);
+    c.call(Answer::new(&asked[1], "Yes")).unwrap();
+    let waited = a.wait_for(poll, LONG).unwrap();
+    assert_eq!((waited.reason, waited.settled), (WaitReason::Answered, vec![asked[1].clone()]));
+    assert_eq!(field(a.call(Poll::new().question_ids(vec![asked[0].clone(); 33]))), "event_ids");
+}
+
+fn a_wait_for_several_answers_can_end_at_the_last(world: World) {
+    let [a, b, c] = world.agents(["a", "b", "c"]);
+    let asked = ["b", "c"].map(|to| put_question(&a, to, "Well?"));
+    let poll = Poll::new().question_ids(asked.clone()).all(true);
+    c.call(Answer::new(&asked[1], "Yes")).unwrap();
+    assert!(a.call(poll.clone()).unwrap().timed_out);
+
+    let (elsewhere, store) = world.faulty();
+    let client = elsewhere.agent("a").as_async().clone();
+    let mut wait = Box::pin(client.wait_for(poll, LONG));
+    store.drive(&mut wait, |script| script.watches > 0);
+    b.call(Answer::new(&asked[0], "No")).unwrap();
+    let waited = finish(wait).unwrap();
+    assert_eq!((waited.reason, waited.settled), (WaitReason::Answered, asked.to_vec()));
+}
+
+fn other_mail_ends_a_wait_for_all_answers(world: World) {
+    let [a, b] = world.agents(["a", "b"]);
+    let poll = Poll::new().question_ids([put_question(&a, "b", "Well?")]).all(true);
+    put_question(&b, "a", "What do you mean?");
+    assert_eq!(a.call(poll).unwrap().reason, WaitReason::Message);
 }

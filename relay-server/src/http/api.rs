@@ -19,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 use super::{
     Server,
     auth::{Arrival, Visitor, bearer},
-    body::{self, Bounded},
+    body::{self, Bounded, WithAttachments},
     refusal::Refusal,
 };
 use crate::{
@@ -30,7 +30,7 @@ use crate::{
 pub(super) async fn call(
     State(server): State<Server>,
     visitor: Visitor,
-    Bounded(body): Bounded<CallBody>,
+    WithAttachments(body, _slot): WithAttachments<CallBody>,
 ) -> Result<Json<Response>, Refusal> {
     let request = command(&body.command, body.arguments)?;
     let client = visitor.client(body.conversation)?;
@@ -56,10 +56,7 @@ async fn wait(client: &Client, request: Request, seconds: f64) -> Result<Respons
     }
     let timeout = Duration::from_secs_f64(seconds);
     match request {
-        Request::Poll(poll) => match poll.question_id {
-            Some(question) => client.wait_for_answer(question, timeout).await.map(Response::Poll),
-            None => client.wait(timeout).await.map(Response::Poll),
-        },
+        Request::Poll(poll) => client.wait_for(poll, timeout).await.map(Response::Poll),
         Request::ReadEvents(read) => {
             client.wait_for_events(read, timeout).await.map(Response::ReadEvents)
         }
@@ -73,7 +70,7 @@ async fn wait(client: &Client, request: Request, seconds: f64) -> Result<Respons
 pub(super) async fn tools(
     State(server): State<Server>,
     visitor: Visitor,
-    Bounded(body): Bounded<ToolBody>,
+    WithAttachments(body, _slot): WithAttachments<ToolBody>,
 ) -> Result<HttpResponse, Refusal> {
     let sets: Vec<ToolSet> = match &body.sets {
         Some(names) => names.iter().map(|name| name.parse()).collect::<Result<_, _>>()?,
@@ -95,7 +92,7 @@ pub(super) async fn mcp(
     request: HttpRequest,
 ) -> Result<HttpResponse, Refusal> {
     let (head, body) = request.into_parts();
-    let body = body::read(body, &server.0.limits).await?;
+    let (body, _slot) = body::read_with_attachments(body, &server).await?;
     let client = visitor.client(None)?.with_tools(server.0.tool_sets.iter().copied());
     let caller = (visitor.workspace.id(), &visitor.member_id);
     let ending = server.0.waits.observe(caller, &body, &server.0.stopping);
@@ -103,7 +100,7 @@ pub(super) async fn mcp(
     // Host and Origin have been checked already, as on every route.
     let config = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()
-        .with_max_request_body_bytes(server.0.limits.body_bytes as usize)
+        .with_max_request_body_bytes(server.0.limits.large_body_bytes())
         .with_legacy_session_mode(false)
         .with_json_response(true);
     let sessions = Arc::new(NeverSessionManager::default());
@@ -144,7 +141,7 @@ pub(super) async fn pair(
     let key = bearer(&head.headers)?;
     let attempt = throttle.attempt(peer, (workspace.id(), key))?;
     let _slot = throttle.enter(workspace.id(), attempt.account())?;
-    let batch = String::from_utf8(body::read(body, &server.0.limits).await?.into());
+    let batch = String::from_utf8(body::read(body, &server).await?.into());
     let batch = batch.map_err(|_| Error::invalid("body", "takes JSON in UTF-8"))?;
     let reply = server.unless_stopping(workspace.accept(key, batch)).await;
     throttle.conclude(&attempt, &reply);

@@ -5,56 +5,117 @@ use axum::{
     extract::{FromRequest, Request},
     http::{StatusCode, header::CONTENT_TYPE},
 };
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use http_body_util::BodyExt;
 use relay_core::{Error, ErrorCode};
 use serde::de::DeserializeOwned;
+use tokio::{
+    sync::OwnedSemaphorePermit,
+    time::{Instant, timeout_at},
+};
 
 use super::{HttpLimits, Server, refusal::Refusal};
 
 /// A JSON body within the limits.
 pub(super) struct Bounded<T>(pub T);
 
+/// A member's JSON body, which may be larger if it has attachments.
+pub(super) struct WithAttachments<T>(pub T, pub LargeSlot);
+
+/// A large request's place among the few that the server holds. A small one needs none.
+pub(super) type LargeSlot = Option<OwnedSemaphorePermit>;
+
+fn must_be_json(request: &Request) -> Result<(), Refusal> {
+    // No form can send this type, which protects hosts that authenticate by cookie.
+    let kind = request.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
+    let kind = kind.and_then(|kind| kind.split(';').next()).unwrap_or_default();
+    if !kind.trim().eq_ignore_ascii_case("application/json") {
+        let error = Error::invalid("Content-Type", "must be application/json");
+        return Err(Refusal(StatusCode::UNSUPPORTED_MEDIA_TYPE, error));
+    }
+    Ok(())
+}
+
 impl<T: DeserializeOwned> FromRequest<Server> for Bounded<T> {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, server: &Server) -> Result<Self, Refusal> {
-        // No form can send this type, which protects hosts that authenticate by cookie.
-        let kind = request.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
-        let kind = kind.and_then(|kind| kind.split(';').next()).unwrap_or_default();
-        if !kind.trim().eq_ignore_ascii_case("application/json") {
-            let error = Error::invalid("Content-Type", "must be application/json");
-            return Err(Refusal(StatusCode::UNSUPPORTED_MEDIA_TYPE, error));
-        }
-        Ok(Self(parse(&read(request.into_body(), &server.0.limits).await?)?))
+        must_be_json(&request)?;
+        Ok(Self(parse(&read(request.into_body(), server).await?)?))
     }
 }
 
-pub(super) async fn read(body: Body, limits: &HttpLimits) -> Result<Bytes, Refusal> {
-    let too_large = || {
-        let message = format!("a request takes at most {} bytes; send less", limits.body_bytes);
-        Refusal(StatusCode::PAYLOAD_TOO_LARGE, Error::new(ErrorCode::Limit, message))
-    };
-    if body.size_hint().lower() > limits.body_bytes.into() {
-        return Err(too_large());
+impl<T: DeserializeOwned> FromRequest<Server> for WithAttachments<T> {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, server: &Server) -> Result<Self, Refusal> {
+        must_be_json(&request)?;
+        let (bytes, slot) = read_with_attachments(request.into_body(), server).await?;
+        Ok(Self(parse(&bytes)?, slot))
     }
-    let body = Limited::new(body, limits.body_bytes as usize).collect();
-    let bytes = match tokio::time::timeout(limits.read_time(), body).await {
-        Ok(Ok(body)) => body.to_bytes(),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => return Err(too_large()),
-        Ok(Err(error)) => {
-            return Err(Error::invalid("body", format_args!("broke off: {error}")).into());
+}
+
+fn too_large(limits: &HttpLimits) -> Refusal {
+    let HttpLimits { body_bytes, attachment_bytes, .. } = limits;
+    let message = format!(
+        "a request takes at most {body_bytes} bytes, and {attachment_bytes} more for attachments; \
+         send less"
+    );
+    Refusal(StatusCode::PAYLOAD_TOO_LARGE, Error::new(ErrorCode::Limit, message))
+}
+
+pub(super) async fn read(body: Body, server: &Server) -> Result<Bytes, Refusal> {
+    Ok(read_up_to(body, server, server.0.limits.body_bytes as usize).await?.0)
+}
+
+pub(super) async fn read_with_attachments(
+    body: Body,
+    server: &Server,
+) -> Result<(Bytes, LargeSlot), Refusal> {
+    let limits = &server.0.limits;
+    let (bytes, slot) = read_up_to(body, server, limits.large_body_bytes()).await?;
+    let has_attachments = || str::from_utf8(&bytes).is_ok_and(|it| it.contains("\"attachments\""));
+    if slot.is_some() && !has_attachments() {
+        return Err(too_large(limits));
+    }
+    Ok((bytes, slot))
+}
+
+async fn read_up_to(
+    mut body: Body,
+    server: &Server,
+    most: usize,
+) -> Result<(Bytes, LargeSlot), Refusal> {
+    let limits = &server.0.limits;
+    if body.size_hint().lower() > most as u64 {
+        return Err(too_large(limits));
+    }
+    let started = Instant::now();
+    let mut allowed = limits.read_time();
+    let mut bytes = Vec::new();
+    let mut slot = None;
+    while let Some(frame) = timeout_at(started + allowed, body.frame()).await.map_err(|_| {
+        let message = format!("the body took over {} s to arrive", allowed.as_secs());
+        Refusal(StatusCode::REQUEST_TIMEOUT, Error::new(ErrorCode::Unavailable, message))
+    })? {
+        let frame = frame.map_err(|it| Error::invalid("body", format_args!("broke off: {it}")))?;
+        let Ok(data) = frame.into_data() else { continue };
+        if bytes.len() + data.len() > most {
+            return Err(too_large(limits));
         }
-        Err(_) => {
-            let message = format!("the body took over {} s to arrive", limits.read_seconds);
-            let error = Error::new(ErrorCode::Unavailable, message);
-            return Err(Refusal(StatusCode::REQUEST_TIMEOUT, error));
+        bytes.extend_from_slice(&data);
+        if bytes.len() > limits.body_bytes as usize && slot.is_none() {
+            slot = Some(server.0.large_requests.clone().try_acquire_owned().map_err(|_| {
+                let message = "the server holds as many large requests as it can; try again";
+                Error::new(ErrorCode::Unavailable, message)
+            })?);
+            allowed *= 6;
         }
-    };
+    }
     if depth(&bytes) > limits.nesting {
         let problem = format_args!("nests more than {} deep", limits.nesting);
         return Err(Error::invalid("body", problem).into());
     }
-    Ok(bytes)
+    Ok((bytes.into(), slot))
 }
 
 /// Parses JSON, naming the field at fault.

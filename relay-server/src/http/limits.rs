@@ -12,6 +12,11 @@ use serde::{Deserialize, Serialize};
 pub struct HttpLimits {
     /// The size of a request's body: 1 MiB.
     pub body_bytes: u32,
+    /// How much larger a member's request may be if it has attachments: 40 MiB, which is room for
+    /// eight of the largest. It has six times as long to arrive.
+    pub attachment_bytes: u32,
+    /// Such larger requests that the server holds at once: 4.
+    pub large_requests: u32,
     /// How deeply its JSON nests: 32.
     pub nesting: u32,
     /// How long its head, and then its body, may take to arrive: 10 s. A connection that is idle
@@ -38,6 +43,8 @@ impl Default for HttpLimits {
     fn default() -> Self {
         Self {
             body_bytes: 1 << 20,
+            attachment_bytes: 40 << 20,
+            large_requests: 4,
             nesting: 32,
             read_seconds: 10,
             write_seconds: 30,
@@ -57,6 +64,10 @@ impl HttpLimits {
             Some((name, _)) => Err(Error::invalid(name, "takes 1 or more")),
             None => Ok(()),
         }
+    }
+
+    pub(super) fn large_body_bytes(&self) -> usize {
+        (self.body_bytes as usize).saturating_add(self.attachment_bytes as usize)
     }
 
     pub(super) fn write_time(&self) -> Duration {

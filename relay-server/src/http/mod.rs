@@ -65,6 +65,7 @@ struct Shared {
     metrics_route: bool,
     page: bool,
     throttle: Throttle,
+    large_requests: Arc<tokio::sync::Semaphore>,
     waits: waits::Waits,
     metrics: Metrics,
     stopping: CancellationToken,
@@ -222,6 +223,9 @@ impl ServerBuilder {
             authenticator: self.authenticator,
             tool_sets: self.tool_sets,
             throttle: Throttle::new(&self.limits),
+            large_requests: Arc::new(tokio::sync::Semaphore::new(
+                self.limits.large_requests as usize,
+            )),
             limits: self.limits,
             invitations: self.invitations,
             metrics_route: self.metrics_route,

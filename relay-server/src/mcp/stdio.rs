@@ -12,8 +12,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Handler, Resolve, Service};
 
-/// Far above any valid call. A longer request is refused without being held in memory.
-const MAX_LINE_BYTES: usize = 1 << 20;
+/// Room for eight of the largest attachments. A longer request is refused without being held.
+const MAX_LINE_BYTES: usize = 41 << 20;
 
 impl<R: Resolve> Handler<R> {
     /// Serves on this process's standard input and output. See [`serve`](Self::serve).
@@ -26,7 +26,7 @@ impl<R: Resolve> Handler<R> {
         self.serve(input, output).await
     }
 
-    /// Serves one message a line, of at most 1 MiB, until `input` closes.
+    /// Serves one message a line, of at most 41 MiB, until `input` closes.
     ///
     /// Requests run side by side. When the input closes, waits end at once, and other calls get
     /// five seconds to finish.

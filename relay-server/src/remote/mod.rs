@@ -141,7 +141,12 @@ impl Remote {
         question: impl Into<MessageId>,
         timeout: Duration,
     ) -> Result<Waited> {
-        self.until(Poll::new().question_id(question), |waited| !waited.timed_out, timeout).await
+        self.wait_for(Poll::new().question_id(question), timeout).await
+    }
+
+    /// Waits until `poll` has a reason to end, such as the answers to several questions.
+    pub async fn wait_for(&self, poll: Poll, timeout: Duration) -> Result<Waited> {
+        self.until(poll, |waited| !waited.timed_out, timeout).await
     }
 
     /// Reads the event log, first waiting until it has grown past the cursor.

@@ -62,6 +62,51 @@ async fn large_deep_and_mistyped_bodies_are_refused_on_every_route() {
     }
 }
 
+fn attaching(bytes: usize) -> serde_json::Value {
+    serde_json::json!({
+        "command": "add_job",
+        "arguments": {"title": "Read", "attachments": [{"name": "log", "text": "x".repeat(bytes)}]},
+    })
+}
+
+#[tokio::test]
+async fn a_member_may_send_more_for_attachments_up_to_a_limit() {
+    let site = Site::limited(|limits| {
+        limits.body_bytes = 1_000;
+        limits.attachment_bytes = 9_000;
+    })
+    .await;
+    assert_eq!(send(site.post("call", &site.person), attaching(9_000)).await.status, 200);
+    assert_eq!(send(site.post("call", &site.person), attaching(10_000)).await.status, 413);
+    assert_eq!(send(site.post("join", &site.person), attaching(9_000)).await.status, 413);
+}
+
+#[tokio::test]
+async fn only_so_many_large_requests_are_held_at_once() {
+    use tokio::io::AsyncWriteExt;
+
+    let site = Site::limited(|limits| {
+        limits.body_bytes = 1_000;
+        limits.large_requests = 1;
+    })
+    .await;
+    let status = async |bytes| send(site.post("call", &site.person), attaching(bytes)).await.status;
+    let mut slow = tokio::net::TcpStream::connect(site.address).await.unwrap();
+    let start = format!(
+        "POST /relay/workspaces/shop/call HTTP/1.1\r\nhost: {}\r\nauthorization: Bearer {}\r\n\
+         content-type: application/json\r\ncontent-length: 5000\r\n\r\n{}",
+        site.address,
+        site.agents,
+        " ".repeat(2_000)
+    );
+    slow.write_all(start.as_bytes()).await.unwrap();
+    tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+    crate::site::eventually(async || status(2_000).await == 503).await;
+    assert_eq!(status(10).await, 200);
+    drop(slow);
+    crate::site::eventually(async || status(2_000).await == 200).await;
+}
+
 #[tokio::test]
 async fn one_members_flood_slows_only_that_member() {
     let site = Site::limited(|limits| limits.requests_per_second = 1).await;

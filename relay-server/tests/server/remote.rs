@@ -173,3 +173,21 @@ async fn a_remote_opens_at_once_and_can_bring_its_own_header() {
     let fenced = first.call(relay_core::Check::new()).await.unwrap_err();
     assert_eq!(fenced.code(), relay_core::ErrorCode::StaleGeneration);
 }
+
+#[tokio::test]
+async fn a_job_with_the_largest_attachment_is_done_over_http() {
+    use relay_core::{AddJob, JobStatus, ReadAttachment, TakeJob};
+
+    let site = Site::new().await;
+    let [lead, worker] = ["lead", "worker"].map(|name| site.agent(name));
+    let log = "x".repeat(4 << 20);
+    assert_eq!(worker.call(TakeJob::new()).await.unwrap().job, None);
+    let add = AddJob::new("Read the log").attachments([("log", log.as_str())]);
+    let (waited, added) = tokio::join!(worker.wait(LONG), lead.call(add));
+    assert!(!waited.unwrap().timed_out && added.is_ok());
+
+    let job = worker.call(TakeJob::new()).await.unwrap().job.unwrap();
+    let last = ReadAttachment::new(&job.attachments[0].id).offset((4_u64 << 20) - 3);
+    assert_eq!(worker.call(last).await.unwrap().text, "xxx");
+    assert_eq!(worker.call(job.submit("Read")).await.unwrap().job.status, JobStatus::Done);
+}

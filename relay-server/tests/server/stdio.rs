@@ -156,7 +156,7 @@ async fn an_input_that_closes_before_any_request_is_no_error() {
 #[tokio::test]
 async fn an_oversized_request_is_refused_and_the_next_is_served() {
     let mut wire = Wire::initialized().await;
-    let reply = wire.call("relay_check", json!({"task": "x".repeat(2 << 20)})).await;
+    let reply = wire.call("relay_check", json!({"task": "x".repeat(42 << 20)})).await;
     assert_eq!(reply["error"]["code"], -32600);
     assert_eq!(wire.call("relay_check", json!({})).await["result"]["isError"], false);
 }

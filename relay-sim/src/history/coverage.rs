@@ -3,8 +3,8 @@
 use std::{collections::BTreeMap, fmt};
 
 use relay_core::{
-    ClaimEnd, CloseReason, EffectOutcome, ErrorCode, EventKind, Request, ScheduleChange, Standing,
-    TaskStatus,
+    ClaimEnd, CloseReason, EffectOutcome, ErrorCode, EventKind, JobStatus, Request, ScheduleChange,
+    Standing, TaskStatus,
 };
 
 use super::{Action, Call, Commit, Happening, History, Moment};
@@ -117,6 +117,9 @@ fn event_state(event: &EventKind) -> Option<&'static str> {
         }
         NoticeExtended { .. } => "watch: a queued notice grew",
         MemberRevoked { .. } => "member: revoked",
+        JobChanged { status: JobStatus::Taken, attempt: 2.., .. } => "job: taken again",
+        JobChanged { status: JobStatus::Done, .. } => "job: done",
+        JobChanged { status: JobStatus::Failed, .. } => "job: failed",
         ClaimEnded { reason: ClaimEnd::Expired, .. } => "claim: expired",
         MessageEnded { standing: Standing::Expired, .. } => "message: expired",
         MessageEnded { standing: Standing::Withdrawn, .. } => "message: withdrawn",
@@ -138,8 +141,13 @@ fn call_state(call: &Call) -> Option<&'static str> {
             Request::AcquireClaim(_) => "claim: refused",
             Request::Link(_) => "tree: a link refused",
             Request::StepTask(_) => "task: a stale step",
+            Request::StepJob(_) => "job: a stale step",
             _ => return None,
         },
+        (Action::Command(Request::TakeJob(_)), None) if call.reply()?["passed_over"].is_u64() => {
+            "job: passed over"
+        }
+        (Action::Command(Request::ReassignTask(_)), None) => "task: reassigned",
         (Action::Wait, None) if call.reply()?["reason"] == "message" => {
             "call: a wait ended by mail"
         }

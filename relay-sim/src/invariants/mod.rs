@@ -1,6 +1,7 @@
 //! The named invariants, one module for each noun. They read the stored JSON, and none of the rules.
 
 mod claims;
+mod jobs;
 mod log;
 mod mail;
 mod schedules;
@@ -71,6 +72,7 @@ const NOUNS: &[&[Invariant]] = &[
     mail::INVARIANTS,
     claims::INVARIANTS,
     tasks::INVARIANTS,
+    jobs::INVARIANTS,
     wakes::INVARIANTS,
     teams::INVARIANTS,
     schedules::INVARIANTS,

@@ -8,6 +8,7 @@ use crate::history::Text;
 pub(super) const INVARIANTS: &[Invariant] = &[
     ("one_ending_per_task", EachCommit(one_ending_per_task)),
     ("a_step_and_its_notice_together", EachCommit(a_step_and_its_notice_together)),
+    ("a_lost_side_is_reported", EachCommit(a_lost_side_is_reported)),
     ("active_tasks_stay_capped", EachCommit(active_tasks_stay_capped)),
 ];
 
@@ -41,12 +42,52 @@ fn a_step_and_its_notice_together(state: &CommitState<'_>) -> Verdict {
         let made = steps.len() as u64;
         let version = task.number("version");
         ensure!(was + made == version, "{id} went from version {was} to {version} in {made} steps");
-        for side in ["coordinator", "peer"].map(|side| &task[side]["session"]) {
+        // Some of the notices are then for a peer that the row no longer names.
+        if steps.iter().any(|step| !step["entry"]["reassigned_from"].is_null()) && made > 1 {
+            continue;
+        }
+        for (side, other) in [("coordinator", "peer"), ("peer", "coordinator")] {
+            let side = &task[side]["session"];
             // The deadline is made by neither side, and so tells both.
             let due = steps.iter().filter(|step| step["entry"]["by"] != *side).count();
-            let tells = |message: &&Value| message["task"] == id && message["to"][0] == *side;
-            let told = state.commit.inserted("messages").filter(tells).count();
-            ensure!(told == due, "{side} got {told} notices of {id}, and was due {due}");
+            let told = notices(state, task, side);
+            let losses = departures(state, &task[other]["session"]);
+            ensure!(
+                (due..=due + losses).contains(&told),
+                "{side} got {told} notices of {id}, and was due {due}"
+            );
+        }
+    }
+    Ok(())
+}
+
+fn notices(state: &CommitState<'_>, task: &Value, reader: &Value) -> usize {
+    let tells = |message: &&Value| message["task"] == task["id"] && message["to"][0] == *reader;
+    state.commit.inserted("messages").filter(tells).count()
+}
+
+fn departures(state: &CommitState<'_>, session: &Value) -> usize {
+    let departs = |event: &&Value| {
+        matches!(event.text("type"), "session.away" | "session.closed")
+            && event["session_id"] == *session
+    };
+    state.commit.inserted("events").filter(departs).count()
+}
+
+fn a_lost_side_is_reported(state: &CommitState<'_>) -> Verdict {
+    let gone = state.commit.updated("sessions");
+    for (_, gone) in gone.filter(|(was, is)| was["state"] == "open" && is["state"] != "open") {
+        for task in state.table("tasks").filter(|task| is_active(&task["status"])) {
+            let mut sides = ["coordinator", "peer"].map(|side| &task[side]["session"]);
+            if *sides[1] == gone["id"] {
+                sides.reverse();
+            }
+            let reader = state.row("sessions", sides[1].as_str().unwrap_or_default());
+            let is_due = *sides[0] == gone["id"]
+                && reader.is_some_and(|reader| reader["state"] != "closed")
+                && state.commit.inserted("task_steps").all(|step| step["task"] != task["id"]);
+            let is_told = notices(state, task, sides[1]) > 0;
+            ensure!(is_told || !is_due, "{} was not told that {} has gone", sides[1], sides[0]);
         }
     }
     Ok(())

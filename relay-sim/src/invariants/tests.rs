@@ -22,6 +22,9 @@ fn story() -> History {
             {"mail": "wait"}, {"wake": "lease"}, {"mail": "check"},
             {"mail": {"answer": {"question": 0, "last": true}}}, claim,
             {"session": "heartbeat"}, take_over, {"session": "heartbeat"},
+            {"job": {"add": {"after": 0, "resource": 4, "priority": 2, "review": false}}},
+            {"job": {"take": null}}, {"job": {"step": {"attempt": 0, "step": "release"}}},
+            {"job": {"take": null}}, {"job": {"take": null}},
         ]},
         {"before": [open], "ops": [
             {"sleep": 10}, ask, {"sleep": 10}, {"task": {"create": {"peer": 0, "brief": true}}},
@@ -226,6 +229,38 @@ const LIES: &[Forgery] = &[
         for n in 0..=Limits::default().active_tasks {
             copy(history, "tasks", json!({}), json!({"status": "working", "id": n}));
         }
+    }),
+    ("a_lost_side_is_reported", |history| {
+        change(history, "tasks", json!({}), json!({"status": "working"}));
+        let open = json!({"state": "open", "generation": 0});
+        change(history, "sessions", open, json!({"state": "away"}));
+    }),
+    ("a_job_has_one_taker", |history| {
+        let mut events = history.commits.iter().flat_map(Commit::events);
+        let is_take = |event: &&relay_core::Event| json!(event)["status"] == "taken";
+        let again = vec![events.find(is_take).unwrap().clone(); 2];
+        forge(history).events = again;
+    }),
+    ("an_old_attempt_writes_nothing", |history| {
+        change(history, "jobs", json!({"attempt": 2}), json!({"note": "attempt 1 is late"}));
+    }),
+    ("no_job_starts_early", |history| {
+        let id = call_named(history, "add_job").reply().unwrap()["job"]["id"].clone();
+        copy(history, "jobs", json!({"status": "taken"}), json!({"id": "later", "after": [id]}));
+    }),
+    ("taken_jobs_never_collide", |history| {
+        change(history, "jobs", json!({"status": "taken"}), json!({}));
+        copy(history, "jobs", json!({"status": "taken"}), json!({"resources": ["file:**"]}));
+    }),
+    ("a_job_and_its_claims_together", |history| {
+        change(history, "jobs", json!({"status": "taken"}), json!({}));
+    }),
+    ("no_job_stays_with_the_departed", |history| {
+        change(history, "jobs", json!({"status": "taken"}), json!({"taker": "gone"}));
+    }),
+    ("no_ready_job_waits_while_a_taker_sleeps", |history| {
+        change(history, "job_seekers", json!({"notice": null}), json!({}));
+        change(history, "jobs", json!({"status": "ready"}), json!({"due_at": null}));
     }),
     ("one_wake_at_a_time", |history| copy(history, "effects", json!({"kind": "wake"}), json!({}))),
     ("an_effect_is_leased_once", |history| {

@@ -1,7 +1,7 @@
 //! Claims. The workload spells each resource in its normal way.
 
 use relay_core::{AcquireClaim, ClaimMode, ErrorCode, ReleaseClaim, Timestamp};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Model, Name, Now, Outcome};
 
@@ -10,7 +10,21 @@ pub(super) struct Claim {
     pub holder: Name,
     resource: Name,
     shared: bool,
-    pub expires_at: Timestamp,
+    fence: u64,
+    /// A claim ends at a time, or with the job at this place in the list.
+    pub expires_at: Option<Timestamp>,
+    pub job: Option<usize>,
+}
+
+impl Claim {
+    fn view(&self) -> Value {
+        let Self { holder, resource, fence, .. } = self;
+        let mut view = json!({"session_id": holder, "resource": resource, "fence": fence});
+        if let Some(end) = self.expires_at {
+            view["expires_at"] = json!(end);
+        }
+        view
+    }
 }
 
 /// Whether some path lies within both resources.
@@ -41,13 +55,48 @@ impl Model {
         if self.claims.iter().any(is_in_the_way) {
             return Err(ErrorCode::Conflict);
         }
-        let renewed = self.drop_claim(own, &wanted.resource);
-        let expires_at = now.after(wanted.lease_seconds.unwrap_or(now.limits.claim_seconds));
+        let earlier = self.own_claim(own, &wanted.resource);
+        let renewed = earlier.is_some();
+        if let Some(with_job) = earlier.filter(|claim| claim.job.is_some()) {
+            return Ok(json!({"renewed": true, "claim": with_job.view()}));
+        }
+        let expires_at = Some(now.after(wanted.lease_seconds.unwrap_or(now.limits.claim_seconds)));
         let holder = own.clone();
         let resource = wanted.resource.as_str().into();
-        self.claims.push(Claim { holder, resource, shared, expires_at });
+        let claim = self.grant(Claim { holder, resource, shared, fence: 0, expires_at, job: None });
+        Ok(json!({"renewed": renewed, "claim": claim}))
+    }
+
+    /// A renewal keeps its fence, unless it makes a shared claim exclusive.
+    fn grant(&mut self, mut claim: Claim) -> Value {
+        match self.own_claim(&claim.holder, &claim.resource) {
+            Some(earlier) if claim.shared || !earlier.shared => claim.fence = earlier.fence,
+            _ => {
+                self.last_fence += 1;
+                claim.fence = self.last_fence;
+            }
+        }
+        let view = claim.view();
+        self.drop_claim(&claim.holder, &claim.resource);
+        self.claims.push(claim);
         self.claims.sort_by(|a, b| (&a.holder, &a.resource).cmp(&(&b.holder, &b.resource)));
-        Ok(json!({"renewed": renewed, "claim": {"session_id": own, "expires_at": expires_at}}))
+        view
+    }
+
+    pub(super) fn claim_for_job(&mut self, taker: &Name, resource: Name, job: usize) {
+        let holder = taker.clone();
+        let job = Some(job);
+        self.grant(Claim { holder, resource, shared: false, fence: 0, expires_at: None, job });
+    }
+
+    /// Whether no claim is in a taker's way. Its own are not, unless they are another job's.
+    pub(super) fn are_free_for_a_job(&self, taker: &Name, resources: &[Name]) -> bool {
+        let mut rivals = self.claims.iter().filter(|it| it.holder != *taker || it.job.is_some());
+        !rivals.any(|rival| resources.iter().any(|wanted| overlap(wanted, &rival.resource)))
+    }
+
+    fn own_claim(&self, own: &Name, resource: &str) -> Option<&Claim> {
+        self.claims.iter().find(|claim| claim.holder == *own && *claim.resource == *resource)
     }
 
     fn drop_claim(&mut self, own: &Name, resource: &str) -> bool {
@@ -57,6 +106,9 @@ impl Model {
     }
 
     pub(super) fn release(&mut self, own: &Name, release: &ReleaseClaim) -> Outcome {
+        if self.own_claim(own, &release.resource).is_some_and(|claim| claim.job.is_some()) {
+            return Err(ErrorCode::Conflict);
+        }
         Ok(json!({"released": self.drop_claim(own, &release.resource)}))
     }
 
@@ -68,7 +120,6 @@ impl Model {
             return Ok(json!({"claims": vec![json!({}); self.claims.len()]}));
         };
         claims.sort_by(|(a, _), (b, _)| a.cmp(b));
-        let view = |(id, claim): (_, &Claim)| json!({"session_id": id, "resource": claim.resource, "expires_at": claim.expires_at});
-        Ok(json!({"claims": claims.into_iter().map(view).collect::<Vec<_>>()}))
+        Ok(json!({"claims": claims.into_iter().map(|(_, claim)| claim.view()).collect::<Vec<_>>()}))
     }
 }

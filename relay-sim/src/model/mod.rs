@@ -5,6 +5,7 @@
 
 mod attention;
 mod claims;
+mod jobs;
 mod mail;
 mod pattern;
 mod search;
@@ -41,6 +42,10 @@ struct Model {
     claims: Vec<claims::Claim>,
     messages: Vec<mail::Message>,
     tasks: Vec<tasks::Task>,
+    last_fence: u64,
+    jobs: Vec<jobs::Job>,
+    /// From the first add or take on, inboxes hold notices that the model does not know.
+    uses_backlog: bool,
     spawning: bool,
     /// Whether the refusal under way is audited, so that the check of its caller's session still counts.
     audited: bool,
@@ -103,6 +108,11 @@ fn request_id(request: &Request) -> Option<&RequestId> {
         Request::AcquireClaim(claim) => claim.request_id.as_ref(),
         Request::CreateTask(task) => task.request_id.as_ref(),
         Request::StepTask(step) => step.request_id.as_ref(),
+        Request::ReassignTask(reassign) => reassign.request_id.as_ref(),
+        Request::AddJob(add) => add.request_id.as_ref(),
+        Request::TakeJob(take) => take.request_id.as_ref(),
+        Request::StepJob(step) => step.request_id.as_ref(),
+        Request::DecideJob(decide) => decide.request_id.as_ref(),
         Request::Spawn(spawn) => spawn.request_id.as_ref(),
         Request::CreateSchedule(create) => create.request_id.as_ref(),
         Request::AskUser(ask) => ask.request_id.as_ref(),
@@ -152,7 +162,7 @@ impl Model {
             self.requests.push(Rc::new(AnsweredRequest { call, epoch, request, reply }));
         }
         self.durable |= self.sessions.live() > 1;
-        self.durable |= !self.messages.is_empty() || !self.claims.is_empty();
+        self.durable |= !self.messages.is_empty() || !self.claims.is_empty() || self.uses_backlog;
         if !self.durable && self.sessions.live() == 0 {
             let names = self.names.clone();
             let clients = std::mem::take(&mut self.clients);
@@ -166,8 +176,8 @@ impl Model {
         match request {
             Request::Open(open) => self.open(open, now),
             Request::Heartbeat(_) | Request::HoldWaker(_) => own().map(|_| json!({})),
-            Request::Leave(_) => self.leave(own().ok()),
-            Request::Close(_) => self.close(fence.ok_or(ErrorCode::Forbidden)?),
+            Request::Leave(_) => self.leave(own().ok(), now),
+            Request::Close(_) => self.close(fence.ok_or(ErrorCode::Forbidden)?, now),
             Request::Sweep(_) => self.sweep(now),
             Request::ReadSession(read) => self.read_session(read, now),
             Request::SetIntent(intent) => self.set_intent(own()?, Some(&intent.summary)),
@@ -186,6 +196,7 @@ impl Model {
             Request::Post(post) => self.post(own()?, post, now),
             Request::Answer(answer) => self.answer(own()?, answer, now),
             Request::Withdraw(withdraw) => self.withdraw(own()?, withdraw),
+            Request::Check(_) | Request::Poll(_) if self.uses_backlog => own().map(|_| json!({})),
             Request::Check(check) => self.check(own()?, check, now),
             Request::NextTurn(_) => self.next_turn(own()?, now),
             Request::Acknowledge(acknowledge) => self.acknowledge(own()?, acknowledge),
@@ -194,7 +205,14 @@ impl Model {
 
             Request::CreateTask(task) => self.create_task(own()?, task, now),
             Request::StepTask(step) => self.step_task(own()?, step),
+            Request::ReassignTask(reassign) => self.reassign_task(own()?, reassign, now),
             Request::ReadTask(read) => self.read_task(own().ok(), read),
+
+            Request::AddJob(add) => self.add_job(own()?, add, now),
+            Request::TakeJob(take) => self.take_job(own()?, take, now),
+            Request::StepJob(step) => self.step_job(own()?, step, now),
+            Request::DecideJob(decide) => self.decide_job(own().ok(), decide, now),
+            Request::ReadJob(read) => self.read_job(read),
 
             Request::Link(link) => self.link(own()?, link, now),
             Request::Unlink(unlink) => self.unlink(unlink, now),
@@ -219,7 +237,8 @@ impl Model {
     }
 
     fn timers(&self) -> impl Iterator<Item = (Timestamp, Timer)> {
-        let claims = self.claims.iter().enumerate().map(|(at, c)| (c.expires_at, Timer::Claim(at)));
+        let claims = self.claims.iter().enumerate();
+        let claims = claims.filter_map(|(at, c)| Some((c.expires_at?, Timer::Claim(at))));
         let messages = self.messages.iter().enumerate();
         let messages = messages.filter_map(|(at, m)| Some((m.expires_at?, Timer::Message(at))));
         let tasks = self.tasks.iter().enumerate();

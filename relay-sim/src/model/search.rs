@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::{Model, Now, Outcome, follows, sessions::SessionCheck};
 use crate::{
-    history::{Action, Call, History, Moment},
+    history::{Action, Call, Caller, History, Moment},
     invariants::Violation,
 };
 
@@ -39,12 +39,21 @@ struct Effect<'a> {
     times: Vec<Timestamp>,
     /// The latest time that any clock had shown by then.
     horizon: Timestamp,
+    /// The latest time at which any other call can have shown that a session was there.
+    last_call: Timestamp,
     /// The fewest and the most of the deaths that it can have seen.
     deaths: (usize, usize),
 }
 
 pub(crate) fn linearise(history: &History, limits: &Limits) -> Result<Searched, Violation> {
     let mut effects = effects(history);
+    let agents_calls = effects.iter().filter(|effect| effect.call.caller != Caller::Host);
+    let signs: Vec<_> = agents_calls.map(|it| (it.index, it.call.began, it.horizon)).collect();
+    for effect in &mut effects {
+        let others =
+            signs.iter().filter(|&&(index, began, _)| index != effect.index && began < effect.by);
+        effect.last_call = others.map(|&(.., horizon)| horizon).max().unwrap_or_default();
+    }
     // Calls usually take effect in the order in which they return.
     effects.sort_by_key(|effect| (effect.result.is_none(), effect.by));
     let failed = BTreeSet::new();
@@ -118,7 +127,8 @@ impl<'a> Effect<'a> {
         times.reverse();
         let dead_by = |moment| history.deaths.partition_point(|death| death.moment < moment);
         let deaths = (dead_by(call.began), dead_by(decided_by));
-        Self { index, call, request, session_check, result, by, times, horizon, deaths }
+        let last_call = Timestamp::default();
+        Self { index, call, request, session_check, result, by, times, horizon, last_call, deaths }
     }
 }
 
@@ -136,6 +146,27 @@ fn fingerprint(state: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     state.hash(&mut hasher);
     hasher.finish()
+}
+
+/// Every state that the relay can have reached by itself before an effect.
+fn caught_up(model: &Model, effect: &Effect<'_>, now: &Now<'_>) -> Vec<Model> {
+    let mut probed = Vec::new();
+    model.clone().probed(now, &mut probed);
+    let mut timed = Vec::new();
+    for state in probed {
+        state.settled(now.time, effect.horizon, &mut timed);
+    }
+    let mut states = Vec::new();
+    for state in timed {
+        for state in state.leases_settled(now, effect.horizon, effect.last_call) {
+            state.probed(now, &mut states);
+        }
+    }
+    if states.len() > 1 {
+        let mut seen = BTreeSet::new();
+        states.retain(|state| seen.insert(fingerprint(state)));
+    }
+    states
 }
 
 impl Search<'_> {
@@ -176,14 +207,13 @@ impl Search<'_> {
     fn successors(&self, model: &Model, effect: &Effect<'_>) -> (Vec<Model>, Option<Outcome>) {
         let mut successors = Vec::new();
         let mut expected = None;
-        for &time in &effect.times {
-            let mut states = Vec::new();
-            model.clone().settled(time, effect.horizon, &mut states);
-            for (before, dead) in states.iter().flat_map(|state| {
-                (effect.deaths.0..=effect.deaths.1).map(move |dead| (state, dead))
-            }) {
-                let deaths = &self.history.deaths[..dead];
-                let now = Now { call: effect.index, time, deaths, limits: self.limits };
+        let all_deaths = effect.deaths.0..=effect.deaths.1;
+        let circumstances =
+            effect.times.iter().flat_map(|&time| all_deaths.clone().map(move |dead| (time, dead)));
+        for (time, dead) in circumstances {
+            let deaths = &self.history.deaths[..dead];
+            let now = Now { call: effect.index, time, deaths, limits: self.limits };
+            for before in &caught_up(model, effect, &now) {
                 let mut after = before.clone();
                 let outcome =
                     after.call(&effect.call.caller, &effect.request, effect.session_check, &now);

@@ -62,17 +62,8 @@ impl SessionCheck {
 }
 
 impl Session {
-    fn is_dead(&self, now: &Now<'_>) -> bool {
+    pub(super) fn is_dead(&self, now: &Now<'_>) -> bool {
         now.deaths.iter().any(|death| Some(death.pid) == self.pid)
-    }
-
-    /// Makes it away if its process has ended, and says whether it did.
-    fn notice_death(&mut self, now: &Now<'_>) -> bool {
-        let died = self.state == State::Open && self.is_dead(now);
-        if died {
-            self.state = State::Away;
-        }
-        died
     }
 
     fn intent(&self) -> Value {
@@ -150,6 +141,7 @@ impl Model {
         match self.sessions.current(&fence) {
             Ok(session) if session_check == SessionCheck::Active && !session.is_dead(now) => {
                 session.state = State::Open;
+                self.side_back(&fence.session);
             }
             Err(code) if session_check != SessionCheck::Closing || code != Closed => {
                 return Err(code);
@@ -185,6 +177,7 @@ impl Model {
                 if holder.state != State::Closed && !holder.is_dead(now) {
                     return Err(Conflict);
                 }
+                self.lose_jobs(&chosen, now);
                 self.sessions.next_generation(&chosen, now)?;
                 (chosen, true)
             }
@@ -192,6 +185,7 @@ impl Model {
                 (self.start(chosen.unwrap_or_else(|| now.name('s')), now), false)
             }
         };
+        self.side_back(&name);
         let session = self.sessions.get(&name)?;
         session.pid = open.process.as_ref().map(|process| process.pid).or(session.pid);
         let fence = session.fence.clone();
@@ -247,6 +241,7 @@ impl Model {
                 return Err(Conflict);
             }
             self.end_session(&own)?;
+            self.lose_work(&own, now);
         }
         self.sessions.next_generation(&name, now)?.handed_over = true;
         Ok(name)
@@ -263,35 +258,75 @@ impl Model {
         self.set_intent(name, None).map(drop)
     }
 
-    pub(super) fn close(&mut self, fence: &Fence) -> Outcome {
+    fn lose_jobs(&mut self, name: &Name, now: &Now<'_>) {
+        for job in self.jobs_of(name) {
+            self.lose_job(job, now.limits);
+        }
+    }
+
+    /// What follows from a session's going.
+    fn lose_work(&mut self, name: &Name, now: &Now<'_>) {
+        self.side_gone(name);
+        self.lose_jobs(name, now);
+    }
+
+    /// Makes a session away if its process has ended.
+    fn notice_death(&mut self, name: &Name, now: &Now<'_>) -> Result<&mut Session, ErrorCode> {
+        let session = self.sessions.get(name)?;
+        if session.state == State::Open && session.is_dead(now) {
+            session.state = State::Away;
+            self.lose_work(name, now);
+        }
+        self.sessions.get(name)
+    }
+
+    /// Every state that probing can lead to. The death of any session with work in hand may have
+    /// been noticed by now, and those of several in any order.
+    pub(super) fn probed(self, now: &Now<'_>, states: &mut Vec<Self>) {
+        for (name, session) in &self.sessions.all {
+            if session.state == State::Open
+                && session.is_dead(now)
+                && !(self.jobs_of(name).is_empty() && self.active_tasks(name).is_empty())
+            {
+                let mut next = self.clone();
+                _ = next.notice_death(name, now);
+                next.probed(now, states);
+            }
+        }
+        states.push(self);
+    }
+
+    pub(super) fn close(&mut self, fence: &Fence, now: &Now<'_>) -> Outcome {
         if self.sessions.current(fence).is_ok() {
             self.end_session(&fence.session)?;
+            self.lose_work(&fence.session, now);
         }
         Ok(json!({"closed": true, "session_id": fence.session}))
     }
 
-    pub(super) fn leave(&mut self, own: Option<&Name>) -> Outcome {
+    pub(super) fn leave(&mut self, own: Option<&Name>, now: &Now<'_>) -> Outcome {
         if let Some(own) = own {
             let session = self.sessions.get(own)?;
             if session.place.creator.is_some() && session.is_working() {
                 return Err(Conflict);
             }
-            session.state = State::Away;
             session.place.says_working = false;
+            if std::mem::replace(&mut session.state, State::Away) != State::Away {
+                self.lose_work(own, now);
+            }
         }
         Ok(json!({}))
     }
 
     pub(super) fn sweep(&mut self, now: &Now<'_>) -> Outcome {
-        for session in self.sessions.all.values_mut() {
-            session.notice_death(now);
+        for name in self.sessions.all.keys().cloned().collect::<Vec<_>>() {
+            self.notice_death(&name, now)?;
         }
         Ok(json!({}))
     }
 
     pub(super) fn read_session(&mut self, read: &ReadSession, now: &Now<'_>) -> Outcome {
-        let session = self.sessions.get(&self.names.of(&read.session))?;
-        session.notice_death(now);
+        let session = self.notice_death(&self.names.of(&read.session), now)?;
         let state = session.state;
         let generation = session.fence.generation;
         let intent = session.intent();
@@ -301,8 +336,7 @@ impl Model {
 
     /// The reply to a change of place, which shows the session and so notices its death.
     pub(super) fn placed(&mut self, name: &Name, now: &Now<'_>) -> Outcome {
-        let session = self.sessions.get(name)?;
-        session.notice_death(now);
+        let session = self.notice_death(name, now)?;
         Ok(json!({"session": {"state": session.state, "parent_id": session.place.parent}}))
     }
 

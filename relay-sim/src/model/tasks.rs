@@ -2,8 +2,8 @@
 
 use relay_core::{
     CreateTask,
-    ErrorCode::{self, Conflict, Forbidden, Limit, NotFound},
-    ReadTask, Step, StepTask, TaskId,
+    ErrorCode::{self, Conflict, Forbidden, Invalid, Limit, NotFound},
+    ReadTask, ReassignTask, Step, StepTask, TaskId,
     TaskStatus::{self, Blocked, Cancelled, Complete, Offered, Submitted, Working},
     Timestamp,
 };
@@ -23,6 +23,11 @@ pub(super) struct Task {
     sides: [Name; 2],
     /// The latest notice to each side.
     notices: [Option<Name>; 2],
+    /// Whether each side has gone, and the other has been told.
+    lost: [bool; 2],
+    former_peers: Vec<Name>,
+    /// How many notices there have been, after which each is named.
+    told: u32,
     deadline: Timestamp,
 }
 
@@ -58,7 +63,8 @@ impl Model {
 
     fn notify_party(&mut self, at: usize, side: usize) -> Value {
         let task = &mut self.tasks[at];
-        let notice: Name = format!("{}.{}.{side}", task.name, task.version).into();
+        task.told += 1;
+        let notice: Name = format!("{}.{}", task.name, task.told).into();
         let reader = task.sides[side].clone();
         let stepped = json!({"task": task.view(), "event_id": notice});
         if let Some(stale) = task.notices[side].replace(notice.clone()) {
@@ -81,16 +87,94 @@ impl Model {
         self.must_have_room(&sides[PEER], now)?;
         self.sessions.get(own)?.has_history = true;
         let deadline = now.after(create.deadline_seconds.unwrap_or(now.limits.deadline_seconds));
-        let name = now.name('t');
-        let notices = [None, None];
-        self.tasks.push(Task { name, status: Offered, version: 1, sides, notices, deadline });
+        self.tasks.push(Task {
+            name: now.name('t'),
+            status: Offered,
+            version: 1,
+            sides,
+            notices: [None, None],
+            lost: [false; 2],
+            former_peers: Vec::new(),
+            told: 0,
+            deadline,
+        });
         Ok(self.notify_party(self.tasks.len() - 1, PEER))
+    }
+
+    /// Tells the other side of each of a session's tasks, newest first, unless it is closed.
+    pub(super) fn side_gone(&mut self, gone: &Name) {
+        for at in (0..self.tasks.len()).rev() {
+            let task = &mut self.tasks[at];
+            let Some(side) = task.sides.iter().position(|side| side == gone) else { continue };
+            if task.due().is_some()
+                && !std::mem::replace(&mut task.lost[side], true)
+                && self.sessions.must_take_mail(&task.sides[1 - side]).is_ok()
+            {
+                self.notify_party(at, 1 - side);
+            }
+        }
+    }
+
+    pub(super) fn side_back(&mut self, back: &Name) {
+        for task in &mut self.tasks {
+            if let Some(side) = task.sides.iter().position(|side| side == back) {
+                task.lost[side] = false;
+            }
+        }
+    }
+
+    pub(super) fn reassign_task(
+        &mut self,
+        own: &Name,
+        reassign: &ReassignTask,
+        now: &Now<'_>,
+    ) -> Outcome {
+        let at = self.find_task(Some(own), &reassign.task_id)?;
+        let before = self.tasks[at].clone();
+        if before.sides[COORDINATOR] != *own {
+            return Err(Forbidden);
+        }
+        if reassign.version != before.version || before.due().is_none() {
+            return Err(Conflict);
+        }
+        let to = self.addressee(own, &reassign.to)?;
+        let former = &before.sides[PEER];
+        if to == *former {
+            return Err(Invalid);
+        }
+        if self.active_tasks(&to).len() >= now.limits.active_tasks {
+            return Err(Limit);
+        }
+        self.must_have_room(&to, now)?;
+        let task = &mut self.tasks[at];
+        task.former_peers.retain(|earlier| *earlier != to);
+        task.former_peers.push(former.clone());
+        task.sides[PEER] = to;
+        task.notices[PEER] = None;
+        task.lost[PEER] = false;
+        task.status = Offered;
+        task.version += 1;
+        task.deadline = now.after(reassign.deadline_seconds.unwrap_or(now.limits.deadline_seconds));
+        if let Some(notice) = &before.notices[COORDINATOR] {
+            self.acknowledge_notice(notice, own);
+        }
+        if let Some(notice) = &before.notices[PEER] {
+            self.supersede_notice(notice, former);
+        }
+        if self.sessions.must_take_mail(former).is_ok() {
+            self.notify(now.name('n'), former.clone());
+        }
+        Ok(self.notify_party(at, PEER))
     }
 
     fn find_task(&self, reader: Option<&Name>, id: &TaskId) -> Result<usize, ErrorCode> {
         let name = self.names.of(id);
-        let may_read = |task: &Task| reader.is_none_or(|own| task.sides.contains(own));
-        self.tasks.iter().position(|task| task.name == name && may_read(task)).ok_or(NotFound)
+        let at = self.tasks.iter().position(|task| task.name == name).ok_or(NotFound)?;
+        match reader {
+            Some(own) if self.tasks[at].former_peers.contains(own) => Err(Conflict),
+            Some(own) if !self.tasks[at].sides.contains(own) => Err(NotFound),
+            _ => Ok(at),
+        }
     }
 
     pub(super) fn step_task(&mut self, own: &Name, step: &StepTask) -> Outcome {

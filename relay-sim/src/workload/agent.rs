@@ -63,6 +63,7 @@ pub(crate) struct Knowledge {
     pub(super) sessions: Vec<(SessionId, u64)>,
     pub(super) mail: super::mail::Seen,
     pub(super) tasks: super::tasks::Seen,
+    pub(super) jobs: super::jobs::Seen,
     pub(super) teams: super::teams::Seen,
     pub(super) schedules: super::schedules::Seen,
     pub(super) effects: Vec<relay_core::Effect>,
@@ -166,16 +167,21 @@ impl<'a> Agent<'a> {
 
     /// Reads back all that it can name, so that the model sees how the run left things.
     pub(crate) async fn audit(&self) -> Result<(), Error> {
-        use relay_core::{ReadEvents, ReadSession, ReadTask};
+        use relay_core::{ReadEvents, ReadJob, ReadSession, ReadTask};
 
         let mut reads = vec![(self.caller(), Check::new().peek(true).into())];
         if self.index == 0 {
             let knowledge = self.knowledge();
             let sessions = knowledge.sessions.iter().map(|(id, _)| ReadSession::new(id).into());
             let tasks = knowledge.tasks.ids().map(|id| ReadTask::new(id).into());
+            let jobs = knowledge.jobs.ids().map(|id| ReadJob::new(id).into());
             let whole = [ListClaims::new().into(), ReadEvents::new().limit(1).into()];
             reads.extend(
-                sessions.chain(tasks).chain(whole).map(|read: Request| (Caller::Host, read)),
+                sessions
+                    .chain(tasks)
+                    .chain(jobs)
+                    .chain(whole)
+                    .map(|read: Request| (Caller::Host, read)),
             );
         }
         for (caller, read) in reads {
@@ -375,6 +381,7 @@ impl<'a> Agent<'a> {
         super::sessions::learn(self, response);
         super::mail::learn(self, response);
         super::tasks::learn(self, response);
+        super::jobs::learn(self, response);
         super::wakes::learn(self, response);
         super::teams::learn(self, response);
         super::schedules::learn(self, response);

@@ -5,6 +5,7 @@
 
 mod agent;
 mod claims;
+mod jobs;
 mod mail;
 mod schedules;
 mod sessions;
@@ -18,6 +19,7 @@ use std::ops::RangeInclusive;
 
 pub(crate) use agent::{Agent, Knowledge, Via, WORKSPACE};
 pub(crate) use claims::ClaimOp;
+pub(crate) use jobs::JobOp;
 pub(crate) use mail::MailOp;
 use proptest::{prelude::*, sample::select, strategy::Union};
 use relay_core::{Close, Open, Preset};
@@ -37,6 +39,7 @@ pub(crate) enum Op {
     Claim(ClaimOp),
     Mail(MailOp),
     Task(TaskOp),
+    Job(JobOp),
     Wake(WakeOp),
     Team(TeamOp),
     Schedule(ScheduleOp),
@@ -66,6 +69,7 @@ pub(crate) enum Theme {
     Claims,
     Mail,
     Tasks,
+    Jobs,
     Wakes,
     Trees,
     /// Renames, groups, and mail under a rate guard.
@@ -94,7 +98,7 @@ pub(crate) struct Opening {
 }
 
 impl Theme {
-    /// Beginnings come twice, since no other theme stays provisional.
+    /// Beginnings come twice, since no other theme stays provisional, and jobs have twice the rules.
     pub(crate) const ALL: &[Self] = &[
         Self::Beginnings,
         Self::Beginnings,
@@ -102,6 +106,8 @@ impl Theme {
         Self::Claims,
         Self::Mail,
         Self::Tasks,
+        Self::Jobs,
+        Self::Jobs,
         Self::Wakes,
         Self::Trees,
         Self::Groups,
@@ -130,6 +136,9 @@ impl Theme {
             Self::Tasks if primed => {
                 (vec![open, Op::Task(TaskOp::Create { peer: 0, brief: false })], 2..=3)
             }
+            Self::Jobs if primed => {
+                (vec![open, Op::Job(JobOp::ADD), Op::Job(JobOp::Take(None))], 2..=3)
+            }
             Self::Sessions | Self::Trees if primed => (vec![open], 2..=2),
             Self::Tasks | Self::Trees | Self::Schedules => (vec![open], 2..=3),
             // They share a conversation, and so its slots, which each opens at its first call.
@@ -154,6 +163,7 @@ impl Theme {
         let claims = ClaimOp::strategy().prop_map(Op::Claim).boxed();
         let mail = MailOp::strategy().prop_map(Op::Mail).boxed();
         let tasks = TaskOp::strategy().prop_map(Op::Task).boxed();
+        let jobs = JobOp::strategy().prop_map(Op::Job).boxed();
         let wakes = WakeOp::strategy().prop_map(Op::Wake).boxed();
         let links = TeamOp::links().prop_map(Op::Team).boxed();
         let scopes = select(Preset::ALL).prop_map(|preset| Op::Team(TeamOp::Scope(preset))).boxed();
@@ -174,7 +184,11 @@ impl Theme {
             Self::Sessions => vec![(12, sessions), (2, ask), (1, mail)],
             Self::Claims => vec![(8, claims), (2, sessions)],
             Self::Mail => vec![(10, mail), (1, sessions)],
-            Self::Tasks => vec![(10, tasks), (2, mail), (1, sessions)],
+            Self::Tasks => vec![(10, tasks), (2, mail), (2, sessions)],
+            Self::Jobs if primed => {
+                vec![(24, jobs), (2, Just(Op::Sleep(1_000)).boxed()), (2, sessions), (1, claims)]
+            }
+            Self::Jobs => vec![(24, jobs), (4, claims), (2, sessions)],
             Self::Wakes => vec![(8, wakes), (3, mail), (1, sessions)],
             Self::Trees if primed => vec![(20, links), (1, sessions)],
             Self::Trees => vec![(8, links), (3, scopes), (5, mail), (1, sessions)],
@@ -231,7 +245,11 @@ impl Op {
         let has = |wanted: fn(&Self) -> bool| ops.clone().any(wanted);
         let spawn_may_die = has(|op| *op == Self::Team(TeamOp::Spawn))
             && has(|op| *op == Self::Session(SessionOp::Die));
+        // Nor the backlog's notices, and so what is in an inbox beside them.
+        let mail_beside_jobs = has(|op| matches!(op, Self::Job(_)))
+            && has(|op| matches!(op, Self::Mail(_) | Self::Task(_)));
         !spawn_may_die
+            && !mail_beside_jobs
             && !has(|op| matches!(op, Self::Free(_) | Self::Watch(_)))
             && !has(|op| matches!(op, Self::Team(TeamOp::Rename(_) | TeamOp::Regroup { .. })))
     }
@@ -242,6 +260,7 @@ impl Op {
             Self::Claim(op) => op.perform(agent).await,
             Self::Mail(op) => op.perform(agent).await,
             Self::Task(op) => op.perform(agent).await,
+            Self::Job(op) => op.perform(agent).await,
             Self::Wake(op) => op.perform(agent).await,
             Self::Team(op) => op.perform(agent).await,
             Self::Schedule(op) => op.perform(agent).await,

@@ -1,7 +1,7 @@
 //! Coordination tasks.
 
 use proptest::{prelude::*, sample::select};
-use relay_core::{CreateTask, ReadTask, Response, Step, Task, TaskId, TaskStatus};
+use relay_core::{CreateTask, ReadTask, ReassignTask, Response, Step, Task, TaskId, TaskStatus};
 use serde::{Deserialize, Serialize};
 
 use super::{Agent, pick};
@@ -22,6 +22,10 @@ pub(crate) enum TaskOp {
         #[serde(default)]
         stale: bool,
     },
+    Reassign {
+        task: u8,
+        peer: u8,
+    },
     Read(u8),
 }
 
@@ -37,10 +41,11 @@ impl Seen {
 
 impl TaskOp {
     pub(super) fn strategy() -> impl Strategy<Value = Self> {
-        let parts = (0..12u8, 0..3u8, select(Step::ALL), any::<bool>());
+        let parts = (0..13u8, 0..3u8, select(Step::ALL), any::<bool>());
         parts.prop_map(|(kind, nth, step, brief)| match kind {
             0 => Self::Read(nth),
             1 | 2 => Self::Create { peer: nth, brief },
+            12 => Self::Reassign { task: nth, peer: brief.into() },
             _ => Self::Step { task: nth, step: (kind > 9).then_some(step), stale: kind % 4 == 3 },
         })
     }
@@ -67,6 +72,13 @@ impl TaskOp {
                 step.request_id = agent.request_id();
                 agent.send(step).await;
             }
+            Self::Reassign { task, peer } => {
+                let Some(task) = choose(agent, task) else { return };
+                let reassign = ReassignTask::new(task.id, task.version, agent.peer(peer), "yours");
+                let mut reassign = reassign.deadline_seconds(label + 3_600);
+                reassign.request_id = agent.request_id();
+                agent.send(reassign).await;
+            }
             Self::Read(task) => {
                 let Some(task) = choose(agent, task) else { return };
                 agent.send(ReadTask::new(task.id)).await;
@@ -92,7 +104,9 @@ fn choose(agent: &Agent<'_>, nth: u8) -> Option<Task> {
 
 pub(super) fn learn(agent: &Agent<'_>, response: &Response) {
     let task = match response {
-        Response::CreateTask(stepped) | Response::StepTask(stepped) => &stepped.task,
+        Response::CreateTask(stepped)
+        | Response::StepTask(stepped)
+        | Response::ReassignTask(stepped) => &stepped.task,
         Response::ReadTask(read) => &read.task,
         _ => return,
     };

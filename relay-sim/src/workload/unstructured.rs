@@ -162,6 +162,9 @@ fn guess(agent: &Agent<'_>, field: &str, schema: &Value, draw: u8) -> Value {
             let item = |nth: u8| guess(agent, field, &schema["items"], draw.wrapping_add(nth));
             (0..=draw % 2).map(item).collect()
         }
+        Some("object") if field == "attachments" => {
+            json!({"name": "log", "text": guess_text(agent, "text", draw)})
+        }
         _ => json!(guess_text(agent, field, draw)),
     }
 }
@@ -174,6 +177,8 @@ fn guess_text(agent: &Agent<'_>, field: &str, draw: u8) -> Option<String> {
         "native_session_id" | "handle" => Some(format!("c{}", draw % 4)),
         "target_member_id" => seen("mem_"),
         "task_id" => seen("tsk_"),
+        "after" => seen("job_"),
+        "thread_id" => seen("msg_"),
         "event_id" | "event_ids" | "supersedes" | "withdraws" => seen("msg_"),
         "to" | "from" | "parent" | "exclude" => Some(agent.peer(draw).to_string()),
         _ if field.contains("session") => Some(agent.peer(draw).to_string()),

@@ -1,9 +1,9 @@
 //! Every format's fixture opens whole in this version, and its callers carry on.
 #![allow(clippy::unwrap_used, reason = "a broken fixture fails its test")]
 
-use std::time::Duration;
+use std::{task::Poll, time::Duration};
 
-use relay_core::{blocking::Relay, host::ManualClock, port::Store};
+use relay_core::{ReadThread, SearchMessages, blocking::Relay, host::ManualClock, port::Store};
 use relay_store_postgres::PostgresStore;
 use relay_store_sqlite::SqliteStore;
 use relay_test_compat::stored::{Exports, Fixture, TORN, export, present_format, relay_on};
@@ -32,6 +32,48 @@ fn every_postgres_dump_opens_whole() {
         fixture.restore_postgres(&schema).unwrap();
         opens_whole(&fixture, PostgresStore::open(schema.url()).unwrap());
     }
+}
+
+#[test]
+fn an_upgrade_on_sqlite_can_be_killed_at_any_point_and_run_again() {
+    let fixture = Fixture::all().unwrap().remove(0);
+    let folder = tempfile::tempdir().unwrap();
+    let file = fixture.copy_sqlite(folder.path()).unwrap();
+    survives_kills(&fixture, || SqliteStore::open(&file).unwrap());
+}
+
+#[test]
+fn an_upgrade_on_postgres_can_be_killed_at_any_point_and_run_again() {
+    let fixture = Fixture::all().unwrap().remove(0);
+    let Some(schema) = relay_test_postgres::fresh_schema() else { return };
+    fixture.restore_postgres(&schema).unwrap();
+    survives_kills(&fixture, || PostgresStore::open(schema.url()).unwrap());
+}
+
+/// Drops one relay after another in mid-upgrade, each a storage call later than the last.
+fn survives_kills<S: Store>(fixture: &Fixture, open: impl Fn() -> S) {
+    let clock = ManualClock::new(fixture.calls().unwrap().at);
+    let mut kills = 0;
+    for mut steps in (1..).map(|round| 1 + round % 7 + round / 14) {
+        let team = relay_on(open(), &clock, 300).workspace("shop").unwrap();
+        let mut call = Box::pin(team.as_async().call(SearchMessages::new().query("nullable")));
+        let ended = futures_lite::future::block_on(std::future::poll_fn(|context| {
+            steps -= 1;
+            match call.as_mut().poll(context) {
+                Poll::Pending if steps == 0 => Poll::Ready(None),
+                progress => progress.map(Some),
+            }
+        }));
+        if let Some(found) = ended {
+            // Only the upgrade puts an old answer in its thread's index.
+            let thread = ReadThread::new(&found.unwrap().messages[0].id);
+            assert_eq!(team.call(thread).unwrap().messages[1].text, "No.");
+            break;
+        }
+        kills += 1;
+    }
+    assert!(kills > 10, "only {kills} kills");
+    opens_whole(fixture, open());
 }
 
 /// The tests above find the same records in the dump and the exports.
@@ -102,9 +144,14 @@ fn assert_sound(relay: &Relay, workspaces: &Exports) {
     }
 }
 
-/// Each export's trailer.
-fn counts(exports: &Exports) -> Vec<Option<&str>> {
-    exports.values().map(|text| text.lines().last()).collect()
+/// From each export's trailer, how many records it has in each table that has any.
+fn counts(exports: &Exports) -> Vec<Value> {
+    let counts = |text: &String| {
+        let mut trailer: Value = text.lines().last().unwrap().parse().unwrap();
+        trailer["end"].as_object_mut().unwrap().retain(|_, count| *count != 0);
+        trailer
+    };
+    exports.values().map(counts).collect()
 }
 
 /// A reply may gain fields, and nothing else about it may change.

@@ -8,6 +8,7 @@
 //! | `open` | opens its session and that of `sink` |
 //! | `send FIRST COUNT` | sends numbered notes to `sink`, answering for each, until one fails |
 //! | `wait` | waits for mail |
+//! | `work` | does jobs until it is killed, answering for each that it has submitted |
 //! | `tick HOURS` | runs the timers that will be due by then |
 //! | `hold` | takes the write lock and keeps it |
 //! | `stall-timeout MS`, `room BYTES`, `unprivileged` | change its circumstances |
@@ -15,8 +16,8 @@
 use std::{env, error::Error, io, sync::Arc, time::Duration};
 
 use relay_core::{
-    Limits, Open, Post, Relay, RelayBuilder, SessionClient,
-    host::{Clock, ManualClock, SystemClock},
+    JobStep, Limits, Open, Post, Relay, RelayBuilder, SessionClient, TakeJob,
+    host::{self, Clock, ManualClock, SystemClock},
     port::{self, Access, Store},
 };
 use relay_store_postgres::PostgresOptions;
@@ -58,6 +59,7 @@ impl Worker {
                 let waited = self.session().await?.wait(Duration::from_secs(120)).await?;
                 return Ok(waited.reason.to_string());
             }
+            ["work"] => self.work().await?,
             ["tick", hours] => {
                 let clock =
                     ManualClock::new(SystemClock.now() + Duration::from_hours(hours.parse()?));
@@ -98,6 +100,9 @@ impl Worker {
     fn relay(&self) -> Outcome<RelayBuilder> {
         let mut limits = Limits::default();
         limits.pending_messages = u32::MAX;
+        limits.job_attempts = u32::MAX;
+        limits.job_offer_seconds = 1;
+        limits.liveness_seconds = 1;
         Ok(Relay::builder(self.store()?).limits(limits))
     }
 
@@ -109,6 +114,24 @@ impl Worker {
         team.open(Open::new("test", "sink").handle("sink")).await?;
         let session = team.open(Open::new("test", &self.name).handle(&*self.name)).await?;
         Ok(self.session.insert(session).clone())
+    }
+
+    async fn work(&self) -> Outcome<()> {
+        let process = host::SystemProbe::default()
+            .process(std::process::id())
+            .ok_or("this process has no name")?;
+        let open = Open::new("test", &self.name).handle(&*self.name).process(process);
+        let session = self.relay()?.build().workspace("shop")?.open(open).await?;
+        loop {
+            let Some(job) = session.call(TakeJob::new()).await?.job else {
+                session.wait(Duration::from_secs(120)).await?;
+                continue;
+            };
+            session.call(job.step(JobStep::Progress).note("Half way")).await?;
+            let evidence = format!("{}/{}", self.name, job.attempt);
+            session.call(job.submit(&evidence)).await?;
+            println!("ok {} {evidence}", job.id);
+        }
     }
 
     async fn send(&mut self, first: u32, count: u32) -> Outcome<()> {

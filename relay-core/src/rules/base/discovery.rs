@@ -11,7 +11,7 @@ use crate::{
     Result,
     limits::seconds,
     port::Access,
-    records::{MemberRecord, SessionRecord, StandIn},
+    records::{MemberRecord, SessionData, SessionRecord, StandIn},
     rules::{
         base::sessions::{Recent, Viewpoint},
         frame::{Actor, Input, Rule, Tx},
@@ -74,6 +74,7 @@ async fn view(
         intent: session.intent,
         enforces_claims: session.enforces_claims,
         manages_life_cycle: session.manages_life_cycle,
+        data: None,
     }))
 }
 
@@ -83,7 +84,9 @@ pub(crate) async fn view_one(
     session: SessionRecord,
 ) -> Result<Session> {
     let selected = selections::targets(tx, actor).await?;
-    view(tx, actor, session, &selected).await
+    let mut session = view(tx, actor, session, &selected).await?;
+    session.data = tx.get::<SessionData>(&session.id).await?.map(|record| record.data);
+    Ok(session)
 }
 
 /// Every session that could be listed, before the search's own filters.

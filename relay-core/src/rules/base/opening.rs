@@ -8,7 +8,7 @@ use super::{closing, coordination, generations, selections, sessions};
 use crate::{
     Result,
     machines::harness,
-    records::{Credential, Grants, SessionRecord},
+    records::{Credential, Grants, SessionData, SessionRecord},
     rules::{
         base::sessions::Change,
         frame::{Actor, Input, Rule, SessionCheck, Tx, forbidden},
@@ -39,6 +39,7 @@ impl Rule for Open {
                 return Err(Error::invalid("native_session_id", "is needed for a handover"));
             }
         }
+        input.data(&mut self.data)?;
         input.request(&self.request_id)
     }
 
@@ -69,6 +70,9 @@ impl Rule for Open {
         if let Some(handle) = self.handle.as_ref().filter(|&handle| *handle != session.handle) {
             seams::rename_itself(tx, actor, &mut session, handle).await?;
         }
+        if let Some(data) = self.data.clone() {
+            tx.put(SessionData { session: session.id.clone(), data });
+        }
         let mut key = None;
         if self.keyed || !actor.trusted {
             key = Some(rotate_key(tx, &mut session).await?);
@@ -78,6 +82,7 @@ impl Rule for Open {
             resumed,
             selections: selections::of(tx, &session).await?,
             tasks: coordination::briefs(tx, &session.id).await?.0,
+            jobs: seams::jobs_of(tx, &session).await?,
             redacted: tx.redacted,
             session_id: session.id,
             generation: session.generation,

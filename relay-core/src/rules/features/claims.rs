@@ -1,8 +1,8 @@
 //! Claims: holds on resources.
 
 use relay_protocol::{
-    AcquireClaim, Acquired, Claim, ClaimEnd, ClaimMode, Claims, Error, ErrorCode, EventKind,
-    Handle, ListClaims, ReleaseClaim, Released, SessionId, make,
+    AcquireClaim, Acquired, Claim, ClaimEnd, ClaimMode, Claims, Error, ErrorCode, EventKind, JobId,
+    ListClaims, Presence, ReleaseClaim, Released, SessionId, Timestamp, make,
 };
 
 use crate::{
@@ -13,10 +13,12 @@ use crate::{
     records::{ClaimRecord, SessionRecord, Timer},
     rules::{
         base::{
+            messages,
             sessions::{self, Viewpoint},
             settings,
         },
         frame::{Actor, Input, Rule, Tx, authority, timers},
+        seams,
     },
     text::quote,
     view::Record,
@@ -25,20 +27,40 @@ use crate::{
 /// A resource is part of a key, which every store must be able to index.
 const RESOURCE_BYTES: usize = 1_024;
 
-fn admit_resource(input: &mut Input<'_>, spelling: &mut String) -> Result<()> {
-    input.text("resource", spelling, RESOURCE_BYTES)?;
-    *spelling =
-        resource::normalise(spelling).map_err(|problem| Error::invalid("resource", problem))?;
+pub(crate) fn admit_resource(
+    input: &mut Input<'_>,
+    field: &str,
+    spelling: &mut String,
+) -> Result<()> {
+    input.text(field, spelling, RESOURCE_BYTES)?;
+    *spelling = resource::normalise(spelling).map_err(|problem| Error::invalid(field, problem))?;
     if spelling.len() > RESOURCE_BYTES || spelling.contains(char::is_control) {
         let problem = format!("takes at most {RESOURCE_BYTES} bytes on one line");
-        return Err(Error::invalid("resource", problem));
+        return Err(Error::invalid(field, problem));
     }
     Ok(())
 }
 
-fn view(claim: ClaimRecord, handle: Handle) -> Claim {
-    let ClaimRecord { session: session_id, resource, mode, guarded, reason, expires_at } = claim;
-    make!(Claim { resource, session_id, handle, mode, guarded, reason, expires_at })
+/// A job's claim lasts as long as the job's lease, which its holder's activity renews.
+fn ends_at(tx: &Tx<'_>, claim: &ClaimRecord, holder: &SessionRecord) -> Timestamp {
+    match claim.job {
+        Some(_) => claim.expires_at.max(holder.last_seen + seconds(tx.limits.job_lease_seconds)),
+        None => claim.expires_at,
+    }
+}
+
+pub(crate) fn view(tx: &Tx<'_>, claim: ClaimRecord, holder: &SessionRecord) -> Claim {
+    make!(Claim {
+        expires_at: ends_at(tx, &claim, holder),
+        handle: holder.handle.clone(),
+        resource: claim.resource,
+        session_id: claim.session,
+        mode: claim.mode,
+        guarded: claim.guarded,
+        reason: claim.reason,
+        fence: claim.fence,
+        job_id: claim.job,
+    })
 }
 
 fn timer(claim: &ClaimRecord) -> Timer {
@@ -46,13 +68,37 @@ fn timer(claim: &ClaimRecord) -> Timer {
 }
 
 fn remove(tx: &mut Tx<'_>, claim: &ClaimRecord) {
-    timers::cancel(tx, claim.expires_at, timer(claim));
+    if claim.job.is_none() {
+        timers::cancel(tx, claim.expires_at, timer(claim));
+    }
     tx.delete::<ClaimRecord>((&claim.session, &claim.resource));
 }
 
 fn end(tx: &mut Tx<'_>, claim: ClaimRecord, reason: ClaimEnd) {
     remove(tx, &claim);
     tx.emit(EventKind::ClaimEnded { session_id: claim.session, resource: claim.resource, reason });
+}
+
+/// Ends another session's claim and tells it. A job cannot go on without one of its claims.
+async fn take_away(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    claim: ClaimRecord,
+    reason: ClaimEnd,
+) -> Result<()> {
+    let by = match (reason, actor.session_id()) {
+        (ClaimEnd::TakenOver, Some(own)) => format!("taken over by {own}, since you had gone"),
+        _ if actor.is_host() => "freed by the host".to_owned(),
+        _ => "freed by a person".to_owned(),
+    };
+    let mut text =
+        format!("Your claim on {} was {by}. Do not change it unclaimed.", quote(&claim.resource));
+    end(tx, claim.clone(), reason);
+    if let Some(job) = &claim.job {
+        seams::job_claim_taken_away(tx, job, reason).await?;
+        text += &format!(" The job {job} is no longer yours.");
+    }
+    messages::notify_from(tx, actor, &claim.session, text).await
 }
 
 /// It does not read the claim, so even a damaged one stops blocking others when its time is up.
@@ -66,53 +112,61 @@ async fn held_by(tx: &mut Tx<'_>, session: &SessionId) -> Result<Vec<ClaimRecord
     Ok(tx.scan(ClaimRecord::under(session, tx.limits.claims)).await?.records)
 }
 
-pub(crate) async fn end_all(tx: &mut Tx<'_>, session: &SessionId, reason: ClaimEnd) -> Result<()> {
-    held_by(tx, session).await?.into_iter().for_each(|claim| end(tx, claim, reason));
+/// Ends the claims that a session took with `job`, or with `None` those that it took by themselves.
+pub(crate) async fn end_all(
+    tx: &mut Tx<'_>,
+    session: &SessionId,
+    job: Option<&JobId>,
+    reason: ClaimEnd,
+) -> Result<()> {
+    for claim in held_by(tx, session).await? {
+        if claim.job.as_ref() == job {
+            end(tx, claim, reason);
+        }
+    }
     Ok(())
 }
 
-async fn held_error(tx: &mut Tx<'_>, actor: &Actor, claim: &ClaimRecord) -> Result<Error> {
-    let holder: SessionRecord = tx.need(&claim.session).await?;
-    let seen = Viewpoint::of(tx, actor).await?.sees(tx, &holder).await?;
-    let resource = quote(&claim.resource);
-    let ClaimRecord { mode, expires_at, .. } = claim;
-    let message = if seen {
-        format!(
-            "{} ({}) holds {resource}, {mode}, until {expires_at}; ask it, or claim something else",
-            holder.handle, holder.id
-        )
-    } else {
-        format!("that overlaps a claim that is held until {expires_at}; claim something else")
-    };
-    let error = Error::new(ErrorCode::Conflict, message);
-    Ok(error.with(|details| details.session_id = seen.then_some(holder.id)))
+/// Every claim of the workspace, read once for a decision about several resources.
+pub(crate) struct LiveClaims {
+    claims: Vec<ClaimRecord>,
+    ignore_case: bool,
 }
 
-impl Rule for AcquireClaim {
-    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
-        admit_resource(input, &mut self.resource)?;
-        input.range("lease_seconds", self.lease_seconds, 1..=input.limits.max_claim_seconds)?;
-        input.optional("reason", &mut self.reason, input.limits.label_chars)?;
-        input.request(&self.request_id)
+impl LiveClaims {
+    pub(crate) async fn load(tx: &mut Tx<'_>) -> Result<Self> {
+        let ignore_case = settings::current(tx).await?.ignore_case;
+        let claims = tx.scan(ClaimRecord::under((), tx.limits.claims + 1)).await?.whole()?;
+        Ok(Self { claims, ignore_case })
     }
 
-    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Acquired> {
-        let session = actor.session(tx).await?;
+    pub(crate) fn overlap(&self, a: &str, b: &str) -> bool {
+        resource::overlap(a, b, self.ignore_case)
+    }
+
+    /// A claim that keeps `session` from a job with these resources: another's, or another job's.
+    pub(crate) fn in_the_way(
+        &self,
+        session: &SessionId,
+        resources: &[String],
+    ) -> Option<&ClaimRecord> {
+        let mut rivals = self.claims.iter().filter(|it| it.session != *session || it.job.is_some());
+        rivals.find(|rival| resources.iter().any(|wanted| self.overlap(wanted, &rival.resource)))
+    }
+
+    fn own(&self, session: &SessionId, wanted: &str) -> Option<&ClaimRecord> {
+        let mut own = self.claims.iter().filter(|claim| claim.session == *session);
+        own.find(|claim| resource::same(&claim.resource, wanted, self.ignore_case))
+    }
+
+    /// Stores a claim in place of its holder's earlier one on the resource, and gives it its fence.
+    pub(crate) fn grant(&mut self, tx: &mut Tx<'_>, mut claim: ClaimRecord) -> Result<ClaimRecord> {
         let limits = tx.limits;
-        let ignore_case = settings::current(tx).await?.ignore_case;
-        let live = tx.scan(ClaimRecord::under((), limits.claims + 1)).await?.whole()?;
-        let (own, others): (Vec<_>, Vec<_>) = live.iter().partition(|c| c.session == session.id);
-        let clashes = |other: &&&ClaimRecord| {
-            (self.mode == ClaimMode::Exclusive || other.mode == ClaimMode::Exclusive)
-                && resource::overlap(&self.resource, &other.resource, ignore_case)
-        };
-        if let Some(other) = others.iter().find(clashes) {
-            return Err(held_error(tx, actor, other).await?);
-        }
-        let earlier = own.iter().find(|c| resource::same(&c.resource, &self.resource, ignore_case));
-        let full = own.len() >= limits.claims_per_session || live.len() >= limits.claims;
+        let earlier = self.own(&claim.session, &claim.resource).cloned();
+        let own = self.claims.iter().filter(|other| other.session == claim.session).count();
+        let full = own >= limits.claims_per_session || self.claims.len() >= limits.claims;
         // Past the cap the scan may have missed a rival, so not even a renewal is safe.
-        if full && earlier.is_none() || live.len() > limits.claims {
+        if full && earlier.is_none() || self.claims.len() > limits.claims {
             let message = format!(
                 "a session holds at most {} claims and a workspace {}; release some, or claim a \
                  whole folder with /**",
@@ -121,28 +175,141 @@ impl Rule for AcquireClaim {
             return Err(Error::new(ErrorCode::Limit, message));
         }
         if let Some(earlier) = earlier {
-            remove(tx, earlier);
+            remove(tx, &earlier);
+            self.claims
+                .retain(|it| it.session != earlier.session || it.resource != earlier.resource);
+            claim.reason = claim.reason.or(earlier.reason);
+            // Others may have been granted a higher fence while it was shared.
+            if earlier.mode == ClaimMode::Exclusive || claim.mode == ClaimMode::Shared {
+                claim.fence = earlier.fence;
+            }
         }
-        let claim = ClaimRecord {
-            session: session.id.clone(),
-            resource: self.resource.clone(),
-            mode: self.mode,
-            guarded: self.guarded,
-            reason: self.reason.clone().or_else(|| earlier?.reason.clone()),
-            expires_at: tx.now + seconds(self.lease_seconds.unwrap_or(limits.claim_seconds)),
-        };
-        timers::set(tx, claim.expires_at, timer(&claim));
-        let resource = claim.resource.clone();
-        tx.emit(EventKind::ClaimAcquired { session_id: session.id, resource, mode: claim.mode });
+        if claim.fence == 0 {
+            claim.fence = tx.head.next_fence();
+        }
+        if claim.job.is_none() {
+            timers::set(tx, claim.expires_at, timer(&claim));
+        }
+        let ClaimRecord { session: session_id, resource, mode, .. } = claim.clone();
+        tx.emit(EventKind::ClaimAcquired { session_id, resource, mode });
         tx.put(claim.clone());
-        let claim = view(claim, session.handle);
-        Ok(make!(Acquired { claim, renewed: earlier.is_some(), redacted: tx.redacted }))
+        self.claims.push(claim.clone());
+        Ok(claim)
+    }
+}
+
+fn is_present(tx: &Tx<'_>, holder: &SessionRecord) -> bool {
+    sessions::signs(tx, holder).presence(tx.limits) != Presence::Offline
+}
+
+/// Says who holds a claim that is in the caller's way, and whether it is still there.
+pub(crate) async fn held_error(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    claim: &ClaimRecord,
+) -> Result<Error> {
+    let holder: SessionRecord = tx.need(&claim.session).await?;
+    let until = ends_at(tx, claim, &holder);
+    if !Viewpoint::of(tx, actor).await?.sees(tx, &holder).await? {
+        let message =
+            format!("that overlaps a claim that is held until {until}; claim something else");
+        return Ok(Error::new(ErrorCode::Conflict, message));
+    }
+    let present = is_present(tx, &holder);
+    let advice = if present {
+        "it is still there, so ask it, or claim something else"
+    } else {
+        "it has gone, so you can acquire the claim with take_over"
+    };
+    let message = format!(
+        "{} ({}) holds {}, {}, until {until}; {advice}",
+        holder.handle,
+        holder.id,
+        quote(&claim.resource),
+        claim.mode
+    );
+    Ok(Error::new(ErrorCode::Conflict, message).with(|details| {
+        details.session_id = Some(holder.id);
+        details.holder_present = Some(present);
+    }))
+}
+
+/// Refuses a claim that others are in the way of, or takes theirs over. Says whether it took any.
+async fn clear_the_way(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    wanted: &AcquireClaim,
+    live: &LiveClaims,
+) -> Result<bool> {
+    let clashes = |other: &&ClaimRecord| {
+        actor.session_id() != Some(&other.session)
+            && (wanted.mode == ClaimMode::Exclusive || other.mode == ClaimMode::Exclusive)
+            && live.overlap(&wanted.resource, &other.resource)
+    };
+    let rivals: Vec<_> = live.claims.iter().filter(clashes).collect();
+    for &rival in &rivals {
+        let refusal = held_error(tx, actor, rival).await?;
+        if !wanted.take_over || refusal.details().holder_present != Some(false) {
+            return Err(refusal);
+        }
+    }
+    for &rival in &rivals {
+        // It may have ended with another of its job's.
+        if let Some(rival) = tx.get((&rival.session, &rival.resource)).await? {
+            take_away(tx, actor, rival, ClaimEnd::TakenOver).await?;
+        }
+    }
+    Ok(!rivals.is_empty())
+}
+
+impl Rule for AcquireClaim {
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        admit_resource(input, "resource", &mut self.resource)?;
+        input.range("lease_seconds", self.lease_seconds, 1..=input.limits.max_claim_seconds)?;
+        input.optional("reason", &mut self.reason, input.limits.label_chars)?;
+        input.request(&self.request_id)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Acquired> {
+        let session = actor.session(tx).await?;
+        let mut live = LiveClaims::load(tx).await?;
+        if clear_the_way(tx, actor, self, &live).await? {
+            live = LiveClaims::load(tx).await?;
+        }
+        let earlier = live.own(&session.id, &self.resource).cloned();
+        let renewed = earlier.is_some();
+        let claim = match earlier.filter(|earlier| earlier.job.is_some()) {
+            // It stays the job's, and lasts as long.
+            Some(earlier) => ClaimRecord { guarded: earlier.guarded || self.guarded, ..earlier },
+            None => ClaimRecord {
+                session: session.id.clone(),
+                resource: self.resource.clone(),
+                mode: self.mode,
+                guarded: self.guarded,
+                reason: self.reason.clone(),
+                expires_at: tx.now + seconds(self.lease_seconds.unwrap_or(tx.limits.claim_seconds)),
+                fence: 0,
+                job: None,
+            },
+        };
+        let claim = live.grant(tx, claim)?;
+        let claim = view(tx, claim, &session);
+        Ok(make!(Acquired { claim, renewed, held: true, redacted: tx.redacted }))
+    }
+
+    async fn replay(&self, tx: &mut Tx<'_>, mut reply: Acquired) -> Result<Acquired> {
+        let Claim { session_id, resource, fence, .. } = &reply.claim;
+        let ignore_case = settings::current(tx).await?.ignore_case;
+        reply.held = held_by(tx, session_id).await?.iter().any(|claim| {
+            claim.fence == *fence && resource::same(&claim.resource, resource, ignore_case)
+        });
+        Ok(reply)
     }
 }
 
 impl Rule for ReleaseClaim {
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
-        admit_resource(input, &mut self.resource)?;
+        admit_resource(input, "resource", &mut self.resource)?;
         input.ids("holder", &self.holder)
     }
 
@@ -159,8 +326,16 @@ impl Rule for ReleaseClaim {
         let mut named = held_by(tx, &holder).await?;
         named.retain(|claim| resource::same(&claim.resource, &self.resource, ignore_case));
         let released = !named.is_empty();
-        let reason = if own { ClaimEnd::Released } else { ClaimEnd::Freed };
-        named.into_iter().for_each(|claim| end(tx, claim, reason));
+        for claim in named {
+            match &claim.job {
+                _ if !own => take_away(tx, actor, claim, ClaimEnd::Freed).await?,
+                Some(job) => {
+                    let message = format!("you hold that for {job}; submit or release the job");
+                    return Err(Error::new(ErrorCode::Conflict, message));
+                }
+                None => end(tx, claim, ClaimEnd::Released),
+            }
+        }
         Ok(make!(Released { released }))
     }
 }
@@ -169,7 +344,9 @@ impl Rule for ListClaims {
     const ACCESS: Access = Access::Read;
 
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
-        self.resource.iter_mut().try_for_each(|spelling| admit_resource(input, spelling))
+        self.resource
+            .iter_mut()
+            .try_for_each(|spelling| admit_resource(input, "resource", spelling))
     }
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Claims> {
@@ -184,7 +361,7 @@ impl Rule for ListClaims {
             if self.resource.as_ref().is_none_or(overlaps) {
                 match tx.need::<SessionRecord>(&claim.session).await {
                     Ok(holder) if viewpoint.sees(tx, &holder).await? => {
-                        claims.push(view(claim, holder.handle));
+                        claims.push(view(tx, claim, &holder));
                     }
                     Ok(_) => {}
                     Err(_) => damaged.push(claim.session.to_string()),

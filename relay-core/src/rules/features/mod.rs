@@ -1,11 +1,12 @@
 //! What is built on the base.
 //!
-//! In order: effects, claims, wakes, teams, attention, pairs, leases, retention. Each may use those
+//! In order: effects, claims, wakes, teams, attention, jobs, pairs, leases, retention. Each may use those
 //! before it, and reaches a later one only through [`seams`](super::seams).
 
 pub(super) mod attention;
 pub(super) mod claims;
 mod effects;
+pub(super) mod jobs;
 pub(super) mod leases;
 pub(super) mod pairs;
 pub(super) mod retention;

@@ -5,7 +5,8 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use relay_protocol::{
-    Error, Event, MessageKind, Prune, Pruned, ReceiptState, Standing, Timestamp, UserQuestion, make,
+    Attachment, Error, Event, MessageKind, Prune, Pruned, ReceiptState, Standing, Timestamp,
+    UserQuestion, make,
 };
 
 use crate::{
@@ -14,8 +15,9 @@ use crate::{
     machines::receipt::Duty,
     port::{Key, Table, Value},
     records::{
-        Arrival, Bookmark, MessageRecord, Meter, ReceiptRecord, RequestRecord, SessionRecord,
-        SetAside, StepRecord, TaskRecord, Timer,
+        Arrival, AttachmentPart, AttachmentRecord, Bookmark, Dependency, JobRecord, MessageRecord,
+        Meter, ReceiptRecord, RequestRecord, SessionRecord, SetAside, StepRecord, TaskRecord,
+        Timer,
     },
     rules::{
         base::{messages, receipts, settings},
@@ -79,6 +81,7 @@ impl Pass {
         pass.events(tx, dry_run).await?;
         pass.sweep::<MessageRecord>(tx).await?;
         pass.sweep::<TaskRecord>(tx).await?;
+        pass.sweep::<JobRecord>(tx).await?;
         pass.sweep::<RequestRecord>(tx).await?;
         pass.sweep::<UserQuestion>(tx).await?;
         pass.sweep::<Meter>(tx).await?;
@@ -89,6 +92,16 @@ impl Pass {
     fn remove<T: Record>(&mut self, tx: &mut Tx<'_>, key: impl IntoKey) {
         tx.delete::<T>(key);
         *self.removed.entry(T::TABLE.name.to_owned()).or_default() += 1;
+    }
+
+    fn remove_attachments(&mut self, tx: &mut Tx<'_>, attachments: &[Attachment]) {
+        for attachment in attachments {
+            for number in AttachmentPart::numbers(attachment) {
+                self.rows += 1;
+                self.remove::<AttachmentPart>(tx, (attachment.id.as_str(), number));
+            }
+            self.remove::<AttachmentRecord>(tx, attachment.id.as_str());
+        }
     }
 
     /// The key after which this step starts in a table, unless the table is another step's.
@@ -187,6 +200,9 @@ impl History for MessageRecord {
         if let Some((sender, original)) = self.sender().zip(self.original.as_ref()) {
             pass.remove::<Arrival>(tx, (sender, original.as_str(), self.seq));
         }
+        if self.task.is_none() {
+            pass.remove_attachments(tx, &self.attachments);
+        }
         pass.remove::<Self>(tx, self.seq);
         tx.head.set_pruned_message(tx.head.pruned_message().max(self.seq));
         if let Some(at) = self.expires_at {
@@ -213,11 +229,31 @@ impl History for TaskRecord {
                 return Ok(());
             }
         }
+        for step in tx.scan(StepRecord::under(&self.id, 10_000)).await?.whole()? {
+            pass.remove_attachments(tx, &step.entry.attachments);
+        }
         for version in 1..=self.version.min(10_000) {
             pass.rows += 1;
             pass.remove::<StepRecord>(tx, (&self.id, version));
         }
         pass.remove::<Self>(tx, &self.id);
+        Ok(())
+    }
+}
+
+impl History for JobRecord {
+    fn changed_at(&self) -> Timestamp {
+        self.updated_at
+    }
+
+    async fn prune(self, tx: &mut Tx<'_>, pass: &mut Pass) -> Result<()> {
+        // Whoever takes a job that comes after it is given its evidence.
+        if self.status.is_finished()
+            && tx.scan(Dependency::under(self.seq, 1)).await?.next.is_none()
+        {
+            pass.remove_attachments(tx, &self.attachments);
+            pass.remove::<Self>(tx, self.seq);
+        }
         Ok(())
     }
 }

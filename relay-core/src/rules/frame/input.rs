@@ -2,12 +2,19 @@
 
 use std::{fmt::Display, ops::RangeInclusive};
 
-use relay_protocol::{Error, Handle, RequestId, Target};
+use relay_protocol::{Data, Error, Handle, NewAttachment, RequestId, Target};
 
-use crate::{Limits, Result, host::Host};
+use crate::{
+    Limits, Result,
+    host::Host,
+    text::{json_bytes, one_line, quote},
+};
 
 /// The longest id. Ids become keys, which every store must be able to index.
 const ID_CHARS: usize = 200;
+
+/// How deeply data nests. With what a request wraps around it, this stays within a server's limit.
+const DATA_DEPTH: usize = 24;
 
 /// Admits one command's arguments. Each method names the field, by its wire name, if it refuses.
 pub(crate) struct Input<'a> {
@@ -59,6 +66,10 @@ impl<'a> Input<'a> {
         if !text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~' | b'\n')) {
             text.retain(|c| !c.is_control() || matches!(c, '\t' | '\n' | '\r'));
         }
+        self.redact(text);
+    }
+
+    fn redact(&mut self, text: &mut String) {
         if let Some(clean) = self.host.redactor.redact(text) {
             *text = clean;
             self.redacted = true;
@@ -70,6 +81,55 @@ impl<'a> Input<'a> {
         let mut text = text.to_owned();
         self.clean(&mut text);
         crate::text::first_chars(&text, max).to_owned()
+    }
+
+    /// JSON that is kept as it is, but for the secrets in its strings.
+    pub(crate) fn data(&mut self, data: &mut Option<Data>) -> Result<()> {
+        // A stored null would come back as none.
+        data.take_if(|data| data.is_null());
+        let Some(data) = data else { return Ok(()) };
+        let max = self.limits.data_bytes;
+        if !nests_within(data, DATA_DEPTH) {
+            return Err(Error::invalid("data", format_args!("nests at most {DATA_DEPTH} deep")));
+        }
+        if json_bytes(data) > max {
+            let problem = format_args!("takes at most {max} bytes of JSON; attach it instead");
+            return Err(Error::invalid("data", problem));
+        }
+        self.redact_within(data)
+    }
+
+    fn redact_within(&mut self, data: &mut Data) -> Result<()> {
+        match data {
+            Data::String(text) => self.redact(text),
+            Data::Array(items) => items.iter_mut().try_for_each(|item| self.redact_within(item))?,
+            Data::Object(fields) => {
+                for (mut name, mut value) in std::mem::take(fields) {
+                    self.redact(&mut name);
+                    self.redact_within(&mut value)?;
+                    if fields.insert(name, value).is_some() {
+                        return Err(Error::invalid("data", "has several keys that are secrets"));
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub(crate) fn attachments(&mut self, attachments: &mut [NewAttachment]) -> Result<()> {
+        self.list("attachments", attachments, self.limits.attachments)?;
+        for NewAttachment { name, text, .. } in attachments {
+            self.text("attachments.name", name, ID_CHARS)?;
+            *name = one_line(name, ID_CHARS);
+            let max = self.limits.attachment_bytes;
+            if text.len() > max {
+                let problem = format!("take at most {max} bytes each; split {}", quote(name));
+                return Err(Error::invalid("attachments", problem));
+            }
+            self.clean(text);
+        }
+        Ok(())
     }
 
     /// A list of short texts.
@@ -149,5 +209,14 @@ impl<'a> Input<'a> {
         self.ids("request_id", id)?;
         self.request_id.clone_from(id);
         Ok(())
+    }
+}
+
+fn nests_within(data: &Data, levels: usize) -> bool {
+    match data {
+        Data::Array(_) | Data::Object(_) if levels == 0 => false,
+        Data::Array(items) => items.iter().all(|item| nests_within(item, levels - 1)),
+        Data::Object(fields) => fields.values().all(|value| nests_within(value, levels - 1)),
+        _ => true,
     }
 }

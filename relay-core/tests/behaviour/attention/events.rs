@@ -9,7 +9,7 @@ on_every_store![
     a_stall_is_told_once_for_each_quiet_spell,
     a_session_that_waits_on_a_person_is_not_stalled,
     all_idle_is_told_once_until_the_set_is_busy_again,
-    a_dead_worker_is_idle_and_not_stalled,
+    a_dead_worker_is_lost_and_not_stalled,
     mutual_watchers_fall_silent,
     a_turn_whose_answer_the_watcher_has_is_no_news_to_it,
     a_session_still_handling_a_restart_is_left_out_of_the_next,
@@ -142,14 +142,14 @@ fn all_idle_is_told_once_until_the_set_is_busy_again(world: World) {
     assert_eq!(world.relay.tick().unwrap(), None);
 }
 
-fn a_dead_worker_is_idle_and_not_stalled(world: World) {
+fn a_dead_worker_is_lost_and_not_stalled(world: World) {
     let lead = world.agent("lead");
     let w = world.team.open(conversation("w").process(process(3))).unwrap();
     lead.call(watch(&["w"], &[])).unwrap();
     report(&w, UserPrompt);
     world.kill(3);
     world.run_for(HOUR);
-    assert_eq!(told(&lead), ["all_idle"]);
+    assert_eq!(told(&lead), ["w session_lost: \"has died\"", "all_idle"]);
 }
 
 fn mutual_watchers_fall_silent(world: World) {

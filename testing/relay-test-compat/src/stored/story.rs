@@ -30,6 +30,7 @@ pub(super) fn play(
     story.members()?;
     story.mail()?;
     story.work()?;
+    story.backlog()?;
     story.team()?;
     story.pair(&relay.workspace("rack")?)?;
     story.attention()?;
@@ -182,6 +183,33 @@ impl Story {
         calls.push(auth.recall(ReadTask::new(&task.id)));
         calls.push(schema.later(task.step(Step::Submit, "Added").evidence("An index scan")));
         calls.push(auth.later(ReleaseClaim::new("src/auth/**")));
+        Ok(())
+    }
+
+    fn backlog(&mut self) -> Outcome {
+        let Self { host, owner, agents, auth, calls, .. } = self;
+        let data = serde_json::json!({"ticket": 41, "share": 0.1});
+        let worker =
+            agents.open(Open::new("codex", "thread-3").handle("worker").data(data.clone()))?;
+        let first = auth.call(AddJob::new("Add tenant_id").data(data.clone()))?.job.id;
+        let second = AddJob::new("Scope logins").after([&first]).resources(["src/login/**"]);
+        let second = auth.call(second.review(true).priority(1).criteria("Green"))?.job.id;
+        let last = host.call(AddJob::new("Release").after([&second]).description("Tag it"))?.job.id;
+        let take = || {
+            worker
+                .call(TakeJob::new())?
+                .job
+                .ok_or_else(|| Box::<dyn std::error::Error>::from("no job was ready"))
+        };
+        let submit = take()?.submit("It migrates").data(data).attachments([("fix.diff", "+語\n")]);
+        let diff = worker.call(submit)?.job.attachments.remove(0).id;
+        let job = worker.call(take()?.step(JobStep::Progress).note("Half way"))?.job;
+        worker.call(TakeJob::new().queue("docs"))?;
+
+        calls.extend([first, second, last].map(|id| owner.recall(ReadJob::new(id))));
+        calls.push(auth.recall(ReadAttachment::new(diff)));
+        calls.push(owner.recall(ReadSession::new("worker")));
+        calls.push(worker.later(job.submit("Scoped")));
         Ok(())
     }
 

@@ -11,7 +11,7 @@ on_both_stores!(
     killing_the_holder_of_the_lock_lets_the_queue_move_at_once,
 );
 
-fn setting(name: &str, default: u64) -> u64 {
+pub(crate) fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, |value| value.parse().unwrap())
 }
 

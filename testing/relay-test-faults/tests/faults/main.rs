@@ -22,6 +22,7 @@ macro_rules! on_both_stores {
     )*};
 }
 
+mod backlog;
 mod damage;
 #[cfg(target_os = "linux")]
 mod disks;

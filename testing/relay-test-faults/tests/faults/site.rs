@@ -62,6 +62,9 @@ impl Site {
     pub(crate) fn team(&self) -> Workspace {
         let mut limits = Limits::default();
         limits.pending_messages = u32::MAX;
+        limits.job_attempts = u32::MAX;
+        limits.job_offer_seconds = 1;
+        limits.liveness_seconds = 1;
         let relay = relay_core::Relay::builder(self.store()).limits(limits).build();
         Relay::from(relay).workspace("shop").unwrap()
     }

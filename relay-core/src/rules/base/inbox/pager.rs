@@ -13,9 +13,6 @@ use crate::{
     view::Record,
 };
 
-/// What the keys around the messages take of an inbox's bytes.
-const ENVELOPE_BYTES: usize = 256;
-
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reading {
     /// Whole texts.
@@ -40,7 +37,7 @@ impl Pager {
         let mut inbox = Inbox::default();
         inbox.pending = receipts::mailbox(tx, reader).await?.pending;
         (inbox.tasks, inbox.damaged) = coordination::briefs(tx, reader).await?;
-        let budget = tx.limits.inbox_bytes.saturating_sub(ENVELOPE_BYTES);
+        let budget = tx.limits.inbox_bytes.saturating_sub(messages::ENVELOPE_BYTES);
         let budget = budget.saturating_sub(fit_tasks(&mut inbox.tasks, budget / 2));
         Ok(Self { inbox, reader: reader.clone(), reading, budget, spent: 0 })
     }
@@ -144,7 +141,9 @@ fn fit_tasks(tasks: &mut [TaskBrief], bytes: usize) -> usize {
 }
 
 pub(super) fn cut(message: &mut Message, text: String) {
-    message.truncated |= text != message.text || !message.artifacts.is_empty();
+    message.truncated |=
+        text != message.text || !message.artifacts.is_empty() || message.data.is_some();
+    message.data = None;
     message.text = text;
     message.artifacts.clear();
 }

@@ -87,5 +87,6 @@ fn shorten(message: &mut Message, mut chars: usize, bytes: Option<usize>) -> usi
             subject.truncate(first_chars(subject, chars).len());
         }
         message.conflicts_with.truncate(chars.max(1));
+        message.attachments.truncate(chars / 100);
     }
 }

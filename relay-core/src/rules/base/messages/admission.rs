@@ -41,6 +41,12 @@ pub(crate) enum Prepaid {
     TaskEnd,
     /// A schedule's setter was charged for it, and each of its prompts replaces the last.
     Schedule,
+    /// A job ends once for each take or decision, and its author and its taker were charged.
+    Job,
+    /// The recipient's take found nothing, and it is told once for that.
+    ReadyJob,
+    /// The host, or a person, has stepped in.
+    Overseer,
     /// Someone awaits confirmation, which is told only while few do.
     Joining,
     /// A person has decided something.
@@ -54,13 +60,17 @@ pub(crate) enum Prepaid {
 }
 
 impl Admitted {
-    /// A message for one recipient that the rule has already chosen, charged to the caller.
+    /// A message for one recipient that the rule has already chosen, charged to the caller. The
+    /// host has no guards.
     pub(crate) async fn charged(
         tx: &mut Tx<'_>,
         actor: &Actor,
         message: MessageRecord,
         to: SessionRecord,
     ) -> Result<Self> {
+        if actor.is_host() {
+            return Ok(Self::prepaid(message, to, Prepaid::Overseer));
+        }
         let mut audience = Audience::new(actor, message);
         audience.add(tx, to).await?;
         audience.admit(tx).await
@@ -68,7 +78,7 @@ impl Admitted {
 
     /// A notice of what `cause` did, charged to it. There is none if it has spent its guard, since
     /// what it did cannot be refused.
-    pub(super) async fn caused(
+    pub(crate) async fn caused(
         tx: &mut Tx<'_>,
         cause: &SessionId,
         message: MessageRecord,

@@ -26,6 +26,8 @@ pub(crate) fn draft(tx: &mut Tx<'_>, kind: MessageKind, text: String) -> Message
         subject: None,
         text,
         artifacts: Vec::new(),
+        data: None,
+        attachments: Vec::new(),
         sent_at: tx.now,
         expires_at: None,
         thread: None,

@@ -21,7 +21,7 @@ pub(crate) async fn by_id(tx: &mut Tx<'_>, id: &MessageId) -> Result<Option<Mess
     Ok(tx.get::<MessageRecord>(seq).await?.filter(|message| message.id == *id))
 }
 
-pub(super) fn not_found(id: &MessageId) -> Error {
+pub(crate) fn not_found(id: &MessageId) -> Error {
     let message = format!("you have no message {}; use an id from your inbox", quote(id.as_str()));
     Error::new(ErrorCode::NotFound, message)
 }

@@ -10,12 +10,13 @@ mod notices;
 mod posts;
 mod questions;
 mod reading;
+mod waiting;
 
 pub(crate) use admission::{Addressees, Admitted, Prepaid, charge_ahead, must_have_room};
 pub(crate) use delivery::{send, store};
 pub(crate) use drafts::{draft, draft_from, next_hops};
 pub(crate) use ending::end;
-pub(crate) use lookup::{by_id, receipts_of, visibility};
-pub(crate) use notices::{notify, notify_because_of, notify_owner};
+pub(crate) use lookup::{Visibility, by_id, not_found, receipts_of, visibility};
+pub(crate) use notices::{notify, notify_because_of, notify_from, notify_owner};
 pub(crate) use posts::expire;
-pub(crate) use reading::{message_view, sender_name};
+pub(crate) use reading::{ENVELOPE_BYTES, message_view, sender_name};

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Result,
     records::MemberRecord,
-    rules::frame::{BoxedResult, Tx},
+    rules::frame::{Actor, BoxedResult, Tx},
 };
 
 /// Tells a session something in the relay's own name. Text that a peer wrote must be quoted.
@@ -43,6 +43,20 @@ pub(crate) async fn notify_because_of(
         None => tx.roll_back(&before),
     }
     Ok(())
+}
+
+/// Tells a session of what the caller has just done to it, charged to the caller.
+pub(crate) async fn notify_from(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    to: &SessionId,
+    text: String,
+) -> Result<()> {
+    let recipient = tx.need(to).await?;
+    let mut notice = drafts::draft(tx, MessageKind::Notice, text);
+    notice.verdict = actor.verified;
+    let notice = Admitted::charged(tx, actor, notice, recipient).await?;
+    delivery::store(tx, notice).await.map(drop)
 }
 
 /// Tells the owner that a budget has run out.

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     Result,
     rules::{
-        base::closing,
+        base::{attachments, closing},
         frame::{Actor, Input, Rule, Tx},
         seams,
     },
@@ -55,6 +55,8 @@ impl Rule for Post {
         admit_envelope(input, &self.to, &mut self.subject, &mut self.artifacts, self.ttl_seconds)?;
         input.ids("thread_id", &self.thread_id)?;
         decisions::admit(input, self)?;
+        input.data(&mut self.data)?;
+        input.attachments(&mut self.attachments)?;
         input.request(&self.request_id)
     }
 
@@ -63,6 +65,7 @@ impl Rule for Post {
         message.subject = self.subject.clone();
         message.artifacts = self.artifacts.clone();
         drafts::expire_after(&mut message, self.ttl_seconds);
+        attachments::enclose(tx, &mut message, self.data.as_ref(), &self.attachments);
         let mut replying_to = None;
         if let Some(id) = &self.thread_id {
             let (earlier, _) = Box::pin(lookup::find(tx, actor, id)).await?;
@@ -106,6 +109,8 @@ impl Rule for Handoff {
             return Err(Error::invalid("done", problem));
         }
         admit_envelope(input, &self.to, &mut self.subject, &mut self.artifacts, self.ttl_seconds)?;
+        input.data(&mut self.data)?;
+        input.attachments(&mut self.attachments)?;
         input.request(&self.request_id)
     }
 
@@ -115,6 +120,7 @@ impl Rule for Handoff {
         message.subject = self.subject.clone();
         message.artifacts = self.artifacts.clone();
         drafts::expire_after(&mut message, self.ttl_seconds);
+        attachments::enclose(tx, &mut message, self.data.as_ref(), &self.attachments);
         let sent = delivery::send(tx, actor, message, &self.to, Addressees::Any).await?;
         if self.release_claims {
             seams::work_handed_off(tx, actor.own_id()?).await?;

@@ -1,8 +1,8 @@
-//! Questions: asking, answering, withdrawing, and waiting for the answer.
+//! Questions: asking, answering and withdrawing.
 
 use relay_protocol::{
-    Answer, Ask, Error, ErrorCode, MessageDetail, MessageId, MessageKind, Phase, Poll, Presence,
-    ReadMessage, ReceiptState, Sent, Standing, WaitReason, Waited, Withdraw, make,
+    Answer, Ask, Error, ErrorCode, MessageDetail, MessageId, MessageKind, Phase, ReadMessage,
+    ReceiptState, Sent, Standing, Withdraw,
 };
 
 use super::{
@@ -12,10 +12,9 @@ use super::{
 use crate::{
     Result,
     machines::receipt::Duty,
-    port::Access,
     records::{MemberRecord, MessageRecord, ReceiptRecord, SessionRecord},
     rules::{
-        base::{receipts, selections, sessions},
+        base::{attachments, receipts, selections},
         frame::{Actor, Input, Rule, Tx, forbidden},
         seams,
     },
@@ -26,7 +25,7 @@ pub(super) fn is_question(message: &MessageRecord) -> bool {
     message.duty() == Duty::Reply
 }
 
-fn is_answered(receipt: &ReceiptRecord) -> bool {
+pub(super) fn is_answered(receipt: &ReceiptRecord) -> bool {
     receipt.state == ReceiptState::Answered
 }
 
@@ -45,7 +44,7 @@ async fn find_question(
     Ok(message)
 }
 
-async fn find_own_question(
+pub(super) async fn find_own_question(
     tx: &mut Tx<'_>,
     actor: &Actor,
     id: &MessageId,
@@ -62,6 +61,8 @@ impl Rule for Ask {
         input.target(&self.to)?;
         input.text("question", &mut self.question, input.limits.message_chars)?;
         input.range("ttl_seconds", self.ttl_seconds, 1..=input.limits.max_ttl_seconds)?;
+        input.data(&mut self.data)?;
+        input.attachments(&mut self.attachments)?;
         input.request(&self.request_id)
     }
 
@@ -69,6 +70,7 @@ impl Rule for Ask {
         let text = self.question.clone();
         let mut question = drafts::draft_from(tx, actor, MessageKind::Question, text).await?;
         drafts::expire_after(&mut question, self.ttl_seconds);
+        attachments::enclose(tx, &mut question, self.data.as_ref(), &self.attachments);
         let to = std::slice::from_ref(&self.to);
         delivery::send(tx, actor, question, to, Addressees::of(self.live)).await
     }
@@ -79,6 +81,8 @@ impl Rule for Answer {
         input.id("question_id", &self.question_id)?;
         input.text("answer", &mut self.answer, input.limits.message_chars)?;
         input.labels("artifacts", &mut self.artifacts, input.limits.artifacts)?;
+        input.data(&mut self.data)?;
+        input.attachments(&mut self.attachments)?;
         input.request(&self.request_id)
     }
 
@@ -100,6 +104,7 @@ impl Rule for Answer {
         answer.reply_to = Some(id.clone());
         answer.phase = Some(self.phase);
         answer.artifacts.clone_from(&self.artifacts);
+        attachments::enclose(tx, &mut answer, self.data.as_ref(), &self.attachments);
         drafts::join_thread(&mut answer, &question);
 
         // An answer to a closed session is kept for a later handover, which a revoked one cannot have.
@@ -158,50 +163,4 @@ pub(super) async fn expire_question(tx: &mut Tx<'_>, question: MessageRecord) ->
     );
     ending::end(tx, question, Standing::Expired).await?;
     notices::notify(tx, &asker, text, Prepaid::Expiry).await.map(drop)
-}
-
-/// Why there is no more point in waiting for a question's answer, if there is none.
-async fn outcome(tx: &mut Tx<'_>, question: &MessageRecord) -> Result<Option<WaitReason>> {
-    let receipts = lookup::receipts_of(tx, question).await?;
-    let mut open = 0;
-    let mut were_there = 0;
-    let mut are_there = 0;
-    for receipt in receipts.iter().filter(|receipt| !is_answered(receipt)) {
-        let recipient: SessionRecord = tx.need(&receipt.session).await?;
-        open += u32::from(
-            question.standing == Standing::Current && !recipient.is_closed() && !receipt.refused,
-        );
-        were_there += u32::from(!receipt.absent);
-        let presence = sessions::signs(tx, &recipient).presence(tx.limits);
-        are_there += u32::from(presence != Presence::Offline);
-    }
-    Ok(match open {
-        0 if receipts.iter().any(is_answered) => Some(WaitReason::Answered),
-        0 => Some(WaitReason::Unanswerable),
-        _ if were_there > 0 && are_there == 0 => Some(WaitReason::RecipientsGone),
-        _ => None,
-    })
-}
-
-impl Rule for Poll {
-    const ACCESS: Access = Access::Read;
-
-    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
-        input.ids("event_id", &self.question_id)
-    }
-
-    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Waited> {
-        let mut reason = None;
-        if let Some(id) = &self.question_id {
-            let question = find_own_question(tx, actor, id).await?;
-            reason = outcome(tx, &question).await?;
-        }
-        if reason.is_none() && receipts::has_queued(tx, actor.own_id()?).await? {
-            reason = Some(WaitReason::Message);
-        }
-        Ok(make!(Waited {
-            timed_out: reason.is_none(),
-            reason: reason.unwrap_or(WaitReason::Timeout)
-        }))
-    }
 }

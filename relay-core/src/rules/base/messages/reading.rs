@@ -19,6 +19,9 @@ use crate::{
     },
 };
 
+/// What the keys around a page's items take of its bytes.
+pub(crate) const ENVELOPE_BYTES: usize = 256;
+
 fn receipt_view(receipt: ReceiptRecord) -> Receipt {
     let ReceiptRecord { message: message_id, session: session_id, state, at, refused, .. } =
         receipt;
@@ -45,6 +48,8 @@ pub(crate) async fn message_view(
         subject: message.subject,
         text: message.text,
         artifacts: message.artifacts,
+        data: message.data,
+        attachments: message.attachments,
         sent_at: message.sent_at,
         expires_at: message.expires_at,
         thread_id: message.thread,

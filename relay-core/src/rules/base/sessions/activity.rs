@@ -63,7 +63,7 @@ pub(crate) async fn note_activity(
     if progress_at.is_some() {
         session.renew_progress(tx.now);
     }
-    Box::pin(writer::store(tx, &mut session, Change::Quiet)).await
+    writer::store(tx, &mut session, Change::Quiet).await
 }
 
 /// Brings a calling session back if it was away, and follows its conversation to a new process.
@@ -91,7 +91,7 @@ pub(crate) async fn come_back(
     if away && !presence::is_dead(tx, &session) {
         Box::pin(arrive(tx, &mut session)).await?;
     } else if moved {
-        Box::pin(writer::store(tx, &mut session, Change::Quiet)).await?;
+        writer::store(tx, &mut session, Change::Quiet).await?;
     }
     Ok(())
 }

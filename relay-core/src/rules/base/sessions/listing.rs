@@ -45,7 +45,7 @@ pub(crate) async fn next_of_pass(
     if let Some([Value::Int(heard_at), Value::Text(session)]) = page.next.as_deref() {
         let heard_at = Timestamp::from_millis(*heard_at);
         let last = PassCursor { heard_at, session: SessionId::from(&**session) };
-        timers::set(tx, SessionPass::due_at(), Timer::Sessions(pass, last));
+        timers::set(tx, Timer::at_once(), Timer::Sessions(pass, last));
     }
     Ok(page.records)
 }

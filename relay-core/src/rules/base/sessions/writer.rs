@@ -5,7 +5,10 @@ use relay_protocol::{AwayReason, CloseReason, EventKind};
 use crate::{
     Result,
     records::SessionRecord,
-    rules::{frame::Tx, seams},
+    rules::{
+        frame::{BoxedResult, Tx},
+        seams,
+    },
 };
 
 /// What has happened to a session that is being stored.
@@ -24,6 +27,18 @@ pub(crate) enum Change {
     Closed(CloseReason),
     /// Nothing that the log tells of.
     Quiet,
+}
+
+impl Change {
+    /// What became of a session that has gone, in words that follow its handle.
+    pub(crate) fn fate(self) -> &'static str {
+        match self {
+            Self::Away(AwayReason::ProcessEnded) | Self::Replaced => "has died",
+            Self::Closed(CloseReason::Revoked) => "was revoked",
+            Self::Closed(_) => "was closed",
+            _ => "has left",
+        }
+    }
 }
 
 fn event(session: &SessionRecord, change: Change) -> Option<EventKind> {
@@ -49,17 +64,23 @@ fn event(session: &SessionRecord, change: Change) -> Option<EventKind> {
 
 /// Stores a session, logs the change, and announces it to the features.
 ///
-/// Whether it has started or stopped working is found by comparing it with the stored one, so no
-/// rule can forget to tell its watchers.
-pub(crate) async fn store(
-    tx: &mut Tx<'_>,
-    session: &mut SessionRecord,
+/// What has changed is found by comparing it with the stored one, so no rule can forget to tell.
+/// Boxed by name, since what a feature does on hearing may be to store a session.
+pub(crate) fn store<'a>(
+    tx: &'a mut Tx<'_>,
+    session: &'a mut SessionRecord,
     change: Change,
-) -> Result<()> {
-    let was_working = match change {
-        Change::Created | Change::Opened => false,
-        _ => tx.need_shared::<SessionRecord>(&session.id).await?.is_working(),
+) -> BoxedResult<'a, ()> {
+    Box::pin(write(tx, session, change))
+}
+
+async fn write(tx: &mut Tx<'_>, session: &mut SessionRecord, change: Change) -> Result<()> {
+    let before = match change {
+        Change::Created | Change::Opened => None,
+        _ => Some(tx.need_shared::<SessionRecord>(&session.id).await?),
     };
+    let was_working = before.as_ref().is_some_and(|before| before.is_working());
+    let has_new_process = before.is_some_and(|before| before.process != session.process);
     if let Some(event) = event(session, change) {
         tx.emit(event);
     }
@@ -74,6 +95,21 @@ pub(crate) async fn store(
         session.renew_progress(tx.now);
     }
     tx.view.put(session.clone());
+    match change {
+        Change::Away(_) | Change::Closed(_) => {
+            if was_working {
+                Box::pin(seams::session_lost_at_work(tx, session, change)).await?;
+            }
+            Box::pin(seams::session_gone(tx, session, change)).await?;
+        }
+        Change::Returned | Change::HandedOver | Change::Replaced => {
+            Box::pin(seams::session_back(tx, session, change)).await?;
+        }
+        _ => {}
+    }
+    if has_new_process && session.process.is_some() {
+        Box::pin(seams::process_attached(tx, session)).await?;
+    }
     if work_changed {
         Box::pin(seams::work_changed(tx, session)).await?;
     }

@@ -31,7 +31,7 @@ use crate::{
 
 const DEFAULT_EVENTS: &[WatchEvent] = {
     use WatchEvent::*;
-    &[QuestionAsked, Error, TurnEnd, SubagentFinished, TaskFailed, Stalled, AllIdle]
+    &[QuestionAsked, Error, TurnEnd, SubagentFinished, TaskFailed, Stalled, AllIdle, SessionLost]
 };
 
 /// A subscription, without the sessions that the caller can no longer see.
@@ -100,7 +100,7 @@ async fn store_within_limits(
     }
     for target in targets {
         let busy = target.is_working() && watchers::may_watch(tx, &watcher, &target).await?;
-        watcher.watch.set_busy(&target.id, busy);
+        watchers::set_busy(tx, &mut watcher, &target, busy);
     }
     let id = watcher.session.clone();
     let before = watcher.links.clone();

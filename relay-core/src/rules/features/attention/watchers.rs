@@ -14,6 +14,7 @@ use crate::{
     records::{ReceiptRecord, SessionRecord, Timer, WatchLink, Watcher},
     rules::{
         base::{
+            liveness,
             messages::{self, Prepaid},
             receipts, sessions,
         },
@@ -69,7 +70,7 @@ async fn linked(tx: &mut Tx<'_>, targets: &[&str]) -> Result<Vec<Watcher>> {
 }
 
 /// Tells a session's watchers of something that it did, except those in `informed`.
-pub(super) async fn announce(
+pub(crate) async fn announce(
     tx: &mut Tx<'_>,
     subject: &SessionRecord,
     event: WatchEvent,
@@ -137,8 +138,27 @@ async fn note_work_to(
     session: &SessionRecord,
 ) -> Result<()> {
     let busy = session.is_working() && may_watch(tx, &watcher, session).await?;
-    watcher.watch.set_busy(&session.id, busy);
+    set_busy(tx, &mut watcher, session, busy);
     store(tx, watcher).await
+}
+
+/// Notes whether a watched session is at work. The death of one that is must be noticed soon.
+pub(super) fn set_busy(
+    tx: &mut Tx<'_>,
+    watcher: &mut Watcher,
+    session: &SessionRecord,
+    busy: bool,
+) {
+    watcher.watch.set_busy(&session.id, busy);
+    if busy {
+        liveness::watch(tx, session);
+    }
+}
+
+/// The sessions at work that someone is watching.
+pub(crate) async fn watched_workers(tx: &mut Tx<'_>) -> Result<Vec<SessionId>> {
+    let watchers = tx.scan(Watcher::under((), tx.limits.scan)).await?.records;
+    Ok(watchers.into_iter().flat_map(|watcher| watcher.watch.busy.into_keys()).collect())
 }
 
 /// A watcher's time has come.

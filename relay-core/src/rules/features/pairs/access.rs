@@ -150,6 +150,10 @@ pub(crate) async fn must_cross(
     message: &MessageRecord,
     stand_in: &SessionRecord,
 ) -> Result<()> {
+    if message.data.is_some() || !message.attachments.is_empty() {
+        let field = if message.data.is_some() { "data" } else { "attachments" };
+        return Err(Error::invalid(field, "cannot cross to a paired relay; put it in the text"));
+    }
     // Only raised limits let a message be this large, and no batch could then carry it.
     if json_bytes(&(&message.text, &message.artifacts)) > outbox::SENT_BATCH_BYTES {
         let message =

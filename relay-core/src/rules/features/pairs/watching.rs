@@ -25,8 +25,10 @@ use crate::{
     view::Record,
 };
 
+/// Version 1 of the wire has no `session_lost`, and a relay that met one would refuse the batch.
 fn crosses(event: &WatchEvent) -> bool {
-    !matches!(event, WatchEvent::Stalled | WatchEvent::AllIdle | WatchEvent::RelayRestarted)
+    use WatchEvent::{AllIdle, RelayRestarted, SessionLost, Stalled};
+    !matches!(event, Stalled | AllIdle | RelayRestarted | SessionLost)
 }
 
 fn watches(subscription: &SubscriptionState, pair: &PairRecord) -> bool {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use relay_protocol::{Error, ErrorCode, MemberId, SessionId};
+use relay_protocol::{Error, ErrorCode, MemberId, Role, SessionId};
 
 use super::{audit, scopes};
 use crate::{
@@ -82,6 +82,27 @@ pub(crate) async fn charge_ahead(tx: &mut Tx<'_>, actor: &Actor, to: &SessionRec
     charge_for_recipient(tx, actor, to).await?;
     if !actor.verified && to.is_agent() && has_tree_guard(tx.limits) {
         charge_tree(tx, actor).await?;
+    }
+    Ok(())
+}
+
+/// Counts the adding or taking of a job, as if the backlog were one more recipient.
+pub(crate) async fn charge_for_job(tx: &mut Tx<'_>, actor: &Actor) -> Result<()> {
+    let limits = tx.limits;
+    if actor.administers(Role::Member) {
+        return Ok(());
+    }
+    if has_recipient_guard(limits) {
+        let mut used = recipient_meter(tx, actor.own_id()?, &"#backlog".into()).await?;
+        if let Err(wait) = spend(&mut used, limits.recipient_per_minute, limits.recipient_per_hour)
+        {
+            let error = slow_down("too many jobs added and taken", wait);
+            return Err(audit::refusal(tx, actor, &[], "the rate of its jobs", error));
+        }
+        tx.put(used);
+    }
+    if has_tree_guard(limits) {
+        Box::pin(charge_tree(tx, actor)).await?;
     }
     Ok(())
 }

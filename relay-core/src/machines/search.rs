@@ -1,0 +1,82 @@
+//! Finding words in text, whatever its script or letter case.
+
+use unicode_normalization::UnicodeNormalization;
+
+use crate::text::one_line;
+
+/// How much of a text an excerpt shows, and how much of that comes before the word.
+const EXCERPT_CHARS: usize = 200;
+const LEAD_CHARS: usize = 60;
+
+/// One character without its case. Going by its capital makes `ß` `ss`, and every sigma the same.
+fn fold_one(character: char) -> impl Iterator<Item = char> {
+    // `İ` leaves its dot behind, which would keep `istanbul` from matching it.
+    character.to_uppercase().flat_map(char::to_lowercase).filter(|&folded| folded != '\u{307}')
+}
+
+fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        text.to_ascii_lowercase()
+    } else {
+        text.nfkc().flat_map(fold_one).collect()
+    }
+}
+
+/// Words that must all be in a text. Each may be part of a longer one, since many scripts put no
+/// spaces between words.
+pub(crate) struct Query(Vec<String>);
+
+impl Query {
+    pub(crate) fn new(words: &str) -> Self {
+        Self(words.split_whitespace().map(fold).collect())
+    }
+
+    /// A line of `text` around the first word, if it holds them all.
+    pub(crate) fn excerpt(&self, text: &str) -> Option<String> {
+        let folded = fold(text);
+        let mut first = None;
+        for word in &self.0 {
+            let at = folded.find(word)?;
+            first = Some(first.map_or(at, |first: usize| first.min(at)));
+        }
+        // Folding changes lengths, so the place is found again by folding up to it.
+        let mut left = first.unwrap_or(0);
+        let before = text.chars().take_while(|&character| {
+            let bytes: usize =
+                [character].into_iter().nfkc().flat_map(fold_one).map(char::len_utf8).sum();
+            left.checked_sub(bytes).inspect(|&rest| left = rest).is_some()
+        });
+        let skipped = before.count().saturating_sub(LEAD_CHARS);
+        let around: String = text.chars().skip(skipped).take(EXCERPT_CHARS).collect();
+        Some(one_line(&around, EXCERPT_CHARS))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn case_and_spelling_make_no_difference_in_any_script() {
+        for (query, text) in [
+            ("TENANT null", "Is tenant_id nullable?"),
+            ("strasse", "Die Straße"),
+            ("ΟΔΟΣ", "η οδος"),
+            ("istanbul", "İSTANBUL"),
+            ("привет", "ПРИВЕТ, мир"),
+            ("café", "cafe\u{301}"),
+            ("認証", "ユーザー認証を分割する"),
+            ("ｄｂ", "the DB"),
+        ] {
+            assert!(Query::new(query).excerpt(text).is_some(), "{query}");
+        }
+        assert_eq!(Query::new("tenant missing").excerpt("Is tenant_id nullable?"), None);
+    }
+
+    #[test]
+    fn an_excerpt_shows_the_word_however_far_in_it_is() {
+        let text = format!("{} needle {}", "ßİ語 ".repeat(900), "x ".repeat(900));
+        let excerpt = Query::new("NEEDLE").excerpt(&text).unwrap();
+        assert!(excerpt.contains("needle") && excerpt.chars().count() <= 200, "{excerpt}");
+    }
+}

@@ -1,0 +1,104 @@
+//! A job in a session's hands: its claims, its lease, and the ways in which it is lost.
+
+use relay_protocol::{Claim, ClaimEnd, ClaimMode, JobId, JobStatus, SessionId};
+
+use super::{dependents, listing, moving, seekers, visibility};
+use crate::{
+    Result,
+    limits::seconds,
+    machines::job,
+    records::{ClaimRecord, JobRecord, SessionRecord},
+    rules::{
+        base::liveness,
+        features::claims::{self, LiveClaims},
+        frame::Tx,
+    },
+};
+
+/// Gives a job to a session with a new lease, and claims its resources. Nothing is in their way.
+pub(super) async fn give(
+    tx: &mut Tx<'_>,
+    job: &mut JobRecord,
+    taker: &SessionRecord,
+) -> Result<Vec<Claim>> {
+    moving::leave_status(tx, job, JobStatus::Taken, ClaimEnd::Released).await?;
+    let until = tx.now + seconds(tx.limits.job_lease_seconds.max(1));
+    job.taker = Some(taker.id.clone());
+    moving::set_timer(tx, job, Some(until));
+    moving::store(tx, job);
+    liveness::watch(tx, taker);
+
+    let mut granted = Vec::new();
+    if job.resources.is_empty() {
+        return Ok(granted);
+    }
+    let mut live = LiveClaims::load(tx).await?;
+    for resource in &job.resources {
+        let claim = ClaimRecord {
+            session: taker.id.clone(),
+            resource: resource.clone(),
+            mode: ClaimMode::Exclusive,
+            guarded: false,
+            reason: Some(job.title.clone()),
+            expires_at: until,
+            fence: 0,
+            job: Some(job.id.clone()),
+        };
+        let claim = live.grant(tx, claim)?;
+        granted.push(claims::view(tx, claim, taker));
+    }
+    Ok(granted)
+}
+
+/// Ends an attempt that has failed or was lost.
+pub(super) async fn use_up_attempt(
+    tx: &mut Tx<'_>,
+    job: &mut JobRecord,
+    reason: ClaimEnd,
+    acting: Option<&SessionId>,
+) -> Result<()> {
+    job.failures = job.failures.saturating_add(1);
+    let status = job::after_failure(job.failures, tx.limits.job_attempts);
+    dependents::move_to(tx, job, status, reason, acting).await
+}
+
+/// A job's time has come.
+///
+/// Activity renews a lease without touching the job, so its end is only worked out here.
+pub(crate) async fn reach_time(tx: &mut Tx<'_>, id: &JobId) -> Result<()> {
+    let mut job = visibility::need(tx, id).await?;
+    let Some(taker) = job.taker.as_ref().filter(|_| job.status == JobStatus::Taken) else {
+        job.due_at = None;
+        tx.put(job.clone());
+        return seekers::offer(tx, job).await;
+    };
+    // A taker that cannot be read can show no activity.
+    let taker = tx.get::<SessionRecord>(taker).await.unwrap_or_default();
+    match taker.map(|taker| listing::lease_end(tx, &job, &taker)) {
+        Some(end) if end > tx.now => {
+            moving::set_timer(tx, &mut job, Some(end));
+            tx.put(job);
+            Ok(())
+        }
+        _ => use_up_attempt(tx, &mut job, ClaimEnd::Expired, None).await,
+    }
+}
+
+/// A session has gone, and its attempts are lost.
+pub(crate) async fn lose_all(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<()> {
+    let reason = if session.is_closed() { ClaimEnd::Closed } else { ClaimEnd::Released };
+    for mut job in listing::taken_by(tx, &session.id).await? {
+        use_up_attempt(tx, &mut job, reason, None).await?;
+    }
+    Ok(())
+}
+
+/// Takes a job back because one of its claims was. That is a lost attempt if its taker had gone.
+pub(crate) async fn take_back(tx: &mut Tx<'_>, id: &JobId, reason: ClaimEnd) -> Result<()> {
+    let Ok(Some(mut job)) = visibility::by_id(tx, id).await else { return Ok(()) };
+    match reason {
+        _ if job.status != JobStatus::Taken => Ok(()),
+        ClaimEnd::TakenOver => use_up_attempt(tx, &mut job, reason, None).await,
+        _ => dependents::move_to(tx, &mut job, JobStatus::Ready, reason, None).await,
+    }
+}

@@ -1,0 +1,80 @@
+use super::*;
+
+on_every_store![
+    a_job_is_visible_to_other_members_agents,
+    scope_hides_a_job_and_its_attachments_and_keeps_it_from_being_taken,
+    only_the_author_an_overseer_or_the_host_decides,
+    adding_is_charged_as_mail_is,
+    taking_is_charged_as_mail_is,
+];
+
+fn a_job_is_visible_to_other_members_agents(world: World) {
+    let id = add_plain(&world.agent("lead"), "Work");
+    let hers = world.agent_of(&world.member("Ana", Role::Member), "hers");
+    assert_eq!(hers.call(ListJobs::new()).unwrap().jobs[0].id, id);
+    assert_eq!(take(&hers).id, id);
+}
+
+fn scope_hides_a_job_and_its_attachments_and_keeps_it_from_being_taken(world: World) {
+    let [lead, child, outsider] = world.agents(["lead", "child", "outsider"]);
+    child.call(Link::new("lead")).unwrap();
+    lead.call(SetScope::new().preset(Preset::Tree)).unwrap();
+    assert_eq!(try_take(&outsider), None);
+    let job = lead.call(AddJob::new("Ours").attachments([("plan", "Ours")])).unwrap().job;
+
+    assert_eq!((peek(&outsider), try_take(&outsider)), (vec![], None));
+    assert_eq!(outsider.call(ListJobs::new()).unwrap().jobs, []);
+    for refusal in [
+        code(outsider.call(ReadJob::new(&job.id))),
+        code(outsider.call(TakeJob::new().job_id(&job.id))),
+        code(outsider.call(AddJob::new("Theirs").after([&job.id]))),
+        code(outsider.call(ReadAttachment::new(&job.attachments[0].id))),
+    ] {
+        assert_eq!(refusal, ErrorCode::NotFound);
+    }
+    let events = outsider.call(ReadEvents::new()).unwrap().events;
+    assert!(!format!("{events:?}").contains(job.id.as_str()));
+    assert_eq!(take(&child).id, job.id);
+}
+
+fn only_the_author_an_overseer_or_the_host_decides(world: World) {
+    let [ana, ben] = ["Ana", "Ben"].map(|name| world.member(name, Role::Member));
+    let author = world.agent_of(&ana, "author");
+    let worker = world.agent_of(&ana, "worker");
+    let others = [(*worker).clone(), world.team.person(ben), world.team.unverified_person(&ana)];
+    for in_charge in [&author, &world.team.person(&ana), &world.owner(), &world.team.as_host()] {
+        let id = add(&author, AddJob::new("Work").review(true));
+        let only_those_in_charge = |decision| {
+            for other in &others {
+                assert_eq!(code(decide(other, &id, decision)), ErrorCode::Forbidden);
+            }
+            decide(in_charge, &id, decision).unwrap()
+        };
+        use_up_attempts(&worker);
+        only_those_in_charge(JobDecision::Retry);
+        do_next(&worker);
+        worker.call(only_those_in_charge(JobDecision::Revise).submit("Again")).unwrap();
+        only_those_in_charge(JobDecision::Cancel);
+    }
+}
+
+fn adding_is_charged_as_mail_is(world: World) {
+    let world = world.with_limits(|limits| limits.recipient_per_minute = 2);
+    let lead = world.agent("lead");
+    add_plain(&lead, "One");
+    add_plain(&lead, "Two");
+    assert_eq!(code(lead.call(AddJob::new("Three"))), ErrorCode::RateLimited);
+    world.advance(MINUTE);
+    add_plain(&lead, "Three");
+}
+
+fn taking_is_charged_as_mail_is(world: World) {
+    let world = world.with_limits(|limits| limits.recipient_per_minute = 2);
+    let worker = world.agent("worker");
+    let id = add_plain(&world.owner(), "Work");
+    for _ in 0..2 {
+        worker.call(take(&worker).step(JobStep::Release)).unwrap();
+    }
+    assert_eq!(code(worker.call(TakeJob::new())), ErrorCode::RateLimited);
+    assert_eq!(world.job(&id).status, Ready);
+}

@@ -1,0 +1,222 @@
+use serde_json::json;
+
+use super::*;
+
+on_every_store![
+    a_take_goes_by_priority_and_then_age_within_one_queue,
+    a_job_can_be_taken_by_id,
+    a_take_claims_the_jobs_resources,
+    a_job_whose_resources_are_held_is_passed_over,
+    a_takers_own_claim_is_not_in_its_way_but_its_other_job_is,
+    a_take_that_cannot_claim_takes_nothing,
+    the_search_is_bounded_and_says_when_it_stopped,
+    of_racing_takes_of_one_job_exactly_one_wins,
+    racing_takes_are_never_handed_colliding_work,
+    a_retried_take_gets_the_same_job,
+    a_take_carries_what_came_of_the_earlier_jobs,
+    what_came_of_earlier_jobs_fits_a_page,
+    a_session_holds_at_most_five,
+    a_step_of_an_older_attempt_is_a_conflict_and_writes_nothing,
+    only_the_taker_steps_a_job,
+    a_release_uses_no_attempt,
+    three_failures_end_a_job,
+    a_submit_needs_evidence_and_frees_the_claims,
+];
+
+fn a_take_goes_by_priority_and_then_age_within_one_queue(world: World) {
+    let [lead, worker] = world.agents(["lead", "worker"]);
+    for (title, priority) in [("d", 4), ("b", 2), ("a", 0), ("c", 2)] {
+        add(&lead, AddJob::new(title).priority(priority));
+    }
+    add(&lead, AddJob::new("other").priority(0).queue("docs"));
+    assert_eq!([(); 4].map(|()| take(&worker).title).concat(), "abcd");
+    assert_eq!(try_take(&worker), None);
+    assert_eq!(worker.call(TakeJob::new().queue("docs")).unwrap().job.unwrap().title, "other");
+}
+
+fn a_job_can_be_taken_by_id(world: World) {
+    let [lead, worker] = world.agents(["lead", "worker"]);
+    add_plain(&lead, "First");
+    let second = add_plain(&lead, "Second");
+    let job = worker.call(TakeJob::new().job_id(&second)).unwrap().job.unwrap();
+    assert_eq!((&job.id, job.status, job.attempt), (&second, Taken, 1));
+    assert_eq!(job.taker.as_ref(), Some(worker.id()));
+    assert_eq!(code(lead.call(TakeJob::new().job_id(second))), ErrorCode::Conflict);
+}
+
+fn a_take_claims_the_jobs_resources(world: World) {
+    let [lead, worker] = world.agents(["lead", "worker"]);
+    let id = add(&lead, AddJob::new("Auth").resources(["./src/auth/**", "db:users"]));
+    let claims = worker.call(TakeJob::new()).unwrap().claims;
+    assert!(claims.len() == 2 && claims.iter().all(|claim| claim.job_id.as_ref() == Some(&id)));
+    assert_eq!(code(lead.call(AcquireClaim::new("src/auth/a.rs"))), ErrorCode::Conflict);
+    assert_eq!(code(worker.call(ReleaseClaim::new("db:users"))), ErrorCode::Conflict);
+}
+
+fn a_job_whose_resources_are_held_is_passed_over(world: World) {
+    let [lead, worker] = world.agents(["lead", "worker"]);
+    lead.call(AcquireClaim::new("src/**").mode(ClaimMode::Shared)).unwrap();
+    let held = add(&lead, AddJob::new("Held").resources(["docs/a", "src/a"]));
+    let free = add(&lead, AddJob::new("Free").resources(["docs/b"]));
+    let taken = worker.call(TakeJob::new()).unwrap();
+    assert_eq!((taken.job.unwrap().id, taken.passed_over, taken.capped), (free, 1, false));
+    let refusal = worker.call(TakeJob::new().job_id(&held)).unwrap_err();
+    assert_eq!(refusal.details().session_id.as_ref(), Some(lead.id()));
+    lead.call(ReleaseClaim::new("src/**")).unwrap();
+    assert_eq!(take(&worker).id, held);
+}
+
+fn a_takers_own_claim_is_not_in_its_way_but_its_other_job_is(world: World) {
+    let worker = world.agent("worker");
+    worker.call(AcquireClaim::new("src/**")).unwrap();
+    for title in ["One", "Two"] {
+        add(&worker, AddJob::new(title).resources(["src/a"]));
+    }
+    let first = take(&worker);
+    assert_eq!(try_take(&worker), None);
+    worker.call(first.submit("Done")).unwrap();
+    assert_eq!(world.claimed(), ["file:src/**"]);
+    assert_eq!(take(&worker).title, "Two");
+}
+
+fn a_take_that_cannot_claim_takes_nothing(world: World) {
+    let world = world.with_limits(|limits| limits.claims_per_session = 1);
+    let [lead, worker] = world.agents(["lead", "worker"]);
+    let id = add(&lead, AddJob::new("Two files").resources(["a", "b"]));
+    assert_eq!(code(worker.call(TakeJob::new())), ErrorCode::Limit);
+    assert_eq!((world.job(&id).status, world.job(&id).attempt), (Ready, 0));
+    assert_eq!(world.claimed(), [""; 0]);
+}
+
+fn the_search_is_bounded_and_says_when_it_stopped(world: World) {
+    let world = world.with_limits(|limits| limits.job_search = 3);
+    let [lead, worker] = world.agents(["lead", "worker"]);
+    lead.call(AcquireClaim::new("src/**")).unwrap();
+    for _ in 0..3 {
+        add(&lead, AddJob::new("Held").resources(["src/a"]));
+    }
+    let outcome = || {
+        let taken = worker.call(TakeJob::new()).unwrap();
+        (taken.job, taken.passed_over, taken.capped)
+    };
+    assert_eq!(outcome(), (None, 3, false));
+    add_plain(&lead, "Too far back");
+    assert_eq!(outcome(), (None, 3, true));
+}
+
+fn of_racing_takes_of_one_job_exactly_one_wins(world: World) {
+    let id = add_plain(&world.agent("lead"), "Only");
+    let won = race(&world, 4, |n, world| try_take(&world.agent(&format!("w{n}"))).is_some());
+    assert_eq!((won.iter().filter(|&&won| won).count(), world.job(&id).attempt), (1, 1));
+}
+
+fn racing_takes_are_never_handed_colliding_work(world: World) {
+    let lead = world.agent("lead");
+    for resource in ["src/**", "src/a/**", "src/a/b/**", "src/a/b/c"] {
+        add(&lead, AddJob::new("Overlapping").resources([resource]));
+    }
+    let won = race(&world, 4, |n, world| try_take(&world.agent(&format!("w{n}"))).is_some());
+    assert_eq!(won.iter().filter(|&&won| won).count(), 1);
+}
+
+fn a_retried_take_gets_the_same_job(world: World) {
+    let [lead, worker] = world.agents(["lead", "worker"]);
+    add_plain(&lead, "First");
+    let second = add_plain(&lead, "Second");
+    let take = TakeJob::new().request_id("1");
+    assert_eq!(worker.call(take.clone()).unwrap(), worker.call(take).unwrap());
+    assert_eq!(world.job(&second).status, Ready);
+}
+
+fn a_take_carries_what_came_of_the_earlier_jobs(world: World) {
+    let [lead, worker] = world.agents(["lead", "worker"]);
+    let first = add_plain(&lead, "Schema");
+    add(&lead, AddJob::new("API").after([&first]).data(json!({"version": 2})));
+    let submit = take(&worker).submit("It migrates").data(json!({"table": "users"}));
+    worker.call(submit.attachments([("schema.diff", "+users")])).unwrap();
+
+    let taken = lead.call(TakeJob::new()).unwrap();
+    assert_eq!(taken.job.unwrap().data, Some(json!({"version": 2})));
+    let [earlier] = taken.earlier.try_into().unwrap();
+    assert_eq!((earlier.id, earlier.evidence.as_deref()), (first, Some("It migrates")));
+    assert_eq!((earlier.data, earlier.truncated), (Some(json!({"table": "users"})), false));
+    assert_eq!(lead.call(ReadAttachment::new(&earlier.attachments[0].id)).unwrap().text, "+users");
+}
+
+fn what_came_of_earlier_jobs_fits_a_page(world: World) {
+    let [lead, worker] = world.agents(["lead", "worker"]);
+    let earlier: Vec<_> = (0..32).map(|_| add_plain(&lead, &"語".repeat(200))).collect();
+    add(&lead, AddJob::new("Last").after(earlier));
+    for _ in 0..32 {
+        worker
+            .call(take(&worker).submit("語".repeat(2_000)).data(json!("x".repeat(9_000))))
+            .unwrap();
+    }
+    let earlier = worker.call(TakeJob::new()).unwrap().earlier;
+    assert!(earlier.len() == 32 && earlier.iter().all(|job| job.truncated));
+    assert!(json!(earlier).to_string().len() <= Limits::default().inbox_bytes);
+}
+
+fn a_session_holds_at_most_five(world: World) {
+    let worker = world.agent("worker");
+    for _ in 0..6 {
+        add_plain(&worker, "Work");
+    }
+    let held = [(); 5].map(|()| take(&worker));
+    assert_eq!(code(worker.call(TakeJob::new())), ErrorCode::Limit);
+    assert_eq!(world.agent("worker").opened().jobs.len(), 5);
+    worker.call(held[0].submit("Done")).unwrap();
+    take(&worker);
+}
+
+fn a_step_of_an_older_attempt_is_a_conflict_and_writes_nothing(world: World) {
+    let worker = world.agent("worker");
+    let id = add_plain(&worker, "Work");
+    let first = take(&worker);
+    worker.call(first.step(JobStep::Release)).unwrap();
+    assert_eq!((first.attempt, take(&worker).attempt), (1, 2));
+    let before = (world.job(&id), world.events());
+    for &step in JobStep::ALL {
+        let error = worker.call(first.step(step).note("Late").evidence("Late")).unwrap_err();
+        assert_eq!((error.code(), error.details().version), (ErrorCode::Conflict, Some(2)));
+    }
+    assert_eq!((world.job(&id), world.events()), before);
+}
+
+fn only_the_taker_steps_a_job(world: World) {
+    let [lead, worker] = world.agents(["lead", "worker"]);
+    add_plain(&lead, "Work");
+    let job = take(&worker);
+    for other in [&lead, &world.owner(), &world.team.as_host()] {
+        assert_eq!(code(other.call(job.submit("Mine"))), ErrorCode::Forbidden);
+    }
+}
+
+fn a_release_uses_no_attempt(world: World) {
+    let worker = world.agent("worker");
+    add(&worker, AddJob::new("Work").resources(["a"]));
+    for _ in 0..5 {
+        let job = worker.call(take(&worker).step(JobStep::Release)).unwrap().job;
+        assert_eq!((job.status, job.failures, job.taker), (Ready, 0, None));
+        assert_eq!(world.claimed(), [""; 0]);
+    }
+}
+
+fn three_failures_end_a_job(world: World) {
+    let worker = world.agent("worker");
+    add_plain(&worker, "Work");
+    let fail = |()| worker.call(take(&worker).step(JobStep::Fail)).unwrap().job.status;
+    assert_eq!([(); 3].map(fail), [Ready, Ready, Failed]);
+    assert_eq!(try_take(&worker), None);
+}
+
+fn a_submit_needs_evidence_and_frees_the_claims(world: World) {
+    let worker = world.agent("worker");
+    add(&worker, AddJob::new("Work").resources(["a"]));
+    let job = take(&worker);
+    assert_eq!(field(worker.call(job.step(JobStep::Submit))), "evidence");
+    let done = worker.call(job.submit("Green")).unwrap().job;
+    assert_eq!((done.status, done.evidence.as_deref()), (Done, Some("Green")));
+    assert_eq!(world.claimed(), [""; 0]);
+    assert_eq!(code(worker.call(job.submit("Again"))), ErrorCode::Conflict);
+}

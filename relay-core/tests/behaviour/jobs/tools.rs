@@ -1,0 +1,66 @@
+use serde_json::{Value, json};
+
+use super::*;
+use crate::tools::{has_keys, refusal, run};
+
+on_every_store![the_job_tool_reaches_every_operation, the_job_tool_names_a_wrong_argument];
+
+fn the_job_tool_reaches_every_operation(world: World) {
+    let [lead, worker] = world.agents(["lead", "worker"]);
+    let call =
+        |client: &Client, arguments: Value| run(client, "relay_job", arguments)["result"].take();
+    let take = || call(&worker, json!({"operation": "take", "queue": "api"}));
+    assert_eq!(take().get("job"), Some(&Value::Null));
+    let added = call(
+        &lead,
+        json!({
+            "operation": "add", "title": "Work", "description": "All", "criteria": "Green",
+            "data": {"n": 1}, "queue": "api", "priority": 1, "after": [], "resources": ["a"],
+            "review": true, "request_id": "1",
+        }),
+    );
+    has_keys(&added["job"], "id title status attempt taker after queue priority");
+    let id = &added["job"]["id"];
+    let step = |operation: &str, attempt: &Value| {
+        let step = json!({
+            "operation": operation, "job_id": id, "attempt": attempt, "note": "So", "evidence": "So",
+            "data": [1], "attachments": [{"name": "log", "text": "So"}],
+        });
+        call(&worker, step)["job"]["status"].take()
+    };
+    let decide = |operation: &str| {
+        call(&lead, json!({"operation": operation, "job_id": id, "note": "So"}))["job"]["status"]
+            .take()
+    };
+    assert_eq!(step("release", &take()["job"]["attempt"]), "ready");
+    for expected in ["ready", "ready", "failed"] {
+        assert_eq!(step("fail", &take()["job"]["attempt"]), expected);
+    }
+    assert_eq!(decide("retry"), "ready");
+    let attempt =
+        call(&worker, json!({"operation": "take", "job_id": id}))["job"]["attempt"].take();
+    assert_eq!(step("progress", &attempt), "taken");
+    assert_eq!([step("submit", &attempt), decide("revise")], ["submitted", "taken"]);
+    assert_eq!([step("submit", &attempt), decide("accept")], ["submitted", "done"]);
+
+    let other = call(&lead, json!({"operation": "add", "title": "Other"}))["job"]["id"].take();
+    let cancelled = call(&lead, json!({"operation": "cancel", "job_id": other}));
+    assert_eq!(cancelled["job"]["status"], "cancelled");
+    let listed =
+        call(&lead, json!({"operation": "list", "status": "done", "queue": "api", "limit": 5}));
+    assert_eq!((&listed["jobs"][0]["id"], listed.get("next_cursor")), (id, Some(&Value::Null)));
+    assert_eq!(call(&lead, json!({"operation": "read", "job_id": id}))["job"]["data"]["n"], 1);
+}
+
+fn the_job_tool_names_a_wrong_argument(world: World) {
+    let agent = world.agent("agent");
+    for (name, arguments) in [
+        ("title", json!({"operation": "add"})),
+        ("attempt", json!({"operation": "submit", "job_id": "job_1_0", "evidence": "So"})),
+        ("status", json!({"operation": "list", "status": "stuck"})),
+        ("queue", json!({"operation": "take", "queue": "api", "job_id": "job_1_0"})),
+        ("attachments", json!({"operation": "add", "title": "So", "attachments": [{"name": "a"}]})),
+    ] {
+        assert_eq!(refusal(&agent, "relay_job", arguments), name);
+    }
+}
