@@ -128,7 +128,9 @@ fn quiet_hours_are_kept(history: &History) -> Finding {
             let hours = subscriptions(row).iter().map(|s| &s["quiet_hours"]);
             windows.entry(row.text("session")).or_default().extend(hours);
         }
-        let is_urgent = |line: &str| line.contains(" error") || line.contains(" question_");
+        let is_urgent = |line: &str| {
+            [" error", " question_", " session_lost"].iter().any(|it| line.contains(it))
+        };
         for (watcher, line) in told(commit).filter(|(_, line)| !is_urgent(line)) {
             let all_quiet =
                 |hours: &Vec<&Value>| hours.iter().all(|hours| is_quiet(hours, commit.at));
