@@ -43,8 +43,11 @@ mod client;
 #[cfg(feature = "conformance")]
 pub mod conformance;
 mod engine;
+mod escapes;
 pub mod hooks;
 pub mod host;
+#[doc(hidden)]
+pub mod json;
 mod limits;
 mod machines;
 pub mod pairing;

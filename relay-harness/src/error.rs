@@ -53,7 +53,7 @@ pub enum Error {
     #[error("no user message has the id {0:?}; a cut needs the id of something that the user said")]
     NoSuchMessage(String),
     /// A cut named more than one user message.
-    #[error("{matches} user messages have the id {id:?}; cut before one whose id is unique")]
+    #[error("{matches} user messages have the id {id:?}; add #1, #2 and so on to name one of them")]
     #[non_exhaustive]
     AmbiguousMessage {
         /// The id that was given.

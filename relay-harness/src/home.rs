@@ -26,17 +26,30 @@ impl Home {
 
     /// The home that the harness itself would use, given this process's environment.
     pub fn from_env(harness: Harness) -> Result<Self, Error> {
-        Self::resolve(harness, |name| std::env::var_os(name), std::env::home_dir())
+        Self::resolve(
+            harness,
+            std::env::consts::OS,
+            |name| std::env::var_os(name),
+            std::env::home_dir(),
+        )
     }
 
     fn resolve(
         harness: Harness,
+        system: &str,
         variable: impl Fn(&str) -> Option<OsString>,
         user: Option<PathBuf>,
     ) -> Result<Self, Error> {
         let default = harness.adapter().home.as_ref().ok_or(Error::NoHome(harness))?;
-        let named = variable(default.variable).filter(|path| !path.is_empty()).map(PathBuf::from);
-        let path = named.or_else(|| Some(user?.join(default.folder)));
+        let named = |name| variable(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+        let path = named(default.variable).or_else(|| match default.on_windows {
+            Some(folder) if system == "windows" => {
+                let local =
+                    named("LOCALAPPDATA").or_else(|| Some(user?.join("AppData").join("Local")));
+                Some(local?.join(folder))
+            }
+            _ => Some(user?.join(default.folder)),
+        });
         Ok(Self { harness, path: path.ok_or(Error::NoHome(harness))? })
     }
 }
@@ -94,10 +107,21 @@ mod tests {
     fn a_harnesss_variable_wins_over_the_users_folder_unless_it_is_empty() {
         let codex = |value: &str| {
             let variable = |name: &str| (name == "CODEX_HOME").then(|| value.into());
-            Home::resolve(Harness::CODEX, variable, Some("/u".into())).unwrap().path
+            Home::resolve(Harness::CODEX, "linux", variable, Some("/u".into())).unwrap().path
         };
         assert_eq!(codex("/elsewhere"), PathBuf::from("/elsewhere"));
         assert_eq!(codex(""), PathBuf::from("/u/.codex"));
+    }
+
+    #[test]
+    fn on_windows_hermes_alone_lives_in_the_local_application_data() {
+        let home = |harness, local: &str| {
+            let variable = |name: &str| (name == "LOCALAPPDATA").then(|| local.into());
+            Home::resolve(harness, "windows", variable, Some("/u".into())).unwrap().path
+        };
+        assert_eq!(home(Harness::HERMES, "/local"), PathBuf::from("/local/hermes"));
+        assert_eq!(home(Harness::HERMES, ""), PathBuf::from("/u/AppData/Local/hermes"));
+        assert_eq!(home(Harness::CODEX, "/local"), PathBuf::from("/u/.codex"));
     }
 
     #[test]

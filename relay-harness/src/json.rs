@@ -22,6 +22,35 @@ pub(crate) fn object(bytes: &[u8]) -> Result<Value, String> {
     }
 }
 
+/// The records of a line on which two writers met, or on which one went on after a crash, and
+/// whether they are all that it holds.
+pub(crate) fn run_together(line: &[u8]) -> (Vec<Value>, bool) {
+    /// How many places after a torn record are tried as the start of the next.
+    const TRIES: usize = 32;
+    let leading = |text: &str| {
+        let mut stream = serde_json::Deserializer::from_str(text).into_iter::<Value>();
+        let mut records = Vec::new();
+        let mut end = 0;
+        while let Some(Ok(record @ Value::Object(_))) = stream.next() {
+            records.push(record);
+            end = stream.byte_offset();
+        }
+        (records, text.len() - text[end..].trim_start().len())
+    };
+    let text = mend_surrogates(String::from_utf8_lossy(line).trim_start_matches('\u{feff}'));
+    let (mut records, end) = leading(&text);
+    let torn = &text[end..];
+    // What starts inside the torn record does not reach the end of the line, or is no record.
+    let is_record =
+        |it: &Value| ["sessionId", "uuid", "payload"].iter().any(|key| it.get(key).is_some());
+    let after_tear = torn.match_indices("{\"").take(TRIES).find_map(|(start, _)| {
+        let (records, end) = leading(&torn[start..]);
+        (start + end == torn.len() && records.iter().all(is_record)).then_some(records)
+    });
+    records.extend(after_tear.into_iter().flatten());
+    (records, torn.is_empty())
+}
+
 /// JavaScript cuts strings through the middle of an emoji, and then escapes the half that is left.
 fn mend_surrogates(text: &str) -> String {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();

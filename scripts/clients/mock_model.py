@@ -3,7 +3,7 @@
 
     mock_model.py --log LOG [--script SCRIPT.json] -- COMMAND...
 
-It speaks the streaming forms of OpenAI's Responses and Chat Completions and of Gemini. README.md
+It speaks the streaming forms of OpenAI's Responses and Chat Completions, of Anthropic's Messages and of Gemini. README.md
 beside this file describes the script. The exit status is the command's.
 """
 
@@ -72,7 +72,33 @@ def gemini_events(step: Step, _number: int) -> Iterator[str]:
     yield "data: " + json.dumps({"candidates": [candidate]})
 
 
-DIALECTS = {"/responses": responses_events, "/chat/completions": chat_events, "GenerateContent": gemini_events}
+def messages_events(step: Step, number: int) -> Iterator[str]:
+    block: Json = {"type": "text", "text": ""}
+    delta: Json = {"type": "text_delta", "text": step.say}
+    unique = f"{time.time_ns()}_{number}"
+    if step.item:
+        block = {"type": "tool_use", "id": f"toolu_{unique}", "name": step.item["name"], "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(step.item["input"])}
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    message = {"id": f"reply_{unique}", "type": "message", "role": "assistant", "model": "mock", "content": [], "usage": usage}
+    events: list[tuple[str, Json]] = [
+        ("message_start", {"message": message}),
+        ("content_block_start", {"index": 0, "content_block": block}),
+        ("content_block_delta", {"index": 0, "delta": delta}),
+        ("content_block_stop", {"index": 0}),
+        ("message_delta", {"delta": {"stop_reason": "tool_use" if step.item else "end_turn"}, "usage": usage}),
+        ("message_stop", {}),
+    ]
+    for kind, fields in events:
+        yield f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}"
+
+
+DIALECTS = {
+    "/responses": responses_events,
+    "/chat/completions": chat_events,
+    "GenerateContent": gemini_events,
+    "/messages?": messages_events,
+}
 
 
 class Model(ThreadingHTTPServer):
@@ -88,7 +114,7 @@ class Model(ThreadingHTTPServer):
             print(json.dumps({"thread": thread, **entry}), file=self.log, flush=True)
             self.served += 1
             for index, step in enumerate(self.steps):
-                if step.thread == thread:
+                if step.thread == thread or (step.thread, thread) == ("main", "claude"):
                     return self.steps.pop(index), self.served
             return Step(), self.served
 
@@ -104,6 +130,12 @@ class Request(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         source = json.loads(self.headers.get("x-codex-turn-metadata", "{}")).get("thread_source")
         thread = "subagent" if source == "subagent" else "main"
+        if dialect is messages_events:
+            thread = "subagent" if "x-claude-code-agent-id" in self.headers else "claude"
+            # Titles, summaries and suggestions are no part of the script.
+            last = json.dumps(body["messages"][-2:])
+            if not body.get("tools") or "summary of the conversation" in last or "SUGGESTION MODE" in last:
+                thread = "aside"
         step, number = self.server.take(thread, {"path": self.path, "headers": dict(self.headers), "body": body})
         step.rendezvous()
         self.send_response(200)

@@ -129,7 +129,7 @@ impl HookEvent {
 }
 
 pub(super) fn whole(field: Option<Box<RawValue>>) -> Option<String> {
-    serde_json::from_str(field?.get()).ok()
+    crate::json::parse(field?.get())
 }
 
 /// Cuts between words, since the redactor would not know half a secret.

@@ -145,7 +145,7 @@ fn is_absent(value: &Value) -> bool {
 /// The JSON inside a string that starts with `opening`, or else the value as it is.
 fn unwrap_json(value: Value, opening: char) -> Value {
     let inner = value.as_str().filter(|text| text.trim_start().starts_with(opening));
-    inner.and_then(|text| serde_json::from_str(text).ok()).unwrap_or(value)
+    inner.and_then(crate::json::parse).unwrap_or(value)
 }
 
 fn convert(kind: Kind, value: Value) -> Option<Value> {

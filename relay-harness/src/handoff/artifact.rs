@@ -147,12 +147,28 @@ pub enum LossKind {
     Summarised,
     /// A block of a kind that this crate does not know.
     UnknownPart,
-    /// A record that is not a message: usage, settings, rewound turns and the like.
+    /// A record that is not a message: usage, settings, a copy of one and the like.
     OtherRecord,
     /// A damaged, torn or over-long line of the source.
     DamagedLine,
     /// A related file that could not be read.
     UnreadableFile,
+    /// A message of a turn that was rewound, or that lies on another branch of the file.
+    Rewound,
+    /// A prompt that was typed during a turn, and then taken back or never given to the model.
+    UnsentPrompt,
+    /// A compaction's summary that only its provider can read.
+    EncryptedSummary,
+    /// A message or a tool's result that was shown, and is not in the model's history.
+    ScreenOnly,
+    /// A file, a reminder or a hook's output that the source harness gave its model.
+    Attached,
+    /// A record of a kind that this crate does not know, which may hold a message.
+    UnknownRecord,
+    /// A PDF or another file within a message.
+    Document,
+    /// A call or a result of a tool that the provider ran itself, such as a web search.
+    ProviderTool,
 }
 
 impl fmt::Display for Loss {
@@ -171,6 +187,14 @@ impl fmt::Display for Loss {
             LossKind::OtherRecord => "records that are not messages",
             LossKind::DamagedLine => "damaged lines",
             LossKind::UnreadableFile => "unreadable files",
+            LossKind::Rewound => "messages of turns that were rewound or are on another branch",
+            LossKind::UnsentPrompt => "queued prompts that the model never got",
+            LossKind::EncryptedSummary => "encrypted summaries",
+            LossKind::ScreenOnly => "messages and tool results that only the screen showed",
+            LossKind::Attached => "files, reminders and hook output that the harness attached",
+            LossKind::UnknownRecord => "records of unknown kinds, which may hold messages",
+            LossKind::Document => "documents, such as PDFs",
+            LossKind::ProviderTool => "web searches and other tools that the provider ran",
         };
         write!(formatter, "{what}: {}", self.count)
     }
@@ -197,6 +221,11 @@ impl Artifact {
         // The main file goes last, so that a harness which finds it finds the rest.
         for file in self.files.iter().rev() {
             let path = folder.as_ref().join(&file.path);
+            // A file that all sessions of a folder share may be there from an earlier one.
+            let is_shared = file.path != self.files[0].path;
+            if is_shared && fs::read(&path).is_ok_and(|it| it == file.contents.as_bytes()) {
+                continue;
+            }
             if let Err(cause) = write_new(&path, &file.contents) {
                 for earlier in written {
                     // The first failure is the one worth reporting.

@@ -9,11 +9,12 @@ use chrono::TimeDelta;
 use serde_json::{Value, json};
 
 use super::{Carries, Loss, LossKind, Target};
-use crate::Time;
-use crate::transcript::{Message, Part, Role, Transcript};
+use crate::transcript::{Message, Omission, Part, Role, Transcript};
+use crate::{Harness, Time};
 
 const NO_RESULT: &str = "No result was recorded for this call.";
 const OPENING: &str = "(This conversation was handed off after its beginning.)";
+const GUARD: &str = "User: ";
 const NAME_CHARS: usize = 64;
 const CALL_ID_CHARS: usize = 40;
 const TITLE_CHARS: usize = 80;
@@ -88,7 +89,10 @@ impl History {
         losses: &mut Losses,
     ) -> Self {
         losses.add(LossKind::Summarised, first as u64);
-        losses.add(LossKind::OtherRecord, transcript.skipped.records.values().sum());
+        losses.add(LossKind::OtherRecord, transcript.skipped.bookkeeping());
+        for (&what, &count) in &transcript.skipped.omitted {
+            losses.add(loss_of(what), count);
+        }
         losses.add(LossKind::DamagedLine, transcript.skipped.damaged_lines);
         losses.add(LossKind::UnreadableFile, transcript.skipped.files.len() as u64);
 
@@ -113,8 +117,59 @@ impl History {
         Self { id: (target.new_id)(), cwd: cwd.into(), title, created: now, entries, subagents }
     }
 
+    /// Rewords what a target would otherwise drop, and says what was done.
+    pub(super) fn suit(&mut self, target: &Target, harness: Harness) -> Vec<String> {
+        let mut guarded = 0;
+        let mut has_calls_as_text = false;
+        for (_, entry) in &mut self.entries {
+            match entry {
+                Entry::User { text, .. } if (target.drops)(text) => {
+                    text.insert_str(0, GUARD);
+                    guarded += 1;
+                }
+                Entry::Reply { text, calls, .. } if !target.carries.calls => {
+                    for Call { name, input, output, is_error, .. } in calls.drain(..) {
+                        let outcome = if is_error { ", which failed" } else { "" };
+                        append(text, &format!("[Called {name} with {input}{outcome}]\n{output}"));
+                        has_calls_as_text = true;
+                    }
+                }
+                _ => {}
+            }
+        }
+        let guard =
+            format!("{GUARD:?} was put before messages that {harness} might drop: {guarded}");
+        let as_text = "tool calls and their results are carried as the text of replies".to_owned();
+        (guarded > 0)
+            .then_some(guard)
+            .into_iter()
+            .chain(has_calls_as_text.then_some(as_text))
+            .collect()
+    }
+
     pub(crate) fn started(&self) -> Time {
         self.entries.first().map_or(self.created, |(at, _)| *at)
+    }
+}
+
+fn loss_of(omission: Omission) -> LossKind {
+    match omission {
+        Omission::Rewound => LossKind::Rewound,
+        Omission::UnsentPrompt => LossKind::UnsentPrompt,
+        Omission::EncryptedSummary => LossKind::EncryptedSummary,
+        Omission::ScreenOnly => LossKind::ScreenOnly,
+        Omission::Attached => LossKind::Attached,
+        Omission::Unknown => LossKind::UnknownRecord,
+    }
+}
+
+fn loss_of_block(block: &Value) -> LossKind {
+    match block["type"].as_str().unwrap_or_default() {
+        "document" | "input_file" => LossKind::Document,
+        "image" | "input_image" => LossKind::Image,
+        "server_tool_use" | "web_search_call" | "image_generation_call" => LossKind::ProviderTool,
+        kind if kind.ends_with("_tool_result") => LossKind::ProviderTool,
+        _ => LossKind::UnknownPart,
     }
 }
 
@@ -130,13 +185,23 @@ struct Draft<'a> {
     is_replying: bool,
     /// The entry and position of each unanswered call, by the source's id for it, in order.
     unanswered: HashMap<Option<&'a str>, VecDeque<(usize, usize)>>,
+    /// Results that came before any call with their id, each with whether it is an error.
+    early: Vec<(Option<&'a str>, &'a str, bool)>,
     call_ids: HashSet<String>,
 }
 
 impl<'a> Draft<'a> {
     fn new(carries: Carries, losses: &'a mut Losses) -> Self {
-        let (unanswered, call_ids) = Default::default();
-        Self { carries, losses, entries: Vec::new(), is_replying: false, unanswered, call_ids }
+        let (unanswered, early, call_ids) = Default::default();
+        Self {
+            carries,
+            losses,
+            entries: Vec::new(),
+            is_replying: false,
+            unanswered,
+            early,
+            call_ids,
+        }
     }
 
     fn add(&mut self, message: &'a Message) {
@@ -163,10 +228,12 @@ impl<'a> Draft<'a> {
                     self.call(message, id.as_deref(), name, input);
                 }
                 Part::ToolResult { call_id, output, is_error } => {
-                    self.answer(call_id.as_deref(), output, *is_error);
+                    if !self.answer(call_id.as_deref(), output, *is_error) {
+                        self.early.push((call_id.as_deref(), output, *is_error));
+                    }
                 }
                 Part::Reasoning { .. } => self.losses.add(LossKind::Reasoning, 1),
-                Part::Unknown { .. } => self.losses.add(LossKind::UnknownPart, 1),
+                Part::Unknown { value } => self.losses.add(loss_of_block(value), 1),
             }
         }
         if !said.is_empty() || !images.is_empty() {
@@ -211,7 +278,8 @@ impl<'a> Draft<'a> {
         self.unanswered.entry(source_id).or_default().push_back((self.entries.len() - 1, position));
     }
 
-    fn answer(&mut self, source_id: Option<&'a str>, output: &str, is_error: bool) {
+    /// Gives a result to its call, and says whether there was one.
+    fn answer(&mut self, source_id: Option<&'a str>, output: &str, is_error: bool) -> bool {
         // An id that is used again belongs to its latest call; calls without ids go in order.
         let waiting = self.unanswered.get_mut(&source_id);
         let place =
@@ -223,12 +291,16 @@ impl<'a> Draft<'a> {
             calls[position].is_error = is_error;
             self.losses.add(LossKind::ErrorMark, u64::from(is_error && !self.carries.error_marks));
             self.is_replying = false;
-        } else {
-            self.losses.add(LossKind::OrphanResult, 1);
         }
+        place.is_some()
     }
 
     fn finish(mut self, started: Time, now: Time) -> Vec<(Time, Entry)> {
+        for (id, output, is_error) in std::mem::take(&mut self.early) {
+            if id.is_none() || !self.answer(id, output, is_error) {
+                self.losses.add(LossKind::OrphanResult, 1);
+            }
+        }
         let unanswered = self.unanswered.values().map(|calls| calls.len() as u64).sum();
         self.losses.add(LossKind::MissingResult, unanswered);
         if let Some(&(at, Entry::Reply { .. })) = self.entries.first() {

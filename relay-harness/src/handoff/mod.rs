@@ -16,7 +16,7 @@ pub use artifact::{Artifact, ArtifactFile, Loss, LossKind, Start, Step};
 pub use branch::Branch;
 pub(crate) use history::{Call, Entry, History};
 
-use crate::transcript::{Role, Transcript};
+use crate::transcript::{Omission, Role, Transcript};
 use crate::{Error, Harness};
 
 /// How a harness is given a conversation.
@@ -26,16 +26,18 @@ pub(crate) struct Target {
     /// The file that a start names comes first.
     pub(crate) files: fn(&History) -> Vec<ArtifactFile>,
     pub(crate) start: fn(&Written<'_>) -> Start,
-    /// What the user should know of this artifact, beyond what was lost.
-    pub(crate) caveat: fn(&History) -> Option<String>,
+    /// Whether it would take a prompt with this text for a command, or for context of its own.
+    pub(crate) drops: fn(&str) -> bool,
 }
 
-/// What a target's format has room for, beyond text and tool calls.
+/// What a target's format has room for, beyond text.
 #[derive(Clone, Copy)]
 pub(crate) struct Carries {
     pub(crate) images: bool,
     pub(crate) subagents: bool,
     pub(crate) error_marks: bool,
+    /// Without this, calls and their results become part of their reply's text.
+    pub(crate) calls: bool,
 }
 
 /// An artifact at its place on disk.
@@ -77,6 +79,7 @@ impl Handoff {
     }
 
     /// Starts from the latest summary, if there is one: for a history that has outgrown a context.
+    /// The artifact warns if there is none, or none that can be read.
     #[must_use]
     pub fn since_summary(self) -> Self {
         Self { since_summary: true, ..self }
@@ -101,21 +104,37 @@ impl Handoff {
         let first = summary.filter(|_| self.since_summary).unwrap_or(0);
 
         let mut losses = history::Losses::default();
-        let history = History::new(&transcript, first, &cwd, target, Utc::now(), &mut losses);
+        let mut history = History::new(&transcript, first, &cwd, target, Utc::now(), &mut losses);
         if history.entries.is_empty() {
             return Err(Error::EmptyConversation);
         }
         let missing =
             format!("the working folder {cwd} does not exist here; create it or name another");
         let missing = (!Path::new(&cwd).is_dir()).then_some(missing);
+        let mut warnings = Vec::from_iter(missing);
+        if self.since_summary {
+            warnings.extend(shortening_warning(&transcript, first).map(str::to_owned));
+        }
+        warnings.extend(history.suit(target, self.target));
         Ok(Artifact {
             harness: self.target,
             files: (target.files)(&history),
             losses: losses.into_list(),
-            warnings: missing.into_iter().chain((target.caveat)(&history)).collect(),
+            warnings,
             native_id: history.id,
             cwd,
         })
+    }
+}
+
+fn shortening_warning(transcript: &Transcript, first: usize) -> Option<&'static str> {
+    match (first, transcript.skipped.omitted.contains_key(&Omission::EncryptedSummary)) {
+        (0, true) => Some("its summary is encrypted, so the history was not shortened"),
+        (0, false) => {
+            Some("no summary follows its first message, so the history was not shortened")
+        }
+        (_, true) => Some("some summaries are encrypted; it starts at the latest that is not"),
+        (_, false) => None,
     }
 }
 

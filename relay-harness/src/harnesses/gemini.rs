@@ -13,22 +13,11 @@ impl Harness {
 
 const TARGET: Target = Target {
     new_id: handoff::uuid,
-    carries: Carries { images: true, subagents: false, error_marks: true },
+    carries: Carries { images: true, subagents: false, error_marks: true, calls: true },
     files,
     start: |written| written.run("gemini", &["--session-file", written.file]),
-    caveat: |history| {
-        let is_guarded =
-            |entry: &Entry| matches!(entry, Entry::User { text, .. } if is_dropped(text));
-        let count = history.entries.iter().filter(|(_, entry)| is_guarded(entry)).count();
-        (count > 0).then(|| {
-            format!(
-                "{GUARD:?} was put before messages that Gemini CLI would take for commands: {count}"
-            )
-        })
-    },
+    drops: is_dropped,
 };
-
-const GUARD: &str = "User: ";
 
 /// Gemini CLI keeps a message from the model if it looks like a command or its own context.
 fn is_dropped(text: &str) -> bool {
@@ -55,12 +44,10 @@ fn files(history: &History) -> Vec<ArtifactFile> {
 fn message(entry: &Entry, at: &str) -> Value {
     match entry {
         Entry::User { text, images } => {
-            let guard = if is_dropped(text) { GUARD } else { "" };
             let images = images
                 .iter()
                 .map(|it| json!({ "inlineData": { "mimeType": it.media_type, "data": it.data } }));
-            let content =
-                std::iter::once(json!({ "text": format!("{guard}{text}") })).chain(images);
+            let content = std::iter::once(json!({ "text": text })).chain(images);
             json!({ "type": "user", "content": content.collect::<Value>() })
         }
         Entry::Reply { text, calls, .. } if calls.is_empty() => {

@@ -8,7 +8,7 @@ use super::codex::export::FOR_IMPORT;
 use super::{Adapter, DefaultHome, Harness};
 use crate::activity::{Activity, Evidence, Presence, Probe, Turn};
 use crate::database::{self, Failure, Snapshot};
-use crate::handoff::{Start, Target, Written};
+use crate::handoff::{Carries, Start, Target, Written};
 use crate::json::Field;
 use crate::process::Process;
 use crate::runs::{Collector, Delivery, Ledger, Run, Store};
@@ -20,10 +20,13 @@ const START_DRIFT: u64 = 200;
 impl Harness {
     /// Hermes: activity, runs, and a handoff target.
     pub const HERMES: Self = Self(&Adapter {
-        home: Some(DefaultHome { variable: "HERMES_HOME", folder: ".hermes" }),
+        home: Some(DefaultHome {
+            on_windows: Some("hermes"),
+            ..DefaultHome::new("HERMES_HOME", ".hermes")
+        }),
         activity: Some(|home| Box::new(Executions { harness: Self::HERMES, home: home.into() })),
         runs: Some(Ledger { stores, read }),
-        target: Some(Target { start, ..FOR_IMPORT }),
+        target: Some(TARGET),
         ..Adapter::named("hermes")
     });
 
@@ -36,6 +39,15 @@ impl Harness {
         ..Adapter::named("orchestrator")
     });
 }
+
+/// Its import keeps only the text of messages: of a call the tool's name, and of a result nothing.
+const TARGET: Target = Target {
+    carries: Carries { images: false, subagents: false, error_marks: true, calls: false },
+    start,
+    // It takes a prompt that starts with any of a dozen tags for its source's own context.
+    drops: |text| text.trim_start().starts_with('<'),
+    ..FOR_IMPORT
+};
 
 fn start(written: &Written<'_>) -> Start {
     let import = ["sessions", "import", "--from", "codex", written.file];

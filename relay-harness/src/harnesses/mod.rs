@@ -53,6 +53,14 @@ pub(crate) struct DefaultHome {
     pub(crate) variable: &'static str,
     /// Under the user's home folder, when the variable is not set.
     pub(crate) folder: &'static str,
+    /// Under `LOCALAPPDATA`, if that is where it is on Windows.
+    pub(crate) on_windows: Option<&'static str>,
+}
+
+impl DefaultHome {
+    const fn new(variable: &'static str, folder: &'static str) -> Self {
+        Self { variable, folder, on_windows: None }
+    }
 }
 
 impl Adapter {

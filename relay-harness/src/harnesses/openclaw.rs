@@ -12,7 +12,7 @@ use crate::runs::{Collector, Delivery, Ledger, Run, Store};
 impl Harness {
     /// OpenClaw: runs.
     pub const OPENCLAW: Self = Self(&Adapter {
-        home: Some(DefaultHome { variable: "OPENCLAW_STATE_DIR", folder: ".openclaw" }),
+        home: Some(DefaultHome::new("OPENCLAW_STATE_DIR", ".openclaw")),
         runs: Some(Ledger {
             stores: |home, _| {
                 vec![Store { path: home.join("state/openclaw.sqlite"), profile: None }]

@@ -13,10 +13,10 @@ impl Harness {
 
 const TARGET: Target = Target {
     new_id: || format!("ses_{}", uuid::Uuid::new_v4().simple()),
-    carries: Carries { images: true, subagents: false, error_marks: true },
+    carries: Carries { images: true, subagents: false, error_marks: true, calls: true },
     files,
     start: |it| it.import_then_run("opencode", &["import", it.file], &["--session", it.id]),
-    caveat: |_| None,
+    drops: |_| false,
 };
 
 /// Sorts in order and before any id that opencode will make. The random end matters: an import

@@ -13,10 +13,10 @@ impl Harness {
 
 const TARGET: Target = Target {
     new_id: handoff::uuid,
-    carries: Carries { images: true, subagents: false, error_marks: true },
+    carries: Carries { images: true, subagents: false, error_marks: true, calls: true },
     files,
     start: |written| written.run("pi", &["--session", written.file]),
-    caveat: |_| None,
+    drops: |_| false,
 };
 
 fn files(history: &History) -> Vec<ArtifactFile> {

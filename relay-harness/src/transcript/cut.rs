@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use super::{Message, Part, Role, Transcript};
+use super::{Message, Part, Role, Transcript, ids};
 use crate::Error;
 
 impl Transcript {
@@ -10,13 +10,13 @@ impl Transcript {
     pub fn before(&self, id: &str) -> Result<Self, Error> {
         let is_named =
             |message: &Message| message.role == Role::User && message.id.as_deref() == Some(id);
-        let matches: Vec<usize> =
-            (0..self.messages.len()).filter(|&i| is_named(&self.messages[i])).collect();
-        let (kept, dropped) = match matches[..] {
-            [] => return Err(Error::NoSuchMessage(id.into())),
-            [index] => self.messages.split_at(index),
-            _ => return Err(Error::AmbiguousMessage { id: id.into(), matches: matches.len() }),
+        let Some(index) = self.messages.iter().position(is_named) else {
+            return Err(match self.messages.iter().filter(|it| ids::shares(it, id)).count() {
+                0 => Error::NoSuchMessage(id.into()),
+                matches => Error::AmbiguousMessage { id: id.into(), matches },
+            });
         };
+        let (kept, dropped) = self.messages.split_at(index);
         let cut = &dropped[0];
 
         // Position is proof where the starting call is known. Times can tie, or be missing.

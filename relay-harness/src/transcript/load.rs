@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Records, Transcript};
+use super::{Omission, Records, Transcript};
 use crate::file::{self, Stamp};
 use crate::{Error, Harness, Unreadable};
 
@@ -75,6 +75,7 @@ fn parse(
 ) -> Result<(Transcript, &'static Format), Unreadable> {
     let format = detect(&mut records)?;
     let mut transcript = (format.read)(&mut records, path)?;
+    super::ids::name_prompts(&mut transcript.messages);
     transcript.lines = records.lines();
     transcript.skipped = records.skipped;
     Ok((transcript, format))
@@ -87,7 +88,12 @@ fn detect(records: &mut Records<'_>) -> Result<&'static Format, Unreadable> {
             records.put_back(line, record);
             return Ok(format);
         }
-        records.skipped.count(record["type"].as_str(), None, 1);
+        match record["type"].as_str() {
+            kind @ Some("file-history-snapshot" | "summary") => {
+                records.skipped.count(kind, None, 1)
+            }
+            kind => records.skipped.omit(Omission::Unknown, kind, None),
+        }
     }
     let names: Vec<&str> = formats().map(|(harness, _)| harness.name()).collect();
     let detail = match records.skipped.damage.first() {

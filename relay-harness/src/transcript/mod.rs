@@ -13,6 +13,7 @@
 //! ```
 
 mod cut;
+mod ids;
 mod load;
 mod records;
 mod skipped;
@@ -22,6 +23,7 @@ use serde_json::Value;
 
 pub(crate) use load::{Family, Format};
 pub(crate) use records::Records;
+pub(crate) use skipped::Omission;
 pub use skipped::{DamagedLine, Skipped};
 
 use crate::{Harness, Locator, Time};
@@ -85,7 +87,7 @@ pub struct Subagent {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Message {
-    /// The id by which a cut names it.
+    /// Its id. Every user message has one of its own, by which a cut names it.
     pub id: Option<String>,
     /// Who it is from.
     pub role: Role,

@@ -1,3 +1,4 @@
+use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
@@ -16,7 +17,8 @@ pub(crate) struct Records<'a> {
     splitter: Splitter,
     bytes: u64,
     ended: bool,
-    put_back: Option<(u64, Value)>,
+    /// Those that were put back, or that shared a line with the last.
+    waiting: VecDeque<(u64, Value)>,
     pub(crate) skipped: Skipped,
 }
 
@@ -32,7 +34,7 @@ impl<'a> Records<'a> {
             splitter: Splitter::new(LINE_LIMIT),
             bytes: 0,
             ended: false,
-            put_back: None,
+            waiting: VecDeque::new(),
             skipped: Skipped::default(),
         })
     }
@@ -46,21 +48,19 @@ impl<'a> Records<'a> {
     }
 
     pub(super) fn put_back(&mut self, line: u64, record: Value) {
-        self.put_back = Some((line, record));
+        self.waiting.push_front((line, record));
     }
 
     /// The next record, and its line.
     pub(crate) fn next(&mut self) -> Result<Option<(u64, Value)>, Unreadable> {
-        if self.put_back.is_some() {
-            return Ok(self.put_back.take());
-        }
-        while !self.ended {
+        while self.waiting.is_empty() && !self.ended {
             let bytes = match self.reader.fill_buf() {
                 Ok(bytes) => bytes,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
                 Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
                     let cause = "the compressed data is cut short".into();
                     self.skipped.damaged(self.splitter.finished() + 1, cause);
+                    self.ended = true;
                     break;
                 }
                 Err(error) => return Err(Unreadable::new(&self.name, error)),
@@ -76,7 +76,13 @@ impl<'a> Records<'a> {
             match line {
                 Some(Line::Text { number, bytes }) => match json::object(bytes) {
                     Ok(record) => return Ok(Some((number, record))),
-                    Err(cause) => self.skipped.damaged(number, cause),
+                    Err(cause) => {
+                        let (records, is_whole) = json::run_together(bytes);
+                        self.waiting.extend(records.into_iter().map(|record| (number, record)));
+                        if !is_whole {
+                            self.skipped.damaged(number, cause);
+                        }
+                    }
                 },
                 Some(Line::TooLong { number, length }) => {
                     let cause = format!("{length} bytes is more than the limit of {LINE_LIMIT}");
@@ -85,8 +91,7 @@ impl<'a> Records<'a> {
                 None => {}
             }
         }
-        self.ended = true;
-        Ok(None)
+        Ok(self.waiting.pop_front())
     }
 }
 

@@ -21,6 +21,20 @@ pub struct Skipped {
     pub damage: Vec<DamagedLine>,
     /// Related files, such as a subagent's, that could not be read.
     pub files: Vec<Unreadable>,
+    /// How many of `records` are more than bookkeeping.
+    #[serde(skip)]
+    pub(crate) omitted: BTreeMap<Omission, u64>,
+}
+
+/// What a record holds that is not in the messages, though someone may have written it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Omission {
+    Rewound,
+    UnsentPrompt,
+    EncryptedSummary,
+    ScreenOnly,
+    Attached,
+    Unknown,
 }
 
 /// A line that holds no record.
@@ -45,6 +59,22 @@ impl Skipped {
         if records > 0 {
             *self.records.entry(kind).or_default() += records as u64;
         }
+    }
+
+    /// Counts a record that is more than bookkeeping.
+    pub(crate) fn omit(&mut self, what: Omission, kind: Option<&str>, inner: Option<&str>) {
+        self.count(kind, inner, 1);
+        self.reclassify(what);
+    }
+
+    /// The same for one that has been counted already.
+    pub(crate) fn reclassify(&mut self, what: Omission) {
+        *self.omitted.entry(what).or_default() += 1;
+    }
+
+    /// The records that hold nothing which a person, a model or a tool wrote, or only a copy of it.
+    pub(crate) fn bookkeeping(&self) -> u64 {
+        self.records.values().sum::<u64>().saturating_sub(self.omitted.values().sum())
     }
 
     pub(crate) fn damaged(&mut self, line: u64, cause: String) {

@@ -152,3 +152,47 @@ fn a_branch_says_where_its_parent_is_and_where_it_is_frozen() {
     assert_eq!(branch.parent.native_id, "s1");
     assert!(!branch.artifact.unwrap().files[0].contents.contains("SECOND_PROMPT"));
 }
+
+#[test]
+fn starting_from_a_summary_says_when_it_could_not() {
+    let warnings = |records: &[_]| {
+        Handoff::to(Harness::PI).cwd("/").since_summary().build(&read(records)).unwrap().warnings
+    };
+    let prompt = codex_says("user", "Plan");
+    let [plain, sealed] = ["So far", ""].map(|it| codex("compacted", json!({ "message": it })));
+    assert!(warnings(std::slice::from_ref(&prompt))[0].contains("no summary"));
+    assert!(warnings(&[prompt.clone(), sealed.clone()])[0].contains("is encrypted"));
+    assert!(warnings(&[prompt.clone(), plain.clone(), sealed])[0].contains("latest that is not"));
+    assert_eq!(warnings(&[prompt, plain]), [""; 0]);
+}
+
+#[test]
+fn hermes_gets_everything_as_the_text_of_messages_that_it_keeps() {
+    let mut records = claude_conversation();
+    records.push(claude("user", 10, Some(9), json!("<command-name>/review</command-name>")));
+    let artifact = Handoff::to(Harness::HERMES).build(&read(&records)).unwrap();
+    let loaded = Transcript::read(artifact.files[0].contents.as_bytes()).unwrap();
+    let mut parts = loaded.messages.iter().flat_map(|message| &message.parts);
+    assert!(parts.all(|part| matches!(part, Part::Text { .. })));
+    let said = texts(&loaded);
+    assert!(said[1].contains("FIRST_RESULT") && said[1].contains("which failed]\nFAILED_RESULT"));
+    assert!(said.last().unwrap().starts_with("User: <command-name>"));
+}
+
+#[test]
+fn grok_finds_a_long_folder_by_its_short_name() {
+    let out = tempfile::tempdir().unwrap();
+    let deep = format!("/{}", "深".repeat(40));
+    for (cwd, name) in [
+        (format!("{deep}/My App!"), "my-app-77c5349d52572d51"),
+        (deep, "workspace-964e05d24c7b2288"),
+    ] {
+        for _ in 0..2 {
+            let handoff = Handoff::to(Harness::GROK).cwd(&cwd);
+            handoff.build(&read(&claude_conversation())).unwrap().write(out.path()).unwrap();
+        }
+        let folder = out.path().join("sessions").join(name);
+        assert_eq!(fs::read_to_string(folder.join(".cwd")).unwrap(), cwd);
+        assert_eq!(fs::read_dir(folder).unwrap().count(), 3);
+    }
+}

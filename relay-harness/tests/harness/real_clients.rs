@@ -24,7 +24,8 @@ struct Jail {
 
 impl Jail {
     fn new(harness: Harness) -> Option<Self> {
-        let program = provided(&format!("RELAY_TEST_{}", harness.name().to_uppercase()))?;
+        let name = harness.name().to_uppercase().replace('-', "_");
+        let program = provided(&format!("RELAY_TEST_{name}"))?;
         let root = tempfile::tempdir().unwrap();
         fs::create_dir(root.path().join("work")).unwrap();
         Some(Self { harness, program, root })
@@ -46,9 +47,14 @@ impl Jail {
         assert!(output.status.success(), "{args:?}: {}", String::from_utf8_lossy(&output.stderr));
     }
 
+    fn last_file_in(&self, folder: &str) -> PathBuf {
+        let files = walkdir::WalkDir::new(self.path(folder)).into_iter().flatten();
+        let is_transcript = |path: &PathBuf| path.extension().is_some_and(|it| it == "jsonl");
+        files.map(walkdir::DirEntry::into_path).filter(is_transcript).max().unwrap()
+    }
+
     fn newest_rollout(&self) -> PathBuf {
-        let files = walkdir::WalkDir::new(self.path("home/.codex/sessions")).into_iter().flatten();
-        files.map(walkdir::DirEntry::into_path).filter(|it| it.is_file()).max().unwrap()
+        self.last_file_in("home/.codex/sessions")
     }
 }
 
@@ -130,13 +136,45 @@ fn real_codex_conversation() -> Option<Transcript> {
     Some(Transcript::load(jail.newest_rollout()).unwrap())
 }
 
+fn real_claude_conversation() -> Option<Transcript> {
+    let jail = Jail::new(Harness::CLAUDE_CODE)?;
+    let input = json!({ "command": "echo FIRST_ARGUMENT | sed s/ARGUMENT/RESULT/" });
+    let script = json!([{ "item": { "name": "Bash", "input": input } }, { "say": "FIRST_ANSWER" }]);
+    fs::write(jail.path("script.json"), script.to_string()).unwrap();
+    jail.run(&["-p", "FIRST_PROMPT"]);
+    fs::remove_file(jail.path("script.json")).unwrap();
+    jail.run(&["--continue", "-p", "SECOND_PROMPT"]);
+    Some(Transcript::load(jail.last_file_in("home/.claude/projects")).unwrap())
+}
+
+#[test]
+fn claude_code_and_a_handoff_give_a_long_folder_the_same_name() {
+    let Some(jail) = Jail::new(Harness::CLAUDE_CODE) else { return };
+    let folder = jail.path("work").join("語😀".repeat(30)).join("deep".repeat(30));
+    fs::create_dir_all(&folder).unwrap();
+    let mut run =
+        Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("../scripts/clients/run"));
+    run.arg("claude-code").arg(jail.root.path()).args(["env", "-C"]).args([&folder, &jail.program]);
+    assert!(run.args(["-p", "hello"]).output().unwrap().status.success());
+    let theirs = jail.last_file_in("home/.claude/projects");
+    let ours =
+        Handoff::to(Harness::CLAUDE_CODE).build(&Transcript::load(&theirs).unwrap()).unwrap();
+    assert_eq!(jail.path("home/.claude").join(&ours.files[0].path).parent(), theirs.parent());
+}
+
 /// Follows the artifact's own start, with only the words that make the client run unattended.
 fn assert_history_reaches_the_model(harness: Harness, before: &[&str], after: &[&str]) {
     let Some(from_codex) = real_codex_conversation() else { return };
-    for source in [read(&claude_conversation()), from_codex] {
+    let Some(from_claude) = real_claude_conversation() else { return };
+    for (nth, source) in [read(&claude_conversation()), from_codex, from_claude].iter().enumerate()
+    {
         let Some(jail) = Jail::new(harness) else { return };
-        let artifact = Handoff::to(harness).cwd(jail.path("work")).build(&source).unwrap();
-        let out = if harness == Harness::CODEX { "home/.codex" } else { "out" };
+        let artifact = Handoff::to(harness).cwd(jail.path("work")).build(source).unwrap();
+        let out = match harness.name() {
+            "codex" => "home/.codex",
+            "claude-code" => "home/.claude",
+            _ => "out",
+        };
         let start = artifact.write(jail.path(out)).unwrap();
         if let Some(Step::Import { args, .. }) = &start.first {
             jail.run(&args.iter().map(String::as_str).collect::<Vec<_>>());
@@ -145,7 +183,9 @@ fn assert_history_reaches_the_model(harness: Harness, before: &[&str], after: &[
         jail.run(&[before, &args, after, &["NEXT_PROMPT"]].concat());
 
         let log = fs::read_to_string(jail.path("model.log")).unwrap();
-        let request = log.lines().rfind(|line| line.contains("NEXT_PROMPT")).unwrap();
+        let request =
+            log.lines().filter(|line| line.contains("NEXT_PROMPT")).max_by_key(|it| it.len());
+        let request = request.unwrap();
         let mut marks = vec![
             "FIRST_PROMPT",
             "FIRST_ARGUMENT",
@@ -154,7 +194,7 @@ fn assert_history_reaches_the_model(harness: Harness, before: &[&str], after: &[
             "SECOND_PROMPT",
             "NEXT_PROMPT",
         ];
-        if source.locator.harness == Harness::CLAUDE_CODE {
+        if nth == 0 {
             marks.insert(3, "FAILED_RESULT");
             marks.insert(6, "LAST_ARGUMENT");
         }
@@ -167,6 +207,11 @@ fn assert_history_reaches_the_model(harness: Harness, before: &[&str], after: &[
 #[test]
 fn codex_continues_a_handed_off_conversation() {
     assert_history_reaches_the_model(Harness::CODEX, &EXEC, &[]);
+}
+
+#[test]
+fn claude_code_continues_a_handed_off_conversation() {
+    assert_history_reaches_the_model(Harness::CLAUDE_CODE, &[], &["-p"]);
 }
 
 #[test]

@@ -177,6 +177,7 @@ fn a_cut_must_name_exactly_one_user_message() {
     }
     records.push(claude("user", 8, Some(9), json!("again")));
     assert!(matches!(read(&records).before("m8"), Err(Error::AmbiguousMessage { matches: 2, .. })));
+    assert_eq!(texts(&read(&records).before("m8#2").unwrap()).pop().unwrap(), "SECOND_PROMPT");
 }
 
 #[test]

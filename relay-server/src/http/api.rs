@@ -6,7 +6,7 @@ use axum::{
     Json,
     body::Body,
     extract::{Request as HttpRequest, State},
-    http::header::CONTENT_TYPE,
+    http::{Method, StatusCode, header::CONTENT_TYPE},
     response::{IntoResponse, Response as HttpResponse},
 };
 use relay_core::{Client, Enrolled, Error, ErrorCode, Redeem, Request, Response, tools::ToolSet};
@@ -17,13 +17,16 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Server,
+    HttpLimits, Server,
     auth::{Arrival, Visitor, bearer},
-    body::{self, Bounded, WithAttachments},
+    body::{self, Bounded, TooMuch, WithAttachments},
     refusal::Refusal,
 };
 use crate::{
-    mcp::{Handler, Incoming, Service},
+    mcp::{
+        Handler, Incoming, Service,
+        message::{self, Rejection},
+    },
     wire::{CallBody, MAX_WAIT_SECONDS, ToolBody, ToolList},
 };
 
@@ -92,21 +95,43 @@ pub(super) async fn mcp(
     request: HttpRequest,
 ) -> Result<HttpResponse, Refusal> {
     let (head, body) = request.into_parts();
-    let (body, _slot) = body::read_with_attachments(body, &server).await?;
+    let reject = |status, rejection: Rejection| {
+        Ok((status, [(CONTENT_TYPE, "application/json")], rejection.reply()).into_response())
+    };
+    let (body, _slot) = match body::read_with_attachments(body, &server).await {
+        Ok(read) => read,
+        Err(TooMuch { refusal, read }) if read.is_empty() => return Err(refusal),
+        Err(TooMuch { refusal: Refusal(status, error), read }) => {
+            return reject(status, Rejection::of(&read, error.message().to_owned()));
+        }
+    };
+    let message = match read_message(&body, &server.0.limits) {
+        Ok(message) => message,
+        // rmcp refuses another method or content type, each with its own status.
+        Err(_) if head.method != Method::POST || !body::is_json(&head.headers) => Value::Null,
+        Err(rejection) => return reject(StatusCode::BAD_REQUEST, rejection),
+    };
+    let body = message.to_string();
     let client = visitor.client(None)?.with_tools(server.0.tool_sets.iter().copied());
     let caller = (visitor.workspace.id(), &visitor.member_id);
-    let ending = server.0.waits.observe(caller, &body, &server.0.stopping);
+    let ending = server.0.waits.observe(caller, &message, &server.0.stopping);
     let handler = handler(&server, &visitor, client, &ending);
     // Host and Origin have been checked already, as on every route.
     let config = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()
-        .with_max_request_body_bytes(server.0.limits.large_body_bytes())
+        .with_max_request_body_bytes(body.len())
         .with_legacy_session_mode(false)
         .with_json_response(true);
     let sessions = Arc::new(NeverSessionManager::default());
     let service =
         StreamableHttpService::new(move || Ok(Service(handler.clone())), sessions, config);
     Ok(service.handle(HttpRequest::from_parts(head, Body::from(body))).await.map(Body::new))
+}
+
+fn read_message(body: &[u8], limits: &HttpLimits) -> Result<Value, Rejection> {
+    let too_deep = |error: Error| Rejection::of(body, error.message().to_owned());
+    body::check_nesting(body, limits).map_err(too_deep)?;
+    message::read(body).map(|message| message.json)
 }
 
 fn handler(

@@ -3,10 +3,10 @@
 use axum::{
     body::{Body, Bytes, HttpBody},
     extract::{FromRequest, Request},
-    http::{StatusCode, header::CONTENT_TYPE},
+    http::{HeaderMap, StatusCode, header::CONTENT_TYPE},
 };
 use http_body_util::BodyExt;
-use relay_core::{Error, ErrorCode};
+use relay_core::{Error, ErrorCode, json::mend_surrogates};
 use serde::de::DeserializeOwned;
 use tokio::{
     sync::OwnedSemaphorePermit,
@@ -24,11 +24,15 @@ pub(super) struct WithAttachments<T>(pub T, pub LargeSlot);
 /// A large request's place among the few that the server holds. A small one needs none.
 pub(super) type LargeSlot = Option<OwnedSemaphorePermit>;
 
+pub(super) fn is_json(headers: &HeaderMap) -> bool {
+    let kind = headers.get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
+    let kind = kind.and_then(|kind| kind.split(';').next()).unwrap_or_default();
+    kind.trim().eq_ignore_ascii_case("application/json")
+}
+
 fn must_be_json(request: &Request) -> Result<(), Refusal> {
     // No form can send this type, which protects hosts that authenticate by cookie.
-    let kind = request.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
-    let kind = kind.and_then(|kind| kind.split(';').next()).unwrap_or_default();
-    if !kind.trim().eq_ignore_ascii_case("application/json") {
+    if !is_json(request.headers()) {
         let error = Error::invalid("Content-Type", "must be application/json");
         return Err(Refusal(StatusCode::UNSUPPORTED_MEDIA_TYPE, error));
     }
@@ -50,6 +54,7 @@ impl<T: DeserializeOwned> FromRequest<Server> for WithAttachments<T> {
     async fn from_request(request: Request, server: &Server) -> Result<Self, Refusal> {
         must_be_json(&request)?;
         let (bytes, slot) = read_with_attachments(request.into_body(), server).await?;
+        check_nesting(&bytes, &server.0.limits)?;
         Ok(Self(parse(&bytes)?, slot))
     }
 }
@@ -64,20 +69,37 @@ fn too_large(limits: &HttpLimits) -> Refusal {
 }
 
 pub(super) async fn read(body: Body, server: &Server) -> Result<Bytes, Refusal> {
-    Ok(read_up_to(body, server, server.0.limits.body_bytes as usize).await?.0)
+    let (bytes, _) = read_up_to(body, server, server.0.limits.body_bytes as usize).await?;
+    check_nesting(&bytes, &server.0.limits)?;
+    Ok(bytes)
 }
+
+/// Its caller checks the nesting.
 
 pub(super) async fn read_with_attachments(
     body: Body,
     server: &Server,
-) -> Result<(Bytes, LargeSlot), Refusal> {
+) -> Result<(Bytes, LargeSlot), TooMuch> {
     let limits = &server.0.limits;
-    let (bytes, slot) = read_up_to(body, server, limits.large_body_bytes()).await?;
+    let read = read_up_to(body, server, limits.large_body_bytes()).await;
+    let (bytes, slot) = read.map_err(|refusal| TooMuch { refusal, read: Bytes::new() })?;
     let has_attachments = || str::from_utf8(&bytes).is_ok_and(|it| it.contains("\"attachments\""));
     if slot.is_some() && !has_attachments() {
-        return Err(too_large(limits));
+        return Err(TooMuch { refusal: too_large(limits), read: bytes });
     }
     Ok((bytes, slot))
+}
+
+/// A body that was refused, and as much of it as had been read.
+pub(super) struct TooMuch {
+    pub refusal: Refusal,
+    pub read: Bytes,
+}
+
+impl From<TooMuch> for Refusal {
+    fn from(refused: TooMuch) -> Self {
+        refused.refusal
+    }
 }
 
 async fn read_up_to(
@@ -111,17 +133,24 @@ async fn read_up_to(
             allowed *= 6;
         }
     }
-    if depth(&bytes) > limits.nesting {
-        let problem = format_args!("nests more than {} deep", limits.nesting);
-        return Err(Error::invalid("body", problem).into());
-    }
     Ok((bytes.into(), slot))
+}
+
+pub(super) fn check_nesting(json: &[u8], limits: &HttpLimits) -> Result<(), Error> {
+    if depth(json) > limits.nesting {
+        return Err(Error::invalid(
+            "body",
+            format_args!("nests more than {} deep", limits.nesting),
+        ));
+    }
+    Ok(())
 }
 
 /// Parses JSON, naming the field at fault.
 pub(super) fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, Error> {
     let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-    let mut reader = serde_json::Deserializer::from_slice(json);
+    let json = mend_surrogates(json);
+    let mut reader = serde_json::Deserializer::from_slice(&json);
     let parsed = serde_path_to_error::deserialize(&mut reader).map_err(|error| {
         let path = shorten(&error.path().to_string());
         let field = if matches!(path.as_str(), "." | "?") { "body" } else { &path };

@@ -22,10 +22,9 @@ impl Waits {
     pub(super) fn observe(
         &self,
         (workspace, member): (&WorkspaceId, &Option<MemberId>),
-        message: &[u8],
+        message: &Value,
         stopping: &CancellationToken,
     ) -> Arc<CancellationToken> {
-        let message: Value = serde_json::from_slice(message).unwrap_or_default();
         let name = |id: &Value| (workspace.clone(), member.clone(), id.clone());
         let ending = Arc::new(stopping.child_token());
         let mut waits = self.0.lock().unwrap_or_else(PoisonError::into_inner);

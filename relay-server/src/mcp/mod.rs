@@ -17,6 +17,9 @@
 //! # Ok(()) }
 //! ```
 
+mod envelope;
+mod lines;
+pub(crate) mod message;
 mod resolve;
 mod stdio;
 
@@ -30,8 +33,9 @@ pub use resolve::{Incoming, Resolve};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
-        PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+        CallToolRequestParams, CallToolResponse, CallToolResult, CustomRequest, CustomResult,
+        Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+        Tool, ToolAnnotations,
     },
     service::RequestContext,
 };
@@ -132,6 +136,24 @@ impl<R: Resolve> ServerHandler for Service<R> {
             () = context.ct.cancelled() => Err(ErrorData::internal_error("cancelled", None)),
             output = self.0.run(&request, &call.name, arguments) => present(output.into()).map(Into::into),
         }
+    }
+
+    /// rmcp also sends here a request of a known method whose params it could not read.
+    async fn on_custom_request(
+        &self,
+        request: CustomRequest,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CustomResult, ErrorData> {
+        let cause = match request.method.as_str() {
+            "tools/call" => "tools/call takes name, a string, and arguments, an object",
+            "tools/list" => "tools/list takes at most a cursor, which is a string",
+            "initialize" => "initialize takes protocolVersion, capabilities and clientInfo",
+            _ => {
+                let code = rmcp::model::ErrorCode::METHOD_NOT_FOUND;
+                return Err(ErrorData::new(code, request.method, None));
+            }
+        };
+        Err(ErrorData::invalid_params(cause, None))
     }
 }
 

@@ -5,6 +5,7 @@ mod api;
 mod events;
 mod guards;
 mod hosting;
+mod malformed;
 mod mcp;
 mod remote;
 mod site;

@@ -9,7 +9,7 @@ use tokio::{
     task::JoinHandle,
 };
 
-struct Wire {
+pub(crate) struct Wire {
     team: Workspace,
     input: DuplexStream,
     output: Lines<BufReader<DuplexStream>>,
@@ -17,7 +17,7 @@ struct Wire {
 }
 
 impl Wire {
-    fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let team = Relay::new(MemoryStore::new()).workspace("shop").unwrap();
         let host = team.clone();
         let handler = Handler::new(move |request: &Incoming| {
@@ -30,7 +30,7 @@ impl Wire {
         Self { team, input, output: BufReader::new(output).lines(), served }
     }
 
-    async fn initialized() -> Self {
+    pub(crate) async fn initialized() -> Self {
         let mut wire = Self::new();
         let client = json!({"name": "test", "version": "1"});
         let hello =
@@ -44,14 +44,18 @@ impl Wire {
 
     async fn send(&mut self, mut message: Value) {
         message["jsonrpc"] = "2.0".into();
-        self.input.write_all(format!("{message}\n").as_bytes()).await.unwrap();
+        self.write(message.to_string()).await;
     }
 
-    async fn receive(&mut self) -> Value {
+    pub(crate) async fn write(&mut self, line: impl AsRef<[u8]>) {
+        self.input.write_all(&[line.as_ref(), b"\n"].concat()).await.unwrap();
+    }
+
+    pub(crate) async fn receive(&mut self) -> Value {
         serde_json::from_str(&self.output.next_line().await.unwrap().unwrap()).unwrap()
     }
 
-    async fn request(&mut self, method: &str, params: Value) -> Value {
+    pub(crate) async fn request(&mut self, method: &str, params: Value) -> Value {
         self.send(json!({"id": 1, "method": method, "params": params})).await;
         let reply = self.receive().await;
         assert_eq!(reply["id"], 1);
@@ -159,4 +163,22 @@ async fn an_oversized_request_is_refused_and_the_next_is_served() {
     let reply = wire.call("relay_check", json!({"task": "x".repeat(42 << 20)})).await;
     assert_eq!(reply["error"]["code"], -32600);
     assert_eq!(wire.call("relay_check", json!({})).await["result"]["isError"], false);
+}
+
+#[tokio::test]
+async fn a_last_request_with_no_line_ending_is_served() {
+    let mut wire = Wire::initialized().await;
+    wire.input.write_all(br#"{"jsonrpc":"2.0","id":7,"method":"ping"}"#).await.unwrap();
+    wire.input.shutdown().await.unwrap();
+    assert_eq!(wire.receive().await["id"], 7);
+}
+
+#[tokio::test]
+async fn a_request_that_reuses_the_id_of_an_open_one_is_answered_and_so_is_the_first() {
+    let mut wire = Wire::initialized().await;
+    wire.start_waiting().await;
+    wire.send(json!({"id": "wait", "method": "ping"})).await;
+    assert_eq!(wire.receive().await["id"], "wait");
+    wire.input.shutdown().await.unwrap();
+    assert_eq!(wire.receive().await["id"], "wait");
 }

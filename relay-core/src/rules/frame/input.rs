@@ -61,11 +61,8 @@ impl<'a> Input<'a> {
     }
 
     fn clean(&mut self, text: &mut String) {
-        // Strip first, or a control character could split a secret and hide it.
-        // Looking at bytes is many times quicker, and most text is plain.
-        if !text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~' | b'\n')) {
-            text.retain(|c| !c.is_control() || matches!(c, '\t' | '\n' | '\r'));
-        }
+        // Strip first, or a colour code could split a secret and hide it.
+        crate::escapes::strip(text, &['\t', '\n', '\r']);
         self.redact(text);
     }
 
@@ -127,7 +124,9 @@ impl<'a> Input<'a> {
                 let problem = format!("take at most {max} bytes each; split {}", quote(name));
                 return Err(Error::invalid("attachments", problem));
             }
-            self.clean(text);
+            // Source files have form feeds, and a diff without its own would not apply.
+            crate::escapes::strip(text, &['\t', '\n', '\r', '\u{c}']);
+            self.redact(text);
         }
         Ok(())
     }

@@ -1,23 +1,19 @@
 use serde_json::{Value, json};
 
-use super::{PROJECT_CHARS, project};
+use super::project;
 use crate::handoff::{self, ArtifactFile, Carries, Entry, History, Target};
 use crate::json::{self, iso};
 
 pub(super) const TARGET: Target = Target {
     new_id: handoff::uuid,
-    carries: Carries { images: true, subagents: true, error_marks: true },
+    carries: Carries { images: true, subagents: true, error_marks: true, calls: true },
     files,
     start: |written| written.run("claude", &["--resume", written.id]).after(written.place()),
-    caveat: |history| {
-        let advice = "Claude Code names this long folder's project with a hash; move the files \
-                      into the folder that it has made under projects/";
-        (project(&history.cwd).len() > PROJECT_CHARS).then(|| advice.into())
-    },
+    drops: |_| false,
 };
 
 fn files(history: &History) -> Vec<ArtifactFile> {
-    let project: String = project(&history.cwd).chars().take(PROJECT_CHARS).collect();
+    let project = project(&history.cwd);
     let session = format!("projects/{project}/{}", history.id);
     let title =
         json!({ "type": "custom-title", "customTitle": history.title, "sessionId": history.id });

@@ -3,7 +3,52 @@
 use serde_json::Value;
 
 use crate::json::{self, Field};
-use crate::transcript::{Message, Part, Role};
+use crate::transcript::{Message, Omission, Part, Role};
+
+/// Kinds of record that hold the harness's own state, or a copy of a message.
+const BOOKKEEPING: &[&str] = &[
+    "agent-color",
+    "agent-name",
+    "agent-setting",
+    "ai-title",
+    "assistant",
+    "atis-latch",
+    "attribution-snapshot",
+    "bridge-session",
+    "custom-title",
+    "file-history-snapshot",
+    "frame-link",
+    "last-prompt",
+    "mode",
+    "permission-mode",
+    "pr-link",
+    "progress",
+    "queue-operation",
+    "relocated",
+    "started",
+    "summary",
+    "system",
+    "tag",
+    "user",
+    "worktree-state",
+];
+
+/// What is left out with a record that is no message, unless that is only bookkeeping.
+pub(super) fn omission(record: &Value) -> Option<Omission> {
+    match record["type"].as_str() {
+        Some("attachment") => Some(Omission::Attached),
+        // A subagent's turns, as the parent's screen showed them.
+        Some("progress") if record["data"].get("message").is_some() => Some(Omission::ScreenOnly),
+        Some(kind) if BOOKKEEPING.contains(&kind) => None,
+        _ => Some(Omission::Unknown),
+    }
+}
+
+/// A prompt that has no record but the queue's.
+pub(super) fn queued(line: u64, record: &Value) -> Message {
+    let (role, parts) = from_user(record, parts(&record["content"]));
+    Message { id: None, role, at: record["timestamp"].time(), model: None, line, parts }
+}
 
 /// How the harness opens text that it files as the user's.
 const NOTICES: &[&str] = &[
@@ -17,6 +62,8 @@ const NOTICES: &[&str] = &[
 pub(super) fn parse(line: u64, record: &Value) -> Option<Message> {
     let content = match &record["message"] {
         text @ Value::String(_) => text,
+        // The oldest layout has no `message` around it.
+        Value::Null => &record["content"],
         message => &message["content"],
     };
     let (role, parts) = match record["type"].as_str()? {
@@ -24,7 +71,11 @@ pub(super) fn parse(line: u64, record: &Value) -> Option<Message> {
         "assistant" if record["isApiErrorMessage"] == true => return None,
         "assistant" => (Role::Assistant, parts(content)),
         "user" => from_user(record, parts(content)),
-        // What the user types during a turn is recorded only here.
+        // A command that the harness carries out itself, or its output.
+        "system" if record["subtype"] == "local_command" => {
+            from_user(record, parts(&record["content"]))
+        }
+        // What the user types during a turn.
         "attachment" if record["attachment"]["type"] == "queued_command" => {
             let queued = &record["attachment"];
             let (role, parts) = from_user(queued, parts(&queued["prompt"]));

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::message;
-use super::tree::Tree;
+use super::queue::Queue;
+use super::tree::{Record, Tree};
+use super::{message, order};
 use crate::json::{self, Field};
 use crate::transcript::{Family, Format, Records, Subagent, Transcript};
 use crate::{Harness, Unreadable, file};
@@ -21,7 +22,8 @@ fn recognises(record: &Value) -> bool {
 
 fn read(records: &mut Records<'_>, _: Option<&Path>) -> Result<Transcript, Unreadable> {
     let mut transcript = Transcript::empty(Harness::CLAUDE_CODE);
-    let mut tree = Tree::default();
+    let mut all = Vec::new();
+    let mut queue = Queue::default();
     let mut made_up_title = None;
     while let Some((line, record)) = records.next()? {
         // A resumed session starts with records that bear its predecessor's id, so the last wins.
@@ -38,8 +40,19 @@ fn read(records: &mut Records<'_>, _: Option<&Path>) -> Result<Transcript, Unrea
         let message = message::parse(line, &record);
         if message.is_none() {
             records.skipped.count(record["type"].as_str(), record["subtype"].as_str(), 1);
+            if let Some(what) = message::omission(&record) {
+                records.skipped.reclassify(what);
+            }
         }
-        tree.add(&record, message, &mut records.skipped);
+        if record["type"] == "queue-operation" {
+            queue.follow(all.len(), line, &record, &mut records.skipped);
+        }
+        all.push(Record::new(line, &record, message));
+    }
+    queue.finish(&mut all, &mut records.skipped);
+    let mut tree = Tree::default();
+    for record in order::parents_first(all) {
+        tree.add(record, &mut records.skipped);
     }
     transcript.title = transcript.title.or(made_up_title);
 

@@ -8,15 +8,15 @@ const VERSION: &str = "0.177.3";
 
 pub(super) const TARGET: Target = Target {
     new_id,
-    carries: Carries { images: true, subagents: true, error_marks: false },
+    carries: Carries { images: true, subagents: true, error_marks: false, calls: true },
     files: |history| family(history, None),
     start: |written| written.run("codex", &["resume", written.id]).after(written.place()),
-    caveat: |_| None,
+    drops: |_| false,
 };
 
 /// For other harnesses, whose importers take a single rollout.
 pub(crate) const FOR_IMPORT: Target = Target {
-    carries: Carries { images: false, subagents: false, error_marks: false },
+    carries: Carries { images: false, subagents: false, error_marks: false, calls: true },
     files: |history| vec![ArtifactFile::new(file_name(history), rollout(history, None))],
     ..TARGET
 };

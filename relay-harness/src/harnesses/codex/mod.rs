@@ -3,6 +3,7 @@
 mod activity;
 pub(super) mod export;
 mod message;
+mod screen;
 mod store;
 mod transcript;
 
@@ -11,7 +12,7 @@ use super::{Adapter, DefaultHome, Harness};
 impl Harness {
     /// Codex: activity, transcripts, and a handoff target.
     pub const CODEX: Self = Self(&Adapter {
-        home: Some(DefaultHome { variable: "CODEX_HOME", folder: ".codex" }),
+        home: Some(DefaultHome::new("CODEX_HOME", ".codex")),
         activity: Some(activity::probe),
         transcripts: Some(transcript::FORMAT),
         target: Some(export::TARGET),

@@ -1,4 +1,4 @@
-//! A rollout's response items. Its events repeat them for the screen, and are only counted.
+//! A rollout's response items, which are what the model was sent.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -6,10 +6,11 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::message;
+use super::screen::Screen;
 use super::store::{Header, Store};
 use crate::json::{self, Field};
 use crate::transcript::{
-    Family, Format, Message, Part, Records, Role, Skipped, Subagent, Transcript,
+    Family, Format, Message, Omission, Part, Records, Role, Skipped, Subagent, Transcript,
 };
 use crate::{Harness, Unreadable};
 
@@ -25,8 +26,12 @@ fn recognises(record: &Value) -> bool {
 }
 
 fn read(records: &mut Records<'_>, path: Option<&Path>) -> Result<Transcript, Unreadable> {
-    let mut reader =
-        Reader { transcript: Transcript::empty(Harness::CODEX), model: None, turn_id: None };
+    let mut reader = Reader {
+        transcript: Transcript::empty(Harness::CODEX),
+        model: None,
+        turn: None,
+        screen: Screen::default(),
+    };
     let mut has_header = false;
     while let Some((line, record)) = records.next()? {
         // A fork that copies its origin's records copies that header too, after its own.
@@ -41,13 +46,40 @@ fn read(records: &mut Records<'_>, path: Option<&Path>) -> Result<Transcript, Un
         }
         reader.take(line, &record, &mut records.skipped);
     }
+    reader.screen.finish(&mut records.skipped);
     Ok(reader.transcript)
+}
+
+/// What is left out with a record that is no message, unless that is only bookkeeping.
+fn omission(record: &Value) -> Option<Omission> {
+    match (record["type"].as_str(), record["payload"]["type"].as_str()) {
+        (Some("compacted"), _)
+        | (Some("response_item"), Some("compaction" | "compaction_summary")) => {
+            Some(Omission::EncryptedSummary)
+        }
+        (Some("response_item"), Some("ghost_snapshot" | "message")) => None,
+        (
+            Some(
+                "event_msg"
+                | "session_meta"
+                | "turn_context"
+                | "world_state"
+                | "token_usage_record"
+                | "inter_agent_communication_metadata",
+            ),
+            _,
+        ) => None,
+        (None, _) if record["record_type"] == "state" || Header::parse(record).is_some() => None,
+        _ => Some(Omission::Unknown),
+    }
 }
 
 struct Reader {
     transcript: Transcript,
     model: Option<String>,
-    turn_id: Option<String>,
+    /// The id of the turn under way, and how many prompts it has had.
+    turn: Option<(String, u32)>,
+    screen: Screen,
 }
 
 impl Reader {
@@ -102,14 +134,28 @@ impl Reader {
         };
         let Some((role, parts)) = found else {
             skipped.count(kind, payload["type"].as_str(), 1);
+            if let Some(what) = omission(record) {
+                skipped.reclassify(what);
+            }
+            if kind == Some("event_msg") {
+                self.screen.note_event(payload, &self.transcript.messages, skipped);
+            }
             return self.note(kind, payload, skipped);
         };
-        // Older rollouts give messages no ids, and there a prompt goes by that of its turn.
-        let id = item["id"].text().or_else(|| self.turn_id.clone().filter(|_| role == Role::User));
+        let id = item["id"].text().or_else(|| (role == Role::User).then(|| self.id_in_turn())?);
         let at = json::first(record, &["timestamp", "created_at"]).time();
         let model = self.model.clone().filter(|_| role == Role::Assistant);
         self.transcript.started_at = self.transcript.started_at.or(at);
-        self.transcript.messages.push(Message { id, role, at, model, line, parts });
+        let message = Message { id, role, at, model, line, parts };
+        self.screen.note_message(&message);
+        self.transcript.messages.push(message);
+    }
+
+    /// Older rollouts give messages no ids, and there a prompt goes by that of its turn.
+    fn id_in_turn(&mut self) -> Option<String> {
+        let (id, prompts) = self.turn.as_mut()?;
+        *prompts += 1;
+        Some(if *prompts == 1 { id.clone() } else { format!("{id}.{prompts}") })
     }
 
     fn note(&mut self, kind: Option<&str>, payload: &Value, skipped: &mut Skipped) {
@@ -118,8 +164,10 @@ impl Reader {
                 self.model = payload["model"].text();
                 self.transcript.cwd = self.transcript.cwd.take().or_else(|| payload["cwd"].text());
             }
-            (_, Some("task_started" | "turn_started")) => self.turn_id = payload["turn_id"].text(),
-            (_, Some("task_complete" | "turn_complete" | "turn_aborted")) => self.turn_id = None,
+            (_, Some("task_started" | "turn_started")) => {
+                self.turn = payload["turn_id"].text().map(|id| (id, 0))
+            }
+            (_, Some("task_complete" | "turn_complete" | "turn_aborted")) => self.turn = None,
             (_, Some("thread_name_updated")) => {
                 self.transcript.title = payload["thread_name"].text();
             }
@@ -129,8 +177,9 @@ impl Reader {
                     payload["num_turns"].as_u64().map_or(0, |n| n.try_into().unwrap_or(usize::MAX));
                 let prompts = (0..messages.len()).rev().filter(|&i| messages[i].role == Role::User);
                 let kept = prompts.take(turns).last().unwrap_or(messages.len());
-                skipped.count(Some("rewound"), None, messages.len() - kept);
-                messages.truncate(kept);
+                for _ in messages.drain(kept..) {
+                    skipped.omit(Omission::Rewound, Some("rewound"), None);
+                }
             }
             _ => {}
         }
