@@ -32,6 +32,7 @@ fn a_quick_run_measures_every_target_and_rewrites_only_its_part_of_the_page() {
         "schedule_tick",
         "job_take_size",
         "job_cycle",
+        "year",
         "history",
     ];
     if log.contains("SKIPPED") {

@@ -33,6 +33,18 @@ impl Location {
         Ok(Self::Default(state_folder()?.join("relay.db")))
     }
 
+    pub(crate) fn file(&self) -> Option<&Path> {
+        match self {
+            Self::Default(path) | Self::File(path) => Some(path),
+            Self::Postgres(_) => None,
+        }
+    }
+
+    /// What is unsafe about where an existing store is.
+    pub(crate) fn warning(&self) -> Option<String> {
+        SqliteOptions::new().create(false).open(self.file()?).ok()?.warning()
+    }
+
     /// Opens the store. `options` apply if it is a file.
     pub(crate) fn open(
         &self,

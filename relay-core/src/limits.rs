@@ -2,7 +2,11 @@
 
 use std::time::Duration;
 
+use relay_protocol::Error;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::Result;
 
 const MINUTE: u32 = 60;
 const HOUR: u32 = 60 * MINUTE;
@@ -46,8 +50,8 @@ limits! {
     /// How long an invitation works.
     invitation_seconds: u32 = DAY,
 
-    /// Sessions of one member that are not closed. At the cap, a new one closes the oldest that is
-    /// away, inactive and without pending mail.
+    /// Sessions of one member that are not closed. At the cap, a new one closes one of the oldest
+    /// that are inactive.
     sessions_per_member: u32 = 20_000,
     /// What a session says that it is working on.
     focus_chars: usize = 1_000,
@@ -67,7 +71,8 @@ limits! {
     recent_seconds: u32 = 90,
     /// The silence after which an offline session fails a live send.
     live_seconds: u32 = 10,
-    /// The silence after which discovery hides a session.
+    /// The silence after which a session lapses: discovery hides it, and its schedules, its
+    /// subscriptions and the room's messages to it end.
     inactive_seconds: u32 = 7 * DAY,
     /// The silence after which a provisional workspace is purged.
     provisional_seconds: u32 = 30 * DAY,
@@ -89,6 +94,9 @@ limits! {
     discovery_page: u32 = 10,
     /// The largest page of discovery.
     max_discovery_page: u32 = 20,
+    /// Sessions that have ended which discovery goes through, past its offset. Only a search that
+    /// finds nothing among them, or that asks for old ones, goes further.
+    ended_sessions: usize = 50,
     /// The most records that a search with no index goes through.
     scan: usize = 2_000,
     /// Selections of one session.
@@ -313,6 +321,66 @@ impl Limits {
             fan_out_per_minute: 6_000,
             ..Self::default()
         }
+    }
+}
+
+/// Limits at which nothing could be sent, listed or waited for if they were 0.
+const NEVER_ZERO: &[&str] = &[
+    "discovery_page",
+    "max_discovery_page",
+    "ended_sessions",
+    "scan",
+    "message_chars",
+    "inbox_messages",
+    "inbox_bytes",
+    "max_listing_page",
+    "turn_messages",
+    "turn_chars",
+    "job_search",
+    "heartbeat_seconds",
+    "offline_seconds",
+    "offline_without_process_seconds",
+    "inactive_seconds",
+    "provisional_seconds",
+    "claim_seconds",
+    "deadline_seconds",
+    "members",
+    "sessions_per_member",
+    "queued_calls",
+];
+
+/// Limits that change how fast an engine is, and not what it decides.
+const TUNING: &[&str] = &[
+    "tool_wait_seconds",
+    "queued_calls",
+    "batch",
+    "batch_rows",
+    "attempts",
+    "cached_workspaces",
+    "cache_bytes",
+];
+
+impl Limits {
+    /// Refuses limits under which the relay could not work, such as a page of 0.
+    pub fn check(&self) -> Result<()> {
+        let values = json!(self);
+        if let Some(name) = NEVER_ZERO.iter().find(|&&name| values[name] == 0) {
+            return Err(Error::invalid(name, "is a limit that must be at least 1"));
+        }
+        if self.min_deadline_seconds > self.max_deadline_seconds {
+            return Err(Error::invalid("min_deadline_seconds", "is above max_deadline_seconds"));
+        }
+        Ok(())
+    }
+
+    /// `name=value` for each limit that bears on a decision and is not at its default.
+    pub(crate) fn departures(&self) -> Vec<String> {
+        let own = json!(self);
+        let defaults = json!(Self::default());
+        let all = own.as_object().into_iter().flatten();
+        all.filter(|(name, value)| defaults[name] != **value && !TUNING.contains(&name.as_str()))
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect()
     }
 }
 

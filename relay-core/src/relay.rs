@@ -45,14 +45,22 @@ impl Relay {
         after: Option<WorkspaceId>,
         limit: usize,
     ) -> Result<Vec<WorkspaceId>> {
-        self.prepare().await?;
+        self.engine.prepare().await?;
         let query = WorkspaceQuery::ById { after, limit: limit.min(10_000) };
         Ok(self.engine.store.workspaces(&query).await?.into_iter().map(|(id, _)| id).collect())
     }
 
-    /// Sets the store up now, to fail early. Otherwise the first call does it.
+    /// [Checks the limits](Limits::check) and sets the store up now, to fail early. Otherwise the
+    /// first call sets it up.
     pub async fn prepare(&self) -> Result<()> {
+        self.limits().check()?;
         Ok(self.engine.prepare().await?)
+    }
+
+    /// Fails if a write could not get through now, as behind a process that is suspended with the
+    /// store's lock, on a standby, or on a full disk. It changes no workspace.
+    pub async fn check_health(&self) -> Result<()> {
+        self.engine.check_health().await
     }
 
     /// Runs the timers that are due in every workspace, and returns when the next one is.

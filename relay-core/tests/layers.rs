@@ -23,6 +23,8 @@ const ORDER: &[&str] = &[
     "features::jobs",
     "features::pairs",
     "features::leases",
+    "features::lapses",
+    "features::forgetting",
     "features::retention",
     "run",
 ];

@@ -45,7 +45,9 @@ pub(crate) fn run_together(line: &[u8]) -> (Vec<Value>, bool) {
         |it: &Value| ["sessionId", "uuid", "payload"].iter().any(|key| it.get(key).is_some());
     let after_tear = torn.match_indices("{\"").take(TRIES).find_map(|(start, _)| {
         let (records, end) = leading(&torn[start..]);
-        (start + end == torn.len() && records.iter().all(is_record)).then_some(records)
+        let may_be_inside = torn[..start].trim_end().ends_with([':', '[', ',']);
+        let is_own = !may_be_inside || records.iter().all(is_record);
+        (start + end == torn.len() && is_own).then_some(records)
     });
     records.extend(after_tear.into_iter().flatten());
     (records, torn.is_empty())

@@ -18,7 +18,7 @@ choices! {
 }
 
 commands! {
-    /// Lists other agents' sessions, most recently seen first.
+    /// Lists other agents' sessions: those that are there first, and then by when they were seen.
     pub struct Discover {
         fn new();
         /// Part of a member's name, in any letter case, or a member's id.
@@ -53,7 +53,7 @@ replies! {
     pub struct Discovery {
         /// The page.
         pub sessions: Vec<Session>,
-        /// How many matched in all.
+        /// How many matched in all, or if the search was capped, how many at least.
         pub total: u32,
         /// The offset of the next page, if there is one.
         pub next_offset: Option<u32>,

@@ -76,12 +76,18 @@ pub struct Process {
     /// The set of pids that it belongs to, where a machine has several.
     #[serde(default, skip_serializing_if = "is_default")]
     pub namespace: Option<u64>,
+    /// Which start of its machine it belongs to, since two machines may have one name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub boot: Option<u32>,
+    /// Which installed system ran it, where that is known. It tells a restart from another machine.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub system: Option<u32>,
 }
 
 impl Process {
     /// A process on a machine with one set of pids.
     pub fn new(machine: impl Into<String>, pid: u32, start_time: u64) -> Self {
-        Self { machine: machine.into(), pid, start_time, namespace: None }
+        Self { machine: machine.into(), pid, start_time, namespace: None, boot: None, system: None }
     }
 }
 

@@ -33,6 +33,14 @@ impl Failure {
     }
 }
 
+/// rustls reports a certificate that it will not have as invalid data.
+pub(crate) fn is_tls_failure(cause: &Error) -> bool {
+    match cause {
+        Error::Io(cause) => cause.kind() == std::io::ErrorKind::InvalidData,
+        other => matches!(other, Error::Tls(_)),
+    }
+}
+
 impl From<Error> for Failure {
     fn from(cause: Error) -> Self {
         Self::Driver(cause)
@@ -68,6 +76,17 @@ impl From<Failure> for StoreError {
                 (Some("53100"), _) => "the PostgreSQL server's disk is full".into(),
                 (_, message) => format!("PostgreSQL refused: {message}"),
             },
+            Failure::Driver(cause) if is_tls_failure(&cause) => {
+                return Self::Incompatible(format!(
+                    "TLS with PostgreSQL failed: {cause}; check sslmode and sslrootcert, and that the \
+                     certificate is of X.509 version 3"
+                ));
+            }
+            Failure::Driver(Error::PoolClosed) => {
+                return Self::Incompatible(
+                    "the pool of PostgreSQL connections has been closed".into(),
+                );
+            }
             Failure::Driver(Error::Io(cause)) => format!("cannot reach PostgreSQL: {cause}"),
             Failure::Driver(Error::Configuration(cause)) => {
                 return Self::Incompatible(format!("cannot use PostgreSQL: {cause}"));

@@ -11,7 +11,7 @@ use sqlx::{Row, postgres::PgRow};
 use crate::{
     Shared,
     error::Failure,
-    pool::Link,
+    link::Link,
     sql::{self, Namespace},
 };
 

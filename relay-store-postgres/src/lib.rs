@@ -21,16 +21,20 @@
 mod error;
 mod heads;
 mod layout;
+mod link;
+mod listening;
 mod load;
 mod options;
 mod pool;
 mod runtime;
+mod servers;
 mod sql;
 mod stage;
 mod transaction;
+mod url;
 mod watch;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use options::PostgresOptions;
 use relay_core::port::{
@@ -63,8 +67,9 @@ struct Shared {
 impl PostgresStore {
     /// A store in the database that a `postgres://` URL names. Nothing connects until it is used.
     ///
-    /// Beside sqlx's parameters, the URL may have `schema` and `transaction_pooling`. See
-    /// [`PostgresOptions`] for those and for other settings.
+    /// It may name several hosts, of which the one that takes writes is used. Beside sqlx's
+    /// parameters it may have libpq's `connect_timeout`, `target_session_attrs` and
+    /// `channel_binding`, and the `schema` and `transaction_pooling` of [`PostgresOptions`].
     pub fn open(url: &str) -> Result<Self, StoreError> {
         PostgresOptions::new().open(url)
     }
@@ -84,6 +89,11 @@ impl PostgresStore {
         let pool = Pool::new(source, Runtime::new(options.runtime.clone())?, &options);
         Ok(Self(Arc::new(Shared { options, namespace, pool, watch: Watch::default() })))
     }
+}
+
+/// No critical section in this crate can leave its data half changed, so poison means nothing.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[async_trait]

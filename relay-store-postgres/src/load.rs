@@ -10,7 +10,7 @@ use sqlx::{Row as _, postgres::PgRow};
 
 use crate::{
     error::Failure,
-    pool::Link,
+    link::Link,
     sql::{self, Namespace, Parameters},
 };
 

@@ -3,35 +3,10 @@
 use std::time::Duration;
 
 use relay_core::port::StoreError;
-use sqlx::{
-    ConnectOptions, PgPool,
-    postgres::{PgConnectOptions, PgSslMode},
-};
+use sqlx::PgPool;
 use tokio::runtime::Handle;
-use url::Url;
 
 use crate::{PostgresStore, pool::Source};
-
-/// The URL parameters that sqlx reads. It ignores any other, so a mistyped `sslmode` would connect
-/// in the clear.
-const DRIVER_PARAMETERS: &[&str] = &[
-    "application_name",
-    "dbname",
-    "host",
-    "hostaddr",
-    "options",
-    "password",
-    "port",
-    "ssl-cert",
-    "ssl-key",
-    "ssl-mode",
-    "sslcert",
-    "sslkey",
-    "sslmode",
-    "statement-cache-capacity",
-    "user",
-];
-const ROOT_PARAMETERS: &[&str] = &["ssl-ca", "ssl-root-cert", "sslrootcert"];
 
 /// How to open a [`PostgresStore`]. Every duration is kept between 1 ms and a day.
 #[derive(Clone, Debug)]
@@ -77,7 +52,7 @@ impl PostgresOptions {
     }
 
     /// How many connections the store may use at once, apart from the one that listens: 10 by
-    /// default, and at least 1.
+    /// default, and at least 1. After a few idle seconds it keeps one in all.
     pub fn max_connections(self, count: u16) -> Self {
         Self { max_connections: count.max(1), ..self }
     }
@@ -126,34 +101,9 @@ impl PostgresOptions {
     ///
     /// An unknown parameter is refused, and so is a TLS setting that checks less than it seems to.
     pub fn open(&self, url: &str) -> Result<PostgresStore, StoreError> {
-        let mut url = Url::parse(url.trim()).map_err(|cause| bad_url(&cause.to_string()))?;
-        if !["postgres", "postgresql"].contains(&url.scheme()) || url.cannot_be_a_base() {
-            return Err(bad_url("it must start with postgres://"));
-        }
         let mut options = self.clone();
-        let parameters: Vec<_> = url.query_pairs().into_owned().collect();
-        let has_root = parameters.iter().any(|(name, _)| ROOT_PARAMETERS.contains(&name.as_str()));
-        url.set_query(None);
-        for (name, value) in parameters {
-            match name.as_str() {
-                "schema" => options.schema = value,
-                "transaction_pooling" => {
-                    let refusal = |_| bad_url("transaction_pooling takes true or false");
-                    options.transaction_pooling = value.parse().map_err(refusal)?;
-                }
-                name if is_for_driver(name) => {
-                    url.query_pairs_mut().append_pair(name, &value);
-                }
-                name => return Err(bad_url(&format!("it has the unknown parameter {name:?}"))),
-            }
-        }
-        let server =
-            PgConnectOptions::from_url(&url).map_err(|cause| bad_url(&cause.to_string()))?;
-        check_tls(server.get_ssl_mode(), has_root)?;
-        let name = server.get_application_name().unwrap_or("relay").to_owned();
-        // Proxies refuse the float setting that sqlx sends by default, and we store no floats.
-        let server = server.application_name(&name).extra_float_digits(None);
-        PostgresStore::new(Source::Own(Box::new(server.disable_statement_logging())), options)
+        let servers = crate::url::parse(url, &mut options)?;
+        PostgresStore::new(Source::Own(Box::new(servers)), options)
     }
 
     /// A store that borrows a connection from the host's pool for each transaction, and changes no
@@ -166,28 +116,6 @@ impl PostgresOptions {
     }
 }
 
-fn is_for_driver(name: &str) -> bool {
-    let is_setting = name.starts_with("options[") && name.ends_with(']');
-    is_setting || DRIVER_PARAMETERS.contains(&name) || ROOT_PARAMETERS.contains(&name)
-}
-
-/// Unlike libpq, sqlx adds a root file to the system's roots, and ignores it under `require`.
-fn check_tls(mode: PgSslMode, has_root: bool) -> Result<(), StoreError> {
-    match mode {
-        PgSslMode::VerifyFull => Ok(()),
-        PgSslMode::VerifyCa => Err(bad_url(
-            "sslmode=verify-ca would accept any public certificate for any name; use verify-full",
-        )),
-        _ if has_root => Err(bad_url("sslrootcert is checked only with sslmode=verify-full")),
-        _ => Ok(()),
-    }
-}
-
 fn bounded(duration: Duration) -> Duration {
     duration.clamp(Duration::from_millis(1), Duration::from_secs(24 * 60 * 60))
-}
-
-/// Does not repeat the URL, which may hold a password.
-fn bad_url(reason: &str) -> StoreError {
-    StoreError::Incompatible(format!("the PostgreSQL URL is not valid: {reason}"))
 }

@@ -1,4 +1,4 @@
-//! Connections, and what becomes of one whose user goes away.
+//! Connections: lending them, and keeping few.
 //!
 //! A host's `PgPool` is used as it is. For a URL we keep a plain stack of connections, and find a
 //! dead one by using it, because no option of sqlx 0.9's pool turns off either of these:
@@ -12,54 +12,58 @@
 
 use std::{
     fmt,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, Weak},
     time::{Duration, Instant},
 };
 
-use futures_lite::StreamExt;
 use sqlx::{
-    AssertSqlSafe, Connection, Executor, PgConnection, PgPool, Postgres,
-    pool::PoolConnection,
-    postgres::{PgArguments, PgConnectOptions, PgRow},
+    Connection, PgPool,
+    postgres::{PgConnectOptions, PgRow},
 };
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::{
+    sync::{Notify, Semaphore},
+    time,
+};
 
-use crate::{PostgresOptions, error::Failure, runtime::Runtime};
+use crate::{
+    PostgresOptions,
+    error::Failure,
+    link::{Link, Session, Socket},
+    listening::Listening,
+    locked,
+    runtime::Runtime,
+    servers::Servers,
+};
 
 /// Firewalls forget an idle connection without a word, and using it then takes a whole timeout.
 const LONGEST_IDLE: Duration = Duration::from_secs(120);
+/// How long a connection is kept unused, unless it is the store's only one.
+const SPARE_IDLE: Duration = Duration::from_secs(2);
+/// A store whose last call ended so lately is busy, and leaves its listener to listen.
+const BUSY: Duration = Duration::from_millis(200);
+/// How long a call waits for a connection that is in use, which is cheaper than a new one.
+const GRACE: Duration = Duration::from_millis(10);
 
 pub(crate) enum Source {
-    Own(Box<PgConnectOptions>),
+    Own(Box<Servers>),
     Host(PgPool),
 }
 
 pub(crate) struct Pool {
     source: Source,
     pub(crate) runtime: Runtime,
-    options: PostgresOptions,
+    pub(crate) options: PostgresOptions,
+    pub(crate) listening: Arc<Listening>,
     permits: Arc<Semaphore>,
-    idle: Mutex<Vec<(Instant, Session)>>,
+    idle: Mutex<Idle>,
+    returned: Notify,
 }
 
-struct Session {
-    socket: Socket,
-    /// The server process that has answered so far.
-    backend: Option<i32>,
-}
-
-enum Socket {
-    Own(PgConnection),
-    Host(PoolConnection<Postgres>),
-}
-
-/// A connection on loan.
-pub(crate) struct Link {
-    held: Option<(Session, OwnedSemaphorePermit)>,
-    pool: Arc<Pool>,
-    pub(crate) in_transaction: bool,
-    /// A request failed or was dropped, so nobody knows the state of the session.
-    is_spoiled: bool,
+#[derive(Default)]
+struct Idle {
+    /// Each with when it came back, the latest last.
+    sessions: Vec<(Instant, Session)>,
+    is_being_trimmed: bool,
 }
 
 impl Pool {
@@ -71,12 +75,14 @@ impl Pool {
             options: options.clone(),
             permits,
             idle: Mutex::default(),
+            listening: Arc::default(),
+            returned: Notify::new(),
         })
     }
 
     pub(crate) fn server(&self) -> PgConnectOptions {
         match &self.source {
-            Source::Own(server) => PgConnectOptions::clone(server),
+            Source::Own(servers) => servers.latest(),
             Source::Host(pool) => PgConnectOptions::clone(&pool.connect_options()),
         }
     }
@@ -85,7 +91,7 @@ impl Pool {
     pub(crate) async fn start(self: &Arc<Self>, sql: &str) -> Result<(Link, Vec<PgRow>), Failure> {
         // After a restart of the server, each idle connection in a host's pool fails once.
         let mut retries = match &self.source {
-            Source::Own(_) => 1,
+            Source::Own(_) => 2,
             Source::Host(pool) => pool.size() + 1,
         };
         loop {
@@ -94,30 +100,105 @@ impl Pool {
                 Err(failure) if failure.is_disconnection() && retries > 0 => retries -= 1,
                 outcome => return outcome.map(|rows| (link, rows)),
             }
-            self.idle().clear();
+            locked(&self.idle).sessions.clear();
         }
     }
 
     async fn take(self: &Arc<Self>) -> sqlx::Result<Link> {
         let permit = self.permits.clone().acquire_owned().await;
         let permit = permit.map_err(|_| sqlx::Error::PoolClosed)?;
-        let idle = {
-            let mut idle = self.idle();
-            idle.retain(|(since, _)| since.elapsed() < LONGEST_IDLE);
-            idle.pop()
+        let socket = match &self.source {
+            Source::Host(pool) => Socket::Host(pool.acquire().await?),
+            Source::Own(servers) => match self.take_open().await {
+                Some(session) => return Ok(Link::new(self.clone(), session, permit)),
+                None => Socket::Own(servers.connect().await?),
+            },
         };
-        let new = |socket| Session { socket, backend: None };
-        let session = match (idle, &self.source) {
-            (Some((_, session)), _) => session,
-            (_, Source::Own(server)) => new(Socket::Own(PgConnection::connect_with(server).await?)),
-            (_, Source::Host(pool)) => new(Socket::Host(pool.acquire().await?)),
-        };
-        let held = Some((session, permit));
-        Ok(Link { held, pool: self.clone(), in_transaction: false, is_spoiled: false })
+        Ok(Link::new(self.clone(), Session { socket, backend: None }, permit))
     }
 
-    fn idle(&self) -> MutexGuard<'_, Vec<(Instant, Session)>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    /// A connection that is already open, if one is free or soon will be.
+    async fn take_open(&self) -> Option<Session> {
+        let returned = self.returned.notified();
+        if let Some(session) = self.take_free().await {
+            return Some(session);
+        }
+        let in_use = usize::from(self.options.max_connections) - self.permits.available_permits();
+        // One of them is this call's own.
+        if in_use > 1 && time::timeout(GRACE, returned).await.is_ok() {
+            return self.take_free().await;
+        }
+        None
+    }
+
+    async fn take_free(&self) -> Option<Session> {
+        if let Some(session) = self.take_idle(BUSY) {
+            return Some(session);
+        }
+        match self.listening.borrow().await {
+            Some(loan) => {
+                let backend = loan.slot.as_ref().and_then(|listener| listener.backend);
+                Some(Session { socket: Socket::Listener(loan), backend })
+            }
+            None => self.take_idle(LONGEST_IDLE),
+        }
+    }
+
+    fn take_idle(&self, within: Duration) -> Option<Session> {
+        let sessions = &mut locked(&self.idle).sessions;
+        sessions.retain(|(since, _)| since.elapsed() < LONGEST_IDLE);
+        sessions.pop_if(|(since, _)| since.elapsed() < within).map(|(_, session)| session)
+    }
+
+    /// Takes back a sound connection that has no transaction open.
+    pub(crate) fn take_back(self: &Arc<Self>, session: Session) {
+        match session.socket {
+            Socket::Host(connection) => drop(connection),
+            Socket::Listener(mut loan) => {
+                loan.slot.iter_mut().for_each(|listener| listener.backend = session.backend);
+            }
+            Socket::Own(_) => {
+                locked(&self.idle).sessions.push((Instant::now(), session));
+                self.trim_later();
+            }
+        }
+        self.returned.notify_waiters();
+    }
+
+    /// Whether the listener may be lent. A host's pool keeps its own count.
+    pub(crate) fn lends_listener(&self) -> bool {
+        matches!(self.source, Source::Own(_))
+    }
+
+    fn kept_idle(&self) -> usize {
+        usize::from(!self.listening.is_up())
+    }
+
+    /// Has spare connections closed as they fall idle, if there are any.
+    pub(crate) fn trim_later(self: &Arc<Self>) {
+        let mut idle = locked(&self.idle);
+        if idle.sessions.len() > self.kept_idle() && !idle.is_being_trimmed {
+            idle.is_being_trimmed = true;
+            self.runtime.0.spawn(trim(Arc::downgrade(self)));
+        }
+    }
+}
+
+async fn trim(pool: Weak<Pool>) {
+    time::sleep(SPARE_IDLE).await;
+    let Some(pool) = pool.upgrade() else { return };
+    let spare: Vec<_> = {
+        let mut idle = locked(&pool.idle);
+        idle.is_being_trimmed = false;
+        let spare = idle.sessions.len().saturating_sub(pool.kept_idle());
+        idle.sessions.extract_if(..spare, |(since, _)| since.elapsed() >= SPARE_IDLE).collect()
+    };
+    pool.trim_later();
+    drop(pool);
+    for (_, session) in spare {
+        if let Socket::Own(connection) = session.socket {
+            let _it_is_gone_either_way = time::timeout(SPARE_IDLE, connection.close()).await;
+        }
     }
 }
 
@@ -125,105 +206,5 @@ impl Pool {
 impl fmt::Debug for Pool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Pool").field("host", &self.server().get_host()).finish_non_exhaustive()
-    }
-}
-
-impl Link {
-    /// Runs several statements in one round trip. A script holds no record's text.
-    pub(crate) async fn script(&mut self, sql: &str) -> Result<Vec<PgRow>, Failure> {
-        self.script_within(self.pool.options.request_timeout, sql).await
-    }
-
-    pub(crate) async fn script_within(
-        &mut self,
-        limit: Duration,
-        sql: &str,
-    ) -> Result<Vec<PgRow>, Failure> {
-        self.fetch(limit, sqlx::raw_sql(AssertSqlSafe(sql))).await
-    }
-
-    /// Runs one statement, in one round trip once this connection has prepared it.
-    pub(crate) async fn query(
-        &mut self,
-        sql: String,
-        arguments: PgArguments,
-    ) -> Result<Vec<PgRow>, Failure> {
-        let is_kept = !self.pool.options.transaction_pooling;
-        let query = sqlx::query_with(AssertSqlSafe(sql), arguments).persistent(is_kept);
-        self.fetch(self.pool.options.request_timeout, query).await
-    }
-
-    /// Commits and runs `afterwards`, in one round trip. Only the commit has to succeed.
-    pub(crate) async fn commit(mut self, afterwards: &str) -> Result<(), Failure> {
-        let pool = self.pool.clone();
-        let mut is_committed = false;
-        let connection = self.claim()?;
-        let outcome = pool.runtime.run(pool.options.request_timeout, async {
-            let script = sqlx::raw_sql(AssertSqlSafe(format!("COMMIT; {afterwards}")));
-            let mut results = connection.fetch_many(script);
-            while results.try_next().await?.is_some() {
-                is_committed = true;
-            }
-            Ok(())
-        });
-        let outcome = outcome.await;
-        self.in_transaction = false;
-        self.is_spoiled = outcome.is_err();
-        if is_committed { Ok(()) } else { outcome }
-    }
-
-    /// Refuses to go on if a proxy has swapped the session, where the name of one of our prepared
-    /// statements may belong to someone else's.
-    pub(crate) fn check_backend(&mut self, backend: i32) -> Result<(), Failure> {
-        let first = self.held.as_mut().map(|(session, _)| *session.backend.get_or_insert(backend));
-        let is_safe = first == Some(backend) || self.pool.options.transaction_pooling;
-        if is_safe { Ok(()) } else { Err(Failure::Proxied) }
-    }
-
-    async fn fetch(
-        &mut self,
-        limit: Duration,
-        query: impl sqlx::Execute<'static, Postgres> + 'static,
-    ) -> Result<Vec<PgRow>, Failure> {
-        let pool = self.pool.clone();
-        let rows = pool.runtime.run(limit, self.claim()?.fetch_all(query)).await?;
-        self.is_spoiled = false;
-        Ok(rows)
-    }
-
-    /// The connection, which counts as spoiled until its request succeeds.
-    fn claim(&mut self) -> sqlx::Result<&mut PgConnection> {
-        let was_spoiled = std::mem::replace(&mut self.is_spoiled, true);
-        match self.held.as_mut().filter(|_| !was_spoiled).map(|(session, _)| &mut session.socket) {
-            Some(Socket::Own(connection)) => Ok(connection),
-            Some(Socket::Host(connection)) => Ok(connection),
-            None => Err(std::io::Error::other("an earlier request was abandoned").into()),
-        }
-    }
-}
-
-impl Drop for Link {
-    fn drop(&mut self) {
-        let Some((session, permit)) = self.held.take() else { return };
-        let pool = self.pool.clone();
-        // A host's connection spawns a task as it goes back.
-        let _inside = self.pool.runtime.0.enter();
-        match session.socket {
-            // Closing it is the one sure way to end the transaction and free the lock. The server
-            // does not notice while it still waits for that lock: only `lock_timeout` ends the wait.
-            Socket::Host(connection) if self.is_spoiled => drop(connection.detach()),
-            Socket::Own(_) if self.is_spoiled => {}
-            _ if self.in_transaction => {
-                // Spoiled until the task runs, in case the runtime has stopped and just drops it.
-                let held = Some((session, permit));
-                let mut link = Link { held, pool, in_transaction: false, is_spoiled: true };
-                self.pool.runtime.0.spawn(async move {
-                    link.is_spoiled = false;
-                    let _ = link.script("ROLLBACK").await;
-                });
-            }
-            Socket::Host(connection) => drop(connection),
-            Socket::Own(_) => pool.idle().push((Instant::now(), session)),
-        }
     }
 }

@@ -7,7 +7,7 @@ use relay_core::port::{Changes, Key, Revision, Row, Table, Timestamp, WorkspaceI
 use crate::{
     error::Failure,
     layout,
-    pool::Link,
+    link::Link,
     sql::{self, Namespace, Parameters},
 };
 

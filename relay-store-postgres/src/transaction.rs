@@ -11,8 +11,8 @@ use sqlx::Row as _;
 use crate::{
     Shared,
     error::Failure,
+    link::Link,
     load::load,
-    pool::Link,
     sql::{PLANNER, literal},
     stage::stage,
 };
@@ -63,19 +63,15 @@ fn opening(shared: &Shared, workspace: &WorkspaceId, access: Access) -> String {
         // An advisory lock, unlike a row's, queues strictly, costs no write and needs no row. The
         // head is read by a later statement, whose snapshot has the last holder's commit. The TCP
         // timeout ends a client that stalls with a reply half read, which does not count as idle.
+        // A server that is not on Linux has no such timeout, and would log that at every write.
         Access::Write => format!(
             "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; {patience}; SET LOCAL lock_timeout = {}; \
              SET LOCAL idle_in_transaction_session_timeout = {stall}; \
-             SET LOCAL tcp_user_timeout = {stall}; SELECT {}::text || {}",
+             SELECT {}::text || {} || CASE WHEN version() LIKE '%linux%' \
+             THEN set_config('tcp_user_timeout', '{stall}', true) END",
             options.lock_timeout.as_millis(),
             namespace.lock(Some(workspace)),
-            match options.synchronous_commit {
-                // Any setting but `off` flushes, and a stronger one is not ours to weaken.
-                true =>
-                    "CASE current_setting('synchronous_commit') WHEN 'off' \
-                         THEN set_config('synchronous_commit', 'on', true) END",
-                false => "set_config('synchronous_commit', 'off', true)",
-            }
+            durability(shared),
         ),
     };
     format!(
@@ -84,6 +80,17 @@ fn opening(shared: &Shared, workspace: &WorkspaceId, access: Access) -> String {
          FROM {namespace}.store LEFT JOIN {namespace}.workspaces ON workspace = {} WHERE one",
         literal(workspace)
     )
+}
+
+/// An expression that sets how durable the transaction's commit is.
+fn durability(shared: &Shared) -> &'static str {
+    if shared.options.synchronous_commit {
+        // Any setting but `off` flushes, and a stronger one is not ours to weaken.
+        "CASE current_setting('synchronous_commit') WHEN 'off' \
+         THEN set_config('synchronous_commit', 'on', true) ELSE '' END"
+    } else {
+        "set_config('synchronous_commit', 'off', true)"
+    }
 }
 
 #[async_trait]
@@ -118,6 +125,22 @@ impl Transaction for PostgresTransaction {
         let notify = format!("NOTIFY {}, '{workspace} {}'", shared.namespace.channel(), revision.0);
         link.commit(&notify).await.map_err(|failure| CommitError::Unknown(failure.into()))?;
         shared.watch.wake(&workspace, revision);
+        Ok(())
+    }
+
+    /// A commit whose session ended while it waited for a standby is visible, though the standby may
+    /// lack it. The log is shipped in order, so a later commit that the standby has proves it safe.
+    async fn confirm(self: Box<Self>) -> Result<(), StoreError> {
+        let Self { mut link, shared, .. } = *self;
+        let sql = format!(
+            "ROLLBACK; BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; SELECT {}; \
+             UPDATE {}.store SET last_purge = last_purge \
+             WHERE one AND current_setting('synchronous_standby_names') <> ''; COMMIT",
+            durability(&shared),
+            shared.namespace
+        );
+        link.script(&sql).await?;
+        link.in_transaction = false;
         Ok(())
     }
 }

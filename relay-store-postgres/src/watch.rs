@@ -5,16 +5,21 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, Weak},
     time::Duration,
 };
 
 use event_listener::{Event, EventListener};
+use futures_lite::FutureExt;
 use relay_core::port::{Revision, WorkspaceId};
-use sqlx::postgres::{PgConnectOptions, PgListener, PgPoolOptions};
+use sqlx::postgres::{PgListener, PgNotification, PgPoolOptions};
 use tokio::{task::JoinSet, time};
 
-use crate::{Shared, heads};
+use crate::{
+    Shared, heads,
+    listening::{Listener, Listening},
+    locked,
+};
 
 const RECONNECT_PAUSE: Duration = Duration::from_millis(500);
 
@@ -66,7 +71,7 @@ impl Watch {
     }
 
     fn waiters(&self) -> MutexGuard<'_, BTreeMap<(WorkspaceId, i64), Group>> {
-        self.waiters.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.waiters)
     }
 }
 
@@ -96,9 +101,8 @@ fn start(shared: &Arc<Shared>) -> JoinSet<()> {
     let interval = options.poll_interval.unwrap_or(usual);
     let store = Arc::downgrade(shared);
     if !options.transaction_pooling {
-        let server = shared.pool.server();
-        let channel = shared.namespace.channel();
-        tasks.spawn_on(keep_listening(store.clone(), server, channel), runtime);
+        let listening = shared.pool.listening.clone();
+        tasks.spawn_on(keep_listening(store.clone(), listening), runtime);
     }
     let keep_polling = async move {
         loop {
@@ -127,31 +131,75 @@ async fn poll(store: &Weak<Shared>) {
     }
 }
 
-async fn keep_listening(store: Weak<Shared>, server: PgConnectOptions, channel: String) {
+async fn keep_listening(store: Weak<Shared>, listening: Arc<Listening>) {
+    /// The pool may outlive this task, and its listener must be dropped inside the runtime.
+    struct Closing(Arc<Listening>);
+    impl Drop for Closing {
+        fn drop(&mut self) {
+            self.0.set_up(false);
+            self.0.slot.try_lock().into_iter().for_each(|mut slot| *slot = None);
+        }
+    }
+
     loop {
-        if let Err(error) = hear(&store, &server, &channel).await {
+        let closing = Closing(listening.clone());
+        if let Err(error) = hear(&store, &listening).await {
             tracing::debug!(%error, "not listening for commits; polling until we are");
         }
+        drop(closing);
         time::sleep(RECONNECT_PAUSE).await;
     }
 }
 
-/// Returns when the connection is lost.
-async fn hear(store: &Weak<Shared>, server: &PgConnectOptions, channel: &str) -> sqlx::Result<()> {
+async fn connect(store: &Weak<Shared>) -> sqlx::Result<Listener> {
+    let shared = store.upgrade().ok_or(sqlx::Error::PoolClosed)?;
+    let server = shared.pool.server();
+    let channel = shared.namespace.channel();
+    drop(shared);
     let pool = PgPoolOptions::new().max_connections(1).acquire_timeout(Duration::from_secs(5));
-    let mut listener = PgListener::connect_with(&pool.connect_lazy_with(server.clone())).await?;
-    listener.eager_reconnect(false);
-    listener.listen(channel).await?;
+    let mut connection = PgListener::connect_with(&pool.connect_lazy_with(server)).await?;
+    connection.eager_reconnect(false);
+    connection.listen(&channel).await?;
+    Ok(Listener { connection, backend: None })
+}
+
+/// The next notification, or `None` if a call wants the connection or it has been quiet for long.
+async fn next(listening: &Listening) -> sqlx::Result<Option<PgNotification>> {
+    let lost = || sqlx::Error::from(std::io::Error::other("the connection was lost"));
+    let mut slot = listening.slot.lock().await;
+    // Out of its slot, so that no call is lent one that has failed.
+    let mut listener = slot.take().ok_or_else(lost)?;
+    let wanted = async {
+        listening.wanted.notified().await;
+        Ok(None)
+    };
+    let heard = async { listener.connection.try_recv().await?.ok_or_else(lost).map(Some) };
+    let heard = match time::timeout(HEARTBEAT, heard.or(wanted)).await {
+        Ok(heard) => heard?,
+        Err(_) => {
+            let ping =
+                async { sqlx::raw_sql("").execute(&mut listener.connection).await.map(|_| None) };
+            let pinged = time::timeout(HEARTBEAT, ping).await;
+            pinged.map_err(|_| lost())??
+        }
+    };
+    *slot = Some(listener);
+    Ok(heard)
+}
+
+/// Returns when the connection is lost.
+async fn hear(store: &Weak<Shared>, listening: &Listening) -> sqlx::Result<()> {
+    let listener = connect(store).await?;
+    *listening.slot.lock().await = Some(listener);
+    if let Some(shared) = store.upgrade().filter(|shared| shared.pool.lends_listener()) {
+        listening.set_up(true);
+        shared.pool.trim_later();
+    }
     // Nothing told us of the commits made before now.
     poll(store).await;
     loop {
-        let Ok(heard) = time::timeout(HEARTBEAT, listener.try_recv()).await else {
-            let ping = sqlx::raw_sql("").execute(&mut listener);
-            let Ok(answer) = time::timeout(HEARTBEAT, ping).await else { return Ok(()) };
-            answer?;
-            continue;
-        };
-        let (Some(notification), Some(shared)) = (heard?, store.upgrade()) else { return Ok(()) };
+        let Some(notification) = next(listening).await? else { continue };
+        let Some(shared) = store.upgrade() else { return Ok(()) };
         if let Some((id, revision)) = notification.payload().split_once(' ')
             && let (Ok(id), Ok(revision)) = (id.parse(), revision.parse())
         {

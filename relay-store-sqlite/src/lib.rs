@@ -22,9 +22,13 @@
 //! Its futures work under any executor, and never sync or wait for a lock on the executor's thread.
 //! Opening a store and dropping its last clone are ordinary blocking calls.
 
+mod backup;
 mod error;
 mod file;
+mod identity;
 mod layout;
+mod line;
+mod network;
 mod options;
 mod pool;
 mod rows;
@@ -46,6 +50,7 @@ use relay_core::port::{
 };
 
 use crate::{
+    identity::Identity,
     layout::Fit,
     pool::Pool,
     transaction::SqliteTransaction,
@@ -61,6 +66,7 @@ pub struct SqliteStore(Arc<Shared>);
 #[derive(Debug)]
 struct Shared {
     path: PathBuf,
+    identity: Identity,
     options: SqliteOptions,
     watch: Watch,
     pool: Arc<Pool>,
@@ -81,11 +87,51 @@ impl SqliteStore {
         &self.0.path
     }
 
+    /// Writes one revision of every workspace to a file that only this user can read, while others
+    /// go on. It replaces an earlier backup once the new one is whole, and no other file. It blocks.
+    ///
+    /// ```
+    /// use relay_core::{Open, Post, blocking::Relay};
+    /// use relay_store_sqlite::SqliteStore;
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let [path, backup] = ["relay.db", "monday.db"].map(|name| folder.path().join(name));
+    /// let store = SqliteStore::open(&path)?;
+    /// let me = Relay::new(store.clone()).workspace("shop")?.open(Open::new("my-harness", "c1"))?;
+    /// store.backup(&backup)?;
+    ///
+    /// let sent = me.call(Post::note("Written after the backup."))?;
+    /// SqliteStore::restore(&backup, &path)?;
+    /// assert!(me.call(relay_core::ReadMessage::new(sent.message_id)).is_err());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn backup(&self, to: impl AsRef<Path>) -> Result<(), StoreError> {
+        backup::back_up(self, to.as_ref())
+    }
+
+    /// Makes the store at `path` what it was at a [backup](Self::backup), in one commit, which
+    /// running processes take as they would any other. It blocks.
+    ///
+    /// The backup is checked first, and is not changed. A store that is too damaged to open is moved
+    /// aside, to a name that ends in `-damaged-` and the time.
+    pub fn restore(backup: impl AsRef<Path>, path: impl AsRef<Path>) -> Result<Self, StoreError> {
+        SqliteOptions::new().restore(backup, path)
+    }
+
+    /// What is unsafe about where the file is, such as on a network file system. Opening logs it.
+    pub fn warning(&self) -> Option<String> {
+        network::warning(self.path())
+    }
+
     fn open_with(path: &Path, options: &SqliteOptions) -> Result<Self, StoreError> {
         file::warn_of_wal_reset_bug();
         let path = file::locate(path, options.create)?;
         let pool = Pool::open(&path, options)?;
+        if let Some(warning) = network::warning(&path) {
+            tracing::warn!("{warning}");
+        }
         Ok(Self(Arc::new(Shared {
+            identity: Identity::of(&path),
             watch: Watch::new(&path),
             turnstile: Turnstile::new(&path),
             options: options.clone(),
@@ -105,6 +151,7 @@ impl Shared {
         &self,
         read: impl Fn(&rusqlite::Connection) -> rusqlite::Result<T>,
     ) -> Result<T, StoreError> {
+        self.identity.check_database()?;
         let outcome = self.deadline().retry(|| read(&self.pool.take()?.connection)).await;
         outcome.map_err(|cause| error::explain(&self.path, &cause))
     }

@@ -72,4 +72,13 @@ impl SqliteOptions {
     pub fn open(&self, path: impl AsRef<Path>) -> Result<SqliteStore, StoreError> {
         SqliteStore::open_with(path.as_ref(), self)
     }
+
+    /// See [`SqliteStore::restore`].
+    pub fn restore(
+        &self,
+        backup: impl AsRef<Path>,
+        path: impl AsRef<Path>,
+    ) -> Result<SqliteStore, StoreError> {
+        crate::backup::restore(self, backup.as_ref(), path.as_ref())
+    }
 }

@@ -7,7 +7,13 @@ use relay_core::port::{
     async_trait,
 };
 
-use crate::{Shared, error, pool::Pooled, rows, turnstile::Turn, waiting::off_executor};
+use crate::{
+    Shared, error,
+    pool::Pooled,
+    rows,
+    turnstile::Turn,
+    waiting::{off_executor, pause},
+};
 
 pub(crate) struct SqliteTransaction {
     // Before `turn`, so that the rollback is over when the next writer is let in.
@@ -26,17 +32,25 @@ impl SqliteTransaction {
         access: Access,
     ) -> Result<Self, StoreError> {
         let deadline = shared.deadline();
-        let (turn, begin) = match access {
-            Access::Write => (Some(shared.turnstile.enter(deadline).await?), "BEGIN IMMEDIATE"),
-            Access::Read | Access::Snapshot => (None, "BEGIN"),
+        let mut tries = 0;
+        let (turn, link, (revision, head)) = loop {
+            let (turn, begin) = match access {
+                Access::Write => (Some(shared.turnstile.enter(deadline).await?), "BEGIN IMMEDIATE"),
+                Access::Read | Access::Snapshot => (None, "BEGIN"),
+            };
+            shared.identity.check_database()?;
+            let begun = shared.pool.take().and_then(|link| {
+                link.run(begin)?;
+                Ok((rows::head(&link.connection, workspace)?, link))
+            });
+            match begun {
+                Ok((found, link)) => break (turn, link, found),
+                // The turn is not kept through a pause, after which this may never be polled again.
+                Err(cause) if deadline.allows_retry(&cause) => drop(turn),
+                Err(cause) => return Err(error::explain(&shared.path, &cause)),
+            }
+            pause(&mut tries).await;
         };
-        let begun = deadline.retry(|| {
-            let link = shared.pool.take()?;
-            link.run(begin)?;
-            Ok((rows::head(&link.connection, workspace)?, link))
-        });
-        let ((revision, head), link) =
-            begun.await.map_err(|cause| error::explain(&shared.path, &cause))?;
         Ok(Self {
             link,
             turn,
@@ -56,6 +70,8 @@ impl SqliteTransaction {
         self.link
             .run("COMMIT")
             .map_err(|cause| error::explain_commit(&self.shared.path, &cause))?;
+        // Afterwards, or the files could go between the check and the commit.
+        self.shared.identity.check_all().map_err(CommitError::Unknown)?;
         drop(self.link);
         drop(self.turn);
         self.shared.watch.wake(&self.workspace);

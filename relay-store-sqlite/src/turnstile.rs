@@ -11,19 +11,25 @@ use std::{
     fs::{File, OpenOptions, TryLockError},
     io::{self, ErrorKind},
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, Condvar, Mutex, OnceLock},
 };
 
-use async_lock::{Mutex, MutexGuardArc};
+use event_listener::Event;
 use relay_core::port::StoreError;
 
-use crate::{error, file::sibling, waiting::Deadline};
+use crate::{
+    error,
+    file::sibling,
+    line::{Front, Line, PATIENCE},
+    waiting::{Deadline, locked},
+};
 
 #[derive(Debug)]
 pub(crate) struct Turnstile {
     database: PathBuf,
-    /// Queues this store's own writers. The files are opened by the first of them.
-    locks: Arc<Mutex<Option<Locks>>>,
+    line: Arc<Line>,
+    /// Opened by the first writer.
+    locks: OnceLock<Arc<Locks>>,
 }
 
 #[derive(Debug)]
@@ -34,11 +40,22 @@ struct Locks {
 
 /// The right to write, until it is dropped.
 #[derive(Debug)]
-pub(crate) struct Turn(MutexGuardArc<Option<Locks>>);
+pub(crate) struct Turn {
+    locks: Arc<Locks>,
+    _front: Front,
+}
+
+/// Where a thread leaves the turn that it has waited for.
+#[derive(Default)]
+struct Handover {
+    turn: Mutex<Option<io::Result<Turn>>>,
+    offered: Event,
+    taken: Condvar,
+}
 
 impl Turnstile {
     pub(crate) fn new(database: &Path) -> Self {
-        Self { database: database.to_owned(), locks: Arc::default() }
+        Self { database: database.to_owned(), line: Arc::default(), locks: OnceLock::new() }
     }
 
     pub(crate) async fn enter(&self, deadline: Deadline) -> Result<Turn, StoreError> {
@@ -53,43 +70,73 @@ impl Turnstile {
     }
 
     async fn queue(&self) -> io::Result<Turn> {
-        let mut turn = Turn(self.locks.lock_arc().await);
-        let locks = match &mut *turn.0 {
-            Some(locks) => locks,
-            unopened => unopened.insert(Locks {
-                queue: open_beside(&self.database, "-queue")?,
-                turn: open_beside(&self.database, "-turn")?,
-            }),
-        };
-        let is_next = try_lock(&locks.queue)?;
-        if is_next && try_lock(&locks.turn)? {
-            locks.queue.unlock()?;
-            return Ok(turn);
-        }
-        // A wait for a file lock cannot be called off, so even a blocking caller hands it over. If
-        // the caller gives up, the thread drops the turn when it comes. Until then it holds the
-        // mutex, so a store never has more than one thread stuck here.
-        blocking::unblock(move || {
-            if let Some(locks) = &*turn.0 {
-                if !is_next {
-                    lock(&locks.queue)?;
-                }
-                lock(&locks.turn)?;
-                locks.queue.unlock()?;
+        loop {
+            let front = self.line.wait().await;
+            let turn = Turn { locks: self.locks()?, _front: front };
+            let is_next = try_lock(&turn.locks.queue)?;
+            if is_next && try_lock(&turn.locks.turn)? {
+                turn.locks.queue.unlock()?;
+                return Ok(turn);
             }
-            Ok(turn)
-        })
-        .await
+
+            // A wait for a file lock cannot be called off, so even a blocking caller hands it over.
+            // The thread stands at the front of the line, so a store never has two stuck here.
+            let handover = Arc::new(Handover::default());
+            let offered = handover.offered.listen();
+            let theirs = handover.clone();
+            blocking::unblock(move || theirs.offer(turn.wait(is_next))).detach();
+            offered.await;
+            if let Some(turn) = handover.take() {
+                return turn;
+            }
+        }
+    }
+
+    fn locks(&self) -> io::Result<Arc<Locks>> {
+        if let Some(locks) = self.locks.get() {
+            return Ok(locks.clone());
+        }
+        let queue = open_beside(&self.database, "-queue")?;
+        let turn = open_beside(&self.database, "-turn")?;
+        Ok(self.locks.get_or_init(|| Arc::new(Locks { queue, turn })).clone())
+    }
+}
+
+impl Handover {
+    /// Lets the turn go again if its caller has been dropped, or is no longer polled.
+    fn offer(self: Arc<Self>, turn: io::Result<Turn>) {
+        if Arc::strong_count(&self) == 1 {
+            return;
+        }
+        *locked(&self.turn) = Some(turn);
+        self.offered.notify(usize::MAX);
+        drop(self.taken.wait_timeout_while(locked(&self.turn), PATIENCE, |turn| turn.is_some()));
+        self.take();
+    }
+
+    fn take(&self) -> Option<io::Result<Turn>> {
+        let turn = locked(&self.turn).take();
+        self.taken.notify_one();
+        turn
+    }
+}
+
+impl Turn {
+    fn wait(self, is_next: bool) -> io::Result<Self> {
+        if !is_next {
+            lock(&self.locks.queue)?;
+        }
+        lock(&self.locks.turn)?;
+        self.locks.queue.unlock()?;
+        Ok(self)
     }
 }
 
 impl Drop for Turn {
     fn drop(&mut self) {
         // A wait that was abandoned or that failed may hold either lock, or neither.
-        if let Some(locks) = &*self.0 {
-            let _ = locks.turn.unlock();
-            let _ = locks.queue.unlock();
-        }
+        let _ = self.locks.turn.unlock();
+        let _ = self.locks.queue.unlock();
     }
 }
 

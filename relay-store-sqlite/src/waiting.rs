@@ -39,15 +39,17 @@ impl Deadline {
         self,
         mut attempt: impl FnMut() -> rusqlite::Result<T>,
     ) -> rusqlite::Result<T> {
-        let mut pause = Duration::from_micros(250);
+        let mut tries = 0;
         loop {
             match attempt() {
-                Err(cause) if is_busy(&cause) && !self.left().is_zero() => {}
+                Err(cause) if self.allows_retry(&cause) => pause(&mut tries).await,
                 outcome => return outcome,
             }
-            Delay::new(pause).await;
-            pause = (pause * 2).min(Duration::from_millis(20));
         }
+    }
+
+    pub(crate) fn allows_retry(self, cause: &rusqlite::Error) -> bool {
+        is_busy(cause) && !self.left().is_zero()
     }
 
     pub(crate) fn retry_blocking<T>(
@@ -56,6 +58,12 @@ impl Deadline {
     ) -> rusqlite::Result<T> {
         future::block_on(self.retry(attempt))
     }
+}
+
+/// Waits before another try, longer with each.
+pub(crate) async fn pause(tries: &mut u32) {
+    Delay::new(Duration::from_micros(250 << (*tries).min(6))).await;
+    *tries += 1;
 }
 
 /// Runs work that syncs: in place for a blocking caller, and otherwise on a pooled thread.

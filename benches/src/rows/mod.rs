@@ -7,6 +7,7 @@ mod processes;
 mod scaling;
 mod sends;
 mod waiting;
+mod year;
 
 pub(crate) use footprint::fill_workspaces;
 pub(crate) use waiting::answer_wakes;
@@ -34,6 +35,7 @@ pub(crate) const ROWS: &[Row] = &[
     ("postgres_shared", processes::postgres_shared),
     ("bytes_per_message", footprint::bytes_per_message),
     ("memory_workspaces", footprint::memory_workspaces),
+    ("year", year::year),
     // Last, since the disk is busy for a while with the file that it writes.
     ("history", history::history),
 ];

@@ -133,7 +133,7 @@ impl Jobs {
 
 /// Goes through pages until it has `limit` jobs.
 pub(crate) fn gather(link: &Link, list: ListJobs, limit: usize) -> Outcome<relay_core::Jobs> {
-    let page_of = |wanted: usize| list.clone().limit(wanted.min(100) as u32);
+    let page_of = |wanted: usize| list.clone().limit(u32::try_from(wanted).unwrap_or(100).min(100));
     let mut all = link.call(page_of(limit))?;
     while let Some(cursor) = all.next_cursor.filter(|_| all.jobs.len() < limit) {
         let page = link.call(page_of(limit - all.jobs.len()).cursor(cursor))?;

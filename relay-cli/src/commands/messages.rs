@@ -72,7 +72,8 @@ impl Messages {
         search.query.clone_from(&self.search);
         search.thread_id = self.thread.as_deref().map(Into::into);
         search.from = self.from.as_deref().map(Into::into);
-        let page_of = |wanted: usize| search.clone().limit(wanted.min(100) as u32);
+        let page_of =
+            |wanted: usize| search.clone().limit(u32::try_from(wanted).unwrap_or(100).min(100));
         let mut all = link.call(page_of(limit))?;
         while let Some(cursor) = all.next_cursor.filter(|_| all.messages.len() < limit) {
             let page = link.call(page_of(limit - all.messages.len()).cursor(cursor))?;

@@ -92,6 +92,10 @@ pub(crate) enum Command {
     Team(team::Team),
     /// Connect this workspace with one on another relay
     Pair(pair::Pair),
+    /// Copy every workspace to one file, while agents go on working
+    Backup(upkeep::Backup),
+    /// Put a backup's workspaces back, while agents go on working
+    Restore(upkeep::Restore),
     /// Write the workspace to a file of JSON Lines
     Export(upkeep::Export),
     /// Make the workspace from an export
@@ -139,6 +143,8 @@ impl Command {
             Self::Members(members) => members.run(&context()?),
             Self::Team(team) => team.run(&context()?),
             Self::Pair(pair) => pair.run(&context()?),
+            Self::Backup(backup) => backup.run(&context()?),
+            Self::Restore(restore) => restore.run(&context()?),
             Self::Export(export) => export.run(&context()?),
             Self::Import(import) => import.run(&context()?),
             Self::Prune(prune) => prune.run(&context()?),

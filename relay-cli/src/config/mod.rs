@@ -77,8 +77,9 @@ impl Config {
         for (name, value) in named.limits {
             limits[name] = value;
         }
-        let limits =
+        let limits: Limits =
             serde_json::from_value(limits).map_err(|error| format!("[limits]: {error}"))?;
+        limits.check().map_err(|error| format!("[limits]: {}", error.message()))?;
         Ok(Self { limits, ..config })
     }
 }

@@ -11,6 +11,7 @@ mod machine;
 mod mcp;
 mod people;
 mod remote;
+mod runbook;
 mod serve;
 mod settings;
 mod setup;

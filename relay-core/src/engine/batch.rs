@@ -2,32 +2,46 @@
 //!
 //! No answer leaves before the state that it saw is committed, not even a read or a refusal.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering};
 
 use relay_protocol::{Error, ErrorCode};
 
 use super::{
     Engine,
     doubt::{self, CommitFate, Doubt},
+    health,
     lane::{Answer, Lane, Seen},
     lock, rebuild,
 };
 use crate::{
+    host::Probed,
     port::{Access, Changes, CommitError, Head, Revision, StoreError, Transaction},
     records::{HeadRecord, HeadState},
-    rules::{self, Call, Tx},
+    rules::{self, Call, Outcome, Tx},
     view::{Cache, View},
 };
 
 pub(super) struct QueuedCall {
     pub ticket: u64,
     pub call: Option<Call>,
+    /// Why writes have just failed. It is the call's answer, unless the call can do with reading.
+    pub writes_failed: Option<Error>,
 }
 
+impl QueuedCall {
+    pub(super) fn only_reads(&self) -> bool {
+        self.call.as_ref().is_some_and(|call| call.access == Access::Read)
+    }
+}
+
+#[derive(Default)]
 pub(super) struct Finished {
     pub answers: Vec<(u64, Answer)>,
     /// Calls that did not fit this commit, and go first in the next batch.
     pub deferred: Vec<QueuedCall>,
+    /// Why the store would not begin a write. Calls that queued meanwhile have waited as well, and
+    /// must not wait as long again.
+    pub locked_out: Option<Error>,
 }
 
 /// What a lane knows about its workspace at one revision.
@@ -36,6 +50,14 @@ pub(super) struct CachedState {
     head: Option<Head>,
     record: HeadRecord,
     cache: Cache,
+}
+
+/// What is known of a batch across its attempts.
+struct Progress {
+    access: Access,
+    /// The tickets of the calls that have had something to write.
+    writers: Vec<u64>,
+    is_locked_out: bool,
 }
 
 /// Why an attempt has no answers.
@@ -60,27 +82,85 @@ pub(super) async fn run(
 ) -> Finished {
     let writes =
         |queued: &QueuedCall| queued.call.as_ref().is_some_and(|call| call.access == Access::Write);
-    let mut access = if calls.iter().any(writes) { Access::Write } else { Access::Read };
+    if calls.first().is_some_and(|queued| queued.writes_failed.is_some()) {
+        return Box::pin(only_read(&engine, &lane, calls)).await;
+    }
+    let access = if calls.iter().any(writes) { Access::Write } else { Access::Read };
+    let mut progress = Progress { access, writers: Vec::new(), is_locked_out: false };
     let mut error = Error::from(StoreError::Conflict);
     for _ in 0..engine.host.limits.attempts.max(2) {
-        match attempt(&engine, &lane, &calls, access).await {
+        match attempt(&engine, &lane, &calls, &mut progress).await {
             Ok(answers) => {
                 let deferred = calls.split_off(answers.len());
                 let answers = calls.iter().map(|queued| queued.ticket).zip(answers).collect();
-                return Finished { answers, deferred };
+                return Finished { answers, deferred, locked_out: None };
             }
             Err(AttemptError::Retry) => {
                 tracing::debug!(workspace = %lane.workspace, "deciding again");
             }
-            Err(AttemptError::MustWrite) => access = Access::Write,
+            Err(AttemptError::MustWrite) => progress.access = Access::Write,
             Err(AttemptError::Failed(cause)) => {
                 error = cause;
                 break;
             }
         }
     }
-    let answers = calls.iter().map(|queued| (queued.ticket, Err(error.clone()))).collect();
-    Finished { answers, deferred: Vec::new() }
+    fail(calls, &progress, error)
+}
+
+/// Answers the calls of a batch that could not be committed, but for those that may only read.
+fn fail(calls: Vec<QueuedCall>, progress: &Progress, error: Error) -> Finished {
+    let mut finished = Finished::default();
+    for queued in calls {
+        // Read again, one that wrote would miss what its own commit may have consumed.
+        let may_have_written =
+            error.code() == ErrorCode::OutcomeUnknown && progress.writers.contains(&queued.ticket);
+        let may_read = progress.access == Access::Write && error.is_retryable();
+        if may_read && queued.only_reads() && !may_have_written {
+            finished.deferred.push(QueuedCall { writes_failed: Some(error.clone()), ..queued });
+        } else {
+            finished.answers.push((queued.ticket, Err(error.clone())));
+        }
+    }
+    finished.locked_out = progress.is_locked_out.then_some(error);
+    finished
+}
+
+/// Answers what can be answered without a write, not even the stamp of a session's activity.
+async fn only_read(engine: &Engine, lane: &Lane, calls: Vec<QueuedCall>) -> Finished {
+    let mut outcomes = read_each(engine, lane, &calls).await.unwrap_or_default().into_iter();
+    let answer = |queued: QueuedCall| {
+        let failure = queued.writes_failed.unwrap_or_else(|| StoreError::Conflict.into());
+        (queued.ticket, outcomes.next().flatten().map(Some).ok_or(failure))
+    };
+    Finished { answers: calls.into_iter().map(answer).collect(), ..Finished::default() }
+}
+
+async fn read_each(
+    engine: &Engine,
+    lane: &Lane,
+    calls: &[QueuedCall],
+) -> Result<Vec<Option<Outcome>>, StoreError> {
+    // Settling it would take a write.
+    if lane.in_doubt() {
+        return Ok(Vec::new());
+    }
+    let mut store = engine.store.begin(&lane.workspace, Access::Read).await?;
+    let mut cached = take_cached(engine, lane, &*store)?;
+    let view = View::new(&mut *store, &mut cached.cache);
+    let mut tx = Tx::new(view, cached.record.state.clone(), &engine.host, Probed::default());
+    if cached.record.rebuild.is_some() || tx.has_timer_due() {
+        return Ok(Vec::new());
+    }
+    let mut outcomes = Vec::new();
+    for call in calls.iter().filter_map(|queued| queued.call.clone()) {
+        let before = tx.savepoint();
+        let outcome = call.without_stamp().decide(&mut tx).await.ok();
+        tx.view.check()?;
+        outcomes.push(outcome.filter(|_| tx.view.savepoint() == 0 && !tx.purged));
+        tx.roll_back(&before);
+    }
+    Ok(outcomes)
 }
 
 /// Answers the first few calls: usually all, and none while timers or a rebuild fill the commit.
@@ -88,13 +168,22 @@ async fn attempt(
     engine: &Engine,
     lane: &Lane,
     calls: &[QueuedCall],
-    access: Access,
+    progress: &mut Progress,
 ) -> Result<Vec<Answer>, AttemptError> {
+    let access = progress.access;
     engine.prepare().await?;
     // An earlier batch's commit must land, or never land, before anything is decided after it.
     doubt::settle(engine, lane).await?;
 
-    let mut store = engine.store.begin(&lane.workspace, access).await?;
+    let mut probed = Probed::default();
+    if access == Access::Write {
+        let likely = std::mem::take(&mut *lock(&lane.processes));
+        probed = Probed::ahead(&*engine.host.probe, likely);
+    }
+    let begun = engine.store.begin(&lane.workspace, access).await;
+    progress.is_locked_out =
+        access == Access::Write && matches!(begun, Err(StoreError::Unavailable(_)));
+    let mut store = begun?;
     let mut cached = take_cached(engine, lane, &*store)?;
     if cached.record.rebuild.is_some() {
         return rebuild::advance(engine, lane, store, cached.record, access)
@@ -102,15 +191,19 @@ async fn attempt(
             .map(|()| Vec::new());
     }
     let view = View::new(&mut *store, &mut cached.cache);
-    let mut tx = Tx::new(view, cached.record.state.clone(), &engine.host);
+    let mut tx = Tx::new(view, cached.record.state.clone(), &engine.host, probed);
     catch_up(lane, &mut tx, cached.revision).await?;
 
-    let answers = decide(&mut tx, calls).await?;
-    let Tx { view, head: state, wake_set, purged, .. } = tx;
+    let answers = decide(&mut tx, calls, &mut progress.writers).await?;
+    let Tx { view, head: state, wake_set, purged, probed, now, has_replayed, .. } = tx;
+    *lock(&lane.processes) = probed.into_wanted();
     let unchanged = view.savepoint() == 0 && state == cached.record.state && !purged;
     if unchanged || access != Access::Write {
         drop(view);
         keep_cached(lane, cached);
+        if unchanged && has_replayed {
+            store.confirm().await.map_err(|cause| outcome_unknown(&cause))?;
+        }
         return if unchanged { Ok(answers) } else { Err(AttemptError::MustWrite) };
     }
 
@@ -126,6 +219,12 @@ async fn attempt(
         let writes = view.into_writes().map_err(AttemptError::Failed)?;
         cached.record.state = state;
         cached.record.marks.record(engine.id(), revision);
+        if let Some(other) = cached.record.deciders.record(&engine.decider, now)
+            && !engine.has_warned.swap(true, Ordering::Relaxed)
+        {
+            let disagreement = health::disagreement(&engine.decider, &other);
+            tracing::warn!(workspace = %lane.workspace, "{disagreement}");
+        }
         let head = cached.record.encode()?;
         cached.head = Some(head.clone());
         Changes::Update { revision, head, writes }
@@ -138,7 +237,11 @@ async fn attempt(
     Ok(answers)
 }
 
-async fn decide(tx: &mut Tx<'_>, calls: &[QueuedCall]) -> Result<Vec<Answer>, AttemptError> {
+async fn decide(
+    tx: &mut Tx<'_>,
+    calls: &[QueuedCall],
+    writers: &mut Vec<u64>,
+) -> Result<Vec<Answer>, AttemptError> {
     let settled = rules::settle_due(tx).await;
     tx.view.check()?;
     let mut answers = Vec::with_capacity(calls.len());
@@ -150,11 +253,15 @@ async fn decide(tx: &mut Tx<'_>, calls: &[QueuedCall]) -> Result<Vec<Answer>, At
         tx.view.prefetch(reads).await.or_else(|_| tx.view.check())?;
     }
     for queued in calls {
+        let before = tx.view.savepoint();
         answers.push(match &queued.call {
             Some(call) => call.decide(tx).await.map(Some),
             None => Ok(None),
         });
         tx.view.check()?;
+        if queued.only_reads() && tx.view.savepoint() > before {
+            writers.push(queued.ticket);
+        }
         if tx.purged {
             break;
         }
@@ -163,6 +270,9 @@ async fn decide(tx: &mut Tx<'_>, calls: &[QueuedCall]) -> Result<Vec<Answer>, At
             break;
         }
     }
+    let tidied = rules::tidy(tx).await;
+    tx.view.check()?;
+    tidied.map_err(AttemptError::Failed)?;
     Ok(answers)
 }
 
@@ -174,7 +284,10 @@ pub(super) async fn commit(
     doubt: Doubt,
 ) -> Result<(), AttemptError> {
     *lock(&lane.doubt) = Some(doubt);
-    let outcome = match store.commit(changes).await {
+    let committed = store.commit(changes).await;
+    let has_failed = !matches!(committed, Ok(()) | Err(CommitError::Conflict));
+    engine.is_failing.store(has_failed, Ordering::Relaxed);
+    let outcome = match committed {
         Ok(()) => Ok(()),
         Err(CommitError::Conflict) => Err(AttemptError::Retry),
         Err(CommitError::NotApplied(cause)) => Err(cause.into()),
@@ -183,15 +296,17 @@ pub(super) async fn commit(
             return match doubt::settle(engine, lane).await {
                 Ok(CommitFate::Landed) => Ok(()),
                 Ok(CommitFate::NeverLands) => Err(AttemptError::Retry),
-                Ok(CommitFate::Unknowable) | Err(_) => Err(AttemptError::Failed(Error::new(
-                    ErrorCode::OutcomeUnknown,
-                    format!("{cause}; it may have been stored, so retry with the same request_id"),
-                ))),
+                Ok(CommitFate::Unknowable) | Err(_) => Err(outcome_unknown(&cause)),
             };
         }
     };
     *lock(&lane.doubt) = None;
     outcome
+}
+
+fn outcome_unknown(cause: &StoreError) -> AttemptError {
+    let message = format!("{cause}; it may have been stored, so retry with the same request_id");
+    AttemptError::Failed(Error::new(ErrorCode::OutcomeUnknown, message))
 }
 
 /// What the lane knows, if the workspace is still as it left it, or else a fresh start.

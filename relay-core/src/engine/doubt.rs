@@ -83,6 +83,9 @@ async fn examine(
     let store = engine.store.begin(&lane.workspace, Access::Write).await?;
     let mut head = HeadRecord::decode(store.head(), store.revision(), engine.format)?;
     if let Some(fate) = doubt.judge(&*store, &head) {
+        if fate == CommitFate::Landed {
+            store.confirm().await?;
+        }
         return Ok(fate);
     }
     // Commit a barrier first, or the doubtful commit could land after we report that it failed.

@@ -12,7 +12,7 @@ use std::{
     task::{Context, Poll, Wake, Waker},
 };
 
-use relay_protocol::{Error, ErrorCode, Timestamp, WorkspaceId};
+use relay_protocol::{Error, ErrorCode, Process, Timestamp, WorkspaceId};
 
 use super::{
     Engine,
@@ -20,6 +20,7 @@ use super::{
     doubt::Doubt,
     lock,
     waiters::Waiters,
+    watch::SharedWatch,
 };
 use crate::{
     Result,
@@ -35,6 +36,9 @@ pub(super) struct Lane {
     /// Set before each commit and cleared by its reply, so that it outlives a dropped batch.
     pub doubt: Mutex<Option<Doubt>>,
     pub seen: Mutex<Option<Seen>>,
+    /// The processes that the last batch asked about.
+    pub processes: Mutex<Vec<Process>>,
+    pub watch: SharedWatch,
     queue: Mutex<Queue>,
     /// Wakes every waiting caller when the batch can go on.
     waker: Waker,
@@ -84,6 +88,8 @@ impl Lane {
             cached: Mutex::default(),
             doubt: Mutex::default(),
             seen: Mutex::default(),
+            processes: Mutex::default(),
+            watch: SharedWatch::default(),
             queue: Mutex::default(),
             waker: Arc::new(Signal(lane.clone())).into(),
         })
@@ -110,7 +116,7 @@ impl Lane {
                 return Err(Error::new(ErrorCode::Unavailable, message));
             }
             let number = queue.next_ticket();
-            queue.calls.push_back(QueuedCall { ticket: number, call });
+            queue.calls.push_back(QueuedCall { ticket: number, call, writes_failed: None });
             (Ticket { lane: self, engine, number }, queue.calls.len() < queue.answered)
         };
         // Or the first of a crowd to call again would take a commit to itself while the rest wait.
@@ -136,6 +142,27 @@ impl Lane {
 }
 
 impl Queue {
+    /// Calls that can only read go in a batch of their own.
+    fn next_batch(&mut self, max: usize) -> Vec<QueuedCall> {
+        let is_limited = |queued: &QueuedCall| queued.writes_failed.is_some();
+        let kind = self.calls.front().map(is_limited);
+        let alike = self.calls.iter().take_while(|queued| Some(is_limited(queued)) == kind);
+        let size = alike.take(max).count();
+        self.calls.drain(..size).collect()
+    }
+
+    /// Passes a failure to begin a write on to the calls that queued behind it.
+    fn lock_out(&mut self, error: &Error) -> Vec<(u64, Answer)> {
+        let mut answers = Vec::new();
+        for queued in take(&mut self.calls) {
+            if queued.only_reads() {
+                self.calls.push_back(QueuedCall { writes_failed: Some(error.clone()), ..queued });
+            } else {
+                answers.push((queued.ticket, Err(error.clone())));
+            }
+        }
+        answers
+    }
     fn next_ticket(&mut self) -> u64 {
         self.tickets += 1;
         self.waiting.insert(self.tickets, None);
@@ -181,8 +208,7 @@ impl Ticket<'_> {
                 Driver::Parked(batch) if queue.woken => batch,
                 // Jobs are taken before the transaction begins, so none sees a state older than itself.
                 Driver::Idle => {
-                    let size = queue.calls.len().min(self.engine.host.limits.batch.max(1));
-                    let calls = queue.calls.drain(..size).collect();
+                    let calls = queue.next_batch(self.engine.host.limits.batch.max(1));
                     Box::pin(batch::run(self.engine.clone(), self.lane.clone(), calls))
                 }
                 busy => {
@@ -212,7 +238,10 @@ impl Ticket<'_> {
     }
 }
 
-fn finish(mut queue: MutexGuard<'_, Queue>, finished: Finished) {
+fn finish(mut queue: MutexGuard<'_, Queue>, mut finished: Finished) {
+    if let Some(error) = &finished.locked_out {
+        finished.answers.extend(queue.lock_out(error));
+    }
     queue.driver = Driver::Idle;
     queue.answered = finished.answers.len();
     for queued in finished.deferred.into_iter().rev() {
@@ -261,6 +290,6 @@ impl Drop for Unwinding<'_> {
         let in_flight = |ticket: &&u64| queue.calls.iter().all(|queued| queued.ticket != **ticket);
         let answers =
             queue.waiting.keys().filter(in_flight).map(|&t| (t, Err(lost.clone()))).collect();
-        finish(queue, Finished { answers, deferred: Vec::new() });
+        finish(queue, Finished { answers, ..Finished::default() });
     }
 }

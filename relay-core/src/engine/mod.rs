@@ -2,10 +2,12 @@
 
 mod batch;
 mod doubt;
+mod health;
 mod lane;
 mod rebuild;
 mod wait;
 mod waiters;
+mod watch;
 
 use std::{
     collections::BTreeMap,
@@ -16,6 +18,7 @@ use std::{
     time::Duration,
 };
 
+pub(crate) use health::disagreement;
 use lane::Lane;
 pub(crate) use rebuild::Edit;
 use relay_protocol::{Error, ErrorCode, Timestamp, WorkspaceId};
@@ -33,6 +36,12 @@ pub(crate) struct Engine {
     pub store: Box<dyn Store>,
     pub host: Host,
     pub format: &'static Format,
+    /// Its limits and its policy, as the head records them.
+    pub decider: String,
+    /// Whether the log has been told that another engine's differ.
+    has_warned: AtomicBool,
+    /// Whether its latest commit failed.
+    is_failing: AtomicBool,
     prepared: AtomicBool,
     /// Names this engine in the marks that its commits leave.
     id: OnceLock<i64>,
@@ -57,6 +66,9 @@ impl Engine {
     pub(crate) fn new(store: Box<dyn Store>, host: Host) -> Self {
         Self {
             store,
+            decider: health::decider(&host),
+            has_warned: false.into(),
+            is_failing: false.into(),
             host,
             format: &FORMAT,
             prepared: false.into(),
@@ -150,12 +162,13 @@ impl Lanes {
         if self.by_workspace.len() < capacity.max(self.kept + capacity / 2) {
             return;
         }
-        let idle = self.by_workspace.iter().filter(|(_, (_, lane))| Arc::strong_count(lane) == 1);
-        let mut idle: Vec<_> =
-            idle.map(|(id, (used, lane))| (lane.in_doubt(), *used, id.clone())).collect();
+        // One with a commit in doubt stays, or a later call could be answered before that lands.
+        let is_idle = |lane: &Arc<Lane>| Arc::strong_count(lane) == 1 && !lane.in_doubt();
+        let idle = self.by_workspace.iter().filter(|(_, (_, lane))| is_idle(lane));
+        let mut idle: Vec<_> = idle.map(|(id, (used, _))| (*used, id.clone())).collect();
         idle.sort();
         idle.truncate(idle.len().saturating_sub(capacity / 2));
-        idle.iter().for_each(|(_, _, id)| drop(self.by_workspace.remove(id)));
+        idle.iter().for_each(|(_, id)| drop(self.by_workspace.remove(id)));
         self.kept = self.by_workspace.len();
     }
 }

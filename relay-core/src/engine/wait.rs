@@ -11,10 +11,11 @@ use std::{
 use futures_lite::FutureExt;
 use relay_protocol::{Response, Timestamp, WorkspaceId};
 
-use super::{Engine, WaitTopic, lane::Lane};
+use super::{Engine, WaitTopic, lane::Lane, watch::Watcher};
 use crate::{
     Result,
     host::Sleep,
+    limits::seconds,
     rules::{Call, Outcome, WakeSet},
 };
 
@@ -25,6 +26,8 @@ const DEPARTURE_CHECK: Duration = Duration::from_secs(5);
 
 impl Engine {
     /// Makes `call` until `done` accepts its response or `timeout` passes, and returns the last.
+    ///
+    /// A wait of days starts over now and then, or its session would lapse for its silence.
     pub(crate) async fn wait(
         self: &Arc<Self>,
         workspace: &WorkspaceId,
@@ -33,11 +36,39 @@ impl Engine {
         done: &(dyn Fn(&Response) -> bool + Sync),
         timeout: Duration,
     ) -> Result<Outcome> {
+        let stretch = seconds(self.host.limits.inactive_seconds.max(1)) / 2;
+        let started = self.host.clock.now();
+        let mut left = timeout;
+        let mut outcome = self.wait_once(workspace, &call, &also, done, left.min(stretch)).await?;
+        while left > stretch && !done(&outcome.response) {
+            left =
+                (left - stretch).min(timeout.saturating_sub(self.host.clock.now().since(started)));
+            match self.wait_once(workspace, &call, &also, done, left.min(stretch)).await {
+                Ok(latest) => outcome = latest,
+                Err(error) if error.is_retryable() => {
+                    self.host.clock.sleep(BACKOFF).await;
+                    left = left.saturating_add(stretch);
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(outcome)
+    }
+
+    /// Only its first call counts as the session's activity.
+    async fn wait_once(
+        self: &Arc<Self>,
+        workspace: &WorkspaceId,
+        call: &Call,
+        also: &Option<WaitTopic>,
+        done: &(dyn Fn(&Response) -> bool + Sync),
+        timeout: Duration,
+    ) -> Result<Outcome> {
         // Holding the lane keeps it, and the sleepers in it, from being evicted.
         let lane = self.lane(workspace);
         let mut deadline = self.host.clock.sleep(timeout);
         let mut outcome = self.call(workspace, call.clone()).await?;
-        let call = call.passively();
+        let call = call.clone().passively();
         while !done(&outcome.response) && !timeout.is_zero() {
             // Listen before looking, or a commit could slip between the look and the sleep.
             let session = outcome.fence.as_ref().map(|fence| fence.session.clone());
@@ -51,13 +82,14 @@ impl Engine {
                     if done(&outcome.response) || moved {
                         continue;
                     }
-                    (also == Some(WaitTopic::Departure)).then_some(DEPARTURE_CHECK)
+                    (*also == Some(WaitTopic::Departure)).then_some(DEPARTURE_CHECK)
                 }
                 // A store that is restarting should not end a wait that has begun.
                 Err(error) if error.is_retryable() => Some(BACKOFF),
                 Err(error) => return Err(error),
             };
             let mut recheck = recheck.map(|span| self.host.clock.sleep(span));
+            let watcher = Watcher::join(self, &lane);
             let timed_out = poll_fn(|context| {
                 // The deadline comes first, or a busy workspace could keep the wait from ending.
                 if deadline.as_mut().poll(context).is_ready() {
@@ -69,9 +101,15 @@ impl Engine {
                 let recheck_due = recheck
                     .as_mut()
                     .is_some_and(|recheck| recheck.as_mut().poll(context).is_ready());
-                if notified || recheck_due { Poll::Ready(false) } else { Poll::Pending }
+                if notified || recheck_due {
+                    return Poll::Ready(false);
+                }
+                watcher.drive(context);
+                Poll::Pending
             });
-            if timed_out.or(self.watch(&lane)).await {
+            let timed_out = timed_out.await;
+            drop(watcher);
+            if timed_out {
                 // One last look, so that a timeout never hides what arrived just before it.
                 return Ok(self.call(workspace, call).await.unwrap_or(outcome));
             }
@@ -79,12 +117,11 @@ impl Engine {
         Ok(outcome)
     }
 
-    /// Follows other engines' commits and due timers for all of a lane's sleepers. Never ends.
-    async fn watch(self: &Arc<Self>, lane: &Arc<Lane>) -> bool {
-        let _watch = lane.waiters.take_watch().await;
+    /// Follows other engines' commits and due timers for all of a lane's waiters. Never ends.
+    pub(super) async fn watch(self: Arc<Self>, lane: Arc<Lane>) {
         let mut alarm = Alarm::default();
         loop {
-            if let Err(error) = self.follow(lane, &mut alarm).await {
+            if let Err(error) = self.follow(&lane, &mut alarm).await {
                 tracing::debug!(workspace = %lane.workspace, %error, "watching failed");
                 if !error.is_retryable() {
                     lane.waiters.notify(&WakeSet { everyone: true, ..WakeSet::default() });

@@ -23,9 +23,6 @@ pub(crate) enum WaitTopic {
 pub(super) struct Waiters {
     /// How many are listening to each topic, and the event that notifies them.
     listeners: Mutex<BTreeMap<WaitTopic, (usize, Event)>>,
-    /// Whether one of the waiters is watching the store for all of them.
-    watched: Mutex<bool>,
-    vacancy: Event,
 }
 
 /// One waiter's registration, which ends when it is dropped.
@@ -34,9 +31,6 @@ pub(super) struct Listener<'a> {
     topic: WaitTopic,
     pub notified: EventListener,
 }
-
-/// The duty of watching the store, which passes on when it is dropped.
-pub(super) struct StoreWatch<'a>(&'a Waiters);
 
 impl Waiters {
     pub(super) fn is_empty(&self) -> bool {
@@ -61,17 +55,6 @@ impl Waiters {
         let topics = sessions.chain(general).chain([WaitTopic::Anything]);
         topics.filter_map(|topic| listeners.get(&topic)).for_each(notify);
     }
-
-    /// Resolves once no other waiter is watching.
-    pub(super) async fn take_watch(&self) -> StoreWatch<'_> {
-        loop {
-            let vacancy = self.vacancy.listen();
-            if !std::mem::replace(&mut *lock(&self.watched), true) {
-                return StoreWatch(self);
-            }
-            vacancy.await;
-        }
-    }
 }
 
 impl Drop for Listener<'_> {
@@ -83,12 +66,5 @@ impl Drop for Listener<'_> {
                 listeners.remove(&self.topic);
             }
         }
-    }
-}
-
-impl Drop for StoreWatch<'_> {
-    fn drop(&mut self) {
-        *lock(&self.0.watched) = false;
-        self.0.vacancy.notify(1);
     }
 }

@@ -2,6 +2,7 @@
 
 mod clock;
 mod probe;
+mod probed;
 mod random;
 mod redactor;
 
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 pub use clock::{Clock, ManualClock, Sleep, SystemClock};
 pub use probe::{Liveness, ProcessProbe, SystemProbe};
+pub(crate) use probed::Probed;
 pub use random::{Random, SeededRandom, SystemRandom};
 pub use redactor::{Redactor, StandardRedactor};
 

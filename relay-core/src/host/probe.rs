@@ -30,32 +30,39 @@ impl<F: Fn(&Process) -> Liveness + Send + Sync + 'static> ProcessProbe for F {
 /// Looks at this machine's processes.
 #[derive(Clone, Debug, Default)]
 pub struct SystemProbe {
-    here: OnceLock<(String, Option<u64>)>,
+    /// What all of this machine's processes have in common, with no pid of its own.
+    here: OnceLock<Process>,
 }
 
 impl SystemProbe {
     /// Names the running process with this pid, for [`Open::process`](crate::Open::process()).
     pub fn process(&self, pid: u32) -> Option<Process> {
         let ProcessState::Running { start_time } = system::look(pid) else { return None };
-        let (host, namespace) = self.here();
-        let mut process = Process::new(host, pid, start_time);
-        process.namespace = *namespace;
+        let mut process = self.here().clone();
+        process.pid = pid;
+        process.start_time = start_time;
         Some(process)
     }
 
-    fn here(&self) -> &(String, Option<u64>) {
+    fn here(&self) -> &Process {
         self.here.get_or_init(|| {
-            (gethostname::gethostname().to_string_lossy().into_owned(), system::namespace())
+            let mut here = Process::new(gethostname::gethostname().to_string_lossy(), 0, 0);
+            system::describe(&mut here);
+            here
         })
     }
 }
 
 impl ProcessProbe for SystemProbe {
     fn liveness(&self, process: &Process) -> Liveness {
-        let (host, namespace) = self.here();
-        let elsewhere = process.namespace.is_some() && process.namespace != *namespace;
-        if process.machine != *host || elsewhere {
+        let here = self.here();
+        let is_apart = process.namespace.is_some() && process.namespace != here.namespace;
+        if process.machine != here.machine || is_apart {
             return Liveness::Unknown;
+        }
+        if process.boot.is_some() && process.boot != here.boot {
+            let has_restarted = process.system.is_some() && process.system == here.system;
+            return if has_restarted { Liveness::Dead } else { Liveness::Unknown };
         }
         match system::look(process.pid) {
             ProcessState::Running { start_time } if start_time == process.start_time => {
@@ -79,10 +86,24 @@ mod system {
 
     use procfs_core::{FromRead, process::Stat};
 
-    use super::ProcessState;
+    use sha2::{Digest, Sha256};
 
-    pub(super) fn namespace() -> Option<u64> {
-        fs::metadata("/proc/self/ns/pid").ok().map(|namespace| namespace.ino())
+    use super::{Process, ProcessState};
+
+    /// The kernel gives this number to the set of pids that is outside every container.
+    const OUTERMOST: u64 = 0xEFFF_FFFC;
+
+    pub(super) fn describe(here: &mut Process) {
+        here.namespace = fs::metadata("/proc/self/ns/pid").ok().map(|namespace| namespace.ino());
+        here.boot = digest("/proc/sys/kernel/random/boot_id");
+        // The containers of one image share that file, on whichever machine they run.
+        here.system = digest("/etc/machine-id").filter(|_| here.namespace == Some(OUTERMOST));
+    }
+
+    /// A machine's id is not to be shown, and JavaScript could not hold a longer number.
+    fn digest(path: &str) -> Option<u32> {
+        let id = fs::read(path).ok().filter(|id| id.len() >= 32)?;
+        Sha256::digest(id).first_chunk().copied().map(u32::from_le_bytes)
     }
 
     pub(super) fn look(pid: u32) -> ProcessState {
@@ -106,11 +127,10 @@ mod system {
 mod system {
     use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 
-    use super::ProcessState;
+    use super::{Process, ProcessState};
 
-    pub(super) fn namespace() -> Option<u64> {
-        None
-    }
+    /// These systems tell when they started, but move that time as their clock is set.
+    pub(super) fn describe(_: &mut Process) {}
 
     /// macOS leaves out of its listing a process whose name it may not read.
     #[cfg(unix)]
@@ -171,5 +191,26 @@ mod tests {
         assert_eq!(changed(|process| process.start_time += 1), Liveness::Dead);
         assert_eq!(changed(|process| process.machine.push('x')), Liveness::Unknown);
         assert_eq!(changed(|process| process.namespace = Some(1)), Liveness::Unknown);
+    }
+
+    #[test]
+    fn another_boot_of_one_name_is_dead_only_if_it_was_this_system() {
+        let of = |boot, system| {
+            let mut process = Process::new("build", u32::MAX - 1, 1);
+            process.boot = Some(boot);
+            process.system = system;
+            process
+        };
+        let probe = |here| SystemProbe { here: OnceLock::from(here) };
+        assert_eq!(probe(of(1, Some(7))).liveness(&of(2, Some(7))), Liveness::Dead);
+        assert_eq!(probe(of(1, Some(7))).liveness(&of(2, Some(8))), Liveness::Unknown);
+        assert_eq!(probe(of(1, None)).liveness(&of(2, None)), Liveness::Unknown);
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_process_names_its_boot_and_its_set_of_pids() {
+        let me = SystemProbe::default().process(std::process::id()).unwrap();
+        assert!(me.boot.is_some() && me.namespace.is_some(), "{me:?}");
     }
 }

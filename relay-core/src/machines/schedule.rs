@@ -19,6 +19,20 @@ pub(crate) fn slots(
     (count.into(), Some(due + every.saturating_mul(count)).filter(|&next| next > now))
 }
 
+/// The slot about `by` before the one at `due`, though still after `now`, and how many lie between.
+pub(crate) fn earlier(
+    due: Timestamp,
+    every: Duration,
+    now: Timestamp,
+    by: Duration,
+) -> (u64, Timestamp) {
+    let period = every.as_millis().max(1);
+    let wanted = by.as_millis().div_ceil(period);
+    let ahead = due.since(now).as_millis().saturating_sub(1) / period;
+    let count = u32::try_from(wanted.min(ahead)).unwrap_or(u32::MAX);
+    (count.into(), due - every.saturating_mul(count))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -66,7 +66,8 @@ impl Budget {
 
     /// Ends a spell of slowing once a whole hour has passed with no wake.
     pub(crate) fn rest(&mut self, now: Timestamp) {
-        if self.recent.last().is_some_and(|&last| now.since(last) >= HOUR) {
+        // One that is as far ahead was counted by a clock that was fast.
+        if self.recent.last().is_some_and(|&last| now.since(last).max(last.since(now)) >= HOUR) {
             *self = Self::default();
         }
     }

@@ -374,6 +374,19 @@ impl WatchState {
             watching.map(stalls_at).filter(|&at| at > now).chain(self.stall_check_at).min();
     }
 
+    /// Brings forward by `by` what a clock that was so fast has set.
+    pub(crate) fn rewind(&mut self, now: Timestamp, by: Duration) {
+        let rewind = |at: &mut Timestamp| *at = (*at - by).max(now).min(*at);
+        for subscription in &mut self.subscriptions {
+            rewind(&mut subscription.since);
+            subscription.idle_at.iter_mut().chain(&mut subscription.beat_at).for_each(rewind);
+        }
+        self.stall_check_at.iter_mut().for_each(rewind);
+        for route in self.parcels.iter_mut().flat_map(|notice| &mut notice.routes) {
+            rewind(&mut route.due);
+        }
+    }
+
     /// Takes what goes now: nothing until something is due, and then all that may go with it.
     pub(crate) fn take_due(&mut self, now: Timestamp, limits: &Limits) -> Option<Lines> {
         self.routes().find(|route| route.goes_at(now) <= now)?;

@@ -77,6 +77,15 @@ pub trait Transaction: Send {
     ///
     /// `Ok` means durable. If the future is dropped, the commit may land or not, but whole.
     async fn commit(self: Box<Self>, changes: Changes) -> Result<(), CommitError>;
+
+    /// Ends the transaction, once all that it can see is as durable as a confirmed commit.
+    ///
+    /// The engine calls it before it confirms a commit that it has only found: its own whose reply
+    /// was lost, or the first attempt of a retry. Only a store that can show a commit before that
+    /// is safe, as a primary does before its standby has it, needs to do anything.
+    async fn confirm(self: Box<Self>) -> Result<(), StoreError> {
+        Ok(())
+    }
 }
 
 /// What a transaction is for.

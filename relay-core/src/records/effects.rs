@@ -65,6 +65,12 @@ impl SessionRecord {
         self.waker.as_ref()
     }
 
+    pub(crate) fn set_waker_end(&mut self, at: Timestamp) {
+        if let Some(waker) = &mut self.waker {
+            waker.until = at;
+        }
+    }
+
     pub(crate) fn set_waker(&mut self, waker: Option<Waker>) {
         self.waker = waker;
     }

@@ -1,5 +1,7 @@
 //! The head of a workspace.
 
+use std::time::Duration;
+
 use relay_protocol::{Event, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -15,6 +17,43 @@ pub(crate) struct HeadRecord<L = HeadState> {
     pub marks: Marks,
     #[serde(default, skip_serializing_if = "is_default")]
     pub rebuild: Option<Rebuild>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub deciders: Deciders,
+}
+
+/// The limits and the policies under which the workspace has lately been written.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Deciders {
+    /// Those of the latest commit, as they differ from the defaults.
+    pub latest: Option<String>,
+    /// Others, each with when it last gave way.
+    #[serde(skip_serializing_if = "is_default")]
+    pub earlier: Vec<(String, Timestamp)>,
+}
+
+impl Deciders {
+    const KEPT: usize = 3;
+    const KEPT_FOR: Duration = Duration::from_secs(86_400);
+
+    /// Notes a commit under `own`, and returns those of the commit before if they were others.
+    pub(crate) fn record(&mut self, own: &str, now: Timestamp) -> Option<String> {
+        self.earlier.retain(|(other, until)| other != own && now.since(*until) < Self::KEPT_FOR);
+        if self.latest.as_deref() == Some(own) {
+            return None;
+        }
+        let other = self.latest.replace(own.to_owned())?;
+        self.earlier.insert(0, (other.clone(), now));
+        self.earlier.truncate(Self::KEPT);
+        Some(other)
+    }
+
+    /// Those that have been in use within the last day, or were the last.
+    pub(crate) fn recent(&self, now: Timestamp) -> impl Iterator<Item = &String> {
+        let earlier = self.earlier.iter();
+        let earlier = earlier.filter(move |(_, until)| now.since(*until) < Self::KEPT_FOR);
+        self.latest.iter().chain(earlier.map(|(other, _)| other))
+    }
 }
 
 /// Work on the whole workspace that takes many commits. No rule runs until it is over.
@@ -55,6 +94,14 @@ pub(crate) struct HeadState {
     /// When the processes of those with work in hand are next probed, while any has a process.
     #[serde(default, skip_serializing_if = "is_default")]
     pub liveness_at: Option<Timestamp>,
+    /// No session can lapse before this.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lapse_at: Option<Timestamp>,
+    /// Whether a retention has removed any session, which other records may then name in vain.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_pruned_sessions: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) clock: super::clock::ClockMarks,
     /// The fence of the latest claim.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) last_fence: u64,
@@ -128,7 +175,8 @@ impl HeadRecord {
         let format = known.version();
         let Some(head) = head else {
             let marks = Marks { origin: revision.0, commits: 0, latest: Vec::new(), forgotten: 0 };
-            return Ok(Self { format, state: HeadState::default(), marks, rebuild: None });
+            let state = HeadState::default();
+            return Ok(Self { format, state, marks, rebuild: None, deciders: Deciders::default() });
         };
         let damaged = |_| StoreError::Corrupt("the workspace's head is damaged".to_owned());
         // The version is read alone first, since a newer head may have any other shape.
@@ -144,7 +192,7 @@ impl HeadRecord {
         let state = serde_json::from_str(upgraded.as_deref().unwrap_or(old.state.get()))
             .map_err(damaged)?;
         let rebuild = old.rebuild.or(Some(Rebuild::Migration { from, place: None }));
-        Ok(Self { format, state, marks: old.marks, rebuild })
+        Ok(Self { format, state, marks: old.marks, rebuild, deciders: old.deciders })
     }
 
     pub(crate) fn encode(&self) -> Result<Head, StoreError> {

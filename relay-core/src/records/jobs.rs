@@ -97,6 +97,7 @@ impl JobRecord {
     /// By status and then by [`Self::rank`].
     pub(crate) const BY_STATUS: &Index = &Self::TABLE.indexes[2];
     pub(crate) const BY_RANK: &Index = &Self::TABLE.indexes[3];
+    pub(crate) const BY_AUTHOR: &Index = &Self::TABLE.indexes[4];
 
     pub(crate) fn seq_of(id: &JobId) -> Option<u64> {
         id.as_str().strip_prefix("job_")?.split_once('_')?.0.parse().ok()
@@ -122,6 +123,7 @@ impl Record for JobRecord {
             Column::text("taken_by"),
             Column::text("status"),
             Column::int("position"),
+            Column::text("author"),
         ],
         1,
         &[
@@ -129,6 +131,7 @@ impl Record for JobRecord {
             Index::new("by_taker", &[3, 0]),
             Index::new("by_status", &[4, 5, 0]),
             Index::new("by_position", &[5, 0]),
+            Index::new("by_author", &[6, 0]),
         ],
     );
 
@@ -136,7 +139,8 @@ impl Record for JobRecord {
         let ready_in = (self.status == JobStatus::Ready).then_some(self.queue.as_str());
         let taken_by = self.taker.as_ref().filter(|_| self.status == JobStatus::Taken);
         let priority = u64::from(self.priority);
-        (self.seq, ready_in, priority, taken_by, self.status.as_str(), self.rank()).key()
+        let status = self.status.as_str();
+        (self.seq, ready_in, priority, taken_by, status, self.rank(), self.author_id()).key()
     }
 }
 

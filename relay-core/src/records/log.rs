@@ -9,7 +9,7 @@ use relay_protocol::{
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::Bookmark;
+use super::{Bookmark, Cells};
 use crate::{
     port::{Column, Key, Table},
     secrets::Digest,
@@ -80,6 +80,9 @@ pub(crate) enum Timer {
     Retention(Option<Bookmark>),
     /// Go on through the sessions that are not closed, after this one.
     Sessions(SessionPass, PassCursor),
+
+    /// Go on undoing what a fast clock did, from after this timer's key.
+    Rewind(Cells),
     /// Probe the processes of those who have work in hand.
     Liveness,
     /// Look at a taken job's lease, or tell another seeker of a ready one.
@@ -110,9 +113,10 @@ impl Timer {
     }
 }
 
-/// The last session that a pass has been through, in the order of when they were heard from.
+/// The last session that a pass has been through, by shelf and by when they were heard from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct PassCursor {
+    pub shelf: String,
     pub heard_at: Timestamp,
     pub session: SessionId,
 }
@@ -135,6 +139,8 @@ impl fmt::Display for Timer {
             Self::Contact(relay) => write!(f, "contact/{relay}"),
             Self::Audit => write!(f, "audit"),
             Self::Liveness => write!(f, "liveness"),
+
+            Self::Rewind(_) => write!(f, "rewind"),
             Self::Job(id) => write!(f, "job/{id}"),
             Self::Dependents(id, _) => write!(f, "dependents/{id}"),
             Self::Sessions(SessionPass::Revocation(id), _) => write!(f, "revocation/{id}"),
@@ -153,6 +159,15 @@ impl fmt::Display for Timer {
 pub(crate) struct TimerRecord {
     pub due_at: Timestamp,
     pub timer: Timer,
+    /// By whose clock it is due then. Format 1 does not say.
+    #[serde(default)]
+    pub set_at: Timestamp,
+}
+
+impl TimerRecord {
+    pub(crate) fn key(due_at: Timestamp, timer: &Timer) -> Key {
+        (due_at, &timer.to_string()).key()
+    }
 }
 
 impl Record for TimerRecord {
@@ -160,7 +175,7 @@ impl Record for TimerRecord {
         &Table::new("timers", &[Column::int("due_at"), Column::text("name")], 2, &[]);
 
     fn cells(&self) -> Key {
-        (self.due_at, &self.timer.to_string()).key()
+        Self::key(self.due_at, &self.timer)
     }
 }
 

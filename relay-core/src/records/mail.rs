@@ -112,6 +112,8 @@ impl MessageRecord {
     pub(crate) const BY_ORIGIN: &Index = &Self::TABLE.indexes[0];
     /// All of a thread but its first message, by the `seq` of that one.
     pub(crate) const BY_THREAD: &Index = &Self::TABLE.indexes[1];
+    /// The room's, by the sender's session.
+    pub(crate) const BY_ROOM_SENDER: &Index = &Self::TABLE.indexes[2];
     /// No session id can look like this.
     pub(crate) const ROOM: &str = "#room";
 
@@ -144,15 +146,25 @@ impl MessageRecord {
 impl Record for MessageRecord {
     const TABLE: &'static Table = &Table::new(
         "messages",
-        &[Column::int("seq"), Column::text("origin"), Column::int("thread")],
+        &[
+            Column::int("seq"),
+            Column::text("origin"),
+            Column::int("thread"),
+            Column::text("room_sender"),
+        ],
         1,
-        &[Index::new("by_origin", &[1, 0]), Index::new("by_thread", &[2, 0])],
+        &[
+            Index::new("by_origin", &[1, 0]),
+            Index::new("by_thread", &[2, 0]),
+            Index::new("by_room_sender", &[3, 0]),
+        ],
     );
 
     fn cells(&self) -> Key {
         let origin =
             if self.room { Some(Self::ROOM) } else { self.sender().map(SessionId::as_str) };
-        (self.seq, origin, self.thread.as_ref().and_then(Self::seq_of)).key()
+        let thread = self.thread.as_ref().and_then(Self::seq_of);
+        (self.seq, origin, thread, self.sender().filter(|_| self.room)).key()
     }
 }
 

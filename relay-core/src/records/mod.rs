@@ -4,6 +4,7 @@
 mod attachments;
 mod attention;
 mod claims;
+mod clock;
 mod coordination;
 mod effects;
 mod format;
@@ -23,6 +24,7 @@ pub(crate) use attention::{
     Activity, BackgroundRecord, ScheduleRecord, Turn, WatchLink, Watcher, user_questions,
 };
 pub(crate) use claims::ClaimRecord;
+pub(crate) use clock::{CLOCK_STEP, is_from_a_fast_clock};
 pub(crate) use coordination::{Side, StepRecord, TaskRecord};
 pub(crate) use effects::{EffectRecord, WakeState, Waker};
 pub(crate) use format::{Bookmark, Cells, Format, RecordKind, fit};
@@ -34,7 +36,7 @@ pub(crate) use members::{Credential, Grants, InvitationRecord, MemberRecord, Set
 pub(crate) use pairs::{
     Arrival, OutboxRecord, PairRecord, PairSessionState, RosterRecord, StandIn,
 };
-pub(crate) use sessions::{Binding, Fence, SelectionRecord, SessionRecord};
+pub(crate) use sessions::{Binding, Fence, SelectionRecord, SessionRecord, Shelf};
 pub(crate) use teams::{ApprovalRecord, CATALOG, GroupRecord, Meter, Origin, Place};
 
 use crate::view::Record;
@@ -93,7 +95,7 @@ pub(crate) static FORMAT: Format = format_of!(
         SetAside,
     ],
     // Version 2 only adds: fields, kinds of record and timers, which version 1 must not meet, and
-    // the column of a message's thread, which the migration fills.
+    // columns and shelves, which the migration fills.
     &[|_, _| {}]
 );
 

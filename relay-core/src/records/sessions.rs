@@ -1,8 +1,8 @@
 //! Sessions, and what points at them.
 
 use relay_protocol::{
-    Handle, Intent, MemberId, Process, SessionId, SessionKind, SessionState, Status, Timestamp,
-    WorkState, make,
+    Handle, Intent, MemberId, Presence, Process, SessionId, SessionKind, SessionState, Status,
+    Timestamp, WorkState, make,
 };
 use serde::{Deserialize, Serialize};
 
@@ -53,6 +53,9 @@ pub(crate) struct SessionRecord {
     pub manages_life_cycle: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub intent: Option<Intent>,
+    /// Whether it has been silent for so long that what it had set going has been ended.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lapsed: bool,
     // Each of these four is one feature's, and has its accessors beside that feature's records.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) waker: Option<Waker>,
@@ -75,8 +78,8 @@ impl SessionRecord {
     pub(crate) const BY_GROUP: &Index = &Self::TABLE.indexes[3];
     /// The spawned ones that are at work, by creator.
     pub(crate) const WORKING_FOR: &Index = &Self::TABLE.indexes[4];
-    /// The shelf of every session that is not closed.
-    pub(crate) const LIVE: &str = "live";
+    /// The agents' that are not closed, by member and then by activity.
+    pub(crate) const BY_MEMBER: &Index = &Self::TABLE.indexes[5];
 
     /// An open session of which nothing more is known.
     pub(crate) fn new(
@@ -106,6 +109,7 @@ impl SessionRecord {
             enforces_claims: false,
             manages_life_cycle: false,
             intent: None,
+            lapsed: false,
             waker: None,
             place: Place::default(),
             activity: Activity::default(),
@@ -122,6 +126,30 @@ impl SessionRecord {
     /// When it, or its waker, was last heard from. This is what keeps it listed.
     pub(crate) fn heard_at(&self) -> Timestamp {
         self.waker.as_ref().map_or(self.last_seen, |waker| waker.renewed_at.max(self.last_seen))
+    }
+
+    pub(crate) fn shelf(&self) -> Shelf<'_> {
+        let is_human = self.stand_in.as_ref().map_or(!self.is_agent(), |stand_in| stand_in.human);
+        match self.state {
+            SessionState::Closed => Shelf::Closed(&self.member),
+            _ if is_human => Shelf::People,
+            _ if self.lapsed => Shelf::Lapsed,
+            SessionState::Away if self.waker.is_none() && !self.is_told_present() => Shelf::Away,
+            _ => Shelf::Live,
+        }
+    }
+
+    fn is_told_present(&self) -> bool {
+        self.told_presence().is_some_and(|presence| presence != Presence::Offline)
+    }
+
+    /// Brings back to `now` what a clock that was fast has stamped later.
+    pub(crate) fn rewind(&mut self, now: Timestamp) {
+        self.last_seen = self.last_seen.min(now);
+        self.activity.progress_at = self.activity.progress_at.map(|at| at.min(now));
+        if let Some(waker) = &mut self.waker {
+            waker.renewed_at = waker.renewed_at.min(now);
+        }
     }
 
     pub(crate) fn is_closed(&self) -> bool {
@@ -155,6 +183,32 @@ impl SessionRecord {
     }
 }
 
+/// Where a session is listed, so that those that have ended never stand among those that have not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shelf<'a> {
+    /// Agents that may be there: starting, open, or wakeable.
+    Live,
+    Away,
+    Lapsed,
+    People,
+    Closed(&'a MemberId),
+}
+
+impl<'a> Shelf<'a> {
+    /// Starts the name of every shelf but those of closed sessions, which it sorts before.
+    pub(crate) const NOT_CLOSED: char = '#';
+
+    pub(crate) fn name(self) -> &'a str {
+        match self {
+            Self::Live => "#live",
+            Self::Away => "#away",
+            Self::Lapsed => "#lapsed",
+            Self::People => "#people",
+            Self::Closed(member) => member.as_str(),
+        }
+    }
+}
+
 impl Record for SessionRecord {
     const HAS_OWN_WRITER: bool = true;
     const TABLE: &'static Table = &Table::new(
@@ -167,6 +221,7 @@ impl Record for SessionRecord {
             Column::text("parent"),
             Column::text("live_group"),
             Column::text("working_for"),
+            Column::text("slot_of"),
         ],
         1,
         &[
@@ -175,15 +230,18 @@ impl Record for SessionRecord {
             Index::new("by_parent", &[4, 0]),
             Index::new("by_group", &[5, 0]),
             Index::new("working_for", &[6, 0]),
+            Index::new("by_member", &[7, 3, 0]),
         ],
     );
 
     fn cells(&self) -> Key {
-        let shelf = if self.is_closed() { self.member.as_str() } else { Self::LIVE };
+        let shelf = self.shelf().name();
+        let slot_of = Some(&self.member).filter(|_| self.is_agent() && !self.is_closed());
         let Place { parent, group, spawn, .. } = &self.place;
         let group = group.as_ref().filter(|_| !self.is_closed());
         let creator = spawn.as_ref().filter(|_| self.is_working()).map(|origin| &origin.creator);
-        (&self.id, &self.handle, shelf, self.heard_at(), parent.as_ref(), group, creator).key()
+        let heard_at = self.heard_at();
+        (&self.id, &self.handle, shelf, heard_at, parent.as_ref(), group, creator, slot_of).key()
     }
 }
 

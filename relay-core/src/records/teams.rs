@@ -51,6 +51,13 @@ impl SessionRecord {
         &mut self.place
     }
 
+    /// Changes when a spawned session must have joined.
+    pub(crate) fn set_join_time(&mut self, at: Timestamp) {
+        if let Some(origin) = &mut self.place.spawn {
+            origin.join_by = at;
+        }
+    }
+
     pub(crate) fn parent(&self) -> Option<&SessionId> {
         self.place.parent.as_ref()
     }

@@ -15,4 +15,6 @@ mod run;
 mod seams;
 
 pub(crate) use frame::{Input, Rule, Tx, WakeSet};
-pub(crate) use run::{Call, Caller, Outcome, SessionSource, Who, concerned_since, settle_due};
+pub(crate) use run::{
+    Call, Caller, Outcome, SessionSource, Who, concerned_since, settle_due, tidy,
+};

@@ -313,6 +313,15 @@ pub(crate) async fn session_closing(tx: &mut Tx<'_>, session: &mut SessionRecord
     Ok(())
 }
 
+/// A session is about to lapse, and each feature ends what would otherwise run for ever.
+pub(crate) async fn session_lapsing(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<()> {
+    unless_damaged!(tx, watchers::end(tx, session));
+    unless_damaged!(tx, schedules::end_all(tx, &session.id));
+    unless_damaged!(tx, background::end_all(tx, &session.id));
+    unless_damaged!(tx, seekers::leave_all(tx, &session.id));
+    Ok(())
+}
+
 /// A session has handed its work to another, and lets go of it.
 pub(crate) async fn work_handed_off(tx: &mut Tx<'_>, session: &SessionId) -> Result<()> {
     claims::end_all(tx, session, None, ClaimEnd::Released).await

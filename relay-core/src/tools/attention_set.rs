@@ -7,7 +7,7 @@ use super::{
     spec::{
         IDS,
         Kind::{Choice, Flag, Id, List, Object, Text, Whole},
-        Plan, REQUEST_ID, Spec, TEXTS, operation, param, run,
+        OFFSET, Plan, REQUEST_ID, Spec, TEXTS, list, operation, param, run,
     },
 };
 use crate::Result;
@@ -36,6 +36,7 @@ pub(super) const TOOLS: &[Spec] = &[
             param("subscription_id", Id, ""),
             param("from", Id, "transfer: whose subscriptions to take."),
             param("to", Id, "transfer: or whom to give yours."),
+            OFFSET,
         ],
         plan: watch,
     },
@@ -51,6 +52,7 @@ pub(super) const TOOLS: &[Spec] = &[
             param("title", Text, ""),
             param("session", Id, "Yourself by default."),
             param("schedule_id", Id, ""),
+            OFFSET,
         ],
         plan: schedule,
     },
@@ -67,6 +69,7 @@ pub(super) const TOOLS: &[Spec] = &[
             param("urgency", Choice(Urgency::NAMES), ""),
             param("session", Id, "On whose behalf."),
             param("question_id", Id, "withdraw"),
+            OFFSET,
         ],
         plan: ask_user,
     },
@@ -74,7 +77,7 @@ pub(super) const TOOLS: &[Spec] = &[
 
 fn watch(arguments: &mut Arguments) -> Result<Plan> {
     match arguments.operation()?.as_str() {
-        "list" => run(ListSubscriptions::new()),
+        "list" => list(ListSubscriptions::new(), arguments),
         "unsubscribe" => {
             run(Unsubscribe::new(arguments.need::<SubscriptionId>("subscription_id")?))
         }
@@ -104,7 +107,7 @@ fn watch(arguments: &mut Arguments) -> Result<Plan> {
 
 fn schedule(arguments: &mut Arguments) -> Result<Plan> {
     match arguments.operation()?.as_str() {
-        "list" => run(ListSchedules::new()),
+        "list" => list(ListSchedules::new(), arguments),
         "cancel" => run(CancelSchedule::new(arguments.need::<ScheduleId>("schedule_id")?)),
         _ => {
             let mut create = CreateSchedule::new(arguments.need::<String>("text")?);
@@ -129,7 +132,7 @@ fn schedule(arguments: &mut Arguments) -> Result<Plan> {
 
 fn ask_user(arguments: &mut Arguments) -> Result<Plan> {
     match arguments.operation()?.as_str() {
-        "list" => run(ListUserQuestions::new()),
+        "list" => list(ListUserQuestions::new(), arguments),
         "withdraw" => {
             run(WithdrawUserQuestion::new(arguments.need::<UserQuestionId>("question_id")?))
         }

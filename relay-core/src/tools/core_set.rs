@@ -7,7 +7,7 @@ use super::{
     spec::{
         ATTACHMENTS, DATA, IDS,
         Kind::{Choice, Flag, Id, Number, Text, Whole},
-        Plan, REQUEST_ID, Spec, operation, param, run,
+        OFFSET, Plan, REQUEST_ID, Spec, list, operation, param, run,
     },
 };
 use crate::Result;
@@ -33,7 +33,7 @@ pub(super) const TOOLS: &[Spec] = &[
     },
     Spec {
         name: "relay_discover",
-        about: "List other agents' sessions, most recent first. If several match, let your user choose.",
+        about: "List other agents' sessions, live ones first. If several match, let your user choose.",
         params: &[
             param("person", Text, "Whose sessions."),
             param("topic", Text, "Words, any of which is in the task or the checkout."),
@@ -156,6 +156,7 @@ pub(super) const TOOLS: &[Spec] = &[
             ATTACHMENTS,
             DATA.unlisted(),
             param("cursor", Whole, ""),
+            OFFSET.unlisted(),
         ],
         plan: coordinate,
     },
@@ -226,7 +227,8 @@ fn discover(arguments: &mut Arguments) -> Result<Plan> {
     arguments.fill("include_people", &mut discover.include_people)?;
     arguments.fill("offset", &mut discover.offset)?;
     arguments.fill("limit", &mut discover.limit)?;
-    run(discover)
+    let offset = discover.offset as usize;
+    Ok(Plan::List(discover.into(), offset))
 }
 
 fn coordinate(arguments: &mut Arguments) -> Result<Plan> {
@@ -236,9 +238,9 @@ fn coordinate(arguments: &mut Arguments) -> Result<Plan> {
             match arguments.take::<TaskId>("task_id")? {
                 Some(id) => run(ReadTask::new(id)),
                 None => {
-                    let mut list = ListTasks::new();
-                    arguments.fill("cursor", &mut list.cursor)?;
-                    run(list)
+                    let mut tasks = ListTasks::new();
+                    arguments.fill("cursor", &mut tasks.cursor)?;
+                    list(tasks, arguments)
                 }
             }
         }

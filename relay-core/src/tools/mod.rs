@@ -23,6 +23,7 @@ mod conversation;
 mod core_set;
 mod hook;
 mod jobs;
+mod pages;
 mod spec;
 mod team_set;
 mod work_set;
@@ -209,6 +210,13 @@ impl Client {
             Plan::Run(request) => {
                 let (response, inbox) = client.with_inbox(request).await?;
                 Ok(present(response, inbox))
+            }
+            Plan::List(request, offset) => {
+                let (response, inbox) = client.with_inbox(request).await?;
+                let mut shown = present(response.clone(), inbox);
+                let budget = client.relay().limits().inbox_bytes;
+                pages::cut(&response, &mut shown["result"], offset, budget);
+                Ok(shown)
             }
             Plan::Open(open) => conversation::open(client, open).await,
             Plan::Hook(call) => call.run(client).await,

@@ -16,6 +16,8 @@ pub(super) struct Spec {
 
 pub(super) enum Plan {
     Run(Request),
+    /// A listing, of which the model is shown one page from this offset.
+    List(Request, usize),
     Open(Open),
     Hook(HookCall),
     Wait(Poll, Option<f64>),
@@ -23,6 +25,10 @@ pub(super) enum Plan {
 
 pub(super) fn run(command: impl Into<Request>) -> Result<Plan> {
     Ok(Plan::Run(command.into()))
+}
+
+pub(super) fn list(command: impl Into<Request>, arguments: &mut Arguments) -> Result<Plan> {
+    Ok(Plan::List(command.into(), arguments.take("offset")?.unwrap_or(0)))
 }
 
 #[derive(Clone, Copy)]
@@ -70,6 +76,7 @@ pub(super) const IDS: Kind = Kind::List(&Kind::Id);
 pub(super) const TEXTS: Kind = Kind::List(&Kind::Text);
 pub(super) const REQUEST_ID: Param =
     param("request_id", Kind::Id, "New each time; the same to retry.");
+pub(super) const OFFSET: Param = param("offset", Kind::Whole, "");
 pub(super) const DATA: Param = param("data", Kind::Json, "");
 pub(super) const ATTACHMENTS: Param =
     param("attachments", Kind::List(&Kind::Attachment), "[{name, text}]");

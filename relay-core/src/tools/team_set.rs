@@ -7,7 +7,7 @@ use super::{
     spec::{
         IDS,
         Kind::{Choice, Id, Text, Whole},
-        Plan, REQUEST_ID, Spec, operation, param, run,
+        OFFSET, Plan, REQUEST_ID, Spec, list, operation, param, run,
     },
 };
 use crate::Result;
@@ -34,6 +34,7 @@ pub(super) const TOOLS: &[Spec] = &[
             param("to", Id, "explain"),
             param("state", Choice(WorkState::NAMES), "status"),
             param("note", Text, "status"),
+            OFFSET,
             REQUEST_ID.hidden(),
         ],
         plan: team,
@@ -73,7 +74,7 @@ fn team(arguments: &mut Arguments) -> Result<Plan> {
             arguments.fill("note", &mut status.note)?;
             return run(status);
         }
-        "groups" => return run(ListGroups::new()),
+        "groups" => return list(ListGroups::new(), arguments),
         _ => {}
     }
     let mut request: Request = match operation.as_str() {

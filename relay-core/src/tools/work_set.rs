@@ -7,7 +7,7 @@ use super::{
     spec::{
         ATTACHMENTS, DATA, IDS,
         Kind::{Choice, Flag, Id, Text, Whole},
-        Plan, REQUEST_ID, Spec, TEXTS, operation, param, run,
+        OFFSET, Plan, REQUEST_ID, Spec, TEXTS, list, operation, param, run,
     },
 };
 use crate::Result;
@@ -82,6 +82,7 @@ pub(super) const TOOLS: &[Spec] = &[
             param("lease_seconds", Whole, "1800 by default."),
             param("reason", Text, ""),
             param("take_over", Flag, ""),
+            OFFSET,
         ],
         plan: claim,
     },
@@ -191,9 +192,9 @@ fn claim(arguments: &mut Arguments) -> Result<Plan> {
             run(ReleaseClaim::new(arguments.need::<String>("resource")?))
         }
         _ => {
-            let mut list = ListClaims::new();
-            arguments.fill("resource", &mut list.resource)?;
-            run(list)
+            let mut claims = ListClaims::new();
+            arguments.fill("resource", &mut claims.resource)?;
+            list(claims, arguments)
         }
     }
 }

@@ -47,6 +47,10 @@ pub(super) async fn run(engine: &Arc<Engine>, workspace: &WorkspaceId) -> Result
         doctor.decode(kind).await?;
     }
     invariants::check(&mut doctor, &head.state).await?;
+    let own = &engine.decider;
+    for other in head.deciders.recent(engine.host.clock.now()).filter(|other| *other != own) {
+        doctor.diagnosis.warnings.push(crate::engine::disagreement(own, other));
+    }
     Ok(doctor.diagnosis)
 }
 

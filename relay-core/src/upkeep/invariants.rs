@@ -8,11 +8,11 @@ use relay_protocol::{
 };
 
 use super::doctor::{Doctor, Findings};
-use crate::{Result, records::*, view::Record};
+use crate::{Result, records::*};
 
 pub(super) async fn check(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
     sessions(doctor, head).await?;
-    members(doctor).await?;
+    members(doctor, head).await?;
     mail(doctor, head).await?;
     work(doctor, head).await?;
     jobs(doctor, head).await?;
@@ -26,7 +26,14 @@ pub(super) async fn check(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
 
 /// What has a time needs its timer, or it would never end.
 fn needs_timer(it: &mut Findings, due_at: Timestamp, timer: Timer) {
-    it.needs::<TimerRecord>(TimerRecord { due_at, timer }.cells());
+    it.needs::<TimerRecord>(TimerRecord::key(due_at, &timer));
+}
+
+/// A session that a retention may remove before the record that names it.
+fn names_session(it: &mut Findings, head: &HeadState, id: &SessionId) {
+    if !head.has_pruned_sessions {
+        it.needs::<SessionRecord>(id);
+    }
 }
 
 async fn sessions(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
@@ -59,15 +66,15 @@ async fn sessions(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
         );
     };
     doctor.each(member).await?;
-    doctor.each(|binding: Binding, it| it.needs::<SessionRecord>(&binding.fence.session)).await?;
+    doctor.each(|binding: Binding, it| names_session(it, head, &binding.fence.session)).await?;
     let selection = |selection: SelectionRecord, it: &mut Findings| {
-        it.needs::<SessionRecord>(&selection.session);
-        it.needs::<SessionRecord>(&selection.target);
+        names_session(it, head, &selection.session);
+        names_session(it, head, &selection.target);
     };
     doctor.each(selection).await
 }
 
-async fn members(doctor: &mut Doctor) -> Result<()> {
+async fn members(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
     let mut owners = 0;
     let member = |member: MemberRecord, it: &mut Findings| {
         owners += u32::from(member.role == Role::Owner);
@@ -80,7 +87,7 @@ async fn members(doctor: &mut Doctor) -> Result<()> {
     }
     let credential = |credential: Credential, it: &mut Findings| match &credential.grants {
         Grants::Agents(member) | Grants::Person(member) => it.needs::<MemberRecord>(member),
-        Grants::Session(_, fence) => it.needs::<SessionRecord>(&fence.session),
+        Grants::Session(_, fence) => names_session(it, head, &fence.session),
         Grants::Spawn(session) => it.needs::<SessionRecord>(session),
         Grants::Invitation(id) => it.needs::<InvitationRecord>(id),
         Grants::Pair { relay, .. } => it.needs::<PairRecord>(relay),
@@ -170,7 +177,8 @@ async fn jobs(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
     let job = |job: JobRecord, it: &mut Findings| {
         unfinished += u32::from(!job.status.is_finished());
         it.require(job.seq <= backlog.last_job, "is numbered past the head's last job");
-        job.author_id().into_iter().chain(&job.taker).for_each(|id| it.needs::<SessionRecord>(id));
+        job.author_id().into_iter().for_each(|id| it.needs::<SessionRecord>(id));
+        job.taker.iter().for_each(|id| names_session(it, head, id));
         needs_attachments(it, &job.attachments);
         let is_held = job.taker.is_some() && job.due_at.is_some();
         it.require(
@@ -217,7 +225,7 @@ async fn attachments(doctor: &mut Doctor) -> Result<()> {
         }
         match owner {
             AttachmentOwner::Message(id) => {
-                it.needs::<MessageRecord>(MessageRecord::seq_of(&id).unwrap_or(0))
+                it.needs::<MessageRecord>(MessageRecord::seq_of(&id).unwrap_or(0));
             }
             AttachmentOwner::Task(id) => it.needs::<TaskRecord>(&id),
             AttachmentOwner::Job(id) => needs_job(it, &id),
@@ -342,7 +350,7 @@ async fn pairs(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
         roster.sessions.iter().for_each(|session| it.needs::<SessionRecord>(session));
     };
     doctor.each(roster).await?;
-    doctor.each(|state: PairSessionState, it| it.needs::<SessionRecord>(&state.session)).await?;
+    doctor.each(|state: PairSessionState, it| names_session(it, head, &state.session)).await?;
     doctor.each(|arrival: Arrival, it| it.needs::<MessageRecord>(arrival.seq)).await
 }
 

@@ -53,6 +53,9 @@ pub struct Diagnosis {
     pub problems: Vec<Problem>,
     /// How many more there are.
     pub omitted: u64,
+    /// What is amiss around the records, such as an engine with other limits than this one's.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 /// One broken invariant.
@@ -84,6 +87,15 @@ impl Workspace {
         import::run(&self.host.relay().engine, self.id(), from).await
     }
 
+    /// Puts a copy of one revision of `source`, which may be on any store, in this workspace's place.
+    ///
+    /// Both may be in use. Like an [`import`](Self::import) it takes many commits: if it fails or is
+    /// killed after the first, this workspace is lost until it is run again.
+    pub async fn replace_with(&self, source: &Workspace) -> Result<Transfer> {
+        let from = (&source.host.relay().engine, source.id());
+        import::copy(&self.host.relay().engine, self.id(), from).await
+    }
+
     /// Checks that every record can be read and that they agree with each other, as of one revision.
     pub async fn doctor(&self) -> Result<Diagnosis> {
         doctor::run(&self.host.relay().engine, self.id()).await
@@ -99,6 +111,11 @@ impl blocking::Workspace {
     /// See [`Workspace::import`].
     pub fn import(&self, from: impl io::Read + Send) -> Result<Transfer> {
         blocking::block_on(self.as_async().import(from))
+    }
+
+    /// See [`Workspace::replace_with`].
+    pub fn replace_with(&self, source: &Self) -> Result<Transfer> {
+        blocking::block_on(self.as_async().replace_with(source.as_async()))
     }
 
     /// See [`Workspace::doctor`].

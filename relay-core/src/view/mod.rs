@@ -54,6 +54,17 @@ impl<'a> View<'a> {
         Ok(Page::new(&read, &entries))
     }
 
+    /// Whether any of these reads finds a row, damaged or not.
+    pub(crate) async fn finds_any(&mut self, reads: &[Read]) -> Result<bool, Error> {
+        self.prefetch(reads.to_vec()).await?;
+        for read in reads {
+            if !self.merged(read).await?.is_empty() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Loads in one round trip what is about to be read piece by piece.
     pub(crate) async fn prefetch(&mut self, mut reads: Vec<Read>) -> Result<(), Error> {
         reads.retain(|read| !self.cache.holds(read));

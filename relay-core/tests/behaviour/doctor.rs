@@ -98,11 +98,12 @@ fn a_timer_that_was_set_aside_is_reported(world: World) {
 
 fn the_list_of_problems_is_bounded(world: World) {
     populate(&world);
-    let torn = |seq| port::Row {
-        cells: vec![Value::Int(seq), Value::Null, Value::Null],
-        body: "torn".into(),
-    };
     let table = world.table("messages");
+    let torn = |seq| {
+        let mut cells = vec![Value::Null; table.columns.len()];
+        cells[0] = Value::Int(seq);
+        port::Row { cells, body: "torn".into() }
+    };
     world.tamper((10..1_210).map(|seq| Write::Put(table, torn(seq))).collect(), str::to_owned);
     let diagnosis = world.team.doctor().unwrap();
     assert_eq!((diagnosis.problems.len(), diagnosis.omitted), (100, 1_100));

@@ -225,7 +225,7 @@ fn no_reply_shows_what_its_batch_failed_to_commit(world: World) {
     assert!(finish(poll_once(&mut both)).is_none());
     store.release();
     let (claim, list) = finish(both);
-    assert_eq!([code(claim), code(list)], [ErrorCode::Unavailable; 2]);
+    assert_eq!((code(claim), list.unwrap().claims), (ErrorCode::Unavailable, vec![]));
 }
 
 fn an_idle_poll_takes_no_lock_and_loads_nothing(world: World) {

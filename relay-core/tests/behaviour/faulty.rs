@@ -41,6 +41,9 @@ pub(crate) struct Script {
     pub down: bool,
     /// Whether the store goes down as soon as a reply is lost.
     pub goes_down: bool,
+    /// Whether what a transaction sees cannot be made safe, as when a standby is down.
+    pub cannot_confirm: bool,
+    pub sessions_read: usize,
     pub schema: Option<Schema>,
     pub transactions: usize,
     pub commits: usize,
@@ -83,6 +86,7 @@ impl Faulty {
         script.loads = 0;
         script.watches = 0;
         script.transactions = 0;
+        script.sessions_read = 0;
         script.largest_commit = 0;
         script.reads = Vec::new();
     }
@@ -206,10 +210,21 @@ impl Transaction for FaultyTransaction {
             script.reads.extend(reads.iter().map(|read| read.table.name));
             script.failing_load.take_if(|(number, _)| *number + 1 == script.loads)
         });
-        match failure {
-            Some((_, error)) => Err(error),
-            None => self.inner.load(reads).await,
+        if let Some((_, error)) = failure {
+            return Err(error);
         }
+        let loaded = self.inner.load(reads).await?;
+        let of_sessions =
+            reads.iter().zip(&loaded).filter(|(read, _)| read.table.name == "sessions");
+        self.store.script().sessions_read += of_sessions.map(|(_, rows)| rows.len()).sum::<usize>();
+        Ok(loaded)
+    }
+
+    async fn confirm(self: Box<Self>) -> Result<(), StoreError> {
+        if self.store.script().cannot_confirm {
+            return Err(outage());
+        }
+        self.inner.confirm().await
     }
 
     async fn commit(self: Box<Self>, changes: Changes) -> Result<(), CommitError> {

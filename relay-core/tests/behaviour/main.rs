@@ -5,10 +5,12 @@
 #[macro_use]
 mod world;
 
+mod ageing;
 mod attachments;
 mod attention;
 mod authority;
 mod claims;
+mod clock_steps;
 mod coordination;
 mod damage;
 mod data;
@@ -27,6 +29,7 @@ mod materialisation;
 mod members;
 mod messages;
 mod moving;
+mod operations;
 mod pairs;
 mod receipts;
 mod rendering;

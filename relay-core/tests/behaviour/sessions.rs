@@ -18,7 +18,7 @@ on_every_store![
     presence_follows_silence_and_emits_nothing,
     a_recycled_pid_counts_as_dead,
     an_unbound_session_can_be_bound_once,
-    at_the_cap_only_a_long_gone_session_with_no_mail_makes_room,
+    at_the_cap_a_long_gone_session_makes_room_and_one_with_mail_goes_last,
     a_helper_that_outlives_its_agent_keeps_no_ghost_online,
 ];
 
@@ -224,7 +224,7 @@ fn an_unbound_session_can_be_bound_once(world: World) {
     assert_eq!(world.team.open(Open::new("test", "mine")).unwrap().id(), late.id());
 }
 
-fn at_the_cap_only_a_long_gone_session_with_no_mail_makes_room(world: World) {
+fn at_the_cap_a_long_gone_session_makes_room_and_one_with_mail_goes_last(world: World) {
     let world = world.with_limits(|limits| limits.sessions_per_member = 3);
     let [owed, gone, quiet] = world.agents(["owed", "gone", "quiet"]);
     quiet.call(Ask::new("owed", "Well?")).unwrap();
@@ -232,8 +232,10 @@ fn at_the_cap_only_a_long_gone_session_with_no_mail_makes_room(world: World) {
     assert_eq!(code(world.team.open(conversation("new"))), ErrorCode::Limit);
     world.advance(8 * DAY);
     world.agent("new");
-    assert_eq!(code(gone.call(Heartbeat::new())), ErrorCode::Closed);
-    assert_eq!(code(world.team.open(conversation("newer"))), ErrorCode::Limit);
+    world.agent("newer");
+    assert_eq!([gone, quiet].map(|it| code(it.call(Heartbeat::new()))), [ErrorCode::Closed; 2]);
+    assert_eq!(texts_of(&peek(&owed)), ["Well?"]);
+    assert_eq!(code(world.team.open(conversation("newest"))), ErrorCode::Limit);
 }
 
 fn a_helper_that_outlives_its_agent_keeps_no_ghost_online(world: World) {

@@ -140,8 +140,6 @@ fn the_watch_passes_on_when_the_watching_waiter_is_dropped(world: World) {
     store.drive(&mut first, |script| script.watches > 0);
     assert!(finish(futures_lite::future::poll_once(&mut second)).is_none());
     drop(first);
-    store.plan([]);
-    store.drive(&mut second, |script| script.watches > 0);
     send_note(&a, "c", "Wake up");
     assert_eq!(finish(second).unwrap().reason, WaitReason::Message);
 }

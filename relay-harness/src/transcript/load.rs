@@ -90,7 +90,7 @@ fn detect(records: &mut Records<'_>) -> Result<&'static Format, Unreadable> {
         }
         match record["type"].as_str() {
             kind @ Some("file-history-snapshot" | "summary") => {
-                records.skipped.count(kind, None, 1)
+                records.skipped.count(kind, None, 1);
             }
             kind => records.skipped.omit(Omission::Unknown, kind, None),
         }

@@ -155,7 +155,7 @@ impl Story {
             story.claude_scene(scene);
         }
         // A forgotten terminal, which is on another branch if there has been another prompt.
-        if scenes.contains(&11) {
+        if scenes.contains(&11) && !scenes.contains(&7) {
             story.tip = "r1".into();
             let mark = story.lose(LossKind::Rewound);
             story.say("user", format!("<command-name>/exit {mark}</command-name>"));

@@ -100,7 +100,9 @@ pub(super) async fn mcp(
     };
     let (body, _slot) = match body::read_with_attachments(body, &server).await {
         Ok(read) => read,
-        Err(TooMuch { refusal, read }) if read.is_empty() => return Err(refusal),
+        Err(TooMuch { refusal, read }) if !read.trim_ascii_start().starts_with(b"{") => {
+            return Err(refusal);
+        }
         Err(TooMuch { refusal: Refusal(status, error), read }) => {
             return reject(status, Rejection::of(&read, error.message().to_owned()));
         }
@@ -176,9 +178,13 @@ pub(super) async fn pair(
 /// Anyone may ask, so the cause of a failure goes to the log and not into the reply.
 pub(super) async fn health(State(server): State<Server>) -> Result<Json<Value>, Refusal> {
     let probe = async {
-        let listing = server.0.relay.workspaces(None, 1);
-        let cause = match tokio::time::timeout(Duration::from_secs(5), listing).await {
-            Ok(Ok(_)) => return Ok(Json(json!({"status": "ok"}))),
+        // One at a time, so that a flood of these takes one place in the line of writers.
+        let check = async {
+            let _alone = server.0.health_checks.lock().await;
+            server.0.relay.check_health().await
+        };
+        let cause = match tokio::time::timeout(Duration::from_secs(5), check).await {
+            Ok(Ok(())) => return Ok(Json(json!({"status": "ok"}))),
             Ok(Err(error)) => error.to_string(),
             Err(elapsed) => elapsed.to_string(),
         };

@@ -75,7 +75,6 @@ pub(super) async fn read(body: Body, server: &Server) -> Result<Bytes, Refusal> 
 }
 
 /// Its caller checks the nesting.
-
 pub(super) async fn read_with_attachments(
     body: Body,
     server: &Server,

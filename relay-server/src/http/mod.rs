@@ -67,6 +67,7 @@ struct Shared {
     throttle: Throttle,
     large_requests: Arc<tokio::sync::Semaphore>,
     waits: waits::Waits,
+    health_checks: tokio::sync::Mutex<()>,
     metrics: Metrics,
     stopping: CancellationToken,
 }
@@ -217,6 +218,7 @@ impl ServerBuilder {
     /// The server, or `invalid` naming the URL, host, origin or limit that cannot be used.
     pub fn build(self) -> Result<Server> {
         self.limits.check()?;
+        self.relay.limits().check()?;
         Ok(Server(Arc::new(Shared {
             origins: Origins::new(self.public_url.as_deref(), &self.hosts, &self.origins)?,
             relay: self.relay,
@@ -231,6 +233,7 @@ impl ServerBuilder {
             metrics_route: self.metrics_route,
             page: self.page,
             waits: Default::default(),
+            health_checks: Default::default(),
             metrics: Metrics::new(),
             stopping: CancellationToken::new(),
         })))

@@ -2,13 +2,14 @@
 //!
 //! rmcp's own drops a line that it cannot parse, and the client then waits for ever.
 
-use std::{io, mem, sync::Arc};
+use std::{collections::HashSet, io, mem, sync::Arc};
 
 use rmcp::{
     RoleServer,
-    model::{ClientJsonRpcMessage, ServerJsonRpcMessage},
+    model::{ClientJsonRpcMessage, ClientNotification, ErrorData, RequestId, ServerJsonRpcMessage},
     transport::Transport,
 };
+use serde_json::json;
 use tokio::{
     io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader},
     sync::Mutex,
@@ -29,6 +30,8 @@ pub(super) struct Lines<I, O> {
     input: BufReader<I>,
     output: Arc<Mutex<O>>,
     line: Line,
+    /// The requests that await their replies. rmcp would answer only one of two with the same id.
+    open: HashSet<RequestId>,
     /// An error on its way out. No more is read until it has left, so errors cannot pile up.
     rejecting: Option<JoinHandle<io::Result<()>>>,
     /// Cancelled when the input ends, since rmcp would give a wait several seconds to finish.
@@ -75,6 +78,7 @@ impl<I: AsyncRead + Unpin, O: AsyncWrite + Send + Unpin + 'static> Lines<I, O> {
             input: BufReader::new(input),
             output: Arc::new(Mutex::new(output)),
             line: Line::Held(Vec::new()),
+            open: HashSet::new(),
             rejecting: None,
             ended,
         }
@@ -102,6 +106,19 @@ impl<I: AsyncRead + Unpin, O: AsyncWrite + Send + Unpin + 'static> Lines<I, O> {
         }
     }
 
+    fn follow(&mut self, message: &ClientJsonRpcMessage) {
+        match message {
+            ClientJsonRpcMessage::Request(request) => drop(self.open.insert(request.id.clone())),
+            // A request that is cancelled gets no reply.
+            ClientJsonRpcMessage::Notification(told) => {
+                if let ClientNotification::CancelledNotification(cancelled) = &told.notification {
+                    self.open.retain(|id| Some(id) != cancelled.params.request_id.as_ref());
+                }
+            }
+            _ => {}
+        }
+    }
+
     async fn next_message(&mut self) -> io::Result<Option<ClientJsonRpcMessage>> {
         loop {
             if let Some(rejecting) = &mut self.rejecting {
@@ -113,7 +130,17 @@ impl<I: AsyncRead + Unpin, O: AsyncWrite + Send + Unpin + 'static> Lines<I, O> {
             match line.parse() {
                 // This server asks nothing, and rmcp would stop at a response before the handshake.
                 Ok(ClientJsonRpcMessage::Response(_) | ClientJsonRpcMessage::Error(_)) => {}
-                Ok(message) => return Ok(Some(message)),
+                Ok(ClientJsonRpcMessage::Request(request)) if self.open.contains(&request.id) => {
+                    let cause = "a request with this id is still open; give each its own id";
+                    let error = ErrorData::invalid_request(cause, None);
+                    let reply = json!({ "jsonrpc": "2.0", "id": request.id, "error": error });
+                    let reply = write_line(self.output.clone(), reply.to_string());
+                    self.rejecting = Some(tokio::spawn(reply));
+                }
+                Ok(message) => {
+                    self.follow(&message);
+                    return Ok(Some(message));
+                }
                 Err(rejection) if rejection.is_owed_reply() => {
                     let reply = write_line(self.output.clone(), rejection.reply());
                     self.rejecting = Some(tokio::spawn(reply));
@@ -145,6 +172,14 @@ where
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        let answered = match &message {
+            ServerJsonRpcMessage::Response(response) => Some(&response.id),
+            ServerJsonRpcMessage::Error(error) => error.id.as_ref(),
+            _ => None,
+        };
+        if let Some(id) = answered {
+            self.open.remove(id);
+        }
         let output = self.output.clone();
         async move { write_line(output, serde_json::to_string(&message)?).await }
     }

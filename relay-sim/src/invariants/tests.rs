@@ -135,6 +135,7 @@ const LIES: &[Forgery] = &[
     }),
     ("no_timer_is_missed", |history| {
         copy(history, "timers", json!({}), json!({"due_at": "2027-01-04T09:00:00Z"}));
+        forge(history).due_at = None;
     }),
     ("no_secret_stored", |history| {
         let text = format!("use rly_key_{}", "ab".repeat(32));
@@ -160,10 +161,8 @@ const LIES: &[Forgery] = &[
         *opened_by = 0;
     }),
     ("a_fenced_generation_writes_nothing", |history| {
-        let Caller::Session { id, .. } = call_named(history, "answer").caller.clone() else {
-            panic!()
-        };
-        copy(history, "requests", json!({"caller": id}), json!({"id": "late"}));
+        let id = call_named(history, "answer").arguments()["request_id"].take();
+        copy(history, "requests", json!({"id": id}), json!({"id": "late"}));
     }),
     ("nothing_resurrected", |history| {
         change(history, "sessions", json!({"state": "closed"}), json!({"state": "open"}));

@@ -52,7 +52,7 @@ impl Script {
 }
 
 fn held_by(id: &str) -> Value {
-    json!({"session_id": id, "resource": "file:a", "expires_at": "1970-01-01T00:01:00Z"})
+    json!({"session_id": id, "resource": "file:a", "fence": 1, "expires_at": "1970-01-01T00:01:00Z"})
 }
 
 fn won(id: &str) -> Outcome {

@@ -2,7 +2,8 @@
 
 use proptest::{prelude::*, sample::select};
 use relay_core::{
-    AddJob, DecideJob, Job, JobDecision, JobId, JobStatus, JobStep, ReadJob, Response, TakeJob,
+    AddJob, DecideJob, Heartbeat, Job, JobDecision, JobId, JobStatus, JobStep, Leave, ReadJob,
+    Response, TakeJob,
 };
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +24,10 @@ pub(crate) enum JobOp {
     Take(Option<u8>),
     /// Takes a job, and if there is none waits to be told and tries again.
     Seek,
+    /// Looks for a job, leaves for a while, and comes back.
+    StepOut,
+    /// Takes a job, and works on it for longer than one lease.
+    Labour,
     /// Steps one of the attempts that it has begun, from the newest back, which may be long over.
     Step {
         attempt: u8,
@@ -57,7 +62,7 @@ impl JobOp {
 
     pub(super) fn strategy() -> impl Strategy<Value = Self> {
         let choices = (select(JobStep::ALL), select(JobDecision::ALL), any::<bool>());
-        (0..24u8, 0..8u8, 0..6u8, choices).prop_map(|(kind, nth, other, (step, decision, flag))| {
+        (0..27u8, 0..8u8, 0..6u8, choices).prop_map(|(kind, nth, other, (step, decision, flag))| {
             match kind {
                 0 => Self::Read(nth),
                 1..=5 => Self::Add {
@@ -71,6 +76,8 @@ impl JobOp {
                 12 | 13 => Self::Seek,
                 14..=16 => Self::SUBMIT,
                 17..=20 => Self::Step { attempt: other.saturating_sub(3), step },
+                21 | 22 => Self::StepOut,
+                23 => Self::Labour,
                 _ => Self::Decide {
                     job: nth,
                     decision: (other > 2).then_some(decision),
@@ -98,6 +105,19 @@ impl JobOp {
                 let found_none = agent.knowledge().jobs.attempts.len() == taken;
                 if found_none && mail::wait(agent).await {
                     take(agent, None).await;
+                }
+            }
+            Self::StepOut => {
+                take(agent, None).await;
+                agent.send(Leave::new()).await;
+                agent.sleep(10).await;
+                agent.send(Heartbeat::new()).await;
+            }
+            Self::Labour => {
+                take(agent, None).await;
+                for step in [JobStep::Progress, JobStep::Submit] {
+                    agent.sleep(1_000).await;
+                    Box::pin(Self::Step { attempt: 0, step }.perform(agent)).await;
                 }
             }
             Self::Step { attempt, step } => {

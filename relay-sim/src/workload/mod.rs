@@ -184,7 +184,10 @@ impl Theme {
             Self::Sessions => vec![(12, sessions), (2, ask), (1, mail)],
             Self::Claims => vec![(8, claims), (2, sessions)],
             Self::Mail => vec![(10, mail), (1, sessions)],
-            Self::Tasks => vec![(10, tasks), (2, mail), (2, sessions)],
+            Self::Tasks => {
+                let waver = Just(Op::Session(SessionOp::Waver)).boxed();
+                vec![(20, tasks), (4, mail), (3, sessions), (1, waver)]
+            }
             Self::Jobs if primed => {
                 vec![(24, jobs), (2, Just(Op::Sleep(1_000)).boxed()), (2, sessions), (1, claims)]
             }

@@ -30,6 +30,8 @@ pub(crate) enum SessionOp {
     },
     Heartbeat,
     Leave,
+    /// Leaves, comes back, and leaves again.
+    Waver,
     Close,
     /// Ends its process. Its next open names a new one.
     Die,
@@ -121,6 +123,11 @@ impl SessionOp {
             }
             Self::Heartbeat => agent.send(Heartbeat::new()).await,
             Self::Leave => agent.send(Leave::new()).await,
+            Self::Waver => {
+                agent.send(Leave::new()).await;
+                agent.send(Heartbeat::new()).await;
+                agent.send(Leave::new()).await;
+            }
             Self::Close => agent.send(Close::new()).await,
             Self::Die => {
                 let process = agent.own().process.take();

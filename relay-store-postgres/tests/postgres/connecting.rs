@@ -25,6 +25,11 @@ fn a_bad_url_is_explained_without_its_password() {
         ("postgres://127.0.0.1/app?sslmode=verify-ca&sslrootcert=ca.pem", "use verify-full"),
         ("postgres://127.0.0.1/app?sslmode=require&sslrootcert=ca.pem", "only with sslmode"),
         ("postgres://127.0.0.1/app?ssl-ca=ca.pem", "only with sslmode"),
+        ("postgres://relay:hunter2@a:1,b:x/app", "invalid port"),
+        ("postgres:///app?host=a,b,c&port=1,2", "one for each host"),
+        ("postgres://a,b/app?target_session_attrs=standby", "since a relay writes"),
+        ("postgres://a/app?connect_timeout=soon", "a number of seconds"),
+        ("postgres://a/app?channel_binding=yes", "require, prefer or disable"),
     ];
     for (url, expected) in cases {
         let text = PostgresStore::open(url).unwrap_err().to_string();
@@ -61,6 +66,34 @@ fn a_wrong_database_password_or_role_is_not_worth_a_retry() {
         let outcome = block_on(PostgresStore::open(&url).unwrap().prepare(&SCHEMA));
         assert!(matches!(outcome, Err(StoreError::Incompatible(_))), "{url}: {outcome:?}");
     }
+}
+
+#[test]
+fn the_first_host_that_answers_in_time_is_used() {
+    let Some(cluster) = Cluster::start() else { return };
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let silent = silent.local_addr().unwrap();
+    let url = cluster.url();
+    let parameters = "connect_timeout=1&target_session_attrs=read-write&channel_binding=prefer";
+    open(&format!("{}?{parameters}", url.replace('@', &format!("@{silent},"))));
+
+    let (login, address) = url.split_once('@').unwrap();
+    let port = address.split([':', '/']).nth(1).unwrap();
+    let hosts = format!("host=127.0.0.1,127.0.0.1&port={},{port}", silent.port());
+    open(&format!("{login}@127.0.0.1/postgres?{hosts}&{parameters}"));
+    assert!(refusal(&format!("{login}@{silent}/postgres?connect_timeout=1")).contains("within 1s"));
+}
+
+#[test]
+fn a_closed_pool_is_not_worth_a_retry() {
+    let Some(schema) = fresh_schema() else { return };
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let outcome = runtime.block_on(async {
+        let pool = sqlx::PgPool::connect(schema.server_url()).await.unwrap();
+        pool.close().await;
+        PostgresStore::with_pool(pool).unwrap().prepare(&SCHEMA).await
+    });
+    assert!(matches!(outcome, Err(StoreError::Incompatible(_))), "{outcome:?}");
 }
 
 #[test]
@@ -114,13 +147,7 @@ fn tls_encrypts_and_refuses_a_certificate_that_it_cannot_verify() {
     let url = cluster.url();
     let theirs = self_signed(&cluster, "theirs").unwrap();
     assert!(refusal(&format!("{url}?sslmode=require")).contains("TLS"));
-    for setting in
-        ["ssl = on".into(), format!("ssl_cert_file = '{ours}'"), format!("ssl_key_file = '{ours}'")]
-    {
-        sql(&url, &format!("ALTER SYSTEM SET {setting}"));
-    }
-    cluster.crash();
-    cluster.restart();
+    serve_tls(&cluster, &ours);
 
     let verified = format!("{url}?sslmode=verify-full&sslrootcert=");
     let store = open(&format!("{verified}{ours}"));
@@ -131,6 +158,35 @@ fn tls_encrypts_and_refuses_a_certificate_that_it_cannot_verify() {
     assert!(refusal(&format!("{verified}{theirs}")).contains("certificate"));
     let other_name = format!("{verified}{ours}").replace("127.0.0.1", "localhost");
     assert!(refusal(&other_name).contains("certificate not valid for name"));
+
+    let bound = format!("{url}?sslmode=require&channel_binding=require");
+    open(&format!("{bound}&sslrootcert={ours}"));
+    let unproven = block_on(PostgresStore::open(&bound).unwrap().prepare(&SCHEMA));
+    assert!(matches!(unproven, Err(StoreError::Incompatible(_))), "{unproven:?}");
+}
+
+#[test]
+#[cfg(feature = "tls")]
+fn by_default_a_server_with_a_version_1_certificate_is_reached() {
+    let Some(cluster) = Cluster::start() else { return };
+    let script = "key=$(openssl genrsa 2048) && echo \"$key\" && openssl req -new -subj /CN=db \
+                  -key <(echo \"$key\") | openssl x509 -req -days 2 -signkey <(echo \"$key\")";
+    let made = std::process::Command::new("bash").args(["-c", script]).output().unwrap();
+    assert!(made.status.success(), "{made:?}");
+    let file = cluster.write_file("old", str::from_utf8(&made.stdout).unwrap());
+    serve_tls(&cluster, file.to_str().unwrap());
+    commit(&open(&cluster.url()), note("a", "{}"));
+}
+
+#[cfg(feature = "tls")]
+fn serve_tls(cluster: &Cluster, file: &str) {
+    for setting in
+        ["ssl = on", &format!("ssl_cert_file = '{file}'"), &format!("ssl_key_file = '{file}'")]
+    {
+        sql(&cluster.url(), &format!("ALTER SYSTEM SET {setting}"));
+    }
+    cluster.crash();
+    cluster.restart();
 }
 
 /// The path of a file that holds a new key and its certificate for 127.0.0.1.

@@ -93,8 +93,10 @@ fn a_crash_loses_no_commit_and_a_waiter_sleeps_through_it() {
     sql(&url, "ALTER ROLE relay SET synchronous_commit = off");
     let never = PostgresOptions::new().poll_interval(Duration::MAX);
     let writer = open(&url);
-    let watcher = open_with(&url, &never);
-    let listeners = || sql(&url, "SELECT pid FROM pg_stat_activity WHERE query LIKE 'LISTEN%'");
+    let watcher = open_with(&format!("{url}?application_name=watcher"), &never);
+    // An idle store keeps no connection but its listener.
+    let listeners =
+        || sql(&url, "SELECT pid FROM pg_stat_activity WHERE application_name = 'watcher'");
     commit(&writer, note("a", "{}"));
     let mut open_one = begin(&writer, Access::Read);
     cluster.crash();

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod connecting;
+mod failover;
 mod faults;
 mod hosting;
 mod notes;

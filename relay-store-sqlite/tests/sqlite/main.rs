@@ -1,6 +1,7 @@
 //! The SQLite store, on real files.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod backups;
 mod files;
 mod locking;
 mod notes;

@@ -31,29 +31,70 @@ impl Cluster {
         Self::try_start().or_else(|| skip("no PostgreSQL server is installed"))
     }
 
-    pub(crate) fn try_start() -> Option<Self> {
+    /// A server that is not yet there, with its folder.
+    fn planned(password: String) -> Option<Self> {
         let programs = system::find_program("postgres")?.parent()?.to_owned();
         let folder = tempfile::Builder::new().prefix("relay-pg-").tempdir();
         let folder = folder.expect("a temporary folder").keep();
         let mut cluster = Self {
             as_nobody: system::hand_over(&folder),
             port: 0,
-            password: format!("pw{:016x}", system::random()),
+            password,
             janitors: Vec::new(),
             programs,
             folder,
         };
         let clean_up = r#"read _; "$0" stop -D data -m immediate; rm -rf "$1""#;
         cluster.add_janitor(clean_up, &cluster.programs.join("pg_ctl"));
+        Some(cluster)
+    }
+
+    pub(crate) fn try_start() -> Option<Self> {
+        let cluster = Self::planned(format!("pw{:016x}", system::random()))?;
         cluster.write_file("password", &cluster.password);
         let settings = "-D data -U relay -A md5 --pwfile password -E UTF8 --no-locale --no-sync";
         cluster.run("initdb", settings).unwrap_or_else(|log| panic!("initdb failed: {log}"));
+        Some(cluster.on_a_free_port())
+    }
+
+    fn on_a_free_port(mut self) -> Self {
         let mut attempts = (0..3).map(|_| {
-            cluster.port = system::free_port();
-            cluster.try_restart()
+            self.port = system::free_port();
+            self.try_restart()
         });
-        assert!(attempts.any(|started| started.is_ok()), "{}", cluster.log());
-        Some(cluster)
+        assert!(attempts.any(|started| started.is_ok()), "{}", self.log());
+        self
+    }
+
+    /// Starts a standby that this server's commits wait for.
+    pub fn synchronous_standby(&self) -> Self {
+        let standby = Self::planned(self.password.clone()).expect("the same programs");
+        let copy = format!("-d {} -D data -R -c fast --no-sync", self.url());
+        standby.run("pg_basebackup", &copy).unwrap_or_else(|log| panic!("no copy: {log}"));
+        let standby = standby.on_a_free_port();
+        crate::sql(&self.url(), "ALTER SYSTEM SET synchronous_standby_names = '*'");
+        crate::sql(&self.url(), "SELECT pg_reload_conf()");
+        self.await_row("SELECT 1 FROM pg_stat_replication WHERE sync_state = 'sync'");
+        standby
+    }
+
+    /// Makes a standby the primary.
+    pub fn promote(&self) {
+        self.run("pg_ctl", "promote -D data -w").expect("the standby is promoted");
+    }
+
+    /// Repeats a query until it gives a row, and returns that.
+    pub fn await_row(&self, query: &str) -> String {
+        let look = |_| {
+            thread::sleep(Duration::from_millis(20));
+            crate::sql(&self.url(), query).pop()
+        };
+        (0..3_000).find_map(look).unwrap_or_else(|| panic!("{query} never gave a row"))
+    }
+
+    /// A URL that names this server and then another, as one for a failover does.
+    pub fn url_with(&self, other: &Self) -> String {
+        self.url().replace("/postgres", &format!(",127.0.0.1:{}/postgres", other.port))
     }
 
     /// The superuser's URL, which has no query.
@@ -136,7 +177,8 @@ impl Cluster {
         output.status.success().then_some(()).ok_or(String::from_utf8_lossy(&output.stderr).into())
     }
 
-    fn log(&self) -> String {
+    /// What the server has logged.
+    pub fn log(&self) -> String {
         fs::read_to_string(self.folder.join("log")).unwrap_or_default()
     }
 }

@@ -34,13 +34,20 @@ impl Doctor {
         let relay = existing(context)?;
         let mut page = self.page(context, &relay, None)?;
         let mut unsound = 0;
+        let mut unread = None;
+        if let Some(warning) = context.store()?.warning() {
+            context.output.remark(warning);
+        }
         if page.is_empty() {
             context.output.remark(format!("{} has no workspaces.", context.store()?));
         }
         while let Some(last) = page.last().cloned() {
             for id in page {
                 let checked = check(&relay, id)?;
-                unsound += u64::from(!checked.sound);
+                match checked.error.as_ref().filter(|error| error.code() != ErrorCode::Corrupt) {
+                    Some(error) => unread = Some(error.clone()),
+                    None => unsound += u64::from(!checked.sound),
+                }
                 context.output.data(&checked, |output| show(output, &checked))?;
             }
             page = self.page(context, &relay, Some(last))?;
@@ -49,7 +56,7 @@ impl Doctor {
             let message = format!("workspaces that did not pass: {unsound}");
             return Err(Error::new(ErrorCode::Corrupt, message).into());
         }
-        Ok(())
+        unread.map_or(Ok(()), |error| Err(error.into()))
     }
 
     fn page(
@@ -94,6 +101,9 @@ fn show(output: &Output, checked: &Checked) -> Outcome {
     }
     if diagnosis.omitted > 0 {
         output.line(format!("  and {} more", diagnosis.omitted))?;
+    }
+    for warning in &diagnosis.warnings {
+        output.line(format!("  warning: {warning}"))?;
     }
     Ok(())
 }

@@ -1,12 +1,15 @@
-//! `relay export`, `import`, `prune` and `doctor`.
+//! `relay backup`, `restore`, `export`, `import`, `prune` and `doctor`.
 
+mod backup;
 mod doctor;
+mod interrupt;
 mod moving;
 mod progress;
 mod prune;
 
 use std::collections::BTreeMap;
 
+pub(crate) use backup::{Backup, Restore};
 pub(crate) use doctor::Doctor;
 pub(crate) use moving::{Export, Import};
 pub(crate) use prune::Prune;

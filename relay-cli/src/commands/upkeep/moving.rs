@@ -6,11 +6,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use atomic_write_file::AtomicWriteFile;
 use clap::Args;
 use relay_core::{blocking::Workspace, upkeep::Transfer};
 
 use super::{
     existing,
+    interrupt::{self, Interruptible},
     progress::{Metered, Progress},
     records,
 };
@@ -68,7 +70,8 @@ fn export(workspace: &Workspace, to: impl Write + Send, progress: Progress) -> O
     })
 }
 
-/// Writes a private file beside `path` and moves it there, so a failure spares the last export.
+/// Writes a private file and moves it to `path`, so a failure spares the last export. On Linux it
+/// has no name until then, and not even `kill -9` leaves it behind.
 fn export_to_file(workspace: &Workspace, path: &Path) -> Outcome<Transfer> {
     let unwritable = |cause: io::Error| Failure::file("write", path, cause.kind());
     if let Ok(found) = fs::metadata(path) {
@@ -79,12 +82,19 @@ fn export_to_file(workspace: &Workspace, path: &Path) -> Outcome<Transfer> {
         must_be_replaceable(path)?;
     }
     let target = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(unwritable)?;
-    let folder = target.parent().unwrap_or(&target);
-    let draft = tempfile::Builder::new().prefix(".relay-export-").tempfile_in(folder);
-    let draft = draft.map_err(unwritable)?;
-    let transfer = export(workspace, draft.as_file(), Progress::new())?;
-    draft.as_file().sync_all().map_err(unwritable)?;
-    draft.persist(&target).map_err(|failed| unwritable(failed.error))?;
+    let stop = interrupt::watch()?;
+    let mut options = AtomicWriteFile::options();
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        atomic_write_file::unix::OpenOptionsExt::preserve_mode(&mut options, false);
+    }
+    let mut draft = options.open(&target).map_err(unwritable)?;
+    let exported =
+        export(workspace, Interruptible { to: &mut draft, stop: &stop }, Progress::new());
+    stop.check()?;
+    let transfer = exported?;
+    draft.commit().map_err(unwritable)?;
     Ok(transfer)
 }
 

@@ -81,3 +81,38 @@ async fn one_of_two_servers_is_killed_in_mid_exchange_and_nothing_is_lost_or_dou
     join_all((0..PAIRS).map(exchange)).await;
     assert!(failures.load(SeqCst) > 0);
 }
+
+#[tokio::test]
+async fn a_server_rides_out_the_failover_of_its_database_as_the_runbook_says() {
+    let Some(primary) = relay_test_postgres::Cluster::start() else { return };
+    let standby = primary.synchronous_standby();
+    let machine = Machine::new();
+    let url = primary.url_with(&standby);
+    let token = &machine.json(&["--store", &url, "init", "--tokens"])["agent_token"];
+    let served = Served::start(&machine, &["--store", &url]);
+    let [a, b] = ["a", "b"].map(|name| served.agent(token, name));
+    b.call(Check::new()).await.unwrap();
+    let asked = a.call(Ask::new("b", "Before?")).await.unwrap().message_id;
+    let runbook = |heading| {
+        let mut shell = crate::runbook::shell(&machine, heading, &url);
+        let origin = served.workspace_url.split("/workspaces").next().unwrap();
+        crate::machine::finish(shell.env("STANDBY", standby.url()).env("RELAY_URL", origin), "")
+    };
+
+    let failover = async {
+        primary.crash();
+        assert_ne!(runbook("What to alert on").code, 0);
+        let promoted = runbook("Fail over");
+        assert_eq!(promoted.code, 0, "{promoted:?}");
+        assert_eq!(runbook("What to alert on").code, 0);
+        b.call(Answer::new(&asked, "After")).await.unwrap();
+    };
+    let waiting = a.wait_for_answer(&asked, LONG);
+    let failover = async {
+        // Long enough for the wait to have begun. One that had not would only fail to be tested.
+        tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+        failover.await;
+    };
+    let (waited, ()) = tokio::join!(waiting, failover);
+    assert!(!waited.unwrap().timed_out);
+}

@@ -108,7 +108,7 @@ impl<'a> Place<'a> {
     fn skip_backslash(&mut self) {
         match self.window(self.at + 1) {
             [b'u', digits @ ..] if run(digits, |byte| byte.is_ascii_hexdigit()) >= 4 => {
-                self.skip(6)
+                self.skip(6);
             }
             [b'"' | b'\\' | b'/', ..] => self.at += 2,
             [b'n' | b'r' | b't', ..] => self.skip(2),

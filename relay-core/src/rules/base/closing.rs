@@ -1,11 +1,10 @@
 //! Closing a session, and the cap on those that are not closed.
 
-use relay_protocol::{Close, CloseReason, Closed, Error, ErrorCode, MemberId, SessionState, make};
+use relay_protocol::{Close, CloseReason, Closed, Error, ErrorCode, MemberId, make};
 
 use super::{intents, receipts, sessions};
 use crate::{
     Result,
-    limits::seconds,
     machines::session::{self, Transition},
     records::{MemberRecord, SessionRecord},
     rules::{
@@ -24,38 +23,48 @@ pub(crate) async fn close(
 ) -> Result<()> {
     let Some(state) = session::next(session.state, Transition::Close) else { return Ok(()) };
     intents::finish(tx, &mut session);
-    Box::pin(seams::session_closing(tx, &mut session)).await?;
+    release(tx, &mut session).await?;
     session.state = state;
     session.set_status(sessions::status_when_offline(&session));
+    sessions::store(tx, &mut session, Change::Closed(reason)).await
+}
+
+/// Ends what a session that is not closed holds, its slot included.
+pub(crate) async fn release(tx: &mut Tx<'_>, session: &mut SessionRecord) -> Result<()> {
+    Box::pin(seams::session_closing(tx, session)).await?;
     if session.is_agent() {
         let mut member: MemberRecord = tx.need(&session.member).await?;
         member.agents = member.agents.saturating_sub(1);
         tx.put(member);
     }
-    sessions::store(tx, &mut session, Change::Closed(reason)).await
+    Ok(())
 }
 
-/// Hooks leave one away session behind for each conversation, and nothing else would close them.
-async fn close_oldest_away(tx: &mut Tx<'_>, member: &MemberId) -> Result<()> {
-    let since = tx.now - seconds(tx.limits.inactive_seconds);
-    let oldest = SessionRecord::by(SessionRecord::BY_ACTIVITY, SessionRecord::LIVE, tx.limits.scan);
-    for session in tx.scan(oldest).await?.records {
-        if (&session.member, session.state) == (member, SessionState::Away)
-            && session.is_agent()
-            && session.heard_at() < since
-            && receipts::mailbox(tx, &session.id).await?.pending == 0
-        {
-            return close(tx, session, CloseReason::Archived).await;
+/// Each conversation leaves a session behind, whether or not it said that it had ended.
+///
+/// One with no mail goes first. Otherwise its mail is kept, for whoever takes the session over.
+async fn close_one_that_is_gone(tx: &mut Tx<'_>, member: &MemberId) -> Result<()> {
+    let oldest = SessionRecord::by(SessionRecord::BY_MEMBER, member, 32);
+    let mut gone = tx.scan(oldest).await?.records;
+    gone.retain(|session| sessions::is_gone(tx, session));
+    let mut chosen = gone.first();
+    for session in &gone {
+        if receipts::mailbox(tx, &session.id).await.is_ok_and(|mailbox| mailbox.pending == 0) {
+            chosen = Some(session);
+            break;
         }
     }
-    Ok(())
+    match chosen {
+        Some(session) => close(tx, session.clone(), CloseReason::Archived).await,
+        None => Ok(()),
+    }
 }
 
 /// Counts one more session that is not closed against its member's cap.
 pub(crate) async fn reserve_session_slot(tx: &mut Tx<'_>, id: &MemberId) -> Result<()> {
     let max = tx.limits.sessions_per_member;
     if tx.need_shared::<MemberRecord>(id).await?.agents >= max {
-        Box::pin(close_oldest_away(tx, id)).await?;
+        Box::pin(close_one_that_is_gone(tx, id)).await?;
     }
     let mut member: MemberRecord = tx.need(id).await?;
     if member.agents >= max {

@@ -11,9 +11,9 @@ use crate::{
     Result,
     limits::seconds,
     port::Access,
-    records::{MemberRecord, SessionData, SessionRecord, StandIn},
+    records::{MemberRecord, SessionData, SessionRecord, Shelf, StandIn},
     rules::{
-        base::sessions::{Recent, Viewpoint},
+        base::sessions::{Found, Viewpoint},
         frame::{Actor, Input, Rule, Tx},
         seams,
     },
@@ -89,40 +89,72 @@ pub(crate) async fn view_one(
     Ok(session)
 }
 
-/// Every session that could be listed, before the search's own filters.
+/// The sessions that could be listed, with at most `ended` of those that are known to have ended.
 async fn candidates(
     tx: &mut Tx<'_>,
     actor: &Actor,
     search: &Discover,
-    selected: &[SessionId],
-) -> Result<Recent> {
-    // People are listed however long they have been silent, as they do not go stale.
-    let all_ages = search.include_inactive || search.include_people;
+    ended: usize,
+) -> Result<Found> {
     let since = tx.now - seconds(tx.limits.inactive_seconds);
-    let mut found = sessions::recent(tx, SessionRecord::LIVE, (!all_ages).then_some(since)).await?;
-    if search.include_closed {
-        let closed = sessions::recent(tx, actor.member_or_owner().as_str(), None).await?;
-        found.sessions.extend(closed.sessions);
-        found.damaged.extend(closed.damaged);
-        found.capped |= closed.capped;
+    let mut found = sessions::live(tx).await?;
+    found.merge(sessions::ended(tx, (!search.include_inactive).then_some(since), ended).await?);
+    if search.include_people {
+        // However long they have been silent, as people do not go stale.
+        found.merge(sessions::on_shelf(tx, Shelf::People, (None, None), usize::MAX).await?);
     }
-    found.sessions.retain(|session| {
-        let shown = match session.stand_in() {
-            _ if !session.is_agent() => search.include_people,
-            Some(StandIn { human: true, .. }) => search.include_people,
-            // Its relay no longer lists it, most likely because it has closed.
-            Some(StandIn { presence: None, .. }) => search.include_inactive,
-            _ => search.include_inactive || session.heard_at() > since,
-        };
-        shown && !selected.contains(&session.id) && actor.session_id() != Some(&session.id)
+    if search.include_closed {
+        let member = actor.member_or_owner();
+        found.merge(sessions::on_shelf(tx, Shelf::Closed(&member), (None, None), ended).await?);
+    }
+    found.sessions.retain(|session| match session.stand_in() {
+        _ if !session.is_agent() => search.include_people,
+        Some(StandIn { human: true, .. }) => search.include_people,
+        // Its relay no longer lists it, most likely because it has closed.
+        Some(StandIn { presence: None, .. }) => search.include_inactive,
+        _ => search.include_inactive || session.heard_at() > since,
+    });
+    Ok(found)
+}
+
+/// The sessions that match, those that are there first, and each kind by when it was last seen.
+async fn matches(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    search: &Discover,
+    selected: &[SessionId],
+    ended: usize,
+) -> Result<Found> {
+    let mut found = candidates(tx, actor, search, ended).await?;
+    let mut all = std::mem::take(&mut found.sessions);
+    all.retain(|session| {
+        !selected.contains(&session.id) && actor.session_id() != Some(&session.id)
     });
     for id in selected {
-        found.sessions.extend(tx.get(id).await.ok().flatten());
+        all.extend(tx.get(id).await.ok().flatten());
     }
-    found.sessions = Viewpoint::of(tx, actor).await?.filter(tx, found.sessions).await?;
-    found
-        .sessions
-        .sort_by(|a, b| (Reverse(a.last_seen), &a.id).cmp(&(Reverse(b.last_seen), &b.id)));
+
+    let topic = search.topic.as_deref().map(str::to_lowercase);
+    let person = search.person.as_deref().map(|person| person.trim().to_lowercase());
+    let viewpoint = Viewpoint::of(tx, actor).await?;
+    for session in all {
+        let on_topic = topic.as_ref().is_none_or(|topic| {
+            let text = format!("{}\n{}", session.focus, session.checkout).to_lowercase();
+            topic.split_whitespace().any(|word| text.contains(word))
+        });
+        let is_recent = tx.now.since(session.last_seen) <= seconds(tx.limits.recent_seconds);
+        if on_topic
+            && (is_recent || !search.active_only)
+            && viewpoint.sees(tx, &session).await.unwrap_or(false)
+            && is_of(tx, &session, &person).await?
+        {
+            found.sessions.push(session);
+        }
+    }
+    found.sessions.sort_by_cached_key(|session| {
+        (!sessions::is_present(tx, session), Reverse(session.last_seen), session.id.clone())
+    });
+    found.truncate(tx.limits.scan);
     Ok(found)
 }
 
@@ -137,24 +169,21 @@ impl Rule for Discover {
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Discovery> {
         let selected = selections::targets(tx, actor).await?;
-        let found = candidates(tx, actor, self, &selected).await?;
-        let topic = self.topic.as_deref().map(str::to_lowercase);
-        let person = self.person.as_deref().map(|person| person.trim().to_lowercase());
-        let mut matches = Vec::new();
-        for session in found.sessions {
-            let on_topic = topic.as_ref().is_none_or(|topic| {
-                let text = format!("{}\n{}", session.focus, session.checkout).to_lowercase();
-                topic.split_whitespace().any(|word| text.contains(word))
-            });
-            let recent = tx.now.since(session.last_seen) <= seconds(tx.limits.recent_seconds);
-            if on_topic && (recent || !self.active_only) && is_of(tx, &session, &person).await? {
-                matches.push(session);
-            }
-        }
-        let total = count(matches.len());
-        let mut sessions = Vec::new();
         let limit = self.limit.unwrap_or(tx.limits.discovery_page);
-        for session in matches.into_iter().skip(self.offset as usize).take(limit as usize) {
+        let far = tx.limits.scan;
+        let near = (self.offset as usize).saturating_add(tx.limits.ended_sessions).min(far);
+        let is_search = self.topic.is_some() || self.person.is_some();
+        let wants_old = is_search && (self.include_inactive || self.include_closed);
+        let mut found =
+            matches(tx, actor, self, &selected, if wants_old { far } else { near }).await?;
+        // Only a search that has found nothing else pays for going through those that have ended.
+        if found.capped && found.sessions.len() <= self.offset as usize && !self.active_only {
+            found = matches(tx, actor, self, &selected, far).await?;
+        }
+
+        let total = count(found.sessions.len());
+        let mut sessions = Vec::new();
+        for session in found.sessions.into_iter().skip(self.offset as usize).take(limit as usize) {
             sessions.push(view(tx, actor, session, &selected).await?);
         }
         let choice = match total {

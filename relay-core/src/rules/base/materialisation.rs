@@ -42,13 +42,15 @@ pub(crate) async fn conclude(tx: &mut Tx<'_>, savepoint: &Savepoint) -> Result<(
             }
         }
     }
+    if tx.view.savepoint() > savepoint.writes && !tx.purged {
+        tx.head.note_write(tx.now);
+    }
     timers::refresh(tx).await
 }
 
 /// The agent sessions that are not closed. Before it materialises, a workspace has few sessions.
 async fn agents(tx: &mut Tx<'_>) -> Result<Vec<SessionRecord>> {
-    let live = SessionRecord::by(SessionRecord::BY_ACTIVITY, SessionRecord::LIVE, 8);
-    Ok(tx.scan(live).await?.whole()?.into_iter().filter(SessionRecord::is_agent).collect())
+    tx.scan(SessionRecord::by(SessionRecord::BY_MEMBER, (), 8)).await?.whole()
 }
 
 fn materialise(tx: &mut Tx<'_>, reason: &str, fresh: Vec<Event>) {

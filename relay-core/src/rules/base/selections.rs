@@ -1,6 +1,8 @@
 //! Selections: which of a member's sessions a session means when it writes to that member.
 
-use relay_protocol::{Error, ErrorCode, EventKind, Select, Selection, SessionId, Target, make};
+use relay_protocol::{
+    Error, ErrorCode, EventKind, MemberId, Select, Selection, SessionId, Target, make,
+};
 
 use super::{members, sessions};
 use crate::{
@@ -17,6 +19,19 @@ use crate::{
 
 async fn stored(tx: &mut Tx<'_>, session: &SessionId) -> Result<Vec<SelectionRecord>> {
     Ok(tx.scan(SelectionRecord::under(session, tx.limits.selections)).await?.records)
+}
+
+/// A session's choice among a member's sessions, unless that has since been pruned.
+async fn choice(
+    tx: &mut Tx<'_>,
+    own: &SessionId,
+    member: &MemberId,
+) -> Result<Option<SessionRecord>> {
+    match tx.get::<SelectionRecord>((own, member)).await? {
+        Some(selection) if tx.head.has_pruned_sessions => tx.get(&selection.target).await,
+        Some(selection) => tx.need(&selection.target).await.map(Some),
+        None => Ok(None),
+    }
 }
 
 /// The sessions that the caller has selected.
@@ -64,9 +79,9 @@ pub(crate) async fn resolve(
             Some(session) => (name.as_str(), session),
             None => return Err(Box::pin(sessions::not_found(tx, actor, name.as_str())).await?),
         },
-        Target::Member(member) => match tx.get::<SelectionRecord>((own, member)).await? {
+        Target::Member(member) => match choice(tx, own, member).await? {
             // Never another of the member's sessions: the caller chose this conversation.
-            Some(selection) => (member.as_str(), tx.need(&selection.target).await?),
+            Some(session) => (member.as_str(), session),
             None => {
                 let name = quote(&members::find(tx, member).await?.name);
                 let message = format!("no session of {name} is selected; discover and select one");
@@ -115,7 +130,10 @@ impl Rule for Select {
             ));
         }
         let own = actor.own_id()?;
-        let current = tx.get::<SelectionRecord>((own, &target.member)).await?.map(|s| s.target);
+        let mut current = tx.get::<SelectionRecord>((own, &target.member)).await?.map(|s| s.target);
+        if matches!(choice(tx, own, &target.member).await, Ok(None)) {
+            current = None;
+        }
         if current.as_ref() == Some(&target.id) {
             return view(tx, &target).await;
         }

@@ -2,7 +2,7 @@
 
 use relay_protocol::{
     AcquireClaim, Acquired, Claim, ClaimEnd, ClaimMode, Claims, Error, ErrorCode, EventKind, JobId,
-    ListClaims, Presence, ReleaseClaim, Released, SessionId, Timestamp, make,
+    ListClaims, ReleaseClaim, Released, SessionId, Timestamp, make,
 };
 
 use crate::{
@@ -198,10 +198,6 @@ impl LiveClaims {
     }
 }
 
-fn is_present(tx: &Tx<'_>, holder: &SessionRecord) -> bool {
-    sessions::signs(tx, holder).presence(tx.limits) != Presence::Offline
-}
-
 /// Says who holds a claim that is in the caller's way, and whether it is still there.
 pub(crate) async fn held_error(
     tx: &mut Tx<'_>,
@@ -215,7 +211,7 @@ pub(crate) async fn held_error(
             format!("that overlaps a claim that is held until {until}; claim something else");
         return Ok(Error::new(ErrorCode::Conflict, message));
     }
-    let present = is_present(tx, &holder);
+    let present = sessions::is_present(tx, &holder);
     let advice = if present {
         "it is still there, so ask it, or claim something else"
     } else {

@@ -1,26 +1,28 @@
 //! Pruning: removing history that is old and settled, in bounded steps, on request or on a timer.
 //!
-//! Whether a record may go never depends on what an earlier step removed, so a dry run is exact.
+//! Whether the command removes a record never depends on what an earlier step removed, so a dry run
+//! is exact.
 
 use std::{collections::BTreeMap, time::Duration};
 
 use relay_protocol::{
-    Attachment, Error, Event, MessageKind, Prune, Pruned, ReceiptState, Standing, Timestamp,
-    UserQuestion, make,
+    Attachment, Error, Event, MessageKind, Prune, Pruned, ReceiptState, SessionId, SessionState,
+    Standing, Timestamp, UserQuestion, make,
 };
 
+use super::forgetting;
 use crate::{
     Result,
     limits::seconds,
     machines::receipt::Duty,
     port::{Key, Table, Value},
     records::{
-        Arrival, AttachmentPart, AttachmentRecord, Bookmark, Dependency, JobRecord, MessageRecord,
-        Meter, ReceiptRecord, RequestRecord, SessionRecord, SetAside, StepRecord, TaskRecord,
-        Timer,
+        Arrival, AttachmentPart, AttachmentRecord, Binding, Bookmark, Credential, Dependency,
+        Grants, JobRecord, MessageRecord, Meter, ReceiptRecord, RequestRecord, SelectionRecord,
+        SessionRecord, SetAside, StepRecord, TaskRecord, Timer,
     },
     rules::{
-        base::{messages, receipts, settings},
+        base::{messages, receipts, sessions, settings},
         frame::{Actor, Input, Rule, SessionCheck, Tx, timers},
     },
     view::{IntoKey, Record},
@@ -42,8 +44,10 @@ trait History: Record {
     /// Whether the order of the keys is the order in which the records were made.
     const CHRONOLOGICAL: bool = false;
 
-    /// When it was made or, if it changes, when it last did.
-    fn changed_at(&self) -> Timestamp;
+    /// When it was made or, if it changes, when it last did. One with no time is always old enough.
+    fn changed_at(&self) -> Timestamp {
+        Timestamp::default()
+    }
 
     /// Removes an old record, with all that hangs on it, unless something still needs it.
     async fn prune(self, tx: &mut Tx<'_>, pass: &mut Pass) -> Result<()> {
@@ -56,8 +60,18 @@ fn key<T: Record>(record: &T) -> Key {
     record.cells().into_iter().take(T::TABLE.key.columns.len()).collect()
 }
 
+/// Who makes a pass.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pruner {
+    Command,
+    DryRun,
+    /// It also removes the sessions that are gone, or the workspace would grow with them for ever.
+    Retention,
+}
+
 /// One step of a pass over the history.
 struct Pass {
+    pruner: Pruner,
     cutoff: Timestamp,
     /// Where the step before stopped, until this one has got there.
     resume: Option<Bookmark>,
@@ -73,12 +87,13 @@ impl Pass {
         tx: &mut Tx<'_>,
         age: u32,
         resume: Option<Bookmark>,
-        dry_run: bool,
+        pruner: Pruner,
     ) -> Result<Self> {
         let cutoff = tx.now - seconds(age);
         let removed = BTreeMap::new();
-        let mut pass = Self { cutoff, resume, next: None, rows: 0, removed, damaged: Vec::new() };
-        pass.events(tx, dry_run).await?;
+        let mut pass =
+            Self { pruner, cutoff, resume, next: None, rows: 0, removed, damaged: Vec::new() };
+        pass.events(tx).await?;
         pass.sweep::<MessageRecord>(tx).await?;
         pass.sweep::<TaskRecord>(tx).await?;
         pass.sweep::<JobRecord>(tx).await?;
@@ -86,6 +101,14 @@ impl Pass {
         pass.sweep::<UserQuestion>(tx).await?;
         pass.sweep::<Meter>(tx).await?;
         pass.sweep::<SetAside>(tx).await?;
+        if pruner == Pruner::Retention {
+            pass.sweep::<SessionRecord>(tx).await?;
+        }
+        if pruner == Pruner::Retention && tx.head.has_pruned_sessions {
+            pass.sweep::<Binding>(tx).await?;
+            pass.sweep::<Credential>(tx).await?;
+            pass.sweep::<SelectionRecord>(tx).await?;
+        }
         Ok(pass)
     }
 
@@ -104,6 +127,34 @@ impl Pass {
         }
     }
 
+    /// Whether a session is old enough to go, once nothing needs it.
+    fn gives_up_on(&self, tx: &Tx<'_>, session: &SessionRecord) -> bool {
+        // One that has not said that it has ended may belong to a host that is only idle.
+        let has_ended = session.state != SessionState::Open || sessions::is_dead(tx, session);
+        let silence = tx.now.since(session.heard_at());
+        self.pruner == Pruner::Retention
+            && session.is_agent()
+            && (has_ended || silence >= seconds(tx.limits.provisional_seconds))
+            && session.heard_at() < self.cutoff
+            && sessions::is_gone(tx, session)
+    }
+
+    /// Removes a record that names a session which has been removed.
+    async fn remove_if_orphaned<T: Record>(
+        &mut self,
+        tx: &mut Tx<'_>,
+        record: &T,
+        sessions: &[&SessionId],
+    ) -> Result<()> {
+        for &id in sessions {
+            if tx.get_shared::<SessionRecord>(id).await?.is_none() {
+                self.remove::<T>(tx, key(record));
+                break;
+            }
+        }
+        Ok(())
+    }
+
     /// The key after which this step starts in a table, unless the table is another step's.
     fn start(&mut self, table: &'static Table) -> Option<Key> {
         let after = match &self.resume {
@@ -116,7 +167,8 @@ impl Pass {
     }
 
     /// Removes the start of the log and never more, so that what is left has no gap.
-    async fn events(&mut self, tx: &mut Tx<'_>, dry_run: bool) -> Result<()> {
+    async fn events(&mut self, tx: &mut Tx<'_>) -> Result<()> {
+        let dry_run = self.pruner == Pruner::DryRun;
         let Some(after) = self.start(Event::TABLE) else { return Ok(()) };
         let pruned = tx.head.pruned_event();
         // A dry run has removed nothing, so only its cursor says how far it has come.
@@ -152,7 +204,9 @@ impl Pass {
                 let key = key(&record);
                 self.rows += 1;
                 // One that hangs together with a damaged record stays, as the evidence.
+                let before = tx.savepoint();
                 if record.changed_at() < cutoff && record.prune(tx, self).await.is_err() {
+                    tx.roll_back(&before);
                     self.damaged.push(crate::view::name(T::TABLE, &key));
                 }
                 if self.rows >= STEP_ROWS {
@@ -189,11 +243,14 @@ impl History for MessageRecord {
                 && receipt.duty == Duty::Reply
                 && receipt.state < ReceiptState::Answered
                 && !receipt.refused;
-            if receipt.pending
-                || receipt.at >= pass.cutoff
-                || owed && !tx.need::<SessionRecord>(&receipt.session).await?.is_closed()
-            {
+            if receipt.pending || receipt.at >= pass.cutoff {
                 return Ok(());
+            }
+            if owed {
+                let debtor = tx.need_shared::<SessionRecord>(&receipt.session).await?;
+                if !debtor.is_closed() && !pass.gives_up_on(tx, &debtor) {
+                    return Ok(());
+                }
             }
         }
         self.to.iter().for_each(|to| pass.remove::<ReceiptRecord>(tx, (to, self.seq)));
@@ -307,6 +364,43 @@ impl History for SetAside {
     }
 }
 
+impl History for SessionRecord {
+    fn changed_at(&self) -> Timestamp {
+        self.heard_at()
+    }
+
+    async fn prune(self, tx: &mut Tx<'_>, pass: &mut Pass) -> Result<()> {
+        if !pass.gives_up_on(tx, &self) {
+            return Ok(());
+        }
+        let before = tx.view.savepoint();
+        // Read again, since removing another may have changed it.
+        let session = tx.need(&self.id).await?;
+        Box::pin(forgetting::forget(tx, session)).await?;
+        pass.rows += 4 + tx.view.savepoint() - before;
+        Ok(())
+    }
+}
+
+impl History for Binding {
+    async fn prune(self, tx: &mut Tx<'_>, pass: &mut Pass) -> Result<()> {
+        pass.remove_if_orphaned(tx, &self, &[&self.fence.session]).await
+    }
+}
+
+impl History for Credential {
+    async fn prune(self, tx: &mut Tx<'_>, pass: &mut Pass) -> Result<()> {
+        let Grants::Session(_, fence) = &self.grants else { return Ok(()) };
+        pass.remove_if_orphaned(tx, &self, &[&fence.session]).await
+    }
+}
+
+impl History for SelectionRecord {
+    async fn prune(self, tx: &mut Tx<'_>, pass: &mut Pass) -> Result<()> {
+        pass.remove_if_orphaned(tx, &self, &[&self.session, &self.target]).await
+    }
+}
+
 impl Rule for Prune {
     const SESSION_CHECK: SessionCheck = SessionCheck::Passive;
 
@@ -316,7 +410,8 @@ impl Rule for Prune {
 
     async fn apply(&self, tx: &mut Tx<'_>, _: &Actor) -> Result<Pruned> {
         let before = tx.savepoint();
-        let pass = Pass::step(tx, self.older_than_seconds, place_of(self)?, self.dry_run).await?;
+        let pruner = if self.dry_run { Pruner::DryRun } else { Pruner::Command };
+        let pass = Pass::step(tx, self.older_than_seconds, place_of(self)?, pruner).await?;
         if pass.resume.is_some() {
             return Err(bad_cursor());
         }
@@ -352,11 +447,16 @@ fn schedule(tx: &mut Tx<'_>, delay: Duration, place: Option<Bookmark>) {
     timers::set(tx, tx.now + delay, Timer::Retention(place));
 }
 
+/// The retention's timer has been moved.
+pub(crate) fn note_time(tx: &mut Tx<'_>, at: Timestamp) {
+    tx.head.set_prune_at(Some(at));
+}
+
 /// Makes one step of the retention's pass, and sets the timer for the next step or the next pass.
 pub(crate) async fn enforce(tx: &mut Tx<'_>, place: Option<Bookmark>) -> Result<()> {
     tx.head.set_prune_at(None);
     if let Some(age) = settings::current(tx).await?.retention_seconds {
-        let next = Pass::step(tx, age, place, false).await?.next;
+        let next = Pass::step(tx, age, place, Pruner::Retention).await?.next;
         let between_passes = seconds((age.max(settings::MIN_RETENTION_SECONDS) / 8).min(86_400));
         schedule(tx, if next.is_some() { REST } else { between_passes }, next);
     }

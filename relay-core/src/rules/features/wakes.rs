@@ -18,7 +18,7 @@ use crate::{
             sessions::{self, Change},
             settings,
         },
-        frame::{Actor, Input, Rule, SessionCheck, Tx, timers},
+        frame::{Actor, Input, PAGE, Rule, SessionCheck, Tx, timers},
     },
     text::count,
     view::Record,
@@ -50,8 +50,8 @@ async fn wanting_a_wake(
         return Ok(Vec::new());
     }
     let queued = (&session.id, ReceiptRecord::rank(ReceiptState::Queued));
-    let scan = ReceiptRecord::by(ReceiptRecord::PENDING, queued, tx.limits.scan).after(covered);
-    let mut receipts = tx.scan(scan).await?.records;
+    let scan = ReceiptRecord::by(ReceiptRecord::PENDING, queued, PAGE).after(covered);
+    let mut receipts = tx.scan_all(scan).await?.records;
     receipts.retain(|receipt| receipt.urgency > WakeNeed::Quiet);
     Ok(receipts)
 }
@@ -288,9 +288,7 @@ impl Rule for Resume {
             }
         }
         settings::store(tx, settings.clone());
-        // A waker renews within its longest lease, so every session that has one is this recent.
-        let since = tx.now - seconds(2 * effects::LEASE_SECONDS.end());
-        for session in sessions::recent(tx, SessionRecord::LIVE, Some(since)).await?.sessions {
+        for session in sessions::live(tx).await?.sessions {
             consider(tx, &session).await?;
         }
         Ok(settings)

@@ -12,5 +12,5 @@ mod wake_set;
 pub(crate) use actor::{Actor, forbidden};
 pub(crate) use input::Input;
 pub(crate) use rule::{Rule, SessionCheck};
-pub(crate) use tx::{BoxedResult, KeptOnRefusal, Savepoint, Tx};
+pub(crate) use tx::{BoxedResult, KeptOnRefusal, PAGE, Savepoint, Tx};
 pub(crate) use wake_set::WakeSet;

@@ -12,12 +12,12 @@ use crate::{
 
 pub(crate) fn set(tx: &mut Tx<'_>, due_at: Timestamp, timer: Timer) {
     tx.head.next_timer = Some(tx.head.next_timer.map_or(due_at, |next| next.min(due_at)));
-    tx.put(TimerRecord { due_at, timer });
+    tx.put(TimerRecord { due_at, timer, set_at: tx.now });
 }
 
 pub(crate) fn cancel(tx: &mut Tx<'_>, due_at: Timestamp, timer: Timer) {
     tx.timers_stale |= tx.head.next_timer == Some(due_at);
-    tx.view.delete(TimerRecord::TABLE, TimerRecord { due_at, timer }.cells());
+    tx.view.delete(TimerRecord::TABLE, TimerRecord::key(due_at, &timer));
 }
 
 /// Moves a timer that may or may not be set, to a new time or to none.

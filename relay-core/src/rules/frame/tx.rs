@@ -7,7 +7,7 @@ use relay_protocol::{ErrorCode, EventKind, Timestamp};
 use super::wake_set::WakeSet;
 use crate::{
     Limits, Result,
-    host::Host,
+    host::{Host, Probed},
     port::Read,
     records::HeadState,
     view::{IntoKey, Page, Record, Scan, View},
@@ -34,7 +34,13 @@ pub(crate) struct Tx<'a> {
     pub(crate) damaged: Vec<String>,
     /// Whether a cancelled timer may have been the one that the head names as next.
     pub(crate) timers_stale: bool,
+    pub probed: Probed,
+    /// Whether a retry has been answered from its stored reply.
+    pub has_replayed: bool,
 }
+
+/// The size of a page of [`Tx::scan_all`].
+pub(crate) const PAGE: usize = 500;
 
 /// A future with a name, for a call that may come round to itself or is one of many.
 pub(crate) type BoxedResult<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
@@ -52,7 +58,7 @@ pub(crate) struct Savepoint {
 }
 
 impl<'a> Tx<'a> {
-    pub(crate) fn new(view: View<'a>, head: HeadState, host: &'a Host) -> Self {
+    pub(crate) fn new(view: View<'a>, head: HeadState, host: &'a Host, probed: Probed) -> Self {
         Self {
             view,
             head,
@@ -66,6 +72,8 @@ impl<'a> Tx<'a> {
             kept_on_refusal: Vec::new(),
             damaged: Vec::new(),
             timers_stale: false,
+            has_replayed: false,
+            probed,
         }
     }
 
@@ -95,6 +103,19 @@ impl<'a> Tx<'a> {
         let page = self.view.scan(scan).await?;
         self.damaged.extend_from_slice(&page.damaged);
         Ok(page)
+    }
+
+    /// Every record that a scan reaches, read a page at a time. It is for things that are under
+    /// way, which other limits bound, and of which none may be missed.
+    pub(crate) async fn scan_all<T: Record>(&mut self, scan: Scan<T>) -> Result<Page<T>> {
+        let mut all = self.scan(scan.clone()).await?;
+        while let Some(after) = all.next.take() {
+            let page = self.scan(scan.clone().after(after)).await?;
+            all.records.extend(page.records);
+            all.damaged.extend(page.damaged);
+            all.next = page.next;
+        }
+        Ok(all)
     }
 
     /// What a listing must name, so that a damaged record never passes for none.

@@ -65,6 +65,11 @@ impl Call {
         Self { check: SessionCheck::Passive, ..self }
     }
 
+    /// The same call, for when nothing can be written.
+    pub(crate) fn without_stamp(self) -> Self {
+        if self.check == SessionCheck::Active { self.passively() } else { self }
+    }
+
     /// The read that no cache can hold, so that a batch can make all of them at once.
     pub(crate) fn first_read(&self) -> Option<Read> {
         let (SessionSource::Fenced(fence), Some((id, _))) = (&self.caller.source, &self.retry)
@@ -154,6 +159,7 @@ impl Call {
             let message = format!("request {id} was carried out, but its stored reply is damaged");
             Error::new(ErrorCode::Corrupt, message)
         })?;
+        tx.has_replayed = true;
         dispatch::replay(&self.request, tx, stored).await.map(Some)
     }
 

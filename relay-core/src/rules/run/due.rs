@@ -2,17 +2,18 @@
 
 use relay_protocol::{Error, ErrorCode, EventKind};
 
+use super::rewind;
 use crate::{
     Result,
     port::Value,
-    records::{PassCursor, SessionPass, SetAside, Timer, TimerRecord},
+    records::{Cells, PassCursor, SessionPass, SetAside, Timer, TimerRecord, WorkspacePhase},
     rules::{
         base::{coordination, invitations, liveness, materialisation, messages, revocation},
         features::{
             attention::{background, schedules, watchers},
             claims,
             jobs::{dependents, holding},
-            leases,
+            lapses, leases,
             pairs::{contact, unpairing},
             retention,
             teams::{approvals, audit, launches, trees},
@@ -28,6 +29,10 @@ const PER_COMMIT: usize = 64;
 
 /// Runs due timers, in order. Returns whether commands may follow in the same commit.
 pub(crate) async fn settle_due(tx: &mut Tx<'_>) -> Result<bool> {
+    if tx.head.take_clock_step(tx.now) {
+        tracing::warn!("the clock was fast and has gone back; stored times are being set right");
+        timers::set(tx, Timer::at_once(), Timer::Rewind(Cells::default()));
+    }
     for _ in 0..PER_COMMIT {
         if tx.purged || tx.is_full() {
             return Ok(false);
@@ -50,6 +55,7 @@ pub(crate) async fn settle_due(tx: &mut Tx<'_>) -> Result<bool> {
             for record in first.whole()? {
                 Box::pin(fire(tx, record.timer)).await?;
             }
+
             materialisation::conclude(tx, &savepoint).await
         };
         if let Err(error) = fired.await {
@@ -60,6 +66,22 @@ pub(crate) async fn settle_due(tx: &mut Tx<'_>) -> Result<bool> {
         }
     }
     Ok(false)
+}
+
+/// Does the housekeeping that waits for a commit which has something else to write.
+pub(crate) async fn tidy(tx: &mut Tx<'_>) -> Result<()> {
+    let is_writing = tx.view.savepoint() > 0 && !tx.purged;
+    let is_durable = tx.head.phase == WorkspacePhase::Durable;
+    if !is_writing || !is_durable || tx.has_timer_due() || !lapses::may_be_due(tx) {
+        return Ok(());
+    }
+    let savepoint = tx.savepoint();
+    let lapsed = async {
+        Box::pin(lapses::step(tx)).await?;
+        materialisation::conclude(tx, &savepoint).await
+    };
+    let lapsed = lapsed.await;
+    tx.skip_if_damaged(&savepoint, lapsed)
 }
 
 async fn fire(tx: &mut Tx<'_>, timer: Timer) -> Result<()> {
@@ -77,6 +99,8 @@ async fn fire(tx: &mut Tx<'_>, timer: Timer) -> Result<()> {
         Timer::Approval(id) => approvals::expire(tx, &id).await,
         Timer::Contact(relay) => contact::check(tx, &relay).await,
         Timer::Sessions(pass, after) => continue_pass(tx, pass, after).await,
+
+        Timer::Rewind(after) => rewind::go_on(tx, &after).await,
         Timer::Liveness => liveness::probe(tx).await,
         Timer::Job(id) => holding::reach_time(tx, &id).await,
         Timer::Dependents(id, after) => dependents::go_on(tx, &id, after).await,

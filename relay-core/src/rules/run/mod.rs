@@ -5,8 +5,9 @@ mod callers;
 mod catch_up;
 mod dispatch;
 mod due;
+mod rewind;
 
 pub(crate) use call::{Call, Outcome};
 pub(crate) use callers::{Caller, SessionSource, Who};
 pub(crate) use catch_up::concerned_since;
-pub(crate) use due::settle_due;
+pub(crate) use due::{settle_due, tidy};

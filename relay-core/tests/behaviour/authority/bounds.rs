@@ -90,9 +90,10 @@ fn a_batch_of_broadcasts_is_split_by_its_rows(world: World) {
     // The first is committed alone, and the others queue behind it as one batch.
     store.script().faults.push_back(crate::faulty::Fault::StallsBefore);
     let post = || a.as_async().call(Post::note("All"));
-    let release = async { store.release() };
-    let (((first, second), (third, fourth)), ()) =
-        blocking::block_on(zip(zip(zip(post(), post()), zip(post(), post())), release));
+    let mut all = Box::pin(zip(zip(post(), post()), zip(post(), post())));
+    store.drive(&mut all, |script| script.stalled);
+    store.release();
+    let ((first, second), (third, fourth)) = blocking::block_on(all);
     first.and(second).and(third).and(fourth).unwrap();
     assert_eq!(store.script().commits, before + 4);
 }

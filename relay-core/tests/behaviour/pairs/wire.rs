@@ -94,6 +94,6 @@ fn secrets_and_control_characters_do_not_cross(world: World) {
     pairing.rack_takes(&batch).unwrap();
     let recap = pairing.rack.call(ReadSession::new("laptop/lead")).unwrap().recap;
     for text in [recap, read(&tests).remove(0)] {
-        assert!(text.starts_with("[2J") && !text.contains(pairing.key.expose()), "{text}");
+        assert!(text.trim() == "[redacted]", "{text}");
     }
 }

@@ -86,7 +86,8 @@ impl Queue {
 }
 
 fn may_repeat(message: &Message, queued: &Message) -> bool {
-    message.line > queued.line && matches!(message.role, Role::User | Role::Notice | Role::Tool)
+    // Two records may have run together on one line.
+    message.line >= queued.line && matches!(message.role, Role::User | Role::Notice | Role::Tool)
 }
 
 /// Where `wanted` is in `text` as whole lines or a whole element, and not as part of a sentence.

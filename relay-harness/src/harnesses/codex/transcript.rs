@@ -165,7 +165,7 @@ impl Reader {
                 self.transcript.cwd = self.transcript.cwd.take().or_else(|| payload["cwd"].text());
             }
             (_, Some("task_started" | "turn_started")) => {
-                self.turn = payload["turn_id"].text().map(|id| (id, 0))
+                self.turn = payload["turn_id"].text().map(|id| (id, 0));
             }
             (_, Some("task_complete" | "turn_complete" | "turn_aborted")) => self.turn = None,
             (_, Some("thread_name_updated")) => {

@@ -11,7 +11,7 @@ use crate::{
     Result,
     port::{Access, Index, Value},
     records::{StepRecord, TaskRecord},
-    rules::frame::{Actor, Input, Rule, Tx},
+    rules::frame::{Actor, Input, PAGE, Rule, Tx},
     text::{one_line, quote},
     view::{Record, Scan},
 };
@@ -91,7 +91,7 @@ pub(crate) async fn briefs(
 
 /// The sides of the workspace's active tasks.
 pub(crate) async fn parties(tx: &mut Tx<'_>) -> Result<Vec<SessionId>> {
-    let active = tx.scan(TaskRecord::by(TaskRecord::BY_AGE, true, tx.limits.scan)).await?.records;
+    let active = tx.scan_all(TaskRecord::by(TaskRecord::BY_AGE, true, PAGE)).await?.records;
     Ok(active.into_iter().flat_map(|task| [task.coordinator.session, task.peer.session]).collect())
 }
 

@@ -108,7 +108,7 @@ pub(super) async fn tell_of_other(
     };
     match notice {
         Some(notice) => {
-            task.side_mut(reader).notice = Some(messages::store(tx, notice).await?.message_id)
+            task.side_mut(reader).notice = Some(messages::store(tx, notice).await?.message_id);
         }
         None => tx.roll_back(&before),
     }

@@ -7,7 +7,7 @@ use crate::{
     records::{MessageRecord, ReceiptRecord},
     rules::{
         base::{coordination, messages, receipts},
-        frame::Tx,
+        frame::{PAGE, Tx},
     },
     text::{count, first_bytes, json_bytes, one_line},
     view::Record,
@@ -112,7 +112,7 @@ impl Pager {
         let first = |size| ReceiptRecord::by(ReceiptRecord::PENDING, &self.reader, size);
         let mut found = tx.scan(first(2 * tx.limits.inbox_messages)).await?;
         if found.next.is_some() && found.records.iter().filter(|r| wanted(r)).count() < page {
-            found = tx.scan(first(tx.limits.scan)).await?;
+            found = tx.scan_all(first(PAGE)).await?;
         }
         found.records.retain(wanted);
         self.inbox.damaged.extend(found.damaged);

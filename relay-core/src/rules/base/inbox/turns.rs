@@ -7,7 +7,7 @@ use crate::{
     Result,
     limits::seconds,
     port::Access,
-    records::ReceiptRecord,
+    records::{ReceiptRecord, is_from_a_fast_clock},
     render,
     rules::{
         base::{receipts, settings},
@@ -35,7 +35,8 @@ impl Rule for NextTurn {
         let now = tx.now;
         let due = |receipt: &ReceiptRecord| {
             let last_shown = receipt.reminded_at.unwrap_or(receipt.at).max(receipt.at);
-            let overdue = now.since(last_shown) >= seconds(limits.reminder_seconds);
+            let overdue = now.since(last_shown) >= seconds(limits.reminder_seconds)
+                || receipt.reminded_at.is_some_and(|at| is_from_a_fast_clock(at, now));
             receipt.state == ReceiptState::Queued
                 || receipt.duty.is_owed() && (overdue || !self.mid_turn)
         };

@@ -2,11 +2,10 @@
 //!
 //! Storing a message takes an [`Admitted`], and only this file can make one.
 
-use relay_protocol::{Error, ErrorCode, Presence, SessionId, Target};
+use relay_protocol::{Error, ErrorCode, SessionId, Target};
 
 use crate::{
     Result,
-    limits::seconds,
     machines::scope::Occasion,
     records::{Mailbox, MessageRecord, SessionRecord},
     rules::{
@@ -51,6 +50,8 @@ pub(crate) enum Prepaid {
     Joining,
     /// A person has decided something.
     Verdict,
+    /// The recipient has lapsed, which happens once until it comes back.
+    Lapse,
     /// A budget has run out, which is told once until it recovers.
     Budget,
     /// The recipient subscribed, and events join the notice that it has yet to read.
@@ -140,12 +141,8 @@ impl<'a> Audience<'a> {
         // Before the room is read, so that a refusal is cheap.
         seams::must_afford_the_room(tx, self.actor).await?;
         self.message.room = true;
-        let since = tx.now - seconds(tx.limits.offline_seconds);
-        let mut present = sessions::recent(tx, SessionRecord::LIVE, Some(since)).await?.sessions;
-        present.retain(|other| {
-            !other.is_remote()
-                && sessions::signs(tx, other).presence(tx.limits) != Presence::Offline
-        });
+        let mut present = sessions::present(tx).await?;
+        present.retain(|other| !other.is_remote());
         self.widen(tx, present).await
     }
 

@@ -15,7 +15,7 @@ use crate::{
     limits::seconds,
     machines::session::{self, Transition},
     port::Access,
-    records::SessionRecord,
+    records::{SessionRecord, Shelf},
     rules::{
         frame::{Actor, Input, Rule, SessionCheck, Tx, forbidden},
         seams,
@@ -188,7 +188,9 @@ impl Rule for Sweep {
 
     async fn apply(&self, tx: &mut Tx<'_>, _: &Actor) -> Result<Swept> {
         let mut away = Vec::new();
-        for mut session in listing::recent(tx, SessionRecord::LIVE, None).await?.sessions {
+        let mut open = listing::on_shelf(tx, Shelf::Live, (None, None), usize::MAX).await?;
+        open.merge(listing::on_shelf(tx, Shelf::People, (None, None), usize::MAX).await?);
+        for mut session in open.sessions {
             if notice_death(tx, &mut session).await? {
                 away.push(session.id);
             }

@@ -5,7 +5,7 @@ use relay_protocol::{Error, ErrorCode, SessionRef};
 use super::{listing, names, visibility::Viewpoint};
 use crate::{
     Result,
-    records::SessionRecord,
+    records::{SessionRecord, Shelf},
     rules::{
         frame::{Actor, Tx},
         seams,
@@ -55,8 +55,10 @@ pub(crate) async fn not_found(tx: &mut Tx<'_>, actor: &Actor, name: &str) -> Res
     if let Some(error) = seams::explain_name(tx, actor, name).await? {
         return Ok(error);
     }
-    let live = listing::recent(tx, SessionRecord::LIVE, None).await?.sessions;
-    let mut others = Viewpoint::of(tx, actor).await?.filter(tx, live).await?;
+    let mut known = listing::live(tx).await?;
+    known.merge(listing::on_shelf(tx, Shelf::People, (None, None), tx.limits.members).await?);
+    known.merge(listing::ended(tx, None, tx.limits.ended_sessions).await?);
+    let mut others = Viewpoint::of(tx, actor).await?.filter(tx, known.sessions).await?;
     others.retain(|session| Some(&session.id) != actor.session_id());
     let by_id = name.starts_with("ses_");
     let names = others.iter().map(|s| if by_id { s.id.as_str() } else { s.handle.as_str() });

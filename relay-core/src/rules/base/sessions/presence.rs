@@ -1,6 +1,6 @@
 //! The signs that a session is there.
 
-use relay_protocol::{Process, SessionState, Status, WorkState};
+use relay_protocol::{Presence, Process, SessionState, Status, WorkState};
 
 use crate::{
     host::Liveness,
@@ -11,7 +11,7 @@ use crate::{
 };
 
 pub(crate) fn liveness(tx: &Tx<'_>, process: Option<&Process>) -> Liveness {
-    process.map_or(Liveness::Unknown, |process| tx.host.probe.liveness(process))
+    process.map_or(Liveness::Unknown, |process| tx.probed.liveness(&*tx.host.probe, process))
 }
 
 pub(crate) fn is_dead(tx: &Tx<'_>, session: &SessionRecord) -> bool {
@@ -28,6 +28,15 @@ pub(crate) fn signs(tx: &Tx<'_>, session: &SessionRecord) -> Signs {
         silence: tx.now.since(session.last_seen),
         cadence: seconds(session.heartbeat_seconds.unwrap_or(tx.limits.heartbeat_seconds)),
     }
+}
+
+pub(crate) fn is_present(tx: &Tx<'_>, session: &SessionRecord) -> bool {
+    signs(tx, session).presence(tx.limits) != Presence::Offline
+}
+
+/// Whether nothing has been heard from it for so long that it is taken for gone.
+pub(crate) fn is_gone(tx: &Tx<'_>, session: &SessionRecord) -> bool {
+    tx.now.since(session.heard_at()) >= seconds(tx.limits.inactive_seconds)
 }
 
 /// What a session says about work in hand cannot be true once it has gone.

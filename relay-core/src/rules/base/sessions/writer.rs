@@ -2,6 +2,7 @@
 
 use relay_protocol::{AwayReason, CloseReason, EventKind};
 
+use super::presence;
 use crate::{
     Result,
     records::SessionRecord,
@@ -94,7 +95,9 @@ async fn write(tx: &mut Tx<'_>, session: &mut SessionRecord, change: Change) -> 
     if work_changed && !session.is_remote() {
         session.renew_progress(tx.now);
     }
+    session.lapsed &= presence::is_gone(tx, session);
     tx.view.put(session.clone());
+
     match change {
         Change::Away(_) | Change::Closed(_) => {
             if was_working {

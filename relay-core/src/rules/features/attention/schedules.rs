@@ -1,8 +1,11 @@
 //! Schedules. A slot is counted, its prompt is stored and the grid moves on, all in one commit.
 
+use std::time::Duration;
+
 use relay_protocol::{
     CancelSchedule, CreateSchedule, Done, Error, ErrorCode, EventKind, ListSchedules, MessageKind,
-    ReceiptState, Role, Schedule, ScheduleChange, ScheduleId, Schedules, SessionId, Standing, make,
+    ReceiptState, Role, Schedule, ScheduleChange, ScheduleId, Schedules, SessionId, Standing,
+    Timestamp, make,
 };
 
 use crate::{
@@ -17,7 +20,7 @@ use crate::{
             receipts,
         },
         features::teams::{approvals, scopes, steering},
-        frame::{Actor, Input, Rule, Tx, timers},
+        frame::{Actor, Input, PAGE, Rule, Tx, timers},
     },
     text::quote,
     view::Record,
@@ -25,7 +28,7 @@ use crate::{
 
 const SIDES: [&Index; 2] = [ScheduleRecord::BY_TARGET, ScheduleRecord::BY_SETTER];
 
-fn interval(every_minutes: Option<u32>) -> Option<std::time::Duration> {
+fn interval(every_minutes: Option<u32>) -> Option<Duration> {
     every_minutes.map(|minutes| seconds(minutes) * 60)
 }
 
@@ -65,6 +68,11 @@ pub(crate) async fn end_all(tx: &mut Tx<'_>, session: &SessionId) -> Result<()> 
 /// A slot has come, and perhaps many have while no relay was running.
 pub(crate) async fn reach_slot(tx: &mut Tx<'_>, id: &ScheduleId) -> Result<()> {
     let mut record: ScheduleRecord = tx.need(id).await?;
+    // It was set for a session that had already gone, and that has not come back.
+    if tx.need_shared::<SessionRecord>(&record.schedule.session_id).await?.lapsed {
+        end(tx, &record.schedule);
+        return Ok(());
+    }
     let schedule = &mut record.schedule;
     let (slots, next_at) = schedule::slots(
         schedule.next_at.unwrap_or(tx.now),
@@ -78,6 +86,18 @@ pub(crate) async fn reach_slot(tx: &mut Tx<'_>, id: &ScheduleId) -> Result<()> {
     }
     emit(tx, schedule, ScheduleChange::Due, slots);
     fire(tx, record).await
+}
+
+/// Where a series is next due once a clock that was fast `by` this much is right again.
+///
+/// It keeps to its grid. A single firing was set for a time, and not for a span, so it stays.
+pub(crate) fn rewind(record: &mut ScheduleRecord, now: Timestamp, by: Duration) {
+    let schedule = &mut record.schedule;
+    if let (Some(at), Some(every)) = (schedule.next_at, interval(schedule.every_minutes)) {
+        let (slots, at) = schedule::earlier(at, every, now, by);
+        schedule.waiting_slots = schedule.waiting_slots.saturating_sub(slots);
+        schedule.next_at = Some(at);
+    }
 }
 
 /// Fires the schedules that were held for want of a word from a person to their setter.
@@ -262,7 +282,7 @@ impl Rule for ListSchedules {
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Schedules> {
         let records = if actor.administers(Role::Member) {
-            tx.scan(ScheduleRecord::under((), tx.limits.scan)).await?.records
+            tx.scan_all(ScheduleRecord::under((), PAGE)).await?.records
         } else {
             of_session(tx, actor.own_id()?).await?
         };

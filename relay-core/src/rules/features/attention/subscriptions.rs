@@ -22,7 +22,7 @@ use crate::{
             sessions::{self, Viewpoint},
         },
         features::teams::approvals,
-        frame::{Actor, Input, Rule, Tx, forbidden},
+        frame::{Actor, Input, PAGE, Rule, Tx, forbidden},
         seams,
     },
     text::quote,
@@ -200,8 +200,11 @@ impl Rule for Subscribe {
             let names = names.join(", ");
             (ApprovalKind::Watch, format!("watch other sessions, starting with [{names}]"))
         };
-        let targets =
-            if all { sessions::all_live(tx, SessionRecord::is_working).await? } else { named };
+        let mut targets = named;
+        if all {
+            targets = sessions::live(tx).await?.sessions;
+            targets.retain(SessionRecord::is_working);
+        }
         let mut watcher = watchers::of(tx, &own).await?;
         watcher.verified = actor.verified;
         watcher.watch.subscriptions.push(subscription.clone());
@@ -216,7 +219,7 @@ async fn overseen(tx: &mut Tx<'_>, actor: &Actor) -> Result<Vec<Watcher>> {
     if !actor.administers(Role::Member) {
         return Ok(tx.get(actor.own_id()?).await?.into_iter().collect());
     }
-    let mut watchers = tx.scan(Watcher::under((), tx.limits.scan)).await?.records;
+    let mut watchers = tx.scan_all(Watcher::under((), PAGE)).await?.records;
     watchers.retain(|watcher| actor.oversees(&watcher.member));
     Ok(watchers)
 }

@@ -19,7 +19,7 @@ use crate::{
     rules::{
         base::messages::{self, Prepaid},
         features::{effects, teams::steering},
-        frame::{Actor, Input, Rule, Tx, forbidden},
+        frame::{Actor, Input, PAGE, Rule, Tx, forbidden},
         seams,
     },
     text::quote,
@@ -288,11 +288,10 @@ async fn listed(tx: &mut Tx<'_>, sources: Vec<(&'static Index, Key)>) -> Result<
     let since = tx.now - seconds(tx.limits.settled_question_seconds);
     let mut questions = Vec::new();
     for (index, prefix) in sources {
-        let scan = |settled: bool| {
-            UserQuestion::by(index, [prefix.clone(), settled.key()].concat(), tx.limits.scan)
-        };
+        let scan =
+            |settled: bool| UserQuestion::by(index, [prefix.clone(), settled.key()].concat(), PAGE);
         for scan in [scan(false), scan(true).after(since)] {
-            questions.extend(tx.scan(scan).await?.records);
+            questions.extend(tx.scan_all(scan).await?.records);
         }
     }
     questions.sort_by_key(|q| (q.settled_at.map(std::cmp::Reverse), q.asked_at, q.id.clone()));

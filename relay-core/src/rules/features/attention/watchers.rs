@@ -19,7 +19,7 @@ use crate::{
             receipts, sessions,
         },
         features::{teams::scopes, wakes},
-        frame::{Tx, timers},
+        frame::{PAGE, Tx, timers},
         seams,
     },
     view::Record,
@@ -54,13 +54,12 @@ pub(crate) async fn may_watch(
 }
 
 async fn linked(tx: &mut Tx<'_>, targets: &[&str]) -> Result<Vec<Watcher>> {
-    let scans: Vec<_> =
-        targets.iter().map(|&target| WatchLink::under(target, tx.limits.scan)).collect();
+    let scans: Vec<_> = targets.iter().map(|&target| WatchLink::under(target, PAGE)).collect();
     tx.prefetch(scans.iter().cloned().map(Into::into).collect::<Vec<_>>()).await?;
     let mut ids = BTreeSet::new();
     let mut watchers = Vec::new();
     for scan in scans {
-        ids.extend(tx.scan(scan).await?.records.into_iter().map(|link| link.watcher));
+        ids.extend(tx.scan_all(scan).await?.records.into_iter().map(|link| link.watcher));
     }
     for id in &ids {
         // One damaged watcher must not stop the session that it watches from reporting.
@@ -157,7 +156,7 @@ pub(super) fn set_busy(
 
 /// The sessions at work that someone is watching.
 pub(crate) async fn watched_workers(tx: &mut Tx<'_>) -> Result<Vec<SessionId>> {
-    let watchers = tx.scan(Watcher::under((), tx.limits.scan)).await?.records;
+    let watchers = tx.scan_all(Watcher::under((), PAGE)).await?.records;
     Ok(watchers.into_iter().flat_map(|watcher| watcher.watch.busy.into_keys()).collect())
 }
 

@@ -23,7 +23,7 @@ use crate::{
 /// The session that handed a job in, if it is there and could take it now.
 async fn able_taker(tx: &mut Tx<'_>, job: &JobRecord) -> Result<Option<SessionRecord>> {
     let Some(id) = &job.taker else { return Ok(None) };
-    let taker: SessionRecord = tx.need(id).await?;
+    let Some(taker) = tx.get::<SessionRecord>(id).await? else { return Ok(None) };
     let is_able = taker.state == SessionState::Open
         && !sessions::is_dead(tx, &taker)
         && listing::taken_by(tx, id).await?.len() < tx.limits.jobs_per_session

@@ -12,7 +12,7 @@ use crate::{
     records::{JobRecord, SessionRecord},
     rules::{
         base::{messages, sessions::Viewpoint},
-        frame::{Actor, Input, Rule, Tx},
+        frame::{Actor, Input, PAGE, Rule, Tx},
     },
     text::{json_bytes, one_line},
     view::Record,
@@ -86,7 +86,7 @@ pub(crate) async fn taken_by(tx: &mut Tx<'_>, session: &SessionId) -> Result<Vec
     if tx.head.backlog().unfinished == 0 {
         return Ok(Vec::new());
     }
-    Ok(tx.scan(JobRecord::by(JobRecord::BY_TAKER, session, tx.limits.scan)).await?.records)
+    Ok(tx.scan_all(JobRecord::by(JobRecord::BY_TAKER, session, PAGE)).await?.records)
 }
 
 /// A session's own jobs, as a listing shows them.

@@ -17,7 +17,7 @@ use crate::{
             receipts, sessions, settings,
         },
         features::claims::LiveClaims,
-        frame::Tx,
+        frame::{PAGE, Tx},
     },
     text::quote,
     view::Record,
@@ -93,7 +93,7 @@ pub(crate) async fn leave_all(tx: &mut Tx<'_>, session: &SessionId) -> Result<()
 async fn first_able(tx: &mut Tx<'_>, job: &JobRecord) -> Result<Option<Seeker>> {
     let mut live = None;
     let mut after = Key::new();
-    for size in [FRONT, tx.limits.scan] {
+    for size in std::iter::once(FRONT).chain(std::iter::repeat(PAGE)) {
         let page = tx.scan(Seeker::by(Seeker::IN_LINE, &job.queue, size).after(after)).await?;
         for seeker in page.records {
             let Ok(session) = tx.need_shared::<SessionRecord>(&seeker.session).await else {
@@ -142,7 +142,7 @@ pub(super) async fn offer(tx: &mut Tx<'_>, mut job: JobRecord) -> Result<()> {
 
 /// The ready jobs, of queues that have a line, that needed one of these resources.
 async fn needing(tx: &mut Tx<'_>, freed: &[String]) -> Result<Vec<JobId>> {
-    let line = tx.scan(Seeker::by(Seeker::IN_LINE, (), tx.limits.scan)).await?.records;
+    let line = tx.scan_all(Seeker::by(Seeker::IN_LINE, (), PAGE)).await?.records;
     let queues: BTreeSet<_> = line.into_iter().map(|seeker| seeker.queue).collect();
     let ignore_case = settings::current(tx).await?.ignore_case;
     let was_held =
@@ -165,7 +165,7 @@ pub(crate) async fn follow_events(tx: &mut Tx<'_>) -> Result<()> {
     for event in &tx.events {
         match event {
             EventKind::JobChanged { job_id, status: JobStatus::Ready, .. } => {
-                jobs.push(job_id.clone())
+                jobs.push(job_id.clone());
             }
             EventKind::ClaimEnded { resource, .. } => freed.push(resource.clone()),
             _ => {}

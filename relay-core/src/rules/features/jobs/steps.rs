@@ -73,7 +73,7 @@ impl Rule for StepJob {
             }
             JobStep::Fail => holding::use_up_attempt(tx, &mut job, reason, own).await?,
             JobStep::Release => {
-                dependents::move_to(tx, &mut job, JobStatus::Ready, reason, own).await?
+                dependents::move_to(tx, &mut job, JobStatus::Ready, reason, own).await?;
             }
             _ => moving::store(tx, &mut job),
         }

@@ -79,7 +79,7 @@ pub(crate) async fn unlink(
     child: &mut SessionRecord,
 ) -> Result<()> {
     let Some(parent) = detach(tx, child).await? else { return Ok(()) };
-    let parent: SessionRecord = tx.need(&parent).await?;
+    let Some(parent) = tx.get::<SessionRecord>(&parent).await? else { return Ok(()) };
     let (local, remote) = if child.is_remote() { (&parent, &*child) } else { (&*child, &parent) };
     if let Some(pair) = registry::of(tx, remote).await? {
         let from = Name::of(&local.id);

@@ -10,7 +10,7 @@ use crate::{
     view::Record,
 };
 
-pub(super) async fn all(tx: &mut Tx<'_>) -> Result<Vec<PairRecord>> {
+pub(crate) async fn all(tx: &mut Tx<'_>) -> Result<Vec<PairRecord>> {
     Ok(tx.scan(PairRecord::under((), tx.limits.pairs)).await?.records)
 }
 

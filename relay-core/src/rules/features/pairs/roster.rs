@@ -8,7 +8,7 @@ use crate::{
     limits::seconds,
     machines::scope::Occasion,
     records::{
-        PairRecord, SessionRecord,
+        PairRecord, Shelf, is_from_a_fast_clock,
         wire::{Card, Name, RemoteQuestion, Roster, Stamp},
     },
     rules::{
@@ -32,13 +32,22 @@ const QUESTION_BYTES: usize = 128 << 10;
 pub(super) async fn compose(tx: &mut Tx<'_>, pair: &PairRecord) -> Result<Option<Roster>> {
     let stamp = Stamp { changes: tx.head.roster_changes(), at: tx.now };
     let acked = pair.roster_acked;
-    if acked.changes >= stamp.changes && tx.now.since(acked.at) < REFRESH {
+    if acked.changes >= stamp.changes
+        && tx.now.since(acked.at) < REFRESH
+        && !is_from_a_fast_clock(acked.at, tx.now)
+    {
         return Ok(None);
     }
     let mut anyone = stand_ins::unknown_session(tx, pair);
     anyone.handle = format!("{}/", pair.relay).into();
     let since = tx.now - seconds(tx.limits.inactive_seconds);
-    let live = sessions::recent(tx, SessionRecord::LIVE, Some(since)).await?.sessions;
+    let mut found = sessions::live(tx).await?;
+    found.merge(sessions::on_shelf(tx, Shelf::People, (Some(since), None), usize::MAX).await?);
+    found.merge(sessions::ended(tx, Some(since), tx.limits.roster_sessions).await?);
+    let mut live = found.sessions;
+    live.retain(|session| session.heard_at() > since);
+    // The roster has a cap, which those that have ended must be the ones to miss.
+    live.sort_by_cached_key(|session| !sessions::is_present(tx, session));
     let children = live.iter().filter(|session| pair.owns(&session.id));
     let parents: Vec<_> = children.filter_map(|child| child.paired_parent()).collect();
 

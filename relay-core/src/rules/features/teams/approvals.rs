@@ -18,7 +18,7 @@ use crate::{
             messages::{self, Prepaid},
             sessions::{self, Change},
         },
-        frame::{Actor, BoxedResult, Input, KeptOnRefusal, Rule, Tx, forbidden, timers},
+        frame::{Actor, BoxedResult, Input, KeptOnRefusal, PAGE, Rule, Tx, forbidden, timers},
         seams,
     },
     secrets::Digest,
@@ -91,10 +91,7 @@ pub(crate) async fn expire(tx: &mut Tx<'_>, id: &ApprovalId) -> Result<()> {
 }
 
 async fn of_session(tx: &mut Tx<'_>, session: &SessionId) -> Result<Vec<ApprovalRecord>> {
-    Ok(tx
-        .scan(ApprovalRecord::by(ApprovalRecord::BY_SESSION, session, tx.limits.scan))
-        .await?
-        .records)
+    Ok(tx.scan_all(ApprovalRecord::by(ApprovalRecord::BY_SESSION, session, PAGE)).await?.records)
 }
 
 pub(crate) async fn end_all(tx: &mut Tx<'_>, session: &SessionId) -> Result<()> {
@@ -275,10 +272,8 @@ impl Rule for ListApprovals {
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Approvals> {
         let mut records;
         if actor.administers(Role::Member) {
-            records = tx
-                .scan(ApprovalRecord::by(ApprovalRecord::BY_AGE, (), tx.limits.scan))
-                .await?
-                .records;
+            records =
+                tx.scan_all(ApprovalRecord::by(ApprovalRecord::BY_AGE, (), PAGE)).await?.records;
             records.retain(|record| actor.oversees(&record.member));
         } else {
             records = of_session(tx, actor.own_id()?).await?;

@@ -8,7 +8,7 @@ use crate::{
     Result,
     limits::seconds,
     port::{Access, Value},
-    records::{Meter, Timer},
+    records::{Meter, Timer, is_from_a_fast_clock},
     rules::{
         base::sessions::Viewpoint,
         frame::{Actor, BoxedResult, Input, KeptOnRefusal, Rule, Tx, timers},
@@ -74,7 +74,8 @@ async fn append_refusal(tx: &mut Tx<'_>, row: AuditRow) -> Result<()> {
     let kind = serde_json::json!([row.by_member, row.by_session, row.sessions, row.detail]);
     let name = format!("refused/{}", Digest::fingerprint(kind.to_string().as_bytes()).as_str());
     let last = tx.get::<Meter>(&name).await.unwrap_or_default();
-    if last.is_some_and(|last| tx.now.since(last.used_at) < REPEATS) {
+    let last = last.map(|last| last.used_at).filter(|&at| !is_from_a_fast_clock(at, tx.now));
+    if last.is_some_and(|at| tx.now.since(at) < REPEATS) {
         return Ok(());
     }
     tx.put(Meter { name, used_at: tx.now, ..Meter::default() });

@@ -13,7 +13,7 @@ use crate::{
     records::{GroupRecord, SessionRecord},
     rules::{
         base::sessions::{self, Viewpoint},
-        frame::{Actor, Input, Rule, Tx, authority, forbidden},
+        frame::{Actor, Input, PAGE, Rule, Tx, authority, forbidden},
     },
     text::{count, one_line, quote},
     view::Record,
@@ -63,7 +63,8 @@ pub(crate) async fn view(
     viewpoint: &Viewpoint<'_>,
     group: &GroupRecord,
 ) -> Result<Option<Group>> {
-    let everyone = members(tx, &group.id, tx.limits.scan).await?;
+    let everyone =
+        tx.scan_all(SessionRecord::by(SessionRecord::BY_GROUP, &group.id, PAGE)).await?.records;
     let is_empty = everyone.is_empty();
     let mut shown = viewpoint.filter(tx, everyone).await?;
     if shown.is_empty() && !is_empty {

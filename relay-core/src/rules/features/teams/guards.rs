@@ -8,7 +8,7 @@ use super::{audit, scopes};
 use crate::{
     Limits, Result,
     limits::seconds,
-    records::{MemberRecord, MessageRecord, Meter, SessionRecord},
+    records::{MemberRecord, MessageRecord, Meter, SessionRecord, is_from_a_fast_clock},
     rules::{
         base::messages::{self, Prepaid},
         frame::{Actor, BoxedResult, KeptOnRefusal, Tx},
@@ -22,7 +22,10 @@ const MINUTE: Duration = Duration::from_secs(60);
 const HOUR: Duration = Duration::from_secs(3_600);
 
 async fn meter(tx: &mut Tx<'_>, name: String) -> Result<Meter> {
-    let meter = tx.get(&name).await?.unwrap_or_else(|| Meter { name, ..Meter::default() });
+    let mut meter = tx.get(&name).await?.unwrap_or_else(|| Meter { name, ..Meter::default() });
+    if is_from_a_fast_clock(meter.used_at, tx.now) {
+        meter = Meter { name: meter.name, count: meter.count, ..Meter::default() };
+    }
     Ok(Meter { used_at: tx.now, ..meter })
 }
 

@@ -22,7 +22,7 @@ use crate::{
             settings,
         },
         features::effects,
-        frame::{Actor, Input, Rule, Tx, forbidden, timers},
+        frame::{Actor, Input, PAGE, Rule, Tx, forbidden, timers},
     },
     text::quote,
     view::Record,
@@ -63,9 +63,9 @@ pub(crate) fn admit_setting(
 /// Refuses one more working session for a creator that has its fill.
 pub(super) async fn must_have_slot(tx: &mut Tx<'_>, creator: &SessionId) -> Result<()> {
     let max = tx.limits.working_spawns;
-    let working = SessionRecord::by(SessionRecord::WORKING_FOR, creator, tx.limits.scan);
+    let working = SessionRecord::by(SessionRecord::WORKING_FOR, creator, PAGE);
     let mut count = 0;
-    for mut session in tx.scan(working).await?.whole()? {
+    for mut session in tx.scan_all(working).await?.whole()? {
         sessions::notice_death(tx, &mut session).await?;
         let is_gone = session.state == SessionState::Open
             && sessions::signs(tx, &session).presence(tx.limits) == Presence::Offline;

@@ -1,0 +1,84 @@
+//! Whether the files under a store's path are still the ones that it has open.
+//!
+//! A deleted file goes on taking writes, which vanish when the last process closes it.
+
+use std::{
+    io::ErrorKind,
+    path::{Path, PathBuf},
+    sync::{
+        OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
+
+use relay_core::port::StoreError;
+
+use crate::file::sibling;
+
+#[derive(Debug)]
+pub(crate) struct Identity {
+    database: Known,
+    log: Known,
+    is_lost: AtomicBool,
+}
+
+#[derive(Debug)]
+struct Known {
+    path: PathBuf,
+    /// Its device and its number there, as first seen.
+    first: OnceLock<(u64, u64)>,
+}
+
+impl Identity {
+    pub(crate) fn of(database: &Path) -> Self {
+        let known = |path: PathBuf| {
+            let known = Known { path, first: OnceLock::new() };
+            known.is_the_same();
+            known
+        };
+        let log = known(sibling(database, "-wal"));
+        Self { database: known(database.to_owned()), log, is_lost: false.into() }
+    }
+
+    pub(crate) fn check_database(&self) -> Result<(), StoreError> {
+        self.judge(self.database.is_the_same())
+    }
+
+    /// For after a commit, by when there is a log.
+    pub(crate) fn check_all(&self) -> Result<(), StoreError> {
+        self.judge(self.database.is_the_same() && self.log.is_the_same())
+    }
+
+    fn judge(&self, is_the_same: bool) -> Result<(), StoreError> {
+        if is_the_same && !self.is_lost.load(Relaxed) {
+            return Ok(());
+        }
+        self.is_lost.store(true, Relaxed);
+        Err(StoreError::Incompatible(format!(
+            "{} or its log was deleted, moved or replaced while it was open; restart this process",
+            self.database.path.display()
+        )))
+    }
+}
+
+impl Known {
+    fn is_the_same(&self) -> bool {
+        match self.path.metadata() {
+            Ok(found) => *self.first.get_or_init(|| number(&found)) == number(&found),
+            // Any other failure says nothing of the file.
+            Err(cause) => cause.kind() != ErrorKind::NotFound,
+        }
+    }
+}
+
+#[cfg(unix)]
+fn number(file: &std::fs::Metadata) -> (u64, u64) {
+    use std::os::unix::fs::MetadataExt;
+    (file.dev(), file.ino())
+}
+
+/// Windows lets no one delete or replace a file that SQLite has open.
+#[cfg(not(unix))]
+fn number(_: &std::fs::Metadata) -> (u64, u64) {
+    (0, 0)
+}

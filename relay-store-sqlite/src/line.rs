@@ -1,0 +1,111 @@
+//! The line in which one store's writers wait, first come first served.
+//!
+//! An async mutex would wait for ever for a caller that has reached the front and is no longer
+//! polled. Here the others go past it.
+
+use std::{
+    collections::VecDeque,
+    future::poll_fn,
+    sync::{Arc, Mutex},
+    task::{Context, Poll, Waker},
+    time::{Duration, Instant},
+};
+
+use futures_lite::FutureExt;
+use futures_timer::Delay;
+
+use crate::waiting::locked;
+
+/// How long a caller has to take what it has waited for. After that it queues again.
+pub(crate) const PATIENCE: Duration = Duration::from_millis(200);
+
+#[derive(Debug, Default)]
+pub(crate) struct Line(Mutex<State>);
+
+#[derive(Debug, Default)]
+struct State {
+    is_taken: bool,
+    waiting: VecDeque<(u64, Waker)>,
+    tickets: u64,
+    /// When the first of those waiting was called.
+    called_at: Option<Instant>,
+}
+
+/// The front of the line, until it is dropped.
+#[derive(Debug)]
+pub(crate) struct Front(Arc<Line>);
+
+/// A place further back.
+struct Place<'a> {
+    line: &'a Line,
+    ticket: Option<u64>,
+}
+
+impl Line {
+    pub(crate) async fn wait(self: &Arc<Self>) -> Front {
+        let mut place = Place { line: self, ticket: None };
+        let mut look_again = None;
+        poll_fn(|context| {
+            if place.take_front(context) {
+                return Poll::Ready(Front(self.clone()));
+            }
+            while look_again.get_or_insert_with(|| Delay::new(PATIENCE)).poll(context).is_ready() {
+                look_again = None;
+            }
+            Poll::Pending
+        })
+        .await
+    }
+
+    fn call_next(&self) {
+        let mut state = locked(&self.0);
+        let next =
+            state.waiting.front().filter(|_| !state.is_taken).map(|(_, waker)| waker.clone());
+        state.called_at = next.as_ref().map(|_| Instant::now());
+        drop(state);
+        next.into_iter().for_each(Waker::wake);
+    }
+}
+
+impl Place<'_> {
+    fn take_front(&mut self, context: &Context<'_>) -> bool {
+        let mut state = locked(&self.line.0);
+        let at = state.waiting.iter().position(|(ticket, _)| Some(*ticket) == self.ticket);
+        let is_first = state.waiting.is_empty() || at == Some(0);
+        if !state.is_taken
+            && (is_first || state.called_at.is_some_and(|at| at.elapsed() >= PATIENCE))
+        {
+            state.waiting.pop_front();
+            state.waiting.retain(|(ticket, _)| Some(*ticket) != self.ticket);
+            state.is_taken = true;
+            state.called_at = None;
+            self.ticket = None;
+            return true;
+        }
+        let waker = context.waker().clone();
+        if let Some(at) = at {
+            state.waiting[at].1 = waker;
+        } else {
+            state.tickets += 1;
+            let ticket = *self.ticket.insert(state.tickets);
+            state.waiting.push_back((ticket, waker));
+        }
+        false
+    }
+}
+
+impl Drop for Place<'_> {
+    fn drop(&mut self) {
+        if let Some(own) = self.ticket {
+            locked(&self.line.0).waiting.retain(|(ticket, _)| *ticket != own);
+            self.line.call_next();
+        }
+    }
+}
+
+impl Drop for Front {
+    fn drop(&mut self) {
+        locked(&self.0.0).is_taken = false;
+        self.0.call_next();
+    }
+}
