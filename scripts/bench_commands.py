@@ -111,6 +111,12 @@ def main() -> int:
         met = ours / theirs <= target if bound == "at most" else ours / theirs >= target
         missed |= not met
         print(f"| {label} | {ours:.1f} | {theirs:.1f} | {ours / theirs:.2f} | {bound} {target}{'' if met else ': missed'} |")
+    edit = json.loads(both[0].event) | {"hook_event_name": "PreToolUse", "tool_name": "apply_patch"}
+    edit["tool_input"] = {"command": "*** Update File: src/a.rs"}
+    run([relay, "claims", "acquire", "--guarded", "docs/"])
+    turns = [(timed(both[0].hook, json.dumps(edit).encode()), timed(both[0].hook, both[0].event)) for _ in range(HOOK_RUNS)]
+    before_edit, empty = map(statistics.median, zip(*turns))
+    print(f"\nThe hook before an edit takes {before_edit:.1f} ms, {before_edit / empty:.2f} of the empty one's time.")
     print(f"\n{os.cpu_count()} cores, load average {os.getloadavg()[1]:.1f}")
     return int(missed)
 

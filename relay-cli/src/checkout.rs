@@ -38,20 +38,42 @@ impl Checkout {
         head.strip_prefix("ref: refs/heads/").filter(|&name| name != ".invalid").map(str::to_owned)
     }
 
-    /// The workspace that all worktrees of the repository share: a readable name, and a digest of
-    /// the path that tells it from other repositories of that name.
-    pub(crate) fn workspace(&self) -> Result<WorkspaceId, Error> {
+    /// The working tree of this same repository that a resolved path is in.
+    pub(crate) fn sibling_around(&self, path: &Path) -> Option<Self> {
+        let home = self.home();
+        let at =
+            |root: &Path| Some(Self { git_folder: Some(git_folder(root)?), root: root.into() });
+        let sibling = path.ancestors().filter_map(at).find(|other| other.home() == home);
+        sibling.or_else(|| path.starts_with(&self.root).then(|| self.clone()))
+    }
+
+    /// What tells it from every other working tree, on any machine, and does not show its path.
+    pub(crate) fn id(&self, machine: &str) -> String {
+        let place = [machine.as_bytes(), self.root.as_os_str().as_encoded_bytes()].join(&0);
+        format!("{:.16x}", Sha256::digest(place))
+    }
+
+    /// The folder that all worktrees of the repository have in common.
+    pub(crate) fn home(&self) -> PathBuf {
         let shared = self.git_folder.as_ref().map(|own| match first_line(&own.join("commondir")) {
             Some(common) => canonical(&own.join(common)),
             None => own.clone(),
         });
         // A folder keeps its workspace when it becomes a repository.
-        let home = match shared.as_deref() {
-            Some(shared) if shared.ends_with(".git") => shared.parent().unwrap_or(shared),
-            shared => shared.unwrap_or(&self.root),
-        };
+        match shared.as_deref() {
+            Some(shared) if shared.ends_with(".git") => {
+                shared.parent().unwrap_or(shared).to_owned()
+            }
+            shared => shared.unwrap_or(&self.root).to_owned(),
+        }
+    }
+
+    /// The workspace that all worktrees of the repository share: a readable name, and a digest of
+    /// the path that tells it from other repositories of that name.
+    pub(crate) fn workspace(&self) -> Result<WorkspaceId, Error> {
+        let home = self.home();
         let allowed = |c: char| if c.is_ascii_alphanumeric() || c == '_' { c } else { '-' };
-        let name: String = last_name(home).chars().map(allowed).take(48).collect();
+        let name: String = last_name(&home).chars().map(allowed).take(48).collect();
         let name = Some(name.trim_matches('-')).filter(|name| !name.is_empty()).unwrap_or("folder");
         let digest = Sha256::digest(home.as_os_str().as_encoded_bytes());
         WorkspaceId::new(&format!("{name}-{digest:.10x}"))

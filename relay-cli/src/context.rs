@@ -8,11 +8,15 @@ use std::{
 };
 
 use clap::Args;
-use relay_core::{Command, Error, ErrorCode, MemberId, Relay, Secret, WorkspaceId, blocking};
+use relay_core::{
+    Command, Error, ErrorCode, Identify, Inspect, Inspection, MemberId, Open, Relay, Secret,
+    WorkspaceId, blocking,
+};
 use relay_server::{Caller, Remote};
 use relay_store_sqlite::SqliteOptions;
 
 use crate::{
+    agent::{process, shell},
     checkout::Checkout,
     config::{Config, read_text},
     failure::{Failure, Outcome},
@@ -36,6 +40,9 @@ pub(crate) struct Globals {
     /// A TOML config [default: relay/config.toml in your config folder]
     #[arg(long, global = true, env = "RELAY_CONFIG", value_name = "FILE")]
     pub config: Option<String>,
+    /// Act as this agent's session [default: in an agent's own shell, that agent's]
+    #[arg(long = "as", global = true, value_name = "SESSION")]
+    pub acting_as: Option<String>,
     /// Print data as JSON
     #[arg(long, global = true)]
     pub json: bool,
@@ -52,7 +59,13 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    pub(crate) fn new(mut globals: Globals) -> Outcome<Self> {
+    pub(crate) fn new(globals: Globals) -> Outcome<Self> {
+        Self::in_folder(globals, PathBuf::from("."))
+    }
+
+    pub(crate) fn in_folder(mut globals: Globals, folder: PathBuf) -> Outcome<Self> {
+        globals.workspace.take_if(|name| is_another_terminals("RELAY_WORKSPACE", name, &folder));
+        globals.server.take_if(|url| is_another_terminals("RELAY_SERVER", url, &folder));
         // A variable that is set to nothing is not set.
         for value in
             [&mut globals.store, &mut globals.workspace, &mut globals.server, &mut globals.config]
@@ -67,7 +80,7 @@ impl Context {
         Ok(Self {
             config: Config::load(globals.config.as_deref().map(Path::new))?,
             output: Output::new(globals.json),
-            folder: PathBuf::from("."),
+            folder,
             lock_timeout: None,
             globals,
         })
@@ -158,16 +171,63 @@ impl Context {
         Ok(self.relay()?.workspace(id)?.agents_of(MemberId::owner()).into())
     }
 
-    /// Whoever may oversee the workspace. Anyone who can open the store could do that by hand.
+    /// The session that `--as` names, or that of the agent whose shell this is.
+    fn session(&self) -> Outcome<Option<Link>> {
+        if let Some(name) = &self.globals.acting_as {
+            let (inspection, native_id) = self.conversation_of(name)?;
+            let agents = match self.server() {
+                Some(_) => self.agents()?,
+                None => self.workspace()?.as_async().agents_of(inspection.session.member_id).into(),
+            };
+            return Link::new(agents.attach(Open::new(inspection.session.harness, native_id))?)
+                .map(Some);
+        }
+        let conversations = shell::conversations();
+        if conversations.is_empty() || self.server().is_some() && self.agent_token()?.is_none() {
+            return Ok(None);
+        }
+        let agents = self.agents()?;
+        for conversation in conversations {
+            let link = Link::new(agents.attach(conversation)?)?;
+            match link.call(Identify::new()) {
+                Ok(identity) if identity.session_id.is_some() => return Ok(Some(link)),
+                Err(error) if error.is_retryable() => return Err(error.into()),
+                // It has no session in this workspace.
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    /// A session, and its harness's id for its conversation.
+    pub(crate) fn conversation_of(&self, name: &str) -> Outcome<(Inspection, String)> {
+        let mut inspection = self.overseer()?.call(Inspect::new(name))?;
+        let native_id = inspection.native_id.take().ok_or_else(|| {
+            Failure::invalid(format!("{name} is not an agent of yours whose conversation is known"))
+        })?;
+        Ok((inspection, native_id))
+    }
+
+    /// The agent that runs the command, or else whoever may oversee the workspace.
     pub(crate) fn administrator(&self) -> Outcome<Link> {
+        self.session()?.map_or_else(|| self.overseer(), Ok)
+    }
+
+    /// Anyone who can open the store could oversee it by hand.
+    fn overseer(&self) -> Outcome<Link> {
         match self.server() {
-            Some(_) => self.person(),
+            Some(_) => self.in_person(),
             None => Link::new(self.workspace()?.as_async().as_host()),
         }
     }
 
-    /// Whoever ran the command. Without a terminal that may be an agent, so it is not verified.
-    pub(crate) fn person(&self) -> Outcome<Link> {
+    /// Whoever runs the command: an agent from its own shell, or else the person.
+    pub(crate) fn caller(&self) -> Outcome<Link> {
+        self.session()?.map_or_else(|| self.in_person(), Ok)
+    }
+
+    /// Without a terminal it may be a script, so it is not verified.
+    fn in_person(&self) -> Outcome<Link> {
         if let Some(url) = self.server() {
             let token = self.token("RELAY_PERSON_TOKEN", &self.config.person_token_file)?;
             let token = token.ok_or_else(|| no_token("RELAY_PERSON_TOKEN", "person_token_file"))?;
@@ -186,11 +246,15 @@ impl Context {
     /// Makes a call that only a person may. The relay would refuse anyone else too, but could not
     /// say that a terminal is what is missing.
     pub(crate) fn decide<C: Command>(&self, command: C) -> Outcome<C::Reply> {
+        // An agent's shell may have a terminal, and is given what its session may do and no more.
+        if let Some(session) = self.session()? {
+            return Ok(session.call(command)?);
+        }
         if self.server().is_none() && !at_terminal() {
             let message = "only a person can do this; run this at a terminal";
             return Err(Error::new(ErrorCode::Forbidden, message).into());
         }
-        Ok(self.person()?.call(command)?)
+        Ok(self.in_person()?.call(command)?)
     }
 
     fn agent_token(&self) -> Outcome<Option<Secret>> {
@@ -242,6 +306,19 @@ impl Context {
             .flatten()
             .collect())
     }
+}
+
+/// Codex's terminals share one daemon, which passes the first one's variables on to them all. So
+/// there, a variable that names a workspace holds only in the repository where the daemon started.
+fn is_another_terminals(variable: &str, value: &str, folder: &Path) -> bool {
+    if env::var(variable).as_deref() != Ok(value) || env::args_os().any(|word| word == value) {
+        return false;
+    }
+    let is_daemon = |ancestor: &_| process::has_argument(ancestor, &["--managed-daemon"]);
+    let daemon = process::ancestors().take(4).find(is_daemon);
+    let daemon = daemon.filter(|daemon| process::has_variable(daemon, variable, value));
+    let first = daemon.as_ref().and_then(process::folder);
+    first.is_some_and(|first| Checkout::around(&first).home() != Checkout::around(folder).home())
 }
 
 fn no_token(variable: &str, key: &str) -> Failure {

@@ -7,9 +7,11 @@ mod commands;
 mod config;
 mod context;
 mod failure;
+mod git;
 mod link;
 mod names;
 mod output;
+mod paths;
 mod retry;
 mod store;
 mod table;
@@ -37,6 +39,7 @@ fn main() -> ExitCode {
         // A client takes the usual exit code, 2, as its hook's order to reject the user's prompt.
         Err(error) if is_meant_as_hook() => {
             let _nowhere_left_to_say_it = error.print();
+            commands::hook::drain_input();
             return ExitCode::SUCCESS;
         }
         Err(error) => error.exit(),

@@ -21,15 +21,15 @@ pub(crate) struct Retry {
 }
 
 impl Retry {
-    /// Makes the person's call under one request id. If its outcome stays unknown, names that id.
+    /// Makes the call under one request id. If its outcome stays unknown, names that id.
     pub(crate) fn call<C: Command>(
         self,
         context: &Context,
         command: impl Fn(&str) -> C,
     ) -> Outcome<C::Reply> {
-        let person = context.person()?;
+        let caller = context.caller()?;
         let id = self.request_id.unwrap_or_else(random_id);
-        Ok(persist(&id, || person.call(command(&id)))?)
+        Ok(persist(&id, || caller.call(command(&id)))?)
     }
 }
 

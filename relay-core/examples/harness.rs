@@ -51,7 +51,7 @@ fn main() -> Result<()> {
 }
 
 fn turn(agent: &Client, prompt: &str) -> Result<()> {
-    let mail = render::inbox(&agent.call(NextTurn::new())?).unwrap_or_default();
+    let mail = render::inbox(&agent.call(NextTurn::new().retrieve(true))?).unwrap_or_default();
     let context = format!("{prompt}\n{mail}");
     println!("\nThe model reads:\n{context}");
     if let Some((tool, arguments)) = model(&context) {

@@ -97,6 +97,8 @@ limits! {
     /// Sessions that have ended which discovery goes through, past its offset. Only a search that
     /// finds nothing among them, or that asks for old ones, goes further.
     ended_sessions: usize = 50,
+    /// How close in time two sessions' edits of one file must be for them to be told of each other.
+    shared_edit_seconds: u32 = 600,
     /// The most records that a search with no index goes through.
     scan: usize = 2_000,
     /// Selections of one session.

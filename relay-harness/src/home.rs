@@ -34,6 +34,11 @@ impl Home {
         )
     }
 
+    /// The transcript of the conversation with this id, if it is here and of a kind that can be read.
+    pub fn transcript(&self, native_id: &str) -> Option<PathBuf> {
+        (self.harness.adapter().transcripts.as_ref()?.find)(&self.path, native_id)
+    }
+
     fn resolve(
         harness: Harness,
         system: &str,

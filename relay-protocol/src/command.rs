@@ -34,6 +34,9 @@ macro_rules! with_commands {
             AcquireClaim "acquire_claim" -> Acquired,
             ReleaseClaim "release_claim" -> Released,
             ListClaims "list_claims" -> Claims,
+            CheckEdits "check_edits" -> Obstacles,
+            ReportEdits "report_edits" -> Done,
+            Brief "brief" -> Briefing,
 
             Discover "discover" -> Discovery,
             ReadSession "read_session" -> Session,

@@ -18,7 +18,8 @@ choices! {
 }
 
 commands! {
-    /// Lists other agents' sessions: those that are there first, and then by when they were seen.
+    /// Lists other agents' sessions: the most recently seen first. If they fill more than a page,
+    /// those that are there come before those that have ended.
     pub struct Discover {
         fn new();
         /// Part of a member's name, in any letter case, or a member's id.

@@ -17,11 +17,13 @@
 
 mod approvals;
 mod attachments;
+mod briefings;
 mod claims;
 mod command;
 mod coordination;
 mod declare;
 mod discovery;
+mod edits;
 mod effects;
 mod error;
 mod events;
@@ -50,10 +52,12 @@ mod watching;
 
 pub use approvals::*;
 pub use attachments::*;
+pub use briefings::*;
 pub use claims::*;
 pub use command::*;
 pub use coordination::*;
 pub use discovery::*;
+pub use edits::*;
 pub use effects::*;
 pub use error::*;
 pub use events::*;

@@ -60,6 +60,9 @@ commands! {
         mid_turn: bool,
         /// The most bytes that the messages may take when rendered for a model.
         max_bytes: Option<u32>,
+        /// What is given whole is sure to reach the model, so mark it retrieved. A note then leaves
+        /// the inbox, and is not paid for again at the next check.
+        retrieve: bool,
     }
 
     /// Tells senders that the caller has taken note of these messages.

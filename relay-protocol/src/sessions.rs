@@ -324,6 +324,9 @@ replies! {
         /// Whether it is starting or in a turn. With no turns reported, whether its status says so.
         #[serde(default, skip_serializing_if = "is_default")]
         pub working: bool,
+        /// Whether its turn is held up until a person answers it, as at a request for permission.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub needs_input: bool,
     }
 
     /// A session that is now closed.

@@ -66,6 +66,8 @@ commands! {
         cwd: Option<String>,
         /// A cap on its scope.
         preset: Option<Preset>,
+        /// Asks the host to give it a git worktree and a branch of its own.
+        worktree: bool,
         /// Makes it safe to retry.
         request_id: Option<RequestId>,
     }
@@ -113,6 +115,9 @@ replies! {
         /// The folder that it works in.
         #[serde(skip_serializing_if = "is_default")]
         pub cwd: Option<String>,
+        /// Whether it is to have a git worktree of its own.
+        #[serde(skip_serializing_if = "is_default")]
+        pub worktree: bool,
         /// The host's own settings.
         #[serde(skip_serializing_if = "is_default")]
         pub settings: HostSettings,

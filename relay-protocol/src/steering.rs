@@ -89,5 +89,8 @@ pub redacted: bool,
         pub background_tasks: Vec<BackgroundTask>,
         /// Its pending user questions, if it is the caller's own member's.
         pub questions: Vec<UserQuestion>,
+        /// Its harness's id for its conversation, if the caller oversees it.
+        #[serde(default, rename = "native_session_id", skip_serializing_if = "is_default")]
+        pub native_id: Option<String>,
     }
 }

@@ -113,6 +113,10 @@ commands! {
         /// Whether a turn that starts only handles the relay's notices. If this is absent, it is
         /// so when all of the session's unread mail is such notices.
         notices_only: Option<bool>,
+        /// The label of the folder that the session has moved to.
+        checkout: Option<String>,
+        /// With `checkout`, the branch there, if it is on one.
+        branch: Option<String>,
         /// Makes it safe to retry.
         request_id: Option<RequestId>,
     }

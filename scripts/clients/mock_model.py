@@ -63,6 +63,10 @@ def responses_events(step: Step, number: int) -> Iterator[str]:
 
 def chat_events(step: Step, number: int) -> Iterator[str]:
     choice = {"index": 0, "delta": {"role": "assistant", "content": step.say}, "finish_reason": "stop"}
+    if step.item:
+        function = {"name": step.item["name"], "arguments": json.dumps(step.item["input"])}
+        call = {"index": 0, "id": f"call_{number}", "type": "function", "function": function}
+        choice = {"index": 0, "delta": {"role": "assistant", "tool_calls": [call]}, "finish_reason": "tool_calls"}
     yield "data: " + json.dumps({"id": f"chat_{number}", "choices": [choice]})
     yield "data: [DONE]"
 
@@ -136,6 +140,8 @@ class Request(BaseHTTPRequestHandler):
             last = json.dumps(body["messages"][-2:])
             if not body.get("tools") or "summary of the conversation" in last or "SUGGESTION MODE" in last:
                 thread = "aside"
+        if dialect is chat_events and not body.get("tools"):
+            thread = "aside"
         step, number = self.server.take(thread, {"path": self.path, "headers": dict(self.headers), "body": body})
         step.rendezvous()
         self.send_response(200)

@@ -13,7 +13,7 @@ use std::{
 
 use relay_core::{
     Process, Timestamp,
-    hooks::{Dialect, HookEvent, Moment},
+    hooks::{Dialect, HookEvent, HookMemory, Moment},
     host::{Clock, Liveness, ProcessProbe, SystemClock, SystemProbe},
 };
 use serde::{Deserialize, Serialize};
@@ -24,10 +24,13 @@ use crate::store::{make_private_folder, state_folder};
 const LONGEST_SILENCE: Duration = Duration::from_secs(5 * 60);
 const STAMP_GRAIN: Duration = Duration::from_secs(30);
 const MAX_SEATS: usize = 64;
+/// Comes between a conversation's id and the pid of a second process that shows it.
+const GUEST: char = '@';
 
 #[derive(Clone, Debug)]
 pub(crate) struct Journal {
     path: PathBuf,
+    dialect: Dialect,
     client: Process,
 }
 
@@ -53,6 +56,7 @@ struct Seat {
     cleared: Option<String>,
     /// The model has called `relay_close`. A lone agent's close leaves nothing in the store.
     closed: bool,
+    memory: HookMemory,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,7 +69,7 @@ pub(crate) enum Activity {
 impl Journal {
     pub(crate) fn of(dialect: Dialect, client: Process) -> Option<Self> {
         let name = format!("{dialect}-{}-{}.json", client.pid, client.start_time);
-        Some(Self { path: state_folder().ok()?.join("clients").join(name), client })
+        Some(Self { path: state_folder().ok()?.join("clients").join(name), dialect, client })
     }
 
     pub(crate) fn read(&self) -> Seats {
@@ -76,12 +80,43 @@ impl Journal {
         is_dead(&self.client)
     }
 
+    /// The id under which this client's conversation has its session. If another live process
+    /// had the conversation first, this one is a guest, with an id and so a session of its own.
+    pub(crate) fn name_for(&self, native_id: &str) -> String {
+        let seats = self.read();
+        let name = seats.own_name(native_id);
+        if seats.seat(&name).is_some_and(|seat| !seat.ended) {
+            name
+        } else if self.is_held_elsewhere(native_id) {
+            format!("{native_id}{GUEST}{}", self.client.pid)
+        } else {
+            native_id.to_owned()
+        }
+    }
+
+    /// Whether another live process of the same client has this conversation open.
+    pub(crate) fn is_held_elsewhere(&self, native_id: &str) -> bool {
+        let start = format!("{}-", self.dialect);
+        let is_kin = |path: &PathBuf| {
+            *path != self.path
+                && path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&start))
+        };
+        let holds = |page: &Page| {
+            page.seats.conversations().any(|id| id == native_id) && !is_dead(&page.client)
+        };
+        self.all_files().filter(is_kin).any(|path| read(&path).as_ref().is_some_and(holds))
+    }
+
     /// Notes an event as it arrives.
     pub(crate) fn begin(&self, event: &HookEvent) {
         let _only_a_hint = self.update(|seats| seats.note(event, SystemClock.now()));
         if event.moment == Some(Moment::Start) {
             self.forget_dead_clients();
         }
+    }
+
+    pub(crate) fn remember(&self, native_id: &str, memory: &HookMemory) {
+        self.update_seat(native_id, |seat| seat.memory.clone_from(memory));
     }
 
     /// Notes that a stop hook let the turn end.
@@ -125,14 +160,23 @@ impl Journal {
         Ok(())
     }
 
-    fn forget_dead_clients(&self) {
+    fn all_files(&self) -> impl Iterator<Item = PathBuf> {
         let files = self.path.parent().and_then(|folder| fs::read_dir(folder).ok());
-        for path in files.into_iter().flatten().flatten().map(|file| file.path()) {
+        files.into_iter().flatten().flatten().map(|file| file.path())
+    }
+
+    fn forget_dead_clients(&self) {
+        for path in self.all_files() {
             if read(&path).is_some_and(|page| is_dead(&page.client)) {
                 let _another_hook_was_first = fs::remove_file(path);
             }
         }
     }
+}
+
+/// Whether a name from [`Journal::name_for`] is a guest's.
+pub(crate) fn is_guest(name: &str) -> bool {
+    name.rsplit_once(GUEST).is_some_and(|(_, pid)| pid.parse::<u32>().is_ok())
 }
 
 fn is_dead(process: &Process) -> bool {
@@ -154,8 +198,9 @@ fn parse(file: &File) -> Option<Page> {
 impl Seats {
     fn note(&mut self, event: &HookEvent, now: Timestamp) {
         let id = &event.native_id;
-        // Codex runs threads side by side, and tells its tool server which one calls.
-        let replaces = event.replaces && event.dialect != Dialect::Codex;
+        // These run conversations side by side.
+        let replaces =
+            event.replaces && !matches!(event.dialect, Dialect::Codex | Dialect::Opencode);
         let mut seat = match self.0.iter().position(|seat| seat.current == *id) {
             Some(index) => self.0.remove(index),
             // The end of a conversation can be heard of after the start of its successor.
@@ -187,6 +232,33 @@ impl Seats {
     pub(crate) fn current(&self, first: Option<&str>) -> Option<&str> {
         let own = self.0.iter().rfind(|seat| Some(seat.first.as_str()) == first);
         own.or(self.0.last()).map(|seat| seat.current.as_str())
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// What this client's hooks call the conversation that it knows by this id.
+    pub(crate) fn own_name(&self, native_id: &str) -> String {
+        let is_named = |name: &&String| {
+            name.strip_prefix(native_id)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(GUEST))
+        };
+        self.0
+            .iter()
+            .map(|seat| &seat.current)
+            .rfind(is_named)
+            .map_or(native_id, String::as_str)
+            .to_owned()
+    }
+
+    pub(crate) fn memory(&self, native_id: &str) -> HookMemory {
+        self.seat(native_id).map(|seat| seat.memory.clone()).unwrap_or_default()
+    }
+
+    /// Whether a turn has begun that no hook has ended, however long it has been silent.
+    pub(crate) fn is_in_turn(&self, native_id: &str) -> bool {
+        self.seat(native_id).is_some_and(|seat| seat.working_at.is_some())
     }
 
     pub(crate) fn conversations(&self) -> impl Iterator<Item = &str> {

@@ -2,6 +2,7 @@
 
 pub(crate) mod journal;
 pub(crate) mod process;
+pub(crate) mod shell;
 pub(crate) mod waker;
 
 use relay_core::Open;

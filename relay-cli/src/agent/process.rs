@@ -1,6 +1,6 @@
 //! Finding the coding client among this process's ancestors.
 
-use std::path::PathBuf;
+use std::{ffi::OsString, path::PathBuf};
 
 use relay_core::{Process, host::SystemProbe};
 
@@ -43,6 +43,14 @@ pub(crate) fn client() -> Option<Process> {
     None
 }
 
+/// This process's parent, and so on upward.
+pub(crate) fn ancestors() -> impl Iterator<Item = Process> {
+    const MOST: usize = 32;
+    let parent = |pid: &u32| Some(system::entry(*pid)?.parent).filter(|&parent| parent > 0);
+    let pids = std::iter::successors(Some(std::process::id()), parent).skip(1).take(MOST);
+    pids.filter_map(|pid| SystemProbe::default().process(pid))
+}
+
 /// The process that Claude Code names as itself, to its hooks and its shell commands.
 pub(crate) fn named_by_claude() -> Option<Process> {
     SystemProbe::default().process(std::env::var("CLAUDE_PID").ok()?.parse().ok()?)
@@ -52,13 +60,27 @@ pub(crate) fn program(process: &Process) -> Option<PathBuf> {
     system::program(process.pid)
 }
 
+pub(crate) fn folder(process: &Process) -> Option<PathBuf> {
+    system::folder(process.pid)
+}
+
+/// Whether it was started with this value of a variable.
+pub(crate) fn has_variable(process: &Process, name: &str, value: &str) -> bool {
+    system::variables(process.pid).contains(&OsString::from(format!("{name}={value}")))
+}
+
 pub(crate) fn has_argument(process: &Process, wanted: &[&str]) -> bool {
     system::arguments(process.pid).iter().any(|argument| wanted.contains(&argument.as_str()))
 }
 
 #[cfg(target_os = "linux")]
 mod system {
-    use std::{fs, path::PathBuf};
+    use std::{
+        ffi::{OsStr, OsString},
+        fs,
+        os::unix::ffi::OsStrExt,
+        path::PathBuf,
+    };
 
     use procfs_core::{FromRead, process::Stat};
 
@@ -71,6 +93,15 @@ mod system {
 
     pub(super) fn program(pid: u32) -> Option<PathBuf> {
         fs::read_link(format!("/proc/{pid}/exe")).ok()
+    }
+
+    pub(super) fn folder(pid: u32) -> Option<PathBuf> {
+        fs::read_link(format!("/proc/{pid}/cwd")).ok()
+    }
+
+    pub(super) fn variables(pid: u32) -> Vec<OsString> {
+        let all = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+        all.split(|&byte| byte == 0).map(|entry| OsStr::from_bytes(entry).to_owned()).collect()
     }
 
     pub(super) fn arguments(pid: u32) -> Vec<String> {
@@ -91,7 +122,8 @@ mod system {
         let pid = Pid::from_u32(pid);
         let mut system = System::new();
         let wanted = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
-        let wanted = wanted.with_exe(UpdateKind::Always);
+        let wanted = wanted.with_exe(UpdateKind::Always).with_cwd(UpdateKind::Always);
+        let wanted = wanted.with_environ(UpdateKind::Always);
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
         read(system.process(pid)?)
     }
@@ -105,6 +137,14 @@ mod system {
 
     pub(super) fn program(pid: u32) -> Option<PathBuf> {
         look(pid, |process| process.exe().map(PathBuf::from))
+    }
+
+    pub(super) fn folder(pid: u32) -> Option<PathBuf> {
+        look(pid, |process| process.cwd().map(PathBuf::from))
+    }
+
+    pub(super) fn variables(pid: u32) -> Vec<std::ffi::OsString> {
+        look(pid, |process| Some(process.environ().to_vec())).unwrap_or_default()
     }
 
     pub(super) fn arguments(pid: u32) -> Vec<String> {

@@ -146,7 +146,9 @@ pub(crate) fn gather(link: &Link, list: ListJobs, limit: usize) -> Outcome<relay
 
 impl Add {
     fn run(self, context: &Context) -> Outcome {
-        let mut add = AddJob::new(self.title.join(" ")).after(self.after).resources(self.resources);
+        let paths = crate::paths::Paths::from_folder(&context.folder);
+        let resources = self.resources.iter().map(|word| paths.of_argument(word));
+        let mut add = AddJob::new(self.title.join(" ")).after(self.after).resources(resources);
         add.description = self.description;
         add.criteria = self.criteria;
         add.queue = self.queue;

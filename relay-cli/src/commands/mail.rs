@@ -161,7 +161,7 @@ pub(crate) struct Inbox {
 
 impl Inbox {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let person = context.person()?;
+        let person = context.caller()?;
         if let Some(id) = self.id {
             let status = person.call(ReadMessage::new(id).peek(self.peek))?;
             return context.output.data(&status, |output| {
@@ -239,7 +239,7 @@ pub(crate) struct Ack {
 
 impl Ack {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let done = context.person()?.call(Acknowledge::new().message_ids(self.ids))?;
+        let done = context.caller()?.call(Acknowledge::new().message_ids(self.ids))?;
         context.output.data(&done, |output| {
             let line = |to: &relay_core::Receipt| format!("{} {}", to.message_id, to.state);
             for line in done.receipts.iter().map(line) {

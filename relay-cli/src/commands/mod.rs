@@ -5,7 +5,7 @@ mod claims;
 mod completions;
 mod enclosures;
 mod harness;
-mod hook;
+pub(crate) mod hook;
 mod jobs;
 mod log;
 mod mail;
@@ -17,6 +17,7 @@ mod pause;
 mod questions;
 pub(crate) mod serve;
 mod setup;
+mod status;
 mod tasks;
 mod team;
 mod upkeep;
@@ -46,6 +47,8 @@ pub(crate) enum Command {
     Hook(hook::Hook),
     /// Serve every workspace in the store over HTTP
     Serve(serve::Serve),
+    /// Show who is working, idle or waiting, what they hold, and what waits for you
+    Status,
     /// List the agents' sessions
     Who(who::Who),
     /// Write to sessions, or to the room
@@ -64,7 +67,7 @@ pub(crate) enum Command {
     Jobs(jobs::Jobs),
     /// List the tasks that agents share, or show, cancel or reassign one
     Tasks(tasks::Tasks),
-    /// List what sessions have claimed, or free a claim
+    /// List what sessions have claimed, or claim, release or check paths
     Claims(claims::Claims),
     /// Print the workspace's events
     Log(log::Log),
@@ -120,6 +123,7 @@ impl Command {
             Self::Mcp(mcp) => mcp.run(&context()?),
             Self::Hook(hook) => hook.run(globals),
             Self::Serve(serve) => serve.run(&context()?),
+            Self::Status => status::run(&context()?),
             Self::Who(who) => who.run(&context()?),
             Self::Send(send) => send.run(&context()?),
             Self::Inbox(inbox) => inbox.run(&context()?),
@@ -149,14 +153,18 @@ impl Command {
             Self::Import(import) => import.run(&context()?),
             Self::Prune(prune) => prune.run(&context()?),
             Self::Doctor(doctor) => doctor.run(&context()?),
-            Self::Harness(harness) => harness.run(&Output::new(globals.json)),
+            Self::Harness(harness) => harness.run(&Output::new(globals.json), &context),
             Self::Completions(completions) => completions.run(),
         }
     }
 }
 
-fn dialects() -> impl TypedValueParser<Value = Dialect> {
+fn client_names() -> [PossibleValue; 6] {
     let claude = PossibleValue::new("claude").alias("claude-code");
     let gemini = PossibleValue::new("gemini").alias("gemini-cli");
-    PossibleValuesParser::new([claude, "codex".into(), gemini]).try_map(|name| name.parse())
+    [claude, "codex".into(), gemini, "opencode".into(), "pi".into(), "cursor".into()]
+}
+
+fn dialects() -> impl TypedValueParser<Value = Dialect> {
+    PossibleValuesParser::new(client_names()).try_map(|name| name.parse())
 }

@@ -37,7 +37,9 @@ impl Who {
         context.output.data(&found, |output| {
             let mut table =
                 Table::new(["HANDLE", "PRESENCE", "SEEN", "PERSON", "HARNESS", "CHECKOUT", "TASK"]);
-            for session in &found.sessions {
+            let mut sessions: Vec<_> = found.sessions.iter().collect();
+            sessions.sort_by_key(|session| session.presence == Presence::Offline);
+            for session in sessions {
                 table.row(row(session));
             }
             output.table(&table, "No sessions. `relay setup` connects a coding agent.")?;
@@ -77,6 +79,9 @@ pub(super) fn find(link: &Link, search: Discover, limit: u32) -> Outcome<Discove
 
 pub(super) fn presence(session: &Session) -> Cell {
     match (session.state, session.presence) {
+        (SessionState::Open, Presence::Online | Presence::Idle) if session.needs_input => {
+            Cell::toned("waiting", Tone::Warning)
+        }
         (SessionState::Open, Presence::Online) if session.working => {
             Cell::toned("working", Tone::Good)
         }

@@ -18,6 +18,8 @@ pub(crate) struct Recipes {
     pub folder: Option<String>,
     /// Where each session's output is kept. Without it, the output is dropped.
     pub logs: Option<String>,
+    /// Where the worktrees that sessions ask for are made. The default is in the state folder.
+    pub worktrees: Option<String>,
     providers: BTreeMap<String, Recipe>,
 }
 

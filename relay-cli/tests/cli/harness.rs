@@ -75,3 +75,14 @@ fn activity_is_read_from_a_live_registry() {
             .contains("persisted")
     );
 }
+
+#[test]
+fn a_handoff_takes_a_sessions_handle() {
+    let machine = with_transcript();
+    let handle = machine.start("claude", "s1");
+    let handoff = ["harness", "handoff", &handle, "--to", "pi", "--out", "out"];
+    machine.run(&handoff).assert_failed(1, "no Claude Code or Codex transcript");
+    machine.write("home/.claude/projects/-my-work/s1.jsonl", &machine.read("shop/s1.jsonl"));
+    let file = machine.json(&handoff)["files"][0].take();
+    assert!(machine.read(&format!("shop/{}", file.as_str().unwrap())).contains("REPLY"));
+}

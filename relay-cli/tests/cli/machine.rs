@@ -53,6 +53,20 @@ impl Machine {
         command
     }
 
+    pub(crate) fn git(&self, arguments: &[&str]) -> Ran {
+        let identity = ["-c", "user.name=Ana", "-c", "user.email=ana@example.com"];
+        finish(self.program("git").args(identity).args(arguments), "")
+    }
+
+    /// Makes the project a real repository, with one commit.
+    pub(crate) fn with_repository(self) -> Self {
+        self.write("shop/api/README", "");
+        for arguments in [&["init", "--quiet"][..], &["add", "."], &["commit", "-m", "Start"]] {
+            assert_eq!(self.git(arguments).code, 0);
+        }
+        self
+    }
+
     pub(crate) fn relay(&self, arguments: &[&str]) -> Command {
         let mut command = self.program(env!("CARGO_BIN_EXE_relay"));
         command.args(arguments);

@@ -4,17 +4,20 @@
 #![expect(clippy::unwrap_used, reason = "a failed step should fail its test")]
 
 mod attention;
+mod claims;
 mod client;
 mod harness;
 mod hooks;
 mod machine;
 mod mcp;
 mod people;
+mod recorded;
 mod remote;
 mod runbook;
 mod serve;
 mod settings;
 mod setup;
+mod shell;
 mod teams;
 mod upkeep;
 mod wakes;

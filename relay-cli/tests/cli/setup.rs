@@ -40,6 +40,8 @@ const FILES: [(&str, &[(&str, &str)]); 3] = [
     ("gemini", &[("home/.gemini/settings.json", JSON)]),
 ];
 
+const CLIENTS: [&str; 6] = ["claude", "codex", "gemini", "opencode", "pi", "cursor"];
+
 fn changed(report: &Value) -> bool {
     report["files"].as_array().unwrap().iter().any(|file| file["changed"] == true)
 }
@@ -206,4 +208,104 @@ fn a_project_setup_names_no_path_and_no_setup_copies_a_password() {
         .assert_failed(2, "password");
     machine.json(&["setup", "claude", "--remove"]);
     assert_eq!(fs::read_dir(machine.path("home")).unwrap().count(), 0);
+}
+
+#[test]
+fn the_tools_are_allowed_and_shown_from_the_start() {
+    let machine = Machine::new();
+    for (client, path, setting) in [
+        ("claude", ".claude/settings.json", "\"mcp__relay\""),
+        ("claude", ".claude.json", "\"alwaysLoad\": true"),
+        ("codex", ".codex/config.toml", "default_tools_approval_mode = \"approve\""),
+        ("codex", ".codex/config.toml", "omit_tools_from = [\"deferred\"]"),
+        ("gemini", ".gemini/settings.json", "\"trust\": true"),
+        ("pi", ".pi/agent/mcp.json", "\"exposure\": \"direct\""),
+    ] {
+        machine.json(&["setup", client]);
+        assert!(machine.read(&format!("home/{path}")).contains(setting), "{path}");
+    }
+}
+
+#[test]
+fn earlier_choices_are_kept_until_they_are_changed() {
+    for client in CLIENTS {
+        let machine = Machine::new();
+        machine.json(&[
+            "setup",
+            client,
+            "--tools",
+            "core,team",
+            "--no-wake",
+            "--workspace",
+            "ours",
+        ]);
+        assert!(!changed(&machine.json(&["setup", client])), "{client}");
+        assert!(changed(&machine.json(&["setup", client, "--tools", "core"])), "{client}");
+        let can_be_woken = ["claude", "codex"].contains(&client);
+        assert_eq!(changed(&machine.json(&["setup", client, "--wake"])), can_be_woken, "{client}");
+    }
+}
+
+#[test]
+fn a_removal_leaves_no_file_that_setup_made_and_restores_an_empty_section() {
+    let machine = Machine::new();
+    let own = "{\n  \"model\": \"opus\",\n  \"hooks\": {}\n}\n";
+    machine.write("home/.claude/settings.json", own);
+    for client in CLIENTS {
+        machine.json(&["setup", client]);
+        machine.json(&["setup", client, "--remove"]);
+    }
+    let mut files = machine.program("find");
+    assert_eq!(
+        finish(files.args(["../home", "-type", "f"]), "").out,
+        "../home/.claude/settings.json\n"
+    );
+    assert_eq!(machine.read("home/.claude/settings.json"), own);
+}
+
+#[test]
+fn another_program_called_relay_is_neither_taken_nor_removed() {
+    let machine = Machine::new();
+    for theirs in [
+        json!({"command": "./tools/relay.py"}),
+        json!({"command": "/opt/relay", "args": ["--board"]}),
+    ] {
+        let config = json!({"mcpServers": {"relay": theirs}}).to_string();
+        machine.write("shop/.mcp.json", &config);
+        machine.run(&["setup", "claude", "--project"]).assert_failed(2, "already called relay");
+        machine.json(&["setup", "claude", "--project", "--remove"]);
+        assert_eq!(machine.read("shop/.mcp.json"), config);
+    }
+}
+
+#[test]
+fn an_older_hook_before_tools_comes_to_cover_edits() {
+    let machine = Machine::new();
+    let group = json!({"matcher": "mcp__relay__.*", "hooks": [{"type": "command", "command": "relay hook claude"}]});
+    machine.write(
+        "home/.claude/settings.json",
+        &json!({"hooks": {"PreToolUse": [group]}}).to_string(),
+    );
+    machine.json(&["setup", "claude"]);
+    let groups = parsed(&machine, "home/.claude/settings.json")["hooks"]["PreToolUse"].take();
+    assert!(text(&groups[0]["matcher"]).contains("Write") && groups[1].is_null(), "{groups}");
+}
+
+#[test]
+fn a_check_passes_after_setup_names_what_is_broken_and_leaves_no_session() {
+    let machine = Machine::new();
+    let broken = |client| {
+        let ran = machine.run(&["setup", client, "--check"]);
+        let lines: Vec<_> = ran.out.lines().filter(|line| line.starts_with("broken")).collect();
+        assert_eq!(ran.code, i32::from(!lines.is_empty()), "{ran:?}");
+        lines.join("\n")
+    };
+    for client in CLIENTS {
+        assert!(broken(client).contains("it is missing"));
+        machine.json(&["setup", client]);
+        assert_eq!(broken(client).is_empty(), client != "codex", "{}", broken(client));
+    }
+    assert!(broken("codex").contains("trust them") && machine.handles().is_empty());
+    machine.json(&["setup", "claude", "--store", "absent/relay.db"]);
+    assert!(broken("claude").contains("A hook reaches the workspace"));
 }

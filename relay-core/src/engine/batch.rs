@@ -145,9 +145,9 @@ async fn read_each(
     if lane.in_doubt() {
         return Ok(Vec::new());
     }
-    let mut store = engine.store.begin(&lane.workspace, Access::Read).await?;
-    let mut cached = take_cached(engine, lane, &*store)?;
-    let view = View::new(&mut *store, &mut cached.cache);
+    let mut reader = engine.store.begin(&lane.workspace, Access::Read).await?;
+    let mut cached = take_cached(engine, lane, &*reader)?;
+    let view = View::new(&mut *reader, &mut cached.cache);
     let mut tx = Tx::new(view, cached.record.state.clone(), &engine.host, Probed::default());
     if cached.record.rebuild.is_some() || tx.has_timer_due() {
         return Ok(Vec::new());

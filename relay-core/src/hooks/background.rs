@@ -1,15 +1,16 @@
-//! The background tasks that Claude Code lists as a turn ends.
-//!
-//! The shape of an entry is not certain, so whatever is not understood is left out.
+//! Claude Code's background tasks. It lists those that are running as a turn ends, and gives the
+//! outcome of each to its model as a prompt. Whatever is not understood is left out.
 
 use relay_protocol::{
-    BackgroundState, BackgroundTask, ErrorCode, Happening, Identify, Inspect, Report, Request,
-    Response,
+    BackgroundState, BackgroundTask, ErrorCode, Happening, Identify, Inspect, Report, Response,
 };
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::event::{start_of, whole};
+use super::{
+    Calls, HookEvent, HookMemory, Moment,
+    event::{start_of, whole},
+};
 use crate::Result;
 
 /// Each report is a commit, and a hook has little time. The rest wait for the next turn's end.
@@ -39,7 +40,32 @@ pub(super) fn read(list: &RawValue) -> Option<Vec<ListedTask>> {
     Some(entries.into_iter().filter_map(ListedTask::read).collect())
 }
 
+/// The tasks whose end a prompt announces.
+pub(super) fn ended(prompt: &str) -> Vec<ListedTask> {
+    const START: &str = "<task-notification>";
+    if !prompt.trim_start().starts_with(START) {
+        return Vec::new();
+    }
+    prompt.split(START).filter_map(ListedTask::from_notification).take(MAX_REPORTS).collect()
+}
+
 impl ListedTask {
+    fn from_notification(text: &str) -> Option<Self> {
+        let element = |name: &str| {
+            let (_, rest) = text.split_once(&format!("<{name}>"))?;
+            Some(rest.split_once(&format!("</{name}>"))?.0.trim())
+        };
+        let state = match element("status") {
+            Some("failed") => BackgroundState::Failed,
+            Some(_) => BackgroundState::Finished,
+            // It is only some of the task's output.
+            None => BackgroundState::Running,
+        };
+        let code = element("summary").and_then(|summary| summary.rsplit_once("exit code "));
+        let exit_code = code.and_then(|(_, code)| code.trim_end_matches(')').parse().ok());
+        Some(Self { id: element("task-id")?.to_owned(), title: None, state, exit_code })
+    }
+
     fn read(entry: &RawValue) -> Option<Self> {
         let entry: RawTask = serde_json::from_str(entry.get()).ok()?;
         let id = whole(entry.id).or(whole(entry.task_id))?;
@@ -69,20 +95,19 @@ impl ListedTask {
     }
 }
 
-/// Reports how the list differs from what the relay has.
-pub(super) async fn report<F>(listed: &[ListedTask], call: impl Fn(Request) -> F) -> Result<()>
-where
-    F: Future<Output = Result<Response>>,
-{
-    let mut known = Vec::new();
-    if let Response::Identify(identity) = call(Identify::new().into()).await?
-        && let Some(session) = identity.session_id
-        && let Response::Inspect(inspection) = call(Inspect::new(session).into()).await?
-    {
-        known = inspection.background_tasks;
+/// Reports what the event says of the tasks that the relay does not know yet.
+pub(super) async fn follow(
+    event: &HookEvent,
+    memory: &mut HookMemory,
+    relay: &impl Calls,
+) -> Result<()> {
+    let ended = event.ended_tasks.iter().filter(|task| task.state != BackgroundState::Running);
+    let mut reports: Vec<_> = ended.map(ListedTask::report).collect();
+    if let (Some(Moment::Stop), Some(listed)) = (event.moment, &event.background) {
+        reports = changes(&known(relay).await?, listed, memory);
     }
-    for report in changes(&known, listed) {
-        match call(report.into()).await {
+    for report in reports {
+        match relay.call(report).await {
             // A task that the host's limits refuse must not hold up the mail.
             Err(error) if matches!(error.code(), ErrorCode::Invalid | ErrorCode::Limit) => {}
             outcome => drop(outcome?),
@@ -91,15 +116,34 @@ where
     Ok(())
 }
 
-/// Ends come first, since they make room. How a task that left the list ended cannot be known.
-fn changes(known: &[BackgroundTask], listed: &[ListedTask]) -> Vec<Report> {
+async fn known(relay: &impl Calls) -> Result<Vec<BackgroundTask>> {
+    if let Response::Identify(identity) = relay.call(Identify::new()).await?
+        && let Some(session) = identity.session_id
+        && let Response::Inspect(inspection) = relay.call(Inspect::new(session)).await?
+    {
+        return Ok(inspection.background_tasks);
+    }
+    Ok(Vec::new())
+}
+
+/// Ends come first, since they make room. The outcome of a task that has just left the list may
+/// start the next turn, so it counts as finished only if that turn does not say otherwise.
+fn changes(
+    known: &[BackgroundTask],
+    listed: &[ListedTask],
+    memory: &mut HookMemory,
+) -> Vec<Report> {
     let has_left = |task: &&BackgroundTask| {
         task.state == BackgroundState::Running && listed.iter().all(|entry| entry.id != task.id)
     };
+    let left = known.iter().filter(has_left).map(|task| task.id.clone());
+    let (finished, vanished): (Vec<_>, Vec<_>) =
+        left.partition(|id| memory.is_unkept || memory.vanished.contains(id));
+    memory.vanished = vanished;
     let is_news = |entry: &&ListedTask| {
         !known.iter().any(|task| task.id == entry.id && task.state == entry.state)
     };
-    let end = |task: &BackgroundTask| Report::new(Happening::TaskFinished).task_id(&task.id);
+    let end = |id: String| Report::new(Happening::TaskFinished).task_id(id);
     let news = listed.iter().filter(is_news).map(ListedTask::report);
-    known.iter().filter(has_left).map(end).chain(news).take(MAX_REPORTS).collect()
+    finished.into_iter().map(end).chain(news).take(MAX_REPORTS).collect()
 }

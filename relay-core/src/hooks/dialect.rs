@@ -14,6 +14,12 @@ pub enum Dialect {
     Codex,
     /// Gemini CLI.
     Gemini,
+    /// opencode, through the relay's plugin, which speaks as Claude Code does.
+    Opencode,
+    /// pi, through the relay's extension, which does the same.
+    Pi,
+    /// Cursor.
+    Cursor,
 }
 
 /// A point in a conversation at which a client runs its hooks.
@@ -44,7 +50,8 @@ pub enum Moment {
 
 impl Dialect {
     /// Every dialect.
-    pub const ALL: &[Self] = &[Self::Claude, Self::Codex, Self::Gemini];
+    pub const ALL: &[Self] =
+        &[Self::Claude, Self::Codex, Self::Gemini, Self::Opencode, Self::Pi, Self::Cursor];
 
     /// The harness name under which its conversations are bound.
     pub fn harness(self) -> &'static str {
@@ -60,6 +67,8 @@ impl Dialect {
                 ("UserPromptSubmit", Prompt),
                 ("PreToolUse", BeforeTool),
                 ("PostToolUse", AfterTool),
+                ("PostToolUseFailure", AfterTool),
+                ("PermissionRequest", NeedsInput),
                 ("Notification", NeedsInput),
                 ("SubagentStop", SubagentStop),
                 ("Stop", Stop),
@@ -69,7 +78,9 @@ impl Dialect {
             Self::Codex => &[
                 ("SessionStart", Start),
                 ("UserPromptSubmit", Prompt),
+                ("PreToolUse", BeforeTool),
                 ("PostToolUse", AfterTool),
+                ("PermissionRequest", NeedsInput),
                 ("SubagentStop", SubagentStop),
                 ("Stop", Stop),
                 ("Interrupt", Interrupt),
@@ -78,10 +89,42 @@ impl Dialect {
             Self::Gemini => &[
                 ("SessionStart", Start),
                 ("BeforeAgent", Prompt),
+                ("BeforeTool", BeforeTool),
                 ("AfterTool", AfterTool),
+                ("Notification", NeedsInput),
                 ("AfterAgent", Stop),
                 ("SessionEnd", End),
             ],
+            Self::Opencode | Self::Pi => &[
+                ("SessionStart", Start),
+                ("UserPromptSubmit", Prompt),
+                ("PreToolUse", BeforeTool),
+                ("PostToolUse", AfterTool),
+                ("PermissionRequest", NeedsInput),
+                ("Stop", Stop),
+                ("Interrupt", Interrupt),
+                ("SessionEnd", End),
+            ],
+            Self::Cursor => &[
+                ("sessionStart", Start),
+                ("beforeSubmitPrompt", Prompt),
+                ("preToolUse", BeforeTool),
+                ("postToolUse", AfterTool),
+                ("stop", Stop),
+                ("sessionEnd", End),
+            ],
+        }
+    }
+
+    /// The names of the client's tools that change files.
+    pub fn edit_tools(self) -> &'static [&'static str] {
+        match self {
+            Self::Claude => &["Edit", "MultiEdit", "NotebookEdit", "Write"],
+            Self::Codex => &["apply_patch"],
+            Self::Gemini => &["replace", "write_file"],
+            Self::Opencode => &["apply_patch", "edit", "multiedit", "patch", "write"],
+            Self::Pi => &["edit", "write"],
+            Self::Cursor => &["Delete", "Write"],
         }
     }
 
@@ -91,6 +134,9 @@ impl Dialect {
             Self::Claude => &["claude", "claude-code"],
             Self::Codex => &["codex", "codex-mcp-client"],
             Self::Gemini => &["gemini", "gemini-cli", "gemini-cli-mcp-client"],
+            Self::Opencode => &["opencode"],
+            Self::Pi => &["pi"],
+            Self::Cursor => &["cursor"],
         }
     }
 
@@ -102,10 +148,10 @@ impl Dialect {
     pub(super) fn max_bytes(self) -> u32 {
         match self {
             // The cap is 10,000 characters.
-            Self::Claude => 10_000,
+            Self::Claude | Self::Cursor => 10_000,
             // The cap is about 2,500 tokens, and code takes fewer bytes to a token than prose.
             Self::Codex => 7_500,
-            Self::Gemini => 12_000,
+            Self::Gemini | Self::Opencode | Self::Pi => 12_000,
         }
     }
 }
@@ -116,7 +162,9 @@ impl FromStr for Dialect {
     fn from_str(name: &str) -> Result<Self, Error> {
         let name = name.trim().to_lowercase();
         let named = Self::ALL.iter().copied().find(|dialect| dialect.names().contains(&&*name));
-        named.ok_or_else(|| Error::invalid("client", "takes claude, codex or gemini"))
+        named.ok_or_else(|| {
+            Error::invalid("client", "takes claude, codex, gemini, opencode, pi or cursor")
+        })
     }
 }
 

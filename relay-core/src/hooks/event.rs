@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 use super::{
     Dialect, Moment,
     background::{self, ListedTask},
+    edits,
 };
 use crate::{Result, render, text::first_chars};
 
@@ -46,17 +47,47 @@ pub struct HookEvent {
     pub text: Option<String>,
     /// Whether the prompt is the relay's own wake or continuation, and not the user's.
     pub prompted_by_relay: bool,
+    /// The files that the tool changes, as the client names them: whole paths, or from `folder`.
+    pub files: Vec<String>,
+    /// The same files as claims name them. They are taken from `folder`, so a host that knows
+    /// where the top of the checkout is should set them itself.
+    pub resources: Vec<String>,
+    /// The label of the checkout that `folder` is in, if the host has set it.
+    pub checkout: Option<String>,
+    /// The branch of that checkout.
+    pub branch: Option<String>,
+    /// What tells the files' checkout from every other. Until the host sets it, sessions that
+    /// change one file are not told of each other.
+    pub checkout_id: Option<String>,
+    /// Whether the prompt is a wake and nothing more.
+    pub(super) is_wake: bool,
+    /// Whether a stop hook can add context. Blocking the stop, which is the other way, shows as an error.
+    pub(super) takes_context_at_stop: bool,
     /// The background tasks, if the client has listed them.
     pub(super) background: Option<Vec<ListedTask>>,
+    /// The background tasks that the prompt is about, which then is not the user's.
+    pub(super) ended_tasks: Vec<ListedTask>,
 }
 
 /// Tool results are skipped as they stream by, so their size does not matter. Free text is read
 /// raw, so that half a character in it cannot spoil the event.
 #[derive(Deserialize)]
 struct Fields {
-    session_id: String,
+    session_id: Option<String>,
+    /// Cursor's name for it.
+    conversation_id: Option<String>,
     hook_event_name: String,
     cwd: Option<String>,
+    /// Where Codex applies a patch that came through a shell.
+    workspace_cwd: Option<String>,
+    workspace_roots: Option<Vec<String>>,
+    transcript_path: Option<String>,
+    prompt_id: Option<String>,
+    agent_type: Option<String>,
+    is_interrupt: Option<bool>,
+    loop_count: Option<u32>,
+    status: Option<Box<RawValue>>,
+    tool_input: Option<Box<RawValue>>,
     source: Option<String>,
     stop_hook_active: Option<bool>,
     agent_id: Option<String>,
@@ -69,6 +100,33 @@ struct Fields {
     error: Option<Box<RawValue>>,
     message: Option<Box<RawValue>>,
     background_tasks: Option<Box<RawValue>>,
+}
+
+impl Fields {
+    /// What the event means, where its name alone would mislead.
+    fn moment(&self, named: Moment) -> Option<Moment> {
+        const WAITS: [&str; 4] =
+            ["permission_prompt", "agent_needs_input", "elicitation_dialog", "ToolPermission"];
+        let is_wait = self.notification_type.as_deref().is_none_or(|kind| WAITS.contains(&kind));
+        match (named, whole(self.status.clone()).as_deref()) {
+            _ if !is_wait => None,
+            // It is Claude Code's compaction.
+            (Moment::SubagentStop, _) if self.agent_type.as_deref() == Some("") => None,
+            (Moment::AfterTool, _) if self.is_interrupt == Some(true) => Some(Moment::Interrupt),
+            (Moment::Stop, Some("aborted")) => Some(Moment::Interrupt),
+            (Moment::Stop, Some("error")) => Some(Moment::Failure),
+            _ => Some(named),
+        }
+    }
+
+    /// Codex's review has no `agent_id`, and shows only in writing to another thread's rollout.
+    fn subagent(&self, event: &HookEvent) -> Option<String> {
+        let file = self.transcript_path.as_deref().and_then(|path| path.rsplit(['/', '\\']).next());
+        let rollout =
+            file.filter(|file| event.dialect == Dialect::Codex && file.starts_with("rollout-"));
+        let of_another = rollout.filter(|file| !file.contains(&event.native_id));
+        self.agent_id.clone().filter(|id| !id.is_empty()).or(of_another.map(str::to_owned))
+    }
 }
 
 impl HookEvent {
@@ -90,7 +148,15 @@ impl HookEvent {
             mode: None,
             text: None,
             prompted_by_relay: false,
+            files: Vec::new(),
+            resources: Vec::new(),
+            checkout: None,
+            branch: None,
+            checkout_id: None,
+            is_wake: false,
+            takes_context_at_stop: matches!(dialect, Dialect::Opencode | Dialect::Pi),
             background: None,
+            ended_tasks: Vec::new(),
         }
     }
 
@@ -98,25 +164,46 @@ impl HookEvent {
     pub fn read(dialect: Dialect, input: impl io::Read) -> Result<Self> {
         let fields = Fields::deserialize(&mut serde_json::Deserializer::from_reader(input))
             .map_err(|cause| Error::invalid("event", format_args!("cannot be read: {cause}")))?;
-        let mut event = Self::new(dialect, fields.hook_event_name, fields.session_id);
+        let native_id = fields.conversation_id.clone().or(fields.session_id.clone());
+        let native_id = native_id.ok_or_else(|| Error::invalid("event", "has no session_id"))?;
+        let mut event = Self::new(dialect, &fields.hook_event_name, native_id);
+        event.moment = event.moment.and_then(|named| fields.moment(named));
+        event.subagent = fields.subagent(&event);
         event.replaces = event.moment == Some(Moment::Start)
             && fields.source.as_ref().is_some_and(|source| source != "startup");
         event.cleared = event.replaces && fields.source.is_some_and(|source| source == "clear");
         event.background = fields.background_tasks.and_then(|list| background::read(&list));
-        event.folder = fields.cwd.filter(|folder| !folder.is_empty());
-        event.continuing = fields.stop_hook_active.unwrap_or(false);
-        event.subagent = fields.agent_id.filter(|id| !id.is_empty());
+        let folders = [fields.workspace_cwd, fields.cwd].into_iter().flatten();
+        event.folder =
+            folders.chain(fields.workspace_roots.into_iter().flatten()).find(|it| !it.is_empty());
+        event.continuing = fields.stop_hook_active == Some(true) || fields.loop_count > Some(0);
         event.tool = fields.tool_name;
         event.mode = fields.permission_mode;
-        let prompt = whole(fields.prompt);
-        event.prompted_by_relay = prompt.as_deref().is_some_and(render::is_own);
-        let is_users = event.moment == Some(Moment::Prompt) && !event.prompted_by_relay;
+        // Every Claude Code that numbers its prompts is new enough.
+        event.takes_context_at_stop |= dialect == Dialect::Claude && fields.prompt_id.is_some();
+
+        let is_edit =
+            event.tool.as_deref().is_some_and(|tool| dialect.edit_tools().contains(&tool));
+        if let Some(input) = fields.tool_input.filter(|_| is_edit && fields.error.is_none()) {
+            event.files = edits::files(&input);
+            let resource = |file: &String| edits::resource(file, event.folder.as_deref());
+            event.resources = event.files.iter().map(resource).collect();
+        }
+
+        let prompt = whole(fields.prompt).unwrap_or_default();
+        event.prompted_by_relay = render::is_own(&prompt);
+        event.is_wake = event.subagent.is_none() && render::is_wake(&prompt);
+        event.ended_tasks = background::ended(&prompt);
+        let is_users = event.moment == Some(Moment::Prompt)
+            && !(prompt.is_empty() || event.prompted_by_relay)
+            && event.ended_tasks.is_empty();
         let texts =
             [fields.last_assistant_message, fields.prompt_response, fields.error, fields.message];
-        let text = texts.into_iter().find_map(whole).or(prompt.filter(|_| is_users));
+        let text = texts.into_iter().find_map(whole).or(is_users.then_some(prompt));
+        let text = text.filter(|_| event.moment != Some(Moment::AfterTool));
         event.text = text.map(|text| start_of(&text).to_owned());
-        if fields.notification_type.is_some_and(|kind| kind != "permission_prompt") {
-            event.moment = None;
+        if event.moment == Some(Moment::NeedsInput) && event.text.is_none() {
+            event.text = event.tool.as_ref().map(|tool| format!("It asks to use {tool}."));
         }
         Ok(event)
     }

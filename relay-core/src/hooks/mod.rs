@@ -23,15 +23,31 @@
 
 mod background;
 mod dialect;
+mod edits;
 mod event;
+mod mail;
+mod memory;
+mod output;
 mod reports;
 
 pub use dialect::{Dialect, Moment};
 pub use event::HookEvent;
-use relay_protocol::{ErrorCode, Happening, Leave, NextTurn, Report, Request, Response};
-use serde_json::{Value, json};
+pub use memory::HookMemory;
+use relay_protocol::{ErrorCode, Happening, Leave, Request, Response};
+use serde_json::Value;
 
-use crate::{Result, render};
+use crate::Result;
+
+/// Runs a command as the event's conversation.
+trait Calls {
+    async fn call(&self, request: impl Into<Request>) -> Result<Response>;
+}
+
+impl<C: Fn(Request) -> F, F: Future<Output = Result<Response>>> Calls for C {
+    async fn call(&self, request: impl Into<Request>) -> Result<Response> {
+        self(request.into()).await
+    }
+}
 
 impl HookEvent {
     /// Does what the event calls for, and returns what the hook should print, if anything.
@@ -42,7 +58,23 @@ impl HookEvent {
     where
         F: Future<Output = Result<Response>>,
     {
-        match self.exchange(call).await {
+        self.respond_with(&mut HookMemory::unkept(), call).await
+    }
+
+    /// Responds for a hook that keeps a [`HookMemory`] from one run to the next, and so can do more.
+    pub async fn respond_with<F>(
+        &self,
+        memory: &mut HookMemory,
+        call: impl Fn(Request) -> F,
+    ) -> Result<Option<Value>>
+    where
+        F: Future<Output = Result<Response>>,
+    {
+        let outcome = match self.moment {
+            Some(Moment::BeforeTool) => self.before_tool(memory, &call).await,
+            _ => self.exchange(memory, &call).await,
+        };
+        match outcome {
             Err(error)
                 if matches!(error.code(), ErrorCode::Closed | ErrorCode::StaleGeneration) =>
             {
@@ -52,82 +84,31 @@ impl HookEvent {
         }
     }
 
-    async fn exchange<F>(&self, call: impl Fn(Request) -> F) -> Result<Option<Value>>
-    where
-        F: Future<Output = Result<Response>>,
-    {
-        let call = &call;
-        let tell = |report: Report| async move {
-            match call(report.clone().into()).await {
-                // The host's limits may refuse the words, and what happened still matters.
-                Err(error) if error.code() == ErrorCode::Invalid => {
-                    call(Report::new(report.happening).into()).await
-                }
-                outcome => outcome,
+    async fn exchange(&self, memory: &mut HookMemory, relay: &impl Calls) -> Result<Option<Value>> {
+        if self.is_spent_wake(memory, relay).await? {
+            return Ok(Some(output::dropped_prompt()));
+        }
+        self.report_arrival(memory, relay).await?;
+        let mut texts = self.after_edits(memory, relay).await?;
+        if self.subagent.is_none() {
+            background::follow(self, memory, relay).await?;
+            self.confirm_shown(memory, relay).await?;
+            texts.extend(self.briefing(memory, relay).await?);
+            // Nothing may come after a delivery: were it to fail, offered mail would go unshown.
+            let used = texts.iter().map(|text| text.len() + 1).sum();
+            texts.extend(self.deliver(used, memory, relay).await?);
+        }
+        if !texts.is_empty() {
+            return Ok(Some(self.output(texts.join("\n"))));
+        }
+        match self.moment.filter(|_| self.subagent.is_none()) {
+            Some(Moment::Stop) => {
+                memory.end_turn();
+                reports::tell(self.report(Happening::TurnEnded), relay).await?;
             }
-        };
-        // Nothing may come after a delivery: were it to fail, offered mail would go unshown.
-        for report in self.reports() {
-            tell(report).await?;
-        }
-        if self.subagent.is_some() {
-            return Ok(self.refusal());
-        }
-        if let (Some(Moment::Stop), Some(listed)) = (self.moment, &self.background) {
-            background::report(listed, call).await?;
-        }
-        if let Some(delivery) = self.delivery()
-            && let Response::NextTurn(inbox) = call(delivery.into()).await?
-            && !inbox.messages.is_empty()
-        {
-            return Ok(render::inbox(&inbox).map(|text| self.output(text)));
-        }
-        match self.moment {
-            Some(Moment::Stop) => drop(tell(self.report(Happening::TurnEnded)).await?),
-            Some(Moment::End) => drop(call(Leave::new().ended(true).into()).await?),
+            Some(Moment::End) => drop(relay.call(Leave::new().ended(true)).await?),
             _ => {}
         }
         Ok(None)
-    }
-
-    fn delivery(&self) -> Option<NextTurn> {
-        let is_gemini = self.dialect == Dialect::Gemini;
-        let mid_turn = match self.moment? {
-            // Gemini CLI drops what this hook prints.
-            Moment::Start if is_gemini && self.cleared => return None,
-            // Its subagents' tools fire this hook too, and nothing tells them from its own.
-            Moment::AfterTool if is_gemini => return None,
-            Moment::Start | Moment::Prompt => false,
-            Moment::AfterTool => true,
-            // Mail that comes during a continuation stays queued, and so still calls for a wake.
-            Moment::Stop if !self.continuing => true,
-            _ => return None,
-        };
-        Some(NextTurn::new().mid_turn(mid_turn).max_bytes(self.dialect.max_bytes()))
-    }
-
-    /// Puts text before the model. Codex refuses any key that it does not expect.
-    pub(crate) fn output(&self, text: String) -> Value {
-        match (self.moment, self.dialect) {
-            (Some(Moment::Stop), Dialect::Gemini) => json!({"decision": "deny", "reason": text}),
-            (Some(Moment::Stop), _) => json!({"decision": "block", "reason": text}),
-            _ => json!({
-                "hookSpecificOutput": {"hookEventName": self.name, "additionalContext": text}
-            }),
-        }
-    }
-
-    /// Claude Code's subagents share their parent's tool server, which cannot tell them apart, so
-    /// only a hook can keep them out of the parent's inbox.
-    fn refusal(&self) -> Option<Value> {
-        let ours = self.tool.as_ref().is_some_and(|tool| tool.contains("__relay_"));
-        (self.moment == Some(Moment::BeforeTool) && ours).then(|| {
-            json!({"hookSpecificOutput": {
-                "hookEventName": self.name,
-                "permissionDecision": "deny",
-                "permissionDecisionReason": "The relay session belongs to the main conversation. \
-                                             Put what you would send in your result instead.",
-            }})
-        })
     }
 }

@@ -1,12 +1,48 @@
 //! What an event tells the relay, and so the session's watchers, about the turn.
 
-use relay_protocol::{Happening, Report};
+use relay_protocol::{ErrorCode, Happening, Report};
 
-use super::{HookEvent, Moment};
+use super::{Calls, HookEvent, HookMemory, Moment};
+use crate::Result;
+
+pub(super) async fn tell(report: Report, relay: &impl Calls) -> Result<()> {
+    let happening = report.happening;
+    match relay.call(report).await {
+        // The host's limits may refuse the words, and what happened still matters.
+        Err(error) if error.code() == ErrorCode::Invalid => {
+            relay.call(Report::new(happening)).await.map(drop)
+        }
+        outcome => outcome.map(drop),
+    }
+}
 
 impl HookEvent {
-    /// What is reported as the event arrives.
-    pub(super) fn reports(&self) -> Vec<Report> {
+    pub(super) async fn report_arrival(
+        &self,
+        memory: &mut HookMemory,
+        relay: &impl Calls,
+    ) -> Result<()> {
+        let mut reports = self.reports();
+        if let Some(checkout) = self.checkout.clone().filter(|_| self.subagent.is_none()) {
+            let place = Some((checkout, self.branch.clone()));
+            // Only a move is reported, since the model may have chosen a label of its own.
+            if let Some(report) =
+                reports.first_mut().filter(|_| memory.place.is_some() && memory.place != place)
+            {
+                report.checkout.clone_from(&self.checkout);
+                report.branch.clone_from(&self.branch);
+                memory.place = place;
+            } else if memory.place.is_none() {
+                memory.place = place;
+            }
+        }
+        for report in reports {
+            tell(report, relay).await?;
+        }
+        Ok(())
+    }
+
+    fn reports(&self) -> Vec<Report> {
         let happenings: &[Happening] = match (self.moment, self.subagent.is_some()) {
             (Some(Moment::SubagentStop), _) => &[Happening::SubagentFinished],
             // A subagent's work is its parent's too, which would otherwise seem stalled.
@@ -14,7 +50,9 @@ impl HookEvent {
             (Some(Moment::NeedsInput), _) => &[Happening::NeedsInput],
             (_, true) => &[],
             // Only a person's word resets the guards, so a wake must not pass for one.
-            (Some(Moment::Prompt), _) if self.prompted_by_relay => &[Happening::TurnStarted],
+            (Some(Moment::Prompt), _) if self.prompted_by_relay || !self.ended_tasks.is_empty() => {
+                &[Happening::TurnStarted]
+            }
             (Some(Moment::Prompt), _) => &[Happening::UserPrompt],
             (Some(Moment::Failure), _) => &[Happening::Error, Happening::TurnEnded],
             (Some(Moment::Interrupt), _) => &[Happening::TurnEnded],

@@ -28,7 +28,33 @@ pub(crate) fn normalise(spelling: &str) -> Result<String, &'static str> {
     if segments.is_empty() {
         return Err("takes a path, such as file:src/auth/**, or file:** for everything");
     }
+    // A slash after a name with no extension is how a folder is written.
+    let is_bare = |name: &&str| *name != "**" && !name.trim_start_matches('.').contains('.');
+    if scheme == "file" && path.ends_with('/') && segments.last().is_some_and(is_bare) {
+        segments.push("**");
+    }
     Ok(format!("{scheme}:{root}{}", segments.join("/")))
+}
+
+/// Refuses a normal spelling that a shell or a person would read as several files. As one name it
+/// would cover none of them.
+pub(crate) fn must_name_one_path(resource: &str) -> Result<(), &'static str> {
+    let Some(path) = resource.strip_prefix("file:") else { return Ok(()) };
+    let between_braces = path.split('{').skip(1).filter_map(|rest| rest.split_once('}'));
+    let is_file = |word: &&str| word.rsplit_once('.').is_some_and(|(stem, _)| stem.contains('/'));
+    if path.contains('?') {
+        Err(WILDCARD)
+    } else if path.starts_with("~/") || path.starts_with("$HOME/") {
+        Err("takes a path from the top of the checkout, and expands no ~ or variable")
+    } else if between_braces.into_iter().any(|(inside, _)| inside.contains(','))
+        || path.contains(", ")
+        || path.contains(" file:")
+        || path.split([',', ';', ' ']).filter(is_file).count() > 1
+    {
+        Err("takes one path; claim each file by itself, or their folder with /**")
+    } else {
+        Ok(())
+    }
 }
 
 const WILDCARD: &str = "takes no wildcard but a trailing /**, as in file:src/auth/**";
@@ -90,6 +116,24 @@ mod tests {
         for spelling in ["src/*.rs", "src/**/a", "src**", "../a", "file:", "."] {
             assert!(normalise(spelling).is_err(), "{spelling}");
         }
+    }
+
+    #[test]
+    fn a_list_of_files_is_not_taken_for_one_name() {
+        let is_one = |path: &str| must_name_one_path(&normalise(path).unwrap()).is_ok();
+        for list in ["lib/{a,b}.py", "a.py, b.py", "a/x.py a/y.py", "a/x.py,a/y.py", "a?.py", "~/a"]
+        {
+            assert!(!is_one(list), "{list}");
+        }
+        for name in ["app/[id]/page.tsx", "{{name}}/a.py", "docs/My notes.md", "https://a/b?c"] {
+            assert!(is_one(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_folder_with_a_slash_is_all_that_is_in_it() {
+        assert_eq!(normalise("src/auth/").as_deref(), Ok("file:src/auth/**"));
+        assert_eq!(normalise(".github/").as_deref(), Ok("file:.github/**"));
     }
 
     #[test]

@@ -6,6 +6,7 @@ mod attention;
 mod claims;
 mod clock;
 mod coordination;
+mod edits;
 mod effects;
 mod format;
 mod head;
@@ -26,6 +27,7 @@ pub(crate) use attention::{
 pub(crate) use claims::ClaimRecord;
 pub(crate) use clock::{CLOCK_STEP, is_from_a_fast_clock};
 pub(crate) use coordination::{Side, StepRecord, TaskRecord};
+pub(crate) use edits::{Edit, RecentEdits};
 pub(crate) use effects::{EffectRecord, WakeState, Waker};
 pub(crate) use format::{Bookmark, Cells, Format, RecordKind, fit};
 pub(crate) use head::{HeadRecord, HeadState, Rebuild, WorkspacePhase};
@@ -63,6 +65,7 @@ pub(crate) static FORMAT: Format = format_of!(
         ReceiptRecord,
         DecisionHead,
         ClaimRecord,
+        RecentEdits,
         TaskRecord,
         StepRecord,
         JobRecord,

@@ -164,6 +164,10 @@ impl SessionRecord {
         self.state == SessionState::Starting || self.state == SessionState::Open && busy
     }
 
+    pub(crate) fn needs_input(&self) -> bool {
+        self.state == SessionState::Open && self.activity.needs_input
+    }
+
     pub(crate) fn status(&self) -> Option<&Status> {
         self.place.status.as_ref()
     }

@@ -89,6 +89,9 @@ pub(crate) struct Origin {
     pub may_spawn: bool,
     /// Whether its creator has been told that its process ended.
     pub exit_told: bool,
+    /// How its latest turn ended, until its creator has been told.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub last_words: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -19,7 +19,7 @@ use crate::{
         base::{coordination, liveness, sessions::Change},
         features::{
             attention::{background, reports, schedules, user_questions, watchers},
-            claims,
+            claims, edits,
             jobs::{holding, listing, seekers, visibility},
             pairs::{access, forwarding, links, orders, registry, watching},
             retention,
@@ -211,10 +211,10 @@ pub(crate) async fn session_went_away(
     session: &mut SessionRecord,
     reason: AwayReason,
 ) -> Result<()> {
-    if reason == AwayReason::ProcessEnded {
-        launches::exited(tx, session, None).await?;
+    match reason {
+        AwayReason::ProcessEnded => launches::exited(tx, session, None).await,
+        _ => launches::left(tx, session).await,
     }
-    Ok(())
 }
 
 pub(crate) fn session_returned(session: &mut SessionRecord) {
@@ -301,6 +301,7 @@ pub(crate) async fn generation_ending(tx: &mut Tx<'_>, session: &mut SessionReco
 /// A session is about to close, and each feature ends what it holds.
 pub(crate) async fn session_closing(tx: &mut Tx<'_>, session: &mut SessionRecord) -> Result<()> {
     launches::stop_starting(tx, session);
+    edits::forget(tx, &session.id).await?;
     unless_damaged!(tx, groups::leave(tx, session, Mover::Agent));
     unless_damaged!(tx, approvals::end_all(tx, &session.id));
     unless_damaged!(tx, watchers::end(tx, session));

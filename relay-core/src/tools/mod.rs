@@ -261,13 +261,13 @@ fn present(response: Response, mut inbox: Option<Inbox>) -> Value {
         | Response::ListTasks(_) => {
             result["reminder"] = EVIDENCE.into();
         }
+        Response::ReadMessage(read) => result["caution"] = render::caution(&[read.message]).into(),
         Response::TakeJob(_)
         | Response::ReadJob(_)
         | Response::ListJobs(_)
         | Response::SearchMessages(_)
         | Response::ReadThread(_)
         | Response::ReadAttachment(_)
-        | Response::ReadMessage(_)
         | Response::Discover(_)
         | Response::ListMessages(_) => {
             result["caution"] = render::UNTRUSTED.into();
@@ -284,7 +284,7 @@ fn present_inbox(inbox: Option<Inbox>) -> Value {
     let inbox = inbox.unwrap_or_default();
     let mut object = json!(inbox);
     if !inbox.messages.is_empty() {
-        object["caution"] = render::UNTRUSTED.into();
+        object["caution"] = render::caution(&inbox.messages).into();
     }
     object
 }

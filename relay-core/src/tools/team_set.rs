@@ -6,7 +6,7 @@ use super::{
     Arguments,
     spec::{
         IDS,
-        Kind::{Choice, Id, Text, Whole},
+        Kind::{Choice, Flag, Id, Text, Whole},
         OFFSET, Plan, REQUEST_ID, Spec, list, operation, param, run,
     },
 };
@@ -58,6 +58,7 @@ pub(super) const TOOLS: &[Spec] = &[
             param("title", Text, ""),
             param("group", Id, "A name; none takes it out."),
             param("cwd", Id, ""),
+            param("worktree", Flag, "create: give it a git worktree and branch of its own."),
             param("preset", Choice(Preset::NAMES), "create: a cap on its scope."),
             param("task_id", Id, "output: a background task."),
             param("lines", Whole, "output"),
@@ -140,6 +141,7 @@ fn create(arguments: &mut Arguments) -> Result<Plan> {
     fill_settings(arguments, [model, effort, mode, title, group, cwd])?;
     arguments.fill("provider", &mut spawn.provider)?;
     arguments.fill("preset", &mut spawn.preset)?;
+    arguments.fill("worktree", &mut spawn.worktree)?;
     arguments.fill("request_id", &mut spawn.request_id)?;
     run(spawn)
 }

@@ -78,7 +78,7 @@ pub(super) const TOOLS: &[Spec] = &[
             REQUEST_ID,
             param("resource", Id, "Such as file:src/a.rs or file:src/auth/**"),
             param("mode", Choice(ClaimMode::NAMES), ""),
-            param("guarded", Flag, "Ask harnesses to enforce it."),
+            param("guarded", Flag, "Have others' edits refused."),
             param("lease_seconds", Whole, "1800 by default."),
             param("reason", Text, ""),
             param("take_over", Flag, ""),

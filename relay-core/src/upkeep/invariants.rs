@@ -215,6 +215,7 @@ async fn jobs(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
             doctor.report("head", format!("counts {said} {what}, but has {found}"));
         }
     }
+    doctor.each(|edits: RecentEdits, it| it.needs::<SessionRecord>(&edits.session)).await?;
     doctor.each(|news: JobNews, it| it.needs::<SessionRecord>(&news.session)).await
 }
 

@@ -16,6 +16,8 @@ pub(crate) struct Format {
     pub(crate) read: fn(&mut Records<'_>, Option<&Path>) -> Result<Transcript, Unreadable>,
     /// Adds the subagents that have files of their own.
     pub(crate) add_subagents: fn(&mut Transcript, &Path, &mut Family),
+    /// The file of the conversation with this id, in a home.
+    pub(crate) find: fn(&Path, &str) -> Option<std::path::PathBuf>,
 }
 
 impl Transcript {

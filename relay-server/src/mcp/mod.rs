@@ -70,9 +70,10 @@ impl<R: Resolve> Handler<R> {
         &self,
         request: &Incoming,
         name: &str,
-        arguments: Value,
+        mut arguments: Value,
     ) -> Result<Value> {
         let caller = self.resolver.resolve(request).await?;
+        self.resolver.localise(request, &mut arguments);
         let mut output = tokio::select! {
             biased;
             output = caller.call_tool(name, arguments) => output.into_result()?,

@@ -44,6 +44,9 @@ impl Incoming {
 pub trait Resolve: Send + Sync + 'static {
     /// The caller. An error is shown to the model as the call's result.
     fn resolve(&self, request: &Incoming) -> impl Future<Output = Result<Caller>> + Send;
+
+    /// Rewrites a call's arguments with what only this machine knows, such as where a path leads.
+    fn localise(&self, _request: &Incoming, _arguments: &mut Value) {}
 }
 
 impl<F: Fn(&Incoming) -> Result<Caller> + Send + Sync + 'static> Resolve for F {

@@ -204,7 +204,7 @@ const LIES: &[Forgery] = &[
     }),
     ("no_overlapping_exclusive_claims", |history| {
         let forged = json!({"session": "other", "resource": "file:src/auth", "mode": "shared"});
-        copy(history, "claims", json!({}), forged);
+        copy(history, "claims", json!({"job": null}), forged);
     }),
     ("claims_end_with_their_holder", |history| {
         change(history, "claims", json!({}), json!({"session": "gone"}));

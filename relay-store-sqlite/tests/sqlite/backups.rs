@@ -8,7 +8,7 @@ use std::{
 };
 
 use relay_core::{
-    ErrorCode, ListMessages, Open, Post, ReadMessage,
+    ErrorCode, Open, Post, SearchMessages,
     blocking::{Relay, SessionClient, Workspace},
     port::StoreError,
 };
@@ -29,9 +29,8 @@ fn writer(path: &Path, first: &str) -> SessionClient {
 fn texts(path: &Path) -> Vec<String> {
     let team = team(path);
     assert_eq!(team.doctor().unwrap().problems, []);
-    let messages = team.call(ListMessages::new().limit(500)).unwrap().messages;
-    let read = |id| team.call(ReadMessage::new(id)).unwrap().message.text;
-    messages.into_iter().rev().map(|message| read(message.id)).collect()
+    let found = team.call(SearchMessages::new().limit(100)).unwrap().messages;
+    found.into_iter().rev().map(|message| message.excerpt).collect()
 }
 
 fn back_up(path: &Path) -> std::path::PathBuf {

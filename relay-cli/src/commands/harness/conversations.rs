@@ -4,17 +4,21 @@ use std::path::PathBuf;
 
 use clap::Args;
 use relay_harness::{
-    Harness,
+    Harness, Home,
     handoff::{Artifact, Branch, Handoff, Start, Step},
     transcript::Transcript,
 };
 use serde_json::json;
 
-use crate::{failure::Outcome, output::Output};
+use crate::{
+    context::Context,
+    failure::{Failure, Outcome},
+    output::Output,
+};
 
 #[derive(Debug, Args)]
 pub(crate) struct BranchArgs {
-    /// A Claude Code transcript or a Codex rollout
+    /// A Claude Code transcript or a Codex rollout, or the handle of the session that has it
     file: PathBuf,
     /// Cut before the user message with this id
     #[arg(long, value_name = "ID")]
@@ -29,7 +33,7 @@ pub(crate) struct BranchArgs {
 
 #[derive(Debug, Args)]
 pub(crate) struct HandoffArgs {
-    /// A Claude Code transcript or a Codex rollout
+    /// A Claude Code transcript or a Codex rollout, or the handle of the session that has it
     file: PathBuf,
     /// claude-code, codex, gemini, goose, grok, hermes, opencode or pi
     #[arg(long, value_name = "TARGET")]
@@ -48,8 +52,30 @@ pub(crate) struct HandoffArgs {
     since_summary: bool,
 }
 
-fn load(file: PathBuf, output: &Output) -> Outcome<Transcript> {
-    let transcript = Transcript::load(file)?;
+/// The file that is named, or else the transcript of the session that is.
+fn find(file: PathBuf, context: &dyn Fn() -> Outcome<Context>) -> Outcome<PathBuf> {
+    let is_bare = |name: &&str| !name.contains(['/', '\\']) && !name.contains(".json");
+    let Some(name) = file.to_str().filter(is_bare).filter(|_| !file.exists()) else {
+        return Ok(file);
+    };
+    let (inspection, native_id) = context()?.conversation_of(name).map_err(|cause| {
+        Failure::Other(format!("there is no file {name}, and as a session's handle: {cause}"))
+    })?;
+    let harness = inspection.session.harness;
+    let home = harness.parse().and_then(Home::from_env).ok();
+    home.and_then(|home| home.transcript(&native_id)).ok_or_else(|| {
+        Failure::Other(format!(
+            "{name}, of {harness}, has no Claude Code or Codex transcript on this machine; name the file"
+        ))
+    })
+}
+
+fn load(
+    file: PathBuf,
+    output: &Output,
+    context: &dyn Fn() -> Outcome<Context>,
+) -> Outcome<Transcript> {
+    let transcript = Transcript::load(find(file, context)?)?;
     for damage in &transcript.skipped.damage {
         output.remark(format!("Skipped line {}: {}", damage.line, damage.cause));
     }
@@ -57,8 +83,12 @@ fn load(file: PathBuf, output: &Output) -> Outcome<Transcript> {
     Ok(transcript)
 }
 
-pub(super) fn branch(args: BranchArgs, output: &Output) -> Outcome {
-    let mut branch = Branch::new(load(args.file, output)?, args.before.as_deref())?;
+pub(super) fn branch(
+    args: BranchArgs,
+    output: &Output,
+    context: &dyn Fn() -> Outcome<Context>,
+) -> Outcome {
+    let mut branch = Branch::new(load(args.file, output, context)?, args.before.as_deref())?;
     if let Some(target) = args.to {
         branch =
             branch.with_artifact(&args.cwd.into_iter().fold(Handoff::to(target), Handoff::cwd))?;
@@ -71,11 +101,15 @@ pub(super) fn branch(args: BranchArgs, output: &Output) -> Outcome {
     })
 }
 
-pub(super) fn hand_off(args: HandoffArgs, output: &Output) -> Outcome {
+pub(super) fn hand_off(
+    args: HandoffArgs,
+    output: &Output,
+    context: &dyn Fn() -> Outcome<Context>,
+) -> Outcome {
     let request = args.before.into_iter().fold(Handoff::to(args.to), Handoff::before);
     let request = args.cwd.into_iter().fold(request, Handoff::cwd);
     let request = if args.since_summary { request.since_summary() } else { request };
-    let artifact = request.build(&load(args.file, output)?)?;
+    let artifact = request.build(&load(args.file, output, context)?)?;
     let start = artifact.write(&args.out)?;
     let Artifact { harness, native_id, files, losses, warnings, .. } = artifact;
     let files: Vec<_> =

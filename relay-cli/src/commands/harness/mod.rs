@@ -8,6 +8,7 @@ use clap::Subcommand;
 use relay_harness::Home;
 
 use crate::{
+    context::Context,
     failure::{Failure, Outcome},
     output::Output,
 };
@@ -25,12 +26,12 @@ pub(crate) enum Harness {
 }
 
 impl Harness {
-    pub(crate) fn run(self, output: &Output) -> Outcome {
+    pub(crate) fn run(self, output: &Output, context: &dyn Fn() -> Outcome<Context>) -> Outcome {
         match self {
             Self::Activity(args) => activity::show(args, output),
             Self::Runs(args) => runs::show(args, output),
-            Self::Branch(args) => conversations::branch(args, output),
-            Self::Handoff(args) => conversations::hand_off(args, output),
+            Self::Branch(args) => conversations::branch(args, output, context),
+            Self::Handoff(args) => conversations::hand_off(args, output, context),
         }
     }
 }

@@ -1,10 +1,15 @@
 //! Waking idle Codex threads with `codex queue`.
 
 use std::{
-    collections::BTreeMap, convert::Infallible, ffi::OsString, process::Stdio, time::Duration,
+    collections::BTreeMap, convert::Infallible, ffi::OsString, process::Stdio, sync::Mutex,
+    time::Duration,
 };
 
 use relay_core::{Effect, EffectOutcome, ErrorCode, Open, hooks::Dialect, render};
+use relay_harness::{
+    Harness, Home, Locator,
+    activity::{Monitor, Query, Turn},
+};
 use relay_server::Caller;
 use tokio::{
     process::Command,
@@ -15,7 +20,7 @@ use tokio::{
 use super::Conversations;
 use crate::{
     agent::{
-        journal::{Activity, Journal},
+        journal::{self, Activity, Journal},
         process,
         waker::{GLANCE, RENEWAL, Waker},
     },
@@ -39,6 +44,8 @@ pub(super) async fn wake(conversations: &Conversations, config: &Config) -> Infa
         let mut threads = conversations.codex_threads();
         threads.retain(|thread| seats.activity(thread).is_none());
         threads.extend(seats.conversations().map(str::to_owned));
+        // A guest's wake could go to the process that had the thread first.
+        threads.retain(|thread| !journal::is_guest(thread));
         for thread in threads {
             if !running.contains_key(&thread)
                 && let Ok(session) =
@@ -64,9 +71,16 @@ fn codex(conversations: &Conversations, config: &Config) -> Vec<OsString> {
 }
 
 async fn serve(session: Caller, thread: String, journal: Option<Journal>, codex: Vec<OsString>) {
+    let rollout = Rollout::of(&thread);
     let activity = || {
-        let known = journal.as_ref().and_then(|journal| journal.read().activity(&thread));
-        known.unwrap_or(Activity::Idle)
+        let seats = journal.as_ref().map(Journal::read).unwrap_or_default();
+        match seats.activity(&thread) {
+            // Codex reports an interrupt, so a turn that is silent is still going on.
+            _ if seats.is_in_turn(&thread) => Activity::Working,
+            Some(activity) => activity,
+            None if rollout.is_working() => Activity::Working,
+            None => Activity::Idle,
+        }
     };
     let mut waker = Waker::new(session.clone());
     loop {
@@ -86,6 +100,25 @@ async fn serve(session: Caller, thread: String, journal: Option<Journal>, codex:
             // Another server has the waker, or the session is closed. Either may change.
             Err(_) => sleep(RENEWAL).await,
         }
+    }
+}
+
+/// What Codex's own files say of a thread whose hooks do not run. A wake that was queued during
+/// its turn would start another, for mail that the model has read by then.
+struct Rollout(Option<Mutex<(Monitor, Query)>>);
+
+impl Rollout {
+    fn of(thread: &str) -> Self {
+        let monitor = Home::from_env(Harness::CODEX).and_then(|home| Monitor::new([home]));
+        let query = Query::locators([Locator::new(Harness::CODEX, thread)]);
+        Self(monitor.ok().zip(query.ok()).map(Mutex::new))
+    }
+
+    fn is_working(&self) -> bool {
+        let Some(Ok(mut held)) = self.0.as_ref().map(Mutex::lock) else { return false };
+        let (monitor, query) = &mut *held;
+        let sessions = monitor.report(query).sessions;
+        sessions.iter().any(|session| matches!(session.turn, Turn::Working | Turn::NeedsInput))
     }
 }
 

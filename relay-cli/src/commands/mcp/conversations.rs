@@ -101,7 +101,11 @@ impl Conversations {
 
     fn native_id(&self, harness: &str, request: &Incoming) -> String {
         let from_client = || match harness.parse().ok()? {
-            Dialect::Codex => request.meta_text("threadId").map(str::to_owned),
+            Dialect::Codex => {
+                let thread = request.meta_text("threadId")?;
+                let seats = self.journal(Dialect::Codex).map(|journal| journal.read());
+                Some(seats.unwrap_or_default().own_name(thread))
+            }
             dialect => {
                 // Claude Code sets it once, so it is stale after a clear.
                 let first = claude_id().filter(|_| dialect == Dialect::Claude);
@@ -125,11 +129,15 @@ impl Conversations {
         threads.map(|((_, id), _)| id.clone()).collect()
     }
 
-    /// Makes every session that called through this server away. Its mail stays.
+    /// Makes every session that called through this server away, unless another process has its
+    /// conversation by now. Its mail stays.
     pub(super) async fn leave(&self) {
         let used = std::mem::take(&mut *self.used());
-        for Used { caller, .. } in used.into_values() {
-            let _it_may_be_closed = caller.call(Leave::new().ended(true)).await;
+        for ((harness, native_id), Used { caller, .. }) in used {
+            let journal = harness.parse().ok().and_then(|dialect| self.journal(dialect));
+            if !journal.is_some_and(|journal| journal.is_held_elsewhere(&native_id)) {
+                let _it_may_be_closed = caller.call(Leave::new().ended(true)).await;
+            }
         }
     }
 

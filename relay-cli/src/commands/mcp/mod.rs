@@ -8,9 +8,13 @@ use std::{sync::Arc, time::Duration};
 use clap::Args;
 use conversations::Conversations;
 use relay_core::tools::ToolSet;
-use relay_server::mcp::{Handler, Incoming};
+use relay_server::{
+    Caller,
+    mcp::{Handler, Incoming, Resolve},
+};
+use serde_json::Value;
 
-use crate::{checkout::Checkout, context::Context, failure::Outcome, link};
+use crate::{checkout::Checkout, context::Context, failure::Outcome, link, paths::Paths};
 
 /// How long the end of the input waits for a store that does not answer.
 const FAREWELL: Duration = Duration::from_secs(5);
@@ -40,8 +44,8 @@ impl Mcp {
         let checkout = Checkout::around(&context.folder);
         let conversations = Conversations::new(agents, checkout, self.harness, self.native_id)?;
         let conversations = Arc::new(conversations);
-        let resolver = conversations.clone();
-        let handler = Handler::new(move |request: &Incoming| resolver.caller(request));
+        let paths = Paths::from_folder(&context.folder);
+        let handler = Handler::new(Resolver { conversations: conversations.clone(), paths });
 
         let runtime = link::runtime()?;
         let served = runtime.block_on(async {
@@ -55,6 +59,42 @@ impl Mcp {
         });
         runtime.shutdown_background();
         Ok(served?)
+    }
+}
+
+struct Resolver {
+    conversations: Arc<Conversations>,
+    paths: Paths,
+}
+
+impl Resolve for Resolver {
+    fn resolve(
+        &self,
+        request: &Incoming,
+    ) -> impl Future<Output = relay_core::Result<Caller>> + Send {
+        std::future::ready(self.conversations.caller(request))
+    }
+
+    fn localise(&self, request: &Incoming, arguments: &mut Value) {
+        let field = match request.tool.as_deref() {
+            Some("relay_claim") => "resource",
+            Some("relay_job") => "resources",
+            _ => return,
+        };
+        let Some(given) = arguments.get_mut(field) else { return };
+        // Models send lists as strings too.
+        if let Some(list @ Value::Array(_)) = given.as_str().and_then(|text| text.parse().ok()) {
+            *given = list;
+        }
+        let words = match given {
+            Value::Array(words) => words.as_mut_slice(),
+            word => std::slice::from_mut(word),
+        };
+        for word in words {
+            if let Value::String(word) = word {
+                *word = self.paths.of_tool_argument(word);
+            }
+        }
     }
 }
 

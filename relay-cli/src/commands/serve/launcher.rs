@@ -32,8 +32,15 @@ use crate::{
 const MAX_RUNNING: usize = 64;
 const BACKOFF: Duration = Duration::from_secs(2);
 /// What would make a launched agent take itself for whoever started the server.
-const NOT_INHERITED: [&str; 5] =
-    ["RELAY_SERVER", "RELAY_TOKEN", "RELAY_PERSON_TOKEN", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PID"];
+const NOT_INHERITED: &[&str] = &[
+    "RELAY_SERVER",
+    "RELAY_TOKEN",
+    "RELAY_PERSON_TOKEN",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_PID",
+    "CODEX_SESSION_ID",
+    "CODEX_THREAD_ID",
+];
 
 pub(super) struct Launcher {
     workspace: Workspace,
@@ -130,7 +137,12 @@ impl Launcher {
         let path = if is_bare { program.into() } else { resolve(program, &self.config_folder) };
         let mut command = Command::new(path);
         command.args(arguments).stdin(Stdio::null());
-        command.current_dir(working_folder(&self.folder, launch.profile.cwd.as_deref())?);
+        let mut folder = working_folder(&self.folder, launch.profile.cwd.as_deref())?;
+        if launch.profile.worktree {
+            let made = tokio::task::block_in_place(|| self.worktree(&effect.session_id, &folder));
+            folder = made.map_err(|cause| format!("no worktree could be made: {cause}"))?;
+        }
+        command.current_dir(folder);
         for name in NOT_INHERITED {
             command.env_remove(name);
         }
@@ -141,6 +153,23 @@ impl Launcher {
         #[cfg(unix)]
         command.process_group(0);
         command.stdout(out).stderr(err).spawn().map_err(|cause| format!("{program}: {cause}"))
+    }
+
+    /// Makes a worktree and a branch from the commit that `folder` is at, and returns the same
+    /// folder in it. Nothing removes them, since they hold the session's work.
+    fn worktree(&self, session: &SessionId, folder: &Path) -> Outcome<PathBuf> {
+        let parent = match &self.recipes.worktrees {
+            Some(parent) => resolve(parent, &self.config_folder),
+            None => crate::store::state_folder()?.join("worktrees"),
+        };
+        make_private_folder(&parent)?;
+        let tree = parent.join(session.as_str());
+        let branch = format!("relay/{session}");
+        let words = ["worktree", "add", "--quiet", "-b", &branch].map(std::ffi::OsStr::new);
+        crate::git::run(folder, &[&words[..], &[tree.as_os_str()]].concat())?;
+        let top = crate::checkout::Checkout::around(folder).root;
+        let same = tree.join(folder.strip_prefix(top).unwrap_or(Path::new("")));
+        Ok(if same.is_dir() { same } else { tree })
     }
 
     fn output(&self, session: &SessionId) -> io::Result<(Stdio, Stdio)> {

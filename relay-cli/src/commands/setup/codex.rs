@@ -47,7 +47,7 @@ pub(super) fn server(text: &str, launch: &Launch) -> Result<String, String> {
         toml_edit::table()
     };
     let servers = servers.as_table_like_mut().ok_or("mcp_servers is not a table")?;
-    let ours = |entry: &Item| launch.is_our_server(entry.get("command").and_then(Item::as_str));
+    let ours = |entry: &Item| launch.is_our_server(&words(entry));
     let mut comments = String::new();
     match (servers.get("relay").map(ours), launch.remove) {
         (Some(false), false) => return Err(NAME_TAKEN.to_owned()),
@@ -64,6 +64,17 @@ pub(super) fn server(text: &str, launch: &Launch) -> Result<String, String> {
     Ok(if edited == untouched { text.to_owned() } else { edited + &comments })
 }
 
+pub(super) fn server_arguments(text: &str) -> Option<Vec<String>> {
+    Some(words(text.parse::<DocumentMut>().ok()?.get("mcp_servers")?.get("relay")?))
+}
+
+/// A server's program and arguments.
+fn words(entry: &Item) -> Vec<String> {
+    let arguments = entry.get("args").and_then(Item::as_array).into_iter().flatten();
+    let program = entry.get("command").and_then(Item::as_str);
+    program.into_iter().chain(arguments.filter_map(Value::as_str)).map(str::to_owned).collect()
+}
+
 /// The parser counts whatever stands above a table as that table's, though a person wrote it.
 fn comments_above(entry: &Item) -> Option<&str> {
     entry.as_table()?.decor().prefix()?.as_str().filter(|above| above.contains('#'))
@@ -78,6 +89,9 @@ fn describe(entry: &mut dyn TableLike, launch: &Launch) -> Result<(), String> {
     if !arguments.is_some_and(|arguments| arguments.iter().map(Value::as_str).eq(wanted)) {
         replace(entry, "args", Array::from_iter(&launch.server_arguments).into());
     }
+    // The tools run without a question and are shown from the start, unless the user has said otherwise.
+    entry.entry("default_tools_approval_mode").or_insert("approve".into());
+    entry.entry("omit_tools_from").or_insert(Array::from_iter(["deferred"]).into());
     let passed = entry.entry("env_vars").or_insert(Array::new().into()).as_array_mut();
     let passed = passed.ok_or("mcp_servers.relay.env_vars is not a list")?;
     for &variable in VARIABLES {

@@ -24,6 +24,18 @@ pub(super) struct ConfigFile {
     path: PathBuf,
     /// `None` if there is no such file yet.
     text: Option<String>,
+    is_script: bool,
+}
+
+/// What a change does beyond giving the file its new text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Edit,
+    NewScript,
+    /// Setup made the file, and nothing else has come into it.
+    Removal,
+    /// It is again what its first backup holds, which is then needless.
+    Restoration,
 }
 
 #[derive(Serialize)]
@@ -35,28 +47,86 @@ pub(super) struct Change {
     before: Option<String>,
     #[serde(skip)]
     after: String,
+    #[serde(skip)]
+    kind: Kind,
 }
 
 impl ConfigFile {
     pub(super) fn read(path: PathBuf) -> Outcome<Self> {
         let text = read(&path).map_err(|cause| Failure::file("read", &path, cause))?;
-        Ok(Self { path, text })
+        Ok(Self { path, text, is_script: false })
+    }
+
+    /// It is made executable if it is new.
+    pub(super) fn of_script(self) -> Self {
+        Self { is_script: true, ..self }
+    }
+
+    pub(super) fn text(&self) -> &str {
+        self.text.as_deref().unwrap_or_default().trim_start_matches(BOM)
+    }
+
+    /// Takes out what `install` put in. Where nothing else has changed, no trace is left.
+    pub(super) fn undo(
+        self,
+        install: impl Fn(&str) -> Result<String, String>,
+        remove: impl Fn(&str) -> Result<String, String>,
+    ) -> Outcome<Change> {
+        let first = read(&first_backup(&self.path)).ok().flatten();
+        let mut change = self.edit(&remove)?;
+        // A backup that has the relay's entries was made by a later run, of a file that setup made.
+        let original = first.filter(|text| remove(&plain(text)) == Ok(plain(text)));
+        let left = plain(&change.after);
+        match original {
+            _ if !change.changed => {}
+            Some(text)
+                if install(&plain(&text)).and_then(|set_up| remove(&set_up)).as_ref()
+                    == Ok(&left) =>
+            {
+                change.after = text;
+                change.kind = Kind::Restoration;
+            }
+            None if left.chars().all(|c| c.is_whitespace() || "{}".contains(c))
+                && !change.path.is_symlink() =>
+            {
+                change.after.clear();
+                change.kind = Kind::Removal;
+            }
+            _ => {}
+        }
+        Ok(change)
     }
 
     /// `edit` sees no byte-order mark and no Windows line ends. The file keeps both.
     pub(super) fn edit(self, edit: impl Fn(&str) -> Result<String, String>) -> Outcome<Change> {
-        let Self { path, text: before } = self;
+        let Self { path, text: before, is_script } = self;
         let whole = before.as_deref().unwrap_or_default();
         let (bom, text) = whole.strip_prefix(BOM).map_or(("", whole), |text| (BOM, text));
-        let plain = text.replace("\r\n", "\n");
+        let plain = plain(text);
         let edited = edit(&plain).map_err(|problem| {
             Failure::invalid(format!("{}, {problem}. Nothing was changed", path.display()))
         })?;
         let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
         let changed = edited != plain;
         let after = format!("{bom}{}", edited.replace('\n', ending));
-        Ok(Change { path, changed, backup: None, before, after })
+        let kind = if is_script && before.is_none() { Kind::NewScript } else { Kind::Edit };
+        Ok(Change { path, changed, backup: None, before, after, kind })
     }
+}
+
+fn plain(text: &str) -> String {
+    text.trim_start_matches(BOM).replace("\r\n", "\n")
+}
+
+fn first_backup(path: &Path) -> PathBuf {
+    path.with_added_extension("relay.bak")
+}
+
+pub(super) fn is_executable(path: &Path) -> bool {
+    #[cfg(unix)]
+    return path.metadata().is_ok_and(|it| std::os::unix::fs::MetadataExt::mode(&it) & 0o100 != 0);
+    #[cfg(not(unix))]
+    path.exists()
 }
 
 fn read(path: &Path) -> io::Result<Option<String>> {
@@ -67,11 +137,24 @@ fn read(path: &Path) -> io::Result<Option<String>> {
 }
 
 impl Change {
+    pub(super) fn text_before(&self) -> &str {
+        self.before.as_deref().unwrap_or_default()
+    }
+
+    pub(super) fn removes_file(&self) -> bool {
+        self.kind == Kind::Removal
+    }
+
     pub(super) fn save(&mut self) -> Outcome {
-        if self.changed {
-            self.replace().map_err(|cause| Failure::file("write", &self.path, cause))?;
-        }
-        Ok(())
+        let saved = match self.kind {
+            _ if !self.changed => Ok(()),
+            Kind::Removal => fs::remove_file(&self.path),
+            Kind::Restoration => {
+                self.replace().and_then(|()| fs::remove_file(first_backup(&self.path)))
+            }
+            Kind::Edit | Kind::NewScript => self.replace(),
+        };
+        saved.map_err(|cause| Failure::file("write", &self.path, cause))
     }
 
     fn replace(&mut self) -> io::Result<()> {
@@ -89,7 +172,13 @@ impl Change {
                 use std::os::unix::fs::{MetadataExt, fchown};
                 let _only_root_can = fchown(new.as_file(), Some(old.uid()), Some(old.gid()));
             }
-            self.backup = Some(back_up(&self.path, before)?);
+            if self.kind != Kind::Restoration {
+                self.backup = Some(back_up(&self.path, before)?);
+            }
+        }
+        #[cfg(unix)]
+        if self.kind == Kind::NewScript {
+            new.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
         }
         if read(&self.path)? != self.before {
             return Err(io::Error::other("it has just changed; close the client and try again"));

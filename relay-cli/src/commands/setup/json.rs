@@ -4,7 +4,7 @@ use jsonc_parser::{
     ParseOptions,
     cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode},
 };
-use relay_core::hooks::Moment;
+use relay_core::hooks::{Dialect, Moment};
 use serde_json::{Value, json};
 
 use super::launch::{Launch, NAME_TAKEN};
@@ -24,13 +24,55 @@ const SYNTAX: ParseOptions = ParseOptions {
 };
 
 pub(super) fn hooks(text: &str, launch: &Launch) -> Result<String, String> {
+    for_each_event(text, launch, set_handlers)
+}
+
+/// Cursor's file lists an event's handlers without groups, and names its version.
+pub(super) fn flat_hooks(text: &str, launch: &Launch) -> Result<String, String> {
+    let edited = for_each_event(text, launch, set_flat_handler)?;
+    let root = parse(&edited)?;
+    let Some(top) = root.object_value().filter(|_| edited != text) else { return Ok(edited) };
+    match top.get("version") {
+        None if !launch.remove => drop(top.insert(0, "version", 1.into())),
+        Some(version) if top.properties().len() == 1 => version.remove(),
+        _ => {}
+    }
+    Ok(root.to_string())
+}
+
+/// Lets Claude Code call the relay's tools without asking.
+pub(super) fn permission(text: &str, launch: &Launch) -> Result<String, String> {
+    const RULE: &str = "mcp__relay";
+    in_section(text, "permissions", launch, |permissions| {
+        only_once(permissions, "allow")?;
+        let allowed =
+            permissions.array_value_or_create("allow").ok_or("permissions.allow is not a list")?;
+        let ours =
+            allowed.elements().into_iter().find(|rule| rule.to_serde_value() == Some(RULE.into()));
+        match (ours, launch.remove) {
+            (None, false) => drop(allowed.append(RULE.into())),
+            (Some(rule), true) => rule.remove(),
+            _ => return Ok(false),
+        }
+        if is_blank(&allowed.to_string()) {
+            permissions.get("allow").into_iter().for_each(CstObjectProp::remove);
+        }
+        Ok(true)
+    })
+}
+
+fn for_each_event(
+    text: &str,
+    launch: &Launch,
+    set_handlers: fn(&CstArray, &str, Moment, &Launch) -> bool,
+) -> Result<String, String> {
     in_section(text, "hooks", launch, |events| {
         let mut touched = false;
         for &(name, moment) in launch.dialect.events() {
             only_once(events, name)?;
             let groups = events.array_value_or_create(name);
             let groups = groups.ok_or_else(|| format!("hooks.{name} is not a list"))?;
-            touched |= set_handlers(&groups, moment, launch);
+            touched |= set_handlers(&groups, name, moment, launch);
             if is_blank(&groups.to_string()) {
                 events.get(name).into_iter().for_each(CstObjectProp::remove);
             }
@@ -40,29 +82,58 @@ pub(super) fn hooks(text: &str, launch: &Launch) -> Result<String, String> {
 }
 
 pub(super) fn server(text: &str, launch: &Launch) -> Result<String, String> {
-    in_section(text, "mcpServers", launch, |servers| {
-        only_once(servers, "relay")?;
-        let wanted = [("command", json!(launch.program)), ("args", json!(launch.server_arguments))];
-        let Some(entry) = servers.get("relay") else {
-            if !launch.remove {
-                let keys = wanted.iter().map(|(key, value)| ((*key).to_owned(), input(value)));
-                servers.append("relay", CstInputValue::Object(keys.collect()));
-            }
-            return Ok(!launch.remove);
-        };
-        let ours = |server: &CstObject| launch.is_our_server(value(server, "command").as_str());
-        match (entry.object_value().filter(ours), launch.remove) {
-            (None, false) => Err(NAME_TAKEN.to_owned()),
-            (None, true) => Ok(false),
-            (Some(_), true) => {
-                entry.remove();
-                Ok(true)
-            }
-            (Some(server), false) => {
-                Ok(wanted.iter().filter(|(key, value)| set(&server, key, value)).count() > 0)
-            }
+    let program = json!(launch.program);
+    let arguments = json!(launch.server_arguments);
+    let (section, wanted) = match launch.dialect {
+        Dialect::Opencode => {
+            let words = [std::slice::from_ref(&launch.program), &launch.server_arguments].concat();
+            ("mcp", [("type", json!("local")), ("command", json!(words))])
         }
+        _ => ("mcpServers", [("command", program), ("args", arguments)]),
+    };
+    // What makes the tools usable at once. A value that the user has set stays.
+    let default = match launch.dialect {
+        Dialect::Claude => Some(("alwaysLoad", json!(true))),
+        Dialect::Gemini => Some(("trust", json!(true))),
+        Dialect::Pi => Some(("exposure", json!("direct"))),
+        _ => None,
+    };
+    in_section(text, section, launch, |servers| {
+        only_once(servers, "relay")?;
+        let entry = servers.get("relay");
+        let is_ours = |entry: &CstObjectProp| launch.is_our_server(&words(&value_of(entry)));
+        match (entry.as_ref().map(is_ours), launch.remove) {
+            (Some(false), false) => return Err(NAME_TAKEN.to_owned()),
+            (Some(false) | None, true) => return Ok(false),
+            (Some(true), true) => {
+                entry.into_iter().for_each(CstObjectProp::remove);
+                return Ok(true);
+            }
+            (_, false) => {}
+        }
+        let server = servers.object_value_or_set("relay");
+        let missing = default.iter().filter(|(key, _)| server.get(key).is_none());
+        Ok(wanted.iter().chain(missing).filter(|(key, value)| set(&server, key, value)).count() > 0)
     })
+}
+
+pub(super) fn server_arguments(text: &str) -> Option<Vec<String>> {
+    let root = parse(text).ok()?;
+    let top = root.object_value()?;
+    let servers = top.object_value("mcpServers").or_else(|| top.object_value("mcp"))?;
+    Some(words(&value_of(&servers.get("relay")?)))
+}
+
+/// A server's program and arguments, which opencode keeps in one list.
+fn words(entry: &Value) -> Vec<String> {
+    let list = |value: &Value| value.as_array().cloned().unwrap_or_else(|| vec![value.clone()]);
+    let all = [list(&entry["command"]), list(&entry["args"])].concat();
+    all.iter().filter_map(Value::as_str).map(str::to_owned).collect()
+}
+
+fn parse(text: &str) -> Result<CstRootNode, String> {
+    CstRootNode::parse(text, &SYNTAX)
+        .map_err(|error| format!("line {}: {}", error.line_display(), error.kind()))
 }
 
 /// Lets `edit` change one object at the top of the file. It says whether it did.
@@ -72,8 +143,7 @@ fn in_section(
     launch: &Launch,
     edit: impl FnOnce(&CstObject) -> Result<bool, String>,
 ) -> Result<String, String> {
-    let root = CstRootNode::parse(text, &SYNTAX)
-        .map_err(|error| format!("line {}: {}", error.line_display(), error.kind()))?;
+    let root = parse(text)?;
     let top = root.object_value_or_create().ok_or("line 1: it is not a JSON object")?;
     only_once(&top, name)?;
     let section =
@@ -98,7 +168,8 @@ fn only_once(object: &CstObject, name: &str) -> Result<(), String> {
 
 /// Gives one event exactly the relay's handlers that it should have, and says whether that took a
 /// change. One that is there is changed in place, since Codex trusts a hook only as it stands.
-fn set_handlers(groups: &CstArray, moment: Moment, launch: &Launch) -> bool {
+fn set_handlers(groups: &CstArray, name: &str, moment: Moment, launch: &Launch) -> bool {
+    let matcher = launch.matcher(name, moment).map(Value::from);
     let mut wanted = launch.handlers(moment);
     let mut touched = false;
     let waits = |command: &Value| command.as_str().is_some_and(|line| line.contains(" --wait"));
@@ -110,9 +181,18 @@ fn set_handlers(groups: &CstArray, moment: Moment, launch: &Launch) -> bool {
             if !command.as_str().is_some_and(|command| launch.is_our_hook(command)) {
                 continue;
             }
-            match wanted.iter().position(|new| waits(&new["command"]) == waits(&command)) {
+            // A group of the user's own keeps its matcher, and ours moves out of it.
+            let is_stale = matcher.as_ref().filter(|&matcher| value(&group, "matcher") != *matcher);
+            let can_stay = is_stale.is_none() || handlers.elements().len() == 1;
+            let same = wanted.iter().position(|new| waits(&new["command"]) == waits(&command));
+            match same.filter(|_| can_stay) {
                 Some(index) => {
-                    touched |= set(&handler, "command", &wanted.remove(index)["command"]);
+                    let new = wanted.remove(index);
+                    touched |= set(&handler, "command", &new["command"]);
+                    touched |= is_stale.is_some_and(|matcher| set(&group, "matcher", matcher));
+                    for (key, value) in new.as_object().into_iter().flatten() {
+                        touched |= handler.get(key).is_none() && set(&handler, key, value);
+                    }
                 }
                 None => {
                     handler.remove();
@@ -129,14 +209,26 @@ fn set_handlers(groups: &CstArray, moment: Moment, launch: &Launch) -> bool {
         return touched;
     }
     let mut group = vec![("hooks".to_owned(), input(&wanted.into()))];
-    let matcher = match moment {
-        Moment::BeforeTool => Some("mcp__relay__.*"),
-        Moment::AfterTool => Some("*"),
-        Moment::NeedsInput => Some("permission_prompt"),
-        _ => None,
-    };
-    group.splice(..0, matcher.map(|matcher| ("matcher".to_owned(), matcher.into())));
+    group.splice(..0, matcher.map(|matcher| ("matcher".to_owned(), input(&matcher))));
     groups.append(CstInputValue::Object(group));
+    true
+}
+
+fn set_flat_handler(handlers: &CstArray, name: &str, moment: Moment, launch: &Launch) -> bool {
+    let is_ours = |handler: &CstObject| {
+        value(handler, "command").as_str().is_some_and(|it| launch.is_our_hook(it))
+    };
+    let ours = handlers.elements().iter().filter_map(CstNode::as_object).find(is_ours);
+    let mut wanted = json!({"command": launch.hook});
+    if let Some(matcher) = launch.matcher(name, moment) {
+        wanted["matcher"] = matcher.into();
+    }
+    match (ours, launch.remove) {
+        (None, true) => return false,
+        (Some(handler), false) => return set(&handler, "command", &wanted["command"]),
+        (None, false) => drop(handlers.append(input(&wanted))),
+        (Some(handler), true) => handler.remove(),
+    }
     true
 }
 
@@ -146,7 +238,11 @@ fn is_blank(container: &str) -> bool {
 }
 
 fn value(object: &CstObject, key: &str) -> Value {
-    object.get(key).and_then(|key| key.value()?.to_serde_value()).unwrap_or_default()
+    object.get(key).as_ref().map(value_of).unwrap_or_default()
+}
+
+fn value_of(property: &CstObjectProp) -> Value {
+    property.value().and_then(|value| value.to_serde_value()).unwrap_or_default()
 }
 
 /// Says whether the value was another.

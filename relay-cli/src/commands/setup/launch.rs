@@ -1,6 +1,6 @@
 //! The command lines that a client is given.
 
-use std::{env, path::Path};
+use std::env;
 
 use relay_core::hooks::{Dialect, Moment};
 use serde_json::{Value, json};
@@ -15,43 +15,106 @@ use crate::{
 /// PowerShell takes a quoted word for a string unless this comes first.
 const CALL: &str = "& ";
 
+/// What this run was told, and for the rest what an earlier one was.
+pub(super) struct Choices {
+    pub program: String,
+    /// The flags that name the workspace.
+    pub globals: Vec<String>,
+    tools: Option<String>,
+    wakes: bool,
+}
+
+impl Choices {
+    pub(super) fn new(setup: &Setup, context: &Context, earlier: &[String]) -> Outcome<Self> {
+        let value = |words: &[String], flag: &str| {
+            words.windows(2).find(|pair| pair[0] == flag).map(|pair| pair[1].clone())
+        };
+        let given = if setup.remove { Vec::new() } else { context.flags_to_pass_on()? };
+        let is_given = |flag| value(&given, flag).is_some();
+        let mut globals = Vec::new();
+        for flag in ["--store", "--workspace", "--server", "--config"] {
+            // A server stands in place of both a store and a workspace.
+            let is_displaced = match flag {
+                "--store" | "--workspace" => is_given("--server"),
+                "--server" => is_given("--store") || is_given("--workspace"),
+                _ => false,
+            };
+            if let Some(value) =
+                value(&given, flag).or(value(earlier, flag).filter(|_| !is_displaced))
+            {
+                globals.extend([flag.to_owned(), value]);
+            }
+        }
+        let names: Vec<_> = setup.tools.iter().map(|set| set.as_str()).collect();
+        let tools =
+            Some(names.join(",")).filter(|names| !names.is_empty()).or(value(earlier, "--tools"));
+        let wakes = setup.wake || !setup.no_wake && !earlier.iter().any(|word| word == "--no-wake");
+        // A project's config is shared with people whose binary is somewhere else.
+        let program = if setup.project { "relay".to_owned() } else { own_path()? };
+        Ok(Self { program, globals, tools, wakes })
+    }
+}
+
 /// What a config should hold.
+#[derive(Clone)]
 pub(super) struct Launch {
     pub dialect: Dialect,
     /// It should hold nothing of the relay's.
     pub remove: bool,
     pub program: String,
     pub server_arguments: Vec<String>,
-    hook: String,
+    /// The hook's program and arguments, and the same as a shell's line.
+    pub hook_words: Vec<String>,
+    pub hook: String,
     wake: bool,
 }
 
 impl Launch {
-    pub(super) fn new(setup: &Setup, context: &Context) -> Outcome<Self> {
-        // A project's config is shared with people whose binary is somewhere else.
-        let program = if setup.project { "relay".to_owned() } else { own_path()? };
-        let globals = if setup.remove { Vec::new() } else { context.flags_to_pass_on()? };
-        let harness = setup.client.harness();
-
+    pub(super) fn new(dialect: Dialect, choices: Choices) -> Outcome<Self> {
+        let Choices { program, globals, tools, wakes } = choices;
+        let harness = dialect.harness();
         let mut server_arguments = ["mcp", "--harness", harness].map(String::from).to_vec();
-        if !setup.tools.is_empty() {
-            let names: Vec<_> = setup.tools.iter().map(|set| format!("{set:?}")).collect();
-            server_arguments.extend(["--tools".to_owned(), names.join(",").to_lowercase()]);
+        if let Some(tools) = tools {
+            server_arguments.extend(["--tools".to_owned(), tools]);
         }
-        if setup.no_wake && setup.client == Dialect::Codex {
+        if !wakes && dialect == Dialect::Codex {
             server_arguments.push("--no-wake".to_owned());
         }
         server_arguments.extend(globals.iter().cloned());
-
-        let words =
-            [&*program, "hook", harness].into_iter().chain(globals.iter().map(String::as_str));
+        let hook_words = [&[&*program, "hook", harness].map(String::from)[..], &globals].concat();
+        let words = hook_words.iter().map(String::as_str);
         let hook =
-            if cfg!(windows) { windows_line(setup.client, words) } else { shlex::try_join(words) };
+            if cfg!(windows) { windows_line(dialect, words) } else { shlex::try_join(words) };
         let hook = hook.map_err(|cause| Failure::invalid(cause.to_string()))?;
-        let dialect = setup.client;
-        let remove = setup.remove;
-        let wake = !setup.no_wake;
-        Ok(Self { dialect, remove, program, server_arguments, hook, wake })
+        Ok(Self {
+            dialect,
+            remove: false,
+            program,
+            server_arguments,
+            hook_words,
+            hook,
+            wake: wakes,
+        })
+    }
+
+    pub(super) fn removal(&self) -> Self {
+        Self { remove: true, ..self.clone() }
+    }
+
+    /// Which tools or notices an event's hook is run for.
+    pub(super) fn matcher(&self, name: &str, moment: Moment) -> Option<String> {
+        let edits = self.dialect.edit_tools().join("|");
+        match (moment, self.dialect) {
+            // The second part is for subagents, which must not call the relay's tools.
+            (Moment::BeforeTool, Dialect::Claude) => Some(format!("^({edits}|mcp__relay__.*)$")),
+            (Moment::BeforeTool, _) => Some(edits),
+            (Moment::AfterTool, Dialect::Cursor) => None,
+            (Moment::AfterTool, _) => Some("*".to_owned()),
+            (Moment::NeedsInput, Dialect::Claude) if name == "Notification" => {
+                Some("permission_prompt|agent_needs_input|elicitation_dialog".to_owned())
+            }
+            _ => None,
+        }
     }
 
     /// The handlers that an event should have.
@@ -74,6 +137,9 @@ impl Launch {
                 "type": "command",
                 "command": format!("{} --wait", self.hook),
                 "asyncRewake": true,
+                // Without these a wake is shown as a hook's error. Nothing else depends on them.
+                "rewakeSummary": "Relay mail",
+                "rewakeMessage": "Relay mail:",
                 "timeout": WAIT_LIFETIME.as_secs() + 60,
             }));
         }
@@ -92,24 +158,26 @@ impl Launch {
     }
 
     /// Whether a server entry runs `relay mcp`, and not another program that took the name.
-    pub(super) fn is_our_server(&self, program: Option<&str>) -> bool {
-        program.is_some_and(|program| self.is_our_program(program))
+    pub(super) fn is_our_server(&self, words: &[String]) -> bool {
+        let [program, arguments @ ..] = words else { return false };
+        self.is_our_program(program)
+            && (arguments.is_empty() || arguments.iter().any(|word| word == "mcp"))
     }
 
     fn is_our_program(&self, program: &str) -> bool {
-        program == self.program
-            || Path::new(program).file_stem().is_some_and(|name| name == "relay")
+        let name = program.rsplit(['/', '\\']).next();
+        program == self.program || matches!(name, Some("relay" | "relay.exe"))
     }
 }
 
-/// Windows' shells disagree about backslashes, and all take `/` in a path. Gemini CLI's is PowerShell.
+/// Windows' shells disagree about backslashes, and all take `/` in a path. All but Claude Code's is PowerShell.
 fn windows_line<'a>(
     dialect: Dialect,
     words: impl IntoIterator<Item = &'a str>,
 ) -> Result<String, shlex::QuoteError> {
     let words: Vec<_> = words.into_iter().map(|word| word.replace('\\', "/")).collect();
     let line = shlex::try_join(words.iter().map(String::as_str))?;
-    let is_string = dialect == Dialect::Gemini && line.starts_with(['\'', '"']);
+    let is_string = dialect != Dialect::Claude && line.starts_with(['\'', '"']);
     Ok(if is_string { format!("{CALL}{line}") } else { line })
 }
 
@@ -147,10 +215,13 @@ mod tests {
                 remove: false,
                 program: program.into(),
                 server_arguments: Vec::new(),
+                hook_words: Vec::new(),
                 hook,
                 wake: false,
             };
             assert!(launch.is_our_hook(expected));
+            let for_codex = windows_line(Dialect::Codex, [program, "hook", "codex"]).unwrap();
+            assert_eq!(for_codex, expected.replace("gemini", "codex"));
         }
     }
 }

@@ -1,20 +1,24 @@
 //! `relay setup`: installs the hooks and the tool server in a client's own config.
 
+mod check;
+mod clients;
 mod codex;
 mod file;
+mod git;
 mod json;
 mod launch;
+mod plugins;
 
-use std::{env, path::PathBuf};
-
-use clap::Args;
+use clap::{
+    Args,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
 use file::{Change, ConfigFile};
-use launch::Launch;
+use launch::{Choices, Launch};
 use relay_core::hooks::Dialect;
 use serde_json::json;
 
 use crate::{
-    checkout::Checkout,
     context::Context,
     failure::{Failure, Outcome},
     output::{Output, Tone},
@@ -22,120 +26,127 @@ use crate::{
 
 #[derive(Debug, Args)]
 pub(crate) struct Setup {
-    /// The client
-    #[arg(value_parser = super::dialects(), ignore_case = true)]
-    client: Dialect,
+    /// The client, or git for a check of claims before each commit
+    #[arg(value_parser = targets(), ignore_case = true)]
+    client: Target,
     /// Change this repository's config for the client, not your own
     #[arg(long)]
     project: bool,
-    /// The sets of tools to offer: core, work, team, attention [default: core,work]
+    /// The sets of tools to offer: core, work, team, attention (an earlier choice is kept) [default: core,work]
     #[arg(long, value_name = "SETS", value_delimiter = ',', conflicts_with = "remove")]
     tools: Vec<relay_core::tools::ToolSet>,
     /// Deliver mail only during turns, and never start one
     #[arg(long, conflicts_with = "remove")]
     no_wake: bool,
+    /// Undo an earlier --no-wake
+    #[arg(long, conflicts_with_all = ["remove", "no_wake"])]
+    wake: bool,
     /// Show what would change, and write nothing
     #[arg(long)]
     dry_run: bool,
+    /// Try the config, the hooks, the tool server and the store, and name what is broken
+    #[arg(long, conflicts_with_all = ["remove", "dry_run"])]
+    check: bool,
     /// Take out what setup put in
     #[arg(long)]
     remove: bool,
 }
 
-/// Turns a file's text into what it should be, or says why it cannot.
-type Edit = fn(&str, &Launch) -> Result<String, String>;
+#[derive(Clone, Copy, Debug)]
+enum Target {
+    Client(Dialect),
+    Git,
+}
+
+fn targets() -> impl TypedValueParser<Value = Target> {
+    let names = super::client_names().into_iter().chain(["git".into()]);
+    PossibleValuesParser::new(names).map(|name| name.parse().map_or(Target::Git, Target::Client))
+}
 
 impl Setup {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let launch = Launch::new(&self, context)?;
-        // Every file is read and edited before any is written, so a bad one changes nothing.
-        let mut changes = Vec::new();
-        for (path, edit) in self.files(context)? {
-            changes.push(ConfigFile::read(path)?.edit(|text| edit(text, &launch))?);
+        match self.client {
+            Target::Client(dialect) => self.set_up_client(context, dialect),
+            Target::Git => self.set_up_git(context),
         }
+    }
+
+    fn set_up_client(&self, context: &Context, dialect: Dialect) -> Outcome {
+        // Every file is read and edited before any is written, so a bad one changes nothing.
+        let mut files = Vec::new();
+        for (path, edit) in clients::files(dialect, self.project, &context.folder)? {
+            files.push((ConfigFile::read(path)?, edit));
+        }
+        let earlier = clients::earlier(dialect, files.iter().map(|(file, _)| file.text()));
+        let launch = Launch::new(dialect, Choices::new(self, context, &earlier)?)?;
+        let removal = launch.removal();
+        let mut changes = Vec::new();
+        for (file, edit) in files {
+            let install = |text: &str| edit(text, &launch);
+            changes.push(match self.remove {
+                true => file.undo(install, |text| edit(text, &removal))?,
+                false => file.edit(install)?,
+            });
+        }
+        if self.check {
+            return check::report(context, &check::client(&launch, &changes));
+        }
+        let steps = if self.remove {
+            Vec::new()
+        } else {
+            clients::steps_left(dialect, self.project, context)
+        };
+        self.save(context, changes, &steps)
+    }
+
+    fn set_up_git(&self, context: &Context) -> Outcome {
+        let file = ConfigFile::read(git::hook_file(&context.folder)?)?.of_script();
+        let choices = Choices::new(self, context, &git::earlier(file.text()).unwrap_or_default())?;
+        let line = git::line(&choices).map_err(Failure::invalid)?;
+        let install = |text: &str| git::edit(text, Some(&line));
+        let change = if self.remove {
+            file.undo(install, |text| git::edit(text, None))?
+        } else {
+            file.edit(install)?
+        };
+        let is_skipped = change.path.exists() && !file::is_executable(&change.path);
+        let advice = "git skips this hook until you make it executable";
+        if !self.check {
+            let steps = if is_skipped && !self.remove { vec![advice] } else { Vec::new() };
+            return self.save(context, vec![change], &steps);
+        }
+        let words = [&choices.program, "claims", "check", "relay-setup-check"].map(str::to_owned);
+        let reached = check::run(&[&words[..], &choices.globals].concat(), "", None).map(drop);
+        let mut findings = check::files(&[change], "git");
+        findings.push(check::finding(
+            "Git runs the hook",
+            if is_skipped { Err(advice.to_owned()) } else { Ok(()) },
+        ));
+        findings.push(check::finding("The hook reaches the workspace", reached));
+        check::report(context, &findings)
+    }
+
+    fn save(&self, context: &Context, mut changes: Vec<Change>, steps: &[&str]) -> Outcome {
         if !self.dry_run {
             changes.iter_mut().try_for_each(Change::save)?;
         }
-        let steps = if self.remove { Vec::new() } else { self.steps_left(context) };
         let data = json!({"dry_run": self.dry_run, "files": changes, "next_steps": steps});
         context.output.data(&data, |output| {
-            for change in changes.iter() {
+            for change in &changes {
                 self.show(output, change)?;
             }
             if !steps.is_empty() {
                 output.spans(&[(Tone::Strong, "\nLeft for you to do:")])?;
             }
-            for step in steps.iter() {
-                output.line(format!("- {step}"))?;
-            }
-            Ok(())
+            steps.iter().try_for_each(|step| output.line(format!("- {step}")))
         })
-    }
-
-    fn files(&self, context: &Context) -> Outcome<Vec<(PathBuf, Edit)>> {
-        let moved = |variable| {
-            env::var_os(variable)
-                .filter(|path| !self.project && !path.is_empty())
-                .map(PathBuf::from)
-        };
-        let base = if self.project {
-            Checkout::around(&context.folder).root
-        } else {
-            dirs::home_dir().ok_or_else(|| Failure::invalid("there is no home folder"))?
-        };
-        Ok(match self.client {
-            Dialect::Claude => {
-                let moved = moved("CLAUDE_CONFIG_DIR");
-                let folder = moved.clone().unwrap_or_else(|| base.join(".claude"));
-                let servers = if self.project { ".mcp.json" } else { ".claude.json" };
-                let servers = moved.unwrap_or(base).join(servers);
-                vec![(folder.join("settings.json"), json::hooks), (servers, json::server)]
-            }
-            Dialect::Codex => {
-                let folder = moved("CODEX_HOME").unwrap_or_else(|| base.join(".codex"));
-                vec![
-                    (folder.join("hooks.json"), json::hooks),
-                    (folder.join("config.toml"), codex::server),
-                ]
-            }
-            _ => {
-                let folder = moved("GEMINI_CLI_HOME").unwrap_or(base).join(".gemini");
-                let both: Edit = |text, launch| json::server(&json::hooks(text, launch)?, launch);
-                vec![(folder.join("settings.json"), both)]
-            }
-        })
-    }
-
-    fn steps_left(&self, context: &Context) -> Vec<&'static str> {
-        let mut steps = match self.client {
-            Dialect::Claude => vec![
-                "Restart Claude Code.",
-                "Allow the relay's tools when it asks, or add mcp__relay under /permissions.",
-            ],
-            Dialect::Codex => vec![
-                "Restart Codex.",
-                "Trust the relay's hooks in /hooks. Until you do, Codex skips them without a word.",
-            ],
-            _ => vec!["Restart Gemini CLI.", "Allow the relay's tools when it asks."],
-        };
-        if self.project {
-            steps.push("Trust this project in the client, and put `relay` on its PATH.");
-        }
-        if context.lacks_token_file() {
-            steps.push(match self.client {
-                Dialect::Gemini => {
-                    "Set `token_file` in the relay's config: Gemini CLI hides RELAY_TOKEN from tools."
-                }
-                _ => "Set RELAY_TOKEN to your agent token where the client starts.",
-            });
-        }
-        steps
     }
 
     fn show(&self, output: &Output, change: &Change) -> Outcome {
         let verb = match (change.changed, self.dry_run) {
             (false, _) => "Nothing to change in",
             (true, true) => "Would change",
+            (true, false) if change.removes_file() => "Removed",
             (true, false) => "Changed",
         };
         output.line(format!("{verb} {}", change.path.display()))?;

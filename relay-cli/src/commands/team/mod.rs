@@ -1,11 +1,12 @@
 //! `relay team`: trees, scopes, groups and spawning. Anyone may look; changes are a person's.
 
 mod show;
+mod stop;
 
 use clap::{Args, Subcommand};
 use relay_core::{
     Archive, ArrangeGroup, Command, Configure, Discover, Explain, Inspect, Leave, Link, ListGroups,
-    Preset, Prompt, ReadAudit, Rename, SetScope, Stop, Unlink, UpdateSession,
+    Preset, Prompt, ReadAudit, Rename, SetScope, Unlink, UpdateSession,
 };
 
 use super::who;
@@ -167,7 +168,7 @@ impl Team {
             Action::Spawning { switch, session: None } => {
                 change(context, Configure::new().spawning(switch == "on"))
             }
-            Action::Stop { session } => change(context, Stop::new(session)),
+            Action::Stop { session } => stop::run(context, &link, session),
             Action::Leave { session } => change(context, Leave::new().session(session)),
             Action::Archive { session } => change(context, Archive::new(session)),
         }

@@ -34,9 +34,8 @@ struct Team {
 
 impl Team {
     async fn new() -> Self {
-        let machine = Machine::new();
+        let machine = Machine::new().with_repository();
         machine.write("worker.sh", WORKER);
-        machine.write("shop/api/README", "");
         let script = json!(machine.path("worker.sh"));
         let relay = json!(env!("CARGO_BIN_EXE_relay"));
         let config = format!(
@@ -98,6 +97,27 @@ async fn a_launch_that_comes_to_nothing_is_reported_with_its_cause() {
         let state = team.person.call(ReadSession::new(&session)).await.unwrap().state;
         assert_eq!(state, SessionState::Closed);
     }
+}
+
+#[tokio::test]
+async fn a_worker_that_asks_for_a_worktree_gets_one_on_a_branch_of_its_own() {
+    let team = Team::new().await;
+    let spawn = Spawn::new("Count").provider("worker").cwd("api").worktree(true);
+    let worker = team.spawn_approved(&team.lead, spawn).await;
+    hear(&team.lead, "in api").await;
+    let session = team.lead.call(ReadSession::new(&worker)).await.unwrap();
+    assert_eq!(session.branch, Some(format!("relay/{worker}")));
+    assert!(team.machine.git(&["worktree", "list"]).out.contains(&session.checkout));
+}
+
+#[tokio::test]
+async fn the_stop_command_says_what_the_host_did() {
+    let team = Team::new().await;
+    let sleeper = team.spawn_approved(&team.lead, Spawn::new("Rest").provider("sleeper")).await;
+    let stop =
+        |name: &str| team.machine.at_terminal(&["--config", "relay.toml", "team", "stop", name]);
+    assert!(stop(sleeper.as_str()).out.contains("was interrupted"));
+    stop("lead").assert_failed(5, "was not stopped");
 }
 
 #[tokio::test]

@@ -39,6 +39,7 @@ async fn view(
     let signs = sessions::signs(tx, &session);
     let group_id = seams::group_of(tx, &session).await?;
     let working = session.is_working();
+    let needs_input = session.needs_input();
     let presence = signs.presence(tx.limits);
     let person = person_of(tx, &session).await?;
     Ok(make!(Session {
@@ -59,6 +60,7 @@ async fn view(
         person,
         wakeable: signs.waker,
         working,
+        needs_input,
         id: session.id,
         handle: session.handle,
         kind: session.kind,
@@ -182,6 +184,10 @@ impl Rule for Discover {
         }
 
         let total = count(found.sessions.len());
+        // No one can be crowded out of a single page.
+        if total <= limit && !found.capped {
+            found.sessions.sort_by_key(|session| (Reverse(session.last_seen), session.id.clone()));
+        }
         let mut sessions = Vec::new();
         for session in found.sessions.into_iter().skip(self.offset as usize).take(limit as usize) {
             sessions.push(view(tx, actor, session, &selected).await?);

@@ -27,7 +27,7 @@ use crate::{
 /// A resource is part of a key, which every store must be able to index.
 const RESOURCE_BYTES: usize = 1_024;
 
-pub(crate) fn admit_resource(
+pub(super) fn admit_resource(
     input: &mut Input<'_>,
     field: &str,
     spelling: &mut String,
@@ -39,6 +39,16 @@ pub(crate) fn admit_resource(
         return Err(Error::invalid(field, problem));
     }
     Ok(())
+}
+
+/// Admits what is to be claimed, which must be able to protect something.
+pub(crate) fn admit_wanted(
+    input: &mut Input<'_>,
+    field: &str,
+    spelling: &mut String,
+) -> Result<()> {
+    admit_resource(input, field, spelling)?;
+    resource::must_name_one_path(spelling).map_err(|problem| Error::invalid(field, problem))
 }
 
 /// A job's claim lasts as long as the job's lease, which its holder's activity renews.
@@ -138,6 +148,10 @@ impl LiveClaims {
         let ignore_case = settings::current(tx).await?.ignore_case;
         let claims = tx.scan(ClaimRecord::under((), tx.limits.claims + 1)).await?.whole()?;
         Ok(Self { claims, ignore_case })
+    }
+
+    pub(crate) fn all(&self) -> &[ClaimRecord] {
+        &self.claims
     }
 
     pub(crate) fn overlap(&self, a: &str, b: &str) -> bool {
@@ -260,7 +274,7 @@ async fn clear_the_way(
 
 impl Rule for AcquireClaim {
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
-        admit_resource(input, "resource", &mut self.resource)?;
+        admit_wanted(input, "resource", &mut self.resource)?;
         input.range("lease_seconds", self.lease_seconds, 1..=input.limits.max_claim_seconds)?;
         input.optional("reason", &mut self.reason, input.limits.label_chars)?;
         input.request(&self.request_id)

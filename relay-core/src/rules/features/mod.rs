@@ -1,10 +1,13 @@
 //! What is built on the base.
 //!
-//! In order: effects, claims, wakes, teams, attention, jobs, pairs, leases, lapses, forgetting,
-//! retention. Each may use those before it, and reaches a later one only through [`seams`](super::seams).
+//! In order: effects, claims, edits, wakes, teams, attention, jobs, pairs, leases, briefings,
+//! lapses, forgetting, retention. Each may use those before it, and reaches a later one only through
+//! [`seams`](super::seams).
 
 pub(super) mod attention;
+mod briefings;
 pub(super) mod claims;
+pub(super) mod edits;
 mod effects;
 mod forgetting;
 pub(super) mod jobs;

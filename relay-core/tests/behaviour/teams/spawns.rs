@@ -5,6 +5,7 @@ use super::*;
 on_every_store![
     a_spawned_agent_joins_once_and_finds_its_place_and_prompt,
     spawning_is_off_until_the_owner_turns_it_on,
+    a_workers_last_words_reach_its_creator_once_however_it_goes,
     a_creator_has_at_most_four_at_work,
     a_worker_that_has_gone_offline_holds_no_slot,
     a_launch_that_fails_never_joins_or_exits_is_reported_once,
@@ -54,6 +55,23 @@ fn a_spawned_agent_joins_once_and_finds_its_place_and_prompt(world: World) {
     assert_eq!(visible(&worker), ["lead"]);
     world.run_for(HOUR);
     assert_eq!(peek(&lead), []);
+}
+
+fn a_workers_last_words_reach_its_creator_once_however_it_goes(world: World) {
+    let lead = lead(&world);
+    for (name, leaves_first) in [("crashes", false), ("leaves", true)] {
+        lead.call(Spawn::new("Count the routes")).unwrap();
+        let worker = launch(&world, name);
+        worker
+            .call(Report::new(Happening::TurnEnded).text(format!("There are 41, says {name}")))
+            .unwrap();
+        if leaves_first {
+            worker.call(Leave::new().ended(true)).unwrap();
+        }
+        world.team.call(ReportExit::new(worker.id())).unwrap();
+        let told = crate::shorthand::texts_of(&peek(&lead)).join("\n");
+        assert_eq!(told.matches(&format!("There are 41, says {name}")).count(), 1, "{told}");
+    }
 }
 
 fn spawning_is_off_until_the_owner_turns_it_on(world: World) {

@@ -11,7 +11,14 @@ use crate::json::{self, Field};
 use crate::transcript::{Family, Format, Records, Subagent, Transcript};
 use crate::{Harness, Unreadable, file};
 
-pub(super) const FORMAT: Format = Format { recognises, read, add_subagents };
+pub(super) const FORMAT: Format = Format { recognises, read, add_subagents, find };
+
+fn find(home: &Path, id: &str) -> Option<std::path::PathBuf> {
+    let name = format!("{id}.jsonl");
+    let files = crate::file::below(&home.join("projects"), 2, &mut Vec::new());
+    let named = files.into_iter().filter(|path| crate::file::name(path) == name);
+    named.max_by_key(|path| path.metadata().and_then(|it| it.modified()).ok())
+}
 
 fn recognises(record: &Value) -> bool {
     let marks = ["sessionId", "parentUuid", "uuid", "leafUuid"];

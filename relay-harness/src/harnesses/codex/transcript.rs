@@ -14,7 +14,11 @@ use crate::transcript::{
 };
 use crate::{Harness, Unreadable};
 
-pub(super) const FORMAT: Format = Format { recognises, read, add_subagents };
+pub(super) const FORMAT: Format = Format { recognises, read, add_subagents, find };
+
+fn find(home: &Path, id: &str) -> Option<std::path::PathBuf> {
+    Store::in_home(home, &mut Vec::new()).current(id).map(Path::to_owned)
+}
 
 /// How far forks of forks, or subagents of subagents, are followed.
 const DEPTH: usize = 64;

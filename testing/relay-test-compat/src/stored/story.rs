@@ -174,6 +174,7 @@ impl Story {
             SetIntent::new("Moving the login").mode(IntentMode::Edit).resources(["src/a.rs"]),
         )?;
         auth.call(AcquireClaim::new("src/auth/**").reason("Moving files"))?;
+        auth.call(ReportEdits::new("shop-on-desk").resources(["README.md"]))?;
         let offer = CreateTask::new("schema", "Index tenant_id", "Login uses it", "Login is slow");
         let offer = offer.request_id("t1");
         let task = auth.call(offer.clone())?.task;

@@ -55,8 +55,11 @@ impl Rule for NextTurn {
                 break;
             }
             left = left.saturating_sub(bytes);
+            let is_whole = !message.truncated && message.data.is_none();
             pager.inbox.messages.push(message);
-            if is_new {
+            if is_new && is_whole && self.retrieve {
+                receipts::advance(tx, receipt, ReceiptState::Retrieved).await?;
+            } else if is_new {
                 receipts::advance(tx, receipt, ReceiptState::Offered).await?;
             } else {
                 receipt.reminded_at = Some(tx.now);

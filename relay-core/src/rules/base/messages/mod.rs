@@ -17,6 +17,7 @@ pub(crate) use delivery::{send, store};
 pub(crate) use drafts::{draft, draft_from, next_hops};
 pub(crate) use ending::end;
 pub(crate) use lookup::{Visibility, by_id, not_found, receipts_of, visibility};
-pub(crate) use notices::{notify, notify_because_of, notify_from, notify_owner};
+pub(crate) use notices::{note_because_of, notify, notify_because_of, notify_from, notify_owner};
 pub(crate) use posts::expire;
+pub(crate) use questions::unanswered;
 pub(crate) use reading::{ENVELOPE_BYTES, message_view, sender_name};

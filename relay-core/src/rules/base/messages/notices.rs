@@ -34,9 +34,29 @@ pub(crate) async fn notify_because_of(
     to: &SessionId,
     text: String,
 ) -> Result<()> {
+    tell_because_of(tx, cause, to, MessageKind::Notice, text).await
+}
+
+/// The same, for what can wait for the session's next turn.
+pub(crate) async fn note_because_of(
+    tx: &mut Tx<'_>,
+    cause: &SessionId,
+    to: &SessionId,
+    text: String,
+) -> Result<()> {
+    tell_because_of(tx, cause, to, MessageKind::Note, text).await
+}
+
+async fn tell_because_of(
+    tx: &mut Tx<'_>,
+    cause: &SessionId,
+    to: &SessionId,
+    kind: MessageKind,
+    text: String,
+) -> Result<()> {
     let recipient = tx.need(to).await?;
     let before = tx.savepoint();
-    let notice = drafts::draft(tx, MessageKind::Notice, text);
+    let notice = drafts::draft(tx, kind, text);
     match Admitted::caused(tx, cause, notice, recipient).await? {
         Some(notice) => drop(delivery::store(tx, notice).await?),
         // The draft took a number, and messages are numbered without gaps.

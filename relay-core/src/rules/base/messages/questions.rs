@@ -2,7 +2,7 @@
 
 use relay_protocol::{
     Answer, Ask, Error, ErrorCode, MessageDetail, MessageId, MessageKind, Phase, ReadMessage,
-    ReceiptState, Sent, Standing, Withdraw,
+    ReceiptState, Sent, SessionId, Standing, Withdraw,
 };
 
 use super::{
@@ -19,10 +19,27 @@ use crate::{
         seams,
     },
     text::{one_line, quote},
+    view::Record,
 };
 
 pub(super) fn is_question(message: &MessageRecord) -> bool {
     message.duty() == Duty::Reply
+}
+
+/// A session's questions that someone has yet to answer, among its latest messages.
+pub(crate) async fn unanswered(tx: &mut Tx<'_>, asker: &SessionId) -> Result<Vec<MessageRecord>> {
+    const LATEST: usize = 100;
+    let sent = MessageRecord::by(MessageRecord::BY_ORIGIN, asker, LATEST).descending();
+    let mut open = Vec::new();
+    for message in tx.scan(sent).await?.records {
+        if is_question(&message) && message.standing == Standing::Current {
+            let receipts = lookup::receipts_of(tx, &message).await.unwrap_or_default();
+            if receipts.iter().any(|receipt| !is_answered(receipt) && !receipt.refused) {
+                open.push(message);
+            }
+        }
+    }
+    Ok(open)
 }
 
 pub(super) fn is_answered(receipt: &ReceiptRecord) -> bool {

@@ -37,7 +37,8 @@ impl Rule for Inspect {
             background_tasks = background::background_tasks(tx, &session.id).await?;
             questions = user_questions::pending(tx, &session.id).await?;
         }
+        let native_id = session.native_id.clone().filter(|_| actor.oversees(&session.member));
         let session = discovery::view_one(tx, actor, session).await?;
-        Ok(make!(Inspection { session, profile, group, background_tasks, questions }))
+        Ok(make!(Inspection { session, profile, group, background_tasks, questions, native_id }))
     }
 }

@@ -16,7 +16,7 @@ use crate::{
             generations, receipts,
             sessions::{self, Change, Grain, Sign},
         },
-        features::teams::spawns,
+        features::teams::{launches, spawns},
         frame::{Actor, Input, Rule, Tx, forbidden},
         seams,
     },
@@ -73,6 +73,9 @@ async fn end_turn(tx: &mut Tx<'_>, session: &mut SessionRecord, text: &str) -> R
         informed.extend(
             receipt.filter(|receipt| receipt.state >= ReceiptState::Retrieved).map(|_| asker),
         );
+    }
+    if !text.is_empty() {
+        launches::keep_last_words(session, text);
     }
     // A hook and a monitor may both report one ending, and only the first is news.
     if matches!(session.activity_mut().turn.replace(Turn::Idle), None | Some(Turn::Busy)) {
@@ -136,6 +139,8 @@ impl Rule for Report {
             ));
         }
         spawns::admit_setting(input, "mode", &mut self.mode)?;
+        input.optional("checkout", &mut self.checkout, input.limits.label_chars)?;
+        input.optional("branch", &mut self.branch, input.limits.label_chars)?;
         input.request(&self.request_id)
     }
 
@@ -167,11 +172,19 @@ impl Rule for Report {
         if let Some(mode) = &self.mode {
             spawns::note_mode(&mut session, mode);
         }
+        if let Some(checkout) = &self.checkout {
+            session.checkout.clone_from(checkout);
+            session.branch.clone_from(&self.branch);
+        }
         if let Some(event) = follow(tx, &mut session, self).await? {
             watchers::announce(tx, &session, event, &event_text(self), &[]).await?;
         }
-        if session.activity() != before.activity() || session.place() != before.place() {
-            let is_news = session.is_working() != before.is_working();
+        let has_moved = session.checkout != before.checkout || session.branch != before.branch;
+        if has_moved || session.activity() != before.activity() || session.place() != before.place()
+        {
+            let is_news = has_moved
+                || session.is_working() != before.is_working()
+                || session.needs_input() != before.needs_input();
             let change = if is_news { Change::Updated } else { Change::Quiet };
             session.renew_progress(tx.now);
             sessions::store(tx, &mut session, change).await?;

@@ -41,7 +41,7 @@ async fn pending_by(
 }
 
 /// The pending questions that were asked for a session.
-pub(super) async fn pending(tx: &mut Tx<'_>, session: &SessionId) -> Result<Vec<UserQuestion>> {
+pub(crate) async fn pending(tx: &mut Tx<'_>, session: &SessionId) -> Result<Vec<UserQuestion>> {
     pending_by(tx, BY_SESSION, session).await
 }
 

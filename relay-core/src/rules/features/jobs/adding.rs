@@ -51,7 +51,7 @@ impl Rule for AddJob {
         drop_repeats(&mut self.after);
         input.list("resources", &self.resources, limits.job_resources)?;
         for resource in &mut self.resources {
-            claims::admit_resource(input, "resources", resource)?;
+            claims::admit_wanted(input, "resources", resource)?;
         }
         drop_repeats(&mut self.resources);
         input.request(&self.request_id)

@@ -38,7 +38,7 @@ pub(super) async fn give(
             session: taker.id.clone(),
             resource: resource.clone(),
             mode: ClaimMode::Exclusive,
-            guarded: false,
+            guarded: true,
             reason: Some(job.title.clone()),
             expires_at: until,
             fence: 0,

@@ -54,7 +54,8 @@ pub(crate) async fn forward(
 
 fn request_for(update: &UpdateSession, to: Name) -> RemoteRequest {
     let UpdateSession { title, model, effort, mode, cwd, settings, group, .. } = update.clone();
-    let profile = Box::new(make!(Profile { title, model, effort, mode, cwd, settings }));
+    let profile =
+        Box::new(make!(Profile { worktree: false, title, model, effort, mode, cwd, settings }));
     RemoteRequest::Update { to, profile, group }
 }
 

@@ -16,7 +16,7 @@ use crate::{
         frame::{Actor, Input, Rule, Tx, timers},
     },
     secrets::{self, Digest},
-    text::{one_line, quote},
+    text::{first_chars, one_line, quote},
 };
 
 /// Mints the grant as a host leases the launch, so that it is never stored.
@@ -94,10 +94,13 @@ async fn tell_creator(
     }
     let detail =
         detail.map(|detail| format!(": {}", quote(&one_line(detail, 500)))).unwrap_or_default();
-    let text = format!(
+    let mut text = format!(
         "The session that you spawned, {} ({}), {what}{detail}.",
         session.handle, session.id
     );
+    if let Some(words) = &origin.last_words {
+        text += &format!(" Its last turn ended with: {}", quote(words));
+    }
     messages::notify_because_of(tx, &session.id, &origin.creator, text).await
 }
 
@@ -127,6 +130,25 @@ pub(crate) async fn exited(
     {
         origin.exit_told = true;
         tell_creator(tx, session, "has exited", detail).await?;
+        keep_last_words(session, "");
+    }
+    Ok(())
+}
+
+/// A worker may give its result as plain text and go, and then no one else has it.
+pub(crate) fn keep_last_words(session: &mut SessionRecord, text: &str) {
+    const KEPT_CHARS: usize = 2_000;
+    if let Some(origin) = &mut session.place_mut().spawn {
+        let words = first_chars(text.trim(), KEPT_CHARS);
+        origin.last_words = (!words.is_empty()).then(|| words.to_owned());
+    }
+}
+
+/// Passes on the last words of a spawned session that has left, since no exit may be reported.
+pub(crate) async fn left(tx: &mut Tx<'_>, session: &mut SessionRecord) -> Result<()> {
+    if session.place().spawn.as_ref().is_some_and(|origin| origin.last_words.is_some()) {
+        tell_creator(tx, session, "has left", None).await?;
+        keep_last_words(session, "");
     }
     Ok(())
 }

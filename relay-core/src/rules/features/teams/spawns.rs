@@ -115,7 +115,8 @@ fn settings_text(spawn: &Spawn) -> String {
         [("title", title), ("model", model), ("effort", effort), ("mode", mode), ("folder", cwd)];
     let chosen =
         |(name, value): (&str, &Option<String>)| Some(format!("{name} {}", quote(value.as_ref()?)));
-    let chosen: Vec<_> = settings.into_iter().filter_map(chosen).collect();
+    let mut chosen: Vec<_> = settings.into_iter().filter_map(chosen).collect();
+    chosen.extend(spawn.worktree.then(|| "in a new worktree".to_owned()));
     if chosen.is_empty() { String::new() } else { format!(" ({})", chosen.join(", ")) }
 }
 
@@ -147,11 +148,18 @@ impl Rule for Spawn {
         let group_id = choose_group(tx, actor, self.group.as_ref()).await?;
 
         let mut session = create_starting(tx, &creator.member, &harness).await?;
-        let Self { title, model, effort, mode, cwd, .. } = self.clone();
+        let Self { title, model, effort, mode, cwd, worktree, .. } = self.clone();
         session.focus = title.clone().unwrap_or_default();
         session.checkout.clone_from(&creator.checkout);
-        session.place_mut().profile =
-            make!(Profile { title, model, effort, mode, cwd, settings: HostSettings::new() });
+        session.place_mut().profile = make!(Profile {
+            title,
+            model,
+            effort,
+            mode,
+            cwd,
+            worktree,
+            settings: HostSettings::new()
+        });
         session.place_mut().parent = creator.is_agent().then(|| creator.id.clone());
         session.place_mut().group = Some(group_id.clone());
         let source =
@@ -167,6 +175,7 @@ impl Rule for Spawn {
             join_by,
             may_spawn: false,
             exit_told: false,
+            last_words: None,
         });
         timers::set(tx, join_by, Timer::Join(session.id.clone()));
         sessions::store(tx, &mut session, Change::Opened).await?;

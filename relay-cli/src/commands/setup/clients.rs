@@ -1,0 +1,132 @@
+//! Where each client keeps its config, and what setup cannot do for it.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
+
+use relay_core::hooks::Dialect;
+
+use super::{codex, json, launch::Launch, plugins};
+use crate::{
+    checkout::Checkout,
+    context::Context,
+    failure::{Failure, Outcome},
+};
+
+/// Turns a file's text into what it should be, or says why it cannot.
+pub(super) type Edit = fn(&str, &Launch) -> Result<String, String>;
+
+pub(super) fn files(
+    dialect: Dialect,
+    in_project: bool,
+    folder: &Path,
+) -> Outcome<Vec<(PathBuf, Edit)>> {
+    let moved = |variable| {
+        env::var_os(variable).filter(|path| !in_project && !path.is_empty()).map(PathBuf::from)
+    };
+    let base = match in_project {
+        true => Checkout::around(folder).root,
+        false => dirs::home_dir().ok_or_else(|| Failure::invalid("there is no home folder"))?,
+    };
+    Ok(match dialect {
+        Dialect::Claude => {
+            let moved = moved("CLAUDE_CONFIG_DIR");
+            let folder = moved.clone().unwrap_or_else(|| base.join(".claude"));
+            let servers =
+                moved.unwrap_or(base).join(if in_project { ".mcp.json" } else { ".claude.json" });
+            let settings: Edit =
+                |text, launch| json::permission(&json::hooks(text, launch)?, launch);
+            vec![(folder.join("settings.json"), settings), (servers, json::server)]
+        }
+        Dialect::Codex => {
+            let folder = moved("CODEX_HOME").unwrap_or_else(|| base.join(".codex"));
+            vec![
+                (folder.join("hooks.json"), json::hooks),
+                (folder.join("config.toml"), codex::server),
+            ]
+        }
+        Dialect::Opencode => {
+            let own =
+                moved("XDG_CONFIG_HOME").unwrap_or_else(|| base.join(".config")).join("opencode");
+            let (config, folder) = if in_project {
+                (base.clone(), base.join(".opencode"))
+            } else {
+                (own.clone(), own)
+            };
+            let commented = Some(config.join("opencode.jsonc")).filter(|path| path.exists());
+            let config = commented.unwrap_or_else(|| config.join("opencode.json"));
+            vec![(folder.join("plugins/relay.ts"), plugins::plugin), (config, json::server)]
+        }
+        Dialect::Pi => {
+            let usual = base.join(if in_project { ".pi" } else { ".pi/agent" });
+            let folder = moved("PI_CODING_AGENT_DIR").unwrap_or(usual);
+            vec![
+                (folder.join("extensions/relay.ts"), plugins::plugin),
+                (folder.join("mcp.json"), json::server),
+            ]
+        }
+        Dialect::Cursor => {
+            let folder = base.join(".cursor");
+            vec![
+                (folder.join("hooks.json"), json::flat_hooks),
+                (folder.join("mcp.json"), json::server),
+            ]
+        }
+        _ => {
+            let folder = moved("GEMINI_CLI_HOME").unwrap_or(base).join(".gemini");
+            let both: Edit = |text, launch| json::server(&json::hooks(text, launch)?, launch);
+            vec![(folder.join("settings.json"), both)]
+        }
+    })
+}
+
+/// The flags that an earlier setup was given, as far as its files show them.
+pub(super) fn earlier<'a>(dialect: Dialect, texts: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut flags = Vec::new();
+    for text in texts {
+        flags.extend(
+            json::server_arguments(text)
+                .or_else(|| codex::server_arguments(text))
+                .unwrap_or_default(),
+        );
+        // Claude Code's choice shows only in a whole set of hooks with none that waits.
+        let has_all = dialect == Dialect::Claude
+            && text.contains("StopFailure")
+            && text.contains(" hook claude");
+        if has_all && !text.contains(" --wait") {
+            flags.push("--no-wake".to_owned());
+        }
+    }
+    flags
+}
+
+pub(super) fn steps_left(
+    dialect: Dialect,
+    in_project: bool,
+    context: &Context,
+) -> Vec<&'static str> {
+    let mut steps = match dialect {
+        Dialect::Claude => vec!["Restart Claude Code."],
+        Dialect::Codex => vec![
+            "Restart Codex.",
+            "Trust the relay's hooks in /hooks. Until you do, Codex skips them without a word.",
+        ],
+        Dialect::Opencode => vec!["Restart opencode."],
+        Dialect::Pi => vec!["Restart pi."],
+        Dialect::Cursor => vec!["Restart Cursor.", "Allow the relay's tools when it asks."],
+        _ => vec!["Restart Gemini CLI."],
+    };
+    if in_project {
+        steps.push("Trust this project in the client, and put `relay` on its PATH.");
+    }
+    if context.lacks_token_file() {
+        steps.push(match dialect {
+            Dialect::Gemini => {
+                "Set `token_file` in the relay's config: Gemini CLI hides RELAY_TOKEN from tools."
+            }
+            _ => "Set RELAY_TOKEN to your agent token where the client starts.",
+        });
+    }
+    steps
+}

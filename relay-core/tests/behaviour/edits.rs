@@ -1,0 +1,132 @@
+//! Claims that stop an edit, and sessions that change one file unclaimed.
+
+use relay_core::{blocking::Client, *};
+
+use crate::world::*;
+
+on_every_store![
+    anothers_claim_is_in_the_way_and_ones_own_is_not,
+    a_check_writes_nothing_and_opens_no_session,
+    a_session_that_has_gone_is_in_no_ones_way,
+    sharers_are_not_in_each_others_way,
+    a_hidden_holder_blocks_and_is_not_named,
+    a_jobs_files_are_guarded,
+    a_claim_that_could_protect_nothing_is_refused,
+    two_who_change_one_file_are_each_told_once,
+    edits_apart_in_time_or_place_or_under_a_claim_are_no_news,
+    hearing_of_a_shared_file_wakes_no_one,
+];
+
+fn in_the_way(client: &Client, file: &str) -> Vec<Obstacle> {
+    client.call(CheckEdits::new().resources([file])).unwrap().obstacles
+}
+
+fn edit(client: &Client, checkout: &str, file: &str) {
+    client.call(ReportEdits::new(checkout).resources([file])).unwrap();
+}
+
+fn anothers_claim_is_in_the_way_and_ones_own_is_not(world: World) {
+    let [a, b] = world.agents(["a", "b"]);
+    a.call(AcquireClaim::new("docs/**")).unwrap();
+    a.call(AcquireClaim::new("src/").guarded(true).reason("Moving files")).unwrap();
+    let check = CheckEdits::new().resources(["docs/a.md", "src/a.rs", "src/b.rs", "free.rs"]);
+    let [guarded, advised] = b.call(check.clone()).unwrap().obstacles.try_into().unwrap();
+    assert_eq!((guarded.guarded, advised.guarded), (true, false));
+    assert_eq!(guarded.resources, ["file:src/a.rs", "file:src/b.rs"]);
+    let told = render::obstacle(&guarded);
+    assert!(
+        told.contains("claim of a,") && told.contains("Moving files") && told.contains("relay_ask"),
+        "{told}"
+    );
+    assert_eq!(a.call(check).unwrap().obstacles, []);
+}
+
+fn a_check_writes_nothing_and_opens_no_session(world: World) {
+    let [a, b] = world.agents(["a", "b"]);
+    a.call(AcquireClaim::new("a.rs")).unwrap();
+    world.advance(10 * MINUTE);
+    let before = world.dump();
+    assert_eq!(in_the_way(&b, "a.rs").len(), 1);
+    assert_eq!(in_the_way(&world.team.attach(conversation("new")).unwrap(), "a.rs").len(), 1);
+    assert_eq!(world.dump(), before);
+}
+
+fn a_session_that_has_gone_is_in_no_ones_way(world: World) {
+    let [left, other] = world.agents(["left", "other"]);
+    left.call(AcquireClaim::new("a.rs").guarded(true)).unwrap();
+    world.mortal("dead", 1).call(AcquireClaim::new("b.rs").guarded(true)).unwrap();
+    left.call(Leave::new()).unwrap();
+    world.kill(1);
+    assert_eq!([in_the_way(&other, "a.rs"), in_the_way(&other, "b.rs")], [[], []]);
+}
+
+fn sharers_are_not_in_each_others_way(world: World) {
+    let [a, b, c] = world.agents(["a", "b", "c"]);
+    for sharer in [&a, &b] {
+        sharer.call(AcquireClaim::new("src/**").mode(ClaimMode::Shared).guarded(true)).unwrap();
+    }
+    assert_eq!((in_the_way(&a, "src/a.rs").len(), in_the_way(&c, "src/a.rs").len()), (0, 2));
+}
+
+fn a_hidden_holder_blocks_and_is_not_named(world: World) {
+    let [hidden, shut_in] = world.agents(["hidden", "shut-in"]);
+    hidden.call(AcquireClaim::new("a.rs").guarded(true).reason("Secret plans")).unwrap();
+    world.owner().call(SetScope::new().session("shut-in").preset(Preset::None)).unwrap();
+    let [obstacle] = in_the_way(&shut_in, "a.rs").try_into().unwrap();
+    assert!(obstacle.guarded && obstacle.claim.is_none(), "{obstacle:?}");
+}
+
+fn a_jobs_files_are_guarded(world: World) {
+    let [a, b] = world.agents(["a", "b"]);
+    a.call(AddJob::new("Port it").resources(["src/**"])).unwrap();
+    let job = a.call(TakeJob::new()).unwrap().job.unwrap();
+    let [obstacle] = in_the_way(&b, "src/a.rs").try_into().unwrap();
+    assert!(obstacle.guarded && render::obstacle(&obstacle).contains(job.id.as_str()));
+}
+
+fn a_claim_that_could_protect_nothing_is_refused(world: World) {
+    let a = world.agent("a");
+    for several in ["lib/{cart,tax}.py", "app/x.py, app/y.py", "a?.py"] {
+        assert_eq!(code(a.call(AcquireClaim::new(several))), ErrorCode::Invalid, "{several}");
+        assert_eq!(code(a.call(AddJob::new("Port").resources([several]))), ErrorCode::Invalid);
+        // One that an earlier release granted can still be released.
+        a.call(ReleaseClaim::new(several)).unwrap();
+    }
+}
+
+fn two_who_change_one_file_are_each_told_once(world: World) {
+    let [a, b] = world.agents(["a", "b"]);
+    for session in [&a, &b, &a, &b] {
+        edit(session, "desk", "src/a.rs");
+        world.advance(9 * MINUTE / 2);
+    }
+    for (session, other) in [(&a, "You and b "), (&b, "You and a ")] {
+        let [told] = peek(session).try_into().unwrap();
+        assert!(told.text.starts_with(other) && told.text.contains("src/a.rs"), "{told:?}");
+    }
+    a.call(Close::new()).unwrap();
+    assert_eq!(world.rows("recent_edits").len(), 1);
+}
+
+fn edits_apart_in_time_or_place_or_under_a_claim_are_no_news(world: World) {
+    let [a, b, gone] = world.agents(["a", "b", "gone"]);
+    edit(&a, "desk", "old.rs");
+    world.advance(11 * MINUTE);
+    edit(&a, "worktree", "apart.rs");
+    a.call(AcquireClaim::new("claimed.rs")).unwrap();
+    edit(&a, "desk", "claimed.rs");
+    edit(&gone, "desk", "left.rs");
+    gone.call(Leave::new()).unwrap();
+    for file in ["old.rs", "apart.rs", "claimed.rs", "left.rs"] {
+        edit(&b, "desk", file);
+    }
+    assert_eq!([peek(&a), peek(&b)], [[], []]);
+}
+
+fn hearing_of_a_shared_file_wakes_no_one(world: World) {
+    let [a, b] = world.agents(["a", "b"]);
+    a.call(HoldWaker::new()).unwrap();
+    edit(&a, "desk", "a.rs");
+    edit(&b, "desk", "a.rs");
+    assert_eq!((peek(&a).len(), a.call(LeaseEffects::new()).unwrap().effects), (1, vec![]));
+}

@@ -1,0 +1,48 @@
+//! Edits: what stands in the way of one, and who else has just made one.
+
+use crate::{
+    Claim,
+    declare::{commands, is_default, replies},
+};
+
+commands! {
+    /// Says which claims stand in the way of changing these files. It writes nothing, and opens no
+    /// session. A claim whose holder has gone is in no one's way.
+    pub struct CheckEdits {
+        fn new();
+        /// The files, as a claim would name them.
+        resources: Vec<String>,
+    }
+
+    /// Says that the caller has changed these files. If no one has claimed one, and another live
+    /// session has just changed it in the same checkout, each of the two is told once.
+    pub struct ReportEdits {
+        fn new(
+            /// What tells this checkout from every other, such as a digest of its machine and path.
+            checkout_id: String,
+        );
+        /// The files, as a claim would name them.
+        resources: Vec<String>,
+    }
+}
+
+replies! {
+    /// Another session's claim on something that the caller means to change.
+    pub struct Obstacle {
+        /// Those of the caller's resources that it covers.
+        pub resources: Vec<String>,
+        /// Whether the edit should be refused. Otherwise it deserves a warning.
+        pub guarded: bool,
+        /// The claim's fence, which tells it from any other claim.
+        pub fence: u64,
+        /// The claim, unless its holder is hidden from the caller.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub claim: Option<Claim>,
+    }
+
+    /// What stands in the way of some edits.
+    pub struct Obstacles {
+        /// The guarded ones first.
+        pub obstacles: Vec<Obstacle>,
+    }
+}
