@@ -1,9 +1,9 @@
 # shellcheck shell=bash
-# Provides ruff and mypy, and exports RELAY_TEST_PYTHON_TOOLS, the folder that has them.
+# Provides ruff, mypy and Schemathesis, and exports RELAY_TEST_PYTHON_TOOLS, the folder that has them.
 python_tools=${RELAY_CLIENT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/relay-clients}/python-tools
-if [ ! -e "$python_tools/installed" ]; then
+if [ ! -e "$python_tools/installed-2" ]; then
   python3 -m venv --clear "$python_tools"
-  "$python_tools/bin/pip" install --quiet --disable-pip-version-check 'ruff==0.14.*' 'mypy==1.18.*'
-  touch "$python_tools/installed"
+  "$python_tools/bin/pip" install --quiet --disable-pip-version-check 'ruff==0.14.*' 'mypy==1.18.*' 'schemathesis==4.*'
+  touch "$python_tools/installed-2"
 fi
 export RELAY_TEST_PYTHON_TOOLS=$python_tools/bin

@@ -23,7 +23,7 @@ use serde_json::Value;
 pub use crate::port::block_on;
 use crate::{
     Result,
-    port::Store,
+    port::{Alongside, Store},
     tools::{Tool, ToolOutput, ToolSet},
 };
 
@@ -70,6 +70,11 @@ impl Relay {
     /// See [`crate::Relay::prepare`].
     pub fn prepare(&self) -> Result<()> {
         block_on(self.0.prepare())
+    }
+
+    /// See [`crate::Relay::counters`].
+    pub fn counters(&self) -> crate::Counters {
+        self.0.counters()
     }
 
     /// See [`crate::Relay::tick`].
@@ -134,6 +139,15 @@ impl Client {
     /// See [`crate::Client::call`].
     pub fn call<C: Command>(&self, command: C) -> Result<C::Reply> {
         block_on(self.0.call(command))
+    }
+
+    /// See [`crate::Client::call_with`].
+    pub fn call_with<C: Command>(
+        &self,
+        command: C,
+        alongside: Alongside<C::Reply>,
+    ) -> Result<C::Reply> {
+        block_on(self.0.call_with(command, alongside))
     }
 
     /// See [`crate::Client::open`].

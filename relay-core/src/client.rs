@@ -12,6 +12,7 @@ use relay_protocol::*;
 use crate::{
     Relay, Result,
     engine::WaitTopic,
+    port::Alongside,
     rules::{Call, Caller, Input, Outcome, Rule, SessionSource, Who},
     secrets::Digest,
     tools::ToolSet,
@@ -33,14 +34,14 @@ pub struct Client {
     source: Arc<Mutex<SessionSource>>,
     /// The conversation that the host knows this client to be.
     pub(crate) conversation: Option<Arc<Open>>,
-    pub(crate) tool_sets: Arc<[ToolSet]>,
+    /// `None` until someone chooses.
+    pub(crate) tool_sets: Option<Arc<[ToolSet]>>,
 }
 
 impl Client {
     pub(crate) fn new(relay: Relay, workspace: WorkspaceId, who: Who) -> Self {
         let source = Arc::new(Mutex::new(SessionSource::None));
-        let tool_sets = ToolSet::DEFAULT.into();
-        Self { relay, workspace, who, source, conversation: None, tool_sets }
+        Self { relay, workspace, who, source, conversation: None, tool_sets: None }
     }
 
     pub(crate) fn acting_as(&self, who: Who) -> Self {
@@ -63,6 +64,10 @@ impl Client {
         &self.relay
     }
 
+    pub(crate) fn limits(&self) -> crate::host::LimitsIn<'_> {
+        self.relay.engine.host.limits_in(&self.workspace)
+    }
+
     /// The workspace that it is in.
     pub fn workspace_id(&self) -> &WorkspaceId {
         &self.workspace
@@ -70,14 +75,40 @@ impl Client {
 
     /// Runs a command. It returns only once whatever the command changed is durable.
     pub async fn call<C: Command>(&self, command: C) -> Result<C::Reply> {
-        reply::<C>(self.run(self.admit(command.into())?).await?.response)
+        reply::<C>(self.run_typed(command, |call| call).await?.response)
+    }
+
+    /// Runs a command and the host's own writes to the same database in one transaction, so that
+    /// both take effect or neither does. `alongside` comes from the store's crate, which has an example.
+    ///
+    /// The work runs after the command has been decided, and is given its reply. It does not run if
+    /// the command is refused, or if this is a retry whose first attempt was stored. It may run again
+    /// after its transaction has been rolled back, so it should change nothing but the database.
+    pub async fn call_with<C: Command>(
+        &self,
+        command: C,
+        alongside: Alongside<C::Reply>,
+    ) -> Result<C::Reply> {
+        let work = Arc::new(move |response| C::reply(response).map(&*alongside.0));
+        reply::<C>(self.run_typed(command, |call| call.with_work(work)).await?.response)
+    }
+
+    async fn run_typed<C: Command>(
+        &self,
+        command: C,
+        adjust: impl FnOnce(Call) -> Call,
+    ) -> Result<Outcome> {
+        let request = command.into();
+        let name = request.name();
+        let rename = |error: Error| error.for_caller_of::<C>(name);
+        self.run(adjust(self.admit(request).map_err(rename)?)).await.map_err(rename)
     }
 
     /// Opens a session for this client's member, and returns a client for that generation of it.
     ///
     /// Opening the same conversation again gives the same session, and earlier clients keep working.
     pub async fn open(&self, open: Open) -> Result<SessionClient> {
-        let outcome = self.run(self.admit(open.clone().into())?).await?;
+        let outcome = self.run_typed(open.clone(), |call| call).await?;
         let source = outcome.fence.map_or(SessionSource::None, SessionSource::Fenced);
         let client = self.with_source(source, Some(Arc::new(open)));
         Ok(SessionClient { client, opened: Arc::new(reply::<Open>(outcome.response)?) })
@@ -89,9 +120,12 @@ impl Client {
     /// closed or handed over gets an error instead, until it is opened on purpose. This is what
     /// hooks and tool servers want.
     pub fn attach(&self, mut conversation: Open) -> Result<Self> {
-        conversation.admit(&mut Input::new(&self.relay.engine.host))?;
+        let rename = |error: Error| error.for_caller_of::<Open>("open");
+        conversation
+            .admit(&mut Input::new(&self.relay.engine.host, &self.limits()))
+            .map_err(rename)?;
         if conversation.native_id.is_none() {
-            return Err(Error::invalid("native_session_id", "is needed to attach"));
+            return Err(rename(Error::invalid("native_session_id", "is needed to attach")));
         }
         if conversation.handover.is_some() {
             return Err(Error::invalid("handover", "is for opening, not for attaching"));
@@ -155,7 +189,9 @@ impl Client {
         done: impl Fn(&C::Reply) -> bool + Sync,
         timeout: Duration,
     ) -> Result<C::Reply> {
-        let call = self.admit(command.into())?;
+        let request = command.into();
+        let name = request.name();
+        let call = self.admit(request).map_err(|error| error.for_caller_of::<C>(name))?;
         let done =
             |response: &Response| C::reply(response.clone()).is_none_or(|reply| done(&reply));
         reply::<C>(
@@ -165,7 +201,7 @@ impl Client {
 
     pub(crate) fn admit(&self, request: Request) -> Result<Call> {
         let caller = Caller { who: self.who.clone(), source: self.source().clone() };
-        Call::admit(&self.relay.engine.host, caller, request)
+        Call::admit(&self.relay.engine.host, &self.limits(), caller, request)
     }
 
     pub(crate) async fn run(&self, call: Call) -> Result<Outcome> {

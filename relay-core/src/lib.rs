@@ -31,12 +31,31 @@
 //!
 //! | To | See |
 //! |---|---|
+//! | make a relay, and call it | [`Relay`], [`Workspace`], [`Client`], [`SessionClient`], [`blocking`] |
 //! | give the relay to a model | [`tools`], [`render`] |
+//! | veto what agents do | [`host::Guard`], [`Policy`] |
+//! | commit a call with rows of your own | [`Client::call_with`] |
+//! | serve tenants | [`RelayBuilder::limits_of`], [`ReadUsage`], [`Workspace::delete`] |
+//! | see what it is doing | [`Counters`] |
 //! | serve a coding client's hooks | [`hooks`] |
 //! | replace time, chance, the process probe or the redactor | [`host`], [`Limits`] |
 //! | export, import, check or prune a workspace | [`upkeep`], [`Prune`] |
 //! | connect two relays that have stores of their own | [`pairing`] |
 //! | keep records somewhere new | [`port`] |
+//!
+//! # Commands by job
+//!
+//! The common ones each have an example. [`relay_protocol`] groups the rest.
+//!
+//! | To | Use |
+//! |---|---|
+//! | start and end a session | [`Open`], [`Close`] |
+//! | run a model's turn | [`Brief`], [`NextTurn`], [`Report`] |
+//! | find others | [`Discover`] |
+//! | write | [`Ask`], [`Answer`], [`Post`] |
+//! | read | [`Check`], [`Acknowledge`] |
+//! | keep off each other's files | [`AcquireClaim`], [`CheckEdits`] |
+//! | share work | [`CreateTask`], [`AddJob`], [`TakeJob`] |
 
 pub mod blocking;
 mod client;
@@ -64,6 +83,7 @@ pub mod upkeep;
 mod view;
 
 pub use client::{Client, SessionClient};
+pub use engine::Counters;
 pub use limits::Limits;
 pub use policy::Policy;
 pub use relay::{Relay, RelayBuilder, Workspace};

@@ -99,6 +99,12 @@ limits! {
     ended_sessions: usize = 50,
     /// How close in time two sessions' edits of one file must be for them to be told of each other.
     shared_edit_seconds: u32 = 600,
+    /// A workspace's quota of agents' sessions that are not closed. 0 is none.
+    quota_sessions: u64 = 0,
+    /// Its quota of stored messages. Past it only notices are stored, until some are pruned. 0 is none.
+    quota_messages: u64 = 0,
+    /// Its quota of bytes in the texts and data of messages, and in attachments. 0 is none.
+    quota_bytes: u64 = 0,
     /// The most records that a search with no index goes through.
     scan: usize = 2_000,
     /// Selections of one session.

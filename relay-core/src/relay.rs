@@ -6,8 +6,8 @@ use relay_protocol::{Command, MemberId, Open, Secret, Timestamp, WorkspaceId};
 
 use crate::{
     Client, Limits, Policy, Result, SessionClient,
-    engine::Engine,
-    host::{Clock, Host, ProcessProbe, Random, Redactor},
+    engine::{Counters, Engine},
+    host::{Clock, Guard, Host, ProcessProbe, Random, Redactor},
     port::{Store, WorkspaceQuery},
     rules::Who,
     secrets::Digest,
@@ -72,7 +72,12 @@ impl Relay {
         self.engine.tick().await
     }
 
-    /// The limits in force.
+    /// What this relay has done since it was built.
+    pub fn counters(&self) -> Counters {
+        self.engine.meters.read()
+    }
+
+    /// The limits in force, except in workspaces that have [their own](RelayBuilder::limits_of).
     pub fn limits(&self) -> &Limits {
         &self.engine.host.limits
     }
@@ -124,6 +129,47 @@ impl RelayBuilder {
     /// Replaces the default limits.
     pub fn limits(mut self, limits: Limits) -> Self {
         self.host.limits = limits;
+        self
+    }
+
+    /// Gives some workspaces limits and quotas of their own, as a server does its tenants.
+    ///
+    /// `limits_of` is asked at every call, so it must be quick, and a change takes effect at once.
+    /// With `None` the relay's limits hold. The limits that only tune the engine are always the relay's.
+    ///
+    /// ```
+    /// use std::sync::Arc;
+    ///
+    /// use relay_core::{ErrorCode, Limits, Open, Post, ReadUsage, Relay, blocking};
+    /// use relay_store_memory::MemoryStore;
+    ///
+    /// let mut trial = Limits::default();
+    /// trial.quota_messages = 1;
+    /// let trial = Arc::new(trial);
+    /// let builder = Relay::builder(MemoryStore::new())
+    ///     .limits_of(move |workspace| workspace.as_str().starts_with("trial-").then(|| trial.clone()));
+    /// let tenant = blocking::Relay::from(builder.build()).workspace("trial-acme")?;
+    ///
+    /// let me = tenant.open(Open::new("my-harness", "c1"))?;
+    /// me.call(Post::note("First"))?;
+    /// assert_eq!(me.call(Post::note("Second")).unwrap_err().code(), ErrorCode::Limit);
+    /// assert_eq!(tenant.call(ReadUsage::new())?.messages, 1);
+    ///
+    /// tenant.delete()?;
+    /// assert_eq!(tenant.call(ReadUsage::new())?.messages, 0);
+    /// # Ok::<(), relay_core::Error>(())
+    /// ```
+    pub fn limits_of(
+        mut self,
+        limits_of: impl Fn(&WorkspaceId) -> Option<Arc<Limits>> + Send + Sync + 'static,
+    ) -> Self {
+        self.host.limits_of = Some(Box::new(limits_of));
+        self
+    }
+
+    /// Has every message, task, job, claim and spawn put to this guard first.
+    pub fn guard(mut self, guard: impl Guard) -> Self {
+        self.host.guard = Some(Box::new(guard));
         self
     }
 

@@ -33,6 +33,17 @@ choices! {
 
 commands! {
     /// Claims a resource, or renews the caller's claim on it.
+    ///
+    /// ```
+    /// # use relay_core::*;
+    /// # let team = blocking::Relay::new(relay_store_memory::MemoryStore::new()).workspace("shop")?;
+    /// # let me = team.open(Open::new("my-harness", "c1"))?;
+    /// # let peer = team.open(Open::new("my-harness", "c2"))?;
+    /// me.call(AcquireClaim::new("src/auth/**").reason("Splitting the module"))?;
+    /// let refusal = peer.call(AcquireClaim::new("src/auth/login.rs")).unwrap_err();
+    /// assert_eq!(refusal.code(), ErrorCode::Conflict);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub struct AcquireClaim {
         fn new(
             /// A URI such as `file:src/auth/**`. With no scheme, `file:` is meant.

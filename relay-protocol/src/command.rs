@@ -22,6 +22,7 @@ macro_rules! with_commands {
             Identify "identify" -> Identity,
             Configure "configure" -> Settings,
             Prune "prune" -> Pruned,
+            ReadUsage "read_usage" -> Usage,
 
             Open "open" -> Opened,
             Heartbeat "heartbeat" -> Done,

@@ -56,6 +56,20 @@ impl TaskStatus {
 
 commands! {
     /// Offers a task to a peer.
+    ///
+    /// ```
+    /// # use relay_core::*;
+    /// # let team = blocking::Relay::new(relay_store_memory::MemoryStore::new()).workspace("shop")?;
+    /// # let me = team.open(Open::new("my-harness", "c1"))?;
+    /// # let peer = team.open(Open::new("my-harness", "c2"))?;
+    /// let offer = CreateTask::new(peer.id(), "Index tenant_id", "Login uses it", "Login is slow");
+    /// let task = me.call(offer)?.task;
+    /// let task = peer.call(task.step(Step::Accept, "On it"))?.task;
+    /// let task = peer.call(task.step(Step::Submit, "Done").evidence("EXPLAIN shows it"))?.task;
+    /// let task = me.call(task.step(Step::Complete, "Thanks").evidence("It takes 3 ms"))?.task;
+    /// assert_eq!(task.status, TaskStatus::Complete);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub struct CreateTask {
         fn new(
             /// The peer.

@@ -20,6 +20,17 @@ choices! {
 commands! {
     /// Lists other agents' sessions: the most recently seen first. If they fill more than a page,
     /// those that are there come before those that have ended.
+    ///
+    /// ```
+    /// # use relay_core::*;
+    /// # let team = blocking::Relay::new(relay_store_memory::MemoryStore::new()).workspace("shop")?;
+    /// # let me = team.open(Open::new("my-harness", "c1"))?;
+    /// # let peer = team.open(Open::new("my-harness", "c2"))?;
+    /// peer.call(Check::new().focus("Migrate the schema"))?;
+    /// let found = me.call(Discover::new().topic("schema"))?.exactly_one()?;
+    /// assert_eq!(&found.id, peer.id());
+    /// # Ok::<(), Error>(())
+    /// ```
     pub struct Discover {
         fn new();
         /// Part of a member's name, in any letter case, or a member's id.

@@ -8,6 +8,17 @@ use crate::{
 commands! {
     /// Says which claims stand in the way of changing these files. It writes nothing, and opens no
     /// session. A claim whose holder has gone is in no one's way.
+    ///
+    /// ```
+    /// # use relay_core::*;
+    /// # let team = blocking::Relay::new(relay_store_memory::MemoryStore::new()).workspace("shop")?;
+    /// # let me = team.open(Open::new("my-harness", "c1"))?;
+    /// # let peer = team.open(Open::new("my-harness", "c2"))?;
+    /// peer.call(AcquireClaim::new("src/auth/**").guarded(true))?;
+    /// let found = me.call(CheckEdits::new().resources(["src/auth/login.rs"]))?;
+    /// assert!(found.obstacles[0].guarded, "{}", render::obstacle(&found.obstacles[0]));
+    /// # Ok::<(), Error>(())
+    /// ```
     pub struct CheckEdits {
         fn new();
         /// The files, as a claim would name them.

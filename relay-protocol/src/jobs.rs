@@ -58,6 +58,16 @@ impl JobStatus {
 
 commands! {
     /// Adds a job to the backlog.
+    ///
+    /// ```
+    /// # use relay_core::*;
+    /// # let team = blocking::Relay::new(relay_store_memory::MemoryStore::new()).workspace("shop")?;
+    /// # let me = team.open(Open::new("my-harness", "c1"))?;
+    /// let schema = me.call(AddJob::new("Add the column").resources(["db/**"]))?.job;
+    /// let api = me.call(AddJob::new("Expose it").after([schema.id]))?.job;
+    /// assert_eq!(api.status, JobStatus::Waiting);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub struct AddJob {
         fn new(
             /// One line, of up to 200 characters.
@@ -88,6 +98,18 @@ commands! {
     /// Takes a ready job, and claims its resources in the same commit.
     ///
     /// A caller that finds none gets a notice when one is ready, which ends its wait.
+    ///
+    /// ```
+    /// # use relay_core::*;
+    /// # let team = blocking::Relay::new(relay_store_memory::MemoryStore::new()).workspace("shop")?;
+    /// # let me = team.open(Open::new("my-harness", "c1"))?;
+    /// # let peer = team.open(Open::new("my-harness", "c2"))?;
+    /// peer.call(AddJob::new("Add the column").resources(["db/**"]))?;
+    /// let job = me.call(TakeJob::new())?.job.expect("one is ready");
+    /// let done = me.call(job.step(JobStep::Submit).evidence("The migration runs"))?.job;
+    /// assert_eq!(done.status, JobStatus::Done);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub struct TakeJob {
         fn new();
         /// This job, and no other.

@@ -13,6 +13,8 @@
 //! # Ok::<(), serde_json::Error>(())
 //! ```
 //!
+#![doc = include_str!("commands.md")]
+//!
 //! Numbers in these docs are the defaults of `relay_core::Limits`.
 
 mod approvals;
@@ -27,6 +29,7 @@ mod edits;
 mod effects;
 mod error;
 mod events;
+mod field_names;
 mod ids;
 mod intents;
 #[doc(hidden)]
@@ -47,6 +50,7 @@ mod spawns;
 mod steering;
 mod teams;
 mod time;
+mod usage;
 mod user_questions;
 mod watching;
 
@@ -78,5 +82,6 @@ pub use spawns::*;
 pub use steering::*;
 pub use teams::*;
 pub use time::*;
+pub use usage::*;
 pub use user_questions::*;
 pub use watching::*;

@@ -96,6 +96,16 @@ targets! {
 
 commands! {
     /// Asks one session a question. [`Post::question`] asks several.
+    ///
+    /// ```
+    /// # use relay_core::*;
+    /// # let team = blocking::Relay::new(relay_store_memory::MemoryStore::new()).workspace("shop")?;
+    /// # let me = team.open(Open::new("my-harness", "c1"))?;
+    /// # let peer = team.open(Open::new("my-harness", "c2"))?;
+    /// let sent = me.call(Ask::new(peer.id(), "Is tenant_id nullable?").request_id("q1"))?;
+    /// assert_eq!(peer.call(Check::new())?.inbox.messages[0].id, sent.message_id);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub struct Ask {
         fn new(
             /// Whom to ask.
@@ -116,6 +126,17 @@ commands! {
     }
 
     /// Replies to a question or a request that the caller received.
+    ///
+    /// ```
+    /// # use relay_core::*;
+    /// # let team = blocking::Relay::new(relay_store_memory::MemoryStore::new()).workspace("shop")?;
+    /// # let me = team.open(Open::new("my-harness", "c1"))?;
+    /// # let peer = team.open(Open::new("my-harness", "c2"))?;
+    /// let asked = peer.call(Ask::new(me.id(), "Is tenant_id nullable?"))?;
+    /// me.call(Answer::new(asked.message_id, "No."))?;
+    /// assert_eq!(peer.call(Check::new())?.inbox.messages[0].text, "No.");
+    /// # Ok::<(), Error>(())
+    /// ```
     pub struct Answer {
         fn new(
             /// What is being answered.
@@ -136,6 +157,17 @@ commands! {
     }
 
     /// Sends a note, a question, a request or a decision.
+    ///
+    /// ```
+    /// # use relay_core::*;
+    /// # let team = blocking::Relay::new(relay_store_memory::MemoryStore::new()).workspace("shop")?;
+    /// # let me = team.open(Open::new("my-harness", "c1"))?;
+    /// # let peer = team.open(Open::new("my-harness", "c2"))?;
+    /// me.call(Post::note("I moved the login handler.").to([peer.id()]))?;
+    /// me.call(Post::decision("Everyone: we use UUIDs."))?;
+    /// assert_eq!(peer.call(Check::new())?.inbox.messages.len(), 2);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub struct Post {
         fn new(
             /// One of those four kinds.

@@ -37,6 +37,18 @@ choices! {
 
 commands! {
     /// Reads the caller's inbox, which marks what it returns whole as retrieved.
+    ///
+    /// ```
+    /// # use relay_core::*;
+    /// # let team = blocking::Relay::new(relay_store_memory::MemoryStore::new()).workspace("shop")?;
+    /// # let me = team.open(Open::new("my-harness", "c1"))?;
+    /// # let peer = team.open(Open::new("my-harness", "c2"))?;
+    /// peer.call(Post::note("The build is green.").to([me.id()]))?;
+    /// assert_eq!(me.call(Check::new())?.inbox.messages[0].text, "The build is green.");
+    /// // A note leaves the inbox once it has been read.
+    /// assert!(me.call(Check::new())?.inbox.messages.is_empty());
+    /// # Ok::<(), Error>(())
+    /// ```
     pub struct Check {
         fn new();
         /// Replaces what the session says that it is working on.
@@ -54,6 +66,17 @@ commands! {
     /// Says what a harness should show its agent now, and marks that offered.
     ///
     /// That is queued mail, and reminders of earlier mail on which something is owed.
+    ///
+    /// ```
+    /// # use relay_core::*;
+    /// # let team = blocking::Relay::new(relay_store_memory::MemoryStore::new()).workspace("shop")?;
+    /// # let me = team.open(Open::new("my-harness", "c1"))?;
+    /// # let peer = team.open(Open::new("my-harness", "c2"))?;
+    /// peer.call(Post::note("The build is green.").to([me.id()]))?;
+    /// let mail = render::inbox(&me.call(NextTurn::new().retrieve(true))?);
+    /// assert!(mail.is_some_and(|for_the_model| for_the_model.contains("green")));
+    /// # Ok::<(), Error>(())
+    /// ```
     pub struct NextTurn {
         fn new();
         /// The turn is already under way, so a reminder is repeated only after a minute.
@@ -66,6 +89,17 @@ commands! {
     }
 
     /// Tells senders that the caller has taken note of these messages.
+    ///
+    /// ```
+    /// # use relay_core::*;
+    /// # let team = blocking::Relay::new(relay_store_memory::MemoryStore::new()).workspace("shop")?;
+    /// # let me = team.open(Open::new("my-harness", "c1"))?;
+    /// # let peer = team.open(Open::new("my-harness", "c2"))?;
+    /// let decided = peer.call(Post::decision("We use UUIDs.").to([me.id()]))?;
+    /// me.call(Acknowledge::one(decided.message_id))?;
+    /// assert_eq!(me.call(Check::new())?.inbox.pending, 0);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub struct Acknowledge {
         fn new();
         /// The messages. There is no way to say "all".

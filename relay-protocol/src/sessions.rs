@@ -131,6 +131,16 @@ commands! {
     /// Opens the session of a native conversation: the one it already has, or a new one.
     ///
     /// With [`handover`](Self::handover()) it hands an existing session to this conversation.
+    ///
+    /// ```
+    /// # use relay_core::*;
+    /// # let team = blocking::Relay::new(relay_store_memory::MemoryStore::new()).workspace("shop")?;
+    /// let open = Open::new("my-harness", "conversation-3").focus("Split the auth module");
+    /// let first = team.open(open.clone())?;
+    /// // After a crash, the same conversation gets the same session.
+    /// assert_eq!(team.open(open)?.id(), first.id());
+    /// # Ok::<(), Error>(())
+    /// ```
     pub struct Open {
         fn unbound(
             /// The harness's name, such as `codex`. Any name will do.
@@ -196,6 +206,17 @@ commands! {
     }
 
     /// Closes the caller's session for good, which frees its claims and finishes its intent.
+    ///
+    /// ```
+    /// # use relay_core::*;
+    /// # let team = blocking::Relay::new(relay_store_memory::MemoryStore::new()).workspace("shop")?;
+    /// # let me = team.open(Open::new("my-harness", "c1"))?;
+    /// # let peer = team.open(Open::new("my-harness", "c2"))?;
+    /// me.call(AcquireClaim::new("src/**"))?;
+    /// me.call(Close::new())?;
+    /// assert!(peer.call(ListClaims::new())?.claims.is_empty());
+    /// # Ok::<(), Error>(())
+    /// ```
     pub struct Close {
         fn new();
     }

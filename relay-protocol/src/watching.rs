@@ -95,6 +95,17 @@ impl QuietHours {
 
 commands! {
     /// Reports what a session is doing, for its presence and its watchers.
+    ///
+    /// ```
+    /// # use relay_core::*;
+    /// # let team = blocking::Relay::new(relay_store_memory::MemoryStore::new()).workspace("shop")?;
+    /// # let me = team.open(Open::new("my-harness", "c1"))?;
+    /// # let peer = team.open(Open::new("my-harness", "c2"))?;
+    /// me.call(Report::new(Happening::TurnStarted))?;
+    /// assert!(peer.call(ReadSession::new(me.id()))?.working);
+    /// me.call(Report::new(Happening::TurnEnded).text("All tests pass."))?;
+    /// # Ok::<(), Error>(())
+    /// ```
     pub struct Report {
         fn new(
             /// What happened.

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use relay_core::{
-    Client, Command, Effects, EventPage, LeaseEffects, MessageId, Open, ReadEvents, Result, Secret,
-    SessionClient, Waited,
+    Client, Command, Effects, Error, EventPage, LeaseEffects, MessageId, Open, ReadEvents, Result,
+    Secret, SessionClient, Waited,
     tools::{Tool, ToolOutput, ToolSet},
 };
 use serde_json::Value;
@@ -86,7 +86,9 @@ impl Caller {
     /// See [`Client::attach`].
     pub fn attach(&self, conversation: Open) -> Result<Self> {
         match self {
-            Self::Local(client) => client.attach(conversation).map(Self::Local),
+            Self::Local(client) => {
+                client.attach(conversation).map(Self::Local).map_err(Error::for_the_wire)
+            }
             #[cfg(feature = "client")]
             Self::Remote(remote) => Ok(Self::Remote(remote.attach(conversation))),
         }

@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use relay_core::{Answer, Ask, Check, Client, Command, EventKind, MessageKind, Open, Result};
-use relay_sim::{ActorResult, Conditions, Failure, Node, Run, Simulation};
+use relay_sim::{ActorResult, Conditions, Node, Simulation, sweep};
 
 fn attach(node: &Node, name: &str) -> Result<Client> {
     node.relay().workspace("shop")?.attach(Open::new("example", name).handle(name))
@@ -40,14 +40,14 @@ async fn expert(node: Node) -> ActorResult {
     }
 }
 
-fn simulate(seed: u64, request_id: Option<&str>) -> Result<Run, Failure> {
+fn simulation(seed: u64, request_id: Option<&str>) -> Simulation<'_> {
     let mut questions = 0;
     Simulation::new(Conditions::seeded(seed))
         .before("set-up", async |node| {
             attach(&node, "expert")?.call(Check::new()).await?;
             Ok(())
         })
-        .actor("asker", async |node| asker(node, request_id).await)
+        .actor("asker", async move |node| asker(node, request_id).await)
         .actor("expert", expert)
         .invariant("the expert is asked once", move |commit| {
             for event in commit.events() {
@@ -57,19 +57,16 @@ fn simulate(seed: u64, request_id: Option<&str>) -> Result<Run, Failure> {
             }
             if questions > 1 { Err(format!("it was asked {questions} times")) } else { Ok(()) }
         })
-        .run()
 }
 
 fn main() -> ActorResult {
-    let (seed, failure) = (0..1_000)
-        .find_map(|seed| Some((seed, simulate(seed, None).err()?)))
-        .ok_or("the careless asker was never caught")?;
-    println!("{}Without a request id, under seed {seed}: {failure}", failure.run().timeline());
+    let failure =
+        sweep(0..1_000, |seed| simulation(seed, None)).err().ok_or("it was never caught")?;
+    assert_eq!(failure.check(), "the expert is asked once");
+    println!("{}Without a request id: {failure}", failure.run().timeline());
 
-    for seed in 0..=seed.max(99) {
-        simulate(seed, Some("tenant"))?;
-    }
-    println!("With one, that seed and the first hundred are clean.");
+    sweep(0..200, |seed| simulation(seed, Some("tenant")))?;
+    println!("With one, 200 seeds are clean.");
     Ok(())
 }
 

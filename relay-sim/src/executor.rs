@@ -9,13 +9,17 @@ use std::{
     task::{Context, Poll, Wake, Waker},
 };
 
-use relay_core::{Relay, host::SeededRandom};
+use relay_core::{
+    Relay,
+    host::{Proposal, SeededRandom},
+};
 
 use crate::{
     Fault, Node, Simulation,
     history::{Happening, History},
     invariants::Violation,
     simulation::{Actor, Running, Stage},
+    tasks,
     world::{Candidate, EngineHost, SimStore, World},
 };
 
@@ -36,6 +40,8 @@ impl Wake for Woken {
 struct Task<'s, 'a> {
     /// `None` for an errand, which no fault drops.
     actor: Option<&'s Actor<'a>>,
+    /// The actor that spawned it, with which it is dropped.
+    parent: Option<&'s Actor<'a>>,
     future: Running<'a>,
     woken: Arc<Woken>,
 }
@@ -44,6 +50,7 @@ struct Executor<'s, 'a> {
     simulation: &'s Simulation<'a>,
     world: World,
     random: SeededRandom,
+    chance: SeededRandom,
     engines: Vec<Node>,
     tasks: Vec<Task<'s, 'a>>,
     /// The engine that had the last turn.
@@ -60,7 +67,8 @@ pub(crate) fn run(
     let random = SeededRandom::new(conditions.seed);
     let engines = Vec::new();
     let tasks = Vec::new();
-    let mut executor = Executor { simulation, world, random, engines, tasks, current: 0 };
+    let chance = SeededRandom::new(!conditions.seed);
+    let mut executor = Executor { simulation, world, random, chance, engines, tasks, current: 0 };
     executor.engines = (0..conditions.engine_count()).map(|n| executor.boot(n, 0)).collect();
 
     let stopped = catch_unwind(AssertUnwindSafe(|| executor.stages(chooser)));
@@ -72,6 +80,7 @@ pub(crate) fn run(
     // Errands hold the world that holds them.
     let detached = std::mem::take(&mut executor.world.state().detached);
     drop(detached);
+    drop(tasks::take_spawned());
     let history = std::mem::take(&mut executor.world.state().history);
     (history, stopped)
 }
@@ -80,13 +89,22 @@ impl<'s, 'a> Executor<'s, 'a> {
     fn boot(&self, engine: usize, life: u32) -> Node {
         let world = self.world.clone();
         let host = EngineHost { world: world.clone(), engine };
-        let relay = Relay::builder(SimStore { world: world.clone(), engine })
+        let mut builder = Relay::builder(SimStore { world: world.clone(), engine })
             .clock(host.clone())
             .process_probe(host)
             .random(self.random.clone())
-            .limits(self.simulation.limits.clone())
-            .build();
-        Node { world, relay, engine, life }
+            .limits(self.simulation.limits.clone());
+        if let Some(guard) = self.simulation.guard.clone() {
+            builder = builder.guard(move |proposal: &Proposal<'_>| guard.review(proposal));
+        }
+        Node {
+            world,
+            relay: builder.build(),
+            engine,
+            life,
+            actor: None,
+            chance: self.chance.clone(),
+        }
     }
 
     fn violation(&self, check: &str, problem: impl Into<String>) -> Violation {
@@ -131,7 +149,25 @@ impl<'s, 'a> Executor<'s, 'a> {
     }
 
     fn spawn(&mut self, actor: Option<&'s Actor<'a>>, future: Running<'a>) {
-        self.tasks.push(Task { actor, future, woken: Arc::new(Woken(true.into())) });
+        self.tasks.push(Task { actor, parent: None, future, woken: Arc::new(Woken(true.into())) });
+    }
+
+    fn adopt_spawned(&mut self, parent: Option<&'s Actor<'a>>) {
+        for future in tasks::take_spawned() {
+            self.tasks.push(Task {
+                actor: None,
+                parent,
+                future,
+                woken: Arc::new(Woken(true.into())),
+            });
+        }
+    }
+
+    /// Drops what an actor has spawned, and says whether there was any.
+    fn drop_children(&mut self, actor: &Actor<'a>) -> bool {
+        let before = self.tasks.len();
+        self.tasks.retain(|task| task.parent.is_none_or(|parent| !std::ptr::eq(parent, actor)));
+        self.tasks.len() < before
     }
 
     /// Takes steps until every task has ended.
@@ -184,9 +220,15 @@ impl<'s, 'a> Executor<'s, 'a> {
                 idle = false;
                 let waker = Waker::from(task.woken.clone());
                 let polled = task.future.as_mut().poll(&mut Context::from_waker(&waker));
+                let parent = task.actor.or(task.parent);
+                self.adopt_spawned(parent);
                 if let Poll::Ready(result) = polled {
                     at -= 1;
-                    let name = self.tasks.remove(at).actor.map_or("", |actor| &actor.name);
+                    let actor = self.tasks.remove(at).actor;
+                    if actor.is_some_and(|actor| self.drop_children(actor)) {
+                        at = 0;
+                    }
+                    let name = actor.map_or("", |actor| &actor.name);
                     result.map_err(|e| self.violation("actor_succeeds", format!("{name}: {e}")))?;
                 }
                 let detached = std::mem::take(&mut self.world.state().detached);
@@ -233,6 +275,7 @@ impl<'s, 'a> Executor<'s, 'a> {
     fn restart(&mut self, engine: usize, victims: Vec<usize>) {
         let dropped = victims.into_iter().rev().filter_map(|at| self.tasks.remove(at).actor);
         for actor in dropped.collect::<Vec<_>>().into_iter().rev() {
+            self.drop_children(actor);
             self.engines[engine].note(format!("{} is dropped, and starts again", actor.name));
             self.start(actor);
         }

@@ -60,7 +60,11 @@ pub(crate) fn explore_with<'a>(
         match build().run_with(&mut |turns| path.choose(turns)) {
             Err(failure) if path.abandoned && failure.check() == "abandoned" => {}
             run => {
-                check(run?)?;
+                let again = || {
+                    let mut same = Path { callers, forks: path.forks.clone(), ..Path::default() };
+                    build().run_with(&mut |turns| same.choose(turns))
+                };
+                check(crate::replay::confirm(run, again)?)?;
                 explored.interleavings += 1;
             }
         }

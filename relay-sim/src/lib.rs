@@ -39,6 +39,8 @@
 //! | To | See |
 //! |---|---|
 //! | run your own actors and invariants | [`Simulation`], [`Conditions`] |
+//! | run many seeds, and check that one repeats | [`sweep`], [`twice`] |
+//! | spawn, time out and draw numbers in an actor | [`Node::spawn`], [`Node::timeout`], [`Node::random`] |
 //! | try every order of a small race | [`explore()`] |
 
 mod conditions;
@@ -51,8 +53,10 @@ mod model;
 mod pairs;
 mod plan;
 mod races;
+mod replay;
 mod shrink;
 mod simulation;
+mod tasks;
 mod workload;
 mod world;
 
@@ -65,4 +69,6 @@ pub use history::{Commit, Coverage};
 pub use plan::Plan;
 #[doc(hidden)]
 pub use races::Race;
+pub use replay::{sweep, twice};
 pub use simulation::{ActorResult, Failure, Node, Run, Simulation};
+pub use tasks::Spawned;

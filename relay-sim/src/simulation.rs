@@ -1,8 +1,11 @@
 //! A simulation as its author sets it up: actors, invariants, and what comes of running them.
 
-use std::{error::Error, fmt, pin::Pin, rc::Rc, time::Duration};
+use std::{error::Error, fmt, pin::Pin, rc::Rc, sync::Arc, time::Duration};
 
-use relay_core::{Limits, Process, Relay, Timestamp};
+use relay_core::{
+    Limits, Process, Relay, Timestamp,
+    host::{Guard, Random, SeededRandom},
+};
 
 use crate::{
     Commit, Conditions, Coverage, Fault,
@@ -17,6 +20,8 @@ pub type ActorResult = Result<(), Box<dyn Error>>;
 
 pub(crate) type Running<'a> = Pin<Box<dyn Future<Output = ActorResult> + 'a>>;
 type Invariant<'a> = Box<dyn FnMut(&Commit) -> Result<(), String> + 'a>;
+
+type Check<'a> = Box<dyn FnOnce(&Run) -> Result<(), String> + 'a>;
 
 /// When an actor runs. Faults strike, and the schedule applies, only during the race.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +50,9 @@ pub struct Simulation<'a> {
     pub(crate) start: Timestamp,
     pub(crate) max_steps: u64,
     pub(crate) actors: Vec<Actor<'a>>,
+    pub(crate) guard: Option<Arc<dyn Guard>>,
     invariants: Vec<(String, Invariant<'a>)>,
+    checks: Vec<(String, Check<'a>)>,
 }
 
 impl<'a> Simulation<'a> {
@@ -57,13 +64,20 @@ impl<'a> Simulation<'a> {
             start: Timestamp::from_millis(1_799_053_200_000),
             max_steps: 1_000_000,
             actors: Vec::new(),
+            guard: None,
             invariants: Vec::new(),
+            checks: Vec::new(),
         }
     }
 
     /// Replaces the default limits of every engine.
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
+    }
+
+    /// Gives every engine this guard.
+    pub fn guard(self, guard: impl Guard) -> Self {
+        Self { guard: Some(Arc::new(guard)), ..self }
     }
 
     /// Starts the virtual clock at another time.
@@ -81,17 +95,39 @@ impl<'a> Simulation<'a> {
     /// A fault may drop it at any `await`. It then starts again from the top, as a process would.
     pub fn actor(self, name: &str, body: impl AsyncFn(Node) -> ActorResult + 'a) -> Self {
         let engine = self.actors.iter().filter(|actor| actor.stage == Stage::Race).count();
-        self.add(name, Stage::Race, engine, body)
+        self.add_named(name, Stage::Race, engine, body)
     }
 
     /// Adds an actor that runs alone before the race, with no faults.
     pub fn before(self, name: &str, body: impl AsyncFn(Node) -> ActorResult + 'a) -> Self {
-        self.add(name, Stage::Before, 0, body)
+        self.add_named(name, Stage::Before, 0, body)
     }
 
     /// Adds an actor that runs alone after the race, once faults have stopped and clocks are right.
     pub fn after(self, name: &str, body: impl AsyncFn(Node) -> ActorResult + 'a) -> Self {
-        self.add(name, Stage::After, 0, body)
+        self.add_named(name, Stage::After, 0, body)
+    }
+
+    /// Adds an actor whose start, notes and end stand in the timeline under its name.
+    fn add_named(
+        self,
+        name: &str,
+        stage: Stage,
+        engine: usize,
+        body: impl AsyncFn(Node) -> ActorResult + 'a,
+    ) -> Self {
+        let actor: Arc<str> = name.into();
+        self.add(name, stage, engine, async move |node| {
+            let node = Node { actor: Some(actor.clone()), ..node };
+            node.note("starts");
+            let result = body(node.clone()).await;
+            node.note(
+                result
+                    .as_ref()
+                    .map_or_else(|error| format!("fails: {error}"), |()| "ends".to_owned()),
+            );
+            result
+        })
     }
 
     pub(crate) fn add(
@@ -120,7 +156,20 @@ impl<'a> Simulation<'a> {
         self
     }
 
+    /// Adds a check that is made once, when the run is over and all else has held. It can look at
+    /// the run, and at whatever the actors have left in the test's own variables.
+    pub fn check(
+        mut self,
+        name: &str,
+        check: impl FnOnce(&Run) -> Result<(), String> + 'a,
+    ) -> Self {
+        self.checks.push((name.to_owned(), Box::new(check)));
+        self
+    }
+
     /// Runs every actor to its end, then checks the invariants.
+    ///
+    /// [`sweep`](crate::sweep) also makes sure that a failure's seed brings it back.
     pub fn run(mut self) -> Result<Run, Failure> {
         let mut schedule = std::mem::take(&mut self.conditions.schedule).into_iter();
         self.run_with(&mut |turns| Some(usize::from(schedule.next().unwrap_or(0)) % turns.len()))
@@ -133,7 +182,12 @@ impl<'a> Simulation<'a> {
         let violation = invariants::check(&history, &self.limits).err();
         let violation = violation.or_else(|| self.check_own(&history)).or(stopped.err());
         let report = Run { coverage: Coverage::of(&history), history: Box::new(history) };
-        match violation {
+        let failed = |(name, check): (String, Check<'_>)| {
+            check(&report)
+                .err()
+                .map(|problem| Violation::new(&name, report.history.moment(), problem))
+        };
+        match violation.or_else(|| self.checks.into_iter().find_map(failed)) {
             Some(violation) => Err(Failure { violation, report }),
             None => Ok(report),
         }
@@ -162,6 +216,9 @@ pub struct Node {
     pub(crate) engine: usize,
     /// How many times the engine has been restarted.
     pub(crate) life: u32,
+    pub(crate) actor: Option<Arc<str>>,
+    /// Apart from the engines', so that a draw changes no id.
+    pub(crate) chance: SeededRandom,
 }
 
 impl Node {
@@ -180,9 +237,20 @@ impl Node {
         self.world.sleep(span).await;
     }
 
-    /// Puts a line in the timeline.
+    /// A number from 0 up to but not including `below`, which the seed decides. It is 0 if `below` is.
+    pub fn random(&self, below: u64) -> u64 {
+        let mut bytes = [0; 8];
+        self.chance.fill(&mut bytes);
+        u64::from_le_bytes(bytes).checked_rem(below).unwrap_or(0)
+    }
+
+    /// Puts a line in the timeline, under the actor's name.
     pub fn note(&self, text: impl Into<String>) {
-        self.world.state().record(self.engine, Happening::Note(text.into()));
+        let text = match &self.actor {
+            Some(actor) => format!("{actor}: {}", text.into()),
+            None => text.into(),
+        };
+        self.world.state().record(self.engine, Happening::Note(text));
     }
 
     /// Starts a fake process, for a session to name. Every engine sees it alive until it is ended.
@@ -254,7 +322,7 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// The invariant's name, or `linearisable`, `progress`, `actor_succeeds` or `no_panic`.
+    /// The invariant's name, a check's, or `linearisable`, `repeatable`, `progress`, `actor_succeeds` or `no_panic`.
     pub fn check(&self) -> &str {
         &self.violation.check
     }

@@ -18,6 +18,7 @@
 //! Its futures work under any executor, or none. The sockets are driven by a tokio runtime: the
 //! host's if it is [given](PostgresOptions::runtime), and otherwise one thread of this crate's own.
 
+mod alongside;
 mod error;
 mod heads;
 mod layout;
@@ -36,6 +37,7 @@ mod watch;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+pub use alongside::{Working, alongside};
 pub use options::PostgresOptions;
 use relay_core::port::{
     Access, Revision, Schema, Store, StoreError, Timestamp, Transaction, WorkspaceId,

@@ -10,7 +10,7 @@ use sqlx::{
 };
 use tokio::sync::OwnedSemaphorePermit;
 
-use crate::{error::Failure, listening::Loan, pool::Pool};
+use crate::{Working, error::Failure, listening::Loan, pool::Pool};
 
 pub(crate) struct Session {
     pub socket: Socket,
@@ -59,6 +59,18 @@ impl Link {
         let is_kept = !self.pool.options.transaction_pooling;
         let query = sqlx::query_with(AssertSqlSafe(sql), arguments).persistent(is_kept);
         self.fetch(self.pool.options.request_timeout, query).await
+    }
+
+    /// Lends the connection to a host's work. After a failure no one knows what state it is in.
+    pub(crate) async fn lend(
+        &mut self,
+        work: impl FnOnce(&mut PgConnection) -> Working<'_>,
+    ) -> Result<Result<(), relay_core::port::HostError>, Failure> {
+        let pool = self.pool.clone();
+        let lent = async { Ok(work(self.claim().await?).await) };
+        let outcome = pool.runtime.run(pool.options.request_timeout, lent).await?;
+        self.is_spoiled = outcome.is_err();
+        Ok(outcome)
     }
 
     /// Commits and runs `afterwards`, in one round trip. Only the commit has to succeed.

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use relay_core::port::{
-    Access, Changes, CommitError, Head, Read, Revision, Row, StoreError, Timestamp, Transaction,
-    WorkspaceId, async_trait,
+    Access, Changes, CommitError, Head, HostWork, Read, Revision, Row, StoreError, Timestamp,
+    Transaction, WorkspaceId, async_trait,
 };
 use sqlx::Row as _;
 
@@ -109,6 +109,10 @@ impl Transaction for PostgresTransaction {
             let can_restart = failure.is_interruption() && self.access != Access::Snapshot;
             if can_restart { StoreError::Conflict } else { failure.into() }
         })
+    }
+
+    async fn run(&mut self, work: HostWork) -> Result<(), relay_core::Error> {
+        crate::alongside::run(&mut self.link, work).await
     }
 
     /// The revision needs no check: the lock is ours for as long as the transaction lasts.

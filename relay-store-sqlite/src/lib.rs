@@ -22,6 +22,7 @@
 //! Its futures work under any executor, and never sync or wait for a lock on the executor's thread.
 //! Opening a store and dropping its last clone are ordinary blocking calls.
 
+mod alongside;
 mod backup;
 mod error;
 mod file;
@@ -43,11 +44,14 @@ use std::{
     sync::Arc,
 };
 
+pub use alongside::alongside;
 pub use options::{Durability, SqliteOptions};
 use relay_core::port::{
     Access, Revision, Schema, Store, StoreError, Timestamp, Transaction, WorkspaceId,
     WorkspaceQuery, async_trait,
 };
+/// The version of rusqlite whose connection [`alongside()`] lends.
+pub use rusqlite;
 
 use crate::{
     identity::Identity,

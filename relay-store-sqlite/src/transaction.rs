@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use relay_core::port::{
-    Access, Changes, CommitError, Head, Read, Revision, Row, StoreError, Transaction, WorkspaceId,
-    async_trait,
+    Access, Changes, CommitError, Head, HostWork, Read, Revision, Row, StoreError, Transaction,
+    WorkspaceId, async_trait,
 };
 
 use crate::{
@@ -113,6 +113,11 @@ impl Transaction for SqliteTransaction {
         self.check_open()?;
         let answers = reads.iter().map(|read| rows::read(&mut self.link, &self.workspace, read));
         answers.collect::<Result<_, _>>().map_err(|cause| error::explain(&self.shared.path, &cause))
+    }
+
+    async fn run(&mut self, work: HostWork) -> Result<(), relay_core::Error> {
+        self.check_open()?;
+        crate::alongside::run(&self.link.connection, work)
     }
 
     async fn commit(self: Box<Self>, changes: Changes) -> Result<(), CommitError> {

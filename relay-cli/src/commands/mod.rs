@@ -105,6 +105,8 @@ pub(crate) enum Command {
     Import(upkeep::Import),
     /// Remove old, settled history, now or from now on
     Prune(upkeep::Prune),
+    /// List the store's workspaces, show what each holds, or delete one
+    Workspaces(upkeep::Workspaces),
     /// Check that the stored records are sound
     Doctor(upkeep::Doctor),
     /// Read what coding harnesses leave on disk, and move conversations between them
@@ -152,6 +154,7 @@ impl Command {
             Self::Export(export) => export.run(&context()?),
             Self::Import(import) => import.run(&context()?),
             Self::Prune(prune) => prune.run(&context()?),
+            Self::Workspaces(workspaces) => workspaces.run(&context()?),
             Self::Doctor(doctor) => doctor.run(&context()?),
             Self::Harness(harness) => harness.run(&Output::new(globals.json), &context),
             Self::Completions(completions) => completions.run(),

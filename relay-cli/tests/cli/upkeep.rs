@@ -210,3 +210,21 @@ fn an_export_and_an_import_do_not_grow_with_the_history() {
     drop(to);
     assert_eq!(import.end().code, 0);
 }
+
+#[test]
+fn workspaces_are_listed_measured_and_deleted() {
+    let machine = Machine::new();
+    for name in ["acme", "trial"] {
+        machine.json(&["--workspace", name, "send", "Hello"]);
+    }
+    assert_eq!(machine.run(&["workspaces", "list"]).out, "acme\ntrial\n");
+    let usage = machine.json(&["workspaces", "usage", "trial"])["workspaces"].take();
+    assert_eq!(
+        usage,
+        serde_json::json!([{"workspace": "trial", "sessions": 0, "messages": 1, "bytes": 5}])
+    );
+    machine.run(&["workspaces", "delete", "trial"]).assert_failed(2, "--yes");
+    machine.run(&["workspaces", "delete", "tiral", "--yes"]).assert_failed(3, "tiral");
+    machine.json(&["workspaces", "delete", "trial", "--yes"]);
+    assert_eq!(machine.run(&["workspaces"]).out, "acme\n");
+}

@@ -2,7 +2,7 @@
 
 use super::{
     subject::{Outcome, Subject, ensure, new_revision, pair_bodies, race, same, wait, whole},
-    tables::{GROWN, GROWN_USER, ORDER, SCHEMA, TABLE, pair, puts, user},
+    tables::{GROWN, GROWN_USER, ORDER, SCHEMA, TABLE, USER, pair, puts, user},
 };
 use crate::port::{
     Changes, Head, Read, Revision, Row, Schema, StoreError, Timestamp, Value, WorkspaceQuery,
@@ -85,6 +85,41 @@ pub(super) fn reopening(it: &Subject) -> Outcome {
     same("the workspace", (second.revision()?, second.bodies()?), (revision, pair_bodies("1")))?;
     same("the timers", list(&second, Order::ByDueTime, 9)?, vec![("main".into(), Some(7))])?;
     same("the revision of absence", second.at("gone")?.revision()?, purged)
+}
+
+pub(super) fn second_open(it: &Subject) -> Outcome {
+    let second = it.ready()?.prepared_again()?;
+    for (writer, reader, body) in [(it, &second, "1"), (&second, it, "2")] {
+        let revision = writer.write(pair(body))?;
+        same(
+            "what the other one sees",
+            (reader.revision()?, reader.bodies()?),
+            (revision, pair_bodies(body)),
+        )?;
+    }
+    Ok(())
+}
+
+pub(super) fn new_index(it: &Subject) -> Outcome {
+    /// More than an adapter that fills an index in pages would put in one.
+    const ROWS: usize = 1_200;
+    let workspaces = [it.ready()?.at("main")?, it.at("neighbour")?];
+    let keys: Vec<_> = (0..ROWS).map(|nth| format!("{nth:04}")).collect();
+    for workspace in &workspaces {
+        workspace.write(puts(&USER, keys.iter().map(|key| user(key, key))))?;
+    }
+    wait(it.store.prepare(&GROWN))?;
+    let by = |at: usize| Read::scan(&GROWN_USER, &GROWN_USER.indexes[at], Vec::new(), ROWS + 1);
+    for workspace in &workspaces {
+        let found: Vec<_> = workspace.read(by(1))?.iter().map(|row| row.body.to_string()).collect();
+        same("old rows in a new index of an old column", &found, &keys)?;
+        same(
+            "old rows in an index of a new column, where they are null",
+            workspace.read(by(0))?,
+            Vec::new(),
+        )?;
+    }
+    Ok(())
 }
 
 pub(super) fn schema_growth(it: &Subject) -> Outcome {

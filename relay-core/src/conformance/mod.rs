@@ -11,6 +11,31 @@
 //! })?;
 //! # Ok::<(), conformance::Failure>(())
 //! ```
+//!
+//! The suite opens each place several times at once, as several processes would. Some databases let
+//! a file be opened only once. For those, keep one handle for each path, and give out clones:
+//!
+//! ```
+//! use std::{collections::BTreeMap, sync::Mutex};
+//!
+//! use relay_core::conformance;
+//! # use relay_store_memory::MemoryStore as OneHandleStore;
+//! # fn open_exclusively(_: &str) -> OneHandleStore { OneHandleStore::new() }
+//!
+//! fn open(path: &str) -> OneHandleStore {
+//!     static OPEN: Mutex<BTreeMap<String, OneHandleStore>> = Mutex::new(BTreeMap::new());
+//!     let mut open = OPEN.lock().unwrap();
+//!     open.entry(path.to_owned()).or_insert_with(|| open_exclusively(path)).clone()
+//! }
+//!
+//! let mut places = 0;
+//! conformance::run(|| {
+//!     places += 1;
+//!     let path = format!("place-{places}");
+//!     move || open(&path)
+//! })?;
+//! # Ok::<(), conformance::Failure>(())
+//! ```
 #![allow(clippy::disallowed_methods, reason = "the suite drives real stores in real time")]
 
 mod commits;
@@ -115,6 +140,8 @@ macro_rules! guarantees {
 
 guarantees! {
     RoundTrip: "Heads, cells and bodies come back byte for byte." => commits::round_trip,
+    SecondOpen: "A store can be opened again while it is open, and each sees the other's commits."
+        => lifecycle::second_open,
     DroppedTransaction: "A dropped transaction writes nothing and frees its lock."
         => commits::dropped_transaction,
     KeyOrder: "Text sorts by its UTF-8 bytes, and integers by value." => scans::key_order,
@@ -139,8 +166,11 @@ guarantees! {
     Changed: "`changed` resolves after a commit by anyone, and does not spin." => waking::changed,
     Reopening: "What was committed is there when the store is opened again."
         => lifecycle::reopening,
+
     SchemaGrowth: "`prepare` adds tables, columns and indexes, loses nothing and is safe to race."
         => lifecycle::schema_growth,
+    NewIndex: "`prepare` fills a new index from the rows that every workspace already has."
+        => lifecycle::new_index,
     NewerFormat: "A store in a newer format is refused and left as it is."
         => lifecycle::newer_format,
     Model: "Random commits and reads agree with a reference model." => model::compare,

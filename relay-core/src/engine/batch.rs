@@ -5,6 +5,7 @@
 use std::sync::{Arc, atomic::Ordering};
 
 use relay_protocol::{Error, ErrorCode};
+use tracing::Instrument;
 
 use super::{
     Engine,
@@ -16,8 +17,8 @@ use super::{
 use crate::{
     host::Probed,
     port::{Access, Changes, CommitError, Head, Revision, StoreError, Transaction},
-    records::{HeadRecord, HeadState},
-    rules::{self, Call, Outcome, Tx},
+    records::{HeadRecord, HeadState, WorkspacePhase},
+    rules::{self, Call, Outcome, Tx, WorkFor},
     view::{Cache, View},
 };
 
@@ -29,6 +30,9 @@ pub(super) struct QueuedCall {
 }
 
 impl QueuedCall {
+    pub(super) fn work(&self) -> Option<&WorkFor> {
+        self.call.as_ref()?.alongside.as_ref()
+    }
     pub(super) fn only_reads(&self) -> bool {
         self.call.as_ref().is_some_and(|call| call.access == Access::Read)
     }
@@ -92,10 +96,16 @@ pub(super) async fn run(
         match attempt(&engine, &lane, &calls, &mut progress).await {
             Ok(answers) => {
                 let deferred = calls.split_off(answers.len());
+                let decided = calls.iter().filter(|queued| queued.call.is_some()).count() as u64;
+                engine.meters.count(|counters| {
+                    counters.calls += decided;
+                    counters.batches += u64::from(decided > 0);
+                });
                 let answers = calls.iter().map(|queued| queued.ticket).zip(answers).collect();
                 return Finished { answers, deferred, locked_out: None };
             }
             Err(AttemptError::Retry) => {
+                engine.meters.count(|counters| counters.conflicts += 1);
                 tracing::debug!(workspace = %lane.workspace, "deciding again");
             }
             Err(AttemptError::MustWrite) => progress.access = Access::Write,
@@ -145,10 +155,12 @@ async fn read_each(
     if lane.in_doubt() {
         return Ok(Vec::new());
     }
-    let mut reader = engine.store.begin(&lane.workspace, Access::Read).await?;
+    let mut reader = engine.begin(&lane.workspace, Access::Read).await?;
     let mut cached = take_cached(engine, lane, &*reader)?;
     let view = View::new(&mut *reader, &mut cached.cache);
-    let mut tx = Tx::new(view, cached.record.state.clone(), &engine.host, Probed::default());
+    let limits = engine.host.limits_in(&lane.workspace);
+    let place = (&lane.workspace, &*limits);
+    let mut tx = Tx::new(view, cached.record.state.clone(), &engine.host, place, Probed::default());
     if cached.record.rebuild.is_some() || tx.has_timer_due() {
         return Ok(Vec::new());
     }
@@ -180,7 +192,7 @@ async fn attempt(
         let likely = std::mem::take(&mut *lock(&lane.processes));
         probed = Probed::ahead(&*engine.host.probe, likely);
     }
-    let begun = engine.store.begin(&lane.workspace, access).await;
+    let begun = engine.begin(&lane.workspace, access).await;
     progress.is_locked_out =
         access == Access::Write && matches!(begun, Err(StoreError::Unavailable(_)));
     let mut store = begun?;
@@ -191,13 +203,29 @@ async fn attempt(
             .map(|()| Vec::new());
     }
     let view = View::new(&mut *store, &mut cached.cache);
-    let mut tx = Tx::new(view, cached.record.state.clone(), &engine.host, probed);
+    let limits = engine.host.limits_in(&lane.workspace);
+    let mut tx = Tx::new(
+        view,
+        cached.record.state.clone(),
+        &engine.host,
+        (&lane.workspace, &limits),
+        probed,
+    );
     catch_up(lane, &mut tx, cached.revision).await?;
 
     let answers = decide(&mut tx, calls, &mut progress.writers).await?;
-    let Tx { view, head: state, wake_set, purged, probed, now, has_replayed, .. } = tx;
+    let has_hosts_rows = run_hosts_work(&mut tx, calls, &answers).await?;
+    let Tx { view, head: state, wake_set, purged, probed, now, has_replayed, timer_lags, .. } = tx;
+    // The host's rows need a commit, and purging what is absent leaves no trace of it.
+    let purged = purged || has_hosts_rows && state.phase == WorkspacePhase::Absent;
+    let (hits, misses) = view.hits_and_misses();
+    engine.meters.count(|counters| {
+        counters.cache_hits += hits;
+        counters.cache_misses += misses;
+    });
     *lock(&lane.processes) = probed.into_wanted();
-    let unchanged = view.savepoint() == 0 && state == cached.record.state && !purged;
+    let unchanged =
+        view.savepoint() == 0 && state == cached.record.state && !purged && !has_hosts_rows;
     if unchanged || access != Access::Write {
         drop(view);
         keep_cached(lane, cached);
@@ -231,10 +259,33 @@ async fn attempt(
     };
     cached.revision = revision;
     commit(engine, lane, store, changes, doubt).await?;
+    for lag in timer_lags {
+        engine.meters.count(|counters| {
+            counters.timers += 1;
+            counters.timer_lag = counters.timer_lag.saturating_add(lag);
+        });
+    }
     note_seen(lane, revision, &cached.record.state);
     keep_cached(lane, cached);
     lane.waiters.notify(&wake_set);
     Ok(answers)
+}
+
+/// Runs the work that came with a batch's only call, unless that was refused or is a retry.
+async fn run_hosts_work(
+    tx: &mut Tx<'_>,
+    calls: &[QueuedCall],
+    answers: &[Answer],
+) -> Result<bool, AttemptError> {
+    let (Some(work_for), [Ok(Some(outcome))]) = (calls.first().and_then(QueuedCall::work), answers)
+    else {
+        return Ok(false);
+    };
+    let Some(work) = work_for(outcome.response.clone()).filter(|_| !tx.has_replayed) else {
+        return Ok(false);
+    };
+    tx.view.store().run(work).await.map_err(AttemptError::Failed)?;
+    Ok(true)
 }
 
 async fn decide(
@@ -284,7 +335,10 @@ pub(super) async fn commit(
     doubt: Doubt,
 ) -> Result<(), AttemptError> {
     *lock(&lane.doubt) = Some(doubt);
-    let committed = store.commit(changes).await;
+    let rows = if let Changes::Update { writes, .. } = &changes { writes.len() } else { 0 };
+    let span = tracing::debug_span!("relay.store.commit", workspace = %lane.workspace, rows);
+    engine.meters.count(|counters| counters.commits += 1);
+    let committed = store.commit(changes).instrument(span).await;
     let has_failed = !matches!(committed, Ok(()) | Err(CommitError::Conflict));
     engine.is_failing.store(has_failed, Ordering::Relaxed);
     let outcome = match committed {

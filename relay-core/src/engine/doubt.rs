@@ -80,7 +80,7 @@ async fn examine(
     lane: &Lane,
     doubt: &mut Doubt,
 ) -> Result<CommitFate, StoreError> {
-    let store = engine.store.begin(&lane.workspace, Access::Write).await?;
+    let store = engine.begin(&lane.workspace, Access::Write).await?;
     let mut head = HeadRecord::decode(store.head(), store.revision(), engine.format)?;
     if let Some(fate) = doubt.judge(&*store, &head) {
         if fate == CommitFate::Landed {

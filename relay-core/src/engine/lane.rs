@@ -13,6 +13,7 @@ use std::{
 };
 
 use relay_protocol::{Error, ErrorCode, Process, Timestamp, WorkspaceId};
+use tracing::Instrument;
 
 use super::{
     Engine,
@@ -142,12 +143,13 @@ impl Lane {
 }
 
 impl Queue {
-    /// Calls that can only read go in a batch of their own.
+    /// Calls that can only read go in a batch of their own, and one with a host's work goes alone.
     fn next_batch(&mut self, max: usize) -> Vec<QueuedCall> {
         let is_limited = |queued: &QueuedCall| queued.writes_failed.is_some();
         let kind = self.calls.front().map(is_limited);
         let alike = self.calls.iter().take_while(|queued| Some(is_limited(queued)) == kind);
-        let size = alike.take(max).count();
+        let size = alike.take_while(|queued| queued.work().is_none()).take(max).count();
+        let size = size.max(1).min(self.calls.len());
         self.calls.drain(..size).collect()
     }
 
@@ -209,7 +211,11 @@ impl Ticket<'_> {
                 // Jobs are taken before the transaction begins, so none sees a state older than itself.
                 Driver::Idle => {
                     let calls = queue.next_batch(self.engine.host.limits.batch.max(1));
-                    Box::pin(batch::run(self.engine.clone(), self.lane.clone(), calls))
+                    let workspace = &self.lane.workspace;
+                    let span = tracing::debug_span!(parent: None, "relay.batch", %workspace, calls = calls.len());
+                    Box::pin(
+                        batch::run(self.engine.clone(), self.lane.clone(), calls).instrument(span),
+                    )
                 }
                 busy => {
                     queue.driver = busy;

@@ -4,6 +4,7 @@ mod batch;
 mod doubt;
 mod health;
 mod lane;
+mod meters;
 mod rebuild;
 mod wait;
 mod waiters;
@@ -20,14 +21,16 @@ use std::{
 
 pub(crate) use health::disagreement;
 use lane::Lane;
+pub use meters::Counters;
 pub(crate) use rebuild::Edit;
 use relay_protocol::{Error, ErrorCode, Timestamp, WorkspaceId};
+use tracing::Instrument;
 pub(crate) use waiters::WaitTopic;
 
 use crate::{
     Result,
     host::Host,
-    port::{Revision, Store, StoreError, WorkspaceQuery},
+    port::{Access, Revision, Store, StoreError, Transaction, WorkspaceQuery},
     records::{FORMAT, Format},
     rules::{Call, Outcome},
 };
@@ -36,6 +39,7 @@ pub(crate) struct Engine {
     pub store: Box<dyn Store>,
     pub host: Host,
     pub format: &'static Format,
+    pub meters: meters::Meters,
     /// Its limits and its policy, as the head records them.
     pub decider: String,
     /// Whether the log has been told that another engine's differ.
@@ -71,6 +75,7 @@ impl Engine {
             is_failing: false.into(),
             host,
             format: &FORMAT,
+            meters: Default::default(),
             prepared: false.into(),
             id: OnceLock::new(),
             lanes: Mutex::default(),
@@ -83,6 +88,23 @@ impl Engine {
             self.prepared.store(true, Ordering::Release);
         }
         Ok(())
+    }
+
+    async fn begin(
+        &self,
+        workspace: &WorkspaceId,
+        access: Access,
+    ) -> Result<Box<dyn Transaction>, StoreError> {
+        let asked_at = (access == Access::Write).then(|| self.host.clock.now());
+        let span = tracing::debug_span!("relay.store.begin", %workspace, ?access);
+        let begun = self.store.begin(workspace, access).instrument(span).await;
+        if let Some(waited) = asked_at.map(|at| self.host.clock.now().since(at)) {
+            self.meters.count(|counters| {
+                counters.lock_waits += 1;
+                counters.lock_wait = counters.lock_wait.saturating_add(waited);
+            });
+        }
+        begun
     }
 
     fn id(&self) -> i64 {
@@ -113,7 +135,8 @@ impl Engine {
         workspace: &WorkspaceId,
         call: Call,
     ) -> Result<Outcome> {
-        let outcome = self.lane(workspace).submit(self, Some(call)).await?;
+        let span = tracing::debug_span!("relay.call", %workspace, command = call.name());
+        let outcome = self.lane(workspace).submit(self, Some(call)).instrument(span).await?;
         outcome.ok_or_else(|| Error::new(ErrorCode::OutcomeUnknown, "the call was not answered"))
     }
 

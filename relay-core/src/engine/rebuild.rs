@@ -1,5 +1,4 @@
-//! Rebuilding a workspace, by migration or by import: many bounded commits, with no call let in
-//! between them.
+//! Migrating, importing or deleting a workspace: many bounded commits, with no call let in between them.
 
 use std::sync::Arc;
 
@@ -14,11 +13,13 @@ use super::{
 use crate::{
     Result,
     port::{Access, Changes, Row, StoreError, Transaction, Write},
-    records::{Bookmark, Format, HeadRecord, Rebuild},
+    records::{Bookmark, Format, HeadRecord, Rebuild, Stored, WorkspacePhase},
 };
 
 /// The most rows that one commit of a migration reads.
 const MIGRATION_ROWS: usize = 200;
+/// The most that one commit of a deletion removes.
+const DELETION_ROWS: usize = 1_000;
 
 /// What one commit of a rebuild does, besides storing the head.
 pub(crate) enum Edit {
@@ -48,14 +49,59 @@ pub(super) async fn advance(
         }
         _ if access != Access::Write => return Err(AttemptError::MustWrite),
         Some(Rebuild::Migration { from, place }) => {
-            let (writes, rest) = migrate(engine.format, &mut *store, from, place).await?;
+            let (writes, rest) =
+                migrate(engine.format, &mut *store, from, place, &mut head.state.stored).await?;
             head.rebuild = rest;
             Edit::Write(writes)
+        }
+        Some(Rebuild::Deletion { place }) => {
+            match next_to_delete(engine.format, &mut *store, place).await? {
+                Some((writes, place)) => {
+                    head.rebuild = Some(Rebuild::Deletion { place: Some(place) });
+                    Edit::Write(writes)
+                }
+                None => Edit::Purge,
+            }
         }
         Some(Rebuild::Import { .. }) => Edit::Purge,
         None => Edit::Nothing,
     };
     commit(engine, lane, store, head, edit).await
+}
+
+/// The start of the next table. By name, since a later program may declare them in another order.
+fn table_after(format: &Format, name: &str) -> Option<Bookmark> {
+    let later = format.tables.iter().filter(|table| table.name > name);
+    later.min_by_key(|table| table.name).map(|table| Bookmark::new(table, &[]))
+}
+
+fn lost() -> StoreError {
+    StoreError::Corrupt("the head's record of a migration or a deletion is damaged".to_owned())
+}
+
+/// The next rows to remove, and where to go on from. `None` once a purge has little left to do.
+async fn next_to_delete(
+    format: &Format,
+    store: &mut dyn Transaction,
+    place: Option<Bookmark>,
+) -> Result<Option<(Vec<Write>, Bookmark)>, StoreError> {
+    let mut next = place.or_else(|| table_after(format, ""));
+    while let Some(place) = next {
+        let table = format.kind(&place.table).ok_or_else(lost)?.table;
+        let rows =
+            store.load(&[place.read(table, DELETION_ROWS).ok_or_else(lost)?]).await?.concat();
+        if let Some(last) = rows.last() {
+            let writes = rows.iter().map(|row| Write::Delete(table, table.key_of(row).to_vec()));
+            let is_full = rows.len() == DELETION_ROWS;
+            let after_table = table_after(format, table.name).filter(|_| !is_full);
+            return Ok(Some((
+                writes.collect(),
+                after_table.unwrap_or_else(|| Bookmark::new(table, table.key_of(last))),
+            )));
+        }
+        next = table_after(format, table.name);
+    }
+    Ok(None)
 }
 
 /// Brings the next rows from version `from` to the one after it, and says what is left to do.
@@ -64,17 +110,17 @@ async fn migrate(
     store: &mut dyn Transaction,
     from: u32,
     place: Option<Bookmark>,
+    stored: &mut Stored,
 ) -> Result<(Vec<Write>, Option<Rebuild>), StoreError> {
-    // By name, since a later program may declare the tables in another order.
-    let table_after = |name: &str| {
-        let later = format.tables.iter().filter(|table| table.name > name);
-        later.min_by_key(|table| table.name).map(|table| Bookmark::new(table, &[]))
-    };
-    let lost = || StoreError::Corrupt("the head's record of a migration is damaged".to_owned());
-    let place = place.or_else(|| table_after("")).ok_or_else(lost)?;
+    let place = place.or_else(|| table_after(format, "")).ok_or_else(lost)?;
     let kind = format.kind(&place.table).ok_or_else(lost)?;
     let read = place.read(kind.table, MIGRATION_ROWS).ok_or_else(lost)?;
     let rows = store.load(&[read]).await?.concat();
+
+    // Format 1 kept no count.
+    for row in rows.iter().filter(|_| from == 1) {
+        stored.add(Stored::of_row(kind.table, row));
+    }
 
     let to = from.saturating_add(1);
     let is_last = to >= format.version();
@@ -90,7 +136,7 @@ async fn migrate(
     };
     let last = rows.last().filter(|_| rows.len() == MIGRATION_ROWS);
     let next = last.map(|last| Bookmark::new(kind.table, kind.table.key_of(last)));
-    let rest = match next.or_else(|| table_after(kind.table.name)) {
+    let rest = match next.or_else(|| table_after(format, kind.table.name)) {
         None if is_last => None,
         None => Some(Rebuild::Migration { from: to, place: None }),
         place => Some(Rebuild::Migration { from, place }),
@@ -131,7 +177,7 @@ impl Engine {
         let lane = Lane::new(workspace.clone());
         for _ in 0..self.host.limits.attempts.max(2) {
             let attempt = async {
-                let store = self.store.begin(workspace, Access::Write).await?;
+                let store = self.begin(workspace, Access::Write).await?;
                 let mut head = HeadRecord::decode(store.head(), store.revision(), self.format)?;
                 let edit = decide(&mut head).map_err(AttemptError::Failed)?;
                 commit(self, &lane, store, head, edit).await
@@ -145,6 +191,20 @@ impl Engine {
         Err(StoreError::Conflict.into())
     }
 
+    pub(crate) async fn delete(self: &Arc<Self>, workspace: &WorkspaceId) -> Result<()> {
+        let begin = |head: &mut HeadRecord| {
+            if head.state.phase == WorkspacePhase::Absent
+                || matches!(head.rebuild, Some(Rebuild::Deletion { .. }))
+            {
+                return Ok(Edit::Nothing);
+            }
+            head.rebuild = Some(Rebuild::Deletion { place: None });
+            Ok(Edit::Write(Vec::new()))
+        };
+        self.edit(workspace, begin).await?;
+        self.lane(workspace).submit(self, None).await.map(drop)
+    }
+
     /// One revision of a workspace in this program's format, to be read at leisure.
     pub(crate) async fn snapshot(
         self: &Arc<Self>,
@@ -152,7 +212,7 @@ impl Engine {
     ) -> Result<(Box<dyn Transaction>, HeadRecord)> {
         self.prepare().await?;
         for _ in 0..2 {
-            let store = self.store.begin(workspace, Access::Snapshot).await?;
+            let store = self.begin(workspace, Access::Snapshot).await?;
             let head = HeadRecord::decode(store.head(), store.revision(), self.format)?;
             if store.head().is_none() {
                 let message = format!("this store has no workspace {workspace}");

@@ -36,7 +36,7 @@ impl Engine {
         done: &(dyn Fn(&Response) -> bool + Sync),
         timeout: Duration,
     ) -> Result<Outcome> {
-        let stretch = seconds(self.host.limits.inactive_seconds.max(1)) / 2;
+        let stretch = seconds(self.host.limits_in(workspace).inactive_seconds.max(1)) / 2;
         let started = self.host.clock.now();
         let mut left = timeout;
         let mut outcome = self.wait_once(workspace, &call, &also, done, left.min(stretch)).await?;

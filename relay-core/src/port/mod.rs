@@ -10,6 +10,7 @@ mod data;
 mod error;
 mod schema;
 mod thread;
+mod work;
 
 pub use async_trait::async_trait;
 pub use data::{Changes, Direction, Head, Key, Read, Revision, Row, Value, WorkspaceQuery, Write};
@@ -17,6 +18,7 @@ pub use error::{CommitError, StoreError};
 pub use relay_protocol::{Timestamp, WorkspaceId};
 pub use schema::{Column, ColumnType, Index, Schema, Table};
 pub use thread::{block_on, may_block};
+pub use work::{Alongside, HostError, HostWork};
 
 /// Somewhere to keep workspaces.
 ///
@@ -77,6 +79,14 @@ pub trait Transaction: Send {
     ///
     /// `Ok` means durable. If the future is dropped, the commit may land or not, but whole.
     async fn commit(self: Box<Self>, changes: Changes) -> Result<(), CommitError>;
+
+    /// Runs a host's own work in this transaction, so that it is committed with it or not at all.
+    /// Called only under [`Access::Write`]. After an error the transaction is dropped.
+    ///
+    /// Only an adapter that offers a way to make an [`Alongside`] needs it.
+    async fn run(&mut self, work: HostWork) -> Result<(), relay_protocol::Error> {
+        work.take::<std::convert::Infallible>().map(drop)
+    }
 
     /// Ends the transaction, once all that it can see is as durable as a confirmed commit.
     ///

@@ -64,6 +64,8 @@ pub(crate) enum Rebuild {
     Import { id: i64, until: Timestamp },
     /// The rows before `place` are in the version after `from`, and the rest still in that one.
     Migration { from: u32, place: Option<Bookmark> },
+    /// The rows before `place` are gone, and the rest are to go.
+    Deletion { place: Option<Bookmark> },
 }
 
 /// The part of the head that rules read and change.
@@ -107,6 +109,8 @@ pub(crate) struct HeadState {
     pub(super) last_fence: u64,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(super) backlog: Backlog,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stored: super::Stored,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -200,6 +204,8 @@ impl HeadRecord {
             .map_err(|error| StoreError::Corrupt(format!("the head cannot be written: {error}")))?;
         let due_at = match self.rebuild {
             Some(Rebuild::Import { until, .. }) => Some(until),
+            // So that a tick finishes one whose caller has gone.
+            Some(Rebuild::Deletion { .. }) => Some(super::Timer::at_once()),
             _ => self.state.next_timer,
         };
         Ok(Head { due_at, body: body.into() })

@@ -18,6 +18,7 @@ mod pairs;
 mod retention;
 mod sessions;
 mod teams;
+mod usage;
 pub(crate) mod wire;
 
 pub(crate) use attachments::{AttachmentOwner, AttachmentPart, AttachmentRecord, SessionData};
@@ -40,6 +41,7 @@ pub(crate) use pairs::{
 };
 pub(crate) use sessions::{Binding, Fence, SelectionRecord, SessionRecord, Shelf};
 pub(crate) use teams::{ApprovalRecord, CATALOG, GroupRecord, Meter, Origin, Place};
+pub(crate) use usage::Stored;
 
 use crate::view::Record;
 

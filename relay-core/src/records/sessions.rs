@@ -182,6 +182,11 @@ impl SessionRecord {
         self.set_status(Some(make!(Status { state: WorkState::Working, note: None })));
     }
 
+    /// The paired relay that it is on, unless it is on this one.
+    pub(crate) fn relay(&self) -> Option<&str> {
+        self.stand_in.as_ref().map(|stand_in| stand_in.relay.as_str())
+    }
+
     pub(crate) fn is_agent(&self) -> bool {
         self.kind == SessionKind::Agent
     }

@@ -47,7 +47,9 @@ impl HookCall {
         let known = Dialect::ALL.iter().filter(meant).flat_map(|dialect| dialect.names());
         let harnesses: Vec<&str> = given.into_iter().chain(known.copied()).collect();
         for harness in harnesses {
-            let client = member.attach(Open::new(harness, &self.event.native_id))?;
+            let client = member
+                .attach(Open::new(harness, &self.event.native_id))
+                .map_err(crate::Error::for_the_wire)?;
             if client.call(Identify::new()).await?.session_id.is_some() {
                 return Ok(Some(client));
             }

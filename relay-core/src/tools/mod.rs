@@ -161,8 +161,13 @@ impl Client {
     /// The same client, offering these sets of tools.
     pub fn with_tools(&self, sets: impl IntoIterator<Item = ToolSet>) -> Self {
         let mut client = self.clone();
-        client.tool_sets = sets.into_iter().collect();
+        client.tool_sets = Some(sets.into_iter().collect());
         client
+    }
+
+    /// The sets that [`with_tools`](Self::with_tools) chose, if it was called.
+    pub fn chosen_tools(&self) -> Option<&[ToolSet]> {
+        self.tool_sets.as_deref()
     }
 
     /// The tools to show a model, without those that this caller could never use.
@@ -187,7 +192,8 @@ impl Client {
     }
 
     fn specs(&self) -> impl Iterator<Item = &'static Spec> {
-        let offered = ToolSet::ALL.iter().filter(|set| self.tool_sets.contains(set));
+        let chosen = self.chosen_tools().unwrap_or(ToolSet::DEFAULT);
+        let offered = ToolSet::ALL.iter().filter(|set| chosen.contains(set));
         let known = self.conversation.as_ref().is_some_and(|open| open.native_id.is_some());
         let keyed = self.mode() == Mode::Keyed;
         offered.flat_map(|set| set.specs()).filter(move |spec| match spec.name {
@@ -214,7 +220,7 @@ impl Client {
             Plan::List(request, offset) => {
                 let (response, inbox) = client.with_inbox(request).await?;
                 let mut shown = present(response.clone(), inbox);
-                let budget = client.relay().limits().inbox_bytes;
+                let budget = client.limits().inbox_bytes;
                 pages::cut(&response, &mut shown["result"], offset, budget);
                 Ok(shown)
             }

@@ -9,7 +9,7 @@ use crate::{
     Result,
     engine::{Edit, Engine},
     port::{Transaction, Write},
-    records::{HeadRecord, HeadState, Rebuild, WorkspacePhase},
+    records::{HeadRecord, HeadState, Rebuild, Stored, WorkspacePhase},
 };
 
 /// The most that one commit takes, which is also what bounds the memory.
@@ -98,8 +98,16 @@ impl<'a> Import<'a> {
     }
 
     async fn commit(&self, writes: Vec<Write>, more: bool) -> Result<()> {
+        // Format 1 kept no count.
+        let mut uncounted = Stored::default();
+        for write in writes.iter().filter(|_| self.ledger.stored == Stored::default()) {
+            if let Write::Put(table, row) = write {
+                uncounted.add(Stored::of_row(table, row));
+            }
+        }
         let decide = |head: &mut HeadRecord| {
             self.renew(head, more)?;
+            head.state.stored.add(uncounted);
             Ok(Edit::Write(writes.clone()))
         };
         self.engine.edit(self.workspace, decide).await

@@ -96,6 +96,15 @@ impl Workspace {
         import::copy(&self.host.relay().engine, self.id(), from).await
     }
 
+    /// Removes the workspace and all that it holds, for good. Its tokens and keys stop working.
+    ///
+    /// It takes many small commits, so other workspaces go on. Once the first is made no call sees the
+    /// workspace again, and if this is dropped or killed, the next call or tick finishes the work.
+    /// The name is then free: the host, or an agent that it vouches for, would start it afresh.
+    pub async fn delete(&self) -> Result<()> {
+        self.host.relay().engine.delete(self.id()).await
+    }
+
     /// Checks that every record can be read and that they agree with each other, as of one revision.
     pub async fn doctor(&self) -> Result<Diagnosis> {
         doctor::run(&self.host.relay().engine, self.id()).await
@@ -116,6 +125,11 @@ impl blocking::Workspace {
     /// See [`Workspace::replace_with`].
     pub fn replace_with(&self, source: &Self) -> Result<Transfer> {
         blocking::block_on(self.as_async().replace_with(source.as_async()))
+    }
+
+    /// See [`Workspace::delete`].
+    pub fn delete(&self) -> Result<()> {
+        blocking::block_on(self.as_async().delete())
     }
 
     /// See [`Workspace::doctor`].

@@ -26,15 +26,35 @@ pub(crate) struct View<'a> {
     undo: Vec<(Address, Option<Staged>)>,
     /// A failed load ends the whole batch, whatever a rule makes of its error.
     fault: Option<StoreError>,
+    /// How many reads were made, and how many of the store.
+    lookups: u64,
+    loaded: u64,
 }
 
 impl<'a> View<'a> {
     pub(crate) fn new(store: &'a mut dyn Transaction, cache: &'a mut Cache) -> Self {
-        Self { store, cache, staged: BTreeMap::new(), undo: Vec::new(), fault: None }
+        Self {
+            store,
+            cache,
+            staged: BTreeMap::new(),
+            undo: Vec::new(),
+            fault: None,
+            lookups: 0,
+            loaded: 0,
+        }
+    }
+
+    pub(crate) fn store(&mut self) -> &mut dyn Transaction {
+        self.store
+    }
+
+    pub(crate) fn hits_and_misses(&self) -> (u64, u64) {
+        (self.lookups.saturating_sub(self.loaded), self.loaded)
     }
 
     /// The record with this key, shared with the cache, or the key again if there is none.
     pub(crate) async fn find<T: Record>(&mut self, key: Key) -> Result<Result<Arc<T>, Key>, Error> {
+        self.lookups += 1;
         let address = (T::TABLE.name, key);
         let known = self.staged.get(&address).map(|(_, entry)| entry);
         match known.or_else(|| self.cache.point(&address)) {
@@ -122,10 +142,16 @@ impl<'a> View<'a> {
 
     async fn load(&mut self, reads: &[Read]) -> Result<Vec<Vec<Arc<CachedRow>>>, Error> {
         self.check()?;
-        let loaded = self.store.load(reads).await.and_then(|loaded| {
-            let short = || StoreError::Corrupt("the store did not answer every read".to_owned());
-            if loaded.len() == reads.len() { Ok(loaded) } else { Err(short()) }
-        });
+        self.loaded += reads.len() as u64;
+        let table = reads.first().map(|read| read.table.name);
+        let span = tracing::debug_span!("relay.store.load", table, reads = reads.len());
+        let loaded = tracing::Instrument::instrument(self.store.load(reads), span).await.and_then(
+            |loaded| {
+                let short =
+                    || StoreError::Corrupt("the store did not answer every read".to_owned());
+                if loaded.len() == reads.len() { Ok(loaded) } else { Err(short()) }
+            },
+        );
         let loaded = loaded.inspect_err(|fault| self.fault = Some(fault.clone()))?;
         Ok(reads.iter().zip(loaded).map(|(read, rows)| self.cache.fill(read, rows)).collect())
     }
@@ -137,6 +163,7 @@ impl<'a> View<'a> {
         let mut entries = Vec::new();
         // Staged writes may hide stored rows, so read on until the page is full without those.
         loop {
+            self.lookups += 1;
             let stored = match self.cache.scan(&page) {
                 Some(stored) => stored.to_vec(),
                 None => self.load(std::slice::from_ref(&page)).await?.concat(),

@@ -220,6 +220,10 @@ impl Transaction for FaultyTransaction {
         Ok(loaded)
     }
 
+    async fn run(&mut self, work: relay_core::port::HostWork) -> Result<(), relay_core::Error> {
+        self.inner.run(work).await
+    }
+
     async fn confirm(self: Box<Self>) -> Result<(), StoreError> {
         if self.store.script().cannot_confirm {
             return Err(outage());

@@ -38,8 +38,14 @@ fn wait_behind(world: &World, unpolled: usize, meanwhile: impl Fn()) {
     let fall_asleep = |client: &Client| {
         let client = client.clone();
         let mut wait = Box::pin(async move { client.wait(LONG).await });
-        let calls = store.script().transactions + 2;
-        store.drive(&mut wait, |script| script.transactions >= calls && script.watches > 0);
+        let calls = elsewhere.relay.counters().calls + 2;
+        while elsewhere.relay.counters().calls < calls || store.script().watches == 0 {
+            let moment = async {
+                futures_timer::Delay::new(std::time::Duration::from_millis(5)).await;
+                None
+            };
+            assert!(finish(or(async { Some((&mut wait).await) }, moment)).is_none());
+        }
         finish(idle.call(Identify::new())).unwrap();
         assert!(finish(poll_once(&mut wait)).is_none());
         wait

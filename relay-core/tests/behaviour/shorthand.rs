@@ -75,7 +75,7 @@ pub(crate) fn field<T: Debug>(result: Result<T>) -> String {
     let error = result.unwrap_err();
     assert_eq!(error.code(), ErrorCode::Invalid, "{error}");
     let field = error.details().field.clone().unwrap();
-    assert!(error.message().contains(&field), "{error}");
+    assert!(error.clone().for_the_wire().message().contains(&field), "{error}");
     field
 }
 

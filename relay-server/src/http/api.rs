@@ -35,12 +35,42 @@ pub(super) async fn call(
     visitor: Visitor,
     WithAttachments(body, _slot): WithAttachments<CallBody>,
 ) -> Result<Json<Response>, Refusal> {
+    answer(&server, &visitor, body).await
+}
+
+/// The same with the command in the path, which lets OpenAPI give each its own reply.
+pub(super) async fn call_named(
+    State(server): State<Server>,
+    visitor: Visitor,
+    WithAttachments(body, _slot): WithAttachments<NamedCallBody>,
+) -> Result<Json<Response>, Refusal> {
+    let command = visitor.head.uri.path().rsplit('/').next().unwrap_or_default().to_owned();
+    let NamedCallBody { arguments, conversation, wait_seconds } = body;
+    answer(&server, &visitor, CallBody { command, arguments, conversation, wait_seconds }).await
+}
+
+async fn answer(
+    server: &Server,
+    visitor: &Visitor,
+    body: CallBody,
+) -> Result<Json<Response>, Refusal> {
     let request = command(&body.command, body.arguments)?;
     let client = visitor.client(body.conversation)?;
     Ok(Json(match body.wait_seconds {
         None => client.call(request).await?,
-        Some(seconds) => server.unless_stopping(wait(&client, request, seconds)).await?,
+        Some(seconds) => server
+            .unless_stopping(wait(&client, request, seconds))
+            .await
+            .map_err(Error::for_the_wire)?,
     }))
+}
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct NamedCallBody {
+    arguments: Option<Value>,
+    conversation: Option<relay_core::Open>,
+    wait_seconds: Option<f64>,
 }
 
 fn command(name: &str, arguments: Option<Value>) -> Result<Request, Error> {
@@ -75,11 +105,11 @@ pub(super) async fn tools(
     visitor: Visitor,
     WithAttachments(body, _slot): WithAttachments<ToolBody>,
 ) -> Result<HttpResponse, Refusal> {
-    let sets: Vec<ToolSet> = match &body.sets {
-        Some(names) => names.iter().map(|name| name.parse()).collect::<Result<_, _>>()?,
-        None => server.0.tool_sets.clone(),
-    };
-    let client = visitor.client(body.conversation)?.with_tools(sets);
+    let parse = |names: &Vec<String>| names.iter().map(|name| name.parse::<ToolSet>()).collect();
+    let asked: Option<Result<_, Error>> = body.sets.as_ref().map(parse);
+    let client = visitor
+        .client(body.conversation)?
+        .with_tools(visitor.tool_sets(&server, asked.transpose()?));
     let Some(name) = body.name else {
         let tools = client.tools().await;
         return Ok(Json(ToolList { tools }).into_response());
@@ -114,7 +144,7 @@ pub(super) async fn mcp(
         Err(rejection) => return reject(StatusCode::BAD_REQUEST, rejection),
     };
     let body = message.to_string();
-    let client = visitor.client(None)?.with_tools(server.0.tool_sets.iter().copied());
+    let client = visitor.client(None)?.with_tools(visitor.tool_sets(&server, None));
     let caller = (visitor.workspace.id(), &visitor.member_id);
     let ending = server.0.waits.observe(caller, &message, &server.0.stopping);
     let handler = handler(&server, &visitor, client, &ending);

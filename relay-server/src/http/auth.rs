@@ -11,7 +11,9 @@ use axum::{
         request::Parts,
     },
 };
-use relay_core::{Client, Error, ErrorCode, Identify, MemberId, Open, Result, Workspace};
+use relay_core::{
+    Client, Error, ErrorCode, Identify, MemberId, Open, Result, Workspace, tools::ToolSet,
+};
 
 use super::{
     Server,
@@ -27,7 +29,8 @@ pub trait Authenticate: Send + Sync + 'static {
     ///
     /// Return [`Workspace::agents_of`] or [`Workspace::person`] for someone you vouch for, and
     /// [`Workspace::with_token`] to let the relay decide. The sender chose the workspace, so check
-    /// that they belong in it. An open event stream asks again at least every 15 seconds.
+    /// that they belong in it. If you narrow or widen its tools with [`Client::with_tools`], those are
+    /// the ones that it is offered, in place of the server's. An open event stream asks again at least every 15 seconds.
     async fn authenticate(&self, request: &Parts, workspace: &Workspace) -> Result<Client>;
 }
 
@@ -66,7 +69,8 @@ impl FromRequestParts<Server> for Arrival {
     async fn from_request_parts(request: &mut Parts, server: &Server) -> Result<Self, Refusal> {
         // The router may be nested under a path with parameters of its own.
         let params = RawPathParams::from_request_parts(request, server).await.ok();
-        let name = params.iter().flatten().last().map_or("", |(_, name)| name);
+        let named = params.iter().flatten().filter(|(key, _)| *key == "workspace");
+        let name = named.last().map_or("", |(_, name)| name);
         let peer = request.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip());
         Ok(Self { workspace: server.0.relay.workspace(name)?, peer })
     }
@@ -111,10 +115,24 @@ impl Visitor {
             (Some(key), None) => {
                 Ok(self.member.with_key(&*String::from_utf8_lossy(key.as_bytes())))
             }
-            (None, Some(conversation)) => self.member.attach(conversation),
+            (None, Some(conversation)) => {
+                self.member.attach(conversation).map_err(Error::for_the_wire)
+            }
             (Some(_), Some(_)) => {
                 Err(Error::invalid("conversation", "cannot be given with a session key"))
             }
+        }
+    }
+
+    /// The sets of tools to offer. A request may ask for others than the server's, but not for more
+    /// than the authenticator has chosen.
+    pub(super) fn tool_sets(&self, server: &Server, asked: Option<Vec<ToolSet>>) -> Vec<ToolSet> {
+        match (self.member.chosen_tools(), asked) {
+            (Some(chosen), Some(asked)) => {
+                asked.into_iter().filter(|set| chosen.contains(set)).collect()
+            }
+            (Some(chosen), None) => chosen.to_vec(),
+            (None, asked) => asked.unwrap_or_else(|| server.0.tool_sets.clone()),
         }
     }
 

@@ -9,15 +9,18 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use prometheus_client::{
-    encoding::text::encode,
+    collector::Collector,
+    encoding::{DescriptorEncoder, EncodeMetric, text::encode},
     metrics::{
-        counter::Counter,
+        counter::{ConstCounter, Counter},
         family::Family,
         gauge::Gauge,
         histogram::{Histogram, exponential_buckets},
     },
     registry::Registry,
 };
+
+use relay_core::Relay;
 
 use super::Server;
 
@@ -33,7 +36,7 @@ pub(super) struct Metrics {
 }
 
 impl Metrics {
-    pub(super) fn new() -> Self {
+    pub(super) fn new(relay: Relay) -> Self {
         let mut metrics = Self {
             registry: Registry::with_prefix("relay"),
             requests: Family::default(),
@@ -51,6 +54,7 @@ impl Metrics {
         registry.register("connections", "Open connections", connections.clone());
         registry.register("refused_connections", "Past the limit", refused_connections.clone());
         registry.register("timer_failures", "Ticks and sweeps that failed", timer_failures.clone());
+        registry.register_collector(Box::new(EngineCounters(relay)));
         metrics
     }
 
@@ -62,12 +66,43 @@ impl Metrics {
     }
 }
 
+#[derive(Debug)]
+struct EngineCounters(Relay);
+
+impl Collector for EngineCounters {
+    fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> std::fmt::Result {
+        let counters = self.0.counters();
+        for (name, help, value) in [
+            ("calls", "Calls decided", counters.calls as f64),
+            ("batches", "Batches that they were decided in", counters.batches as f64),
+            ("commits", "Commits sent to the store", counters.commits as f64),
+            ("conflicts", "Batches decided again", counters.conflicts as f64),
+            ("cache_hits", "Reads that the cache answered", counters.cache_hits as f64),
+            ("cache_misses", "Reads that went to the store", counters.cache_misses as f64),
+            ("lock_waits", "Write locks asked for", counters.lock_waits as f64),
+            ("lock_wait_seconds", "Time waited for those", counters.lock_wait.as_secs_f64()),
+            ("timers", "Timers run", counters.timers as f64),
+            ("timer_lag_seconds", "How late those were run", counters.timer_lag.as_secs_f64()),
+        ] {
+            let counter = ConstCounter::new(value);
+            counter.encode(encoder.encode_descriptor(
+                name,
+                help,
+                None,
+                counter.metric_type(),
+            )?)?;
+        }
+        Ok(())
+    }
+}
+
 pub(super) async fn observe(
     State(server): State<Server>,
     request: Request,
     next: Next,
 ) -> Response {
     let path = request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str);
+    let path = path.strip_suffix("/{command}").unwrap_or(path);
     let is_route = |name: &&str| name.starts_with(char::is_alphabetic);
     let is_file =
         |name: &&str| path.strip_suffix(name).is_some_and(|rest| rest.ends_with("/room/"));

@@ -22,6 +22,7 @@ mod events;
 mod limits;
 mod listener;
 mod metrics;
+mod openapi;
 mod origin;
 mod refusal;
 mod room;
@@ -42,6 +43,7 @@ use axum::{
 };
 pub use limits::HttpLimits;
 use metrics::Metrics;
+pub use openapi::openapi;
 use origin::Origins;
 use relay_core::{Relay, Result, tools::ToolSet};
 pub use schema::schema;
@@ -94,6 +96,8 @@ impl Server {
         let mut router = Router::new()
             .route("/workspaces/{workspace}/mcp", any(api::mcp))
             .route("/workspaces/{workspace}/call", post(api::call))
+            .route("/workspaces/{workspace}/call/{command}", post(api::call_named))
+            .route("/openapi.json", get(openapi::publish))
             .route("/workspaces/{workspace}/tools", post(api::tools))
             .route("/workspaces/{workspace}/events", get(events::stream))
             .route("/workspaces/{workspace}/pair", post(api::pair))
@@ -221,6 +225,7 @@ impl ServerBuilder {
         self.relay.limits().check()?;
         Ok(Server(Arc::new(Shared {
             origins: Origins::new(self.public_url.as_deref(), &self.hosts, &self.origins)?,
+            metrics: Metrics::new(self.relay.clone()),
             relay: self.relay,
             authenticator: self.authenticator,
             tool_sets: self.tool_sets,
@@ -234,7 +239,7 @@ impl ServerBuilder {
             page: self.page,
             waits: Default::default(),
             health_checks: Default::default(),
-            metrics: Metrics::new(),
+
             stopping: CancellationToken::new(),
         })))
     }

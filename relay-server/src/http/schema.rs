@@ -31,8 +31,19 @@ pub fn schema() -> Value {
         "allOf": [generator.subschema_for::<CallBody>()],
         "oneOf": cases,
         "commands": commands,
-        "$defs": generator.take_definitions(true),
+        "$defs": definitions(generator),
     })
+}
+
+/// Every type that the generator has met. The examples in their docs are in Rust, and are left out.
+pub(super) fn definitions(mut generator: SchemaGenerator) -> Map<String, Value> {
+    let mut definitions = generator.take_definitions(true);
+    for description in definitions.values_mut().filter_map(|schema| schema.get_mut("description")) {
+        if let Some((prose, _)) = description.as_str().and_then(|text| text.split_once("```")) {
+            *description = prose.trim_end().into();
+        }
+    }
+    definitions
 }
 
 pub(super) async fn publish() -> impl IntoResponse {

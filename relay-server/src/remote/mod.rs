@@ -196,7 +196,8 @@ impl Remote {
             conversation: self.conversation.as_deref().cloned(),
             wait_seconds: wait.map(|span| span.as_secs_f64()),
         };
-        let reply = self.link.post("call", &body, wait.unwrap_or_default()).await?;
+        let reply = self.link.post("call", &body, wait.unwrap_or_default()).await;
+        let reply = reply.map_err(|error| error.for_caller_of::<C>(request.name()))?;
         let response =
             request.parse_response(&reply).map_err(unreadable).map_err(|error| match request {
                 // Nothing is in doubt, and a follower that tried again would never get further.

@@ -137,3 +137,67 @@ fn a_setting_that_cannot_be_used_is_named() {
         assert_eq!(builder.build().unwrap_err().details().field.as_deref(), Some(field));
     }
 }
+
+struct OnlyTeamTools;
+
+#[async_trait::async_trait]
+impl Authenticate for OnlyTeamTools {
+    async fn authenticate(&self, _: &Parts, workspace: &Workspace) -> Result<Client> {
+        Ok(workspace.agents_of(MemberId::owner()).with_tools([relay_core::tools::ToolSet::Team]))
+    }
+}
+
+#[tokio::test]
+async fn the_tools_that_an_authenticator_chooses_are_the_ones_offered() {
+    let site = Site::with(|server| server.authenticator(OnlyTeamTools)).await;
+    let over_mcp = site.post("mcp", "none").header("accept", "application/json, text/event-stream");
+    for listed in [
+        send(site.post("tools", "none"), json!({})).await,
+        send(site.post("tools", "none"), json!({"sets": ["core", "team"]})).await,
+        send(over_mcp, json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list"})).await,
+    ] {
+        assert!(
+            listed.text.contains("\"relay_team\"") && !listed.text.contains("\"relay_ask\""),
+            "{}",
+            listed.text
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_command_in_the_path_is_answered_counted_and_described() {
+    let site = Site::new().await;
+    assert_eq!(
+        send(site.post("call/identify", &site.person), json!({})).await.json["verified"],
+        true
+    );
+    assert_eq!(
+        send(site.post("call/dance", &site.person), json!({})).await.json["field"],
+        "command"
+    );
+    let unbound = json!({"conversation": {"provider": "test"}});
+    let refusal = send(site.post("call/check", &site.agents), unbound).await.json;
+    assert_eq!(refusal["message"], "native_session_id is needed to attach");
+
+    let metrics = site.server.metrics();
+    assert!(
+        metrics.contains("route=\"call\",status=\"200\"")
+            && metrics.contains("relay_timer_lag_seconds_total"),
+        "{metrics}"
+    );
+    assert!(
+        metrics.contains(&format!("relay_calls_total {}", site.relay.counters().calls)),
+        "{metrics}"
+    );
+
+    let api = relay_server::http::openapi();
+    let reply = |name| {
+        &api["paths"][format!("/workspaces/{{workspace}}/call/{name}")]["post"]["responses"]["200"]
+    };
+    assert!(
+        relay_core::Request::NAMES
+            .iter()
+            .all(|name| reply(*name).to_string().contains("#/components/schemas/"))
+    );
+    assert!(reply("ask").to_string().contains("/Sent\"") && !api.to_string().contains("```"));
+}

@@ -11,7 +11,7 @@ use relay_sim::{ActorResult, Conditions, Fault, Node, Simulation, StoreKind, exp
 
 const HOUR: Duration = Duration::from_secs(3_600);
 
-fn calm() -> Simulation<'static> {
+fn calm<'a>() -> Simulation<'a> {
     Simulation::new(Conditions::default())
 }
 
@@ -147,4 +147,109 @@ fn faults_can_be_brought_within_a_short_run_and_a_failure_names_its_seed() {
     let (seed, failure) = &near[0];
     assert!(failure.to_string().ends_with(&format!("(Conditions::seeded({seed}))")));
     assert!(!failure.run().faults().is_empty());
+}
+
+#[test]
+fn a_spawned_task_gives_its_result_and_ends_with_its_actor() {
+    let ticks = std::rc::Rc::new(Cell::new(0));
+    let run = calm().actor("ana", async |node| {
+        let (clock, ticks) = (node.clone(), ticks.clone());
+        node.spawn(async move {
+            loop {
+                clock.sleep(HOUR).await;
+                ticks.set(ticks.get() + 1);
+            }
+        });
+        assert_eq!(node.spawn(async { 7 }).await, 7);
+        assert_eq!(node.timeout(HOUR, async { 8 }).await, Some(8));
+        assert_eq!(node.timeout(HOUR * 5 / 2, std::future::pending::<()>()).await, None);
+        Ok(())
+    });
+    let sleep_on = async |node: Node| {
+        node.sleep(9 * HOUR).await;
+        Ok(())
+    };
+    run.after("later", sleep_on).run().unwrap();
+    assert_eq!(ticks.get(), 2);
+}
+
+#[test]
+fn a_crash_drops_what_its_actor_had_spawned() {
+    let alive = std::rc::Rc::new(());
+    let mut conditions = Conditions::default();
+    conditions.faults = vec![(2, Fault::Crash)];
+    let run = Simulation::new(conditions).actor("ana", async |node| {
+        assert_eq!(std::rc::Rc::strong_count(&alive), 1);
+        let held = alive.clone();
+        node.spawn(async move { (std::future::pending::<()>().await, held) });
+        open(node, "ana").await
+    });
+    assert_eq!(run.run().unwrap().timeline().matches("ana: starts").count(), 2);
+}
+
+#[test]
+fn a_draw_follows_the_seed_and_is_noted_under_its_actor() {
+    let timeline = |seed| {
+        let mut conditions = Conditions::default();
+        conditions.seed = seed;
+        let draw = async |node: Node| {
+            node.note(format!("drew {}", node.random(1_000_000)));
+            Ok(())
+        };
+        Simulation::new(conditions).actor("ana", draw).run().unwrap().timeline()
+    };
+    assert!(timeline(1) == timeline(1) && timeline(1) != timeline(2));
+    assert!(timeline(1).contains("ana: drew") && timeline(1).contains("ana: ends"));
+}
+
+#[test]
+fn a_check_at_the_end_sees_the_run_and_fails_by_its_name() {
+    let simulation = calm().actor("ana", async |node| open(node, "ana").await);
+    let failure = simulation
+        .check("quiet", |run| Err(format!("{} commits", run.commits().len())))
+        .run()
+        .unwrap_err();
+    assert!(failure.check() == "quiet" && failure.to_string().ends_with("1 commits"), "{failure}");
+}
+
+#[test]
+fn an_actor_with_chance_of_its_own_is_named_before_any_failure() {
+    let runs = Cell::new(0);
+    let build = || {
+        calm().actor("ana", async |node| {
+            open(node.clone(), "first").await?;
+            runs.set(runs.get() + 1);
+            node.note(format!("takes branch {}", runs.get() % 2));
+            Err("no luck".into())
+        })
+    };
+    for failure in [
+        relay_sim::twice(build).err(),
+        relay_sim::sweep([1], |_| build()).err(),
+        explore(9, build).err(),
+    ] {
+        let told = failure.unwrap().to_string();
+        assert!(told.starts_with("repeatable broke at step") && !told.contains("step 0"), "{told}");
+        assert!(
+            told.contains("takes branch 0")
+                && told.contains("takes branch 1")
+                && told.contains("no luck")
+        );
+    }
+    let steady = || calm().actor("ana", async |_| Err("no luck".into()));
+    assert_eq!(relay_sim::sweep([1], |_| steady()).unwrap_err().check(), "actor_succeeds");
+}
+
+#[test]
+fn a_hosts_guard_runs_under_the_simulator() {
+    let guarded = calm().guard(|_: &relay_core::host::Proposal<'_>| Err("not today".to_owned()));
+    let claim = async |node: Node| {
+        node.relay()
+            .workspace("shop")?
+            .attach(Open::new("test", "c1"))?
+            .call(AcquireClaim::new("a"))
+            .await?;
+        Ok(())
+    };
+    assert!(guarded.actor("ana", claim).run().unwrap_err().to_string().contains("not today"));
 }

@@ -55,7 +55,7 @@ impl Hook {
             exit_after(WAIT_LIFETIME, || {});
         } else {
             exit_after(PATIENCE, || {
-                complain(&format!("gave up after {PATIENCE:?}; any mail stays in the inbox"))
+                complain(&format!("gave up after {PATIENCE:?}; any mail stays in the inbox"));
             });
         }
         match panic::catch_unwind(|| self.serve(globals)) {

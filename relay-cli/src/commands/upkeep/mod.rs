@@ -1,4 +1,4 @@
-//! `relay backup`, `restore`, `export`, `import`, `prune` and `doctor`.
+//! `relay backup`, `restore`, `export`, `import`, `prune`, `doctor` and `workspaces`.
 
 mod backup;
 mod doctor;
@@ -6,6 +6,7 @@ mod interrupt;
 mod moving;
 mod progress;
 mod prune;
+mod workspaces;
 
 use std::collections::BTreeMap;
 
@@ -15,6 +16,7 @@ pub(crate) use moving::{Export, Import};
 pub(crate) use prune::Prune;
 use relay_core::blocking::Relay;
 use relay_store_sqlite::SqliteOptions;
+pub(crate) use workspaces::Workspaces;
 
 use crate::{context::Context, failure::Outcome};
 

@@ -3,7 +3,7 @@
 use relay_protocol::{Attachment, AttachmentId, Data, NewAttachment, make};
 
 use crate::{
-    records::{AttachmentOwner, AttachmentPart, AttachmentRecord, MessageRecord},
+    records::{AttachmentOwner, AttachmentPart, AttachmentRecord, MessageRecord, Stored},
     rules::frame::Tx,
 };
 
@@ -31,6 +31,7 @@ fn store_one(tx: &mut Tx<'_>, new: &NewAttachment, owner: AttachmentOwner) -> At
         let text = text[start..start_of(number + 1)].to_owned();
         tx.put(AttachmentPart { attachment: id.clone(), number, offset: start as u64, text });
     }
+    tx.head.stored.add(Stored::of_attachment(&attachment));
     tx.put(AttachmentRecord { attachment: attachment.clone(), owner });
     attachment
 }

@@ -2,7 +2,7 @@
 
 use relay_protocol::{Close, CloseReason, Closed, Error, ErrorCode, MemberId, make};
 
-use super::{intents, receipts, sessions};
+use super::{intents, receipts, sessions, usage};
 use crate::{
     Result,
     machines::session::{self, Transition},
@@ -62,6 +62,9 @@ async fn close_one_that_is_gone(tx: &mut Tx<'_>, member: &MemberId) -> Result<()
 
 /// Counts one more session that is not closed against its member's cap.
 pub(crate) async fn reserve_session_slot(tx: &mut Tx<'_>, id: &MemberId) -> Result<()> {
+    if tx.limits.quota_sessions > 0 {
+        Box::pin(must_be_within_quota(tx, id)).await?;
+    }
     let max = tx.limits.sessions_per_member;
     if tx.need_shared::<MemberRecord>(id).await?.agents >= max {
         Box::pin(close_one_that_is_gone(tx, id)).await?;
@@ -74,6 +77,20 @@ pub(crate) async fn reserve_session_slot(tx: &mut Tx<'_>, id: &MemberId) -> Resu
     }
     member.agents += 1;
     tx.put(member);
+    Ok(())
+}
+
+async fn must_be_within_quota(tx: &mut Tx<'_>, member: &MemberId) -> Result<()> {
+    let quota = tx.limits.quota_sessions;
+    if usage::open_sessions(tx).await? >= quota {
+        close_one_that_is_gone(tx, member).await?;
+    }
+    if usage::open_sessions(tx).await? >= quota {
+        let message = format!(
+            "this workspace has its quota of {quota} sessions that are not closed; close some"
+        );
+        return Err(Error::new(ErrorCode::Limit, message));
+    }
     Ok(())
 }
 

@@ -21,3 +21,5 @@ mod search;
 pub(super) mod selections;
 pub(super) mod sessions;
 pub(super) mod settings;
+
+pub(super) mod usage;

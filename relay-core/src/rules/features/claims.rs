@@ -7,6 +7,7 @@ use relay_protocol::{
 
 use crate::{
     Result,
+    host::Action,
     limits::seconds,
     machines::resource,
     port::Access,
@@ -17,7 +18,7 @@ use crate::{
             sessions::{self, Viewpoint},
             settings,
         },
-        frame::{Actor, Input, Rule, Tx, authority, timers},
+        frame::{Actor, Input, Rule, Tx, authority, guard, timers},
         seams,
     },
     text::quote,
@@ -174,7 +175,13 @@ impl LiveClaims {
     }
 
     /// Stores a claim in place of its holder's earlier one on the resource, and gives it its fence.
-    pub(crate) fn grant(&mut self, tx: &mut Tx<'_>, mut claim: ClaimRecord) -> Result<ClaimRecord> {
+    pub(crate) async fn grant(
+        &mut self,
+        tx: &mut Tx<'_>,
+        mut claim: ClaimRecord,
+    ) -> Result<ClaimRecord> {
+        let action = Action::Claim { resource: &claim.resource, mode: claim.mode };
+        guard::ask(tx, Some(&claim.session), &[], action).await?;
         let limits = tx.limits;
         let earlier = self.own(&claim.session, &claim.resource).cloned();
         let own = self.claims.iter().filter(|other| other.session == claim.session).count();
@@ -302,7 +309,7 @@ impl Rule for AcquireClaim {
                 job: None,
             },
         };
-        let claim = live.grant(tx, claim)?;
+        let claim = live.grant(tx, claim).await?;
         let claim = view(tx, claim, &session);
         Ok(make!(Acquired { claim, renewed, held: true, redacted: tx.redacted }))
     }

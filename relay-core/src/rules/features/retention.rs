@@ -19,7 +19,7 @@ use crate::{
     records::{
         Arrival, AttachmentPart, AttachmentRecord, Binding, Bookmark, Credential, Dependency,
         Grants, JobRecord, MessageRecord, Meter, ReceiptRecord, RequestRecord, SelectionRecord,
-        SessionRecord, SetAside, StepRecord, TaskRecord, Timer,
+        SessionRecord, SetAside, StepRecord, Stored, TaskRecord, Timer,
     },
     rules::{
         base::{messages, receipts, sessions, settings},
@@ -124,6 +124,7 @@ impl Pass {
                 self.remove::<AttachmentPart>(tx, (attachment.id.as_str(), number));
             }
             self.remove::<AttachmentRecord>(tx, attachment.id.as_str());
+            tx.head.stored.take(Stored::of_attachment(attachment));
         }
     }
 
@@ -261,6 +262,7 @@ impl History for MessageRecord {
             pass.remove_attachments(tx, &self.attachments);
         }
         pass.remove::<Self>(tx, self.seq);
+        tx.head.stored.take(Stored::of_message(&self));
         tx.head.set_pruned_message(tx.head.pruned_message().max(self.seq));
         if let Some(at) = self.expires_at {
             timers::cancel(tx, at, Timer::Message(self.id));

@@ -90,6 +90,7 @@ table! {
     ConfirmMember => ADMIN, "confirm a member";
     Revoke => ADMIN, "revoke a member";
     RenameMachine => ADMIN, "rename a machine";
+    ReadUsage => ADMIN, "read a workspace's usage";
 
     Sweep => ANY_PERSON, "sweep";
     ArrangeGroup => ANY_PERSON, "arrange groups";

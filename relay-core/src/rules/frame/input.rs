@@ -25,8 +25,8 @@ pub(crate) struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    pub(crate) fn new(host: &'a Host) -> Self {
-        Self { host, limits: &host.limits, redacted: false, request_id: None }
+    pub(crate) fn new(host: &'a Host, limits: &'a Limits) -> Self {
+        Self { host, limits, redacted: false, request_id: None }
     }
 
     /// Text that others will read: bounded, without control characters, and without secrets.

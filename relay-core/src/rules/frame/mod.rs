@@ -2,6 +2,7 @@
 
 mod actor;
 pub(super) mod authority;
+pub(super) mod guard;
 mod input;
 pub(super) mod log;
 mod rule;

@@ -1,8 +1,8 @@
 //! All that a rule can see and do.
 
-use std::{pin::Pin, sync::Arc};
+use std::{pin::Pin, sync::Arc, time::Duration};
 
-use relay_protocol::{ErrorCode, EventKind, Timestamp};
+use relay_protocol::{ErrorCode, EventKind, Request, Timestamp, WorkspaceId};
 
 use super::wake_set::WakeSet;
 use crate::{
@@ -19,7 +19,12 @@ pub(crate) struct Tx<'a> {
     pub head: HeadState,
     pub now: Timestamp,
     pub host: &'a Host,
+    pub workspace: &'a WorkspaceId,
     pub limits: &'a Limits,
+    /// The current command, if there is a guard to show it to.
+    pub request: Option<Arc<Request>>,
+    /// How long after its time each timer that this batch has run was run.
+    pub timer_lags: Vec<Duration>,
     /// Whom the batch's events concern.
     pub wake_set: WakeSet,
     /// Whether the workspace is to be purged, after which the batch can take nothing more.
@@ -58,13 +63,22 @@ pub(crate) struct Savepoint {
 }
 
 impl<'a> Tx<'a> {
-    pub(crate) fn new(view: View<'a>, head: HeadState, host: &'a Host, probed: Probed) -> Self {
+    pub(crate) fn new(
+        view: View<'a>,
+        head: HeadState,
+        host: &'a Host,
+        (workspace, limits): (&'a WorkspaceId, &'a Limits),
+        probed: Probed,
+    ) -> Self {
         Self {
             view,
             head,
             now: host.clock.now(),
             host,
-            limits: &host.limits,
+            workspace,
+            limits,
+            request: None,
+            timer_lags: Vec::new(),
             wake_set: WakeSet::default(),
             purged: false,
             redacted: false,

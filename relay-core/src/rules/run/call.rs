@@ -1,5 +1,7 @@
 //! The one path of every request: identify, recognise a retry, fence, decide, record.
 
+use std::sync::Arc;
+
 use relay_protocol::{Error, ErrorCode, Inbox, Request, RequestId, Response};
 use serde_json::value::to_raw_value;
 
@@ -8,7 +10,7 @@ use super::{
     dispatch,
 };
 use crate::{
-    Result,
+    Limits, Result,
     host::Host,
     port::{Access, Read},
     records::{Fence, RequestRecord, SessionRecord, WorkspacePhase},
@@ -34,7 +36,12 @@ pub(crate) struct Call {
     retry: Option<(RequestId, Digest)>,
     redacted: bool,
     attach_inbox: bool,
+    /// The host's own work, which must be committed with it.
+    pub alongside: Option<WorkFor>,
 }
+
+/// Makes the host's work for a reply.
+pub(crate) type WorkFor = Arc<dyn Fn(Response) -> Option<crate::port::HostWork> + Send + Sync>;
 
 pub(crate) struct Outcome {
     pub response: Response,
@@ -45,14 +52,36 @@ pub(crate) struct Outcome {
 }
 
 impl Call {
-    pub(crate) fn admit(host: &Host, caller: Caller, mut request: Request) -> Result<Self> {
-        let mut input = Input::new(host);
+    pub(crate) fn admit(
+        host: &Host,
+        limits: &Limits,
+        caller: Caller,
+        mut request: Request,
+    ) -> Result<Self> {
+        let mut input = Input::new(host, limits);
         let (access, check) = dispatch::admit(&mut request, &mut input)?;
         // The fingerprint is taken after redaction, so not even the hash of a secret is stored.
         let fingerprint = || Digest::fingerprint(&serde_json::to_vec(&request).unwrap_or_default());
         let retry = input.request_id.map(|id| (id, fingerprint()));
         let redacted = input.redacted;
-        Ok(Self { caller, request, access, check, retry, redacted, attach_inbox: false })
+        Ok(Self {
+            caller,
+            request,
+            access,
+            check,
+            retry,
+            redacted,
+            attach_inbox: false,
+            alongside: None,
+        })
+    }
+
+    pub(crate) fn name(&self) -> &'static str {
+        self.request.name()
+    }
+
+    pub(crate) fn with_work(self, work: WorkFor) -> Self {
+        Self { alongside: Some(work), access: Access::Write, ..self }
     }
 
     /// Also reads the caller's inbox, in the same commit.
@@ -83,6 +112,7 @@ impl Call {
     pub(crate) async fn decide(&self, tx: &mut Tx<'_>) -> Result<Outcome> {
         let savepoint = tx.savepoint();
         tx.redacted = self.redacted;
+        tx.request = tx.host.guard.as_ref().map(|_| Arc::new(self.request.clone()));
         tx.kept_on_refusal.clear();
         tx.damaged.clear();
         let decided = async {

@@ -48,6 +48,8 @@ pub(crate) async fn settle_due(tx: &mut Tx<'_>) -> Result<bool> {
             timers::refresh(tx).await?;
             continue;
         };
+        let due_at = timers::due_at(&key).filter(|&at| at != Timer::at_once());
+        tx.timer_lags.extend(due_at.map(|at| tx.now.since(at)));
         let name = key.last().map(Value::to_string).unwrap_or_default();
         tx.view.delete(TimerRecord::TABLE, key);
         let savepoint = tx.savepoint();

@@ -7,7 +7,7 @@ mod dispatch;
 mod due;
 mod rewind;
 
-pub(crate) use call::{Call, Outcome};
+pub(crate) use call::{Call, Outcome, WorkFor};
 pub(crate) use callers::{Caller, SessionSource, Who};
 pub(crate) use catch_up::concerned_since;
 pub(crate) use due::{settle_due, tidy};

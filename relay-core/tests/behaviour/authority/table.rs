@@ -86,6 +86,7 @@ fn rows(tess: &MemberId) -> Vec<(&'static str, Value, May)> {
         ("acquire_claim", json!({"resource": "file:a"}), Sessions),
         ("release_claim", json!({"resource": "file:a"}), Sessions),
         ("release_claim", json!({"resource": "file:a", "holder": "tess-agent"}), PEOPLE),
+        ("read_usage", none(), ADMINS),
         ("list_claims", none(), Anyone),
         ("check_edits", json!({"resources": ["a"]}), Anyone),
         ("report_edits", json!({"checkout_id": "c", "resources": ["a"]}), Sessions),

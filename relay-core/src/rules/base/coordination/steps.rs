@@ -8,12 +8,13 @@ use relay_protocol::{
 use super::{listing, telling};
 use crate::{
     Result,
+    host::Action,
     limits::seconds,
     machines::task::{self, Refusal},
-    records::{AttachmentOwner, SessionRecord, Side, StepRecord, TaskRecord, Timer},
+    records::{AttachmentOwner, SessionRecord, Side, StepRecord, Stored, TaskRecord, Timer},
     rules::{
-        base::{attachments, liveness, messages, receipts, selections, sessions},
-        frame::{Actor, Input, Rule, Tx, forbidden, timers},
+        base::{attachments, liveness, messages, receipts, selections, sessions, usage},
+        frame::{Actor, Input, Rule, Tx, forbidden, guard, timers},
     },
 };
 
@@ -118,6 +119,8 @@ impl Rule for CreateTask {
         let own = actor.session(tx).await?;
         let to = selections::resolve(tx, actor, &self.to, None).await?;
         sessions::must_be_local(&to, "offer it a task; send it a request")?;
+        let action = Action::Task { objective: &self.objective, criteria: &self.criteria };
+        guard::ask(tx, Some(&own.id), std::slice::from_ref(&to), action).await?;
         let coordinator = new_side(tx, &own).await?;
         let peer = new_side(tx, &to).await?;
         messages::must_have_room(tx, actor, &to).await?;
@@ -141,6 +144,7 @@ impl Rule for CreateTask {
             data: self.data.clone(),
             former_peers: Vec::new(),
         };
+        usage::must_have_room(tx, Stored { messages: 1, bytes: 0 })?;
         let cause = format!("{} offers it to you", own.handle);
         let notice_id = telling::tell(tx, Some(actor), &mut task, TaskRole::Peer, &cause).await?;
         task.seq = tx.head.last_message;
@@ -310,6 +314,8 @@ impl Rule for ReassignTask {
         }
         must_have_steps_left(tx, &task, "stepped")?;
         let to = new_peer(tx, actor, &task, &self.to).await?;
+        let action = Action::Task { objective: &task.objective, criteria: &task.criteria };
+        guard::ask(tx, actor.session_id(), std::slice::from_ref(&to), action).await?;
         let former = std::mem::replace(&mut task.peer, new_side(tx, &to).await?);
         messages::must_have_room(tx, actor, &to).await?;
         task.former_peers.retain(|earlier| *earlier != to.id);

@@ -71,7 +71,7 @@ async fn prepare(
 
 /// Tells one side the task's state, in place of any older notice that it has not dealt with.
 ///
-/// The caller is charged for it, unless the task has ended: nothing may keep a task from ending.
+/// The caller is charged for it, unless the task has ended: no rate may keep a task from ending.
 pub(super) async fn tell(
     tx: &mut Tx<'_>,
     caller: Option<&Actor>,
@@ -84,7 +84,11 @@ pub(super) async fn tell(
         Some(caller) if task.status.is_active() => {
             Admitted::charged(tx, caller, notice, recipient).await?
         }
-        _ => Admitted::prepaid(notice, recipient, Prepaid::TaskEnd),
+        Some(caller) => {
+            messages::propose(tx, caller, &notice, std::slice::from_ref(&recipient)).await?;
+            Admitted::prepaid(notice, recipient, Prepaid::TaskEnd)
+        }
+        None => Admitted::prepaid(notice, recipient, Prepaid::TaskEnd),
     };
     let id = messages::store(tx, notice).await?.message_id;
     task.side_mut(reader).notice = Some(id.clone());

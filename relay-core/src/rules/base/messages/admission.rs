@@ -6,11 +6,12 @@ use relay_protocol::{Error, ErrorCode, SessionId, Target};
 
 use crate::{
     Result,
+    host::Action,
     machines::scope::Occasion,
     records::{Mailbox, MessageRecord, SessionRecord},
     rules::{
-        base::{receipts, selections, sessions},
-        frame::{Actor, Tx},
+        base::{receipts, selections, sessions, usage},
+        frame::{Actor, Tx, guard},
         seams,
     },
     view::Record,
@@ -185,10 +186,25 @@ impl<'a> Audience<'a> {
 
     /// Charges the caller for the message as a whole.
     pub(super) async fn admit(self, tx: &mut Tx<'_>) -> Result<Admitted> {
+        propose(tx, self.actor, &self.message, &self.sessions).await?;
+        usage::must_have_room_for(tx, &self.message)?;
         seams::charge_for_message(tx, self.actor, &self.message, &self.sessions).await?;
         let payer = Payer::Session(self.actor.own_id()?.clone());
         Ok(Admitted { message: self.message, recipients: self.sessions, payer })
     }
+}
+
+/// Puts a message to the host's guard.
+pub(crate) async fn propose(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    message: &MessageRecord,
+    to: &[SessionRecord],
+) -> Result<()> {
+    let MessageRecord { kind, subject, text, data, .. } = message;
+    let action =
+        Action::Message { kind: *kind, subject: subject.as_deref(), text, data: data.as_ref() };
+    guard::ask(tx, actor.session_id(), to, action).await
 }
 
 /// Which addressees a message may go to.

@@ -12,7 +12,7 @@ mod questions;
 mod reading;
 mod waiting;
 
-pub(crate) use admission::{Addressees, Admitted, Prepaid, charge_ahead, must_have_room};
+pub(crate) use admission::{Addressees, Admitted, Prepaid, charge_ahead, must_have_room, propose};
 pub(crate) use delivery::{send, store};
 pub(crate) use drafts::{draft, draft_from, next_hops};
 pub(crate) use ending::end;

@@ -41,7 +41,7 @@ fn stem(label: &str) -> String {
 /// A person's own name as a handle, or one like it if that is taken.
 pub(super) async fn handle_for_person(tx: &mut Tx<'_>, name: &str) -> Result<Handle> {
     let handle = Handle::from(stem(name));
-    let is_valid = Input::new(tx.host).handle("handle", &handle).is_ok();
+    let is_valid = Input::new(tx.host, tx.limits).handle("handle", &handle).is_ok();
     if is_valid && by_handle(tx, handle.as_str()).await?.is_none() {
         return Ok(handle);
     }

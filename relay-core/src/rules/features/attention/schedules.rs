@@ -10,6 +10,7 @@ use relay_protocol::{
 
 use crate::{
     Result,
+    host::Action,
     limits::seconds,
     machines::{schedule, scope::Occasion},
     port::{Access, Index},
@@ -20,7 +21,7 @@ use crate::{
             receipts,
         },
         features::teams::{approvals, scopes, steering},
-        frame::{Actor, Input, PAGE, Rule, Tx, timers},
+        frame::{Actor, Input, PAGE, Rule, Tx, guard, timers},
     },
     text::quote,
     view::Record,
@@ -215,6 +216,10 @@ impl Rule for CreateSchedule {
                 ));
             }
         }
+        let subject = self.title.as_deref();
+        let prompt =
+            Action::Message { kind: MessageKind::Prompt, subject, text: &self.text, data: None };
+        guard::ask(tx, actor.session_id(), std::slice::from_ref(&target), prompt).await?;
         messages::charge_ahead(tx, actor, &target).await?;
         let schedule = make!(Schedule {
             id: tx.host.new_id("sch"),

@@ -5,11 +5,12 @@ use relay_protocol::{AddJob, JobId, JobReply, JobStatus};
 use super::{dependents, listing, moving, news, visibility};
 use crate::{
     Result,
-    records::{AttachmentOwner, Author, Dependency, JobRecord},
+    host::Action,
+    records::{AttachmentOwner, Author, Dependency, JobRecord, Stored},
     rules::{
-        base::{attachments, receipts},
+        base::{attachments, receipts, usage},
         features::{claims, teams::guards},
-        frame::{Actor, Input, Rule, Tx},
+        frame::{Actor, Input, Rule, Tx, guard},
     },
     text::one_line,
 };
@@ -59,6 +60,7 @@ impl Rule for AddJob {
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<JobReply> {
         let author = author(tx, actor).await?;
+        guard::ask(tx, actor.session_id(), &[], Action::Job(self)).await?;
         moving::must_have_room(tx)?;
         let backlog = tx.head.backlog_mut();
         backlog.last_job = backlog.last_job.saturating_add(1);
@@ -99,6 +101,7 @@ impl Rule for AddJob {
             tx.put(Dependency { earlier: earlier.seq, later: seq });
             dependents::note(&mut job, &earlier);
         }
+        usage::must_have_room(tx, Stored::default())?;
         guards::charge_for_job(tx, actor).await?;
         moving::store(tx, &mut job);
         news::tell_of_being_stuck(tx, &job).await?;

@@ -7,6 +7,7 @@ use relay_protocol::{
 use super::{dependents, holding, listing, moving, news, visibility};
 use crate::{
     Result,
+    host::Action,
     machines::job,
     records::{JobRecord, SessionRecord},
     rules::{
@@ -15,7 +16,7 @@ use crate::{
             sessions,
         },
         features::claims::LiveClaims,
-        frame::{Actor, Input, Rule, Tx, forbidden},
+        frame::{Actor, Input, Rule, Tx, forbidden, guard},
     },
     text::quote,
 };
@@ -72,6 +73,7 @@ impl Rule for DecideJob {
             let message = format!("job {} is {}, so you cannot {decision} it", job.id, job.status);
             return Err(Error::new(ErrorCode::Conflict, message));
         };
+        guard::ask(tx, actor.session_id(), &[], Action::JobDecision(self)).await?;
         job.note = self.note.clone().or(job.note);
         if decision == JobDecision::Revise {
             send_back(tx, actor, &mut job).await?;

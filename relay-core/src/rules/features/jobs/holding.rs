@@ -44,7 +44,7 @@ pub(super) async fn give(
             fence: 0,
             job: Some(job.id.clone()),
         };
-        let claim = live.grant(tx, claim)?;
+        let claim = live.grant(tx, claim).await?;
         granted.push(claims::view(tx, claim, taker));
     }
     Ok(granted)

@@ -7,10 +7,11 @@ use relay_protocol::{
 use super::{dependents, holding, listing, moving, visibility};
 use crate::{
     Result,
+    host::Action,
     records::{AttachmentOwner, JobRecord},
     rules::{
         base::attachments,
-        frame::{Actor, Input, Rule, Tx, forbidden},
+        frame::{Actor, Input, Rule, Tx, forbidden, guard},
     },
 };
 
@@ -61,6 +62,7 @@ impl Rule for StepJob {
         if job.taker.as_ref() != own {
             return Err(forbidden("only its taker steps a job"));
         }
+        guard::ask(tx, own, &[], Action::JobStep(self)).await?;
         job.note = self.note.clone().or(job.note);
         job.evidence = self.evidence.clone().or(job.evidence);
         job.output = self.data.clone().or(job.output);

@@ -186,7 +186,7 @@ async fn send(tx: &mut Tx<'_>, visitor: &Visitor<'_>, incoming: &RemoteMessage) 
             post.subject.clone_from(&incoming.subject);
             post.thread_id = thread_of(tx, visitor, incoming).await?;
             // A handoff has been put together already, and is checked as any other text is.
-            post.admit(&mut Input::new(tx.host))?;
+            post.admit(&mut Input::new(tx.host, tx.limits))?;
             post.kind = kind;
             visitor.apply(tx, post).await
         }

@@ -116,7 +116,11 @@ pub(super) async fn take_settlement(
     }
     let by = format!("a person at the paired relay {}", visitor.pair.relay);
     let mut text = text.clone();
-    Input::new(tx.host).optional("text", &mut text, tx.limits.user_question_detail_chars)?;
+    Input::new(tx.host, tx.limits).optional(
+        "text",
+        &mut text,
+        tx.limits.user_question_detail_chars,
+    )?;
     let option = option.map(|number| {
         let option = number.checked_sub(1).and_then(|at| question.options.get(at));
         option.cloned().ok_or_else(|| Error::invalid("option", "takes an option's number"))

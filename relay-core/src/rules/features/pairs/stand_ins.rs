@@ -27,7 +27,7 @@ pub(super) const QUESTIONS: usize = 100;
 
 /// Text from the other relay, made fit to store. Nobody is there to be asked for a shorter one.
 pub(super) fn clean(tx: &Tx<'_>, text: &str, max: usize) -> String {
-    Input::new(tx.host).salvage(text, max)
+    Input::new(tx.host, tx.limits).salvage(text, max)
 }
 
 /// A session of which nothing is known but that it is on this pair's relay.

@@ -26,7 +26,7 @@ impl Visitor<'_> {
 
     /// Runs a command just as if a local session had sent it.
     pub(super) async fn run<C: Rule>(&self, tx: &mut Tx<'_>, mut command: C) -> Result<C::Reply> {
-        command.admit(&mut Input::new(tx.host))?;
+        command.admit(&mut Input::new(tx.host, tx.limits))?;
         self.apply(tx, command).await
     }
 

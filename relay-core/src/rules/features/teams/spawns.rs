@@ -8,6 +8,7 @@ use relay_protocol::{
 use super::{approvals, audit, catalog, groups, lists, scopes, trees};
 use crate::{
     Result,
+    host::Action,
     limits::seconds,
     machines::{
         harness,
@@ -22,7 +23,7 @@ use crate::{
             settings,
         },
         features::effects,
-        frame::{Actor, Input, PAGE, Rule, Tx, forbidden, timers},
+        frame::{Actor, Input, PAGE, Rule, Tx, forbidden, guard, timers},
     },
     text::quote,
     view::Record,
@@ -138,6 +139,7 @@ impl Rule for Spawn {
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Spawned> {
         let creator = actor.session(tx).await?;
         must_be_allowed(tx, actor, &creator).await?;
+        guard::ask(tx, Some(&creator.id), &[], Action::Spawn(self)).await?;
         let harness = match &self.provider {
             Some(name) => name.clone(),
             None => catalog::default_harness(tx, &creator, self.model.as_ref()).await?,
