@@ -88,6 +88,8 @@ impl<R: Resolve> Handler<R> {
     }
 }
 
+const REVISION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
+
 /// The one tool that does not finish soon by itself.
 pub(crate) const WAIT_TOOL: &str = "relay_wait";
 
@@ -143,12 +145,16 @@ impl<R: Resolve> ServerHandler for Service<R> {
     async fn on_custom_request(
         &self,
         request: CustomRequest,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CustomResult, ErrorData> {
+        // The revisions that name themselves in each request have no handshake.
+        let has_handshake = !context.meta.0.0.contains_key(REVISION_KEY);
         let cause = match request.method.as_str() {
             "tools/call" => "tools/call takes name, a string, and arguments, an object",
             "tools/list" => "tools/list takes at most a cursor, which is a string",
-            "initialize" => "initialize takes protocolVersion, capabilities and clientInfo",
+            "initialize" if has_handshake => {
+                "initialize takes protocolVersion, capabilities and clientInfo"
+            }
             _ => {
                 let code = rmcp::model::ErrorCode::METHOD_NOT_FOUND;
                 return Err(ErrorData::new(code, request.method, None));
