@@ -71,7 +71,7 @@ def card(page: Page, pane: str, words: str) -> Locator:
 
 
 def press(within: Page | Locator, name: str) -> None:
-    within.get_by_role("button", name=name, exact=True).click()
+    within.get_by_role("button", name=name, exact=True).or_(within.get_by_role("link", name=name, exact=True)).click()
 
 
 def join(room: Room, ana: Page, browser: Browser, faults: list[str]) -> Page:
@@ -227,7 +227,7 @@ def markup_stays_text(room: Room, ana: Page) -> None:
     room.call("auth", "check", task=MARKUP[:60])
     room.call("auth", "post", kind="note", text=MARKUP, subject=MARKUP, to=[{"session": room.owner["member"]["session_id"]}])
     for pane in "conversation", "inbox":
-        expect(card(ana, pane, "onerror").locator(".text")).to_have_text(MARKUP)
+        expect(card(ana, pane, "onerror").locator(".markdown")).to_have_text(MARKUP)
     expect(card(ana, "sessions", "<img src=x")).to_be_visible()
     assert ana.locator("article img, article script").count() == 0 and "Relay" in ana.title()
 

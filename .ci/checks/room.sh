@@ -1,8 +1,14 @@
 #!/usr/bin/env bash
-# room.sh [FOLDER]: drives the room page in Chromium, and leaves screenshots in FOLDER.
+# room.sh [FOLDER [TEST...]]: drives the room page in Chromium, and leaves screenshots in FOLDER.
+# RELAY_TEST_SCALE=full compares the first screen at 5,000 sessions and 100,000 messages; give it a release
+# build as RELAY.
 set -euo pipefail
-relay=$(realpath "${CARGO_TARGET_DIR:-target}/debug/relay")
+[ -n "${RELAY_TEST_POSTGRES_URL:-}" ] || exec scripts/with-postgres bash "$0" "$@"
+relay=$(realpath "${RELAY:-${CARGO_TARGET_DIR:-target}/debug/relay}")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-scripts/clients/jail "$scratch" "$RELAY_TEST_BROWSER_PYTHON" "$PWD/.ci/checks/room.py" \
-  "$relay" "$(command -v chromium)" "$(realpath "${1:-$scratch}")"
+arguments=("$relay" "$(command -v chromium)" "$(realpath "${1:-$scratch}")")
+[ $# -gt 1 ] || scripts/clients/jail "$scratch" "$RELAY_TEST_BROWSER_PYTHON" "$PWD/.ci/checks/room.py" "${arguments[@]}"
+JAIL_SECONDS=900 scripts/clients/jail "$scratch" POSTGRES="$RELAY_TEST_POSTGRES_URL" SCALE="${RELAY_TEST_SCALE:-}" \
+  AXE="$PWD/.ci/node-tools/node_modules/axe-core/axe.min.js" \
+  "$RELAY_TEST_BROWSER_PYTHON" -B "$PWD/.ci/checks/page/run.py" "${arguments[@]}" "${@:2}"

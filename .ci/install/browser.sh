@@ -1,8 +1,8 @@
 # shellcheck shell=bash
-# Provides Chromium and a Python that can drive it, and exports RELAY_TEST_BROWSER_PYTHON.
-if ! command -v chromium >/dev/null; then
+# Provides Chromium, nginx and a Python that can drive the browser, and exports RELAY_TEST_BROWSER_PYTHON.
+if ! command -v chromium >/dev/null || [ ! -x /usr/sbin/nginx ]; then
   apt-get update -qq
-  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium fonts-inter
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium fonts-inter nginx-light
 fi
 playwright=${RELAY_CLIENT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/relay-clients}/playwright-1.66.1
 if [ ! -e "$playwright/installed" ]; then

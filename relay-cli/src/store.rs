@@ -64,6 +64,9 @@ impl Location {
                 let options = lock_timeout
                     .into_iter()
                     .fold(PostgresOptions::new(), PostgresOptions::lock_timeout);
+                // Only `relay serve` opens a store inside a runtime, and it keeps that running.
+                let inside = tokio::runtime::Handle::try_current().ok();
+                let options = inside.into_iter().fold(options, PostgresOptions::runtime);
                 Ok(Relay::builder(options.open(url)?))
             }
             #[cfg(not(feature = "postgres"))]

@@ -73,6 +73,14 @@ impl Client {
         &self.workspace
     }
 
+    /// Equal for clients that [`Identify`] would answer alike, unless they are in a session. It holds
+    /// no secret.
+    #[doc(hidden)]
+    pub fn identity_key(&self) -> Option<String> {
+        let is_member = matches!(*self.source(), SessionSource::None);
+        is_member.then(|| format!("{} {:?}", self.workspace, self.who))
+    }
+
     /// Runs a command. It returns only once whatever the command changed is durable.
     pub async fn call<C: Command>(&self, command: C) -> Result<C::Reply> {
         reply::<C>(self.run_typed(command, |call| call).await?.response)

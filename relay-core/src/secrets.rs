@@ -9,7 +9,7 @@ use sha2::{Digest as _, Sha256};
 use crate::{host::Host, port::Value, view::Cell};
 
 /// A SHA-256 hash in hex. Secrets have 256 random bits, so it needs no salt or stretching.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Digest(Arc<str>);
 
 impl Digest {

@@ -25,6 +25,7 @@ const ORDER: &[&str] = &[
     "features::pairs",
     "features::leases",
     "features::briefings",
+    "features::browsing",
     "features::lapses",
     "features::forgetting",
     "features::retention",

@@ -53,6 +53,9 @@ commands! {
         );
         /// A word to the agent.
         note: Option<String>,
+        /// Its `asked_at` as the person saw it. If it has lapsed and been raised again since, perhaps
+        /// in other words, the call gets `conflict`.
+        asked_at: Option<Timestamp>,
     }
 }
 
@@ -67,8 +70,14 @@ replies! {
         pub state: ApprovalState,
         /// The session that needs it.
         pub session_id: SessionId,
-        /// What that session wants to do.
+        /// What that session wants to do, on one line. It ends in `…` if it was cut.
         pub summary: String,
+        /// All of it but the prompt, in words that follow "it wants to". Only people are given it.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub action: Option<String>,
+        /// The whole prompt that it would send. Only people are given it.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub prompt: Option<String>,
         /// When it was raised.
         pub asked_at: Timestamp,
     }

@@ -71,6 +71,8 @@ commands! {
         );
         /// Another holder, which only a person or the host may name.
         holder: Option<SessionRef>,
+        /// Only the grant with this fence, and no later one.
+        fence: Option<u64>,
     }
 
     /// Lists the live claims.

@@ -17,6 +17,7 @@ macro_rules! with_commands {
             Redeem "redeem" -> Enrolled,
             SetRole "set_role" -> Member,
             ConfirmMember "confirm_member" -> Member,
+            IssueTokens "issue_tokens" -> Enrolled,
             Revoke "revoke" -> Member,
             ListMembers "list_members" -> Members,
             Identify "identify" -> Identity,
@@ -58,6 +59,10 @@ macro_rules! with_commands {
             SearchMessages "search_messages" -> Matches,
             ReadThread "read_thread" -> ThreadPage,
             ReadAttachment "read_attachment" -> AttachmentPage,
+
+            BrowseSessions "browse_sessions" -> SessionEntries,
+            BrowseMessages "browse_messages" -> MessageEntries,
+            BrowseInbox "browse_inbox" -> MessageEntries,
 
             CreateTask "create_task" -> Stepped,
             StepTask "step_task" -> Stepped,

@@ -152,6 +152,8 @@ commands! {
         );
         /// Why.
         note: Option<String>,
+        /// The attempt that was judged. If the job has been taken again since, it gets `conflict`.
+        attempt: Option<u64>,
         /// Makes it safe to retry.
         request_id: Option<RequestId>,
     }
@@ -171,6 +173,8 @@ commands! {
         status: Option<JobStatus>,
         /// Only of this queue.
         queue: Option<String>,
+        /// Only those that are, or are not, [stuck](Job::stuck).
+        stuck: Option<bool>,
         /// The `next_cursor` of the page before.
         cursor: Option<u64>,
         /// The size of the page: 20 by default, at most 500.
@@ -304,7 +308,7 @@ replies! {
 
     /// One page of jobs.
     pub struct Jobs {
-        /// A page may be short, even empty, when few are of the queue asked for.
+        /// A page may be short, even empty, when few pass the filters.
         pub jobs: Vec<Job>,
         /// Where the listing goes on, if it does.
         pub next_cursor: Option<u64>,

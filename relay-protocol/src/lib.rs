@@ -20,6 +20,7 @@
 mod approvals;
 mod attachments;
 mod briefings;
+mod browsing;
 mod claims;
 mod command;
 mod coordination;
@@ -57,6 +58,7 @@ mod watching;
 pub use approvals::*;
 pub use attachments::*;
 pub use briefings::*;
+pub use browsing::*;
 pub use claims::*;
 pub use command::*;
 pub use coordination::*;

@@ -4,7 +4,7 @@
 
 use std::slice::from_ref;
 
-use crate::{EventKind, SessionId};
+use crate::{ApprovalId, EventKind, MessageId, SessionId};
 
 /// The sessions that an event names in one capacity, borrowed from at most two of its fields.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,6 +32,10 @@ pub enum Readers<'a> {
     Admins,
     /// These sessions, and the people who oversee them.
     Parties(Named<'a>),
+    /// The same, and whoever may read this message.
+    OfMessage(Named<'a>, &'a MessageId),
+    /// The same, and whoever may decide this approval.
+    OfApproval(Named<'a>, &'a ApprovalId),
     /// Any member.
     Everyone,
 }
@@ -166,9 +170,10 @@ pub fn meaning_of(event: &EventKind) -> Meaning<'_> {
             let sent = if *room { everyone.about(parties) } else { Meaning::between(parties) };
             sent.waking(Wakes::Sessions(Named(to, &[]))).durable("message")
         }
-        MessageEnded { from, .. } => {
+        MessageEnded { from, message_id, .. } => {
             let sender = Named(from.as_slice(), &[]);
-            Meaning::between(sender).waking(Wakes::Sessions(sender))
+            let ended = Meaning::new(Readers::OfMessage(sender, message_id));
+            ended.about(sender).waking(Wakes::Sessions(sender))
         }
         ReceiptMoved { from, session_id, .. } => {
             Meaning::between(Named(from.as_slice(), from_ref(session_id)))
@@ -181,7 +186,10 @@ pub fn meaning_of(event: &EventKind) -> Meaning<'_> {
             everyone.about(Named(author_id.as_slice(), taker_id.as_slice())).durable("job")
         }
 
-        ApprovalChanged { session_id, .. } => Meaning::private(session_id).durable("approval"),
+        ApprovalChanged { session_id, approval_id, .. } => {
+            Meaning::new(Readers::OfApproval(Named::one(session_id), approval_id))
+                .durable("approval")
+        }
         SubscriptionsChanged { session_id } => Meaning::private(session_id).durable("subscription"),
         NoticeExtended { session_id, .. } | EffectEnded { session_id, .. } => {
             Meaning::private(session_id)

@@ -78,6 +78,17 @@ commands! {
         );
     }
 
+    /// Gives a member new tokens, and ends their old ones. For a person themselves, for the owner
+    /// or an admin over someone of a lower role, and for the host.
+    pub struct IssueTokens {
+        fn new(
+            /// Whose tokens.
+            member_id: MemberId,
+        );
+        /// Leaves the person token as it is, so that a lost reply cannot lock its holder out.
+        agent_only: bool,
+    }
+
     /// Ends a member's access, closes their sessions and refuses mail to them.
     pub struct Revoke {
         fn new(

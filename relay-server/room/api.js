@@ -1,37 +1,28 @@
 // The server's JSON API and event stream. Paths are relative, so the page works under any prefix.
 
-/** @typedef {Record<string, any>} Json A value whose shape schema.json gives. */
+import { recall } from "./storage.js";
 
-const TOKEN_KEY = `relay-token ${location.pathname}`;
+/** @import { Commands } from "./protocol.js" */
+
 /** The server writes at least every 15 seconds, so a longer silence is a dead connection. */
 const SILENCE_MS = 40_000;
+const UNREACHABLE = { code: "unavailable", message: "The server cannot be reached. Try again." };
 
 export class Refusal extends Error {
-  /** @param {Json} error */
-  constructor({ code, message }) {
-    super(message);
-    this.code = String(code);
-  }
-
-  get mayPass() {
-    return ["unavailable", "outcome_unknown", "rate_limited"].includes(this.code);
+  /** @param {{code: string, message: string}} error @param {string | null} [token] The one that was sent. */
+  constructor({ code, message }, token = null) {
+    super(message.charAt(0).toUpperCase() + message.slice(1));
+    this.code = code;
+    this.token = token;
   }
 }
 
-/** Kept in memory as well, for a browser that refuses storage. @type {string | null} */
-let token = null;
-try {
-  token = localStorage.getItem(TOKEN_KEY);
-} catch {}
+/** Whether trying again may help. @param {unknown} error @returns {boolean} */
+export const mayPass = (error) =>
+  !(error instanceof Refusal) || ["unavailable", "outcome_unknown", "rate_limited"].includes(error.code);
 
-/** @param {string | null} value */
-export function keepToken(value) {
-  token = value;
-  try {
-    if (value === null) localStorage.removeItem(TOKEN_KEY);
-    else localStorage.setItem(TOKEN_KEY, value);
-  } catch {}
-}
+/** @param {unknown} error @returns {string} */
+export const wordsOf = (error) => (error instanceof Error ? error.message : String(error));
 
 /** @returns {string} */
 export function randomId() {
@@ -39,54 +30,60 @@ export function randomId() {
   return Array.from(words, (word) => word.toString(36)).join("-");
 }
 
-/** @param {string} path @param {RequestInit} options @returns {Promise<Response>} */
-async function request(path, options) {
+/** @param {number} ms @returns {Promise<void>} */
+export const rest = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** @param {number} failures @returns {Promise<void>} */
+export const backOff = (failures) => rest(Math.min(500 * 2 ** failures, 10_000) * (0.5 + Math.random() / 2));
+
+/** @param {string} path @param {RequestInit} options @param {string | null} token @returns {Promise<Response>} */
+async function request(path, options, token) {
   const headers = { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) };
-  const unreachable = { code: "unavailable", message: "The server cannot be reached. Try again." };
   const response = await fetch(path, { ...options, headers }).catch(() => null);
   if (response?.ok) return response;
-  throw new Refusal((await response?.json().catch(() => null)) ?? unreachable);
+  // A proxy's own error page is not one of ours.
+  const said = await response?.json().catch(() => null);
+  throw new Refusal(typeof said?.code === "string" && typeof said.message === "string" ? said : UNREACHABLE, token);
 }
-
-/** @param {string} path @param {Json} body @returns {Promise<Json>} */
-export async function post(path, body) {
-  const options = { method: "POST", body: JSON.stringify(body), signal: AbortSignal.timeout(30_000) };
-  return (await request(path, options)).json();
-}
-
-/** @param {string} command @param {Json} [args] @returns {Promise<Json>} */
-export function call(command, args = {}) {
-  return post("call", { command, arguments: args });
-}
-
-/** The request id of each call whose reply was lost. @type {Map<string, string>} */
-const inDoubt = new Map();
 
 /**
- * Makes a call that must happen once. Repeating it after a failure repeats its request id.
- * @param {string} command @param {Json} [args] @returns {Promise<Json>}
+ * @template Reply
+ * @param {string} path @param {object | null} body @param {string | null} [token] @returns {Promise<Reply>}
  */
-export async function callOnce(command, args = {}) {
-  const content = JSON.stringify([command, args]);
-  const request_id = inDoubt.get(content) ?? randomId();
-  inDoubt.set(content, request_id);
-  const reply = await call(command, { ...args, request_id });
-  inDoubt.delete(content);
-  return reply;
+export async function ask(path, body, token = recall("token")) {
+  const options = { ...(body && { method: "POST", body: JSON.stringify(body) }), signal: AbortSignal.timeout(30_000) };
+  const response = await request(path, options, token);
+  return response.json().catch(() => Promise.reject(new Refusal(UNREACHABLE)));
 }
+
+/**
+ * @template {keyof Commands} Name
+ * @param {Name} command @param {Commands[Name]["arguments"]} args @param {string | null} [token]
+ * @returns {Promise<Commands[Name]["reply"]>}
+ */
+export const call = (command, args, token) => ask("call", { command, arguments: args }, token);
+
+/**
+ * Something that was pruned or is damaged must not keep its neighbours from being shown.
+ * @template T @param {Promise<T>} reading @returns {Promise<T | null>}
+ */
+export const unlessGone = (reading) =>
+  reading.catch((error) => (["not_found", "corrupt"].includes(error.code) ? null : Promise.reject(error)));
 
 /**
  * Yields the stream's frames until it breaks. EventSource cannot send a token in a header.
  * @param {number} after
- * @returns {AsyncGenerator<{name: string, id: number | null, data: Json}>}
+ * @returns {AsyncGenerator<{name: string, data: import("./protocol.js").Event}>}
  */
 export async function* frames(after) {
+  const token = recall("token");
   const abort = new AbortController();
   let silence = setTimeout(() => abort.abort(), SILENCE_MS);
   try {
-    const response = await request(`events?after=${after}`, { signal: abort.signal });
-    const reader = /** @type {ReadableStream} */ (response.body).pipeThrough(new TextDecoderStream()).getReader();
-    for (let unread = "", chunk; !(chunk = await reader.read()).done; ) {
+    const { body } = await request(`events?after=${after}`, { signal: abort.signal }, token);
+    const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+    let unread = "";
+    for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
       clearTimeout(silence);
       silence = setTimeout(() => abort.abort(), SILENCE_MS);
       const texts = (unread + chunk.value).split("\n\n");
@@ -94,8 +91,10 @@ export async function* frames(after) {
       for (const lines of texts.map((text) => text.split("\n"))) {
         /** @param {string} name */
         const field = (name) => lines.find((line) => line.startsWith(`${name}: `))?.slice(name.length + 2);
-        const [name = "event", id, data] = ["event", "id", "data"].map(field);
-        if (data) yield { name, id: id ? Number(id) : null, data: JSON.parse(data) };
+        const name = field("event") ?? "event";
+        const data = field("data");
+        if (data && name === "end") throw new Refusal(JSON.parse(data), token);
+        if (data) yield { name, data: JSON.parse(data) };
       }
     }
   } finally {

@@ -1,151 +1,163 @@
-// The messages that this person may oversee, with their receipts, and the form that writes one.
+// The messages that this person may read, with their receipts, their threads and the search of them.
 
-import { call, callOnce } from "./api.js";
-import { button, byId, el, faint, fill, gap, onSubmit, row, strong, tag, text, time } from "./dom.js";
-import { meet, nameOf, state, unlessGone } from "./state.js";
+import { attachments } from "./attachments.js";
+import { Composer, replyTo } from "./composer.js";
+import { SearchBox, button } from "./controls.js";
+import { code, el, empty, faint, gap, link, row, strong, tag, text, time } from "./dom.js";
+import { Feed } from "./feed.js";
+import { markdown } from "./markdown.js";
+import { name } from "./names.js";
+import { Outbox, outbox } from "./outbox.js";
+import { MESSAGES, adjust, go, linkTo, route } from "./route.js";
+import { me } from "./state.js";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "./vendor/hooks.js";
+import { h } from "./vendor/preact.js";
 
-/** @typedef {import("./api.js").Json} Json */
+/** @import { Child } from "./dom.js" */
+/** @import { Message, MessageEntry, MessageKind, Receipt } from "./protocol.js" */
 
-const PAGE = 30;
-const MAX_SHOWN = 480;
+const KINDS = ["question", "answer", "request", "note", "decision", "handoff", "prompt", "notice"];
+const KEPT_WHILE_FOLLOWING = 150;
 
-let wanted = PAGE;
-/** Whole messages by id, until an event outdates them. @type {Map<string, Promise<Json | null>>} */
-const cache = new Map();
-
-/** @param {string} [id] One message, or all of them. */
-export function outdate(id) {
-  if (id) cache.delete(id);
-  else cache.clear();
-}
-
-export function showEarlier() {
-  wanted = Math.min(wanted + PAGE, MAX_SHOWN);
-}
-
-/** @param {string} id @returns {Promise<Json | null>} */
-function read(id) {
-  const reading = cache.get(id) ?? unlessGone(call("read_message", { event_id: id, peek: true }));
-  cache.set(id, reading);
-  reading.catch(() => cache.delete(id));
-  return reading;
-}
-
-export async function load() {
-  /** @type {string[]} */
-  const ids = [];
-  let cursor = null;
-  // A page may come back short when most of it is other people's mail.
-  for (let pages = 0; pages === 0 || (cursor !== null && ids.length < wanted && pages < wanted / 5); pages++) {
-    const page = await call("list_messages", { all: true, limit: wanted - ids.length, cursor });
-    ids.push(...page.messages.map((/** @type {Json} */ message) => message.id));
-    cursor = page.next_cursor;
-  }
-  /** @type {Map<string, Json>} */
-  const shown = new Map();
-  for (let start = 0; start < ids.length; start += PAGE) {
-    for (const status of await Promise.all(ids.slice(start, start + PAGE).map(read))) {
-      if (status) shown.set(status.message.id, status);
-    }
-  }
-  for (const id of cache.keys()) if (!ids.includes(id)) cache.delete(id);
-  const statuses = [...shown.values()].reverse();
-  await meet(statuses.flatMap(({ message, receipts }) => [message.from_session_id, ...recipients(receipts)]));
-
-  const pane = byId("message-pane");
-  const fromEnd = pane.scrollHeight - pane.scrollTop;
-  const following = fromEnd - pane.clientHeight < 40;
-  byId("earlier").hidden = cursor === null || wanted === MAX_SHOWN;
-  const cards = statuses.map((status) => [status.message.id, card(status, shown.get(status.message.reply_to))]);
-  fill(byId("message-list"), /** @type {any} */ (cards), "No messages yet. What agents say to each other appears here.");
-  if (following) pane.scrollTop = pane.scrollHeight;
-}
-
-/** @param {Json[]} receipts @returns {string[]} */
-const recipients = (receipts) => receipts.map((receipt) => receipt.session_id);
-
-/** @param {Json} status @param {Json} [question] What it answers. @returns {HTMLElement} */
-function card({ message, receipts }, question) {
-  const [ended, from] = [message.status && message.status !== "current", message.from_session_id];
-  const states = receipts.map((/** @type {Json} */ { session_id, refused, state: reached }) => {
-    const word = refused ? "refused" : reached;
-    return tag(word, `${nameOf(session_id)}: ${word}`);
+/** @param {Receipt[]} receipts @returns {Child} */
+function states(receipts) {
+  const each = receipts.map(({ session_id, refused, state }) => {
+    const word = refused ? "refused" : state;
+    return tag(word, [name(session_id), `: ${word}`]);
   });
-  // The relay's own notices are many and written for models, so they are folded.
-  if (message.kind === "notice") {
-    const summary = el("summary", {}, el("span.gist", {}, message.text.split("\n")[0]), states, time(message.sent_at));
-    return el("article.notice", {}, el("details", {}, summary, text(message.text)));
-  }
-  const asked = question?.message.text.replace(/\s+/g, " ");
+  return each.length > 6 ? el("details", {}, el("summary", {}, `${each.length} recipients`), row(each)) : each;
+}
+
+/** A notice without the ids, keywords and cautions that are there for models. @param {string} words */
+const plainly = (words) =>
+  words
+    .replace(/^News of your jobs\..*\n|, on its author's word alone/g, "")
+    .replace(/^question_answered: \S+ \((".*")\)/, "The question $1")
+    .replace(/^([a-z]+(_[a-z]+)+):/, (keyword) => keyword.replaceAll("_", " "))
+    .replace(/ \(?\b(tsk|job|apr|uq|msg|ses|mem|sch|sub)_\w+\)?| at version \d+/g, "");
+
+/** What a message says, and what came with it. @param {MessageEntry} entry @returns {Child} */
+export const content = ({ message, question }) => [
+  question && el("p.quote", {}, question.length >= 200 ? `${question}…` : question),
+  message.subject && strong(message.subject),
+  message.kind === "notice" ? text(plainly(message.text)) : markdown(message.text),
+  message.artifacts?.map(code),
+  attachments(message.attachments),
+  message.data !== undefined &&
+    el("details", {}, el("summary", {}, "Data"), el("pre", {}, JSON.stringify(message.data, null, 2))),
+];
+
+/** @param {Message} message @returns {Child} */
+export const labels = (message) => [
+  message.phase === "progress" ? tag("progress", "progress, more to come") : tag(message.kind),
+  message.status && tag(message.status),
+  message.conflicts_with && tag("conflict", "in conflict"),
+];
+
+/** @param {{entry: MessageEntry, isInThread: boolean}} props @returns {Child} */
+function Card({ entry, isInThread }) {
+  const { message, receipts } = entry;
+  const from = message.from_session_id;
+  return useMemo(() => {
+    const to = receipts.map(({ session_id }, at) => [at > 0 && ", ", name(session_id)]);
+    // The relay's own notices are many and written for models, so they are folded.
+    if (message.kind === "notice") {
+      const gist = el("span.gist", {}, "To ", to, ": ", plainly(message.text).replace(/^- |\n.*/gs, ""));
+      const summary = el("summary", {}, gist, time(message.sent_at));
+      const whole = [text(message.text), attachments(message.attachments), row(states(receipts))];
+      return el("article.notice", {}, el("details", {}, summary, whole));
+    }
+    return el(
+      `article.card.${message.status ? "ended" : ""}`,
+      {},
+      row(
+        strong(name(from)),
+        message.from_person && from !== me.value.session_id && tag("person"),
+        faint("to ", message.room ? "the room" : to),
+        labels(message),
+        gap(),
+        time(message.sent_at),
+      ),
+      content(entry),
+      row(
+        states(receipts),
+        gap(),
+        !isInThread && link("Thread", linkTo({ ...MESSAGES, thread: message.thread_id ?? message.id })),
+        from && from !== me.value.session_id && button("Reply", () => replyTo(entry)),
+      ),
+    );
+  }, [entry, isInThread, route.value]);
+}
+
+/**
+ * Keeps the card that is being read where it is, or follows the end if that is where the reader is.
+ * It is called while drawing, before the page changes.
+ * @param {HTMLElement | null} pane @param {unknown} subject What is listed. A new one starts at its end.
+ */
+function useAnchor(pane, subject) {
+  const last = useRef(subject);
+  const isFollowing = !pane || last.current !== subject || pane.scrollHeight - pane.scrollTop - pane.clientHeight < 24;
+  last.current = subject;
+  const edge = pane?.getBoundingClientRect().top ?? 0;
+  const cards = isFollowing ? [] : [...(pane?.querySelectorAll("article") ?? [])];
+  const anchor = cards.find((card) => card.getBoundingClientRect().bottom > edge);
+  const top = anchor?.getBoundingClientRect().top ?? 0;
+  useLayoutEffect(() => {
+    if (pane && isFollowing) pane.scrollTop = pane.scrollHeight;
+    else if (pane && anchor?.isConnected) pane.scrollTop += anchor.getBoundingClientRect().top - top;
+  });
+  return isFollowing;
+}
+
+/** @returns {Child} */
+function Filters() {
+  const { q = "", session, thread, kind = "" } = route.use();
+  /** @param {Event & {currentTarget: HTMLSelectElement}} event */
+  const onChange = (event) => go({ kind: event.currentTarget.value });
+  const kinds = ["", ...KINDS].map((value) => el("option", { value }, value ? `${value}s` : "All kinds"));
   return el(
-    `article.card.${ended ? "ended" : ""}`,
-    {},
-    row(
-      strong(nameOf(from)),
-      message.from_person && from !== state.me.session_id && tag("person"),
-      faint(`to ${message.room ? "the room" : recipients(receipts).map(nameOf).join(", ")}`),
-      tag(message.kind, message.phase === "progress" ? "progress" : message.kind),
-      ended && tag(message.status),
-      message.conflicts_with && tag("conflict", "in conflict"),
-      gap(),
-      time(message.sent_at),
-    ),
-    asked && el("p.quote", {}, asked.length > 140 ? `${asked.slice(0, 140)}…` : asked),
-    message.subject && strong(message.subject),
-    text(message.text),
-    (message.artifacts ?? []).map((/** @type {string} */ artifact) => el("code", {}, artifact)),
-    row(
-      states,
-      gap(),
-      from && from !== state.me.session_id && button("Reply", () => writeTo(from, message.thread_id ?? message.id)),
-    ),
+    "div.row.filters",
+    { role: "search" },
+    h(SearchBox, { id: "message-search", label: "Search messages", value: q, search: (words) => adjust({ q: words }) }),
+    el("select", { "aria-label": "Kind of message", value: kind, onChange }, kinds),
+    session && el("a.chip", { href: linkTo({ session: "" }), title: "Show everyone's" }, "With ", name(session), " ✕"),
+    thread && el("a.chip", { href: linkTo({ thread: "" }), title: "Show every thread" }, "One thread ✕"),
   );
 }
 
-/** The thread that the next message joins. @type {string | null} */
-let thread = null;
+/** @returns {Child} */
+export function Conversation() {
+  const { q, session, thread, kind, view } = route.use();
+  const filter = { query: q, session, thread_id: thread, kind: /** @type {MessageKind | undefined} */ (kind) };
+  const feed = useMemo(() => new Feed(filter), [q, session, thread, kind]);
+  useEffect(() => feed.start(), [feed]);
+  const { entries, hasEarlier, isReading, problem } = feed.shown.use();
+  outbox.use();
+  const [pane, setPane] = useState(/** @type {HTMLElement | null} */ (null));
+  // On a narrow screen it has no height while another view is shown.
+  const isFollowing = useAnchor(
+    pane,
+    useMemo(() => ({}), [feed, view, pane]),
+  );
+  useEffect(() => void (isFollowing && feed.trim(KEPT_WHILE_FOLLOWING)), [entries]);
 
-/** @param {string} session @param {string | null} [inThread] */
-export function writeTo(session, inThread = null) {
-  const { to, text: box } = byId("composer").elements;
-  if (![...to.options].some((option) => option.value === session)) to.add(new Option(`To ${nameOf(session)}`, session));
-  to.value = session;
-  offerKinds();
-  thread = inThread;
-  /** @type {HTMLElement} */ (document.querySelector('nav [data-view="conversation"]')).click();
-  box.focus();
-}
-
-/** @param {Json[]} sessions */
-export function offerRecipients(sessions) {
-  const { to } = byId("composer").elements;
-  const chosen = to.value;
-  // A recipient who has gone stays chosen, so that a draft never goes to the room by surprise.
-  const ids = new Set(["", ...sessions.map((session) => session.id), chosen]);
-  const options = [...ids].map((id) => new Option(id ? `To ${nameOf(id)}` : "To the room", id));
-  /** @param {Iterable<HTMLOptionElement>} list */
-  const look = (list) => Array.from(list, (option) => option.value + option.text).join();
-  if (look(options) === look(to.options)) return;
-  to.replaceChildren(...options);
-  to.value = chosen;
-}
-
-function offerKinds() {
-  const { to, kind } = byId("composer").elements;
-  const kinds = to.value ? ["Question", "Request", "Note", "Decision"] : ["Note", "Decision"];
-  kind.replaceChildren(...kinds.map((name) => new Option(name, name.toLowerCase())));
-  thread = null;
-}
-
-export function startComposer() {
-  const form = byId("composer");
-  offerRecipients([]);
-  offerKinds();
-  form.elements.to.onchange = offerKinds;
-  onSubmit(form, async ({ to, kind, text: words }) => {
-    await callOnce("post", { kind, text: words, to: to ? [{ session: to }] : [], thread_id: thread });
-    if (form.elements.text.value === words) form.elements.text.value = "";
-    thread = null;
-    byId("message-pane").scrollTop = byId("message-pane").scrollHeight;
-  });
+  const isFiltered = q || session || thread || kind;
+  const none = isFiltered ? "No message matches." : "No messages yet. What agents say to each other appears here.";
+  const reading = isFiltered ? "Searching…" : "Loading…";
+  const cards = entries.map((entry) => h(Card, { key: entry.message.id, entry, isInThread: Boolean(thread) }));
+  return el(
+    "section",
+    { id: "conversation", "aria-label": "Messages" },
+    h(Filters, {}),
+    el(
+      "div.scroll",
+      { id: "message-pane", tabIndex: 0, ref: setPane, role: "group", "aria-label": "Message history" },
+      problem && el("p.empty.problem", { role: "alert" }, problem),
+      hasEarlier && button(isReading ? reading : "Show earlier messages", () => feed.showEarlier(), "quiet.middle"),
+      !problem && !entries.length && !hasEarlier && empty(isReading ? reading : none),
+      el("div.list", { role: "log" }, cards),
+      h(Outbox, {}),
+    ),
+    h(Composer, { sent: () => pane?.scrollTo(0, pane.scrollHeight) }),
+  );
 }

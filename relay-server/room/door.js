@@ -1,77 +1,117 @@
 // Getting in: by an invitation's link, a pasted token, or the host's own authentication.
 
-import { Refusal, call, keepToken, post, randomId } from "./api.js";
-import { byId, onSubmit } from "./dom.js";
+import { Refusal, ask, backOff, call, mayPass, randomId, wordsOf } from "./api.js";
+import { Form, field, submit } from "./controls.js";
+import { el } from "./dom.js";
+import { adjust, route } from "./route.js";
+import { workspace } from "./state.js";
+import { keep, recall, recallJson } from "./storage.js";
+import { h } from "./vendor/preact.js";
 
-/** @typedef {import("./api.js").Json} Json */
+/** @import { Child } from "./dom.js" */
+/** @import { Enrolled, Member, Redeem } from "./protocol.js" */
+/** @typedef {(content: Child) => void} Show */
 
-export const workspace = location.pathname.split("/").at(-2) ?? "";
+/** @param {string} title @param {...Child} content @returns {Child} */
+const door = (title, ...content) =>
+  el(
+    "main.card.door",
+    { id: "door" },
+    el("img", { src: "../../room/icon.svg", alt: "", width: 36, height: 36 }),
+    el("h1", {}, title),
+    ...content,
+  );
 
-/** @returns {Promise<{member: Json, agent_token?: string, person_token?: string}>} */
-export async function enter() {
-  const code = /^#join=(.+)/.exec(location.hash)?.[1];
-  const known = await identify().catch((/** @type {Refusal} */ error) => error);
-  if (!(known instanceof Refusal)) {
-    // Someone who is a member already must not use up an invitation, or lose their token to it.
-    forgetLink();
-    return { member: known };
+/** Tries for as long as the server cannot say. @template T @param {Show} show @param {() => Promise<T>} attempt */
+export async function persist(show, attempt) {
+  for (let failures = 0; ; failures++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!mayPass(error)) throw error;
+    }
+    show(
+      door(workspace, el("p", { role: "status" }, "Reconnecting…"), el("p.faint", {}, "The server is not answering.")),
+    );
+    await backOff(failures);
   }
-  const entered = await (code ? join(code) : signIn(known.code === "unauthenticated" ? "" : known.message));
-  byId("door").hidden = true;
-  byId("door").reset();
-  return entered;
 }
 
-function forgetLink() {
-  history.replaceState(null, "", location.pathname);
-}
-
-/** @returns {Promise<Json>} */
-async function identify() {
-  const { member, verified, session_id } = await call("identify");
+/** @param {string | null} token @returns {Promise<Member>} */
+async function identify(token) {
+  const { member, verified, session_id } = await call("identify", {}, token);
   // Someone whom an agent invited can follow and write before anyone has confirmed them.
-  if (verified || (member?.unconfirmed && session_id === member.session_id)) return member;
-  keepToken(null);
+  if (member && (verified || (member.unconfirmed && session_id === member.session_id))) return member;
   throw new Refusal({ code: "forbidden", message: "That is an agent's token. This page needs your person token." });
 }
 
-/** @param {string} code @returns {Promise<any>} */
-function join(code) {
-  const request_id = randomId();
-  const about = "You have been invited to follow this team's agents and to bring your own.";
-  return ask([`Join ${workspace}`, about, "Your name", "Join", ""], "text", async (name) => {
-    const joined = await post("join", { code, name, request_id });
-    keepToken(joined.person_token);
-    forgetLink();
+/** The request is kept until it is answered: its retry is the only way to the tokens. @param {Redeem} request */
+async function redeem(request) {
+  keep("joining", JSON.stringify(request));
+  try {
+    /** @type {Enrolled} */
+    const joined = await ask("join", request, null);
+    keep("token", joined.person_token ?? null);
+    keep("joining", null);
     return joined;
-  });
+  } catch (error) {
+    if (!mayPass(error)) keep("joining", null);
+    throw error;
+  }
 }
 
-/** @param {string} problem @returns {Promise<{member: Json}>} */
-function signIn(problem) {
-  const about = "Open an invitation's link, or paste your person token. The owner gets one from relay init --tokens.";
-  return ask([workspace, about, "Person token", "Sign in", problem], "password", async (token) => {
-    if (!/^[!-~]+$/.test(token)) throw new Error("A token has no spaces or accents. Copy it again.");
-    keepToken(token);
-    try {
-      return { member: await identify() };
-    } catch (error) {
-      keepToken(null);
-      throw error;
+/** @returns {Redeem | null} */
+const unanswered = () => recallJson("joining", /** @type {Redeem | null} */ (null));
+
+/** @param {HTMLElement | null} input */
+const focus = (input) => void queueMicrotask(() => input?.focus());
+
+/** @param {Show} show @param {string} code @returns {Promise<Enrolled>} */
+async function join(show, code) {
+  const lost = unanswered();
+  const joined = lost?.code === code && (await persist(show, () => redeem(lost)).catch(() => null));
+  if (joined) return joined;
+  return new Promise((resolve) => {
+    /** @param {Record<string, string>} fields */
+    async function action({ name = "" }) {
+      const earlier = unanswered();
+      resolve(await redeem(earlier?.code === code ? earlier : { code, name: name.trim(), request_id: randomId() }));
     }
+    const about = el("p.faint", {}, "You have been invited to follow this team's agents and to bring your own.");
+    const name = field("Your name", { name: "name", required: true, maxLength: 100, ref: focus });
+    show(door(`Join ${workspace}`, about, h(Form, { action, footer: (isBusy) => submit("Join", isBusy) }, name)));
   });
 }
 
-/**
- * @template T
- * @param {string[]} words For the title, the explanation, the label, the button and any problem.
- * @param {string} type @param {(entry: string) => Promise<T>} attempt @returns {Promise<T>}
- */
-function ask(words, type, attempt) {
-  const form = byId("door");
-  ["h1", ".faint", "label span", "button", ".problem"].forEach((part, index) => (form.querySelector(part).textContent = words[index]));
-  form.hidden = false;
-  form.elements.entry.type = type;
-  form.elements.entry.focus();
-  return new Promise((resolve) => onSubmit(form, async ({ entry }) => resolve(await attempt(entry.trim()))));
+/** @param {Show} show @param {string | null} why @returns {Promise<Enrolled>} */
+function signIn(show, why) {
+  return new Promise((resolve) => {
+    /** @param {Record<string, string>} fields */
+    async function action({ token = "" }) {
+      if (!/^[!-~]+$/.test(token.trim())) throw new Error("A token has no spaces or accents. Copy it again.");
+      const member = await identify(token.trim()).catch((error) => Promise.reject(new Error(wordsOf(error))));
+      keep("token", token.trim());
+      resolve({ member });
+    }
+    const about = "Open an invitation's link, or paste your person token. The owner gets one from relay init --tokens.";
+    const token = field("Person token", { name: "token", type: "password", required: true, ref: focus });
+    const form = h(Form, { action, footer: (isBusy) => submit("Sign in", isBusy) }, token);
+    show(door(workspace, why && el("p.banner", { role: "alert" }, why), el("p.faint", {}, about), form));
+  });
+}
+
+/** @param {Show} show @returns {Promise<Enrolled>} With tokens, if they have just been issued. */
+export async function enter(show) {
+  const { join: code } = route.value;
+  let why = recall("farewell", "sessionStorage");
+  keep("farewell", null, "sessionStorage");
+  // Someone who is a member already must not use up an invitation, or lose their token to it.
+  const member = await persist(show, () => identify(recall("token"))).catch((/** @type {Refusal} */ refusal) => {
+    if (refusal.code !== "unauthenticated") why = refusal.message;
+    else if (refusal.token) why = "Your access was revoked, or your tokens were replaced. Ask the owner or an admin.";
+    return null;
+  });
+  const entered = member ? { member } : await (code ? join(show, code) : signIn(show, why));
+  adjust({ join: "" });
+  return entered;
 }

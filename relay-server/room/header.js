@@ -1,55 +1,67 @@
-// The bar at the top: pausing wakes, inviting, and signing out.
+// The bar at the top: the connection, pausing wakes, and this person's own settings.
 
-import { call, callOnce, keepToken } from "./api.js";
-import { act, byId, copyable, dialog, el, field, time } from "./dom.js";
-import { administers, state } from "./state.js";
+import { call } from "./api.js";
+import { button, field } from "./controls.js";
+import { dialog } from "./dialogs.js";
+import { el, gap, row, toneOf } from "./dom.js";
+import { failing, isConnected, useLive } from "./live.js";
+import { invite } from "./members.js";
+import { NotifySwitch } from "./notify.js";
+import { administers, me, owns, signOut, workspace } from "./state.js";
+import { h } from "./vendor/preact.js";
 
-const here = location.origin + location.pathname;
-
-export async function load() {
-  const [{ member }, { pause }] = await Promise.all([call("identify"), call("configure")]);
-  state.me = member;
-  Object.assign(byId("account"), { textContent: member.name, onclick: signOut });
-  Object.assign(byId("invite"), { hidden: !administers(), onclick: () => act(byId("invite"), invite) });
-  Object.assign(byId("pause"), {
-    hidden: member.role !== "owner",
-    textContent: pause ? "Resume wakes" : "Pause wakes",
-    onclick: () => (pause ? act(byId("pause"), () => call("resume", { pause_id: pause.id })) : askToPause()),
-  });
-  byId("paused").hidden = !pause;
-  byId("paused").textContent = pause ? `Wakes are paused${pause.reason ? ` (${pause.reason})` : ""}. Mail is still stored.` : "";
-}
+/** @import { Child } from "./dom.js" */
 
 function askToPause() {
   const about = el("p", {}, "No agent will be woken or handed mail by a hook until you resume.");
-  dialog("Pause wakes", [about, field("Reason, if you wish", { name: "reason" })], [
-    "Pause",
-    ({ reason }) => call("pause", { reason: reason.trim() || null }),
-  ]);
+  dialog(
+    "Pause wakes",
+    [about, field("Reason, if you wish", { name: "reason" })],
+    ["Pause", ({ reason }) => call("pause", { reason: reason?.trim() || null })],
+  );
 }
 
-async function invite() {
-  const { code, expires_at } = await callOnce("invite");
-  const about = el("p", {}, "The link works for one person, and expires ", time(expires_at), ".");
-  dialog("Invite someone", [about, copyable("Link", `${here}#join=${code}`)]);
+function showAccount() {
+  const about = el("p", {}, "You will need your person token to come back. Every tab is signed out.");
+  const askToLeave = () => dialog("Sign out?", [about], ["Sign out", () => signOut(null)]);
+  dialog(me.value.name, [h(NotifySwitch, {}), row(button("Sign out…", askToLeave, ""))]);
 }
 
-/** @param {string} agentToken @param {string} personToken */
-export function welcome(agentToken, personToken) {
-  dialog("Save your tokens", [
-    el("p", {}, "They are shown only now. Give your agents the first two, and keep the last away from them."),
-    copyable("Server", here.slice(0, -1)),
-    copyable("Agent token", agentToken),
-    copyable("Person token, to sign in elsewhere", personToken),
-  ]);
+async function load() {
+  const [{ member }, settings] = await Promise.all([call("identify", {}), call("configure", {})]);
+  if (member) me.set(member);
+  return settings;
 }
 
-function signOut() {
-  dialog(`Sign out, ${state.me.name}?`, [el("p", {}, "You will need your person token to come back.")], [
-    "Sign out",
-    () => {
-      keepToken(null);
-      location.reload();
-    },
-  ]);
+/** @returns {Child} */
+export function Header() {
+  const { name, unconfirmed } = me.use();
+  const pause = useLive(/^(workspace|member)\./, load, []).value?.pause;
+  const isStale = failing.use() > 0;
+  const connected = isConnected.use();
+  const connection = connected === null ? "connecting" : !connected ? "reconnecting" : isStale ? "stale" : "live";
+  const resume = pause && owns() && button("Resume wakes", () => call("resume", { pause_id: pause.id }), "");
+  const paused = `Wakes are paused${pause?.reason ? ` (${pause.reason})` : ""}. Mail is still stored.`;
+  return el(
+    "header",
+    {},
+    el(
+      "div.bar",
+      {},
+      el("img.wide", { src: "../../room/icon.svg", alt: "", width: 24, height: 24 }),
+      el("h1", {}, workspace),
+      el(`span.tag.${toneOf(connection)}`, { id: "connection", role: "status" }, connection),
+      gap(),
+      owns() &&
+        !pause &&
+        button(["Pause", el("span.wide", {}, " wakes")], askToPause, "", { "aria-label": "Pause wakes" }),
+      administers() && button("Invite", invite, "wide", { id: "invite" }),
+      button(name, showAccount, "quiet", { id: "account", title: "Notifications, and signing out" }),
+    ),
+    isStale &&
+      el("p.banner", { role: "alert" }, "The server is not answering, so this may be out of date. Trying again…"),
+    pause && el("div.banner.row", { id: "paused" }, paused, gap(), resume),
+    unconfirmed &&
+      el("p.banner", {}, "An agent invited you. You can approve and answer once the owner or an admin confirms you."),
+  );
 }

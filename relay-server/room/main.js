@@ -1,135 +1,126 @@
-// Keeps the panes current. An event only says which pane to read again, so none can drift.
+// Lets a person in, and lays out the panes.
 
-import { Refusal, call, frames, keepToken } from "./api.js";
-import * as conversation from "./conversation.js";
-import { byId, refreshTimes, toast, toneOf } from "./dom.js";
-import { enter, workspace } from "./door.js";
-import * as header from "./header.js";
-import * as inbox from "./inbox.js";
-import * as routines from "./routines.js";
-import * as sessions from "./sessions.js";
-import { state } from "./state.js";
-import * as tasks from "./tasks.js";
+import { call } from "./api.js";
+import { Board } from "./board.js";
+import { keepFocus } from "./controls.js";
+import { Conversation } from "./conversation.js";
+import { el } from "./dom.js";
+import { enter, persist } from "./door.js";
+import { Header } from "./header.js";
+import { Inbox, waiting } from "./inbox.js";
+import { follow, useLive } from "./live.js";
+import { Members, members, showTokens } from "./members.js";
+import { learn } from "./names.js";
+import { sendAll } from "./outbox.js";
+import { focusSoon, go, linkTo, route } from "./route.js";
+import { Routines } from "./routines.js";
+import { Sessions } from "./sessions.js";
+import { me, workspace } from "./state.js";
+import { keep, keyOf } from "./storage.js";
+import { Tasks } from "./tasks.js";
+import { useEffect } from "./vendor/hooks.js";
+import { h, render } from "./vendor/preact.js";
 
-/** @typedef {{load: () => Promise<void>}} Pane */
+/** @import { Child } from "./dom.js" */
 
-/** Each pane, in the order of loading, with the events that outdate it. @type {Map<Pane, RegExp>} */
-const PANES = new Map(
-  /** @type {[Pane, RegExp][]} */ ([
-    [header, /^(workspace|member)\./],
-    [sessions, /^(session|intent|claim|member|groups|pair)\./],
-    [inbox, /^(message|receipt|approval|user_question)\./],
-    [conversation, /^(message\.|receipt\.|session\.placed)/],
-    [tasks, /^task\./],
-    [routines, /^(schedule|subscriptions|session)\./],
-  ]),
-);
+/** What the middle shows, where it is not the messages. @type {Map<string, () => Child>} */
+const VIEWS = new Map([
+  ["board", Board],
+  ["tasks", Tasks],
+  ["routines", Routines],
+  ["members", Members],
+]);
+/** On a narrow screen these share one tab. @type {[string, string][]} */
+const WORK = [
+  ["board", "Backlog"],
+  ["tasks", "Tasks"],
+  ["routines", "Routines"],
+];
 
-/** @type {Set<Pane>} */
-const outdated = new Set();
-let loading = false;
+/** @param {string} view @param {Child} label @param {boolean} isCurrent @param {string} [look] @returns {Child} */
+const tab = (view, label, isCurrent, look = "") =>
+  el(`a.${look}`, { href: linkTo({ view, job: "" }), "aria-current": isCurrent ? "page" : undefined }, label);
 
-/** @param {number} ms @returns {Promise<void>} */
-const rest = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-
-/** Reads panes again, one at a time, so that a burst of events costs one reading. @param {...Pane} panes */
-async function reload(...panes) {
-  panes.forEach((pane) => outdated.add(pane));
-  if (loading) return;
-  loading = true;
-  while (outdated.size) {
-    for (const pane of PANES.keys()) {
-      if (outdated.delete(pane)) await pane.load().catch((error) => recover(pane, error));
-    }
-    await rest(250);
-  }
-  loading = false;
+/** @param {{view: string}} props @returns {Child} */
+function Tabs({ view }) {
+  const isSide = view === "sessions" || view === "inbox";
+  return el(
+    "nav.tabs",
+    { id: "views", "aria-label": "Views" },
+    tab("sessions", "Sessions", view === "sessions", "narrow"),
+    tab("", "Messages", !VIEWS.has(view) && !isSide, isSide ? "beside" : ""),
+    tab(
+      "board",
+      "Work",
+      WORK.some(([name]) => name === view),
+      "narrow",
+    ),
+    WORK.map(([name, label]) => tab(name, label, name === view, "wide")),
+    tab("inbox", ["Inbox ", el("span.count", {}, waiting.use() || "")], view === "inbox", "narrow"),
+    tab("members", "Members", view === "members"),
+  );
 }
 
-/** @param {Pane} pane @param {Error} error */
-async function recover(pane, error) {
-  if (!(error instanceof Refusal) || error.mayPass) {
-    outdated.add(pane);
-    await rest(1_000);
-  } else if (!leaveIfRefused(error)) {
-    toast(error.message);
-  }
+async function loadMembers() {
+  const { members: all } = await call("list_members", {});
+  learn(all.map((member) => [member.session_id, member.name]));
+  return all;
 }
 
-/** @param {unknown} error @returns {boolean} */
-function leaveIfRefused(error) {
-  if (!(error instanceof Refusal && error.code === "unauthenticated")) return false;
-  keepToken(null);
+/** @returns {Child} */
+function Room() {
+  const { view = "" } = route.use();
+  me.use();
+  const reading = useLive(/^member\./, loadMembers, []);
+  useEffect(() => members.set(reading), [reading]);
+  const isWork = WORK.some(([name]) => name === view);
+  const work = el(
+    "nav.tabs.narrow",
+    { "aria-label": "Work" },
+    WORK.map(([name, label]) => tab(name, label, name === view)),
+  );
+  return el(
+    "div",
+    { id: "room", "data-view": view },
+    h(Header, {}),
+    h(Tabs, { view }),
+    el(
+      "main",
+      {},
+      el("div.middle", {}, isWork && work, h(VIEWS.get(view) ?? Conversation, {})),
+      h(Inbox, {}),
+      h(Sessions, {}),
+    ),
+  );
+}
+
+/** @param {KeyboardEvent} event */
+function searchOnSlash(event) {
+  if (event.key !== "/" || document.activeElement?.closest("input, textarea, select, dialog")) return;
+  event.preventDefault();
+  if (!document.getElementById("search")?.checkVisibility()) go({ view: "sessions" });
+  focusSoon("search");
+}
+
+/** Follows another tab that signs in or out. @param {StorageEvent} event */
+function followOtherTabs({ key, newValue }) {
+  if (key !== keyOf("token") && key !== null) return;
+  if (newValue === null) keep("draft", null, "sessionStorage");
   location.reload();
-  return true;
 }
 
-/** @param {string} word */
-function showConnection(word) {
-  Object.assign(byId("connection"), { textContent: word, className: `tag ${toneOf(word)}` });
-}
-
-async function follow() {
-  for (let cursor = null, failures = 0; ; failures++) {
-    try {
-      cursor ??= (await call("read_events", { limit: 1 })).last_seq;
-      for await (const { name, id, data } of frames(cursor)) {
-        cursor = id ?? cursor;
-        if (name === "end") throw new Refusal(data);
-        if (name === "ready") failures = 0;
-        if (name === "ready") showConnection("live");
-        // A new decision may conflict with any that is shown.
-        if (name === "gap" || data.kind === "decision") conversation.outdate();
-        if (data.message_id) conversation.outdate(data.message_id);
-        const everything = name === "ready" || name === "gap";
-        reload(...[...PANES].filter(([, events]) => everything || events.test(data.type)).map(([pane]) => pane));
-      }
-    } catch (error) {
-      if (leaveIfRefused(error)) return;
-    }
-    showConnection("reconnecting");
-    await rest(Math.min(500 * 2 ** failures, 10_000) * (0.5 + Math.random() / 2));
-  }
-}
-
-function startViews() {
-  const [room, tabs] = [byId("room"), /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("nav button"))];
-  /** @param {HTMLElement} chosen */
-  const show = (chosen) => {
-    room.dataset.view = chosen.dataset.view;
-    if (!chosen.classList.contains("narrow")) room.dataset.centre = chosen.dataset.view;
-    tabs.forEach((tab) => (tab.ariaCurrent = tab === chosen ? "page" : null));
-    if (chosen.dataset.view === "conversation") byId("message-pane").scrollTop = byId("message-pane").scrollHeight;
-  };
-  tabs.forEach((tab) => (tab.onclick = () => show(tab)));
-  show(tabs[1]);
-  addEventListener("keydown", (event) => {
-    if (event.key !== "/" || document.activeElement?.closest("input, textarea, select, dialog")) return;
-    event.preventDefault();
-    if (tabs[0].offsetParent) show(tabs[0]);
-    byId("search").focus();
-  });
-}
+/** @param {Child} content */
+const show = (content) => render(content, document.getElementById("page") ?? document.body);
 
 document.title = `${workspace} · Relay`;
-addEventListener("hashchange", () => location.reload());
-const { member, agent_token, person_token } = await enter();
-state.me = member;
-byId("workspace").textContent = workspace;
-byId("room").hidden = false;
-if (agent_token && person_token) header.welcome(agent_token, person_token);
-showConnection("connecting");
-startViews();
-conversation.startComposer();
-byId("search").oninput = sessions.draw;
-byId("older").onchange = () => reload(sessions);
-byId("earlier").onclick = () => {
-  conversation.showEarlier();
-  reload(conversation);
-};
-// Presence fades with time alone, which no event reports.
-setInterval(() => {
-  refreshTimes();
-  if (!document.hidden) reload(sessions, routines);
-}, 20_000);
-follow();
+addEventListener("storage", followOtherTabs);
+const entered = await enter(show);
+me.set(entered.member);
+// Before anything is read, so that no change falls between a reading and the stream.
+const { last_seq } = await persist(show, () => call("read_events", { limit: 1 }));
+show(h(Room, {}));
+if (entered.person_token) showTokens(entered);
+addEventListener("keydown", searchOnSlash);
+keepFocus();
+sendAll();
+follow(last_seq);

@@ -1,53 +1,91 @@
 // What agents have set to happen later: schedules and subscriptions.
 
 import { call } from "./api.js";
-import { button, byId, dialog, el, faint, fill, gap, labelled, row, strong, tag, text, time } from "./dom.js";
-import { meet, nameOf } from "./state.js";
+import { button } from "./controls.js";
+import { dialog } from "./dialogs.js";
+import { counted, el, empty, faint, gap, labelled, row, strong, tag, text, time, unread } from "./dom.js";
+import { beat, useLive } from "./live.js";
+import { name } from "./names.js";
 
-/** @typedef {import("./api.js").Json} Json */
+/** @import { Child } from "./dom.js" */
+/** @import { Schedule, Subscription } from "./protocol.js" */
 
-export async function load() {
-  const [{ schedules }, { subscriptions }] = await Promise.all([call("list_schedules"), call("list_subscriptions")]);
-  await meet([
-    ...schedules.flatMap((/** @type {Json} */ it) => [it.session_id, it.setter_id]),
-    ...subscriptions.flatMap((/** @type {Json} */ it) => [it.watcher_id, ...it.sessions, ...(it.exclude ?? [])]),
-  ]);
-  fill(byId("schedule-list"), schedules.map(scheduleItem), "No prompt is scheduled.");
-  fill(byId("subscription-list"), subscriptions.map(subscriptionItem), "No agent is watching another.");
+/** @type {[string, number][]} */
+const UNITS = [
+  ["week", 10_080],
+  ["day", 1_440],
+  ["hour", 60],
+];
+
+/** @param {number | null | undefined} minutes @returns {string | null} */
+function every(minutes) {
+  if (!minutes) return null;
+  const [unit, length] = UNITS.find(([, length]) => minutes % length === 0) ?? ["minute", 1];
+  return `every ${minutes === length ? unit : counted(minutes / length, unit)}`;
 }
 
-/** @param {number | undefined} minutes @returns {string} */
-const every = (minutes = 0) => (minutes % 60 ? `every ${minutes} min` : `every ${minutes / 60} h`);
-
-/** @param {Json} schedule @returns {[string, HTMLElement]} */
-function scheduleItem({ schedule_id, session_id, setter_id, title, text: prompt, next_at, every_minutes, held }) {
-  const cancel = () => dialog("Cancel this schedule?", [text(title ?? prompt)], ["Cancel it", () => call("cancel_schedule", { schedule_id })]);
-  const card = el(
+/** @param {Schedule} schedule @returns {Child} */
+function scheduleCard({ schedule_id, session_id, setter_id, title, text: prompt, next_at, every_minutes, held }) {
+  const cancel = () =>
+    dialog(
+      "Cancel this schedule?",
+      [text(title ?? prompt)],
+      ["Cancel it", () => call("cancel_schedule", { schedule_id })],
+    );
+  return el(
     "article.card",
-    {},
-    row(strong(title ?? "Prompt"), tag("", every_minutes ? every(every_minutes) : "once"), held && tag("held"), gap(), next_at && time(next_at)),
+    { key: schedule_id },
+    row(strong(title ?? "Prompt"), tag("", every(every_minutes) ?? "once"), held && tag("held"), gap(), time(next_at)),
     text(prompt),
-    row(faint(`For ${nameOf(session_id)}, set by ${nameOf(setter_id)}`), gap(), button("Cancel", cancel)),
+    row(faint("For ", name(session_id), ", set by ", name(setter_id)), gap(), button("Cancel", cancel)),
   );
-  return [schedule_id, card];
 }
 
-/** @param {Json} subscription @returns {[string, HTMLElement]} */
-function subscriptionItem(subscription) {
+/** @param {string[]} ids @returns {Child} */
+const names = (ids) => ids.map((id, at) => [at > 0 && ", ", name(id)]);
+
+/** @param {Subscription} subscription @returns {Child} */
+function subscriptionCard(subscription) {
   const { watcher_id, all, sessions, exclude = [], events, quiet_hours: quiet, held, held_until } = subscription;
-  /** @param {string[]} ids */
-  const names = (ids) => ids.map(nameOf).join(", ");
-  const watched = all ? `everyone${exclude.length ? ` but ${names(exclude)}` : ""}` : names(sessions);
-  const card = el(
+  const watched = all
+    ? ["everyone", exclude.length > 0 && [" but ", names(exclude)]]
+    : sessions.length
+      ? names(sessions)
+      : "the relay";
+  return el(
     "article.card",
-    {},
-    row(strong(nameOf(watcher_id)), faint("watches"), strong(watched || "the relay"), subscription.once && tag("once")),
-    row(events.map((/** @type {string} */ event) => tag(event))),
+    { key: subscription.subscription_id },
+    row(strong(name(watcher_id)), faint("watches"), strong(watched), subscription.once && tag("once")),
+    row(events.map((event) => tag(event))),
     labelled("Matching", subscription.match),
-    labelled("Digest", subscription.digest_minutes && every(subscription.digest_minutes)),
-    labelled("Heartbeat", subscription.heartbeat_minutes && every(subscription.heartbeat_minutes)),
+    labelled("Digest", every(subscription.digest_minutes)),
+    labelled("Heartbeat", every(subscription.heartbeat_minutes)),
     labelled("Quiet", quiet && `${quiet.from} to ${quiet.to}, ${quiet.tz}`),
     held > 0 && row(tag("held", `${held} held`), held_until && faint("next delivery ", time(held_until))),
   );
-  return [subscription.subscription_id, card];
+}
+
+/** @returns {Child} */
+export function Routines() {
+  const load = () => Promise.all([call("list_schedules", {}), call("list_subscriptions", {})]);
+  const reading = useLive(/^(schedule|subscriptions)\.|^session\.closed/, load, [beat.use()]);
+  const schedules = reading.value?.[0].schedules ?? [];
+  const subscriptions = reading.value?.[1].subscriptions ?? [];
+  return el(
+    "section.scroll.view",
+    { id: "routines", "aria-label": "Routines", tabIndex: 0 },
+    el("h2", {}, "Schedules"),
+    el(
+      "div.list",
+      {},
+      unread(reading) ?? (schedules.length ? schedules.map(scheduleCard) : empty("No prompt is scheduled.")),
+    ),
+    el("h2", {}, "Subscriptions"),
+    el(
+      "div.list",
+      {},
+      reading.value &&
+        (subscriptions.length ? subscriptions.map(subscriptionCard) : empty("No agent is watching another.")),
+    ),
+  );
 }

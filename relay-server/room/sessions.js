@@ -1,165 +1,176 @@
-// The sessions, by group and tree.
+// The sessions, by group and tree. The server searches and orders them.
 
 import { call } from "./api.js";
-import { offerRecipients, writeTo } from "./conversation.js";
-import { button, byId, dialog, el, faint, field, fill, gap, labelled, row, strong, tag, text, time, toneOf } from "./dom.js";
-import { administers, nameOf, oversees, state } from "./state.js";
+import { writeTo } from "./composer.js";
+import { SearchBox, button, settling, toast } from "./controls.js";
+import {
+  actions,
+  code,
+  el,
+  empty,
+  faint,
+  gap,
+  labelled,
+  link,
+  row,
+  strong,
+  tag,
+  text,
+  time,
+  toneOf,
+  unread,
+} from "./dom.js";
+import { arrange, regroup, showGroups } from "./groups.js";
+import { beat, gather, useLive } from "./live.js";
+import { calledBy, learn, name } from "./names.js";
+import { MESSAGES, adjust, linkTo, route } from "./route.js";
+import { Shared, administers } from "./state.js";
+import { useEffect, useState } from "./vendor/hooks.js";
+import { h } from "./vendor/preact.js";
 
-/** @typedef {import("./api.js").Json} Json */
+/** @import { Child } from "./dom.js" */
+/** @import { Claim, Session, SessionEntry } from "./protocol.js" */
 
-const MAX_SESSIONS = 200;
+const PAGE = 30;
 
-/** @type {{sessions: Json[], groups: Json[], claims: Json[], cut: boolean}} */
-let known = { sessions: [], groups: [], claims: [], cut: false };
+/** The sessions on screen, in their order there. */
+export const listed = new Shared(/** @type {Session[]} */ ([]));
 
-export async function load() {
-  const older = byId("older").checked;
-  const query = { limit: 20, include_people: true, include_inactive: older, include_closed: older };
-  /** @type {Map<string, Json>} */
-  const found = new Map();
-  let [offset, capped] = [0, false];
-  while (offset !== null && offset < MAX_SESSIONS) {
-    const page = await call("discover", { ...query, offset });
-    for (const session of page.sessions) found.set(session.id, session);
-    [offset, capped] = [page.next_offset, page.capped];
-  }
-  const [{ groups }, { claims }] = await Promise.all([call("list_groups"), call("list_claims")]);
-  found.forEach((session, id) => state.sessions.set(id, session));
-  // By name, since a list in order of activity would move under the pointer.
-  const sessions = [...found.values()].sort((a, b) => a.handle.localeCompare(b.handle));
-  known = { sessions, groups, claims, cut: capped || offset !== null };
-  offerRecipients(sessions.filter((session) => session.state !== "closed"));
-  draw();
-}
-
-export function draw() {
-  const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-  const shown = known.sessions.filter((session) => {
-    const { handle, person, provider, task, title, workspace, branch, intent } = session;
-    const about = [handle, person, provider, task, title, workspace, branch, intent?.summary].join(" ").toLowerCase();
-    return words.every((/** @type {string} */ word) => about.includes(word));
-  });
-  const agents = new Map(shown.filter((session) => !isPerson(session)).map((session) => [session.id, session]));
-  /** @type {[string, HTMLElement][]} */
-  const items = [];
-  /** @param {string} id */
-  const isEmptyGroup = (id) => !words.length && known.groups.some((group) => group.id === id && !group.size);
-  /** @param {string} key @param {HTMLElement | false} title @param {Json[]} members */
-  const section = (key, title, members) => {
-    if (title && (members.length || isEmptyGroup(key))) items.push([key, title]);
-    for (const [session, depth] of trees(members)) {
-      items.push([session.id, card(session, depth)]);
-      agents.delete(session.id);
-    }
-  };
-  known.groups.forEach((group) => {
-    const members = group.sessions.flatMap((/** @type {string} */ id) => agents.get(id) ?? []);
-    section(group.id, heading(group.name, administers() && button("Arrange", () => arrange(group.id))), members);
-  });
-  section("rest", items.length > 0 && heading("Not in a group"), [...agents.values()]);
-  section("people", heading("People"), shown.filter(isPerson));
-  if (known.cut) items.push(["cut", el("p.empty", {}, "Only the most recent sessions are listed and searched.")]);
-  fill(byId("session-list"), items, words.length ? "No session matches." : "No one else is here yet. An agent appears at its first call.");
-}
-
-/** A paired relay's people are listed as people, though the relay gives them no rights. @param {Json} session */
+/** A paired relay's people are listed as people, though the relay gives them no rights. @param {Session} session */
 const isPerson = (session) => session.kind === "human" || (Boolean(session.relay) && session.provider === "human");
-/** @param {Json} session @returns {string | undefined} */
-const parentOf = (session) => session.parent_id ?? (session.relay ? session.paired_parent_id : undefined);
+/** @param {Session} session @returns {string | null | undefined} */
+const parentOf = (session) => session.parent_id ?? (session.relay ? session.paired_parent_id : null);
 
-/** Each session followed by its children, with its depth. @param {Json[]} sessions @returns {[Json, number][]} */
-function trees(sessions) {
-  const ids = new Set(sessions.map((session) => session.id));
-  /** @type {(session: Json, depth: number) => [Json, number][]} */
-  const tree = (session, depth) => [
-    [session, depth],
-    ...sessions.filter((child) => parentOf(child) === session.id).flatMap((child) => tree(child, depth + 1)),
+/** Each entry followed by its children, with its depth. @param {SessionEntry[]} entries @returns {[SessionEntry, number][]} */
+function trees(entries) {
+  /** @type {(entry: SessionEntry, depth: number) => [SessionEntry, number][]} */
+  const tree = (entry, depth) => [
+    [entry, depth],
+    ...entries
+      .filter((child) => parentOf(child.session) === entry.session.id)
+      .flatMap((child) => tree(child, depth + 1)),
   ];
-  return sessions.filter((session) => !ids.has(parentOf(session))).flatMap((root) => tree(root, 0));
+  const isRoot = (/** @type {SessionEntry} */ entry) =>
+    !entries.some(({ session }) => session.id === parentOf(entry.session));
+  return entries.filter(isRoot).flatMap((root) => tree(root, 0));
 }
 
-/** @param {string} name @param {HTMLElement | false} [control] @returns {HTMLElement} */
-const heading = (name, control) => el("div.row.group", {}, el("h3", {}, name), control);
-
-/** @param {Json} session @param {number} depth @returns {HTMLElement} */
-function card(session, depth) {
-  const { id, intent, status, presence } = session;
-  const [isAgent, reachable] = [!isPerson(session), session.state !== "closed"];
-  const claims = known.claims.filter((claim) => claim.session_id === id);
-  const name = isAgent || session.relay ? session.handle : session.person;
-  const write = reachable && button("Write", () => writeTo(id));
-  /** @param {Json} claim */
-  const free = ({ resource }) => button("Free", () => call("release_claim", { resource, holder: id }));
+/** @param {Claim} claim @returns {Child} */
+function claimLine({ resource, session_id, handle, mode, reason, expires_at, fence }) {
+  async function free() {
+    const { released } = await call("release_claim", { resource, holder: session_id, fence });
+    toast(released ? `Freed ${resource} from ${handle}.` : "That claim had already ended.");
+  }
   return el(
-    `article.card.depth-${Math.min(depth, 3)}`,
-    { ariaLabel: name },
-    row(
-      el(`span.dot.${toneOf(presence)}`),
-      strong(name),
-      faint(session.state === "open" ? presence : session.state),
-      status && tag(status.state),
-      gap(),
-      time(session.last_seen),
-      !isAgent && write,
+    "div.claim",
+    { key: `${fence} ${resource}` },
+    el(
+      "p",
+      {},
+      faint(mode === "shared" ? "Shares " : "Holds "),
+      code(resource),
+      el("br"),
+      faint(reason ? `${reason}; ` : "", "ends ", time(expires_at)),
     ),
-    isAgent && text(session.recap || session.title),
-    labelled("Status", status?.note),
-    intent && intent.state !== "done" && labelled(`Intent (${intent.mode})`, intent.summary),
-    claims.map((claim) => el("p", {}, faint(claim.mode === "shared" ? "Shares " : "Holds "), el("code", {}, claim.resource), " ", free(claim))),
-    !session.relay && session.paired_parent_id && labelled("Under", nameOf(session.paired_parent_id)),
-    isAgent &&
-      row(
-        faint([session.person, session.provider, session.branch].filter(Boolean).join(" · ")),
-        gap(),
-        reachable && !session.relay && oversees(session) && button("Group", () => regroup(id)),
-        write,
-      ),
+    settling("Free", free, "quiet"),
   );
 }
 
-/** @param {string} id */
-function regroup(id) {
-  const session = state.sessions.get(id) ?? {};
-  const value = known.groups.find((group) => group.id === session.group_id)?.name ?? "";
-  const name = field("An existing group, a new name, or nothing to take it out", { name: "group", value, maxLength: 60 });
-  name.querySelector("input")?.setAttribute("list", "group-names");
-  const names = el("datalist", { id: "group-names" }, known.groups.map((group) => new Option(group.name)));
-  dialog(`Group of ${session.handle}`, [name, names], [
-    "Move",
-    ({ group }) => call("update_session", { session: id, group: group.trim() || "none" }),
-  ]);
+/** @param {[SessionEntry, number]} placed @returns {Child} */
+function card([{ session, claims, group }, depth]) {
+  const { id, intent, status, presence } = session;
+  const isAgent = !isPerson(session);
+  const isOpen = session.state !== "closed";
+  const controls = [
+    isAgent &&
+      isOpen &&
+      !session.relay &&
+      (administers() || session.own) &&
+      button("Group", () => regroup(session, group)),
+    link("Mail", linkTo({ ...MESSAGES, session: id })),
+    isOpen && button("Write", () => writeTo(id)),
+  ];
+  return el(
+    `article.card.depth-${Math.min(depth, 3)}`,
+    { key: id, "aria-label": calledBy(session) },
+    row(
+      el(`span.dot.${toneOf(presence)}`),
+      strong(calledBy(session)),
+      faint(session.state === "open" ? presence : session.state),
+      status && tag(status.state),
+      session.needs_input && tag("waiting", "needs input"),
+      gap(),
+      time(session.last_seen),
+    ),
+    isAgent && text(session.recap || session.title),
+    labelled("Status", status?.note),
+    intent &&
+      intent.state !== "done" &&
+      labelled(`Intends to ${intent.mode}`, [intent.summary, " ", intent.state !== "active" && tag(intent.state)]),
+    claims.map(claimLine),
+    !session.relay && session.paired_parent_id && labelled("Under", name(session.paired_parent_id)),
+    row(
+      isAgent && faint([session.person, session.provider, session.branch].filter(Boolean).join(" · ")),
+      actions(controls),
+    ),
+  );
 }
 
-/** @param {string} id */
-function arrange(id) {
-  const position = known.groups.findIndex((group) => group.id === id);
-  const group = known.groups[position];
-  /** @type {string[]} */
-  const order = group.sessions.filter((/** @type {string} */ member) => member !== group.head);
-  const members = el("div");
-  let reordered = false;
-  /** @param {string} member */
-  const raise = (member) => {
-    const index = order.indexOf(member);
-    order.splice(Math.max(index - 1, 0), 0, ...order.splice(index, 1));
-    reordered = true;
-    drawMembers();
-  };
-  /** @param {string} member @returns {[string, HTMLElement]} */
-  const line = (member) => [member, row(state.sessions.get(member)?.handle ?? member, gap(), button("Move up", () => raise(member)))];
-  const drawMembers = () => fill(members, order.map(line), "It has no members but its head.");
-  drawMembers();
-  const dissolve = button("Dissolve this group", () => call("arrange_group", { group: id, dissolve: true }).then(() => box.close()));
-  const content = [
-    field("Name", { name: "name", value: group.name, required: true, maxLength: 60 }),
-    field("Place in the list", { name: "place", type: "number", value: position + 1, min: 1, max: known.groups.length, required: true }),
-    members,
-    row(dissolve),
-  ];
-  const box = dialog("Arrange group", content, [
-    "Save",
-    // Only what changed is sent, so an unnamed group still follows its head's title.
-    ({ name, place }) =>
-      call("arrange_group", { group: id, position: Number(place) - 1, ...(name !== group.name && { name }), ...(reordered && { order }) }),
+/** @param {SessionEntry[]} entries @returns {Child} */
+function sections(entries) {
+  const headingOf = (/** @type {SessionEntry} */ { session }) =>
+    isPerson(session) ? "people" : (session.group_id ?? "rest");
+  const keys = [...new Set(entries.map(headingOf))];
+  const rank = (/** @type {string} */ key) => ["rest", "people"].indexOf(key);
+  return keys
+    .sort((a, b) => rank(a) - rank(b))
+    .flatMap((key, at) => {
+      const members = entries.filter((entry) => headingOf(entry) === key);
+      const title = { people: "People", rest: at > 0 ? "Not in a group" : "" }[key] ?? members[0]?.group;
+      const control = rank(key) < 0 && administers() && button("Arrange", () => arrange(key, listed.value));
+      return [title ? el("div.row.group", { key }, el("h3", {}, title), control) : null, ...trees(members).map(card)];
+    });
+}
+
+/** @returns {Child} */
+export function Sessions() {
+  const { find = "", older = "" } = route.use();
+  const [wanted, setWanted] = useState(PAGE);
+  useEffect(() => setWanted(PAGE), [find, older]);
+  /** @param {string | null} cursor @param {number} limit @returns {Promise<[SessionEntry[], string | null | undefined]>} */
+  async function page(cursor, limit) {
+    const { entries, next_cursor } = await call("browse_sessions", {
+      query: find || null,
+      older: Boolean(older),
+      cursor,
+      limit,
+    });
+    learn(entries.map(({ session }) => [session.id, calledBy(session)]));
+    return [entries, next_cursor];
+  }
+  const events = /^(session|intent|claim|member|groups|pair)\./;
+  const reading = useLive(events, (/** @type {() => boolean} */ isStopped) => gather(wanted, isStopped, page), [
+    find,
+    older,
+    wanted,
+    beat.use(),
   ]);
+  const entries = [...new Map(reading.value?.items.map((entry) => [entry.session.id, entry])).values()];
+  useEffect(() => listed.set(entries.map((entry) => entry.session)), [reading.value]);
+
+  const onChange = () => adjust({ older: older ? "" : "1" });
+  const none = find ? "No session matches." : "No one else is here yet. An agent appears at its first call.";
+  return el(
+    "section",
+    { id: "sessions", "aria-label": "Sessions" },
+    row(el("h2", {}, "Sessions"), gap(), administers() && button("Groups", () => showGroups(listed.value))),
+    h(SearchBox, { id: "search", label: "Search sessions", value: find, search: (words) => adjust({ find: words }) }),
+    el("label.switch", {}, el("input", { type: "checkbox", checked: Boolean(older), onChange }), "Older and closed"),
+    el(
+      "div.scroll.list",
+      { id: "session-list" },
+      unread(reading) ?? (entries.length ? sections(entries) : empty(none)),
+      reading.value?.hasMore && button("Show more sessions", () => setWanted(wanted + 2 * PAGE)),
+    ),
+  );
 }

@@ -1,43 +1,69 @@
-// What several panes need to know.
+// What several parts of the page need to know, and who is signed in.
 
-import { call } from "./api.js";
+import { Refusal } from "./api.js";
+import { keep, recall } from "./storage.js";
+import { useLayoutEffect, useState } from "./vendor/hooks.js";
 
-/** @typedef {import("./api.js").Json} Json */
+/** @import { Member } from "./protocol.js" */
 
-export const state = {
-  /** The member who is signed in. @type {Json} */
-  me: {},
-  /** Every session that has been seen, by id. @type {Map<string, Json>} */
-  sessions: new Map(),
-};
+/** A value that redraws the components which use it. @template T */
+export class Shared {
+  /** @type {Set<(value: T) => void>} */
+  #listeners = new Set();
 
-/** @returns {boolean} */
-export const administers = () => state.me.role !== "member";
-/** @param {Json} session @returns {boolean} */
-export const oversees = (session) => administers() || session.own;
+  /** @param {T} value */
+  constructor(value) {
+    this.value = value;
+  }
 
-/** @param {string | null} id @returns {string} */
-export function nameOf(id) {
-  if (id === state.me.session_id) return "you";
-  const session = id && state.sessions.get(id);
-  return session ? (session.kind === "human" ? session.person : session.handle) : (id ?? "relay");
-}
+  /** @param {T} value */
+  set(value) {
+    this.value = value;
+    this.#listeners.forEach((listener) => listener(value));
+  }
 
-/** Looks up those that no listing has shown, such as closed ones. @param {(string | null | undefined)[]} ids */
-export async function meet(ids) {
-  const strangers = [...new Set(ids)].flatMap((id) => (id && !state.sessions.has(id) ? [id] : []));
-  for (const id of strangers) {
-    state.sessions.set(id, (await unlessGone(call("read_session", { session: id }))) ?? { id, handle: id });
+  /** @returns {T} */
+  use() {
+    const [, redraw] = useState(this.value);
+    useLayoutEffect(() => {
+      this.#listeners.add(redraw);
+      redraw(this.value);
+      return () => void this.#listeners.delete(redraw);
+    }, [this]);
+    return this.value;
   }
 }
 
-/**
- * Something that was pruned or is damaged must not keep its neighbours from being shown.
- * @param {Promise<Json>} reading @returns {Promise<Json | null>}
- */
-export function unlessGone(reading) {
-  return reading.catch((error) => {
-    if (["not_found", "corrupt"].includes(error.code)) return null;
-    throw error;
-  });
+export const workspace = location.pathname.split("/").at(-2) ?? "";
+
+/** @type {Shared<Member>} */
+export const me = new Shared(
+  /** @type {Member} */ ({ id: "", name: "", role: "member", session_id: "", revoked: false }),
+);
+
+// These only hide what the server would refuse.
+/** @returns {boolean} */
+export const administers = () => me.value.role !== "member";
+/** @returns {boolean} */
+export const owns = () => me.value.role === "owner";
+
+/** Signs out every tab, and forgets the draft. @param {string | null} why */
+export function signOut(why) {
+  keep("farewell", why, "sessionStorage");
+  keep("draft", null, "sessionStorage");
+  keep("token", null);
+  location.reload();
+}
+
+/** Set while this page replaces its own token, when the old one's refusal is no news. */
+export const replacing = { isUnderWay: false };
+
+/** @param {unknown} error @returns {boolean} Whether the page is leaving. */
+export function leaveIfRefused(error) {
+  const isRefused = error instanceof Refusal && error.code === "unauthenticated";
+  if (!isRefused || error.token !== recall("token") || replacing.isUnderWay) return false;
+  signOut(
+    "You were signed out because your access was revoked, or your tokens were replaced. Ask the owner or an admin.",
+  );
+  return true;
 }

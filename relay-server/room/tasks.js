@@ -1,43 +1,93 @@
 // Tasks, with their steps and evidence.
 
-import { call } from "./api.js";
-import { byId, el, faint, fill, gap, labelled, row, strong, tag, text, time } from "./dom.js";
-import { meet, nameOf, unlessGone } from "./state.js";
+import { call, unlessGone } from "./api.js";
+import { attachments } from "./attachments.js";
+import { button } from "./controls.js";
+import { counted, el, empty, faint, gap, labelled, row, strong, tag, text, time, unread } from "./dom.js";
+import { gather, useLive } from "./live.js";
+import { name } from "./names.js";
+import { useRef, useState } from "./vendor/hooks.js";
 
-/** @typedef {import("./api.js").Json} Json */
+/** @import { Child } from "./dom.js" */
+/** @import { Task, TaskHistory, TaskStep } from "./protocol.js" */
 
-/** Each task with its history, as of its version. @type {Map<string, Json>} */
-let known = new Map();
+const PAGE = 20;
 
-export async function load() {
-  const { tasks, has_more } = await call("list_tasks", { limit: 50 });
-  /** @param {Json} task @returns {Promise<Json | null>} */
-  const read = async ({ id, version }) => {
-    const cached = known.get(id);
-    return cached?.task.version === version ? cached ?? null : unlessGone(call("read_task", { task_id: id }));
-  };
-  const whole = /** @type {Json[]} */ ((await Promise.all(tasks.map(read))).filter(Boolean));
-  known = new Map(whole.map((entry) => [entry.task.id, entry]));
-  await meet(whole.flatMap(({ task }) => [task.coordinator_id, task.peer_id]));
-  /** @type {[string, HTMLElement][]} */
-  const items = whole.map((entry) => [entry.task.id, card(entry)]);
-  if (has_more) items.push(["more", el("p.empty", {}, "Older tasks are not shown.")]);
-  fill(byId("tasks"), items, "No tasks yet. One appears when an agent offers work to another.");
+/** @param {TaskStep} step @param {number} at @param {TaskStep[]} history @returns {boolean} */
+const isSendingBack = (step, at, history) => step.status === "working" && history[at - 1]?.status === "submitted";
+
+/** @param {TaskStep} step @param {number} at @param {TaskStep[]} history @returns {Child} */
+function line(step, at, history) {
+  const status = isSendingBack(step, at, history) ? tag("waiting", "sent back") : tag(step.status);
+  const by = faint(step.by ? name(step.by) : "the deadline");
+  return el(
+    "li",
+    {},
+    row(status, by, time(step.at)),
+    text(step.note),
+    labelled("Evidence", step.evidence),
+    attachments(step.attachments),
+  );
 }
 
-/** @param {Json} entry @returns {HTMLElement} */
+/** @param {TaskHistory} entry @returns {Child} */
 function card({ task, history }) {
-  const active = ["offered", "working", "submitted"].includes(task.status);
-  /** @param {Json} step @returns {HTMLElement} */
-  const line = ({ status, by, at, note, evidence }) =>
-    el("li", {}, row(tag(status), faint(by ? nameOf(by) : "the deadline"), time(at)), text(note), labelled("Evidence", evidence));
+  const last = history.at(-1);
+  const wasSentBack = last && isSendingBack(last, history.length - 1, history);
+  const handedIn = history.findLast((step) => step.status === "submitted");
+  const isActive = ["offered", "working", "submitted"].includes(task.status);
+  const lastWord = { blocked: "Blocked because", cancelled: "Cancelled because" }[/** @type {string} */ (task.status)];
   return el(
     "article.card",
-    {},
-    row(tag(task.status), strong(nameOf(task.coordinator_id)), faint("to"), strong(nameOf(task.peer_id)), gap(), active && faint("due ", time(task.deadline))),
+    { key: task.id },
+    row(
+      tag(task.status),
+      wasSentBack && tag("waiting", "sent back"),
+      strong(name(task.coordinator_id)),
+      faint("to"),
+      strong(name(task.peer_id)),
+      gap(),
+      isActive && faint("due ", time(task.deadline)),
+    ),
     text(task.objective),
     labelled("Done when", task.criteria),
-    labelled("Evidence, unchecked", task.evidence),
-    el("details", {}, el("summary", {}, history.length === 1 ? "1 step" : `${history.length} steps`), el("ol.steps", {}, history.map(line))),
+    lastWord && labelled(lastWord, last?.note),
+    wasSentBack && labelled("Sent back because", last.note),
+    labelled("Worker's evidence, unchecked", handedIn?.evidence),
+    task.status === "complete" && labelled("Coordinator's word", last?.evidence ?? last?.note),
+    el("details", {}, el("summary", {}, counted(history.length, "step")), el("ol.steps", {}, history.map(line))),
+  );
+}
+
+/** @returns {Child} */
+export function Tasks() {
+  const [wanted, setWanted] = useState(PAGE);
+  /** Each task with its history, as of its version. */
+  const read = useRef(/** @type {Map<string, TaskHistory | null>} */ (new Map())).current;
+  /** @param {Task} task */
+  async function whole({ id, version }) {
+    if (read.get(id)?.task.version !== version) read.set(id, await unlessGone(call("read_task", { task_id: id })));
+    return read.get(id) ?? [];
+  }
+  /** @param {number | null} cursor @param {number} limit @returns {Promise<[TaskHistory[], number | null | undefined]>} */
+  async function page(cursor, limit) {
+    const { tasks, next_cursor } = await call("list_tasks", { cursor, limit });
+    return [(await Promise.all(tasks.map(whole))).flat(), next_cursor];
+  }
+  const reading = useLive(/^task\./, (/** @type {() => boolean} */ isStopped) => gather(wanted, isStopped, page), [
+    wanted,
+  ]);
+  const { items = [], hasMore = false } = reading.value ?? {};
+  return el(
+    "section.scroll.view",
+    { id: "tasks", "aria-label": "Tasks", tabIndex: 0 },
+    el("h2", {}, "Tasks"),
+    el(
+      "div.list",
+      {},
+      unread(reading) ??
+        (items.length ? items.map(card) : empty("No tasks yet. One appears when an agent offers work to another.")),
+    ),
+    hasMore && button("Show more tasks", () => setWanted(wanted + PAGE)),
   );
 }

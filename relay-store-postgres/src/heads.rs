@@ -1,12 +1,14 @@
 //! Reads of many workspaces' heads, outside any transaction.
 
+use std::collections::BTreeMap;
+
 use relay_core::port::{Revision, StoreError, Timestamp, WorkspaceId, WorkspaceQuery};
 use sqlx::{Row, postgres::PgRow};
 
 use crate::{
     Shared,
     error::Failure,
-    sql::{self, PLANNER, literal},
+    sql::{self, literal},
 };
 
 pub(crate) async fn list(
@@ -47,13 +49,17 @@ pub(crate) async fn revisions(
     workspaces: &[WorkspaceId],
 ) -> Result<Vec<Revision>, Failure> {
     let sql = format!(
-        "SELECT coalesce((SELECT revision FROM {0}.workspaces WHERE workspace = id), \
-           (SELECT last_purge FROM {0}.store WHERE one), 0) \
-         FROM unnest(ARRAY[{1}]) WITH ORDINALITY AS asked(id, place) ORDER BY place",
+        "SELECT workspace, revision, last_purge FROM {0}.store \
+         LEFT JOIN {0}.workspaces ON workspace IN ({1}) WHERE one",
         shared.namespace,
         sql::list(workspaces.iter().map(literal))
     );
-    select(shared, &sql, |row| row.try_get(0).map(Revision)).await
+    let entry = |row: &PgRow| Ok((row.try_get(0)?, row.try_get(1)?, row.try_get(2)?));
+    let rows: Vec<(Option<String>, Option<i64>, i64)> = select(shared, &sql, entry).await?;
+    let absent = rows.first().map_or(0, |(_, _, last_purge)| *last_purge);
+    let present: BTreeMap<_, _> = rows.into_iter().filter_map(|(id, at, _)| id.zip(at)).collect();
+    let revision = |id: &WorkspaceId| Revision(*present.get(id.as_str()).unwrap_or(&absent));
+    Ok(workspaces.iter().map(revision).collect())
 }
 
 async fn select<T>(
@@ -61,6 +67,7 @@ async fn select<T>(
     sql: &str,
     decode: impl Fn(&PgRow) -> sqlx::Result<T>,
 ) -> Result<Vec<T>, Failure> {
-    let (_, rows) = shared.pool.start(&format!("{PLANNER}; {sql}")).await?;
+    let planner = sql::planner(&shared.options);
+    let (_, rows) = shared.pool.start(&format!("{planner}; {sql}")).await?;
     Ok(rows.iter().map(decode).collect::<Result<_, _>>()?)
 }

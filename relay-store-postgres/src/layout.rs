@@ -9,9 +9,10 @@ use relay_core::port::{Column, ColumnType, Schema, StoreError, Table};
 use sqlx::{Row, postgres::PgRow};
 
 use crate::{
-    Shared,
+    Shared, citus,
     error::Failure,
     link::Link,
+    opening::{self, FUNCTION},
     sql::{self, Namespace},
 };
 
@@ -26,9 +27,12 @@ const BUILD_TIMEOUT: Duration = Duration::from_secs(60 * 60);
 #[derive(Default)]
 struct Catalogue {
     has_schema: bool,
+    has_function: bool,
     encoding: String,
     format: u32,
     parts: BTreeMap<String, Part>,
+    /// The tables that Citus has, if the database has Citus.
+    distributed: Option<BTreeSet<String>>,
 }
 
 struct Part {
@@ -50,7 +54,7 @@ pub(crate) async fn prepare(shared: &Shared, schema: &Schema) -> Result<(), Stor
 async fn try_prepare(shared: &Shared, schema: &Schema) -> Result<Result<(), StoreError>, Failure> {
     let namespace = &shared.namespace;
     let (mut link, rows) = shared.pool.start(&list_parts(namespace)).await?;
-    match Catalogue::read(&mut link, namespace, &rows).await?.additions(namespace, schema) {
+    match Catalogue::read(&mut link, namespace, &rows).await?.additions(shared, schema) {
         Ok(additions) if !additions.is_empty() => {}
         settled => return Ok(settled.map(drop)),
     }
@@ -58,20 +62,25 @@ async fn try_prepare(shared: &Shared, schema: &Schema) -> Result<Result<(), Stor
     link.in_transaction = true;
     let lock = format!(
         "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = {}; \
-         SET LOCAL lock_timeout = {}; SET LOCAL idle_in_transaction_session_timeout = {}; SELECT {}",
+         SET LOCAL lock_timeout = {}; SET LOCAL idle_in_transaction_session_timeout = {}; \
+         SELECT pg_advisory_xact_lock({})",
         BUILD_TIMEOUT.as_millis(),
         shared.options.lock_timeout.as_millis(),
         shared.options.stall_timeout.as_millis(),
-        namespace.lock(None)
+        namespace.lock_key(None)
     );
     link.script(&lock).await?;
     let rows = link.script(&list_parts(namespace)).await?;
     let additions =
-        match Catalogue::read(&mut link, namespace, &rows).await?.additions(namespace, schema) {
+        match Catalogue::read(&mut link, namespace, &rows).await?.additions(shared, schema) {
             Ok(additions) => additions,
             Err(refusal) => return Ok(Err(refusal)),
         };
-    link.script_within(BUILD_TIMEOUT, &additions.join(";\n")).await?;
+    // Citus passes a change of a table on to its workers together with the rest of the script.
+    let scripts = if shared.options.citus { additions } else { vec![additions.join(";\n")] };
+    for script in scripts {
+        link.script_within(BUILD_TIMEOUT, &script).await?;
+    }
     link.commit("").await.map(Ok)
 }
 
@@ -92,7 +101,8 @@ fn list_parts(namespace: &Namespace) -> String {
     format!(
         "SELECT current_setting('server_encoding'), n.oid IS NOT NULL, c.relname::text, \
            obj_description(c.oid, 'pg_class'), \
-           ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0) \
+           ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0), \
+           EXISTS (SELECT FROM pg_proc WHERE pronamespace = n.oid AND proname = '{FUNCTION}') \
          FROM (SELECT) AS always LEFT JOIN pg_namespace n ON n.nspname = '{}' \
          LEFT JOIN pg_class c ON c.relnamespace = n.oid",
         namespace.name()
@@ -105,6 +115,7 @@ impl Catalogue {
         for row in rows {
             catalogue.encoding = row.try_get(0)?;
             catalogue.has_schema = row.try_get(1)?;
+            catalogue.has_function = row.try_get(5)?;
             if let Some(name) = row.try_get(2)? {
                 let comment = row.try_get::<Option<_>, _>(3)?.unwrap_or_default();
                 let columns = row.try_get::<Vec<String>, _>(4)?.into_iter().collect();
@@ -116,11 +127,13 @@ impl Catalogue {
                 catalogue.format = u32::try_from(row.try_get::<i64, _>(0)?).unwrap_or(u32::MAX);
             }
         }
+        catalogue.distributed = citus::distributed(link, namespace).await?;
         Ok(catalogue)
     }
 
     /// The statements that would make the store ready, or why none can.
-    fn additions(&self, namespace: &Namespace, schema: &Schema) -> Result<Vec<String>, StoreError> {
+    fn additions(&self, shared: &Shared, schema: &Schema) -> Result<Vec<String>, StoreError> {
+        let namespace = &shared.namespace;
         self.check(namespace, schema)?;
         let mut additions = Vec::new();
         if !self.has_schema {
@@ -129,11 +142,20 @@ impl Catalogue {
         if !self.parts.contains_key("store") {
             additions.push(create_bookkeeping(namespace));
         }
+        if !self.has_function && !shared.options.citus {
+            additions.push(opening::create_function(namespace));
+        }
         if self.format < schema.format {
             additions.push(format!("UPDATE {namespace}.store SET format = {}", schema.format));
         }
         for table in schema.tables {
             self.add_missing(namespace, table, &mut additions);
+        }
+        let distributed = self.distributed.as_ref();
+        additions.extend(citus::additions(shared.options.citus, distributed, namespace, schema)?);
+        if shared.options.citus && !additions.is_empty() {
+            // In parallel, Citus cannot change a schema and its tables in one transaction.
+            additions.insert(0, "SET LOCAL citus.multi_shard_modify_mode = 'sequential'".into());
         }
         Ok(additions)
     }

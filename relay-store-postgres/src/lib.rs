@@ -19,12 +19,14 @@
 //! host's if it is [given](PostgresOptions::runtime), and otherwise one thread of this crate's own.
 
 mod alongside;
+mod citus;
 mod error;
 mod heads;
 mod layout;
 mod link;
 mod listening;
 mod load;
+mod opening;
 mod options;
 mod pool;
 mod runtime;
@@ -71,7 +73,7 @@ impl PostgresStore {
     ///
     /// It may name several hosts, of which the one that takes writes is used. Beside sqlx's
     /// parameters it may have libpq's `connect_timeout`, `target_session_attrs` and
-    /// `channel_binding`, and the `schema` and `transaction_pooling` of [`PostgresOptions`].
+    /// `channel_binding`, and the `schema`, `transaction_pooling` and `citus` of [`PostgresOptions`].
     pub fn open(url: &str) -> Result<Self, StoreError> {
         PostgresOptions::new().open(url)
     }

@@ -20,6 +20,7 @@ pub struct PostgresOptions {
     pub(crate) poll_interval: Option<Duration>,
     pub(crate) synchronous_commit: bool,
     pub(crate) transaction_pooling: bool,
+    pub(crate) citus: bool,
     pub(crate) runtime: Option<Handle>,
 }
 
@@ -34,6 +35,7 @@ impl Default for PostgresOptions {
             poll_interval: None,
             synchronous_commit: true,
             transaction_pooling: false,
+            citus: false,
             runtime: None,
         }
     }
@@ -89,6 +91,12 @@ impl PostgresOptions {
     /// prepared statements and no `LISTEN`. A URL's `transaction_pooling` parameter overrides this.
     pub fn transaction_pooling(self, is_pooled: bool) -> Self {
         Self { transaction_pooling: is_pooled, ..self }
+    }
+
+    /// Shards the tables by workspace on a Citus cluster, whose coordinator the URL must name. The
+    /// tables of an existing store are distributed in place. A URL's `citus` parameter overrides this.
+    pub fn citus(self, is_sharded: bool) -> Self {
+        Self { citus: is_sharded, ..self }
     }
 
     /// Drives the sockets on the host's runtime, which saves its tasks a thread switch on each

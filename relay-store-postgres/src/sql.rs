@@ -5,10 +5,19 @@ use std::fmt;
 use relay_core::port::{ColumnType, Index, StoreError, Table, Value, WorkspaceId};
 use sqlx::{Arguments, Encode, Postgres, Type, postgres::PgArguments};
 
+use crate::PostgresOptions;
+
 /// Every statement here has one right plan, a walk of one index, and it must not depend on how
 /// full the table was when the plan was cached.
-pub(crate) const PLANNER: &str = "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; \
-    SET LOCAL enable_sort = off; SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan";
+pub(crate) const PLANNER: [&str; 4] = ["enable_seqscan", "enable_bitmapscan", "enable_sort", "jit"];
+
+/// The statements that turn those off, and have each plan kept.
+pub(crate) fn planner(options: &PostgresOptions) -> String {
+    let off = PLANNER.map(|setting| format!("SET LOCAL {setting} = off; ")).concat();
+    // Citus finds the shard from the parameters, which a generic plan does not have.
+    let plans = if options.citus { "auto" } else { "force_generic_plan" };
+    format!("{off}SET LOCAL plan_cache_mode = {plans}")
+}
 
 /// The name of the store's schema, which displays quoted.
 #[derive(Debug)]
@@ -28,11 +37,10 @@ impl Namespace {
         &self.0
     }
 
-    /// The advisory lock of a workspace, or with `None` of the layout. Two that collide only wait
-    /// for each other.
-    pub(crate) fn lock(&self, workspace: Option<&WorkspaceId>) -> String {
-        let name = format!("{}/{}", self.0, workspace.map_or("", WorkspaceId::as_str));
-        format!("pg_advisory_xact_lock({})", hash(&name) >> 1)
+    /// The key of a workspace's advisory lock, or with `None` of the layout's. Two that collide only
+    /// wait for each other.
+    pub(crate) fn lock_key(&self, workspace: Option<&WorkspaceId>) -> u64 {
+        hash(&format!("{}/{}", self.0, workspace.map_or("", WorkspaceId::as_str))) >> 1
     }
 
     pub(crate) fn channel(&self) -> String {
@@ -138,7 +146,6 @@ mod tests {
         assert_eq!(hash("foobar"), 0x8594_4171_f739_67e8);
         let namespace = Namespace::new("a").unwrap();
         assert_eq!(namespace.channel(), "relay_af63dc4c8601ec8c");
-        let lock = namespace.lock(Some(&"b".parse().unwrap()));
-        assert_eq!(lock, format!("pg_advisory_xact_lock({})", hash("a/b") >> 1));
+        assert_eq!(namespace.lock_key(Some(&"b".parse().unwrap())), hash("a/b") >> 1);
     }
 }

@@ -1,10 +1,11 @@
-//! Applies a commit's changes with one statement, inside its transaction.
+//! Applies a commit's changes inside its transaction: with one statement, or on Citus one a table.
 
 use std::collections::BTreeMap;
 
 use relay_core::port::{Changes, Key, Revision, Row, Table, Timestamp, WorkspaceId, Write};
 
 use crate::{
+    Shared,
     error::Failure,
     layout,
     link::Link,
@@ -20,10 +21,11 @@ struct Batch<'w> {
 
 pub(crate) async fn stage(
     link: &mut Link,
-    namespace: &Namespace,
+    shared: &Shared,
     workspace: &WorkspaceId,
     changes: &Changes,
 ) -> Result<(), Failure> {
+    let namespace = &shared.namespace;
     let (revision, head, writes) = match changes {
         Changes::Update { revision, head, writes } => (revision, head, writes),
         Changes::Purge { revision } => return purge(link, namespace, workspace, *revision).await,
@@ -37,10 +39,14 @@ pub(crate) async fn stage(
         parameters.add(head.due_at.map(Timestamp::millis))?,
         parameters.add(&*head.body)?
     );
+    if shared.options.citus {
+        link.query(put_head, parameters.0).await?;
+        return stage_on_citus(link, namespace, workspace, writes).await;
+    }
     let mut steps = Vec::new();
     for Batch { table, puts, deletes } in batches(writes) {
         if !puts.is_empty() {
-            steps.push(put(namespace, table, &puts, &mut parameters)?);
+            steps.push(put(namespace, table, &puts, ("$1", ""), &mut parameters)?);
         }
         if !deletes.is_empty() {
             steps.push(delete(namespace, table, &deletes, &mut parameters)?);
@@ -49,6 +55,30 @@ pub(crate) async fn stage(
     let with = if steps.is_empty() { "" } else { "WITH " };
     let steps = sql::list(steps.iter().zip(0..).map(|(step, nth)| format!("w{nth} AS ({step})")));
     link.query(format!("{with}{steps} {put_head}"), parameters.0).await.map(drop)
+}
+
+/// Citus would run the parts of one statement through the coordinator, and commit in two phases. A
+/// statement that takes its workspace from the head's row goes to the worker as it is.
+async fn stage_on_citus(
+    link: &mut Link,
+    namespace: &Namespace,
+    workspace: &WorkspaceId,
+    writes: &[Write],
+) -> Result<(), Failure> {
+    let head = format!("FROM {namespace}.workspaces WHERE workspace = $1");
+    for Batch { table, puts, deletes } in batches(writes) {
+        if !puts.is_empty() {
+            let mut parameters = Parameters::new(workspace)?;
+            let sql = put(namespace, table, &puts, ("workspace", &head), &mut parameters)?;
+            link.query(sql, parameters.0).await?;
+        }
+        if !deletes.is_empty() {
+            let mut parameters = Parameters::new(workspace)?;
+            let sql = delete_by_key(namespace, table, &deletes, &mut parameters)?;
+            link.query(sql, parameters.0).await?;
+        }
+    }
+    Ok(())
 }
 
 /// In the order of the tables' names, so that like commits give the same statement.
@@ -70,6 +100,7 @@ fn put(
     namespace: &Namespace,
     table: &Table,
     rows: &[&Row],
+    (workspace, source): (&str, &str),
     parameters: &mut Parameters,
 ) -> sqlx::Result<String> {
     let width = table.columns.len();
@@ -81,7 +112,7 @@ fn put(
     arrays.push(parameters.add(Vec::from_iter(rows.iter().map(|row| &*row.body)))?);
     let assign = |at| format!("{0} = excluded.{0}, ", sql::column(table, at));
     Ok(format!(
-        "INSERT INTO {namespace}.\"{}\" (workspace, {}, body) SELECT $1, {} \
+        "INSERT INTO {namespace}.\"{}\" (workspace, {}, body) SELECT {workspace}, {} {source} \
          ON CONFLICT (workspace, {}) DO UPDATE SET {}body = excluded.body",
         table.name,
         sql::column_list(table, 0..width),
@@ -100,10 +131,7 @@ fn delete(
     parameters: &mut Parameters,
 ) -> sqlx::Result<String> {
     let key_len = table.key.columns.len();
-    let mut arrays = Vec::new();
-    for (at, column) in table.columns.iter().enumerate().take(key_len) {
-        arrays.push(parameters.add_array(column.kind, keys.iter().map(|key| key.get(at)))?);
-    }
+    let arrays = key_arrays(table, keys, parameters)?;
     let name = table.name;
     let asked = sql::list((0..key_len).map(|at| format!("v{at}")));
     Ok(format!(
@@ -113,6 +141,37 @@ fn delete(
         sql::column_list(table, 0..key_len),
         sql::list(arrays)
     ))
+}
+
+/// Citus has no addresses. The lists of values keep the join from walking the whole workspace.
+fn delete_by_key(
+    namespace: &Namespace,
+    table: &Table,
+    keys: &[&Key],
+    parameters: &mut Parameters,
+) -> sqlx::Result<String> {
+    let arrays = key_arrays(table, keys, parameters)?;
+    let term =
+        |(at, array)| format!(" AND {0} = v{at} AND {0} = ANY ({array})", sql::column(table, at));
+    let terms: String = arrays.iter().enumerate().map(term).collect();
+    Ok(format!(
+        "DELETE FROM {namespace}.\"{}\" USING unnest({}) AS asked({}) WHERE workspace = $1{terms}",
+        table.name,
+        arrays.join(", "),
+        sql::list((0..arrays.len()).map(|at| format!("v{at}")))
+    ))
+}
+
+/// Adds an array for each column of the keys.
+fn key_arrays(
+    table: &Table,
+    keys: &[&Key],
+    parameters: &mut Parameters,
+) -> sqlx::Result<Vec<String>> {
+    let columns = table.columns.iter().enumerate().take(table.key.columns.len());
+    columns
+        .map(|(at, column)| parameters.add_array(column.kind, keys.iter().map(|key| key.get(at))))
+        .collect()
 }
 
 async fn purge(

@@ -43,7 +43,7 @@ struct Parameters {
     wants_proof: bool,
 }
 
-/// The servers that a URL names. Its `schema` and `transaction_pooling` go into `options`.
+/// The servers that a URL names. The parameters that are the store's own go into `options`.
 pub(crate) fn parse(url: &str, options: &mut PostgresOptions) -> Result<Servers, StoreError> {
     let urls = one_for_each_host(url.trim())?;
     let mut parameters = Parameters::default();
@@ -94,6 +94,7 @@ impl Parameters {
             ("transaction_pooling" | "pgbouncer", _) => {
                 options.transaction_pooling = value.parse().map_err(|_| takes("true or false"))?;
             }
+            ("citus", _) => options.citus = value.parse().map_err(|_| takes("true or false"))?,
             ("host", _) => self.hosts = value.split(',').map(str::to_owned).collect(),
             ("port", _) => self.ports = value.split(',').map(str::to_owned).collect(),
             ("connect_timeout", _) => {

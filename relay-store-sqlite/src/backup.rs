@@ -119,6 +119,14 @@ pub(crate) fn restore(
     let copy = || {
         let source = Connection::open(&draft.0)?;
         let mut target = shared.pool.connect()?;
+        // A file with a write-ahead log takes only pages of its own size.
+        let size = layout::pragma(&target, "page_size")?;
+        if size != layout::pragma(&source, "page_size")? {
+            source.execute_batch(&format!(
+                "PRAGMA journal_mode = DELETE; PRAGMA page_size = {size}; VACUUM; \
+                 PRAGMA journal_mode = WAL"
+            ))?;
+        }
         // All pages in one step, which is one transaction of the target's.
         match Backup::new(&source, &mut target)?.step(-1)? {
             StepResult::Done => Ok(()),

@@ -10,6 +10,9 @@ use crate::sql::{column_list, index_name, not_null};
 /// "Rlay" in ASCII.
 const APPLICATION_ID: i64 = 0x526c_6179;
 
+/// For a new file. A commit changes a little of many pages, and pays for each of them whole.
+const PAGE_BYTES: u32 = 2_048;
+
 /// How each table of records starts, which tells it from any that a user has added.
 const FIRST_COLUMN: &str = "(\"workspace\" TEXT NOT NULL, ";
 
@@ -18,7 +21,7 @@ const OWN_TABLES: [(&str, &str); 3] = [
     (
         "workspaces",
         "CREATE TABLE workspaces (workspace TEXT NOT NULL PRIMARY KEY, revision INTEGER NOT NULL, \
-         due_at INTEGER, body TEXT NOT NULL) WITHOUT ROWID",
+         due_at INTEGER, body TEXT NOT NULL)",
     ),
     (
         "workspaces.by_due_time",
@@ -69,6 +72,7 @@ pub(crate) fn inspect(connection: &Connection, schema: &Schema) -> Result<Fit> {
 
 /// Adds what is missing, in one transaction.
 pub(crate) fn extend(connection: &Connection, schema: &Schema) -> Result<Fit> {
+    connection.pragma_update(None, "page_size", PAGE_BYTES)?;
     let mode: String = connection.query_row("PRAGMA journal_mode = WAL", [], |row| row.get(0))?;
     if mode != "wal" {
         return Ok(Fit::NoWal);
@@ -136,10 +140,12 @@ fn add_missing(table: &Table, parts: &BTreeMap<String, String>, additions: &mut 
     }
 }
 
+/// With rowids, new rows share the table's last page and only a narrow index takes them by key. The
+/// tables of format 1 have none, and take the same statements.
 fn create_table(table: &Table) -> String {
     let columns: Vec<_> = table.columns.iter().map(definition).collect();
     format!(
-        "{}{}, body TEXT NOT NULL, PRIMARY KEY (workspace, {})) WITHOUT ROWID",
+        "{}{}, body TEXT NOT NULL, PRIMARY KEY (workspace, {}))",
         table_opening(table.name),
         columns.join(", "),
         column_list(table, table.key.columns)
@@ -165,6 +171,6 @@ fn parts(connection: &Connection) -> Result<BTreeMap<String, String>> {
     statement.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect()
 }
 
-fn pragma(connection: &Connection, name: &str) -> Result<i64> {
+pub(crate) fn pragma(connection: &Connection, name: &str) -> Result<i64> {
     connection.pragma_query_value(None, name, |row| row.get(0))
 }

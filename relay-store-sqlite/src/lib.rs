@@ -33,6 +33,7 @@ mod network;
 mod options;
 mod pool;
 mod rows;
+mod signal;
 mod sql;
 mod transaction;
 mod turnstile;

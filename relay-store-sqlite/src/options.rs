@@ -15,7 +15,7 @@ pub struct SqliteOptions {
     pub(crate) create: bool,
     pub(crate) durability: Durability,
     pub(crate) lock_timeout: Duration,
-    pub(crate) poll_interval: Duration,
+    pub(crate) poll_interval: Option<Duration>,
 }
 
 /// What a confirmed commit survives.
@@ -36,7 +36,7 @@ impl Default for SqliteOptions {
             create: true,
             durability: Durability::default(),
             lock_timeout: Duration::from_secs(10),
-            poll_interval: Duration::from_millis(25),
+            poll_interval: None,
         }
     }
 }
@@ -62,10 +62,10 @@ impl SqliteOptions {
         Self { lock_timeout: timeout.min(DAY), ..self }
     }
 
-    /// How often to look for other processes' commits while anyone waits: 25 ms by default, and
-    /// from 1 ms to a day.
+    /// How often to look for commits that were not signalled, while anyone waits: from 1 ms to a
+    /// day. By default it is twice a second on Linux, and every 25 ms where there are no signals.
     pub fn poll_interval(self, interval: Duration) -> Self {
-        Self { poll_interval: interval.clamp(Duration::from_millis(1), DAY), ..self }
+        Self { poll_interval: Some(interval.clamp(Duration::from_millis(1), DAY)), ..self }
     }
 
     /// Opens the store at `path`. A file that is not a relay store is refused and left as it was.

@@ -20,8 +20,10 @@ use crate::{
 
 const MOST_IDLE: usize = 8;
 
-/// Twice the size at which SQLite checkpoints, so the log is cut back only after a long read.
-const LOG_BYTES_KEPT: u32 = 8 << 20;
+/// 4 MB, or 8 MB in a file with the larger pages of format 1.
+const CHECKPOINT_PAGES: u32 = 2_000;
+/// Well over that, so the log is cut back only after a long read.
+const LOG_BYTES_KEPT: u32 = 12 << 20;
 
 #[derive(Debug)]
 pub(crate) struct Pool {
@@ -95,6 +97,7 @@ impl Pool {
             "PRAGMA synchronous = {synchronous};
              PRAGMA fullfsync = ON;
              PRAGMA journal_size_limit = {LOG_BYTES_KEPT};
+             PRAGMA wal_autocheckpoint = {CHECKPOINT_PAGES};
              PRAGMA secure_delete = ON"
         ))?;
         Ok(connection)

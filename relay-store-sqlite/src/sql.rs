@@ -175,7 +175,10 @@ mod tests {
         }
         for writing in [Writing::Rewrite, Writing::Delete] {
             let plan = plan(&connection, &write(&NOTES, writing));
-            assert!(plan.contains("PRIMARY KEY (workspace=? AND owner=? AND order=?)"), "{plan}");
+            assert!(
+                plan.contains("autoindex_notes_1 (workspace=? AND owner=? AND order=?)"),
+                "{plan}"
+            );
         }
     }
 }

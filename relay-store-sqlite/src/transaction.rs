@@ -10,7 +10,7 @@ use relay_core::port::{
 use crate::{
     Shared, error,
     pool::Pooled,
-    rows,
+    rows, signal,
     turnstile::Turn,
     waiting::{off_executor, pause},
 };
@@ -75,6 +75,7 @@ impl SqliteTransaction {
         drop(self.link);
         drop(self.turn);
         self.shared.watch.wake(&self.workspace);
+        signal::send(&self.shared.path);
         Ok(())
     }
 

@@ -24,6 +24,9 @@ use crate::{
     waiting::{Deadline, locked},
 };
 
+/// The end of the name of the file whose lock is the turn.
+pub(crate) const TURN: &str = "-turn";
+
 #[derive(Debug)]
 pub(crate) struct Turnstile {
     database: PathBuf,
@@ -97,7 +100,7 @@ impl Turnstile {
             return Ok(locks.clone());
         }
         let queue = open_beside(&self.database, "-queue")?;
-        let turn = open_beside(&self.database, "-turn")?;
+        let turn = open_beside(&self.database, TURN)?;
         Ok(self.locks.get_or_init(|| Arc::new(Locks { queue, turn })).clone())
     }
 }
@@ -141,7 +144,7 @@ impl Drop for Turn {
 }
 
 /// Opens a lock file, giving a new one the mode of the database.
-fn open_beside(database: &Path, suffix: &str) -> io::Result<File> {
+pub(crate) fn open_beside(database: &Path, suffix: &str) -> io::Result<File> {
     let path = sibling(database, suffix);
     match File::open(&path) {
         Err(cause) if cause.kind() == ErrorKind::NotFound => {}

@@ -1,20 +1,28 @@
 //! Wakes those who wait for a workspace to change.
 //!
 //! A commit in this process wakes them itself. For other processes' commits, one thread per store
-//! polls a counter in shared memory, however many wait, and holds no snapshot between polls.
+//! looks at a counter in shared memory when it is signalled, and now and then in any case. It holds
+//! no snapshot between looks.
 
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, Weak},
     thread,
+    time::{Duration, Instant},
 };
 
 use event_listener::{Event, EventListener};
 use relay_core::port::{Revision, StoreError, WorkspaceId};
 use rusqlite::Connection;
 
-use crate::{Shared, error::is_busy, rows, waiting::locked};
+use crate::{Shared, error::is_busy, rows, signal::Signals, waiting::locked};
+
+const POLL_WITH_SIGNALS: Duration = Duration::from_millis(500);
+const POLL_WITHOUT_SIGNALS: Duration = Duration::from_millis(25);
+/// Every waiting process hears of every commit, so past a burst each looks only this often.
+const LOOK_EVERY: Duration = Duration::from_millis(5);
+const BURST: u32 = 16;
 
 /// By workspace and by the revision that they have seen.
 type Waiters = Mutex<BTreeMap<(WorkspaceId, i64), Group>>;
@@ -122,18 +130,34 @@ impl Drop for Waiter<'_> {
 
 fn start_polling(shared: &Arc<Shared>) -> Result<(), StoreError> {
     let store = Arc::downgrade(shared);
-    let interval = shared.options.poll_interval;
+    // Before the waiter looks for itself. A user has only so many watches, and may get none.
+    let signals = Signals::of(&shared.path).ok();
+    let usual = if signals.is_some() { POLL_WITH_SIGNALS } else { POLL_WITHOUT_SIGNALS };
+    let interval = shared.options.poll_interval.unwrap_or(usual);
     let run = move || {
+        let mut paid_until = Instant::now();
         loop {
-            thread::sleep(interval);
-            let Some(shared) = store.upgrade().filter(|it| it.watch.is_still_needed()) else {
-                return;
+            let is_signalled = match &signals {
+                Some(signals) => signals.wait(interval),
+                None => {
+                    thread::sleep(interval);
+                    false
+                }
             };
+            // Between two waits there are no waiters, and a new watch costs milliseconds.
+            let is_needed = |shared: &Arc<Shared>| is_signalled || shared.watch.is_still_needed();
+            let Some(shared) = store.upgrade().filter(is_needed) else { return };
             // Each waiter then looks for itself, and so meets the error.
             if poll(&shared).is_err_and(|cause| !is_busy(&cause)) {
                 for group in locked(&shared.watch.waiters).values() {
                     group.changed.notify(usize::MAX);
                 }
+            }
+            drop(shared);
+            if is_signalled {
+                let now = Instant::now();
+                paid_until = paid_until.max(now) + LOOK_EVERY;
+                thread::sleep((paid_until - now).saturating_sub(BURST * LOOK_EVERY));
             }
         }
     };
@@ -152,6 +176,9 @@ fn opened<'p>(shared: &Shared, probe: &'p mut Option<Probe>) -> rusqlite::Result
 
 fn poll(shared: &Shared) -> rusqlite::Result<()> {
     let watch = &shared.watch;
+    if locked(&watch.waiters).is_empty() {
+        return Ok(());
+    }
     let mut probe = locked(&watch.probe);
     let (connection, last) = opened(shared, &mut probe)?;
     let version = connection.prepare_cached("PRAGMA data_version")?.query_row([], |r| r.get(0))?;

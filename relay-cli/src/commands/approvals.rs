@@ -52,7 +52,11 @@ pub(super) fn show(output: &Output, link: &Link, approvals: &[Approval]) -> Outc
             (Tone::Plain, &format!("  {state} ({}), {}", approval.kind, ago(approval.asked_at))),
             (Tone::Faint, &format!("  {}", approval.id)),
         ])?;
-        output.quoted(Tone::Plain, &approval.summary)?;
+        let whole = approval.action.as_ref().map(|action| format!("It wants to {action}"));
+        output.quoted(Tone::Plain, whole.as_ref().unwrap_or(&approval.summary))?;
+        if let Some(prompt) = &approval.prompt {
+            output.quoted(Tone::Plain, prompt)?;
+        }
         output.line("")?;
     }
     Ok(())

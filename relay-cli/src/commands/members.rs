@@ -2,8 +2,8 @@
 
 use clap::{Args, Subcommand};
 use relay_core::{
-    ConfirmMember, Enrol, Enrolled, Error, ErrorCode, Identify, Invite, ListMembers, Member,
-    Revoke, Role, SetRole,
+    ConfirmMember, Enrol, Enrolled, Error, ErrorCode, Identify, Invite, IssueTokens, ListMembers,
+    Member, Revoke, Role, SetRole,
 };
 use relay_server::Remote;
 use serde_json::json;
@@ -56,8 +56,10 @@ fn field(output: &Output, label: &str, value: &str) -> Outcome {
 fn show_enrolled(output: &Output, enrolled: &Enrolled) -> Outcome {
     let Enrolled { member, agent_token, person_token, .. } = enrolled;
     field(output, "Member", &format!("{} ({})", member.name, member.role))?;
-    if let (Some(agent), Some(person)) = (agent_token, person_token) {
+    if let Some(agent) = agent_token {
         field(output, "Agent token", agent.expose())?;
+    }
+    if let Some(person) = person_token {
         field(output, "Person token", person.expose())?;
         output.remark("The tokens are shown only now. Keep the person token away from agents.");
     }
@@ -131,6 +133,14 @@ enum Change {
         /// The member's name or id
         member: String,
     },
+    /// Issue new tokens for a member. Their old ones stop working
+    Tokens {
+        /// The member's name or id
+        member: String,
+        /// Replace only the token of their agents
+        #[arg(long)]
+        agent_only: bool,
+    },
     /// End a member's access and close their sessions
     Revoke {
         /// The member's name or id
@@ -147,6 +157,11 @@ impl Members {
             }
             Some(Change::Confirm { member }) => {
                 context.decide(ConfirmMember::new(&find(&listed.members, &member)?.id))?
+            }
+            Some(Change::Tokens { member, agent_only }) => {
+                let issue = IssueTokens::new(&find(&listed.members, &member)?.id);
+                let enrolled = context.decide(issue.agent_only(agent_only))?;
+                return context.output.data(&enrolled, |output| show_enrolled(output, &enrolled));
             }
             Some(Change::Revoke { member }) => {
                 context.decide(Revoke::new(&find(&listed.members, &member)?.id))?

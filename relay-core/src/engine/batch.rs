@@ -10,6 +10,7 @@ use tracing::Instrument;
 use super::{
     Engine,
     doubt::{self, CommitFate, Doubt},
+    foresight::Foresight,
     health,
     lane::{Answer, Lane, Seen},
     lock, rebuild,
@@ -54,6 +55,7 @@ pub(super) struct CachedState {
     head: Option<Head>,
     record: HeadRecord,
     cache: Cache,
+    foresight: Foresight,
 }
 
 /// What is known of a batch across its attempts.
@@ -213,7 +215,7 @@ async fn attempt(
     );
     catch_up(lane, &mut tx, cached.revision).await?;
 
-    let answers = decide(&mut tx, calls, &mut progress.writers).await?;
+    let answers = decide(&mut tx, calls, &mut cached.foresight, &mut progress.writers).await?;
     let has_hosts_rows = run_hosts_work(&mut tx, calls, &answers).await?;
     let Tx { view, head: state, wake_set, purged, probed, now, has_replayed, timer_lags, .. } = tx;
     // The host's rows need a commit, and purging what is absent leaves no trace of it.
@@ -291,6 +293,7 @@ async fn run_hosts_work(
 async fn decide(
     tx: &mut Tx<'_>,
     calls: &[QueuedCall],
+    foresight: &mut Foresight,
     writers: &mut Vec<u64>,
 ) -> Result<Vec<Answer>, AttemptError> {
     let settled = rules::settle_due(tx).await;
@@ -299,17 +302,21 @@ async fn decide(
     if !settled.map_err(AttemptError::Failed)? {
         return Ok(answers);
     }
-    if calls.len() > 1 {
-        let reads = calls.iter().filter_map(|queued| queued.call.as_ref()?.first_read()).collect();
-        tx.view.prefetch(reads).await.or_else(|_| tx.view.check())?;
-    }
+    let _a_guess_may_fail = foresight.prefetch(tx, calls).await;
+    tx.view.check()?;
     for queued in calls {
         let before = tx.view.savepoint();
+        if foresight.is_needed() {
+            tx.view.start_trail();
+        }
         answers.push(match &queued.call {
             Some(call) => call.decide(tx).await.map(Some),
             None => Ok(None),
         });
         tx.view.check()?;
+        if let (Some(trail), Some(call)) = (tx.view.take_trail(), &queued.call) {
+            foresight.remember(call, trail);
+        }
         if queued.only_reads() && tx.view.savepoint() > before {
             writers.push(queued.ticket);
         }
@@ -373,12 +380,18 @@ fn take_cached(
     let head = store.head();
     let current =
         |cached: &CachedState| cached.revision == revision && cached.head.as_ref() == head;
-    if let Some(cached) = lock(&lane.cached).take().filter(current) {
-        return Ok(cached);
+    let mut foresight = Foresight::default();
+    if let Some(mut cached) = lock(&lane.cached).take() {
+        if current(&cached) {
+            cached.foresight.cache_was_kept();
+            return Ok(cached);
+        }
+        foresight = cached.foresight;
+        foresight.cache_was_lost();
     }
     let record = HeadRecord::decode(head, revision, engine.format)?;
     let cache = Cache::new(engine.host.limits.cache_bytes);
-    Ok(CachedState { revision, head: head.cloned(), record, cache })
+    Ok(CachedState { revision, head: head.cloned(), record, cache, foresight })
 }
 
 fn keep_cached(lane: &Lane, mut cached: CachedState) {

@@ -2,6 +2,7 @@
 
 mod batch;
 mod doubt;
+mod foresight;
 mod health;
 mod lane;
 mod meters;

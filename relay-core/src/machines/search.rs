@@ -31,6 +31,11 @@ impl Query {
         Self(words.split_whitespace().map(fold).collect())
     }
 
+    pub(crate) fn matches(&self, text: &str) -> bool {
+        let folded = fold(text);
+        self.0.iter().all(|word| folded.contains(word))
+    }
+
     /// A line of `text` around the first word, if it holds them all.
     pub(crate) fn excerpt(&self, text: &str) -> Option<String> {
         let folded = fold(text);

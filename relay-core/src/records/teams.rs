@@ -149,6 +149,9 @@ pub(crate) struct ApprovalRecord {
     /// Who may decide: the session's member or, for a link, the parent's.
     pub member: MemberId,
     pub expires_at: Timestamp,
+    /// Whether it is only the record of one that was given and has been acted on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_used: bool,
 }
 
 impl ApprovalRecord {

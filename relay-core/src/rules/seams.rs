@@ -7,8 +7,8 @@
 use std::collections::BTreeSet;
 
 use relay_protocol::{
-    AuditAction, AwayReason, ClaimEnd, Error, GroupId, Handle, Job, JobId, MemberId, MessageId,
-    Open, PairLevel, Secret, SessionId, SessionRef, UserQuestion, WatchEvent,
+    ApprovalId, AuditAction, AwayReason, ClaimEnd, Error, GroupId, Handle, Job, JobId, MemberId,
+    MessageId, Open, PairLevel, Secret, SessionId, SessionRef, UserQuestion, WatchEvent,
 };
 
 use crate::{
@@ -47,6 +47,11 @@ macro_rules! unless_damaged {
 }
 
 // May the caller see, address or spend?
+
+/// Whether this approval is the caller's to settle.
+pub(crate) async fn may_decide(tx: &mut Tx<'_>, actor: &Actor, id: &ApprovalId) -> bool {
+    matches!(approvals::for_decider(tx, actor, id).await, Ok(Some(_)))
+}
 
 /// Whether a caller whose session is `own` may know of `other`.
 pub(crate) async fn may_see(

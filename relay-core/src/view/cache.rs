@@ -1,6 +1,6 @@
 //! Rows known to be current at one revision of one workspace.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, mem::take, sync::Arc};
 
 use super::{Address, CachedRow};
 use crate::port::{Direction, Key, Read, Row};
@@ -10,17 +10,23 @@ const OVERHEAD: usize = 200;
 
 type ScanKey = (&'static str, Key, Key, Direction, usize);
 
-#[expect(clippy::disallowed_types, reason = "it is never iterated, so its order cannot show")]
-type Points =
-    std::collections::HashMap<Address, Option<Arc<CachedRow>>, foldhash::fast::RandomState>;
+#[expect(clippy::disallowed_types, reason = "nothing that is done to it depends on its order")]
+type Points = std::collections::HashMap<Address, Slot, foldhash::fast::RandomState>;
+
+struct Slot {
+    /// `None` records that there is no such row.
+    row: Option<Arc<CachedRow>>,
+    bytes: usize,
+    /// Since the cache was last trimmed.
+    hits: u8,
+}
 
 #[derive(Default)]
 pub(crate) struct Cache {
-    /// `None` records that there is no such row.
     points: Points,
     /// By table, since any write to a table may outdate any scan of it.
     scans: BTreeMap<&'static str, BTreeMap<ScanKey, Vec<Arc<CachedRow>>>>,
-    /// Everything taken in since the last flush, which is at least what is held.
+    /// At least what is held. A scan that has been outdated counts until the next trim.
     bytes: usize,
     budget: usize,
 }
@@ -34,15 +40,24 @@ impl Cache {
         Self { budget, ..Self::default() }
     }
 
-    /// Starts afresh once the budget is spent. Hot rows are few, and come back in one load.
+    /// Once the budget is spent, keeps only the rows that are in steady use, if those leave room.
     pub(crate) fn trim(&mut self) {
-        if self.bytes > self.budget {
+        if self.bytes <= self.budget {
+            return;
+        }
+        self.scans.clear();
+        // A row that was prefetched has one hit even if it is never wanted again.
+        self.points.retain(|_, slot| take(&mut slot.hits) > 1);
+        self.bytes = self.points.values().map(|slot| slot.bytes).sum();
+        if self.bytes > self.budget / 4 * 3 {
             *self = Self::new(self.budget);
         }
     }
 
-    pub(super) fn point(&self, address: &Address) -> Option<&Option<Arc<CachedRow>>> {
-        self.points.get(address)
+    pub(super) fn point(&mut self, address: &Address) -> Option<&Option<Arc<CachedRow>>> {
+        let slot = self.points.get_mut(address)?;
+        slot.hits = slot.hits.saturating_add(1);
+        Some(&slot.row)
     }
 
     pub(super) fn scan(&self, read: &Read) -> Option<&[Arc<CachedRow>]> {
@@ -58,11 +73,13 @@ impl Cache {
     }
 
     pub(super) fn fill(&mut self, read: &Read, rows: Vec<Row>) -> Vec<Arc<CachedRow>> {
-        self.bytes += OVERHEAD + rows.iter().map(|row| OVERHEAD + row.body.len()).sum::<usize>();
+        let bytes = OVERHEAD + rows.iter().map(|row| OVERHEAD + row.body.len()).sum::<usize>();
+        self.bytes += bytes;
         let entries: Vec<_> =
             rows.into_iter().map(|row| Arc::new(CachedRow::stored(row))).collect();
         if read.is_point() {
-            self.points.insert((read.table.name, read.prefix.clone()), entries.first().cloned());
+            let slot = Slot { row: entries.first().cloned(), bytes, hits: 0 };
+            self.points.insert((read.table.name, read.prefix.clone()), slot);
         } else {
             self.scans.entry(read.table.name).or_default().insert(scan_key(read), entries.clone());
         }
@@ -73,13 +90,14 @@ impl Cache {
     /// that was only found missing: every request leaves one, and they would crowd out the rest.
     pub(super) fn write(&mut self, address: &Address, entry: Option<Arc<CachedRow>>, bytes: usize) {
         self.scans.remove(address.0);
-        match self.points.get_mut(address) {
-            Some(cached @ Some(_)) => {
-                *cached = entry;
-                self.bytes += bytes;
-            }
-            Some(None) => drop(self.points.remove(address)),
-            None => {}
+        let Some(slot) = self.points.get_mut(address) else { return };
+        self.bytes -= slot.bytes;
+        if slot.row.is_some() {
+            slot.row = entry;
+            slot.bytes = 2 * OVERHEAD + bytes;
+            self.bytes += slot.bytes;
+        } else {
+            self.points.remove(address);
         }
     }
 }

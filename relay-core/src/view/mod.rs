@@ -29,7 +29,13 @@ pub(crate) struct View<'a> {
     /// How many reads were made, and how many of the store.
     lookups: u64,
     loaded: u64,
+    /// The reads since [`View::start_trail`].
+    trail: Option<Vec<Read>>,
 }
+
+/// How many reads a trail holds, and how many rows each of them may ask for.
+const TRAIL_READS: usize = 32;
+const TRAIL_ROWS: usize = 64;
 
 impl<'a> View<'a> {
     pub(crate) fn new(store: &'a mut dyn Transaction, cache: &'a mut Cache) -> Self {
@@ -41,6 +47,25 @@ impl<'a> View<'a> {
             fault: None,
             lookups: 0,
             loaded: 0,
+            trail: None,
+        }
+    }
+
+    /// Begins to note the first few small reads, whether or not the cache answers them.
+    pub(crate) fn start_trail(&mut self) {
+        self.trail = Some(Vec::new());
+    }
+
+    pub(crate) fn take_trail(&mut self) -> Option<Vec<Read>> {
+        self.trail.take()
+    }
+
+    fn note(&mut self, read: impl FnOnce() -> Read) {
+        if let Some(trail) = self.trail.as_mut().filter(|trail| trail.len() < TRAIL_READS) {
+            let read = read();
+            if read.limit <= TRAIL_ROWS && !trail.contains(&read) {
+                trail.push(read);
+            }
         }
     }
 
@@ -55,6 +80,7 @@ impl<'a> View<'a> {
     /// The record with this key, shared with the cache, or the key again if there is none.
     pub(crate) async fn find<T: Record>(&mut self, key: Key) -> Result<Result<Arc<T>, Key>, Error> {
         self.lookups += 1;
+        self.note(|| Read::get(T::TABLE, key.clone()));
         let address = (T::TABLE.name, key);
         let known = self.staged.get(&address).map(|(_, entry)| entry);
         match known.or_else(|| self.cache.point(&address)) {
@@ -158,6 +184,7 @@ impl<'a> View<'a> {
 
     /// The result that a scan would have if everything staged were committed.
     async fn merged(&mut self, read: &Read) -> Result<Vec<Arc<CachedRow>>, Error> {
+        self.note(|| read.clone());
         let table = read.table;
         let mut page = read.clone();
         let mut entries = Vec::new();

@@ -11,6 +11,8 @@ mod attachments;
 mod attention;
 mod authority;
 mod briefings;
+mod browsing;
+mod caching;
 mod claims;
 mod clock_steps;
 mod coordination;

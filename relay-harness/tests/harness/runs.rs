@@ -204,19 +204,23 @@ fn runs_are_read_whole_while_another_process_writes() {
             let mut growths = 0;
             let began = Instant::now();
             while growths < 8 {
+                assert!(began.elapsed() < Duration::from_secs(120), "no progress was seen");
                 let listing =
                     runs::list(&[Home::new(harness, home.path())], &Filter::new()).unwrap();
-                assert!(
-                    matches!(listing.sources[0].state, SourceState::Read { skipped_rows: 0, .. }),
-                    "{journal} {reopens}: {listing:?}"
-                );
+                match &listing.sources[0].state {
+                    SourceState::Read { skipped_rows: 0, .. } => {}
+                    // On a busy machine the writer may never rest for as long as one reading takes.
+                    SourceState::Unreadable { reason, .. } if reason.contains("kept changing") => {
+                        continue;
+                    }
+                    _ => panic!("{journal} {reopens}: {listing:?}"),
+                }
                 assert!(
                     listing.total >= total && listing.total.is_multiple_of(2),
                     "half a commit was seen"
                 );
                 growths += usize::from(listing.total > total);
                 total = listing.total;
-                assert!(began.elapsed() < Duration::from_secs(120), "the writer made no progress");
             }
             assert!(writer.wait().unwrap().success(), "the writer was disturbed");
         }

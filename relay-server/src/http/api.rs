@@ -56,13 +56,14 @@ async fn answer(
 ) -> Result<Json<Response>, Refusal> {
     let request = command(&body.command, body.arguments)?;
     let client = visitor.client(body.conversation)?;
-    Ok(Json(match body.wait_seconds {
-        None => client.call(request).await?,
-        Some(seconds) => server
-            .unless_stopping(wait(&client, request, seconds))
-            .await
-            .map_err(Error::for_the_wire)?,
-    }))
+    let outcome = match body.wait_seconds {
+        None => client.call(request).await,
+        Some(seconds) => {
+            let waited = server.unless_stopping(wait(&client, request, seconds)).await;
+            waited.map_err(Error::for_the_wire)
+        }
+    };
+    Ok(Json(visitor.heed(server, outcome).await?))
 }
 
 #[derive(serde::Deserialize)]
@@ -111,11 +112,13 @@ pub(super) async fn tools(
         .client(body.conversation)?
         .with_tools(visitor.tool_sets(&server, asked.transpose()?));
     let Some(name) = body.name else {
+        visitor.confirm(&server).await?;
         let tools = client.tools().await;
         return Ok(Json(ToolList { tools }).into_response());
     };
     let handler = handler(&server, &visitor, client, &server.0.stopping);
-    Ok(Json(handler.run(&Incoming::default(), &name, body.arguments).await?).into_response())
+    let outcome = handler.run(&Incoming::default(), &name, body.arguments).await;
+    Ok(Json(visitor.heed(&server, outcome).await?).into_response())
 }
 
 /// MCP with no session of its own, so that any server can take any request.
@@ -143,6 +146,11 @@ pub(super) async fn mcp(
         Err(_) if head.method != Method::POST || !body::is_json(&head.headers) => Value::Null,
         Err(rejection) => return reject(StatusCode::BAD_REQUEST, rejection),
     };
+    // MCP shows a tool's refusal to the model, and only a status tells the client to sign in again.
+    let is_fresh = visitor.remembered_since.is_some_and(|since| since.elapsed().as_secs() == 0);
+    if !(is_fresh && message["method"] == "tools/call") {
+        visitor.confirm(&server).await?;
+    }
     let body = message.to_string();
     let client = visitor.client(None)?.with_tools(visitor.tool_sets(&server, None));
     let caller = (visitor.workspace.id(), &visitor.member_id);

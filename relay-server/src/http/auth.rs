@@ -1,6 +1,9 @@
 //! Who sent a request.
 
-use std::net::{IpAddr, SocketAddr};
+use std::{
+    net::{IpAddr, SocketAddr},
+    time::Instant,
+};
 
 use async_trait::async_trait;
 use axum::{
@@ -11,14 +14,12 @@ use axum::{
         request::Parts,
     },
 };
-use relay_core::{
-    Client, Error, ErrorCode, Identify, MemberId, Open, Result, Workspace, tools::ToolSet,
-};
+use relay_core::{Client, Error, ErrorCode, MemberId, Open, Result, Workspace, tools::ToolSet};
 
 use super::{
     Server,
     refusal::Refusal,
-    throttle::{Account, Slot},
+    throttle::{Attempt, Slot},
 };
 use crate::wire::SESSION_KEY;
 
@@ -81,7 +82,10 @@ pub(super) struct Visitor {
     pub workspace: Workspace,
     pub head: Parts,
     pub member_id: Option<MemberId>,
+    /// When the store last said that its credential works, if that was before this request.
+    pub remembered_since: Option<Instant>,
     member: Client,
+    attempt: Attempt,
     _slot: Slot,
 }
 
@@ -94,20 +98,49 @@ impl FromRequestParts<Server> for Visitor {
         let headers = &request.headers;
         let credential = (workspace.id(), headers.get(AUTHORIZATION), headers.get(COOKIE));
         let attempt = throttle.attempt(peer, credential)?;
+        let arrived = Instant::now();
         let identified = async {
             let client = server.0.authenticator.authenticate(request, &workspace).await?;
-            Ok((client.call(Identify::new()).await?, client))
+            let known = match server.0.identities.recall(&client) {
+                Some(known) => known,
+                None => server.0.identities.ask(&client).await?,
+            };
+            Ok((known, client))
         };
         let identified = identified.await;
         throttle.conclude(&attempt, &identified);
-        let (identity, member) = identified?;
-        let _slot = throttle.enter(workspace.id(), Account::of(&identity))?;
-        let member_id = identity.member.map(|member| member.id);
-        Ok(Self { workspace, head: request.clone(), member_id, member, _slot })
+        let (known, member) = identified?;
+        Ok(Self {
+            _slot: throttle.enter(workspace.id(), known.account)?,
+            remembered_since: Some(known.since).filter(|since| *since < arrived),
+            member_id: known.member_id,
+            head: request.clone(),
+            workspace,
+            member,
+            attempt,
+        })
     }
 }
 
 impl Visitor {
+    /// Has the store check a credential that was only remembered.
+    pub(super) async fn confirm(&self, server: &Server) -> Result<()> {
+        if self.remembered_since.is_none() {
+            return Ok(());
+        }
+        let known = server.0.identities.ask(&self.member).await;
+        server.0.throttle.conclude(&self.attempt, &known);
+        known.map(drop)
+    }
+
+    /// Passes an outcome on. A credential that it refused counts as a failure, and is forgotten.
+    pub(super) async fn heed<T>(&self, server: &Server, outcome: Result<T>) -> Result<T> {
+        if outcome.as_ref().is_err_and(|error| error.code() == ErrorCode::Unauthenticated) {
+            self.confirm(server).await?;
+        }
+        outcome
+    }
+
     /// The client in the session that the request names, if it names one.
     pub(super) fn client(&self, conversation: Option<Open>) -> Result<Client> {
         match (self.head.headers.get(SESSION_KEY), conversation) {

@@ -25,7 +25,8 @@ pub(super) async fn stream(
 ) -> Result<Response, Refusal> {
     let after = cursor(&visitor.head)?;
     // The first page is read here so that a refusal gets its status.
-    let page = visitor.client(None)?.call(ReadEvents::new().after(after)).await?;
+    let page = visitor.client(None)?.call(ReadEvents::new().after(after)).await;
+    let page = visitor.heed(&server, page).await?;
     let mut first = frames(after, &page);
     first.insert(0, named("ready", json!({"last_seq": page.last_seq})));
     let follower = Follower { server, visitor, after: page.next_cursor };

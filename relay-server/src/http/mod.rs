@@ -19,6 +19,7 @@ mod api;
 mod auth;
 mod body;
 mod events;
+mod identities;
 mod limits;
 mod listener;
 mod metrics;
@@ -46,13 +47,14 @@ use metrics::Metrics;
 pub use openapi::openapi;
 use origin::Origins;
 use relay_core::{Relay, Result, tools::ToolSet};
+pub use room::front_page;
 pub use schema::schema;
 use throttle::Throttle;
 use tokio_util::sync::CancellationToken;
 
 /// A relay behind HTTP. Clones share everything.
 ///
-/// It keeps nothing between requests but rate limits and metrics, so any number of servers may
+/// It keeps nothing between requests but what its rate limits and metrics need, so any number of servers may
 /// share a store, and a client may change servers at any request.
 #[derive(Clone)]
 pub struct Server(Arc<Shared>);
@@ -67,6 +69,7 @@ struct Shared {
     metrics_route: bool,
     page: bool,
     throttle: Throttle,
+    identities: identities::Identities,
     large_requests: Arc<tokio::sync::Semaphore>,
     waits: waits::Waits,
     health_checks: tokio::sync::Mutex<()>,
@@ -237,9 +240,9 @@ impl ServerBuilder {
             invitations: self.invitations,
             metrics_route: self.metrics_route,
             page: self.page,
+            identities: Default::default(),
             waits: Default::default(),
             health_checks: Default::default(),
-
             stopping: CancellationToken::new(),
         })))
     }

@@ -50,6 +50,10 @@ impl Origins {
         Ok(allowed)
     }
 
+    pub(super) fn has_public_url(&self) -> bool {
+        self.public_url.is_some()
+    }
+
     /// The address of a workspace's page, as the sender of this request would reach it.
     pub(super) fn room_url(&self, request: &Parts, workspace: &WorkspaceId) -> String {
         let base = self.public_url.clone().unwrap_or_else(|| {

@@ -1,11 +1,17 @@
 //! The room page, served from inside the binary. It is a client of the JSON API like any other.
 
 use axum::{
-    Router,
-    http::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY},
+    Json, Router,
+    extract::State,
+    http::{
+        header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE, HeaderName, REFERRER_POLICY},
+        request::Parts,
+    },
     response::{IntoResponse, Redirect},
     routing::get,
 };
+
+use serde_json::{Value, json};
 
 use super::{Server, auth::Arrival};
 
@@ -14,6 +20,11 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
                       connect-src 'self'; base-uri 'none'; form-action 'none'; \
                       frame-ancestors 'none'; require-trusted-types-for 'script'; \
                       trusted-types 'none'";
+const HEADERS: [(HeaderName, &str); 3] = [
+    (CONTENT_TYPE, "text/html; charset=utf-8"),
+    (CONTENT_SECURITY_POLICY, POLICY),
+    (REFERRER_POLICY, "same-origin"),
+];
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 macro_rules! files {
@@ -25,21 +36,42 @@ macro_rules! files {
 pub(super) fn routes() -> Router<Server> {
     let files = files! {
         "api.js": SCRIPT,
+        "asks.js": SCRIPT,
+        "attachments.js": SCRIPT,
+        "board.js": SCRIPT,
+        "composer.js": SCRIPT,
+        "controls.js": SCRIPT,
         "conversation.js": SCRIPT,
+        "dialogs.js": SCRIPT,
         "dom.js": SCRIPT,
         "door.js": SCRIPT,
+        "feed.js": SCRIPT,
+        "groups.js": SCRIPT,
         "header.js": SCRIPT,
         "inbox.js": SCRIPT,
+        "jobs.js": SCRIPT,
+        "live.js": SCRIPT,
         "main.js": SCRIPT,
+        "markdown.js": SCRIPT,
+        "members.js": SCRIPT,
+        "names.js": SCRIPT,
+        "notify.js": SCRIPT,
+        "outbox.js": SCRIPT,
+        "route.js": SCRIPT,
         "routines.js": SCRIPT,
         "sessions.js": SCRIPT,
         "state.js": SCRIPT,
+        "storage.js": SCRIPT,
         "tasks.js": SCRIPT,
+        "vendor/hooks.js": SCRIPT,
+        "vendor/marked.js": SCRIPT,
+        "vendor/preact.js": SCRIPT,
         "icon.svg": "image/svg+xml",
         "room.css": "text/css; charset=utf-8",
     };
     let mut router = Router::new()
         .route("/workspaces/{workspace}/", get(page))
+        .route("/workspaces/{workspace}/address", get(address))
         .route("/workspaces/{workspace}", get(add_slash));
     for (path, kind, text) in files {
         router = router.route(path, get(([(CONTENT_TYPE, kind)], text)));
@@ -47,14 +79,22 @@ pub(super) fn routes() -> Router<Server> {
     router
 }
 
+/// A page at `/` that says where the workspaces' pages are. [`Server::router`] leaves that path to its
+/// host, so merge this in if you have no use for it.
+pub fn front_page<S: Clone + Send + Sync + 'static>() -> Router<S> {
+    Router::new().route("/", get((HEADERS, include_str!("../../room/front.html"))))
+}
+
 /// The same for every name, so it does not tell which workspaces exist.
 async fn page(_: Arrival) -> impl IntoResponse {
-    let headers = [
-        (CONTENT_TYPE, "text/html; charset=utf-8"),
-        (CONTENT_SECURITY_POLICY, POLICY),
-        (REFERRER_POLICY, "same-origin"),
-    ];
-    (headers, include_str!("../../room/index.html"))
+    (HEADERS, include_str!("../../room/index.html"))
+}
+
+/// Where others reach the page, if the server has been told. Otherwise the browser knows better.
+async fn address(State(server): State<Server>, arrival: Arrival, request: Parts) -> Json<Value> {
+    let origins = &server.0.origins;
+    let url = origins.has_public_url().then(|| origins.room_url(&request, arrival.workspace.id()));
+    Json(json!({"url": url}))
 }
 
 /// The page's paths are relative, and need the slash.

@@ -13,7 +13,7 @@ use relay_core::{Error, ErrorCode, Identity, MemberId, Result, WorkspaceId};
 use super::HttpLimits;
 
 /// How many members, addresses and credentials are remembered, each.
-const CAPACITY: usize = 100_000;
+pub(super) const CAPACITY: usize = 100_000;
 
 pub(super) struct Throttle {
     requests: Rate,
@@ -170,7 +170,7 @@ fn network(address: IpAddr) -> IpAddr {
     }
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -90,3 +90,19 @@ async fn the_schema_covers_every_command_and_every_reference_resolves() {
         assert!(schema.pointer(&reference[1..]).is_some(), "{reference}");
     }
 }
+
+#[tokio::test]
+async fn a_known_token_costs_one_call_a_request_and_still_ends_at_once() {
+    let site = Site::new().await;
+    let bo = site.enrol("Bo").await;
+    let token = bo.agent_token.unwrap();
+    let list = || send(site.post("call", token.expose()), json!({"command": "list_members"}));
+    assert_eq!(list().await.status, 200);
+    let before = site.relay.counters().calls;
+    assert_eq!(list().await.status, 200);
+    assert_eq!(site.relay.counters().calls - before, 1);
+
+    site.team.call(relay_core::Revoke::new(bo.member.id)).await.unwrap();
+    assert_eq!(send(site.post("tools", token.expose()), json!({})).await.status, 401);
+    assert_eq!(list().await.status, 401);
+}

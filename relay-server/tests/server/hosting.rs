@@ -116,7 +116,8 @@ async fn the_page_and_every_file_that_it_names_are_served_under_a_prefix() {
     for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/room")).unwrap() {
         let name = file.unwrap().file_name().into_string().unwrap();
         let status = send(site.get(&format!("/room/{name}")), "").await.status;
-        assert!(status == 200 || name == "index.html", "{name}");
+        let is_a_part = [".js", ".css", ".svg"].iter().any(|ending| name.ends_with(ending));
+        assert_eq!(status == 200, is_a_part, "{name}");
     }
     let site = Site::with(relay_server::http::ServerBuilder::without_page).await;
     assert_eq!(send(site.get("/workspaces/shop/"), "").await.status, 404);

@@ -28,8 +28,9 @@ fn a_hosts_only_connection_comes_back_as_it_was_lent() {
     Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
         let pool =
             PgPoolOptions::new().max_connections(1).connect(schema.server_url()).await.unwrap();
-        let sql =
-            "SELECT pg_backend_pid() || string_agg(setting, ',' ORDER BY name) FROM pg_settings";
+        // A stored function's first call loads its language, which lists settings of its own.
+        let sql = "SELECT pg_backend_pid() || string_agg(setting, ',' ORDER BY name) \
+                   FROM pg_settings WHERE name NOT LIKE 'plpgsql.%'";
         let session = async || sqlx::query_scalar::<_, String>(sql).fetch_one(&pool).await.unwrap();
         let before = session().await;
         let store = PostgresOptions::new().schema(schema.name()).with_pool(pool.clone()).unwrap();

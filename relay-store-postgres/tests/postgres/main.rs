@@ -1,6 +1,7 @@
 //! The PostgreSQL store, on real servers.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod citus;
 mod connecting;
 mod failover;
 mod faults;

@@ -152,3 +152,31 @@ fn a_process_whose_files_have_gone_confirms_no_write() {
         );
     }
 }
+
+#[test]
+fn a_backup_is_restored_over_a_store_with_pages_of_another_size() {
+    let folder = tempfile::tempdir().unwrap();
+    let [small, large, backup] =
+        ["small.db", "large.db", "backup.db"].map(|name| folder.path().join(name));
+    rusqlite::Connection::open(&large).unwrap().execute_batch("PRAGMA journal_mode = WAL").unwrap();
+    let page_size = |path| {
+        let connection = rusqlite::Connection::open(path).unwrap();
+        connection.query_row("PRAGMA page_size", [], |row| row.get::<_, i64>(0)).unwrap()
+    };
+    for (from, to) in [(&small, &large), (&large, &small)] {
+        let [source, target] = [from, to].map(|path| SqliteStore::open(path).unwrap());
+        let [there, here] = [&source, &target].map(|store| {
+            relay_core::blocking::Relay::new(store.clone()).workspace("shop").unwrap()
+        });
+        here.open(relay_core::Open::new("test", "replaced")).unwrap();
+        let me = there.open(relay_core::Open::new("test", "kept")).unwrap();
+        let sent = me.call(relay_core::Post::note("Kept")).unwrap();
+        source.backup(&backup).unwrap();
+        SqliteStore::restore(&backup, to).unwrap();
+        assert_eq!(
+            here.call(relay_core::ReadMessage::new(sent.message_id)).unwrap().message.text,
+            "Kept"
+        );
+    }
+    assert_eq!([page_size(&small), page_size(&large)], [2_048, 4_096]);
+}

@@ -128,7 +128,7 @@ fn a_commit_that_changes_no_indexed_value_writes_no_index_page() {
     let pages = |changes| {
         let before = log_bytes(&path);
         commit(&store, changes);
-        (log_bytes(&path) - before) / 4096
+        (log_bytes(&path) - before) / 2048
     };
     assert_eq!(pages(note("a", 1, "[1]")), 2);
     assert_eq!(pages(note("a", 2, "[2]")), 3);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures_lite::future::{block_on, poll_once};
-use relay_core::port::{Store, WorkspaceId};
+use relay_core::port::{Access, Changes, Revision, Store, WorkspaceId};
 use relay_store_sqlite::{Durability, SqliteOptions};
 
 use crate::notes::*;
@@ -24,7 +24,7 @@ fn a_commit_in_this_process_wakes_a_waiter_without_a_poll() {
 #[test]
 fn a_commit_by_another_program_is_found_by_polling() {
     let (_folder, path) = scratch();
-    let store = open(&path);
+    let store = open_with(&path, &SqliteOptions::new().poll_interval(Duration::from_millis(25)));
     let shop = shop();
     commit(&store, note("a", 1, "{}"));
     let outside = rusqlite::Connection::open(&path).unwrap();
@@ -51,4 +51,25 @@ fn the_log_stays_bounded_beside_an_idle_waiter() {
     }
     assert!(log_bytes(&path) < 20 << 20, "of 80 MB written, {} remain", log_bytes(&path));
     assert!(block_on(poll_once(changed)).is_none());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_signal_wakes_a_waiter_that_would_never_poll() {
+    let (_folder, path) = scratch();
+    let store = open_with(&path, &SqliteOptions::new().poll_interval(Duration::MAX));
+    let shop = shop();
+    commit(&store, note("a", 1, "{}"));
+    let outside = rusqlite::Connection::open(&path).unwrap();
+    let elsewhere = WorkspaceId::new("elsewhere").unwrap();
+    for round in 1..40 {
+        let mut changed = store.changed(&shop, revision(&store));
+        assert!(block_on(poll_once(&mut changed)).is_none());
+        let move_on = "UPDATE workspaces SET revision = revision + 1 WHERE workspace = 'shop'";
+        outside.execute(move_on, []).unwrap();
+        // This commit wakes only its own workspace in this process, and signals to everyone.
+        let other = block_on(store.begin(&elsewhere, Access::Write)).unwrap();
+        block_on(other.commit(Changes::Purge { revision: Revision(round) })).unwrap();
+        block_on(changed).unwrap();
+    }
 }

@@ -33,9 +33,21 @@ pub fn fresh_schema() -> Option<FreshSchema> {
     let Some(server) = shared_server() else {
         return skip("no PostgreSQL server is installed, and RELAY_TEST_POSTGRES_URL is not set");
     };
+    Some(schema_on(server, ""))
+}
+
+/// Names a new sharded schema on the Citus at `RELAY_TEST_CITUS_URL`, if that is set.
+pub fn fresh_citus_schema() -> Option<FreshSchema> {
+    static SERVER: OnceLock<Option<String>> = OnceLock::new();
+    let find = || env::var("RELAY_TEST_CITUS_URL").ok().filter(|url| !url.is_empty());
+    Some(schema_on(SERVER.get_or_init(find).as_deref()?, "&citus=true"))
+}
+
+fn schema_on(server: &'static str, parameters: &str) -> FreshSchema {
     let name = format!("test_{:016x}", system::random());
-    let url = format!("{server}{}schema={name}", if server.contains('?') { '&' } else { '?' });
-    Some(FreshSchema { server, name, url })
+    let joint = if server.contains('?') { '&' } else { '?' };
+    let url = format!("{server}{joint}schema={name}{parameters}");
+    FreshSchema { server, name, url }
 }
 
 fn shared_server() -> Option<&'static str> {

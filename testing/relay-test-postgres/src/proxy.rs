@@ -39,6 +39,7 @@ pub struct Proxy {
 struct State {
     faults: VecDeque<Fault>,
     requests: usize,
+    statements: Vec<String>,
     is_closed: bool,
 }
 
@@ -79,6 +80,11 @@ impl Proxy {
         lock(&self.state).faults.len()
     }
 
+    /// The statements that clients have run or prepared since this was last called.
+    pub fn take_statements(&self) -> Vec<String> {
+        std::mem::take(&mut lock(&self.state).statements)
+    }
+
     /// How many writes clients have made, which for small requests is the number of round trips.
     pub fn requests(&self) -> usize {
         lock(&self.state).requests
@@ -114,6 +120,18 @@ fn carry(client: TcpStream, server: TcpStream, state: &Mutex<State>) -> io::Resu
     })
 }
 
+/// The SQL of a request that starts with a query or a parse, which has its name before its text.
+fn statements(request: &[u8]) -> Vec<String> {
+    let mut texts = request.get(5..).unwrap_or_default().split(|&byte| byte == 0);
+    let sql = match request[0] {
+        b'Q' => texts.next(),
+        b'P' => texts.nth(1),
+        _ => None,
+    };
+    let sql = String::from_utf8_lossy(sql.unwrap_or_default());
+    sql.split(';').map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned).collect()
+}
+
 fn carry_requests(
     mut client: &TcpStream,
     mut server: &TcpStream,
@@ -127,6 +145,7 @@ fn carry_requests(
         let fault = {
             let mut state = lock(state);
             state.requests += 1;
+            state.statements.extend(statements(request));
             if is_commit { state.faults.pop_front() } else { None }
         };
         match fault {

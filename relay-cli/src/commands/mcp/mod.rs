@@ -7,7 +7,7 @@ use std::{sync::Arc, time::Duration};
 
 use clap::Args;
 use conversations::Conversations;
-use relay_core::tools::ToolSet;
+use relay_core::{blocking, tools::ToolSet};
 use relay_server::{
     Caller,
     mcp::{Handler, Incoming, Resolve},
@@ -48,15 +48,18 @@ impl Mcp {
         let handler = Handler::new(Resolver { conversations: conversations.clone(), paths });
 
         let runtime = link::runtime()?;
-        let served = runtime.block_on(async {
+        let serve = async {
             let served = tokio::select! {
                 served = handler.serve_stdio() => served,
                 () = asked_to_stop() => Ok(()),
                 never = codex::wake(&conversations, &context.config), if !self.no_wake => match never {},
             };
-            let _they_go_offline_anyway = tokio::time::timeout(FAREWELL, conversations.leave()).await;
+            let _they_go_offline_anyway =
+                tokio::time::timeout(FAREWELL, conversations.leave()).await;
             served
-        });
+        };
+        // As a blocking caller, it syncs on this thread and saves two switches for each commit.
+        let served = blocking::block_on(async { runtime.block_on(serve) });
         runtime.shutdown_background();
         Ok(served?)
     }

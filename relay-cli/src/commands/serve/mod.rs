@@ -10,7 +10,7 @@ use activity::Feed;
 use clap::Args;
 use launcher::Launcher;
 use relay_core::{AnnounceRestart, Relay};
-use relay_server::http::Server;
+use relay_server::http::{Server, front_page};
 use serde_json::json;
 use tokio::net::TcpListener;
 use tracing::level_filters::LevelFilter;
@@ -43,8 +43,8 @@ impl Serve {
         let mut settings = context.config.serve.clone();
         settings.listen = self.listen.or(settings.listen);
         settings.public_url = self.public_url.or(settings.public_url);
-        let relay = context.relay()?;
         let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+        let relay = runtime.block_on(async { context.relay() })?;
         let outcome = runtime.block_on(serve(context, &settings, relay, self.restarted_by));
         runtime.shutdown_timeout(Duration::from_secs(1));
         outcome
@@ -87,7 +87,8 @@ async fn serve(
             launcher.run(&server).await;
         }
     };
-    tokio::join!(server.serve(listener, server.router()), server.run_timers(), launching);
+    let router = server.router().merge(front_page());
+    tokio::join!(server.serve(listener, router), server.run_timers(), launching);
     Ok(())
 }
 

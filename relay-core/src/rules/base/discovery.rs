@@ -20,14 +20,14 @@ use crate::{
     text::count,
 };
 
-async fn person_of(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<String> {
+pub(crate) async fn person_of(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<String> {
     Ok(match session.stand_in() {
         Some(stand_in) => stand_in.person.clone(),
         None => tx.need::<MemberRecord>(&session.member).await?.name,
     })
 }
 
-async fn view(
+pub(crate) async fn view(
     tx: &mut Tx<'_>,
     actor: &Actor,
     mut session: SessionRecord,

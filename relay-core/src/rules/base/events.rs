@@ -6,30 +6,47 @@ use relay_protocol::{
     make,
 };
 
-use super::sessions;
+use super::{messages, sessions};
 use crate::{
     Result,
     port::{Access, Value},
     rules::{
         base::sessions::Viewpoint,
         frame::{Actor, Input, Rule, Tx},
+        seams,
     },
     view::Record,
 };
+
+async fn may_read(tx: &mut Tx<'_>, actor: &Actor, readers: Readers<'_>) -> Result<bool> {
+    let parties = match readers {
+        Readers::Admins => return Ok(false),
+        Readers::Everyone => return Ok(true),
+        Readers::Parties(parties)
+        | Readers::OfMessage(parties, _)
+        | Readers::OfApproval(parties, _) => parties,
+    };
+    if !sessions::own_or_overseen(tx, actor, parties.iter().collect()).await?.is_empty() {
+        return Ok(true);
+    }
+    Ok(match readers {
+        Readers::OfMessage(_, id) => match messages::by_id(tx, id).await {
+            Ok(Some(message)) => {
+                matches!(messages::visibility(tx, actor, &message).await, Ok(Some(_)))
+            }
+            _ => false,
+        },
+        Readers::OfApproval(_, id) => seams::may_decide(tx, actor, id).await,
+        _ => false,
+    })
+}
 
 /// The event as this caller may see it, if at all.
 async fn visible_part(tx: &mut Tx<'_>, actor: &Actor, mut event: Event) -> Result<Option<Event>> {
     if actor.administers(Role::Admin) {
         return Ok(Some(event));
     }
-    let may_read = match meaning_of(&event.kind).readers {
-        Readers::Admins => false,
-        Readers::Parties(parties) => {
-            !sessions::own_or_overseen(tx, actor, parties.iter().collect()).await?.is_empty()
-        }
-        Readers::Everyone => true,
-    };
-    if !may_read {
+    if !may_read(tx, actor, meaning_of(&event.kind).readers).await? {
         return Ok(None);
     }
     // A recipient sees only itself as the addressee.

@@ -121,7 +121,7 @@ pub(super) fn issue_tokens(tx: &mut Tx<'_>, mut member: MemberRecord) -> Result<
     Ok(enrolled)
 }
 
-fn changed(tx: &mut Tx<'_>, member: &MemberRecord) {
+pub(super) fn changed(tx: &mut Tx<'_>, member: &MemberRecord) {
     tx.emit(EventKind::MemberChanged { member_id: member.id.clone(), role: member.role });
     tx.put(member.clone());
 }

@@ -17,9 +17,9 @@ pub(super) mod messages;
 pub(super) mod opening;
 pub(super) mod receipts;
 pub(super) mod revocation;
-mod search;
+pub(super) mod search;
 pub(super) mod selections;
 pub(super) mod sessions;
 pub(super) mod settings;
-
+mod tokens;
 pub(super) mod usage;

@@ -22,7 +22,11 @@ use crate::{
 const STRETCH: usize = 100;
 
 /// The first message of the thread that `id` is in.
-async fn first_of_thread(tx: &mut Tx<'_>, actor: &Actor, id: &MessageId) -> Result<MessageId> {
+pub(crate) async fn first_of_thread(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    id: &MessageId,
+) -> Result<MessageId> {
     match messages::by_id(tx, id).await? {
         Some(named) if messages::visibility(tx, actor, &named).await?.is_some() => {
             Ok(named.thread.unwrap_or(named.id))

@@ -119,7 +119,7 @@ pub(crate) fn expire(tx: &mut Tx<'_>, session_id: SessionId, resource: String) -
     Ok(())
 }
 
-async fn held_by(tx: &mut Tx<'_>, session: &SessionId) -> Result<Vec<ClaimRecord>> {
+pub(crate) async fn held_by(tx: &mut Tx<'_>, session: &SessionId) -> Result<Vec<ClaimRecord>> {
     Ok(tx.scan(ClaimRecord::under(session, tx.limits.claims)).await?.records)
 }
 
@@ -342,6 +342,7 @@ impl Rule for ReleaseClaim {
         let ignore_case = settings::current(tx).await?.ignore_case;
         let mut named = held_by(tx, &holder).await?;
         named.retain(|claim| resource::same(&claim.resource, &self.resource, ignore_case));
+        named.retain(|claim| self.fence.is_none_or(|fence| fence == claim.fence));
         let released = !named.is_empty();
         for claim in named {
             match &claim.job {

@@ -1,11 +1,12 @@
 //! What is built on the base.
 //!
 //! In order: effects, claims, edits, wakes, teams, attention, jobs, pairs, leases, briefings,
-//! lapses, forgetting, retention. Each may use those before it, and reaches a later one only through
-//! [`seams`](super::seams).
+//! browsing, lapses, forgetting, retention. Each may use those before it, and reaches a later one only
+//! through [`seams`](super::seams).
 
 pub(super) mod attention;
 mod briefings;
+mod browsing;
 pub(super) mod claims;
 pub(super) mod edits;
 mod effects;

@@ -99,14 +99,14 @@ table! {
     Invite => Rank::AdminsAgents, "invite; ask one of them";
 
     Heartbeat | Close | SetIntent | ClearIntent | SetStatus | AcquireClaim | Select
-        | ReportEdits | Brief
-    | Ask | Post | Handoff | Check | NextTurn | Acknowledge | CreateTask | TakeJob | StepJob
+    | ReportEdits | Brief
+    | BrowseInbox | Ask | Post | Handoff | Check | NextTurn | Acknowledge | CreateTask | TakeJob | StepJob
     | HoldWaker | ReleaseWaker | Spawn | Subscribe | AskUser
     => Rank::Session, "";
 
     Redeem | Identify | ListMembers | Configure | Open | Leave | Discover | ReadSession | Inspect
-    | CheckEdits
-        | ReleaseClaim | ListClaims | Answer | Withdraw | ReadMessage | ListMessages | Poll
+    | CheckEdits | IssueTokens | BrowseSessions | BrowseMessages
+    | ReleaseClaim | ListClaims | Answer | Withdraw | ReadMessage | ListMessages | Poll
     | SearchMessages | ReadThread | ReadAttachment | AddJob | DecideJob | ReadJob | ListJobs
     | StepTask | ReassignTask | ReadTask | ListTasks | ReadEvents | LeaseEffects | ReportEffect
     | Link | Unlink | Rename | SetScope | Explain | ListGroups | ReadAudit

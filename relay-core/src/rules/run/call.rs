@@ -99,13 +99,37 @@ impl Call {
         if self.check == SessionCheck::Active { self.passively() } else { self }
     }
 
-    /// The read that no cache can hold, so that a batch can make all of them at once.
-    pub(crate) fn first_read(&self) -> Option<Read> {
-        let (SessionSource::Fenced(fence), Some((id, _))) = (&self.caller.source, &self.retry)
-        else {
-            return None;
+    /// The same for calls of one command by one caller, which are likely to read the same rows.
+    pub(crate) fn habit(&self) -> u64 {
+        let Caller { who, source } = &self.caller;
+        let session = match source {
+            SessionSource::None => None,
+            SessionSource::Fenced(fence) => Some(fence.session.as_str()),
+            SessionSource::Key(digest) => Some(digest.as_str()),
+            SessionSource::Conversation { open, .. } => open.native_id.as_deref(),
         };
+        std::hash::BuildHasher::hash_one(
+            &foldhash::fast::FixedState::default(),
+            (who, session, self.name()),
+        )
+    }
+
+    /// The read of its request id, which no cache can hold, if the caller came with its fence.
+    pub(crate) fn known_retry_read(&self) -> Option<Read> {
+        let SessionSource::Fenced(fence) = &self.caller.source else { return None };
+        let (id, _) = self.retry.as_ref()?;
         Some(RequestRecord::at((&fence.session, fence.nonce, id)))
+    }
+
+    /// The same for any other caller. One that cannot be identified is told so by its call.
+    pub(crate) async fn looked_up_retry_read(&self, tx: &mut Tx<'_>) -> Option<Read> {
+        if matches!(self.caller.source, SessionSource::Fenced(_)) {
+            return None;
+        }
+        let (id, _) = self.retry.as_ref()?;
+        let actor = callers::identify(tx, &self.caller, self.check).await.ok()?;
+        let (caller, nonce) = actor.request_scope();
+        Some(RequestRecord::at((caller, nonce, id)))
     }
 
     /// Stages everything that the call does, or nothing.

@@ -23,7 +23,7 @@ pub(crate) struct Caller {
     pub source: SessionSource,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(crate) enum Who {
     Host,
     /// A member's agents, on the host's word.

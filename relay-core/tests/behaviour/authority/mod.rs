@@ -5,7 +5,9 @@ mod charges;
 mod invitations;
 mod links;
 mod properties;
+mod settling;
 mod table;
+mod tokens;
 
 use relay_core::{blocking::Client, *};
 

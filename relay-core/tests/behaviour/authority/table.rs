@@ -69,6 +69,7 @@ fn rows(tess: &MemberId) -> Vec<(&'static str, Value, May)> {
         ("redeem", json!({"code": "none", "name": "New"}), Anyone),
         ("set_role", json!({"member_id": tess, "role": "admin"}), OWNER),
         ("confirm_member", json!({"member_id": tess}), ADMINS),
+        ("issue_tokens", json!({"member_id": tess}), ADMINS),
         ("revoke", json!({"member_id": tess}), ADMINS),
         ("revoke", json!({"member_id": MemberId::owner()}), NoOne),
         ("list_members", none(), Anyone),
@@ -108,6 +109,9 @@ fn rows(tess: &MemberId) -> Vec<(&'static str, Value, May)> {
         ("list_messages", json!({"all": true}), PEOPLE),
         ("poll", none(), Sessions),
         ("search_messages", none(), Anyone),
+        ("browse_sessions", none(), Anyone),
+        ("browse_messages", none(), Anyone),
+        ("browse_inbox", none(), Sessions),
         ("read_thread", json!({"thread_id": "none"}), Anyone),
         ("read_attachment", json!({"attachment_id": "none"}), Anyone),
 

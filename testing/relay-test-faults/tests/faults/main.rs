@@ -5,7 +5,8 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used, clippy::panic)]
 
-/// Runs each function, which takes a [`site::Site`], as one test for each store.
+/// Runs each function, which takes a [`site::Site`], as one test for each store. Citus is
+/// tried only if `RELAY_TEST_CITUS_URL` is set.
 macro_rules! on_both_stores {
     ($($name:ident),* $(,)?) => {$(
         mod $name {
@@ -17,6 +18,11 @@ macro_rules! on_both_stores {
             #[test]
             fn postgres() {
                 crate::site::Site::postgres().iter().for_each(super::$name);
+            }
+
+            #[test]
+            fn citus() {
+                crate::site::Site::citus().iter().for_each(super::$name);
             }
         }
     )*};

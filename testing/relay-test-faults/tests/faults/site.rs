@@ -9,7 +9,7 @@ use relay_core::{
 };
 use relay_store_postgres::PostgresOptions;
 use relay_store_sqlite::SqliteOptions;
-use relay_test_postgres::{FreshSchema, fresh_schema};
+use relay_test_postgres::{FreshSchema, fresh_citus_schema, fresh_schema};
 use tempfile::TempDir;
 
 use crate::worker::{Confirmed, Worker};
@@ -38,6 +38,11 @@ impl Site {
 
     pub(crate) fn postgres() -> Option<Self> {
         let schema = fresh_schema()?;
+        Some(Self { location: schema.url().into(), home: Home::Schema(schema) })
+    }
+
+    pub(crate) fn citus() -> Option<Self> {
+        let schema = fresh_citus_schema()?;
         Some(Self { location: schema.url().into(), home: Home::Schema(schema) })
     }
 

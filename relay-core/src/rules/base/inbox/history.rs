@@ -1,64 +1,19 @@
 //! History: paging through settled and pending mail alike, anchored on a message's `seq`.
 
-use std::collections::BTreeSet;
-
 use relay_protocol::{Inbox, ListMessages, MessagePage, MessageSummary, make};
 
 use super::pager::{Pager, Reading};
 use crate::{
     Result,
-    port::{Access, Direction, Value},
+    port::{Access, Direction},
     records::{MessageRecord, ReceiptRecord},
     rules::{
-        base::messages,
+        base::messages::{self, SeqRange},
         frame::{Actor, Input, Rule, Tx, authority},
     },
     text::{count, first_bytes, json_bytes},
     view::{Record, Scan},
 };
-
-/// The messages that several indexes list beyond one cursor, as far as all of them have been read.
-struct SeqRange {
-    cursor: u64,
-    direction: Direction,
-    seqs: BTreeSet<u64>,
-    /// The last `seq` of each scan that filled its page. Beyond the nearest there may be gaps.
-    edges: BTreeSet<u64>,
-    damaged: Vec<String>,
-}
-
-impl SeqRange {
-    fn new(cursor: u64, direction: Direction) -> Self {
-        Self { cursor, direction, seqs: BTreeSet::new(), edges: BTreeSet::new(), damaged: vec![] }
-    }
-
-    async fn include<T: Record>(
-        &mut self,
-        tx: &mut Tx<'_>,
-        scan: Scan<T>,
-        seq: fn(&T) -> u64,
-    ) -> Result<()> {
-        let scan = if self.direction == Direction::Descending { scan.descending() } else { scan };
-        let page = tx.scan(scan.after(self.cursor)).await?;
-        self.seqs.extend(page.records.iter().map(seq));
-        self.damaged.extend(page.damaged);
-        if let Some(&[Value::Int(edge)]) = page.next.as_deref() {
-            self.edges.insert(edge.unsigned_abs());
-        }
-        Ok(())
-    }
-
-    /// The messages in order, and the cursor that follows them if there may be more.
-    fn ordered(&self) -> (Vec<u64>, Option<u64>) {
-        if self.direction == Direction::Ascending {
-            let edge = self.edges.first().copied();
-            (self.seqs.range(..=edge.unwrap_or(u64::MAX)).copied().collect(), edge)
-        } else {
-            let edge = self.edges.last().copied();
-            (self.seqs.range(edge.unwrap_or(0)..).rev().copied().collect(), edge)
-        }
-    }
-}
 
 fn from_origin(origin: &str, size: usize) -> Scan<MessageRecord> {
     MessageRecord::by(MessageRecord::BY_ORIGIN, origin, size)

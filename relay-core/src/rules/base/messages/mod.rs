@@ -9,6 +9,7 @@ mod lookup;
 mod notices;
 mod posts;
 mod questions;
+mod ranges;
 mod reading;
 mod waiting;
 
@@ -20,4 +21,5 @@ pub(crate) use lookup::{Visibility, by_id, not_found, receipts_of, visibility};
 pub(crate) use notices::{note_because_of, notify, notify_because_of, notify_from, notify_owner};
 pub(crate) use posts::expire;
 pub(crate) use questions::unanswered;
-pub(crate) use reading::{ENVELOPE_BYTES, message_view, sender_name};
+pub(crate) use ranges::SeqRange;
+pub(crate) use reading::{ENVELOPE_BYTES, message_view, receipt_view, sender_name};

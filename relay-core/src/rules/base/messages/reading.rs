@@ -22,7 +22,7 @@ use crate::{
 /// What the keys around a page's items take of its bytes.
 pub(crate) const ENVELOPE_BYTES: usize = 256;
 
-fn receipt_view(receipt: ReceiptRecord) -> Receipt {
+pub(crate) fn receipt_view(receipt: ReceiptRecord) -> Receipt {
     let ReceiptRecord { message: message_id, session: session_id, state, at, refused, .. } =
         receipt;
     make!(Receipt { message_id, session_id, state, at, refused })

@@ -18,9 +18,12 @@ use crate::{
     rules::{
         base::{
             messages::{self, Admitted, Prepaid},
-            receipts,
+            receipts, sessions,
         },
-        features::teams::{approvals, scopes, steering},
+        features::teams::{
+            approvals::{self, Purpose},
+            scopes, steering,
+        },
         frame::{Actor, Input, PAGE, Rule, Tx, guard, timers},
     },
     text::quote,
@@ -251,17 +254,17 @@ impl Rule for CreateSchedule {
             let at = self.at.map(|at| format!(" at {at}")).unwrap_or_default();
             let every =
                 self.every_minutes.map(|n| format!(" every {n} minutes")).unwrap_or_default();
-            let action = format!("prompt {}{at}{every} with {}", target.handle, quote(&self.text));
-            approvals::count_prompt(tx, actor, &action).await?;
+            let words = &format!("prompt {}{at}{every} with", target.handle);
+            approvals::count_prompt(tx, actor, Purpose { words, prompt: Some(&self.text) }).await?;
         }
         Ok(schedule)
     }
 }
 
-fn is_concerned(actor: &Actor, record: &ScheduleRecord) -> bool {
+async fn is_concerned(tx: &mut Tx<'_>, actor: &Actor, record: &ScheduleRecord) -> Result<bool> {
     let Schedule { session_id, setter_id, .. } = &record.schedule;
-    actor.oversees(&record.member)
-        || actor.session_id().is_some_and(|own| own == session_id || own == setter_id)
+    Ok(actor.oversees(&record.member)
+        || !sessions::own_or_overseen(tx, actor, vec![session_id, setter_id]).await?.is_empty())
 }
 
 impl Rule for CancelSchedule {
@@ -270,15 +273,15 @@ impl Rule for CancelSchedule {
     }
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Done> {
-        let Some(record) =
-            tx.get(&self.schedule_id).await?.filter(|record| is_concerned(actor, record))
-        else {
-            let message =
-                format!("you have no schedule {}; list them", quote(self.schedule_id.as_str()));
-            return Err(Error::new(ErrorCode::NotFound, message));
-        };
-        end(tx, &record.schedule);
-        Ok(Done::default())
+        if let Some(record) = tx.get(&self.schedule_id).await?
+            && is_concerned(tx, actor, &record).await?
+        {
+            end(tx, &record.schedule);
+            return Ok(Done::default());
+        }
+        let message =
+            format!("you have no schedule {}; list them", quote(self.schedule_id.as_str()));
+        Err(Error::new(ErrorCode::NotFound, message))
     }
 }
 
@@ -291,8 +294,12 @@ impl Rule for ListSchedules {
         } else {
             of_session(tx, actor.own_id()?).await?
         };
-        let concerned = records.into_iter().filter(|record| is_concerned(actor, record));
-        let mut schedules: Vec<_> = concerned.map(|record| record.schedule).collect();
+        let mut schedules = Vec::new();
+        for record in records {
+            if is_concerned(tx, actor, &record).await.unwrap_or(false) {
+                schedules.push(record.schedule);
+            }
+        }
         schedules.sort_by_key(|schedule| schedule.next_at);
         Ok(make!(Schedules { schedules, damaged: tx.damaged() }))
     }

@@ -192,13 +192,14 @@ impl Rule for Subscribe {
         };
         let names: Vec<_> = named.iter().map(|session| session.handle.as_str()).collect();
         let events: Vec<_> = subscription.events.iter().map(|event| event.as_str()).collect();
+        let names = names.join(", ");
         let (kind, action) = if all {
-            let names = names.join(", ");
-            let events = events.join(", ");
-            (ApprovalKind::WatchWidely, format!("watch every session but [{names}] for {events}"))
+            let but = if names.is_empty() { String::new() } else { format!(" but {names}") };
+            let events = events.join(", ").replace('_', " ");
+            (ApprovalKind::WatchWidely, format!("watch every session{but} for: {events}"))
         } else {
-            let names = names.join(", ");
-            (ApprovalKind::Watch, format!("watch other sessions, starting with [{names}]"))
+            let first = if names.is_empty() { "the relay itself" } else { &names };
+            (ApprovalKind::Watch, format!("watch other sessions, starting with {first}"))
         };
         let mut targets = named;
         if all {
@@ -209,7 +210,7 @@ impl Rule for Subscribe {
         watcher.verified = actor.verified;
         watcher.watch.subscriptions.push(subscription.clone());
         let watcher = store_within_limits(tx, watcher, targets).await?;
-        approvals::require(tx, actor, kind, &action).await?;
+        approvals::require(tx, actor, kind, action.as_str().into()).await?;
         view(tx, actor, &watcher, &subscription).await
     }
 }
@@ -326,7 +327,8 @@ impl Rule for TransferSubscriptions {
             taker.watch.merge(moved);
             let action = format!("move subscriptions from {} to {}", from.handle, to.handle);
             taker = store_within_limits(tx, taker, vec![from]).await?;
-            approvals::require(tx, actor, ApprovalKind::WatchWidely, &action).await?;
+            approvals::require(tx, actor, ApprovalKind::WatchWidely, action.as_str().into())
+                .await?;
         }
         list(tx, actor, &[taker]).await
     }

@@ -191,13 +191,16 @@ impl Rule for WithdrawUserQuestion {
     }
 }
 
-/// The option that a person means: by its text first, since options may be numbers themselves.
+/// The option that a person means: by its exact text first, since two may differ only in letter
+/// case, and by its number last, since options may be numbers themselves.
 fn pick(options: &[String], given: &str) -> Result<String> {
+    let exact = options.iter().find(|option| *option == given);
     let given = given.trim();
+    let trimmed = || options.iter().find(|option| option.trim() == given);
+    let in_any_case =
+        || options.iter().find(|option| option.trim().to_lowercase() == given.to_lowercase());
     let by_number = || options.get(given.parse::<usize>().ok()?.checked_sub(1)?);
-    let by_text =
-        options.iter().find(|option| option.trim().to_lowercase() == given.to_lowercase());
-    by_text.or_else(by_number).cloned().ok_or_else(|| {
+    exact.or_else(trimmed).or_else(in_any_case).or_else(by_number).cloned().ok_or_else(|| {
         let listed: Vec<_> = options.iter().map(|option| quote(option)).collect();
         Error::invalid(
             "option",

@@ -73,6 +73,11 @@ impl Rule for DecideJob {
             let message = format!("job {} is {}, so you cannot {decision} it", job.id, job.status);
             return Err(Error::new(ErrorCode::Conflict, message));
         };
+        if self.attempt.is_some_and(|judged| judged != job.attempt) {
+            let message = format!("job {} has been taken again since; read it again", job.id);
+            let conflict = Error::new(ErrorCode::Conflict, message);
+            return Err(conflict.with(|details| details.version = Some(job.attempt)));
+        }
         guard::ask(tx, actor.session_id(), &[], Action::JobDecision(self)).await?;
         job.note = self.note.clone().or(job.note);
         if decision == JobDecision::Revise {

@@ -134,8 +134,9 @@ impl Rule for ListJobs {
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Jobs> {
         let limit = self.limit.unwrap_or(20) as usize;
-        // No index covers the queue, so that filter looks through a longer stretch for each page.
-        let size = if self.queue.is_some() { limit.max(500) } else { limit } + 1;
+        // No index covers these filters, so they look through a longer stretch for each page.
+        let size =
+            if self.queue.is_some() || self.stuck.is_some() { limit.max(500) } else { limit } + 1;
         let scan = match self.status {
             Some(status) => JobRecord::by(JobRecord::BY_STATUS, status.as_str(), size),
             None => JobRecord::by(JobRecord::BY_RANK, (), size),
@@ -149,8 +150,9 @@ impl Rule for ListJobs {
         let mut bytes = messages::ENVELOPE_BYTES;
         let mut last_rank = None;
         for job in page.records {
-            let in_queue = self.queue.as_ref().is_none_or(|queue| *queue == job.queue);
-            if !in_queue || !visibility::may_see(tx, actor, &job).await.unwrap_or(false) {
+            let passes = self.queue.as_ref().is_none_or(|queue| *queue == job.queue)
+                && self.stuck.is_none_or(|stuck| stuck != job.stuck_on.is_empty());
+            if !passes || !visibility::may_see(tx, actor, &job).await.unwrap_or(false) {
                 continue;
             }
             let rank = job.rank();

@@ -96,7 +96,8 @@ pub(super) async fn take_watch(
     tx.emit(EventKind::SubscriptionsChanged { session_id: visitor.session.id.clone() });
     watchers::store(tx, watcher).await?;
     if !interests.is_empty() {
-        approvals::require(tx, &visitor.actor, ApprovalKind::Watch, "watch sessions here").await?;
+        approvals::require(tx, &visitor.actor, ApprovalKind::Watch, "watch sessions here".into())
+            .await?;
     }
     Ok(())
 }

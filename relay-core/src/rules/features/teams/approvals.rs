@@ -34,8 +34,35 @@ fn is_needed(tx: &Tx<'_>, kind: ApprovalKind) -> bool {
     tx.limits.approvals && !tx.host.policy.pre_approved.contains(&kind)
 }
 
+/// What a session wants to do.
+#[derive(Clone, Copy)]
+pub(crate) struct Purpose<'a> {
+    /// They follow "it wants to", and come before any prompt.
+    pub words: &'a str,
+    pub prompt: Option<&'a str>,
+}
+
+impl<'a> From<&'a str> for Purpose<'a> {
+    fn from(words: &'a str) -> Self {
+        Self { words, prompt: None }
+    }
+}
+
+const SUMMARY_CHARS: usize = 1_000;
+
 /// The approval that `session` would need. Identical calls get the same id, and so share one.
-fn draft(tx: &Tx<'_>, session: &SessionRecord, kind: ApprovalKind, action: &str) -> ApprovalRecord {
+fn draft(
+    tx: &Tx<'_>,
+    session: &SessionRecord,
+    kind: ApprovalKind,
+    purpose: Purpose<'_>,
+) -> ApprovalRecord {
+    let action = match purpose.prompt {
+        Some(prompt) => &format!("{} {}", purpose.words, quote(prompt)),
+        None => purpose.words,
+    };
+    let line = one_line(action, SUMMARY_CHARS);
+    let mark = if line == one_line(action, usize::MAX) { "" } else { "…" };
     let shared = is_remembered(kind) || kind == ApprovalKind::ManyPrompts;
     let call = format!("{}\n{kind}\n{}", session.id, if shared { "" } else { action });
     let approval = make!(Approval {
@@ -43,11 +70,13 @@ fn draft(tx: &Tx<'_>, session: &SessionRecord, kind: ApprovalKind, action: &str)
         kind,
         state: ApprovalState::Pending,
         session_id: session.id.clone(),
-        summary: format!("{} wants to {}", session.handle, one_line(action, 1_000)),
+        summary: format!("{} wants to {line}{mark}", session.handle),
+        action: Some(purpose.words.to_owned()),
+        prompt: purpose.prompt.map(str::to_owned),
         asked_at: tx.now,
     });
     let expires_at = tx.now + seconds(tx.limits.approval_seconds);
-    ApprovalRecord { approval, member: session.member.clone(), expires_at }
+    ApprovalRecord { approval, member: session.member.clone(), expires_at, is_used: false }
 }
 
 fn raise(tx: &mut Tx<'_>, record: ApprovalRecord) {
@@ -81,6 +110,25 @@ fn remove(tx: &mut Tx<'_>, record: &ApprovalRecord) {
     }
 }
 
+/// Frees the id of an approval that has been given, and keeps a copy for people to look back on.
+fn use_up(tx: &mut Tx<'_>, mut record: ApprovalRecord) {
+    remove(tx, &record);
+    if record.approval.state == ApprovalState::Approved {
+        record.approval.id = tx.host.new_id("apr");
+        record.is_used = true;
+        timers::set(tx, record.expires_at, Timer::Approval(record.approval.id.clone()));
+        tx.put(record);
+    }
+}
+
+pub(crate) async fn for_decider(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    id: &ApprovalId,
+) -> Result<Option<ApprovalRecord>> {
+    Ok(tx.get::<ApprovalRecord>(id).await?.filter(|record| actor.oversees(&record.member)))
+}
+
 pub(crate) async fn expire(tx: &mut Tx<'_>, id: &ApprovalId) -> Result<()> {
     match tx.get(id).await {
         Ok(Some(record)) => remove(tx, &record),
@@ -99,12 +147,12 @@ pub(crate) async fn end_all(tx: &mut Tx<'_>, session: &SessionId) -> Result<()> 
     Ok(())
 }
 
-/// Goes on only if a person has allowed the caller's `action`, which continues "it wants to".
+/// Goes on only if a person has allowed what the caller wants.
 pub(crate) async fn require(
     tx: &mut Tx<'_>,
     actor: &Actor,
     kind: ApprovalKind,
-    action: &str,
+    action: Purpose<'_>,
 ) -> Result<()> {
     if !is_needed(tx, kind) || actor.administers(Role::Member) {
         return Ok(());
@@ -127,7 +175,7 @@ pub(super) async fn require_consent_to_link(
         return Ok(());
     }
     let action = format!("join the tree of another member's {} ({})", parent.handle, parent.id);
-    let mut wanted = draft(tx, child, ApprovalKind::Link, &action);
+    let mut wanted = draft(tx, child, ApprovalKind::Link, action.as_str().into());
     wanted.member = parent.member.clone();
     must_be_approved(tx, wanted).await
 }
@@ -137,7 +185,7 @@ async fn must_be_approved(tx: &mut Tx<'_>, wanted: ApprovalRecord) -> Result<()>
     let id = wanted.approval.id.clone();
     match tx.get::<ApprovalRecord>(&id).await? {
         Some(record) if record.approval.state == ApprovalState::Approved => {
-            remove(tx, &record);
+            use_up(tx, record);
             return Ok(());
         }
         Some(record) if record.approval.state == ApprovalState::Denied => {
@@ -168,10 +216,15 @@ fn is_past_prompt_guard(tx: &Tx<'_>, session: &SessionRecord) -> bool {
         && session.place().prompts >= tx.limits.unapproved_prompts
 }
 
-const MANY_PROMPTS: &str = "go on prompting other agents, with no word from a person";
+const MANY_PROMPTS: Purpose<'_> =
+    Purpose { words: "go on prompting other agents, with no word from a person", prompt: None };
 
 /// Counts a prompt from the caller to another agent, with the approvals that it may need.
-pub(crate) async fn count_prompt(tx: &mut Tx<'_>, actor: &Actor, action: &str) -> Result<()> {
+pub(crate) async fn count_prompt(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    action: Purpose<'_>,
+) -> Result<()> {
     let session = actor.session(tx).await?;
     let mode = session.place().profile.mode.as_deref().unwrap_or_default();
     if ["ask", "plan"].iter().any(|read_only| mode.eq_ignore_ascii_case(read_only)) {
@@ -210,7 +263,7 @@ pub(crate) async fn reset_prompts(tx: &mut Tx<'_>, id: &SessionId) -> Result<()>
     if session.place().prompts > 0 {
         let approval = draft(tx, &session, ApprovalKind::ManyPrompts, MANY_PROMPTS).approval.id;
         if let Some(record) = tx.get(&approval).await? {
-            remove(tx, &record);
+            use_up(tx, record);
         }
         session.place_mut().prompts = 0;
         sessions::store(tx, &mut session, Change::Quiet).await?;
@@ -227,11 +280,14 @@ impl Rule for SettleApproval {
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Approval> {
         let id = &self.approval_id;
-        let theirs = |record: &ApprovalRecord| actor.oversees(&record.member);
-        let Some(mut record) = tx.get(id).await?.filter(theirs) else {
+        let Some(mut record) = for_decider(tx, actor, id).await? else {
             let message = format!("no approval {} awaits you; list them", quote(id.as_str()));
             return Err(Error::new(ErrorCode::NotFound, message));
         };
+        if self.asked_at.is_some_and(|seen| seen != record.approval.asked_at) {
+            let message = format!("{id} has been raised again since you read it; read it again");
+            return Err(Error::new(ErrorCode::Conflict, message));
+        }
         let (state, action) = if self.approve {
             (ApprovalState::Approved, AuditAction::Approved)
         } else {
@@ -277,6 +333,11 @@ impl Rule for ListApprovals {
             records.retain(|record| actor.oversees(&record.member));
         } else {
             records = of_session(tx, actor.own_id()?).await?;
+            records.retain(|record| !record.is_used);
+            for record in &mut records {
+                record.approval.action = None;
+                record.approval.prompt = None;
+            }
         }
         Ok(make!(Approvals {
             approvals: records.into_iter().map(|record| record.approval).collect(),

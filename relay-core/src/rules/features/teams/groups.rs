@@ -47,7 +47,25 @@ pub(super) fn store(tx: &mut Tx<'_>, group: GroupRecord) {
     tx.put(group);
 }
 
-async fn all(tx: &mut Tx<'_>) -> Result<Vec<GroupRecord>> {
+/// What a group is called for someone who can see one of its members.
+pub(crate) async fn name_of(
+    tx: &mut Tx<'_>,
+    viewpoint: &Viewpoint<'_>,
+    group: &GroupRecord,
+) -> Result<String> {
+    if let Some(name) = &group.name {
+        return Ok(name.clone());
+    }
+    if let Some(id) = &group.head
+        && let Some(head) = tx.get::<SessionRecord>(id).await?
+        && viewpoint.sees(tx, &head).await?
+    {
+        return Ok(title(tx, &head));
+    }
+    Ok(group.id.to_string())
+}
+
+pub(crate) async fn all(tx: &mut Tx<'_>) -> Result<Vec<GroupRecord>> {
     let mut groups = tx.scan(GroupRecord::under((), tx.limits.groups)).await?.records;
     groups.sort_by_key(|group| group.position);
     Ok(groups)

@@ -5,7 +5,10 @@ use relay_protocol::{
     MessageKind, Presence, Profile, SessionId, SessionKind, SessionState, Spawn, Spawned, make,
 };
 
-use super::{approvals, audit, catalog, groups, lists, scopes, trees};
+use super::{
+    approvals::{self, Purpose},
+    audit, catalog, groups, lists, scopes, trees,
+};
 use crate::{
     Result,
     host::Action,
@@ -189,10 +192,10 @@ impl Rule for Spawn {
         effects::raise(tx, EffectKind::Launch, &session.id);
         audit::record(tx, actor, AuditAction::Spawned, &[&session.id], &harness).await?;
 
-        let action =
-            format!("spawn {harness}{} with the prompt {}", settings_text(self), quote(&self.text));
-        approvals::require(tx, actor, ApprovalKind::Spawn, &action).await?;
-        approvals::count_prompt(tx, actor, &action).await?;
+        let words = &format!("spawn {harness}{} with the prompt", settings_text(self));
+        let action = Purpose { words, prompt: Some(&self.text) };
+        approvals::require(tx, actor, ApprovalKind::Spawn, action).await?;
+        approvals::count_prompt(tx, actor, action).await?;
         let SessionRecord { id: session_id, handle, .. } = session;
         Ok(make!(Spawned { session_id, handle, group_id, prompt_id, redacted: tx.redacted }))
     }

@@ -6,7 +6,8 @@ use relay_protocol::{
 };
 
 use super::{
-    approvals, audit, catalog,
+    approvals::{self, Purpose},
+    audit, catalog,
     groups::{self, Placement},
     spawns,
 };
@@ -25,7 +26,6 @@ use crate::{
         frame::{Actor, Input, Rule, Tx, authority, forbidden},
         seams,
     },
-    text::quote,
 };
 
 const HOST_SETTINGS: usize = 32;
@@ -99,7 +99,7 @@ async fn require_control(
         Act::Steer(order).verb(),
         session.handle
     );
-    approvals::require(tx, actor, ApprovalKind::Control, &action).await
+    approvals::require(tx, actor, ApprovalKind::Control, action.as_str().into()).await
 }
 
 fn must_be_live(session: &SessionRecord) -> Result<()> {
@@ -238,8 +238,8 @@ impl Rule for Prompt {
             messages::draft_from(tx, actor, MessageKind::Prompt, self.text.clone()).await?;
         let to = [Target::from(&session.id)];
         let sent = messages::send(tx, actor, prompt, &to, Addressees::Any).await?;
-        let action = format!("prompt {} with {}", session.handle, quote(&self.text));
-        approvals::count_prompt(tx, actor, &action).await?;
+        let words = &format!("prompt {} with", session.handle);
+        approvals::count_prompt(tx, actor, Purpose { words, prompt: Some(&self.text) }).await?;
         Ok(sent)
     }
 }

@@ -1,0 +1,82 @@
+"""Messages stay where they are being read, and are shown as their writers meant."""
+
+import re
+
+from playwright.sync_api import expect
+from stage import card, control, press
+
+DIFF = "--- a/auth.rs\n+++ b/auth.rs\n@@ -1,2 +1,2 @@\n fn login() {\n-    old();\n+    new();\n"
+
+
+def test_new_and_earlier_mail_leave_the_text_where_it_is(stage):
+    stage.open("schema")
+    for number in range(70):
+        stage.send("auth", "schema", f"Number {number}.")
+    page = stage.visit()
+    expect(card(page, "conversation", "Number 69.")).to_be_in_viewport()
+    page.locator("#message-pane").evaluate("pane => pane.scrollTop = 0")
+    read = card(page, "conversation", "Number 41.")
+    place = read.bounding_box()["y"]
+    changes = {31: lambda: stage.send("auth", "schema", "News"), 61: lambda: press(page, "Show earlier messages")}
+    for count, change in changes.items():
+        change()
+        expect(page.locator("#conversation article")).to_have_count(count)
+        assert abs(read.bounding_box()["y"] - place) < 2
+
+
+def test_a_draft_keeps_its_words_recipient_and_kind(stage):
+    stage.open("auth", "docs")
+    page = stage.visit()
+    page.get_by_label("To", exact=True).select_option(label="To auth")
+    page.get_by_label("Kind", exact=True).select_option("request")
+    page.get_by_label("To", exact=True).select_option(label="To docs")
+    page.get_by_label("Message", exact=True).fill("Half a thought")
+    page.reload()
+    press(page, "Send")
+    expect(card(page, "conversation", "docs: queued")).to_be_visible()
+    assert [(it["kind"], it["text"]) for it in stage.inbox("docs")] == [("request", "Half a thought")]
+
+
+def test_markdown_is_drawn_and_html_is_not(stage):
+    text = "**Done.** See [the log](https://ci.example/7).\n\n```rust\nlet a = 1;\n```\n\n"
+    tricks = '<a href="https://x.example">a</a> [b](javascript:alert(1)) ![c](https://x.example/c.png)\n\n[d]: hidden'
+    deep = [">" * 7_000, "1. " * 2_600, "*a " * 2_000, "".join(" " * depth + "- a\n" for depth in range(0, 160, 2))]
+    for words in text, tricks, "Line\n" * 400, *deep:
+        stage.send("auth", None, words)
+    page = stage.visit()
+    cards = page.locator("#conversation article")
+    expect(cards).to_have_count(7)
+    expect(cards.nth(0).locator("strong")).to_have_text("Done.")
+    expect(cards.nth(0).locator("pre")).to_have_text("let a = 1;")
+    expect(cards.nth(0).locator("pre code")).to_have_css("font-family", re.compile("monospace"))
+    expect(control(cards.nth(0), "the log")).to_have_attribute("href", "https://ci.example/7")
+    expect(cards.nth(0)).to_contain_text("(ci.example)")
+    for literal in '<a href="https://x.example">', "[b](javascript:alert(1))", "[d]: hidden":
+        expect(cards.nth(1)).to_contain_text(literal)
+    expect(page.locator("#conversation img, #conversation a[href^=javascript]")).to_have_count(0)
+    assert cards.nth(2).bounding_box()["height"] < 400
+    press(cards.nth(2), "Show all")
+    expect(control(cards.nth(2), "Show less")).to_be_visible()
+    assert cards.nth(2).bounding_box()["height"] > 5_000
+
+
+def test_a_diff_reads_as_a_diff_and_a_long_log_is_paged(stage):
+    attached = [{"name": "fix.diff", "text": DIFF}, {"name": "build.log", "text": "line of the log\n" * 5_000 + "END"}]
+    stage.send("auth", None, "The fix", attachments=attached)
+    message = card(stage.visit(), "conversation", "The fix")
+    message.get_by_text("fix.diff").click()
+    expect(message.locator("ins")).to_have_text(["+    new();"])
+    expect(message.locator("del")).to_have_text(["-    old();"])
+    message.get_by_text("build.log").click()
+    press(message, "Show more of it")
+    expect(message.locator("pre").last).to_contain_text("END")
+
+
+def test_an_answer_shows_its_question_and_progress_does_not_look_final(stage):
+    stage.open("schema", "docs")
+    asked = stage.send("auth", "schema", "Is tenant_id nullable?", "question")
+    stage.many(40, lambda number: stage.send("auth", "docs", f"Between {number}"))
+    stage.call("schema", "answer", question_id=asked, answer="Looking.", phase="progress")
+    answer = card(stage.visit(), "conversation", "Looking.")
+    expect(answer).to_contain_text("Is tenant_id nullable?")
+    expect(answer).to_contain_text("more to come")

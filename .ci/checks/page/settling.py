@@ -1,0 +1,153 @@
+"""A person settles what they read, once, and the agent is told exactly that."""
+
+from playwright.sync_api import expect
+from stage import card, control, lose_replies, press
+
+
+def press_twice(page, button, pause_ms):
+    """A double click, or with a pause two clicks in one place, of which the second meets whatever is there."""
+    expect(button).to_be_enabled()
+    box = button.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    for count in 1, 1 if pause_ms > 250 else 2:
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        page.wait_for_timeout(pause_ms)
+    page.wait_for_timeout(500)
+
+
+def test_a_double_click_settles_one(stage):
+    agents = [f"agent-{number}" for number in range(5)]
+    stage.open(*agents)
+    for agent in agents:
+        assert stage.refusal(agent, "subscribe", events=["relay_restarted"]) == "approval_required"
+        stage.call(agents[0], "acquire_claim", resource=f"src/{agent}")
+    page = stage.visit()
+    for left, (name, pause_ms) in enumerate([("Approve", 150), ("Approve", 350), ("Deny", 150), ("Deny", 350)]):
+        press_twice(page, control(page, name).first, pause_ms)
+        states = [approval["state"] for approval in stage.call(None, "list_approvals")["approvals"]]
+        assert states.count("pending") == 4 - left, name
+    press(page, "Deny")
+    page.get_by_text("Settled lately (5)").click()
+    expect(page.locator("#settled .tag")).to_have_text(["denied"] * 3 + ["approved"] * 2)
+
+    for left, pause_ms in (4, 150), (3, 350):
+        press_twice(page, control(page, "Free").first, pause_ms)
+        assert len(stage.call(None, "list_claims")["claims"]) == left
+    expect(page.locator("#toast")).to_contain_text("Freed file:src/agent-")
+    for agent in agents[:3]:
+        stage.call(agent, "ask_user", question="Go on?", options=["Yes", "No"])
+    expect(control(page, "Yes")).to_have_count(3)
+    for left, pause_ms in (2, 150), (1, 350):
+        press_twice(page, control(page, "Yes").first, pause_ms)
+        expect(control(page, "Yes")).to_have_count(left)
+
+
+def test_an_approval_shows_the_whole_prompt(stage):
+    stage.open("lead", "worker")
+    stage.call("lead", "report", happening="turn_started", mode="plan")
+    prompt = "Tidy the imports.\n" * 78 + "[then]: drop-the-database\u200b"
+    assert stage.refusal("lead", "prompt", session="worker", text=prompt) == "approval_required"
+    page = stage.visit()
+    shown = page.locator("#inbox .verbatim").first
+    expect(shown).to_contain_text("drop-the-database")
+    press(page, "Approve")
+    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+    stage.call("lead", "prompt", session="worker", text=prompt)
+    [delivered] = [message["text"] for message in stage.inbox("worker")]
+    page.reload()
+    page.get_by_text("Settled lately (1)").click()
+    assert shown.text_content() == delivered.replace("\u200b", "⟨U+200B⟩")
+
+
+def test_reply_in_messages_answers_the_question(stage):
+    asked = stage.send("auth", stage.me, "May I rename the cookie?", "question")
+    page = stage.visit()
+    press(card(page, "conversation", "rename the cookie"), "Reply")
+    page.keyboard.type("Yes.")
+    page.keyboard.press("Control+Enter")
+    expect(card(page, "conversation", "Yes.").locator(".quote")).to_have_text("May I rename the cookie?")
+    assert [(it["kind"], it["reply_to"]) for it in stage.inbox("auth")] == [("answer", asked)]
+    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+
+
+def test_options_that_differ_in_case_are_told_apart(stage):
+    stage.call("auth", "ask_user", question="Which name?", options=["userId", "userID"])
+    page = stage.visit()
+    press(page.locator("#inbox"), "Answer")
+    expect(page.locator("#inbox .problem")).to_have_text("Choose an option, or write an answer.")
+    press(page, "userID")
+    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+    assert '"userID"' in stage.inbox("auth")[0]["text"]
+
+
+def test_a_lost_reply_stores_once_and_the_same_words_again_are_a_second_message(stage):
+    stage.open("auth")
+    page = stage.visit()
+    press(card(page, "sessions", "auth"), "Write")
+    for sent, reloads in (1, False), (2, True), (3, False):
+        losing = lose_replies(page, "call", lambda body: body["command"] == "post")
+        page.get_by_label("Message", exact=True).fill("status?")
+        press(page, "Send")
+        expect(card(page, "conversation", "auth: queued")).to_have_count(sent)
+        if reloads:
+            page.reload()
+        expect(page.locator(".unsent")).to_contain_text("status?")
+        losing.clear()
+        expect(page.locator(".unsent")).to_have_count(0)
+        assert len(stage.inbox("auth")) == sent
+
+
+def test_a_refused_message_is_kept_with_the_reason(stage):
+    stage.open("auth")
+    page = stage.visit()
+    press(card(page, "sessions", "auth"), "Write")
+    page.keyboard.type("Are you there?")
+    stage.call("auth", "close")
+    press(page, "Send")
+    expect(page.locator(".unsent")).to_contain_text("closed")
+    press(page, "Discard")
+    expect(page.locator(".unsent")).to_have_count(0)
+
+
+def test_a_question_comes_before_notes(stage):
+    for number in range(25):
+        stage.send("docs", stage.me, f"Note {number}")
+    stage.send("auth", stage.me, "May I go on?", "question")
+    page = stage.visit()
+    expect(page.locator("#inbox article").first).to_contain_text("May I go on?")
+    press(page, "Dismiss these 19 notes")
+    press(page, "Dismiss these 6 notes")
+    expect(page.locator("#inbox article")).to_have_count(1)
+
+
+def test_a_question_that_is_withdrawn_or_expires_leaves_a_members_inbox(stage):
+    bo = stage.enrol("Bo")
+    page = stage.visit(bo)
+    asked = stage.send("auth", bo["member"]["session_id"], "Still needed?", "question")
+    expect(card(page, "inbox", "Still needed?")).to_be_visible()
+    stage.call("auth", "withdraw", event_id=asked)
+    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+    expect(card(page, "conversation", "Still needed?")).to_contain_text("withdrawn")
+    stage.send("auth", bo["member"]["session_id"], "Quickly?", "question", ttl_seconds=2)
+    expect(card(page, "inbox", "Quickly?")).to_be_visible()
+    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+
+
+def test_a_person_who_asks_is_notified(stage):
+    page = stage.visit(permissions=["notifications"])
+    page.evaluate("""() => {
+        window.told = [];
+        window.Notification = class extends Notification {
+            constructor(title, options) { super(title, options); told.push(options.body); }
+        };
+        document.hasFocus = () => false;
+    }""")
+    stage.call("auth", "ask_user", question="Before asking to be told")
+    expect(page).to_have_title("(1) shop · Relay")
+    press(page, "Ana")
+    page.get_by_label("Notify me").check()
+    stage.send("auth", stage.me, "Only a note")
+    stage.call("auth", "ask_user", question="The password is swordfish?")
+    expect(page).to_have_title("(3) shop · Relay")
+    assert page.evaluate("told") == ["An agent has a question for you."]

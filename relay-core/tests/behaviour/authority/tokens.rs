@@ -1,0 +1,51 @@
+use super::*;
+
+on_every_store![
+    a_person_replaces_their_own_tokens_and_the_old_ones_end,
+    replacing_the_agents_token_leaves_the_persons,
+    no_one_issues_tokens_for_an_equal_a_better_or_the_revoked,
+    only_someone_over_them_confirms_a_member_by_issuing,
+];
+
+fn works(world: &World, token: &Option<Secret>) -> bool {
+    world.team.with_token(token.clone().unwrap()).call(Identify::new()).is_ok()
+}
+
+fn a_person_replaces_their_own_tokens_and_the_old_ones_end(world: World) {
+    let old = invited_by(&world, &world.owner(), "Bea");
+    let agents = world.team.with_token(old.agent_token.clone().unwrap());
+    assert_eq!(code(agents.call(IssueTokens::new(&old.member.id))), ErrorCode::Forbidden);
+    let new = in_person(&world, &old).call(IssueTokens::new(&old.member.id)).unwrap();
+    assert!(works(&world, &new.agent_token) && works(&world, &new.person_token));
+    assert!(!works(&world, &old.agent_token) && !works(&world, &old.person_token));
+}
+
+fn replacing_the_agents_token_leaves_the_persons(world: World) {
+    let old = invited_by(&world, &world.owner(), "Bea");
+    let new =
+        in_person(&world, &old).call(IssueTokens::new(&old.member.id).agent_only(true)).unwrap();
+    assert!(new.person_token.is_none() && works(&world, &old.person_token));
+    assert!(works(&world, &new.agent_token) && !works(&world, &old.agent_token));
+    world.owner().call(Revoke::new(&old.member.id)).unwrap();
+    assert!(!works(&world, &new.agent_token) && !works(&world, &old.person_token));
+}
+
+fn no_one_issues_tokens_for_an_equal_a_better_or_the_revoked(world: World) {
+    let [al, amy] = ["Al", "Amy"].map(|name| world.member(name, Role::Admin));
+    let [bea, gone] = ["Bea", "Gone"].map(|name| world.member(name, Role::Member));
+    world.owner().call(Revoke::new(&gone)).unwrap();
+    for (issuer, member) in [(&al, &amy), (&al, &MemberId::owner()), (&bea, &al), (&al, &gone)] {
+        for agent_only in [false, true] {
+            let issue = IssueTokens::new(member).agent_only(agent_only);
+            assert_eq!(code(world.team.person(issuer).call(issue)), ErrorCode::Forbidden);
+        }
+    }
+    world.team.person(&al).call(IssueTokens::new(&bea)).unwrap();
+}
+
+fn only_someone_over_them_confirms_a_member_by_issuing(world: World) {
+    let joined = invited_by(&world, &world.agent("inviter"), "Bea");
+    let issue = || IssueTokens::new(&joined.member.id);
+    assert!(in_person(&world, &joined).call(issue()).unwrap().member.unconfirmed);
+    assert!(!world.owner().call(issue()).unwrap().member.unconfirmed);
+}

@@ -1,0 +1,65 @@
+//! How often a batch has to go to the store.
+
+use futures_lite::future::zip;
+use relay_core::{blocking::Client, *};
+
+use crate::{faulty::*, shorthand::*, world::*};
+
+on_every_store![
+    after_another_engines_commit_a_repeated_call_reads_its_rows_together,
+    callers_that_come_by_token_have_their_request_ids_read_together,
+    a_full_cache_keeps_the_rows_in_steady_use,
+];
+
+fn note(id: usize) -> Post {
+    Post::note("Hello").to(["b"]).request_id(format!("r{id}"))
+}
+
+fn after_another_engines_commit_a_repeated_call_reads_its_rows_together(world: World) {
+    let (here, store) = world.faulty();
+    let [a, _b] = here.agents(["a", "b"]);
+    let elsewhere = world.agent("elsewhere");
+    let mut loads = Vec::new();
+    for id in 0..4 {
+        send_note(&elsewhere, "b", "From another engine");
+        let before = store.script().loads;
+        a.call(note(id)).unwrap();
+        loads.push(store.script().loads - before);
+    }
+    assert!(loads[0] > 4 && loads[1..] == [1, 1, 1], "{loads:?}");
+    assert_eq!(read_inbox(&world.agent("b")).pending, 8);
+}
+
+fn callers_that_come_by_token_have_their_request_ids_read_together(world: World) {
+    let (world, store) = world.faulty();
+    world.agents(["a", "b"]);
+    let token = world.team.call(Enrol::new("owner").role(Role::Owner).tokens(true)).unwrap();
+    let member = world.team.with_token(token.agent_token.unwrap());
+    let a: Client = member.attach(conversation("a")).unwrap();
+    a.call(note(0)).unwrap();
+    a.call(note(1)).unwrap();
+
+    store.plan([Fault::StallsBefore]);
+    let send = |id| a.as_async().call(note(id));
+    let mut all = Box::pin(zip(zip(send(2), send(3)), zip(send(4), send(5))));
+    store.drive(&mut all, |script| script.stalled);
+    let before = store.script().loads;
+    store.release();
+    let ((_, third), (_, fifth)) = finish(all);
+    assert_ne!(third.unwrap().message_id, fifth.unwrap().message_id);
+    assert_eq!(store.script().loads - before, 1);
+}
+
+fn a_full_cache_keeps_the_rows_in_steady_use(world: World) {
+    let (world, store) = world.with_limits(|limits| limits.cache_bytes = 30_000).faulty();
+    let [a, b] = world.agents(["a", "b"]);
+    let mut round = |id| {
+        let sent = a.call(Post::note("x".repeat(2_000)).to([b.id()]).request_id(format!("r{id}")));
+        b.call(ReadMessage::new(sent.unwrap().message_id).peek(true)).unwrap();
+    };
+    (0..5).for_each(&mut round);
+    store.script().reads.clear();
+    (5..100).for_each(&mut round);
+    let script = store.script();
+    assert!(script.reads.contains(&"messages") && !script.reads.contains(&"sessions"));
+}

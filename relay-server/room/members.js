@@ -1,0 +1,126 @@
+// The members, their roles and their tokens.
+
+import { ask, call, randomId } from "./api.js";
+import { button, copyable, field, settling } from "./controls.js";
+import { dialog } from "./dialogs.js";
+import { actions, code, el, faint, row, strong, tag, time, unread } from "./dom.js";
+import { listing } from "./markdown.js";
+import { Shared, administers, me, owns, replacing } from "./state.js";
+import { keep, recall } from "./storage.js";
+
+/** @import { Child } from "./dom.js" */
+/** @import { Enrolled, Member, Role } from "./protocol.js" */
+
+export const members = new Shared(/** @type {{value?: Member[], problem?: string}} */ ({}));
+
+/** Where others reach this page, which may not be where this browser does. @returns {Promise<string>} */
+async function address() {
+  /** @type {{url: string | null}} */
+  const { url } = await ask("address", null).catch(() => ({ url: null }));
+  return url ?? location.origin + location.pathname;
+}
+
+export async function invite() {
+  const [here, { code, expires_at }] = await Promise.all([address(), call("invite", { request_id: randomId() })]);
+  const about = el("p", {}, "The link works for one person, and expires ", time(expires_at), ".");
+  dialog("Invite someone", [about, copyable("Link", `${here}#join=${code}`)]);
+}
+
+/** @param {string} here @returns {Child[]} */
+function instructions(here) {
+  const commands = `export RELAY_TOKEN=…   # the agent token\nrelay --server ${here.slice(0, -1)} setup claude`;
+  return [
+    el("p", {}, "To connect an agent, run this on its machine, and start it from the same shell:"),
+    listing(commands, false),
+    el("p.faint", {}, "In place of ", code("claude"), " give codex, gemini, opencode, pi or cursor."),
+  ];
+}
+
+/** @param {Enrolled} enrolled */
+export async function showTokens({ member, agent_token, person_token }) {
+  const isOwn = member.id === me.value.id;
+  const about = isOwn ? "Keep the person token away from agents." : `Pass them to ${member.name}.`;
+  dialog(isOwn ? "Save your tokens" : `Tokens for ${member.name}`, [
+    el("p", {}, `They are shown only now, but Members can issue new ones. ${about}`),
+    agent_token && copyable("Agent token", agent_token),
+    person_token && copyable("Person token, to sign in elsewhere", person_token),
+    ...instructions(await address()),
+  ]);
+}
+
+/** @param {Member} member @param {boolean} agent_only */
+async function issue(member, agent_only) {
+  replacing.isUnderWay = member.id === me.value.id && !agent_only;
+  try {
+    const enrolled = await call("issue_tokens", { member_id: member.id, agent_only });
+    if (replacing.isUnderWay && recall("token")) keep("token", enrolled.person_token ?? null);
+    await showTokens(enrolled);
+  } finally {
+    replacing.isUnderWay = false;
+  }
+}
+
+/** @param {Member} member */
+function askForTokens(member) {
+  const both = el("label.switch", {}, el("input", { type: "checkbox", name: "both" }), "Replace the person token too");
+  const about = "The old agent token stops working at once. Replacing the person token signs out every other browser.";
+  dialog(`New tokens for ${member.name}`, [el("p", {}, about), both], ["Issue", ({ both }) => issue(member, !both)]);
+}
+
+/** @param {Member} member */
+function askForRole(member) {
+  const options = ["member", "admin"].map((role) =>
+    el("option", { value: role, selected: role === member.role }, role),
+  );
+  const about = el("p", {}, "An admin reads all mail, decides for every agent, invites people and revokes members.");
+  dialog(
+    `Role of ${member.name}`,
+    [about, field("Role", { name: "role", children: options }, "select")],
+    ["Change", ({ role }) => call("set_role", { member_id: member.id, role: /** @type {Role} */ (role) })],
+  );
+}
+
+/** @param {Member} member */
+function askToRevoke(member) {
+  const about = el("p", {}, "Their tokens stop working and their sessions are closed. This cannot be undone.");
+  dialog(`Revoke ${member.name}?`, [about], ["Revoke", () => call("revoke", { member_id: member.id })]);
+}
+
+/** @param {Member} member @returns {Child} */
+function card(member) {
+  const isOwn = member.id === me.value.id;
+  const isBelow = !isOwn && !member.revoked && (owns() || (administers() && member.role === "member"));
+  const confirm = () => call("confirm_member", { member_id: member.id });
+  return el(
+    "article.card",
+    { key: member.id, "aria-label": member.name },
+    row(
+      strong(member.name),
+      isOwn && faint("you"),
+      tag(member.revoked ? "revoked" : member.role),
+      member.unconfirmed && !member.revoked && tag("unconfirmed"),
+      actions(
+        isBelow && member.unconfirmed && settling("Confirm", confirm, "quiet"),
+        isBelow && owns() && button("Change role", () => askForRole(member)),
+        (isBelow || isOwn) && button("New tokens", () => askForTokens(member)),
+        isBelow && button("Revoke", () => askToRevoke(member)),
+      ),
+    ),
+    isBelow && member.unconfirmed && faint("An agent invited them. Confirm only a person you know."),
+  );
+}
+
+/** @returns {Child} */
+export function Members() {
+  const reading = members.use();
+  const explain = async () => void dialog("Connect an agent", instructions(await address()));
+  return el(
+    "section.scroll.view",
+    { id: "members", "aria-label": "Members", tabIndex: 0 },
+    row(
+      el("h2", {}, "Members"),
+      actions(button("Connect an agent", explain, ""), administers() && button("Invite someone", invite, "")),
+    ),
+    el("div.list", {}, unread(reading), reading.value?.map(card)),
+  );
+}

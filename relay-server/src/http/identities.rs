@@ -1,0 +1,54 @@
+//! Whose requests a credential's are, remembered for a while.
+//!
+//! This decides only which rate limit a request counts against. Its command is authenticated again
+//! inside its own transaction, so a revoked token does nothing even while it is remembered.
+
+use std::{
+    collections::HashMap,
+    sync::Mutex,
+    time::{Duration, Instant},
+};
+
+use relay_core::{Client, Identify, MemberId, Result};
+
+use super::throttle::{Account, CAPACITY, lock};
+
+const KEPT_FOR: Duration = Duration::from_secs(30);
+
+#[derive(Clone)]
+pub(super) struct Known {
+    pub account: Account,
+    pub member_id: Option<MemberId>,
+    /// When the store was asked.
+    pub since: Instant,
+}
+
+#[derive(Default)]
+pub(super) struct Identities(Mutex<HashMap<String, Known>>);
+
+impl Identities {
+    pub(super) fn recall(&self, client: &Client) -> Option<Known> {
+        let key = client.identity_key()?;
+        lock(&self.0).get(&key).filter(|known| known.since.elapsed() < KEPT_FOR).cloned()
+    }
+
+    pub(super) async fn ask(&self, client: &Client) -> Result<Known> {
+        let since = Instant::now();
+        let known = client.call(Identify::new()).await.map(|identity| Known {
+            account: Account::of(&identity),
+            member_id: identity.member.map(|member| member.id),
+            since,
+        });
+        if let Some(key) = client.identity_key() {
+            let mut all = lock(&self.0);
+            if all.len() >= CAPACITY {
+                all.clear();
+            }
+            match &known {
+                Ok(known) => all.insert(key, known.clone()),
+                Err(_) => all.remove(&key),
+            };
+        }
+        known
+    }
+}
