@@ -2,7 +2,7 @@
 
 use crate::figure::{Figure, rounded};
 
-const LEFT: f64 = 150.0;
+const LEFT: f64 = 180.0;
 const PER_DOUBLING: f64 = 56.0;
 const ROW: f64 = 28.0;
 const TOP: f64 = 52.0;
@@ -28,7 +28,7 @@ pub(crate) fn draw(figures: &[Figure]) -> String {
     let rows: Vec<_> = targeted.collect();
     let bottom = TOP + ROW * rows.len() as f64;
     let mut svg = format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"800\" height=\"{}\" role=\"img\" \
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"830\" height=\"{}\" role=\"img\" \
          font-family=\"sans-serif\" font-size=\"13\" fill=\"#1f2328\">\n\
          <title>Measured ratios and their targets</title>\n\
          <rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n",

@@ -2,7 +2,9 @@
 
 mod baseline;
 mod chart;
+mod command;
 mod figure;
+mod http;
 mod page;
 mod rows;
 mod site;

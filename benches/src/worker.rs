@@ -32,6 +32,11 @@ impl Worker {
         let [job, store, arguments @ ..] = job else { return Err("a job needs a store".into()) };
         let mut command = Command::new(std::env::current_exe()?);
         command.args([FLAG, job]).args(arguments).env(STORE, store);
+        Self::of(command)
+    }
+
+    /// Starts any program that speaks as a worker does.
+    pub(crate) fn of(mut command: Command) -> Result<Self> {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let output = BufReader::new(child.stdout.take().ok_or("a worker has no output")?);
         let mut worker = Self { child, output };

@@ -22,22 +22,28 @@ fn a_quick_run_measures_every_target_and_rewrites_only_its_part_of_the_page() {
 
     let mut expected = vec![
         "sqlite_send",
-        "sqlite_send_64",
+        "sqlite_send_async",
+        "sqlite_send_64_grouped",
         "sqlite_fairness",
-        "postgres_send",
-        "postgres_send_32",
-        "memory_send",
+        "postgres_send_merged",
+        "postgres_send_32_merged",
+        "memory_send_floor",
+        "server_send_64",
+        "server_send_32_postgres",
+        "mcp_send",
         "idle_waiters",
         "scope_size",
         "schedule_tick",
         "job_take_size",
         "job_cycle",
+        "wake_sqlite_remote",
+        "postgres_shared_ratio",
         "year",
         "history",
     ];
     if log.contains("SKIPPED") {
         relay_test_postgres::skip::<()>("the PostgreSQL rows found no server");
-        expected.retain(|name| !name.starts_with("postgres"));
+        expected.retain(|name| !name.contains("postgres"));
     }
     let lines = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
     let rows: Vec<_> = lines.map(Result::unwrap).filter(|row| row["target"].is_object()).collect();

@@ -54,9 +54,9 @@ pub(super) fn bytes_per_message(site: &Site) -> Figures {
     Ok(figures)
 }
 
-fn resident_mebibytes() -> Result<f64> {
-    let id = std::process::id().to_string();
-    let kibibytes = match std::fs::read_to_string("/proc/self/status") {
+pub(super) fn resident_mebibytes(process: u32) -> Result<f64> {
+    let id = process.to_string();
+    let kibibytes = match std::fs::read_to_string(format!("/proc/{id}/status")) {
         Ok(status) => status.lines().filter_map(|line| line.strip_prefix("VmRSS:")).collect(),
         Err(_) => String::from_utf8(Command::new("ps").args(["-o", "rss=", &id]).output()?.stdout)?,
     };
@@ -69,7 +69,7 @@ pub(crate) fn fill_workspaces(path: &str, count: usize, report: impl Fn(f64)) ->
     let relay = Relay::from(team::builder(store).build());
     for nth in 0..=count {
         if [0, count / 10, count].contains(&nth) {
-            report(resident_mebibytes()?);
+            report(resident_mebibytes(std::process::id())?);
         }
         let callers = Caller::open(&relay.workspace(format!("team-{nth}"))?, "agent", 1)?;
         callers.iter().try_for_each(Caller::send)?;

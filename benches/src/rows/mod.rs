@@ -1,11 +1,14 @@
 //! The rows. Each gives its own figure, and any that belong beside it.
 
+mod bindings;
+mod fleet;
 mod footprint;
 mod history;
 mod jobs;
 mod processes;
 mod scaling;
 mod sends;
+mod served;
 mod waiting;
 mod year;
 
@@ -24,6 +27,10 @@ pub(crate) const ROWS: &[Row] = &[
     ("postgres_send", sends::postgres),
     ("postgres_send_32", sends::postgres_32),
     ("memory_send", sends::memory),
+    ("server_send_64", served::server_sqlite),
+    ("server_send_32_postgres", served::server_postgres),
+    ("mcp_send", served::mcp),
+    ("bindings", bindings::sends),
     ("idle_waiters", waiting::idle_waiters),
     ("scope_size", scaling::scope),
     ("schedule_tick", scaling::schedules),
@@ -33,6 +40,7 @@ pub(crate) const ROWS: &[Row] = &[
     ("wake", waiting::wake),
     ("idle_cpu", waiting::idle_cpu),
     ("postgres_shared", processes::postgres_shared),
+    ("server_workspaces", fleet::server_workspaces),
     ("bytes_per_message", footprint::bytes_per_message),
     ("memory_workspaces", footprint::memory_workspaces),
     ("year", year::year),

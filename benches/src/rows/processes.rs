@@ -11,18 +11,18 @@ use crate::{
     worker::Worker,
 };
 
-/// Each process's sends a second, round by round. A send that fails ends the run.
-fn race(site: &Site, store: &str, processes: usize, callers: usize) -> Result<Vec<Vec<f64>>> {
-    let (rounds, millis) = site.scaled((5, 600), (1, 100));
+fn start(store: &str, processes: usize, callers: usize) -> Result<Vec<Worker>> {
     let start = |nth| Worker::start(&["send", store, &format!("p{nth}"), &callers.to_string()]);
-    let mut workers = (0..processes).map(start).collect::<Result<Vec<_>>>()?;
-    let mut round = || {
-        for worker in workers.iter_mut() {
-            worker.tell(millis)?;
-        }
-        workers.iter_mut().map(|worker| Ok(worker.hear()? * 1e3 / millis as f64)).collect()
-    };
-    (0..rounds).map(|_| round()).collect()
+    (0..processes).map(start).collect()
+}
+
+/// Each process's sends a second, while all of them send. A send that fails ends the run.
+fn race(site: &Site, workers: &mut [Worker]) -> Result<Vec<f64>> {
+    let millis = site.scaled(600, 100);
+    for worker in workers.iter_mut() {
+        worker.tell(millis)?;
+    }
+    workers.iter_mut().map(|worker| Ok(worker.hear()? * 1e3 / millis as f64)).collect()
 }
 
 fn slowest(rates: &[f64]) -> f64 {
@@ -41,18 +41,31 @@ fn fairness(name: &str, what: &str, rounds: &[Vec<f64>]) -> Ratio {
 pub(super) fn sqlite_fairness(site: &Site) -> Figures {
     let path = site.file();
     Caller::on(SqliteStore::open(&path)?, 1)?;
-    let rounds = race(site, &path.to_string_lossy(), 16, 1)?;
+    let mut workers = start(&path.to_string_lossy(), 16, 1)?;
+    let rounds = (0..site.scaled(5, 1)).map(|_| race(site, &mut workers));
+    let rounds = rounds.collect::<Result<Vec<_>>>()?;
     let what = "The slowest of 16 blocking processes, against their mean";
     Ok(vec![fairness("sqlite_fairness", what, &rounds).aiming(AtLeast(0.5))])
 }
 
 pub(super) fn postgres_shared(site: &Site) -> Figures {
-    let Some(schema) = site.schema() else { return Ok(Vec::new()) };
-    let rounds = race(site, schema.url(), 2, 16)?;
-    let total = over(&rounds, |rates| rates.iter().sum()).median;
+    let [Some(shared), Some(own)] = [site.schema(), site.schema()] else { return Ok(Vec::new()) };
+    let mut two = start(shared.url(), 2, 16)?;
+    let mut one = start(own.url(), 1, 32)?;
+    let mut rounds = Vec::new();
+    let mut alone = Vec::new();
+    for _ in 0..site.scaled(5, 1) {
+        rounds.push(race(site, &mut two)?);
+        alone.push(race(site, &mut one)?);
+    }
+    let [total, alone] = [&rounds, &alone].map(|rounds| over(rounds, |rates| rates.iter().sum()));
+    let against_one =
+        "Two processes of 16 async callers in one PostgreSQL workspace, against one of 32";
     let what = "Two processes of 16 async callers in one PostgreSQL workspace, together";
     Ok(vec![
-        Figure::amount("postgres_shared", what, total, "sends/s"),
+        Ratio::new("postgres_shared_ratio", against_one, "sends/s", total, alone)
+            .aiming(AtLeast(0.6)),
+        Figure::amount("postgres_shared", what, total.median, "sends/s"),
         Figure::amount(
             "postgres_shared_slower",
             "The slower of the two",

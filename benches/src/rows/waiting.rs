@@ -102,7 +102,7 @@ pub(super) fn idle_cpu(site: &Site) -> Figures {
             let waiters = Waiters::start(site, sessions)?;
             let wall = Instant::now();
             let cpu = ProcessTime::try_now()?;
-            thread::sleep(Duration::from_millis(site.scaled(1_000, 20)));
+            thread::sleep(Duration::from_millis(site.scaled(3_000, 20)));
             let share = cpu.try_elapsed()?.as_secs_f64() / wall.elapsed().as_secs_f64();
             waiters.finish()?;
             let name = format!("idle_cpu_{name}{suffix}");
@@ -140,13 +140,12 @@ pub(crate) fn answer_wakes(team: &Workspace, count: u64, report: impl Fn(f64)) -
 fn latencies(
     team: &Workspace,
     count: u64,
-    longest_pause_ms: u64,
     mut woke_at: impl FnMut() -> Result<f64>,
 ) -> Result<Vec<f64>> {
     let sender = team.open(conversation("sender"))?;
     let one = |nth: u64| {
         // The waiter gets time to fall asleep, and the sends fall all over any polling interval.
-        thread::sleep(Duration::from_micros(3_000 + nth * 7_919 % (longest_pause_ms * 1_000)));
+        thread::sleep(Duration::from_micros(3_000 + nth * 7_919 % 25_000));
         let sent_at = now();
         sender.call(Post::note(TEXT).to(["sleeper"]).request_id(request_id()))?;
         Ok(woke_at()? - sent_at)
@@ -163,12 +162,18 @@ pub(super) fn wake(site: &Site) -> Figures {
             let team = &team;
             scope.spawn(move || answer_wakes(team, count, |time| _ = times.send(time)));
             heard.recv()?;
-            latencies(team, count, 1, || Ok(heard.recv()?))
+            latencies(team, count, || Ok(heard.recv()?))
         })?;
         let mut worker = Worker::start(&["wait", store, &count.to_string()])?;
-        let far = latencies(&team, count, if name == "sqlite" { 25 } else { 1 }, || worker.hear())?;
+        let far = latencies(&team, count, || worker.hear())?;
 
         let mut figures = Vec::new();
+        if name == "sqlite" {
+            let what = "A wake-up across processes on SQLite, against one in a process";
+            let ratio =
+                Ratio::new("wake_sqlite_remote", what, "ms", Spread::of(&far), Spread::of(&near));
+            figures.push(ratio.aiming(AtMost(2.0)));
+        }
         for (key, place, samples) in
             [("local", "in one process", near), ("remote", "across processes", far)]
         {

@@ -1,0 +1,17 @@
+//! What the Python and Node bindings share. It holds no rule.
+//!
+//! A binding keeps [`Handle`]s, and gives each an operation's name and its arguments as JSON in the
+//! language's own [`Style`] of names. Every command is an operation. The [`Reply`] is JSON too.
+
+mod background;
+mod handle;
+mod json;
+mod names;
+mod operations;
+mod schema;
+
+pub use background::{Cancel, drop_later, in_background};
+pub use handle::Handle;
+pub use json::Reply;
+pub use names::Style;
+pub use schema::{Schema, referred};

@@ -1,0 +1,128 @@
+"""The classes for asyncio. Their calls run on a thread of the library's, and never block the loop."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from datetime import datetime
+from typing import cast
+
+from . import types
+from ._base import BaseClient, BaseRelay, BaseWorkspace, Holder, Tool, ToolOutput
+from ._commands import AsyncCommands
+from ._native import Handle
+from ._wire import Answer, Arguments, Reply, decode, encode, handle_of
+
+
+class AsyncCaller(Holder):
+    async def _run(self, operation: str, arguments: Arguments) -> Answer:
+        loop = asyncio.get_running_loop()
+        answered: asyncio.Future[Answer] = loop.create_future()
+
+        def deliver(answer: Answer) -> None:
+            if not answered.done():
+                answered.set_result(answer)
+
+        running = self._handle.start(operation, encode(arguments), lambda it: loop.call_soon_threadsafe(deliver, it))
+        try:
+            return await answered
+        finally:
+            running.cancel()
+
+    async def _call(self, command: str, reply: type[Reply], arguments: Arguments) -> Reply:
+        return cast(Reply, decode(await self._run(command, arguments), reply))
+
+
+class AsyncClient(AsyncCaller, BaseClient["AsyncClient"], AsyncCommands):
+    """One caller in one workspace.
+
+    A wait has no end unless it has a `timeout`, in seconds. Any call may be cancelled with its
+    task, and a command then takes effect whole or not at all.
+    """
+
+    async def _open(self, arguments: Arguments) -> "AsyncSessionClient":
+        answer = await self._run("open", arguments)
+        return AsyncSessionClient(handle_of(answer), decode(answer, types.Opened))
+
+    async def wait(self, timeout: float | None = None) -> types.Waited:
+        """Waits until a message is queued for the session, from any process. It consumes nothing."""
+        return await self._call("wait_for", types.Waited, {"timeout": timeout})
+
+    async def wait_for_answer(self, message_id: str, timeout: float | None = None) -> types.Waited:
+        """Waits like `wait`, or until this question is answered or no longer can be."""
+        return await self._call("wait_for", types.Waited, {"message_id": message_id, "timeout": timeout})
+
+    async def wait_for_answers(
+        self, message_ids: Sequence[str], timeout: float | None = None, *, all: bool = False
+    ) -> types.Waited:
+        """Waits like `wait`, or until the first, or `all`, of these questions are settled."""
+        return await self._call("wait_for", types.Waited, {"message_ids": message_ids, "all": all, "timeout": timeout})
+
+    async def wait_for_events(
+        self, after: int = 0, timeout: float | None = None, *, limit: int | None = None
+    ) -> types.EventPage:
+        """Reads the event log, first waiting until it has grown past the cursor."""
+        arguments = {"after": after, "limit": limit, "timeout": timeout}
+        return await self._call("wait_for_events", types.EventPage, arguments)
+
+    async def wait_for_effects(
+        self,
+        timeout: float | None = None,
+        *,
+        kinds: Sequence[types.EffectKind] | None = None,
+        lease_seconds: int | None = None,
+        limit: int | None = None,
+    ) -> types.Effects:
+        """Leases effects, first waiting until there are some. Report each with `report_effect`."""
+        arguments = {"kinds": kinds, "lease_seconds": lease_seconds, "limit": limit, "timeout": timeout}
+        return await self._call("wait_for_effects", types.Effects, arguments)
+
+    async def events(self, after: int = 0) -> AsyncIterator[types.Event]:
+        """Follows the event log from a cursor. To learn of events that were pruned, use `wait_for_events`."""
+        while True:
+            page = await self.wait_for_events(after)
+            for event in page.events:
+                yield event
+            after = page.next_cursor
+
+    async def next_turn_text(self, *, mid_turn: bool = False, max_bytes: int | None = None) -> str | None:
+        """The mail to put before the model as a turn starts, if there is any. It then counts as retrieved."""
+        return await self._call("next_turn_text", str, {"mid_turn": mid_turn, "max_bytes": max_bytes})
+
+    async def tools(self) -> list[Tool]:
+        """The tools to show a model."""
+        return await self._call("tools", list[Tool], {})
+
+    async def call_tool(self, name: str, arguments: object) -> ToolOutput:
+        """Runs a tool with the arguments that the model sent. A refusal is output, and is not raised."""
+        return await self._call("call_tool", ToolOutput, {"name": name, "arguments": arguments})
+
+
+AsyncClient._client_class = AsyncClient
+
+
+class AsyncSessionClient(AsyncClient):
+    """A client that came from opening a session."""
+
+    def __init__(self, handle: Handle, opened: types.Opened) -> None:
+        super().__init__(handle)
+        self.opened = opened
+        self.id = opened.session_id
+
+
+class AsyncWorkspace(AsyncClient, BaseWorkspace[AsyncClient]):
+    """One team's space, in the hands of the host, which has every right. It opens the owner's sessions."""
+
+
+class AsyncRelay(BaseRelay, AsyncCaller):
+    """The rules, running over one store. Making one blocks while the store is opened."""
+
+    def workspace(self, name: str) -> AsyncWorkspace:
+        """The workspace with this name. Naming it creates nothing."""
+        return AsyncWorkspace(self._derive("workspace", {"name": name}))
+
+    async def workspaces(self, after: str | None = None, limit: int = 100) -> list[str]:
+        """The workspaces that exist, in order."""
+        return await self._call("workspaces", list[str], {"after": after, "limit": limit})
+
+    async def tick(self) -> datetime | None:
+        """Runs the timers that are due in every workspace, and returns when the next one is."""
+        return await self._call("tick", datetime, {})
