@@ -15,7 +15,7 @@ Arguments = Mapping[str, Any]
 Answer = tuple[str, Handle | None]
 Reply = TypeVar("Reply")
 
-_MANY_DIGITS = re.compile(r"\d{19}")
+_MANY_DIGITS = re.compile("[0-9]{19}")
 
 
 def _plain(value: object) -> object:
@@ -38,21 +38,29 @@ def _exact_int(digits: str) -> None:
 _encode = json.JSONEncoder(allow_nan=False, default=_plain, separators=(",", ":")).encode
 
 
+def _to_json(value: object) -> str:
+    text = _encode(value)
+    if _MANY_DIGITS.search(text):
+        json.loads(text, parse_int=_exact_int)
+    return text
+
+
 def encode(arguments: Arguments) -> str:
     """An argument that is None is left out."""
-    fields = []
-    for name, value in arguments.items():
-        if value is None or name == "self":
-            continue
-        try:
-            text = _encode(value)
-            if _MANY_DIGITS.search(text):
-                json.loads(text, parse_int=_exact_int)
-        except (TypeError, ValueError, RecursionError) as cause:
-            error = {"code": "invalid", "message": f"{name} is wrong: {cause}", "field": name, "retryable": False}
-            raise RelayError(error) from None
-        fields.append(f'"{name}":{text}')
-    return "{" + ",".join(fields) + "}"
+    given = {name: value for name, value in arguments.items() if value is not None and name != "self"}
+    try:
+        return _to_json(given)
+    except (TypeError, ValueError, RecursionError):
+        # Again one by one, which is slower, to name the one that is wrong.
+        return "{" + ",".join(_field(name, value) for name, value in given.items()) + "}"
+
+
+def _field(name: str, value: object) -> str:
+    try:
+        return f'"{name}":{_to_json(value)}'
+    except (TypeError, ValueError, RecursionError) as cause:
+        error = {"code": "invalid", "message": f"{name} is wrong: {cause}", "field": name, "retryable": False}
+        raise RelayError(error) from None
 
 
 def _unchanged(value: Any) -> Any:
