@@ -54,8 +54,8 @@ commands! {
             /// The new member's name.
             name: String,
         );
-        /// Makes it safe to retry until the invitation would have expired. A retry gets new
-        /// tokens, and the first stop working.
+        /// Makes it safe to retry until the invitation would have expired, or the member is given
+        /// other tokens. A retry gets new tokens, and the first stop working.
         request_id: Option<RequestId>,
     }
 

@@ -1891,7 +1891,7 @@ export interface Redeem {
   code: Secret;
   /** The new member's name. */
   name: string;
-  /** Makes it safe to retry until the invitation would have expired. A retry gets new tokens, and the first stop working. */
+  /** Makes it safe to retry until the invitation would have expired, or the member is given other tokens. A retry gets new tokens, and the first stop working. */
   requestId?: RequestId | null;
 }
 /** Releases a claim. Releasing one that is not held is harmless. */

@@ -46,7 +46,7 @@ class Commands(ABC):
 
         code: The invitation's code.
         name: The new member's name.
-        request_id: Makes it safe to retry until the invitation would have expired. A retry gets new tokens, and the first stop working."""
+        request_id: Makes it safe to retry until the invitation would have expired, or the member is given other tokens. A retry gets new tokens, and the first stop working."""
         return self._call("redeem", types.Enrolled, locals())
 
     def set_role(self, member_id: types.MemberId, role: types.Role) -> types.Member:
@@ -928,7 +928,7 @@ class AsyncCommands(ABC):
 
         code: The invitation's code.
         name: The new member's name.
-        request_id: Makes it safe to retry until the invitation would have expired. A retry gets new tokens, and the first stop working."""
+        request_id: Makes it safe to retry until the invitation would have expired, or the member is given other tokens. A retry gets new tokens, and the first stop working."""
         return await self._call("redeem", types.Enrolled, locals())
 
     async def set_role(self, member_id: types.MemberId, role: types.Role) -> types.Member:

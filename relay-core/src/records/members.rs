@@ -108,6 +108,9 @@ pub(crate) struct InvitationRecord {
     pub expires_at: Timestamp,
     /// Who joined with it, and by which request.
     pub redeemed: Option<(MemberId, Option<RequestId>)>,
+    /// The tokens that it last gave. Format 1 did not record them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub issued: Vec<Digest>,
 }
 
 impl Record for InvitationRecord {

@@ -30,20 +30,27 @@ fn describe(model: &Model, kind: &Kind) -> String {
         Kind::Json | Kind::Map(_) => "JSON".into(),
         Kind::Word(word) => format!("`{word}`"),
         Kind::List(item) => format!("list of {}", describe(model, item)),
-        Kind::Named(name) => match model.types.iter().find(|it| it.name == *name).map(|it| &it.shape) {
-            Some(Shape::Alias(kind)) => describe(model, kind),
-            Some(Shape::OneOf(words)) if matches!(words[0], Kind::Word(_)) => {
-                words.iter().map(|word| describe(model, word)).collect::<Vec<_>>().join(", ")
+        Kind::Named(name) => {
+            match model.types.iter().find(|it| it.name == *name).map(|it| &it.shape) {
+                Some(Shape::Alias(kind)) => describe(model, kind),
+                Some(Shape::OneOf(words)) if matches!(words[0], Kind::Word(_)) => {
+                    words.iter().map(|word| describe(model, word)).collect::<Vec<_>>().join(", ")
+                }
+                _ => format!("`{name}`"),
             }
-            _ => format!("`{name}`"),
-        },
+        }
     }
 }
 
 pub(crate) fn commands(model: &Model) -> String {
     let line = |field: &Field| {
         let bold = if field.is_required { "**" } else { "" };
-        format!("- {bold}`{}`{bold} ({}): {}\n", field.name, describe(model, &field.kind), field.about)
+        format!(
+            "- {bold}`{}`{bold} ({}): {}\n",
+            field.name,
+            describe(model, &field.kind),
+            field.about
+        )
     };
     let mut text = format!("<!-- {NOTICE} -->\n{INTRODUCTION}");
     for command in model.commands() {

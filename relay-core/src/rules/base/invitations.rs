@@ -43,6 +43,7 @@ impl Rule for Invite {
             vouched,
             expires_at,
             redeemed: None,
+            issued: Vec::new(),
         });
         timers::set(tx, expires_at, Timer::Invitation(id.clone()));
         tx.emit(EventKind::Invited { invitation_id: id.clone() });
@@ -110,8 +111,12 @@ impl Rule for Redeem {
         if let Some((member, request_id)) = &invitation.redeemed {
             let member: MemberRecord = tx.need(member).await?;
             let is_retry = request_id.is_some() && *request_id == self.request_id;
-            let allowed = is_retry && member.name == self.name && !member.revoked;
-            return if allowed { members::issue_tokens(tx, member) } else { Err(useless()) };
+            // Whoever has been put out by new tokens must not get back in by asking again.
+            let is_put_out = !invitation.issued.is_empty() && invitation.issued != member.tokens;
+            if !is_retry || member.name != self.name || member.revoked || is_put_out {
+                return Err(useless());
+            }
+            return issue_tokens(tx, invitation, member).await;
         }
         if let Some(inviter) = &invitation.by {
             let inviter: MemberRecord = tx.need(inviter).await?;
@@ -125,9 +130,19 @@ impl Rule for Redeem {
             ask_to_confirm(tx, inviter, &member).await?;
         }
         invitation.redeemed = Some((member.id.clone(), self.request_id.clone()));
-        tx.put(invitation);
-        members::issue_tokens(tx, member)
+        issue_tokens(tx, invitation, member).await
     }
+}
+
+async fn issue_tokens(
+    tx: &mut Tx<'_>,
+    mut invitation: InvitationRecord,
+    member: MemberRecord,
+) -> Result<Enrolled> {
+    let enrolled = members::issue_tokens(tx, member)?;
+    invitation.issued = tx.need::<MemberRecord>(&enrolled.member.id).await?.tokens;
+    tx.put(invitation);
+    Ok(enrolled)
 }
 
 pub(crate) async fn expire(tx: &mut Tx<'_>, id: &InvitationId) -> Result<()> {

@@ -5,6 +5,7 @@ on_every_store![
     replacing_the_agents_token_leaves_the_persons,
     no_one_issues_tokens_for_an_equal_a_better_or_the_revoked,
     only_someone_over_them_confirms_a_member_by_issuing,
+    whoever_new_tokens_put_out_cannot_redeem_their_way_back,
 ];
 
 fn works(world: &World, token: &Option<Secret>) -> bool {
@@ -48,4 +49,22 @@ fn only_someone_over_them_confirms_a_member_by_issuing(world: World) {
     let issue = || IssueTokens::new(&joined.member.id);
     assert!(in_person(&world, &joined).call(issue()).unwrap().member.unconfirmed);
     assert!(!world.owner().call(issue()).unwrap().member.unconfirmed);
+}
+
+fn whoever_new_tokens_put_out_cannot_redeem_their_way_back(world: World) {
+    let agent = world.agent("inviter");
+    for (name, by_enrolling) in [("Bea", false), ("Cy", true)] {
+        let invitation = agent.call(Invite::new()).unwrap();
+        let redeem = || world.team.call(Redeem::new(invitation.code.clone(), name).request_id("r"));
+        redeem().unwrap();
+        redeem().unwrap();
+        let joined = redeem().unwrap();
+        let rightful = if by_enrolling {
+            world.team.call(Enrol::new(name).tokens(true))
+        } else {
+            world.owner().call(IssueTokens::new(&joined.member.id))
+        };
+        assert_eq!(code(redeem()), ErrorCode::Unauthenticated);
+        assert!(works(&world, &rightful.unwrap().person_token));
+    }
 }
