@@ -169,7 +169,7 @@ async fn read_each(
     let mut outcomes = Vec::new();
     for call in calls.iter().filter_map(|queued| queued.call.clone()) {
         let before = tx.savepoint();
-        let outcome = call.without_stamp().decide(&mut tx).await.ok();
+        let outcome = call.decide_without_stamp(&mut tx).await.ok();
         tx.view.check()?;
         outcomes.push(outcome.filter(|_| tx.view.savepoint() == 0 && !tx.purged));
         tx.roll_back(&before);

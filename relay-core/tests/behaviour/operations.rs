@@ -11,6 +11,7 @@ on_every_store![
     a_waiter_that_is_no_longer_polled_strands_no_other,
     a_crowd_of_unpolled_waiters_strands_no_other,
     a_read_succeeds_though_a_write_in_its_batch_fails,
+    a_sign_of_life_that_could_not_be_stored_is_not_confirmed,
     a_read_that_consumed_mail_shares_its_batchs_doubt,
     a_lane_with_a_commit_in_doubt_is_never_evicted,
     a_process_is_probed_once_for_a_batch_and_before_its_lock,
@@ -96,6 +97,21 @@ fn a_read_succeeds_though_a_write_in_its_batch_fails(world: World) {
     let peeked =
         beside_a_write(&world, Check::new().peek(true), |store| store.plan([Fault::NotApplied]));
     assert_eq!(texts_of(&peeked.unwrap().inbox.messages), ["Earlier"]);
+}
+
+fn a_sign_of_life_that_could_not_be_stored_is_not_confirmed(world: World) {
+    let (faulty, store) = world.faulty();
+    let [a, _] = faulty.agents(["a", "b"]);
+    let unstored = |request: Request| {
+        store.plan([Fault::NotApplied]);
+        a.call(request).map(drop).map_err(|error| error.code())
+    };
+    world.advance(60);
+    assert_eq!(unstored(Heartbeat::new().into()), Err(ErrorCode::Unavailable));
+    assert_eq!(unstored(Report::new(Happening::Progress).into()), Err(ErrorCode::Unavailable));
+    assert_eq!(unstored(Check::new().into()), Ok(()));
+    a.call(Leave::new()).unwrap();
+    assert_eq!(unstored(Check::new().into()), Err(ErrorCode::Unavailable));
 }
 
 fn a_read_that_consumed_mail_shares_its_batchs_doubt(world: World) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use relay_protocol::{Error, ErrorCode, Inbox, Request, RequestId, Response};
+use relay_protocol::{Error, ErrorCode, Inbox, Request, RequestId, Response, SessionState};
 use serde_json::value::to_raw_value;
 
 use super::{
@@ -94,9 +94,27 @@ impl Call {
         Self { check: SessionCheck::Passive, ..self }
     }
 
-    /// The same call, for when nothing can be written.
-    pub(crate) fn without_stamp(self) -> Self {
-        if self.check == SessionCheck::Active { self.passively() } else { self }
+    /// Decides it without the stamp of its session's activity, for when nothing can be written.
+    ///
+    /// A sign of life is nothing but that stamp, and a session that is away must not be told that it
+    /// is back. Those are decided as ever, and so show as writes.
+    pub(crate) async fn decide_without_stamp(self, tx: &mut Tx<'_>) -> Result<Outcome> {
+        let is_sign_of_life = matches!(self.request, Request::Heartbeat(_) | Request::Report(_));
+        if self.check != SessionCheck::Active || is_sign_of_life || self.is_away(tx).await? {
+            return self.decide(tx).await;
+        }
+        self.passively().decide(tx).await
+    }
+
+    async fn is_away(&self, tx: &mut Tx<'_>) -> Result<bool> {
+        if tx.head.phase == WorkspacePhase::Absent {
+            return Ok(false);
+        }
+        let Some(fence) = callers::identify(tx, &self.caller, self.check).await?.fence else {
+            return Ok(false);
+        };
+        let session = tx.get_shared::<SessionRecord>(&fence.session).await?;
+        Ok(session.is_some_and(|session| session.state == SessionState::Away))
     }
 
     /// The same for calls of one command by one caller, which are likely to read the same rows.
