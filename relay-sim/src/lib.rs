@@ -53,10 +53,14 @@ mod model;
 mod pairs;
 mod plan;
 mod races;
+mod recording;
 mod replay;
 mod shrink;
 mod simulation;
 mod tasks;
+#[cfg(test)]
+#[cfg(feature = "sqlite")]
+mod upkeep_tests;
 mod workload;
 mod world;
 
@@ -69,6 +73,8 @@ pub use history::{Commit, Coverage};
 pub use plan::Plan;
 #[doc(hidden)]
 pub use races::Race;
+#[doc(hidden)]
+pub use recording::Recording;
 pub use replay::{sweep, twice};
 pub use simulation::{ActorResult, Failure, Node, Run, Simulation};
 pub use tasks::Spawned;

@@ -14,6 +14,7 @@ use serde_json::json;
 use crate::{
     Conditions, Failure, Node, Run, Simulation,
     conditions::tree,
+    history::{Action, Depth},
     model::{self, Searched},
     pairs::Pairing,
     simulation::Stage,
@@ -42,7 +43,7 @@ pub struct Plan {
     /// Whether calls need a person's approval where the `supervised` preset says so.
     #[serde(default)]
     pub(crate) approvals: bool,
-    /// Whether a session may send another only two messages an hour, which the model does not know.
+    /// Whether a session may send another only two messages an hour.
     #[serde(default)]
     pub(crate) guarded: bool,
     pub(crate) agents: Vec<Script>,
@@ -74,12 +75,13 @@ impl Plan {
     /// Two to four agents with up to 16 ops each, on one theme, or now and then two paired
     /// relays, under any conditions.
     pub fn strategy() -> impl Strategy<Value = Self> {
-        let openings =
-            Theme::ALL.iter().flat_map(|&theme| [(theme, Start::Plain), (theme, Start::Primed)]);
-        let themes =
-            Union::new(openings.map(|(theme, start)| (Just(theme), Script::team(theme, start))));
+        let openings = Theme::WEIGHTS.iter().flat_map(|&(theme, weight)| {
+            [Start::Plain, Start::Primed]
+                .map(|start| (weight, (Just(theme), Script::team(theme, start))))
+        });
+        let themes = Union::new_weighted(openings.collect());
         let switches = [0.25, 0.5, 0.5, 0.5].map(prop::bool::weighted);
-        let pairing = prop::option::weighted(0.06, Pairing::strategy());
+        let pairing = prop::option::weighted(0.02, Pairing::strategy());
         (themes, Conditions::strategy(), switches, pairing).prop_map(
             |((theme, agents), conditions, switches, pairing)| {
                 let agents = if pairing.is_some() { Vec::new() } else { agents };
@@ -125,7 +127,7 @@ impl Plan {
         limits.working_spawns = 2;
         limits.recipient_per_hour = if self.guarded { 2 } else { 0 };
         if self.ops().any(|op| *op == Op::Team(TeamOp::Spawn)) {
-            // An offline worker gives up its creator's slot, and the model knows no presence.
+            // An offline worker gives up its creator's slot, at a time that the model cannot tell.
             let a_year = 365 * 86_400;
             limits.offline_seconds = a_year;
             limits.offline_without_process_seconds = a_year;
@@ -165,8 +167,19 @@ impl Plan {
 
     /// Holds a run that kept the invariants to the model.
     pub(crate) fn judge(&self, mut report: Run) -> Result<Run, Failure> {
-        let searched = (Op::are_modelled(self.ops()) && !self.guarded)
-            .then(|| model::linearise(&report.history, &self.limits()));
+        let searched =
+            Op::are_modelled(self.ops()).then(|| model::linearise(&report.history, &self.limits()));
+        if let Some(Ok(Searched::Linearisable)) = searched {
+            let decided = report.history.calls.iter().filter(|call| call.verdict().is_some());
+            for call in decided {
+                match &call.action {
+                    Action::Command(request) => {
+                        report.coverage.mark_command(request.name(), model::depth(request));
+                    }
+                    _ => report.coverage.mark_command("poll", Depth::Modelled),
+                }
+            }
+        }
         report.coverage.mark(match searched {
             Some(Ok(Searched::Linearisable)) => "model: linearisable",
             Some(Ok(Searched::GaveUp)) => "model: the search gave up",

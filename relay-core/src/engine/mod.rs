@@ -7,6 +7,8 @@ mod health;
 mod lane;
 mod meters;
 mod rebuild;
+#[cfg(test)]
+mod threads;
 mod wait;
 mod waiters;
 mod watch;
@@ -64,6 +66,10 @@ struct Lanes {
 
 /// No state here is ever left half changed, so a panic elsewhere need not spread.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    #[cfg(test)]
+    if let Some(guard) = threads::lock_in_turn(mutex) {
+        return guard;
+    }
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

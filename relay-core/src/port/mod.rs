@@ -6,6 +6,8 @@
 //!
 //! The types that an adapter must build or match are exhaustive on purpose: they will not grow.
 
+#[cfg(test)]
+pub(crate) mod bridge;
 mod data;
 mod error;
 mod schema;

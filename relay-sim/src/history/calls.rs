@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use relay_core::{Error, ErrorCode, Request, SessionId};
+use relay_core::{Error, ErrorCode, Request, Secret, SessionId};
 use serde_json::Value;
 
 use super::{Happening, History, Moment};
@@ -44,6 +44,17 @@ pub(crate) enum Caller {
         opened_by: usize,
         keyed: bool,
     },
+    /// Whoever holds this token.
+    Token(Secret, Source),
+}
+
+/// The session that a token's holder calls from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Source {
+    None,
+    Conversation(String),
+    /// The key that this call returned.
+    Key(usize),
 }
 
 #[derive(Clone)]
@@ -114,6 +125,15 @@ impl fmt::Display for Caller {
             Self::Agents => f.write_str("a member's agents"),
             Self::Person => f.write_str("the owner in person"),
             Self::Conversation(native_id) => write!(f, "conversation {native_id}"),
+            Self::Token(token, source) => {
+                // Its kind and a few characters tell it from the others of a run.
+                write!(f, "token {:.15}", token.expose().trim_start_matches("rly_"))?;
+                match source {
+                    Source::None => Ok(()),
+                    Source::Conversation(native_id) => write!(f, " in conversation {native_id}"),
+                    Source::Key(opened_by) => write!(f, " with the key of #{opened_by}"),
+                }
+            }
             Self::Session { id, generation, keyed, .. } => {
                 write!(f, "{id} generation {generation}{}", if *keyed { " by key" } else { "" })
             }

@@ -58,6 +58,11 @@ impl Commit {
         self.head.is_null()
     }
 
+    /// Whether it leaves the workspace half imported or deleted, or yet to be migrated.
+    pub(crate) fn is_unfinished(&self) -> bool {
+        !self.head["rebuild"].is_null() || self.head["format"] == 1
+    }
+
     pub(crate) fn is_durable(&self) -> bool {
         self.head["ledger"]["phase"] == "durable"
     }

@@ -7,27 +7,68 @@ use relay_core::{
     Standing, TaskStatus,
 };
 
-use super::{Action, Call, Commit, Happening, History, Moment};
+use super::{Action, Call, Caller, Commit, Happening, History, Moment};
 
 /// How often each rare state was reached.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Coverage(BTreeMap<&'static str, u64>);
+pub struct Coverage(Marks);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Marks {
+    states: BTreeMap<&'static str, u64>,
+    commands: BTreeMap<&'static str, Depth>,
+}
+
+/// How closely a command has been looked at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Depth {
+    /// It was called under the invariants.
+    Reached,
+    /// The model also said who may call it.
+    Rank,
+    /// The model said what it replies.
+    Modelled,
+}
 
 impl Coverage {
     /// Each state that was reached, in the order of their names, and how often.
     pub fn iter(&self) -> impl Iterator<Item = (&'static str, u64)> {
-        self.0.iter().map(|(&state, &count)| (state, count))
+        self.0.states.iter().map(|(&state, &count)| (state, count))
     }
 
     /// Adds another run's counts.
     pub fn add(&mut self, other: &Self) {
         for (state, count) in other.iter() {
-            *self.0.entry(state).or_default() += count;
+            *self.0.states.entry(state).or_default() += count;
+        }
+        for (command, &depth) in &other.0.commands {
+            self.mark_command(command, depth);
         }
     }
 
+    pub(crate) fn mark_command(&mut self, command: &'static str, depth: Depth) {
+        let known = self.0.commands.entry(command).or_insert(depth);
+        *known = depth.max(*known);
+    }
+
+    /// The commands that the model did not follow, in three lists with a heading each.
+    #[doc(hidden)]
+    pub fn gaps(&self) -> [(&'static str, Vec<&'static str>); 3] {
+        let at = |depth: Option<Depth>| {
+            let is_at = |name: &&str| self.0.commands.get(name).copied() == depth;
+            let mut names: Vec<_> = Request::NAMES.iter().copied().filter(is_at).collect();
+            names.sort_unstable();
+            names
+        };
+        [
+            ("modelled only for who may call them", at(Some(Depth::Rank))),
+            ("never modelled", at(Some(Depth::Reached))),
+            ("never reached", at(None)),
+        ]
+    }
+
     pub(crate) fn mark(&mut self, state: &'static str) {
-        *self.0.entry(state).or_default() += 1;
+        *self.0.states.entry(state).or_default() += 1;
     }
 
     pub(crate) fn of(history: &History) -> Self {
@@ -58,6 +99,11 @@ impl Coverage {
         }
         for state in history.calls.iter().filter_map(call_state) {
             coverage.mark(state);
+        }
+        let decided = history.calls.iter().filter(|call| call.verdict().is_some());
+        let valid = decided.filter(|call| call.error() != Some(ErrorCode::Invalid));
+        for request in valid.filter_map(Call::request) {
+            coverage.mark_command(request.name(), Depth::Reached);
         }
         coverage
     }
@@ -136,6 +182,22 @@ fn call_state(call: &Call) -> Option<&'static str> {
         (_, Some(ErrorCode::OutcomeUnknown)) => "call: outcome unknown",
         (_, Some(ErrorCode::StaleGeneration)) => "call: fenced",
         (_, Some(ErrorCode::Limit)) => "call: met a cap",
+        (_, Some(ErrorCode::RateLimited)) => "call: met a rate guard",
+        (_, Some(ErrorCode::Unauthenticated)) if matches!(call.caller, Caller::Token(..)) => {
+            "member: a token or key refused"
+        }
+        (Action::Command(Request::Redeem(_)), None)
+            if call.reply()?["member"]["unconfirmed"] == true =>
+        {
+            "member: joined unconfirmed"
+        }
+        (Action::Command(Request::ReadSession(_)), None) if call.reply()?["state"] == "open" => {
+            match call.reply()?["presence"].as_str()? {
+                "online" => "presence: online",
+                "idle" => "presence: idle",
+                _ => "presence: offline by silence",
+            }
+        }
         (Action::Command(request), Some(ErrorCode::Conflict)) => match request {
             Request::Open(open) if open.handover.is_some() => "session: a handover lost",
             Request::AcquireClaim(_) => "claim: refused",

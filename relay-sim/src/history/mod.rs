@@ -7,10 +7,11 @@ mod timeline;
 
 use std::{collections::BTreeMap, ops::Range};
 
-pub(crate) use calls::{Action, Call, Caller};
+pub(crate) use calls::{Action, Call, Caller, Source};
 pub use commits::Commit;
 pub(crate) use commits::{Change, DecidedFrom, Rows, Text};
 pub use coverage::Coverage;
+pub(crate) use coverage::Depth;
 use relay_core::{Timestamp, WorkspaceId};
 
 use crate::Fault;
@@ -101,6 +102,20 @@ impl History {
         (moments.start..moments.end.min(self.moment())).find(|&moment| {
             let entry = &self.entries[moment];
             entry.engine == engine && matches!(entry.what, Happening::Fault(Fault::Crash))
+        })
+    }
+
+    /// Whether an engine met a fault, an outage or a conflict within these moments.
+    pub(crate) fn has_trouble(&self, engine: usize, moments: Range<Moment>) -> bool {
+        let entries = self.entries.iter().take(moments.end).skip(moments.start);
+        entries.filter(|entry| entry.engine == engine).any(|entry| {
+            matches!(
+                entry.what,
+                Happening::Fault(_)
+                    | Happening::Storage(
+                        "is cut off" | "conflicts at commit" | "conflicts at a load"
+                    )
+            )
         })
     }
 

@@ -108,6 +108,10 @@ fn check_these(
         let (rows, previous) = workspaces.entry(&commit.workspace).or_default();
         commit.apply(rows);
         let state = CommitState { commit, previous: previous.replace(commit), rows, limits };
+        // No rule decides these commits, and no call sees what lies between them.
+        if commit.is_unfinished() || state.previous.is_some_and(Commit::is_unfinished) {
+            continue;
+        }
         for (name, check) in invariants.clone() {
             if let Check::EachCommit(check) = check {
                 check(&state).map_err(|problem| Violation::new(name, commit.moment, problem))?;

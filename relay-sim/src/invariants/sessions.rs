@@ -112,6 +112,11 @@ fn nothing_resurrected(state: &CommitState<'_>) -> Verdict {
 
 /// Whoever follows the log, or will once it is released, knows each session as it is stored.
 fn events_tell_the_truth(state: &CommitState<'_>) -> Verdict {
+    // A log that has been pruned no longer tells the whole story.
+    let first = state.table("events").next().map(|event| event.number("seq"));
+    if state.commit.is_durable() && first != Some(1) {
+        return Ok(());
+    }
     let stored = |session: &Value| {
         let state = Some(session.text("state")).filter(|&state| state != "starting");
         let intent = &session["intent"];

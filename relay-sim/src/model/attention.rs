@@ -1,11 +1,11 @@
-//! Schedules, and questions for people.
+//! Subscriptions, schedules, and questions for people.
 
 use std::time::Duration;
 
 use relay_core::{
     AnswerUserQuestion, CancelSchedule, CreateSchedule,
     ErrorCode::{self, Conflict, Invalid, NotFound},
-    MessageKind, Timestamp, UserQuestionId,
+    MessageKind, Subscribe, Timestamp, UserQuestionId,
     UserQuestionState::{self, Answered, Cancelled, Pending, Withdrawn},
     WithdrawUserQuestion,
 };
@@ -38,6 +38,34 @@ impl Schedule {
 }
 
 impl Model {
+    /// The invariants judge what a watcher is then told.
+    pub(super) fn subscribe(&mut self, own: &Name, wanted: &Subscribe, now: &Now<'_>) -> Outcome {
+        let mut watched = Vec::new();
+        for session in wanted.sessions.iter().filter(|session| session.as_str() != "all") {
+            let name = self.names.of(session);
+            self.must_reach(own, &name)?;
+            if name == *own {
+                return Err(Invalid);
+            }
+            watched.push(name);
+        }
+        self.sessions.get(own)?.is_watcher = true;
+        self.has_watchers = true;
+        Ok(json!({"subscription_id": now.name('b'), "watcher_id": own, "sessions": watched}))
+    }
+
+    /// This state, and each in which one more watcher has had mail.
+    pub(super) fn with_watchers_told(self) -> Vec<Self> {
+        let untold = self.sessions.all.iter().filter(|(_, it)| it.is_watcher && !it.has_history);
+        let tell = |(name, _)| {
+            let mut state = self.clone();
+            state.sessions.get(name).ok()?.has_history = true;
+            Some(state)
+        };
+        let mut states: Vec<_> = untold.filter_map(tell).collect();
+        states.insert(0, self);
+        states
+    }
     pub(super) fn create_schedule(
         &mut self,
         own: &Name,

@@ -126,6 +126,7 @@ impl Model {
             let recipient = self.addressee(own, target)?;
             self.must_have_room(&recipient, now)?;
             if !recipients.contains(&recipient) {
+                self.charge(own, &recipient, now)?;
                 recipients.push(recipient);
             }
         }
@@ -171,11 +172,14 @@ impl Model {
         if receipt.state == Answered || standing != Standing::Current {
             return Err(Conflict);
         }
-        receipt.state = if answer.phase == Phase::Progress { Acknowledged } else { Answered };
         // A first reply gets in however full the inbox is.
-        if std::mem::replace(&mut receipt.replied, true) {
+        if receipt.replied {
             self.must_have_room(&asker, now)?;
         }
+        self.charge(own, &asker, now)?;
+        let receipt = self.question(own, &answer.question_id)?.receipt(own).ok_or(Forbidden)?;
+        receipt.state = if answer.phase == Phase::Progress { Acknowledged } else { Answered };
+        receipt.replied = true;
         let message = Message::new(now.name('m'), Kind::Answer, Some(own), Some(&answer.answer));
         self.deliver(message, vec![asker])
     }

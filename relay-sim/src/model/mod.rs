@@ -1,13 +1,17 @@
-//! A sequential model of one member's workspace, written from the manual and sharing no rule.
+//! A sequential model of a workspace, written from the manual and sharing no rule.
 //!
 //! It runs one call at a time and has no store, cache or retry. It cannot know the ids that an
 //! engine draws, so it answers with [patterns](pattern) in which they are variables.
 
 mod attention;
+mod authority;
 mod claims;
+mod guards;
 mod jobs;
 mod mail;
+mod members;
 mod pattern;
+mod presence;
 mod search;
 mod sessions;
 mod tasks;
@@ -18,10 +22,12 @@ mod tests;
 use std::{
     collections::BTreeMap,
     hash::{Hash, Hasher},
+    ops::RangeInclusive,
     rc::Rc,
     time::Duration,
 };
 
+use authority::{Actor, RequestScope};
 pub(crate) use claims::overlap;
 use pattern::{Name, Names};
 use relay_core::{EffectKind, ErrorCode, Limits, Request, RequestId, Timestamp};
@@ -29,7 +35,7 @@ pub(crate) use search::{Searched, linearise};
 use serde_json::{Value, json};
 use sessions::{Fence, SessionCheck};
 
-use crate::history::{Caller, Death};
+use crate::history::{Caller, Death, Depth};
 
 #[derive(Clone, Default, Hash)]
 struct Model {
@@ -37,7 +43,9 @@ struct Model {
     /// The generation that each open's client is for. Clients outlive a purge.
     clients: BTreeMap<usize, Fence>,
     durable: bool,
+    members: members::Members,
     sessions: sessions::Sessions,
+    guards: guards::Guards,
     requests: Vec<Rc<AnsweredRequest>>,
     claims: Vec<claims::Claim>,
     messages: Vec<mail::Message>,
@@ -46,6 +54,8 @@ struct Model {
     jobs: Vec<jobs::Job>,
     /// From the first add or take on, inboxes hold notices that the model does not know.
     uses_backlog: bool,
+    /// And so they do from the first subscription on.
+    has_watchers: bool,
     spawning: bool,
     /// Whether the refusal under way is audited, so that the check of its caller's session still counts.
     audited: bool,
@@ -59,6 +69,10 @@ struct Now<'a> {
     /// The call's place in the history, after which whatever it makes is named.
     call: usize,
     time: Timestamp,
+    /// Whatever its engine's clock showed during the call.
+    span: RangeInclusive<Timestamp>,
+    /// Whether a commit of its engine's may have failed meanwhile.
+    is_troubled: bool,
     deaths: &'a [Death],
     limits: &'a Limits,
 }
@@ -79,14 +93,14 @@ type Outcome = Result<Value, ErrorCode>;
 
 struct AnsweredRequest {
     call: usize,
-    epoch: usize,
+    scope: RequestScope,
     request: Request,
     reply: Value,
 }
 
 impl Hash for AnsweredRequest {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.call, self.epoch, &self.reply).hash(state);
+        (self.call, &self.scope, &self.reply).hash(state);
     }
 }
 
@@ -98,10 +112,15 @@ enum Timer {
     Deadline(usize),
     Launch(usize),
     Slot(usize),
+    Invitation(usize),
 }
 
 fn request_id(request: &Request) -> Option<&RequestId> {
     match request {
+        Request::Enrol(enrol) => enrol.request_id.as_ref(),
+        Request::Invite(invite) => invite.request_id.as_ref(),
+        Request::Subscribe(subscribe) => subscribe.request_id.as_ref(),
+        Request::Report(report) => report.request_id.as_ref(),
         Request::Ask(ask) => ask.request_id.as_ref(),
         Request::Answer(answer) => answer.request_id.as_ref(),
         Request::Post(post) => post.request_id.as_ref(),
@@ -129,6 +148,15 @@ fn follows(request: &Request) -> bool {
     }
 }
 
+/// How much the model says of a command, in a history that it has explained.
+pub(crate) fn depth(request: &Request) -> Depth {
+    match request {
+        _ if !follows(request) => Depth::Reached,
+        _ if authority::outcome_by_rank_alone(request).is_some() => Depth::Rank,
+        _ => Depth::Modelled,
+    }
+}
+
 impl Model {
     /// Runs a call. After a refusal the model is to be thrown away.
     fn call(
@@ -138,30 +166,44 @@ impl Model {
         session_check: SessionCheck,
         now: &Now<'_>,
     ) -> Outcome {
-        let fence = self.identify(caller)?;
+        let actor = self.identify(caller)?;
         let id = request_id(request);
         let is_first = |first: &&Rc<AnsweredRequest>| {
-            Some(first.epoch) == fence.as_ref().map(|fence| fence.epoch)
-                && request_id(&first.request) == id
+            first.scope == actor.request_scope() && request_id(&first.request) == id
         };
-        if let Some(first) = self.requests.iter().find(is_first) {
-            let same = first.request == *request;
-            return if same { Ok(first.reply.clone()) } else { Err(ErrorCode::Conflict) };
+        if let Some(first) = self.requests.iter().find(is_first).cloned() {
+            return match request {
+                _ if first.request != *request => Err(ErrorCode::Conflict),
+                Request::Enrol(_) => self.members.enrol_again(&first.reply, now),
+                Request::Invite(_) => self.members.invite_again(&first.reply, now),
+                _ => Ok(first.reply.clone()),
+            };
         }
-        let fence = self.check_fence(caller, fence, session_check, now)?;
-        let reply = match self.decide(request, fence.as_ref(), now) {
+        let actor = self.check_fence(caller, actor, session_check, now)?;
+        actor.must_have_rank_for(request)?;
+        let guards = self.guards.clone();
+        let reply = match self.decide(request, &actor, now) {
             Err(code) if std::mem::take(&mut self.audited) => {
+                self.guards = guards;
                 json!({"refusal": {"code": code}, "keeps_its_changes": true})
             }
             decided => decided?,
         };
-        if let (Some(_), Some(Fence { epoch, .. }), None) = (id, fence, reply.get("refusal")) {
-            let call = now.call;
-            let request = request.clone();
-            let reply = reply.clone();
-            self.requests.push(Rc::new(AnsweredRequest { call, epoch, request, reply }));
+        let is_refused = reply.get("refusal").is_some();
+        if let (SessionCheck::Active, Some(fence)) = (session_check, &actor.fence) {
+            let seen = &mut self.sessions.get(&fence.session)?.seen;
+            if is_refused { seen.may_renew(now) } else { seen.renew(now) }
         }
-        self.durable |= self.sessions.live() > 1;
+        if id.is_some() && !is_refused {
+            self.requests.push(Rc::new(AnsweredRequest {
+                call: now.call,
+                scope: actor.request_scope(),
+                request: request.clone(),
+                reply: reply.clone(),
+            }));
+        }
+        self.durable |= matches!(request, Request::Enrol(_) | Request::Invite(_));
+        self.durable |= self.sessions.live() > 1 || self.has_watchers;
         self.durable |= !self.messages.is_empty() || !self.claims.is_empty() || self.uses_backlog;
         if !self.durable && self.sessions.live() == 0 {
             let names = self.names.clone();
@@ -171,11 +213,24 @@ impl Model {
         Ok(reply)
     }
 
-    fn decide(&mut self, request: &Request, fence: Option<&Fence>, now: &Now<'_>) -> Outcome {
+    fn decide(&mut self, request: &Request, actor: &Actor, now: &Now<'_>) -> Outcome {
+        let fence = actor.fence.as_ref();
         let own = || fence.map(|fence| &fence.session).ok_or(ErrorCode::Forbidden);
+        let knows_inboxes = !self.uses_backlog && !self.has_watchers;
         match request {
-            Request::Open(open) => self.open(open, now),
-            Request::Heartbeat(_) | Request::HoldWaker(_) => own().map(|_| json!({})),
+            Request::Enrol(enrol) => self.members.enrol(enrol, now),
+            Request::Invite(_) => Ok(self.members.invite(actor, now)),
+            Request::Redeem(redeem) => self.redeem(redeem, now),
+            Request::SetRole(set) => self.set_role(set),
+            Request::ConfirmMember(confirm) => self.confirm(&confirm.member_id),
+            Request::IssueTokens(issue) => self.issue_tokens(actor, issue, now),
+            Request::Revoke(revoke) => self.revoke(actor, &revoke.member_id, now),
+            Request::ListMembers(_) => Ok(self.members.list()),
+            Request::Identify(_) => Ok(self.identity(actor)),
+
+            Request::Open(open) => self.open(actor, open, now),
+            Request::Heartbeat(_) | Request::Report(_) => own().map(|_| json!({})),
+            Request::HoldWaker(_) => self.hold_waker(own()?),
             Request::Leave(_) => self.leave(own().ok(), now),
             Request::Close(_) => self.close(fence.ok_or(ErrorCode::Forbidden)?, now),
             Request::Sweep(_) => self.sweep(now),
@@ -196,8 +251,8 @@ impl Model {
             Request::Post(post) => self.post(own()?, post, now),
             Request::Answer(answer) => self.answer(own()?, answer, now),
             Request::Withdraw(withdraw) => self.withdraw(own()?, withdraw),
-            Request::Check(_) if self.uses_backlog => Ok(json!({"session_id": own()?})),
-            Request::Poll(_) if self.uses_backlog => own().map(|_| json!({})),
+            Request::Check(_) if !knows_inboxes => Ok(json!({"session_id": own()?})),
+            Request::Poll(_) if !knows_inboxes => own().map(|_| json!({})),
             Request::Check(check) => self.check(own()?, check, now),
             Request::NextTurn(_) => self.next_turn(own()?, now),
             Request::Acknowledge(acknowledge) => self.acknowledge(own()?, acknowledge),
@@ -223,7 +278,11 @@ impl Model {
             Request::Spawn(spawn) => self.spawn(own()?, spawn, now),
             Request::SettleApproval(decide) => self.decide_approval(decide, now),
             Request::LeaseEffects(_) => self.lease_launches(now),
-            Request::Archive(archive) => self.archive(archive),
+            Request::Archive(archive) => self.archive(actor, archive),
+            Request::Rename(rename) => self.rename(own()?, rename, now),
+            Request::UpdateSession(update) => self.regroup(update),
+
+            Request::Subscribe(subscribe) => self.subscribe(own()?, subscribe, now),
 
             Request::CreateSchedule(create) => self.create_schedule(own()?, create, now),
             Request::CancelSchedule(cancel) => self.cancel_schedule(own()?, cancel),
@@ -233,7 +292,8 @@ impl Model {
                 self.withdraw_user_question(own()?, withdraw)
             }
             // No history matches this, so a command that the workload gains cannot go unchecked.
-            other => Ok(json!({"the model lacks": other.name()})),
+            other => authority::outcome_by_rank_alone(other)
+                .unwrap_or_else(|| Ok(json!({"the model lacks": other.name()}))),
         }
     }
 
@@ -247,7 +307,9 @@ impl Model {
         let launches = self.launches.iter().enumerate();
         let launches = launches.map(|(at, launch)| (launch.gives_up_at, Timer::Launch(at)));
         let slots = self.schedules.iter().enumerate().map(|(at, s)| (s.next_at, Timer::Slot(at)));
-        claims.chain(messages).chain(tasks).chain(launches).chain(slots)
+        let invitations = self.members.invitations.iter().enumerate();
+        let invitations = invitations.map(|(at, it)| (it.expires_at, Timer::Invitation(at)));
+        claims.chain(messages).chain(tasks).chain(launches).chain(slots).chain(invitations)
     }
 
     /// Every state that timers can lead to: those due by `must` have fired, and perhaps those due
@@ -264,6 +326,7 @@ impl Model {
                 Timer::Deadline(at) => next.reach_deadline(at),
                 Timer::Launch(at) => next.give_up(at),
                 Timer::Slot(at) => next.reach_slot(at, must),
+                Timer::Invitation(at) => drop(next.members.invitations.remove(at)),
             }
             next.settled(must, may, states);
         }

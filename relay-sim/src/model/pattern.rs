@@ -2,10 +2,20 @@
 
 use std::rc::Rc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// The model's name for something: a variable, or an id that a host chose.
 pub(super) type Name = Rc<str>;
+
+/// A pattern that fits whatever fits one of these.
+pub(super) fn one_of(patterns: impl IntoIterator<Item = Value>) -> Value {
+    json!({"$one_of": Vec::from_iter(patterns)})
+}
+
+/// A pattern for a list whose items fit these.
+pub(super) fn in_any_order(patterns: impl IntoIterator<Item = Value>) -> Value {
+    json!({"$in_any_order": Vec::from_iter(patterns)})
+}
 
 /// The id that each variable has turned out to be. No two have the same.
 #[derive(Clone, Default, Hash)]
@@ -26,6 +36,14 @@ impl Names {
 
     /// Whether `reply` fits. It may have more fields, and may leave out an empty list.
     pub(super) fn unify(&mut self, pattern: &Value, reply: &Value) -> bool {
+        if let Some(patterns) = pattern["$one_of"].as_array() {
+            return patterns.iter().any(|pattern| self.try_unify(pattern, reply));
+        }
+        if let Some(patterns) = pattern["$in_any_order"].as_array() {
+            let items = reply.as_array().map_or(&[][..], Vec::as_slice);
+            let is_listed = |pattern| items.iter().any(|item| self.try_unify(pattern, item));
+            return patterns.len() == items.len() && patterns.iter().all(is_listed);
+        }
         match (pattern, reply) {
             (Value::Object(fields), Value::Object(_)) => {
                 fields.iter().all(|(field, pattern)| self.unify(pattern, &reply[field]))
@@ -40,6 +58,16 @@ impl Names {
             }
             _ => pattern == reply,
         }
+    }
+
+    /// Learns nothing from a reply that does not fit.
+    fn try_unify(&mut self, pattern: &Value, reply: &Value) -> bool {
+        let mut tried = self.clone();
+        let fits = tried.unify(pattern, reply);
+        if fits {
+            *self = tried;
+        }
+        fits
     }
 
     fn bind(&mut self, name: &str, id: &str) -> bool {

@@ -5,6 +5,7 @@
 use std::{
     collections::BTreeSet,
     hash::{DefaultHasher, Hash, Hasher},
+    sync::LazyLock,
 };
 
 use relay_core::{Error, ErrorCode, Heartbeat, Limits, Poll, Request, Timestamp};
@@ -18,6 +19,8 @@ use crate::{
 
 /// The most states that one search visits.
 const BUDGET: u32 = 20_000;
+
+static DONE: LazyLock<Result<Value, Error>> = LazyLock::new(|| Ok(json!({})));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Searched {
@@ -43,6 +46,7 @@ struct Effect<'a> {
     last_call: Timestamp,
     /// The fewest and the most of the deaths that it can have seen.
     deaths: (usize, usize),
+    is_troubled: bool,
 }
 
 pub(crate) fn linearise(history: &History, limits: &Limits) -> Result<Searched, Violation> {
@@ -85,7 +89,8 @@ fn effects(history: &History) -> Vec<Effect<'_>> {
             }
             // A wait counts as activity when it starts, and is answered by a later look.
             Action::Wait => {
-                add(Heartbeat::new().into(), SessionCheck::Active, None);
+                let started = call.reply().map(|_| &*DONE);
+                add(Heartbeat::new().into(), SessionCheck::Active, started);
                 if result.is_some() {
                     add(Poll::new().into(), SessionCheck::Passive, result);
                 }
@@ -127,8 +132,19 @@ impl<'a> Effect<'a> {
         times.reverse();
         let dead_by = |moment| history.deaths.partition_point(|death| death.moment < moment);
         let deaths = (dead_by(call.began), dead_by(decided_by));
-        let last_call = Timestamp::default();
-        Self { index, call, request, session_check, result, by, times, horizon, last_call, deaths }
+        Self {
+            index,
+            call,
+            request,
+            session_check,
+            result,
+            by,
+            times,
+            horizon,
+            last_call: Timestamp::default(),
+            deaths,
+            is_troubled: history.has_trouble(call.engine, call.began..decided_by),
+        }
     }
 }
 
@@ -161,6 +177,10 @@ fn caught_up(model: &Model, effect: &Effect<'_>, now: &Now<'_>) -> Vec<Model> {
         for state in state.leases_settled(now, effect.horizon, effect.last_call) {
             state.probed(now, &mut states);
         }
+    }
+    // Only a handover asks whether a session has had mail.
+    if matches!(&effect.request, Request::Open(open) if open.handover.is_some()) {
+        states = states.into_iter().flat_map(Model::with_watchers_told).collect();
     }
     if states.len() > 1 {
         let mut seen = BTreeSet::new();
@@ -210,9 +230,18 @@ impl Search<'_> {
         let all_deaths = effect.deaths.0..=effect.deaths.1;
         let circumstances =
             effect.times.iter().flat_map(|&time| all_deaths.clone().map(move |dead| (time, dead)));
+        let earliest = effect.times.iter().copied().min().unwrap_or_default();
+        let latest = effect.times.iter().copied().max().unwrap_or_default();
         for (time, dead) in circumstances {
             let deaths = &self.history.deaths[..dead];
-            let now = Now { call: effect.index, time, deaths, limits: self.limits };
+            let now = Now {
+                call: effect.index,
+                time,
+                span: earliest..=latest,
+                is_troubled: effect.is_troubled,
+                deaths,
+                limits: self.limits,
+            };
             for before in &caught_up(model, effect, &now) {
                 let mut after = before.clone();
                 let outcome =

@@ -3,19 +3,26 @@
 use std::collections::BTreeMap;
 
 use relay_core::{
-    ErrorCode::{self, Closed, Conflict, Invalid, NotFound, StaleGeneration, Unauthenticated},
+    ErrorCode::{
+        self, Closed, Conflict, Forbidden, Invalid, NotFound, StaleGeneration, Unauthenticated,
+    },
     Handover, Open, ReadSession, Request, Select, SessionState as State, Target,
 };
 use serde_json::{Value, json};
 
-use super::{Model, Name, Now, Outcome, teams::Place};
-use crate::history::Caller;
+use super::{
+    Model, Name, Now, Outcome,
+    authority::Actor,
+    presence::Seen,
+    teams::{Group, Place},
+};
+use crate::history::{Caller, Source};
 
 #[derive(Clone, Default, Hash)]
 pub(super) struct Sessions {
     pub all: BTreeMap<Name, Session>,
-    /// The generation that each native conversation was last given.
-    conversations: BTreeMap<Name, Fence>,
+    /// The generation that each native conversation of each member was last given.
+    conversations: BTreeMap<(Name, Name), Fence>,
     /// The keys that still mean something, by the open that issued them.
     keys: BTreeMap<usize, Fence>,
 }
@@ -31,9 +38,13 @@ pub(super) struct Fence {
 #[derive(Clone, Hash)]
 pub(super) struct Session {
     fence: Fence,
+    pub member: Name,
     pub state: State,
     handed_over: bool,
-    pid: Option<u32>,
+    pub pid: Option<u32>,
+    pub seen: Seen,
+    pub has_held_waker: bool,
+    pub is_watcher: bool,
     /// Its summary, and whether it is done.
     intent: Option<(Name, bool)>,
     selection: Option<Name>,
@@ -54,7 +65,7 @@ pub(super) enum SessionCheck {
 impl SessionCheck {
     pub(super) fn of(request: &Request) -> Self {
         match request {
-            Request::Leave(_) | Request::HoldWaker(_) => Self::Passive,
+            Request::Leave(_) | Request::HoldWaker(_) | Request::Identify(_) => Self::Passive,
             Request::Close(_) => Self::Closing,
             _ => Self::Active,
         }
@@ -85,6 +96,21 @@ impl Sessions {
         self.all.get_mut(name).ok_or(NotFound)
     }
 
+    pub(super) fn of_member(&self, member: &Name) -> Vec<Name> {
+        let theirs = self.all.iter().filter(|(_, session)| session.member == *member);
+        theirs.map(|(name, _)| name.clone()).collect()
+    }
+
+    pub(super) fn bound(&self, member: &Name, native_id: &str) -> Option<&Fence> {
+        self.conversations.get(&(member.clone(), native_id.into()))
+    }
+
+    /// A key is of no use to another member.
+    pub(super) fn keyed(&self, member: &Name, opened_by: usize) -> Option<&Fence> {
+        let fence = self.keys.get(&opened_by)?;
+        (self.all.get(&fence.session)?.member == *member).then_some(fence)
+    }
+
     pub(super) fn must_take_mail(&mut self, name: &Name) -> Result<(), ErrorCode> {
         if self.get(name)?.state == State::Closed { Err(Closed) } else { Ok(()) }
     }
@@ -106,39 +132,28 @@ impl Sessions {
         session.state = State::Open;
         session.handed_over = false;
         session.pid = None;
+        session.seen = Seen::during(now);
         Ok(session)
     }
 }
 
 impl Model {
-    pub(super) fn identify(&self, caller: &Caller) -> Result<Option<Fence>, ErrorCode> {
-        Ok(match caller {
-            Caller::Conversation(id) => self.sessions.conversations.get(id.as_str()).cloned(),
-            Caller::Session { opened_by, keyed, .. } => {
-                let holders = if *keyed { &self.sessions.keys } else { &self.clients };
-                Some(holders.get(opened_by).ok_or(Unauthenticated)?.clone())
-            }
-            _ => None,
-        })
-    }
-
     pub(super) fn check_fence(
         &mut self,
         caller: &Caller,
-        fence: Option<Fence>,
+        actor: Actor,
         session_check: SessionCheck,
         now: &Now<'_>,
-    ) -> Result<Option<Fence>, ErrorCode> {
-        let Some(fence) = fence else {
-            let (Caller::Conversation(id), SessionCheck::Active | SessionCheck::Closing) =
-                (caller, session_check)
-            else {
-                return Ok(None);
-            };
-            self.open(&Open::new("", id), now)?;
+    ) -> Result<Actor, ErrorCode> {
+        let Some(fence) = &actor.fence else {
+            if let Caller::Conversation(id) | Caller::Token(_, Source::Conversation(id)) = caller
+                && session_check != SessionCheck::Passive
+            {
+                self.open(&actor, &Open::new("", id), now)?;
+            }
             return self.identify(caller);
         };
-        match self.sessions.current(&fence) {
+        match self.sessions.current(fence) {
             Ok(session) if session_check == SessionCheck::Active && !session.is_dead(now) => {
                 session.state = State::Open;
                 self.side_back(&fence.session);
@@ -148,12 +163,16 @@ impl Model {
             }
             _ => {}
         }
-        Ok(Some(fence))
+        Ok(actor)
     }
 
-    pub(super) fn open(&mut self, open: &Open, now: &Now<'_>) -> Outcome {
+    pub(super) fn open(&mut self, actor: &Actor, open: &Open, now: &Now<'_>) -> Outcome {
+        if open.session_id.is_some() && actor.has_token {
+            return Err(Forbidden);
+        }
+        let member = actor.member_or_owner();
         let conversation: Name = open.native_id.as_deref().ok_or(Invalid)?.into();
-        let bound = self.sessions.conversations.get(&conversation).cloned();
+        let bound = self.sessions.bound(&member, &conversation).cloned();
         let own = bound.filter(|fence| self.sessions.current(fence).is_ok()).map(|f| f.session);
         let chosen = open.session_id.as_ref().map(|id| Name::from(id.as_str()));
         let granted = open.grant.as_ref().and_then(|grant| self.granted(grant));
@@ -161,15 +180,16 @@ impl Model {
             // The workload joins only from a new conversation.
             (None, None, _) if open.grant.is_some() => {
                 let name = granted.ok_or(Unauthenticated)?;
-                self.join(&name)?;
+                self.join(&name, now)?;
                 (name, false)
             }
-            (Some(handover), own, _) => (self.hand_over(handover, own, now)?, true),
+            (Some(handover), own, _) => (self.hand_over(&member, handover, own, now)?, true),
             (None, Some(own), Some(chosen)) if own != chosen => return Err(Conflict),
             (None, Some(own), _) => {
                 let session = self.sessions.get(&own)?;
                 session.pid = session.pid.filter(|_| !session.is_dead(now));
                 session.state = State::Open;
+                session.seen.renew(now);
                 (own, true)
             }
             (None, None, Some(chosen)) if self.sessions.all.contains_key(&chosen) => {
@@ -182,7 +202,7 @@ impl Model {
                 (chosen, true)
             }
             (None, None, chosen) => {
-                (self.start(chosen.unwrap_or_else(|| now.name('s')), now), false)
+                (self.start(&member, chosen.unwrap_or_else(|| now.name('s')), now), false)
             }
         };
         self.side_back(&name);
@@ -192,11 +212,11 @@ impl Model {
         let intent = session.intent();
         let generation = fence.generation;
         let selections = self.selections(&name);
-        if open.keyed {
+        if open.keyed || actor.has_token {
             self.sessions.keys.retain(|_, holder| *holder != fence);
             self.sessions.keys.insert(now.call, fence.clone());
         }
-        self.sessions.conversations.insert(conversation, fence.clone());
+        self.sessions.conversations.insert((member, conversation), fence.clone());
         self.clients.insert(now.call, fence);
         Ok(json!({
             "session_id": name, "generation": generation, "resumed": resumed, "intent": intent,
@@ -204,12 +224,16 @@ impl Model {
         }))
     }
 
-    pub(super) fn start(&mut self, name: Name, now: &Now<'_>) -> Name {
+    pub(super) fn start(&mut self, member: &Name, name: Name, now: &Now<'_>) -> Name {
         let session = Session {
             fence: Fence { session: name.clone(), generation: 0, epoch: now.call },
+            member: member.clone(),
             state: State::Open,
             handed_over: false,
             pid: None,
+            seen: Seen::during(now),
+            has_held_waker: false,
+            is_watcher: false,
             intent: None,
             selection: None,
             has_history: false,
@@ -222,12 +246,16 @@ impl Model {
 
     fn hand_over(
         &mut self,
+        member: &Name,
         handover: &Handover,
         own: Option<Name>,
         now: &Now<'_>,
     ) -> Result<Name, ErrorCode> {
         let name = self.names.of(&handover.session);
         let session = self.sessions.get(&name)?;
+        if session.member != *member {
+            return Err(NotFound);
+        }
         let generation = session.fence.generation;
         let has_won = session.handed_over && generation == handover.generation + 1;
         if has_won && own.as_ref() == Some(&name) {
@@ -252,6 +280,7 @@ impl Model {
         session.state = State::Closed;
         session.place.says_working = false;
         session.place.approval = None;
+        session.place.group = Group::Unknown;
         self.launches.retain(|launch| launch.session != *name);
         self.end_attention(name);
         self.claims.retain(|claim| claim.holder != *name);
@@ -265,7 +294,7 @@ impl Model {
     }
 
     /// What follows from a session's going.
-    fn lose_work(&mut self, name: &Name, now: &Now<'_>) {
+    pub(super) fn lose_work(&mut self, name: &Name, now: &Now<'_>) {
         self.side_gone(name);
         self.lose_jobs(name, now);
     }
@@ -280,13 +309,15 @@ impl Model {
         self.sessions.get(name)
     }
 
-    /// Every state that probing can lead to. The death of any session with work in hand may have
-    /// been noticed by now, and those of several in any order.
+    /// Every state that probing can lead to. The death of any session with work in hand, or that may be
+    /// watched, may have been noticed by now, and those of several in any order.
     pub(super) fn probed(self, now: &Now<'_>, states: &mut Vec<Self>) {
         for (name, session) in &self.sessions.all {
             if session.state == State::Open
                 && session.is_dead(now)
-                && !(self.jobs_of(name).is_empty() && self.active_tasks(name).is_empty())
+                && (self.has_watchers
+                    || !self.jobs_of(name).is_empty()
+                    || !self.active_tasks(name).is_empty())
             {
                 let mut next = self.clone();
                 _ = next.notice_death(name, now);
@@ -330,8 +361,16 @@ impl Model {
         let state = session.state;
         let generation = session.fence.generation;
         let intent = session.intent();
-        let parent = &session.place.parent;
-        Ok(json!({"state": state, "generation": generation, "intent": intent, "parent_id": parent}))
+        Ok(json!({
+            "state": state, "generation": generation, "intent": intent,
+            "parent_id": session.place.parent, "member_id": session.member,
+            "presence": session.presence(now),
+        }))
+    }
+
+    pub(super) fn hold_waker(&mut self, own: &Name) -> Outcome {
+        self.sessions.get(own)?.has_held_waker = true;
+        Ok(json!({}))
     }
 
     /// The reply to a change of place, which shows the session and so notices its death.

@@ -1,26 +1,42 @@
-//! Trees, a session's own scope, spawning, and the approval that spawning may need.
+//! Trees, handles, groups, a session's own scope, spawning, and the approval that spawning may need.
 
 use relay_core::{
     ApprovalState::{self, Approved, Denied, Pending},
     Archive,
     ErrorCode::{self, Closed, Conflict, Forbidden, Limit, NotFound},
-    Link, MessageKind, Preset, Secret, SessionState as State, SettleApproval, Spawn, Timestamp,
-    Unlink, WorkState,
+    Link, MessageKind, Preset, Rename, Secret, SessionState as State, SettleApproval, Spawn,
+    Timestamp, Unlink, UpdateSession, WorkState,
 };
 use serde_json::json;
 
-use super::{Model, Name, Now, Outcome, mail::Message, sessions::Session};
+use super::{
+    Model, Name, Now, Outcome, authority::Actor, mail::Message, presence::Seen, sessions::Session,
+};
 
 /// A session's place in a team.
 #[derive(Clone, Default, Hash)]
 pub(super) struct Place {
     pub parent: Option<Name>,
+    /// Unless it has the one that the relay made up.
+    handle: Option<Name>,
+    pub group: Group,
     scope: Option<Preset>,
     pub creator: Option<Name>,
     pub says_working: bool,
     /// Its request to spawn, and whether one has ever been allowed.
     pub approval: Option<ApprovalState>,
     may_spawn: bool,
+}
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(super) enum Group {
+    #[default]
+    None,
+    Named(Name),
+    /// One that a spawn made.
+    Unnamed,
+    /// It has been closed, and its group may have gone meanwhile.
+    Unknown,
 }
 
 /// A spawned session that has not joined.
@@ -96,6 +112,39 @@ impl Model {
         self.placed(&name, now)
     }
 
+    pub(super) fn rename(&mut self, own: &Name, rename: &Rename, now: &Now<'_>) -> Outcome {
+        let handle = Some(Name::from(rename.handle.as_str()));
+        let place = &self.sessions.get(own)?.place;
+        if place.handle != handle {
+            if place.parent.is_some() {
+                return Err(self.audit(Forbidden));
+            }
+            if self.sessions.all.values().any(|other| other.place.handle == handle) {
+                return Err(Conflict);
+            }
+        }
+        self.sessions.get(own)?.place.handle = handle;
+        let mut placed = self.placed(own, now)?;
+        placed["session"]["handle"] = json!(rename.handle);
+        Ok(placed)
+    }
+
+    /// The workload updates nothing of a session but its group.
+    pub(super) fn regroup(&mut self, update: &UpdateSession) -> Outcome {
+        let name = self.names.of(&update.session);
+        self.sessions.must_take_mail(&name)?;
+        let wanted = match update.group.as_deref() {
+            None | Some("none") => Group::None,
+            Some(group) => Group::Named(group.into()),
+        };
+        self.durable |= wanted != Group::None;
+        Ok(match std::mem::replace(&mut self.sessions.get(&name)?.place.group, wanted.clone()) {
+            Group::Unknown => json!({}),
+            current if current == wanted => json!({"changed": []}),
+            _ => json!({"changed": ["group"]}),
+        })
+    }
+
     pub(super) fn set_status(&mut self, own: &Name, state: WorkState, now: &Now<'_>) -> Outcome {
         self.sessions.get(own)?.place.says_working = state == WorkState::Working;
         self.placed(own, now)
@@ -130,8 +179,15 @@ impl Model {
                 json!({"code": ErrorCode::ApprovalRequired, "approval_id": approval(own)});
             return Ok(json!({"refusal": refusal, "keeps_its_changes": is_new}));
         }
-        let name = self.start(now.name('w'), now);
+        if place.group == Group::None {
+            place.group = Group::Unnamed;
+        }
+        let group = place.group.clone();
+        let member = self.sessions.get(own)?.member.clone();
+        let name = self.start(&member, now.name('w'), now);
+        self.charge(own, &name, now)?;
         let session = self.sessions.get(&name)?;
+        session.place.group = group;
         session.state = State::Starting;
         session.place.parent = Some(own.clone());
         session.place.creator = Some(own.clone());
@@ -178,10 +234,11 @@ impl Model {
         self.launches.iter().map(|launch| launch.session.clone()).find(|name| grant(name) == named)
     }
 
-    pub(super) fn join(&mut self, name: &Name) -> Result<(), ErrorCode> {
+    pub(super) fn join(&mut self, name: &Name, now: &Now<'_>) -> Result<(), ErrorCode> {
         self.launches.retain(|launch| launch.session != *name);
         let session = self.sessions.get(name)?;
         session.state = State::Open;
+        session.seen = Seen::during(now);
         session.place.says_working = true;
         Ok(())
     }
@@ -194,8 +251,14 @@ impl Model {
         _ = self.end_session(&name);
     }
 
-    pub(super) fn archive(&mut self, archive: &Archive) -> Outcome {
+    pub(super) fn archive(&mut self, actor: &Actor, archive: &Archive) -> Outcome {
         let name = self.names.of(&archive.session);
+        let Session { member, state, .. } = self.sessions.get(&name)?;
+        let is_itself = actor.fence.as_ref().is_some_and(|fence| fence.session == name);
+        let has_a_voice = actor.is_host() || actor.in_person || actor.fence.is_some();
+        if is_itself || !has_a_voice && *state != State::Closed || !actor.may_steer(member) {
+            return Err(self.audit(Forbidden));
+        }
         self.end_session(&name)?;
         Ok(json!({"closed": true, "session_id": name}))
     }

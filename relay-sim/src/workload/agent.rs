@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use super::{Op, pick};
 use crate::{
     Node, Plan,
-    history::{Action, Call, Caller},
+    history::{Action, Call, Caller, Source},
     world::Purpose,
 };
 
@@ -61,6 +61,7 @@ pub(crate) struct Knowledge {
     opens: Vec<OpenedSession>,
     /// Each with its latest known generation, in the order in which they were first seen.
     pub(super) sessions: Vec<(SessionId, u64)>,
+    pub(super) members: super::members::Seen,
     pub(super) mail: super::mail::Seen,
     pub(super) tasks: super::tasks::Seen,
     pub(super) jobs: super::jobs::Seen,
@@ -84,13 +85,16 @@ pub(super) struct AgentState {
     pub session: Option<SessionId>,
     pub process: Option<Process>,
     pub member: Option<MemberId>,
+    /// What it calls with, in place of the host's word.
+    pub token: Option<Secret>,
 }
 
 /// What an open gave.
 struct OpenedSession {
     agent: usize,
-    /// The engine that the client belongs to, and that engine's life.
-    home: (usize, u32),
+    /// The engine that the client belongs to, and that engine's life. One that holds a token has
+    /// none, and is never used.
+    home: Option<(usize, u32)>,
     client: Client,
     key: Option<Secret>,
     session: (SessionId, u64),
@@ -167,7 +171,7 @@ impl<'a> Agent<'a> {
 
     /// Reads back all that it can name, so that the model sees how the run left things.
     pub(crate) async fn audit(&self) -> Result<(), Error> {
-        use relay_core::{ReadEvents, ReadJob, ReadSession, ReadTask};
+        use relay_core::{ListMembers, ReadEvents, ReadJob, ReadSession, ReadTask};
 
         let mut reads = vec![(self.caller(), Check::new().peek(true).into())];
         if self.index == 0 {
@@ -175,7 +179,11 @@ impl<'a> Agent<'a> {
             let sessions = knowledge.sessions.iter().map(|(id, _)| ReadSession::new(id).into());
             let tasks = knowledge.tasks.ids().map(|id| ReadTask::new(id).into());
             let jobs = knowledge.jobs.ids().map(|id| ReadJob::new(id).into());
-            let whole = [ListClaims::new().into(), ReadEvents::new().limit(1).into()];
+            let whole = [
+                ListMembers::new().into(),
+                ListClaims::new().into(),
+                ReadEvents::new().limit(1).into(),
+            ];
             reads.extend(
                 sessions
                     .chain(tasks)
@@ -244,6 +252,10 @@ impl<'a> Agent<'a> {
 
     pub(super) fn caller(&self) -> Caller {
         let via = self.own().via;
+        let token = self.own().token.clone();
+        if let Some(token) = token {
+            return Caller::Token(token, self.source(via));
+        }
         let fallback = Caller::Conversation(self.conversation());
         let knowledge = self.knowledge();
         let opens = knowledge.opens.iter().rev();
@@ -260,8 +272,24 @@ impl<'a> Agent<'a> {
         caller.unwrap_or(fallback)
     }
 
+    fn source(&self, via: Via) -> Source {
+        let own = Source::Conversation(self.conversation());
+        let knowledge = self.knowledge();
+        let keyed = knowledge.opens.iter().rev().filter(|opened| opened.key.is_some());
+        match via {
+            Via::Client(_) => own,
+            Via::Key(nth) => pick(keyed, nth).map_or(own, |opened| Source::Key(opened.opened_by)),
+            Via::Conversation(nth) => Source::Conversation(format!("c{nth}")),
+        }
+    }
+
+    /// What it opens a session with.
+    pub(super) fn sessionless(&self) -> Caller {
+        self.own().token.clone().map_or(Caller::Agents, |token| Caller::Token(token, Source::None))
+    }
+
     fn can_use(&self, opened: &OpenedSession) -> bool {
-        opened.home == (self.node.engine, self.node.life)
+        opened.home == Some((self.node.engine, self.node.life))
     }
 
     /// The client for a caller, and the caller that it really is: a client dies with its engine, and
@@ -274,6 +302,18 @@ impl<'a> Agent<'a> {
             Caller::Agents => agents,
             Caller::Person => self.workspace.person(MemberId::owner()),
             Caller::Conversation(id) => agents.attach(Open::new("sim", id))?,
+            Caller::Token(token, source) => {
+                let holder = self.workspace.with_token(token.clone());
+                match source {
+                    Source::None => holder,
+                    Source::Conversation(id) => holder.attach(Open::new("sim", id))?,
+                    Source::Key(opened_by) => {
+                        let knowledge = self.knowledge();
+                        let opened = knowledge.opens.iter().find(|it| it.opened_by == *opened_by);
+                        holder.with_key(opened.and_then(|it| it.key.clone()).unwrap_or_default())
+                    }
+                }
+            }
             Caller::Session { opened_by, keyed, .. } => {
                 let knowledge = self.knowledge();
                 let opened = knowledge.opens.iter().find(|opened| opened.opened_by == *opened_by);
@@ -349,9 +389,10 @@ impl<'a> Agent<'a> {
 
     pub(super) async fn call(&self, caller: Caller, request: Request) -> Result<Response, Error> {
         let (client, caller) = self.client(caller)?;
+        let home = (caller == Caller::Agents).then_some((self.node.engine, self.node.life));
         let call = self.begin(caller, Action::Command(request.clone())).await;
         let result = match request {
-            Request::Open(open) => self.open(&client, open, call).await,
+            Request::Open(open) => self.open(&client, open, call, home).await,
             request => client.call(request).await,
         };
         self.end(call, result.as_ref().map(|response| json!(response)).map_err(Error::clone));
@@ -360,13 +401,19 @@ impl<'a> Agent<'a> {
             .inspect_err(|error| super::teams::learn_from_refusal(self, error))
     }
 
-    async fn open(&self, agents: &Client, open: Open, call: usize) -> Result<Response, Error> {
+    async fn open(
+        &self,
+        agents: &Client,
+        open: Open,
+        call: usize,
+        home: Option<(usize, u32)>,
+    ) -> Result<Response, Error> {
         let conversation = open.native_id.clone();
         let session = agents.open(open).await?;
         let opened = session.opened().clone();
         self.knowledge().opens.push(OpenedSession {
             agent: self.index,
-            home: (self.node.engine, self.node.life),
+            home,
             client: session.into(),
             key: opened.session_key.clone(),
             session: (opened.session_id.clone(), opened.generation),
@@ -378,6 +425,7 @@ impl<'a> Agent<'a> {
 
     /// Takes ids only from fields that the model checks, so that it knows whatever is named later.
     fn learn(&self, response: &Response) {
+        super::members::learn(self, response);
         super::sessions::learn(self, response);
         super::mail::learn(self, response);
         super::tasks::learn(self, response);

@@ -7,10 +7,12 @@ mod agent;
 mod claims;
 mod jobs;
 mod mail;
+mod members;
 mod schedules;
 mod sessions;
 mod tasks;
 mod teams;
+mod unmodelled;
 mod unstructured;
 mod wakes;
 mod watching;
@@ -21,6 +23,7 @@ pub(crate) use agent::{Agent, Knowledge, Via, WORKSPACE};
 pub(crate) use claims::ClaimOp;
 pub(crate) use jobs::JobOp;
 pub(crate) use mail::MailOp;
+pub(crate) use members::MemberOp;
 use proptest::{prelude::*, sample::select, strategy::Union};
 use relay_core::{Close, Open, Preset};
 pub(crate) use schedules::ScheduleOp;
@@ -35,6 +38,7 @@ pub(crate) use watching::{RESTLESS_TURNS, WatchOp};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Op {
+    Member(MemberOp),
     Session(SessionOp),
     Claim(ClaimOp),
     Mail(MailOp),
@@ -65,6 +69,7 @@ pub(crate) enum Op {
 pub(crate) enum Theme {
     /// A workspace that is created, promoted and purged.
     Beginnings,
+    Members,
     Sessions,
     Claims,
     Mail,
@@ -98,24 +103,24 @@ pub(crate) struct Opening {
 }
 
 impl Theme {
-    /// Beginnings come twice, since no other theme stays provisional, and jobs have twice the rules.
-    pub(crate) const ALL: &[Self] = &[
-        Self::Beginnings,
-        Self::Beginnings,
-        Self::Sessions,
-        Self::Claims,
-        Self::Mail,
-        Self::Tasks,
-        Self::Jobs,
-        Self::Jobs,
-        Self::Wakes,
-        Self::Trees,
-        Self::Groups,
-        Self::Spawns,
-        Self::Schedules,
-        Self::Watching,
-        Self::Everything,
-        Self::Unstructured,
+    /// Beginnings weigh double, since no other theme stays provisional, and so do the themes with
+    /// twice the rules. Unstructured plans weigh little, since the model cannot follow them.
+    pub(crate) const WEIGHTS: &[(Self, u32)] = &[
+        (Self::Beginnings, 6),
+        (Self::Members, 6),
+        (Self::Sessions, 3),
+        (Self::Claims, 3),
+        (Self::Mail, 3),
+        (Self::Tasks, 3),
+        (Self::Jobs, 6),
+        (Self::Wakes, 3),
+        (Self::Trees, 3),
+        (Self::Groups, 3),
+        (Self::Spawns, 3),
+        (Self::Schedules, 3),
+        (Self::Watching, 3),
+        (Self::Everything, 3),
+        (Self::Unstructured, 1),
     ];
 
     pub(crate) fn opening(self, start: Start) -> Opening {
@@ -152,6 +157,11 @@ impl Theme {
         };
         let first = match self {
             Self::Spawns if primed => [TeamOp::Spawn, TeamOp::Launch].map(Op::Team).into(),
+            Self::Members => {
+                let invite = [MemberOp::Invite(members::By::Session)];
+                let founding = MemberOp::founding().into_iter();
+                founding.chain(invite.into_iter().filter(|_| primed)).map(Op::Member).collect()
+            }
             _ => Vec::new(),
         };
         Opening { everyone, first, agents }
@@ -176,6 +186,15 @@ impl Theme {
         let check = Just(Op::Mail(MailOp::Check)).boxed();
         let mut mix = match self {
             Self::Beginnings => return SessionOp::lone().boxed(),
+            Self::Members => vec![
+                (24, MemberOp::strategy().prop_map(Op::Member).boxed()),
+                (8, SessionOp::of_any_member().prop_map(Op::Session).boxed()),
+                (2, ask),
+                (1, check),
+                (1, claims),
+                // Past the end of an invitation.
+                (u32::from(!primed), Just(Op::Sleep(90_000)).boxed()),
+            ],
             Self::Sessions if primed => vec![
                 (16, SessionOp::contested().prop_map(Op::Session).boxed()),
                 (3, ask),
@@ -223,6 +242,7 @@ impl Theme {
             }
         };
         mix.push((3, Op::any_theme().boxed()));
+        mix.retain(|(weight, _)| *weight > 0);
         Union::new_weighted(mix).boxed()
     }
 }
@@ -242,23 +262,21 @@ impl Op {
         })
     }
 
-    /// Whether the model can follow a run of these ops. It knows no tool, subscription, handle or
-    /// group, nor in what order the deaths of spawned sessions are reported.
+    /// Whether the model can follow a run of these ops. It knows no tool, nor in what order the
+    /// deaths of spawned sessions are reported.
     pub(crate) fn are_modelled<'a>(ops: impl Iterator<Item = &'a Self> + Clone) -> bool {
         let has = |wanted: fn(&Self) -> bool| ops.clone().any(wanted);
         let spawn_may_die = has(|op| *op == Self::Team(TeamOp::Spawn))
             && has(|op| *op == Self::Session(SessionOp::Die));
-        // Nor the backlog's notices, and so what is in an inbox beside them.
-        let mail_beside_jobs = has(|op| matches!(op, Self::Job(_)))
+        // Nor the notices of the backlog or of subscriptions, and so what is in an inbox beside them.
+        let mail_beside_notices = has(|op| matches!(op, Self::Job(_) | Self::Watch(_)))
             && has(|op| matches!(op, Self::Mail(_) | Self::Task(_)));
-        !spawn_may_die
-            && !mail_beside_jobs
-            && !has(|op| matches!(op, Self::Free(_) | Self::Watch(_)))
-            && !has(|op| matches!(op, Self::Team(TeamOp::Rename(_) | TeamOp::Regroup { .. })))
+        !spawn_may_die && !mail_beside_notices && !has(|op| matches!(op, Self::Free(_)))
     }
 
     async fn perform(&self, agent: &Agent<'_>) {
         match self {
+            Self::Member(op) => op.perform(agent).await,
             Self::Session(op) => op.perform(agent).await,
             Self::Claim(op) => op.perform(agent).await,
             Self::Mail(op) => op.perform(agent).await,

@@ -72,6 +72,14 @@ impl SessionOp {
         })
     }
 
+    /// All but selections, of which the model knows one member's.
+    pub(super) fn of_any_member() -> impl Strategy<Value = Self> {
+        Self::strategy().prop_map(|op| match op {
+            Self::Select { .. } => Self::OPEN,
+            op => op,
+        })
+    }
+
     /// One session that is taken back and forth while whoever has it writes.
     pub(super) fn contested() -> impl Strategy<Value = Self> {
         (0..8u8, any::<bool>()).prop_map(|(kind, keyed)| match kind {
@@ -110,7 +118,7 @@ impl SessionOp {
                     conversation.map_or_else(|| agent.conversation(), |n| format!("c{n}"));
                 let mut open = opening(agent, conversation).keyed(keyed);
                 open.session_id = named.then(|| "lead".into());
-                agent.send_as(Caller::Agents, open).await;
+                agent.send_as(agent.sessionless(), open).await;
             }
             Self::TakeOver { session, conversation, keyed, stale } => {
                 let conversation = conversation.map_or_else(|| 100 + agent.label(), u32::from);
@@ -118,7 +126,7 @@ impl SessionOp {
                 let generation = generation.saturating_sub(stale.into());
                 let open = opening(agent, format!("c{conversation}")).keyed(keyed);
                 agent
-                    .send_as(Caller::Agents, open.handover(Handover::new(session, generation)))
+                    .send_as(agent.sessionless(), open.handover(Handover::new(session, generation)))
                     .await;
             }
             Self::Heartbeat => agent.send(Heartbeat::new()).await,

@@ -6,7 +6,7 @@ use std::{sync::LazyLock, time::Duration};
 
 use proptest::{prelude::*, sample::select};
 use relay_core::{
-    Enrol, ErrorCode, Invite, Open, Relay, Response, Revoke,
+    Enrol, ErrorCode, Invite, Open, Prune, Relay, Response, Revoke,
     tools::{Tool, ToolSet},
 };
 use relay_store_memory::MemoryStore;
@@ -21,6 +21,10 @@ use crate::history::{Action, Caller};
 pub(crate) enum FreeOp {
     /// Calls a tool, with arguments that these bytes choose.
     Tool(String, Vec<u8>),
+    /// Makes a typed call that the model does not know.
+    Command(u8, u8),
+    /// Prunes all that is older than this many days, as the host.
+    Prune(u8),
     /// Becomes an agent of this member.
     Join(u8),
     Revoke(u8),
@@ -41,7 +45,7 @@ static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
 pub(super) struct Seen(Vec<String>);
 
 impl Seen {
-    fn collect_ids(&mut self, field: &str, value: &Value) {
+    pub(super) fn collect_ids(&mut self, field: &str, value: &Value) {
         match value {
             Value::String(id) if field.ends_with("id") && !self.0.contains(id) => {
                 self.0.push(id.clone());
@@ -60,7 +64,7 @@ impl Seen {
         }
     }
 
-    fn pick(&self, prefix: &str, nth: u8) -> Option<&String> {
+    pub(super) fn pick(&self, prefix: &str, nth: u8) -> Option<&String> {
         pick(self.0.iter().rev().filter(|id| id.starts_with(prefix)), nth)
     }
 }
@@ -73,11 +77,13 @@ impl FreeOp {
             vec![tool.name.as_str(); listed.map_or(1, Vec::len)]
         };
         let tools = select(TOOLS.iter().flat_map(operations).collect::<Vec<_>>());
-        (0..24u8, tools, any::<[u8; 12]>()).prop_map(|(kind, tool, draws)| match kind {
+        (0..32u8, tools, any::<[u8; 12]>()).prop_map(|(kind, tool, draws)| match kind {
             20 => Self::Join(draws[0] % 2),
             21 => Self::Revoke(draws[0]),
             22 => Self::Invite,
             23 => Self::SleepDays(draws[0] % 40),
+            24 | 25 => Self::Prune(draws[0] % 3),
+            26.. => Self::Command(draws[0], draws[1]),
             _ => Self::Tool(tool.to_owned(), draws.into()),
         })
     }
@@ -88,6 +94,10 @@ impl FreeOp {
                 if let Some(tool) = TOOLS.iter().find(|tool| tool.name == *name) {
                     call_tool(agent, tool, draws).await;
                 }
+            }
+            Self::Command(nth, draw) => super::unmodelled::perform(agent, *nth, *draw).await,
+            Self::Prune(days) => {
+                agent.send_as(Caller::Host, Prune::new(86_400 * u32::from(*days))).await;
             }
             Self::Join(nth) => {
                 let enrol =

@@ -1,16 +1,55 @@
 //! Relay's own workload: the quick slice of the soak, and the named races.
 
-use relay_sim::{Coverage, Plan, Race, StoreKind};
+use std::sync::LazyLock;
 
-#[test]
-fn the_first_seeds_are_clean_and_reach_the_rare_states() {
+use relay_sim::{Coverage, Plan, Race, Run, StoreKind};
+use serde_json::{Value, json};
+
+/// The model knows only who may call these.
+const RANK_ONLY: &str = "announce_restart arrange_group dismiss_user_question list_pairs prune \
+    publish_catalog read_usage rename_machine report_exit revoke_pair";
+/// These run under the invariants alone.
+const NEVER_MODELLED: &str = "brief browse_inbox browse_messages browse_sessions check_edits \
+    discover explain handoff inspect list_approvals list_groups list_jobs list_messages \
+    list_schedules list_subscriptions list_tasks list_user_questions pause prompt read_attachment \
+    read_audit read_catalog read_output read_thread release_waker report_edits report_effect resume \
+    search_messages stop transfer_subscriptions unsubscribe";
+/// No scripted agent calls these. Paired relays do, outside the recorded calls.
+const NEVER_REACHED: &str = "exchange set_pair unlock_pair";
+
+static FIRST_SEEDS: LazyLock<Coverage> = LazyLock::new(|| {
     let mut coverage = Coverage::default();
     for seed in 0..200 {
         let run = Plan::seeded(seed).run();
-        let report =
-            run.unwrap_or_else(|failure| panic!("relay-sim replay --seed {seed}: {failure}"));
-        coverage.add(report.coverage());
+        let run = run.map_err(|failure| format!("relay-sim replay --seed {seed}: {failure}"));
+        coverage.add(run.unwrap().coverage());
     }
+    coverage
+});
+
+fn run_script(before: Value, ops: Value) -> Run {
+    let open = json!({"session": {"open": {"conversation": null, "keyed": true, "named": false}}});
+    let agents = json!([{"before": [open]}, {"before": before, "ops": ops}]);
+    let plan = json!({"conditions": {}, "agents": agents});
+    plan.to_string().parse::<Plan>().unwrap().run().unwrap()
+}
+
+#[test]
+fn every_command_is_modelled_or_is_listed_as_left_out() {
+    let mut coverage = FIRST_SEEDS.clone();
+    // Too few of the first seeds draw these.
+    let unmodelled = (0..40).map(|nth| json!({"free": {"command": [nth, 0]}}));
+    let ranked = (0..20).map(|nth| json!({"member": {"overreach": ["host", nth]}}));
+    for ops in [unmodelled.collect(), ranked.collect()] {
+        coverage.add(run_script(json!([{"session": "heartbeat"}]), ops).coverage());
+    }
+    let gaps = coverage.gaps().map(|(_, commands)| commands.join(" "));
+    assert_eq!(gaps, [RANK_ONLY, NEVER_MODELLED, NEVER_REACHED]);
+}
+
+#[test]
+fn the_first_seeds_are_clean_and_reach_the_rare_states() {
+    let coverage = &*FIRST_SEEDS;
     let reached: Vec<_> = coverage.iter().map(|(state, _)| state).collect();
     assert_eq!(reached.iter().filter(|state| state.starts_with("fault")).count(), 11, "{coverage}");
     assert!(!reached.contains(&"model: the search gave up"), "{coverage}");
@@ -18,6 +57,7 @@ fn the_first_seeds_are_clean_and_reach_the_rare_states() {
         "call: a wait ended by mail",
         "call: dropped in flight",
         "call: fenced",
+        "call: met a rate guard",
         "call: outcome unknown",
         "effect: outcome unknown",
         "engine: a barrier",
@@ -29,7 +69,11 @@ fn the_first_seeds_are_clean_and_reach_the_rare_states() {
         "job: a stale step",
         "job: passed over",
         "job: taken again",
+        "member: a token or key refused",
+        "member: joined unconfirmed",
+        "member: revoked",
         "model: linearisable",
+        "presence: idle",
         "schedule: several slots in one prompt",
         "session: a handover lost",
         "spawn: joined",
@@ -55,9 +99,13 @@ fn a_seed_gives_the_same_trace_twice_and_again_from_its_saved_plan() {
 
 #[test]
 fn the_model_follows_a_spawn_beside_a_worker_that_has_long_been_silent() {
-    for seed in [2_869, 4_004, 50_298, 62_731] {
-        let run = Plan::seeded(seed).run();
-        assert!(run.is_ok(), "seed {seed}: {}", run.unwrap_err());
+    let spawn = json!({"team": "spawn"});
+    let before = json!([{"team": "allow_spawning"}, spawn, {"team": "launch"}]);
+    let creator = json!({"use": {"conversation": 1}});
+    let ops = json!([{"team": {"join": 0}}, {"sleep": 2_000}, creator, spawn, spawn]);
+    let run = run_script(before, ops);
+    for state in ["spawn: joined", "call: met a cap", "model: linearisable"] {
+        assert!(run.coverage().iter().any(|(reached, _)| reached == state), "{state}");
     }
 }
 

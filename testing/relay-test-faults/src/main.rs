@@ -10,13 +10,16 @@
 //! | `wait` | waits for mail |
 //! | `work` | does jobs until it is killed, answering for each that it has submitted |
 //! | `tick HOURS` | runs the timers that will be due by then |
+//! | `stop-clock MILLIS WORKSPACE` | picks the time and the workspace of its calls |
+//! | `call [CONVERSATION, REQUEST]` | makes any call, and answers with its result as JSON |
 //! | `hold` | takes the write lock and keeps it |
 //! | `stall-timeout MS`, `room BYTES`, `unprivileged` | change its circumstances |
 
 use std::{env, error::Error, io, sync::Arc, time::Duration};
 
 use relay_core::{
-    JobStep, Limits, Open, Post, Relay, RelayBuilder, SessionClient, TakeJob,
+    JobStep, Limits, Open, Post, Relay, RelayBuilder, Request, SessionClient, TakeJob, Timestamp,
+    Workspace,
     host::{self, Clock, ManualClock, SystemClock},
     port::{self, Access, Store},
 };
@@ -30,6 +33,7 @@ struct Worker {
     name: String,
     postgres: PostgresOptions,
     session: Option<SessionClient>,
+    timeless: Option<Workspace>,
 }
 
 fn main() -> Outcome<()> {
@@ -37,7 +41,8 @@ fn main() -> Outcome<()> {
         .map_err(|_| "usage: relay-test-faults LOCATION NAME")?;
     // The stores take another path for a blocking caller, so workers with an odd number are one.
     let is_blocking = name.ends_with(['1', '3', '5', '7', '9']);
-    let mut worker = Worker { location, name, postgres: PostgresOptions::new(), session: None };
+    let mut worker =
+        Worker { location, name, postgres: PostgresOptions::new(), session: None, timeless: None };
     for line in io::stdin().lines() {
         let line = line?;
         let work = worker.obey(&line);
@@ -52,7 +57,17 @@ fn main() -> Outcome<()> {
 
 impl Worker {
     async fn obey(&mut self, order: &str) -> Outcome {
+        if let Some(call) = order.strip_prefix("call ") {
+            return self.call(call).await;
+        }
         match Vec::from_iter(order.split(' '))[..] {
+            ["stop-clock", millis, workspace] => {
+                let clock = ManualClock::new(Timestamp::from_millis(millis.parse()?));
+                let relay = Relay::builder(self.store()?).clock(clock).build();
+                // So that a kill meets a call, and not the opening of the store.
+                relay.tick().await?;
+                self.timeless = Some(relay.workspace(workspace)?);
+            }
             ["open"] => drop(self.session().await?),
             ["send", first, count] => self.send(first.parse()?, count.parse()?).await?,
             ["wait"] => {
@@ -87,6 +102,16 @@ impl Worker {
             _ => return Err(format!("no such order: {order}").into()),
         }
         Ok("done".into())
+    }
+
+    async fn call(&self, call: &str) -> Outcome {
+        let (conversation, request): (Option<String>, Request) = serde_json::from_str(call)?;
+        let team = self.timeless.as_ref().ok_or("stop the clock first")?;
+        let client = match conversation {
+            Some(native_id) => team.attach(Open::new("test", native_id))?,
+            None => team.as_host(),
+        };
+        Ok(serde_json::to_string(&client.call(request).await)?)
     }
 
     fn store(&self) -> Outcome<Arc<dyn Store>> {

@@ -55,7 +55,12 @@ pub(crate) fn run(options: &Options) -> Outcome {
             eprintln!("{}", progress(done, steps));
         }
     }
-    writeln!(io::stdout(), "{coverage}clean: {}", progress(options.seeds, steps))?;
+    let mut out = io::stdout();
+    write!(out, "{coverage}")?;
+    for (heading, commands) in coverage.gaps() {
+        writeln!(out, "{} commands {heading}: {}", commands.len(), commands.join(" "))?;
+    }
+    writeln!(out, "clean: {}", progress(options.seeds, steps))?;
     Ok(true)
 }
 

@@ -32,6 +32,7 @@ mod backlog;
 mod damage;
 #[cfg(target_os = "linux")]
 mod disks;
+mod histories;
 mod kills;
 mod servers;
 mod sharing;

@@ -4,6 +4,7 @@ use std::{
     collections::BTreeMap,
     io::{BufRead, BufReader, Lines, Write},
     process::{Child, ChildStdout, Command, Stdio},
+    time::Duration,
 };
 
 /// The id that each confirmed note was given, by its text.
@@ -58,6 +59,17 @@ impl Worker {
     pub(crate) fn ask(&mut self, order: &str) -> Result<String, String> {
         self.order(order);
         self.answer()
+    }
+
+    /// Has it make one call, and gives the result unless a kill came first.
+    pub(crate) fn call(&mut self, call: &str, kill_after: Option<Duration>) -> Option<String> {
+        self.order(&format!("call {call}"));
+        if let Some(delay) = kill_after {
+            std::thread::sleep(delay);
+            self.child.kill().unwrap();
+        }
+        let line = self.answers.next()?.unwrap();
+        Some(line.strip_prefix("ok ").unwrap_or_else(|| panic!("{line}")).to_owned())
     }
 
     /// Orders `count` more notes. It first repeats the last that was confirmed, so that both a

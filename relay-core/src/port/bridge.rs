@@ -11,7 +11,7 @@ use relay_core::port as real;
 use crate::port::*;
 
 #[derive(Clone)]
-pub(super) struct Bridge {
+pub(crate) struct Bridge {
     pub store: Arc<dyn real::Store>,
     /// How many more commits get through, as for a process that is about to be killed.
     pub commits_left: Arc<AtomicUsize>,

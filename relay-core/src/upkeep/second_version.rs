@@ -2,11 +2,8 @@
 //!
 //! Each marks every message's text, so a row that is migrated twice or not at all shows.
 
-mod bridge;
-
 use std::sync::Arc;
 
-use bridge::Bridge;
 use relay_protocol::*;
 use serde_json::Value;
 
@@ -14,6 +11,7 @@ use crate::{
     blocking::{Relay, Workspace},
     engine::Engine,
     host::Host,
+    port::bridge::Bridge,
     records::{FORMAT, Format},
 };
 

@@ -1,0 +1,14 @@
+//! Each Rust block of these pages is a test, unless it is marked `ignore`.
+
+macro_rules! pages {
+    ($($page:ident),*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!(concat!("../../../docs/", stringify!($page), ".md"))]
+        mod $page {}
+    )*};
+}
+
+pages!(
+    adapters, attention, concepts, embedding, guarantees, harness, security, simulation, stores,
+    teams, tools, work
+);
