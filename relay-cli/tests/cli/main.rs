@@ -9,6 +9,7 @@ mod client;
 mod harness;
 mod hooks;
 mod machine;
+mod manual;
 mod mcp;
 mod people;
 mod recorded;
