@@ -64,7 +64,11 @@ fn describe(style: Style, error: &Error) -> Value {
     described
 }
 
-/// Turns them into strings, and gives the path of each.
+fn is_big(number: &serde_json::Number) -> bool {
+    number.as_u64().or(number.as_i64().map(i64::unsigned_abs)) > Some(SAFE_INTEGER)
+}
+
+/// Turns big integers into strings, and gives the path of each.
 fn quote_big_integers(value: &mut Value) -> Vec<Vec<Value>> {
     let mut paths = Vec::new();
     let mut descend = |step: &dyn Fn() -> Value, inner: &mut Value| {
@@ -84,11 +88,9 @@ fn quote_big_integers(value: &mut Value) -> Vec<Vec<Value>> {
                 descend(&|| key.as_str().into(), field);
             }
         }
-        Value::Number(number) => {
-            if number.as_u64().or(number.as_i64().map(i64::unsigned_abs)) > Some(SAFE_INTEGER) {
-                *value = number.to_string().into();
-                paths.push(Vec::new());
-            }
+        Value::Number(number) if is_big(number) => {
+            *value = number.to_string().into();
+            paths.push(Vec::new());
         }
         _ => {}
     }
