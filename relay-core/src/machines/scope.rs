@@ -198,7 +198,7 @@ fn selects(entry: &ScopeEntry, own: &Lineage, other: &Lineage) -> bool {
 }
 
 /// The list that `source` leaves in place of `replaced`. `None` for `wanted` means no list.
-pub(crate) fn succeed(
+pub(crate) fn replace(
     way: Way,
     source: Source,
     replaced: &[List],
@@ -344,7 +344,7 @@ mod tests {
     fn a_widening_admits_only_what_its_author_reaches_at_the_time() {
         let by_a = Source::Ancestor("a".into());
         let widened =
-            succeed(Way::Out, by_a.clone(), &[list(Way::Out, by_a, "old")], None).unwrap();
+            replace(Way::Out, by_a.clone(), &[list(Way::Out, by_a, "old")], None).unwrap();
         let lists = [("b", widened), ("a", list(Way::Out, Source::Own, "x"))];
         for (to, passes) in [("old", true), ("x", true), ("y", false)] {
             assert_eq!(verdict(&Policy::default(), "a/b", to, &lists).passes(), passes, "{to}");

@@ -28,10 +28,10 @@ pub(super) async fn run(
     let (mut store, head) = engine.snapshot(workspace).await?;
     let mut to = BufWriter::new(to);
     let mut transfer = Transfer::default();
-    let ledger = to_raw_value(&head.state).map_err(unwritten)?;
+    let state = to_raw_value(&head.state).map_err(unwritten)?;
     let workspace = workspace.to_string();
-    let sum = line::sum(&ledger);
-    write(&mut to, &Header { relay_export: head.format, workspace, ledger, sum })?;
+    let sum = line::sum(&state);
+    write(&mut to, &Header { relay_export: head.format, workspace, state, sum })?;
 
     for kind in engine.format.kinds {
         let mut pages = Pages::of(kind.table, &kind.table.key);

@@ -32,7 +32,7 @@ struct Import<'a> {
     workspace: &'a WorkspaceId,
     /// Fences this import off from any that takes its place.
     id: i64,
-    ledger: HeadState,
+    state: HeadState,
 }
 
 pub(super) async fn run(
@@ -40,8 +40,8 @@ pub(super) async fn run(
     workspace: &WorkspaceId,
     from: impl Read,
 ) -> Result<Transfer> {
-    let (mut reader, ledger) = Reader::open(from, engine.format)?;
-    let import = Import::new(engine, workspace, ledger, Existing::Refuse);
+    let (mut reader, state) = Reader::open(from, engine.format)?;
+    let import = Import::new(engine, workspace, state, Existing::Refuse);
     let loaded = import.load(&mut reader).await;
     import.clean_up_after(loaded).await?;
     Ok(reader.transfer)
@@ -62,10 +62,10 @@ impl<'a> Import<'a> {
     fn new(
         engine: &'a Engine,
         workspace: &'a WorkspaceId,
-        ledger: HeadState,
+        state: HeadState,
         existing: Existing,
     ) -> Self {
-        Self { existing, engine, workspace, id: engine.host.random_number(), ledger }
+        Self { existing, engine, workspace, id: engine.host.random_number(), state }
     }
 
     async fn load(&self, reader: &mut Reader<impl Read>) -> Result<()> {
@@ -100,7 +100,7 @@ impl<'a> Import<'a> {
     async fn commit(&self, writes: Vec<Write>, more: bool) -> Result<()> {
         // Format 1 kept no count.
         let mut uncounted = Stored::default();
-        for write in writes.iter().filter(|_| self.ledger.stored == Stored::default()) {
+        for write in writes.iter().filter(|_| self.state.stored == Stored::default()) {
             if let Write::Put(table, row) = write {
                 uncounted.add(Stored::of_row(table, row));
             }
@@ -131,7 +131,7 @@ impl<'a> Import<'a> {
             self.must_be_absent(head)?;
             let until = self.engine.host.clock.now() + LEASE;
             head.rebuild = Some(Rebuild::Import { id: self.id, until });
-            head.state = self.ledger.clone();
+            head.state = self.state.clone();
             Ok(Edit::Write(Vec::new()))
         };
         // Between the two commits of a replacement, a running agent may make the workspace anew.

@@ -13,7 +13,8 @@ pub(super) struct Header {
     pub relay_export: u32,
     /// Where it came from. An import may go to any other name.
     pub workspace: String,
-    pub ledger: Box<RawValue>,
+    #[serde(rename = "ledger")]
+    pub state: Box<RawValue>,
     pub sum: Option<String>,
 }
 

@@ -65,11 +65,11 @@ impl<R: Read> Reader<R> {
             .into());
         }
         let header: Header = reader.parse()?;
-        let ledger = reader.upgraded(Format::HEAD_STATE, &header.ledger);
-        let ledger = serde_json::from_str(&ledger)
+        let state = reader.upgraded(Format::HEAD_STATE, &header.state);
+        let state = serde_json::from_str(&state)
             .map_err(|cause| reader.refuse(format!("has a damaged ledger: {}", reason(&cause))))?;
-        reader.verify(&header.ledger, header.sum)?;
-        Ok((reader, ledger))
+        reader.verify(&header.state, header.sum)?;
+        Ok((reader, state))
     }
 
     /// The next row, or `None` once the trailer has vouched for all of them.

@@ -201,7 +201,7 @@ async fn set_for_session(tx: &mut Tx<'_>, actor: &Actor, command: &SetScope) -> 
             return Err(audit::refusal(tx, actor, &[&session.id], "scope", error));
         }
         session.place_mut().lists.retain(|list| list.way != way || !outranks(list));
-        session.place_mut().lists.extend(scope::succeed(way, source.clone(), &replaced, entries));
+        session.place_mut().lists.extend(scope::replace(way, source.clone(), &replaced, entries));
     }
     if !changes.is_empty() {
         sessions::store(tx, &mut session, Change::Placed).await?;
@@ -222,7 +222,7 @@ async fn set_for_group(
     let changes = wanted(tx, actor, command).await?;
     for (way, entries) in changes.clone() {
         group.lists.retain(|list| list.way != way);
-        group.lists.extend(scope::succeed(way, Source::Group, &[], entries));
+        group.lists.extend(scope::replace(way, Source::Group, &[], entries));
     }
     if !changes.is_empty() {
         audit::record(tx, actor, AuditAction::Scoped, &[], group.id.as_str()).await?;

@@ -170,7 +170,7 @@ impl Rule for Spawn {
         let source =
             if creator.is_agent() { Source::Ancestor(creator.id.clone()) } else { Source::Person };
         let cap = |way| {
-            scope::succeed(way, source.clone(), &[], self.preset.and_then(lists::preset_entries))
+            scope::replace(way, source.clone(), &[], self.preset.and_then(lists::preset_entries))
         };
         session.place_mut().lists = [Way::In, Way::Out].into_iter().filter_map(cap).collect();
         let join_by = tx.now + seconds(tx.limits.join_seconds);
