@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::io::Read;
 use std::path::Path;
 
 use procfs_core::{FromRead, process::Stat};
@@ -13,6 +14,8 @@ use crate::{Time, Unreadable};
 const ANCESTORS: usize = 256;
 
 const TICKS_PER_SECOND: i64 = 100;
+
+const PAGE_BYTES: usize = 4_096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Process {
@@ -67,16 +70,26 @@ struct Lock {
 }
 
 impl Locks {
+    /// The kernel serves up to a page at a time and goes on by line number, so a lock that is
+    /// released between two reads hides another's line. A short table is therefore taken in one
+    /// read, and a longer one twice.
     pub(crate) fn read() -> Result<Self, Unreadable> {
         let path = Path::new("/proc/locks");
-        let table = fs::read_to_string(path).map_err(|cause| Unreadable::new(path, cause))?;
+        let append_to = |table: &mut String| {
+            let read = fs::File::open(path).and_then(|mut file| file.read_to_string(table));
+            read.map_err(|cause| Unreadable::new(path, cause))
+        };
+        let mut table = String::with_capacity(2 * PAGE_BYTES);
+        if append_to(&mut table)? > PAGE_BYTES / 2 {
+            append_to(&mut table)?;
+        }
         Ok(Self(table.lines().filter_map(Lock::parse).collect()))
     }
 
     /// The live process that holds a file.
     ///
-    /// The table is served a page at a time and can skip a line while others change, so the last
-    /// known holder is asked directly before it is given up.
+    /// A long table can still miss a line, so the last known holder is asked directly before it is
+    /// given up.
     pub(crate) fn holder(&self, path: &Path, last_known: Option<u32>) -> Option<u32> {
         let file = Stamp::at(path).ok()?.identity;
         // On btrfs and overlays the table names another device than `stat` does.
@@ -129,6 +142,24 @@ mod tests {
         assert_eq!(held, Some(Lock { pid: 36, device: 0x10_FE01, inode: 21 }));
         assert_eq!(Lock::parse("1: -> FLOCK  ADVISORY  WRITE 37 fe:00:21 0 EOF"), None);
         assert_eq!(Lock::parse("2: FLOCK  ADVISORY  READ 38 fe:00:21 0 EOF"), None);
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_held_lock_is_listed_while_another_comes_and_goes() {
+        let [held, other] = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
+        let is_listed = || Locks::read().unwrap().holder(held.path(), None).is_some();
+        let misses = std::thread::scope(|scope| {
+            // Taken on this thread, the two stand side by side in the table.
+            held.as_file().lock().unwrap();
+            let reader = scope.spawn(|| (0..500).filter(|_| !is_listed()).count());
+            while !reader.is_finished() {
+                other.as_file().lock().unwrap();
+                other.as_file().unlock().unwrap();
+            }
+            reader.join().unwrap()
+        });
+        assert_eq!(misses, 0);
     }
 
     #[cfg(target_os = "linux")]
