@@ -33,7 +33,9 @@ pub(crate) fn normalise(spelling: &str) -> Result<String, &'static str> {
     if scheme == "file" && path.ends_with('/') && segments.last().is_some_and(is_bare) {
         segments.push("**");
     }
-    Ok(format!("{scheme}:{root}{}", segments.join("/")))
+    let normal = format!("{scheme}:{root}{}", segments.join("/"));
+    // What was dropped may have hidden a space at the end, which the next reading would trim.
+    if normal.ends_with(char::is_whitespace) { normalise(&normal) } else { Ok(normal) }
 }
 
 /// Refuses a normal spelling that a shell or a person would read as several files. As one name it
@@ -103,6 +105,7 @@ mod tests {
             " FILE:./src//café/./a.rs/ ",
             "file:src\\cafe\u{301}\\a.rs",
             "file:src/x/../café/a.rs",
+            "src/café/a.rs /.",
         ] {
             assert_eq!(normalise(spelling).as_deref(), Ok("file:src/café/a.rs"), "{spelling}");
         }
@@ -157,11 +160,18 @@ mod tests {
         assert!(overlap("file:ΟΔΟΣ/**", "file:οδος/a", true));
     }
 
+    #[test]
+    fn letter_case_alone_can_be_ignored() {
+        assert!(same("file:É", "file:é", true));
+        assert!(!same("file:É", "file:é", false));
+        assert!(!same("file:a", "file:b", true));
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn a_normal_spelling_is_its_own(spelling in "(file:|db:)?(a|é|\\.|\\.\\.|/|\\\\|:|\\*\\*){0,10}") {
+        fn a_normal_spelling_is_its_own(spelling in "(file:|db:)?(a|é| |\\.|\\.\\.|/|\\\\|:|\\*\\*){0,10}") {
             if let Ok(normal) = normalise(&spelling) {
                 prop_assert_eq!(normalise(&normal), Ok(normal));
             }
