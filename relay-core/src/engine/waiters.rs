@@ -68,3 +68,18 @@ impl Drop for Listener<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_topic_is_forgotten_with_its_last_listener() {
+        let waiters = Waiters::default();
+        let [first, second] = [(); 2].map(|()| waiters.listen(WaitTopic::Anything));
+        drop(first);
+        assert!(!waiters.is_empty());
+        drop(second);
+        assert!(waiters.is_empty());
+    }
+}

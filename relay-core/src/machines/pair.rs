@@ -101,4 +101,11 @@ mod tests {
             assert!(!names(text, "rack-7"), "{text}");
         }
     }
+
+    #[test]
+    fn only_a_link_holds_a_chain_at_the_limit() {
+        let crossings =
+            |linked| Ties { linked, ..Ties::default() }.crossings(MessageKind::Note, 2, 2);
+        assert_eq!([true, false].map(crossings), [2, 3]);
+    }
 }

@@ -117,4 +117,10 @@ mod tests {
             assert_eq!((signs.reach(&limits), signs.is_live(&limits)), (reach, live), "{signs:?}");
         }
     }
+
+    #[test]
+    fn activity_is_recent_for_ninety_seconds() {
+        let is_recent = |silence| signs(Open, Alive, silence).is_recent(&Limits::default());
+        assert_eq!([90, 91].map(is_recent), [true, false]);
+    }
 }

@@ -108,6 +108,15 @@ mod tests {
         assert_eq!(edges("2026-10-24T12:00:00Z", "02:30", "06:00"), "00:30 01:00 01:30 05:00");
     }
 
+    #[test]
+    fn a_night_that_loses_an_hour_ends_by_the_new_time() {
+        let evening = "2026-03-28T22:30:00Z".parse().unwrap();
+        let end = |to| quiet("23:00", to, "Europe/Berlin").release(evening).to_string();
+        assert_eq!(end("07:00"), "2026-03-29T05:00:00Z");
+        // The clocks jump over this one.
+        assert_eq!(end("02:30"), "2026-03-29T01:00:00Z");
+    }
+
     /// Watches a wall clock minute by minute, and remembers the latest time that it has shown.
     fn oracle(quiet: &Quiet, times: &[Timestamp]) -> Vec<bool> {
         let mut latest = NaiveDateTime::MIN;

@@ -47,4 +47,19 @@ mod tests {
         assert_eq!(slots(at(100), every, at(3_250)), (11, Some(at(3_400))));
         assert_eq!(slots(at(100), None, at(3_250)), (1, None));
     }
+
+    #[test]
+    fn at_the_end_of_time_there_is_no_next_slot() {
+        let last = Timestamp::from_millis(i64::MAX);
+        assert_eq!(slots(last, Some(Duration::from_secs(300)), last), (1, None));
+    }
+
+    #[test]
+    fn a_series_is_brought_forward_by_whole_slots_and_never_to_the_past() {
+        let at = |seconds: i64| Timestamp::from_millis(seconds * 1_000);
+        let every = Duration::from_secs(300);
+        let forward = |by| earlier(at(1_000), every, at(100), Duration::from_secs(by));
+        assert_eq!(forward(1), (1, at(700)));
+        assert_eq!(forward(86_400), (2, at(400)));
+    }
 }

@@ -351,4 +351,10 @@ mod tests {
         }
         assert!(verdict(&Policy::default(), "a/b", "y", &lists[..1]).passes());
     }
+
+    #[test]
+    fn no_session_is_its_own_ancestor() {
+        let height = |upper| height_above(&lineage(upper, &[]), &lineage("a/b/c", &[]));
+        assert_eq!(["a", "a/b", "a/b/c"].map(height), [Some(2), Some(1), None]);
+    }
 }

@@ -155,9 +155,17 @@ mod tests {
             ("a*b*c", "a-b-b-c", true),
             ("a*b*c", "ac", false),
             ("ab*ba", "aba", false),
+            ("*ab*b*", "ab", false),
             ("api", "api", true),
         ] {
             assert_eq!(glob_matches(pattern, text), expected, "{pattern} {text}");
         }
+    }
+
+    #[test]
+    fn only_entries_that_look_up_the_tree_grow_with_it() {
+        let grows = |entry: &str| entry.parse::<ScopeEntry>().unwrap().grows_upward();
+        assert_eq!(["tree", "root", "siblings", "ancestors"].map(grows), [true; 4]);
+        assert_eq!(["*", "api", "children", "descendants"].map(grows), [false; 4]);
     }
 }

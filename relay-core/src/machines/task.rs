@@ -83,4 +83,9 @@ mod tests {
         let after: Vec<_> = TaskStatus::ALL.iter().map(|&status| at_deadline(status)).collect();
         assert_eq!(after, [Some(Blocked), Some(Blocked), Some(Blocked), None, None, None]);
     }
+
+    #[test]
+    fn the_open_steps_are_those_that_would_be_accepted() {
+        assert_eq!(Vec::from_iter(open_steps(Offered, Peer)), [Accept, Block]);
+    }
 }

@@ -120,4 +120,15 @@ mod tests {
         budget.rest(Timestamp::default() + seconds(4 * 3_600));
         assert_eq!(budget, Budget::default());
     }
+
+    #[test]
+    fn a_wake_leaves_the_budget_after_an_hour_exactly() {
+        let limits = Limits { wakes_per_hour: 2, ..Limits::default() };
+        let at = |second| Timestamp::default() + seconds(second);
+        let mut budget = Budget::default();
+        budget.spend(at(0), &limits);
+        budget.spend(at(3_500), &limits);
+        assert_eq!(budget.held_until(at(3_599), &limits), Some(at(4_100)));
+        assert_eq!(budget.held_until(at(3_600), &limits), None);
+    }
 }

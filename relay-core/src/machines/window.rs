@@ -85,4 +85,13 @@ mod tests {
         assert!(passed.windows(31).all(|run| run[30] - run[0] >= 60_000));
         assert!(passed.len() >= 290);
     }
+
+    #[test]
+    fn a_busy_window_has_a_bucket_for_each_sixtieth_of_its_span() {
+        let mut window = Window::default();
+        for millis in (0..60_000).step_by(100) {
+            window.admit(Timestamp::from_millis(millis), Duration::from_secs(60), 1_000).unwrap();
+        }
+        assert_eq!(Vec::from_iter(window.0.iter().map(|bucket| bucket.1)), [10; 60]);
+    }
 }

@@ -33,7 +33,11 @@ fn to_second(table: &str, record: &mut Value) {
         "messages" => mark(record, " 2"),
         // An indexed field, whose column has to follow.
         "sessions" if record["handle"] == "b" => record["handle"] = "renamed".into(),
-        Format::HEAD_STATE => record["last_message"] = 1_000.into(),
+        Format::HEAD_STATE => {
+            record["last_message"] = 1_000.into();
+            // The real first version kept no count.
+            record.as_object_mut().unwrap().remove("stored");
+        }
         _ => {}
     }
 }
@@ -127,6 +131,16 @@ fn a_third_version_finishes_what_the_second_began_in_mid_table() {
         drop(stored);
         assert_migrated(&program(store, &THIRD, usize::MAX), "1 2 3");
     });
+}
+
+#[test]
+fn what_the_first_version_stored_is_counted_once() {
+    for format in [&SECOND, &THIRD] {
+        let store: RealStore = Arc::new(relay_store_memory::MemoryStore::new());
+        let old = program(&store, &FIRST, usize::MAX);
+        old.open(Open::new("test", "a")).unwrap().call(Post::note("1")).unwrap();
+        assert_eq!(program(&store, format, usize::MAX).call(ReadUsage::new()).unwrap().messages, 1);
+    }
 }
 
 #[test]

@@ -9,6 +9,9 @@ on_every_store![
     after_another_engines_commit_a_repeated_call_reads_its_rows_together,
     callers_that_come_by_token_have_their_request_ids_read_together,
     a_full_cache_keeps_the_rows_in_steady_use,
+    callers_that_take_turns_each_read_their_rows_together,
+    even_two_calls_have_their_request_ids_read_together,
+    the_rows_of_a_workspace_long_unused_are_let_go,
 ];
 
 fn note(id: usize) -> Post {
@@ -62,4 +65,49 @@ fn a_full_cache_keeps_the_rows_in_steady_use(world: World) {
     (5..100).for_each(&mut round);
     let script = store.script();
     assert!(script.reads.contains(&"messages") && !script.reads.contains(&"sessions"));
+}
+
+fn callers_that_take_turns_each_read_their_rows_together(world: World) {
+    let (here, store) = world.faulty();
+    let [a, _b, c] = here.agents(["a", "b", "c"]);
+    let elsewhere = world.agent("elsewhere");
+    let loads_of = |(id, caller): (usize, &blocking::SessionClient)| {
+        send_note(&elsewhere, "b", "From another engine");
+        store.plan([]);
+        caller.call(note(id)).unwrap();
+        store.script().loads
+    };
+    let loads: Vec<_> = [&a, &c, &a, &c].into_iter().enumerate().map(loads_of).collect();
+    assert_eq!(loads[2..], [1, 1]);
+}
+
+fn even_two_calls_have_their_request_ids_read_together(world: World) {
+    let (world, store) = world.faulty();
+    let [a, _b] = world.agents(["a", "b"]);
+    a.call(note(0)).and(a.call(note(1))).unwrap();
+    store.plan([Fault::StallsBefore]);
+    let send = |id| a.as_async().call(note(id));
+    let mut all = Box::pin(zip(send(2), zip(send(3), send(4))));
+    store.drive(&mut all, |script| script.stalled);
+    let before = store.script().loads;
+    store.release();
+    let (first, (second, third)) = finish(all);
+    first.and(second).and(third).unwrap();
+    assert_eq!(store.script().loads - before, 1);
+}
+
+fn the_rows_of_a_workspace_long_unused_are_let_go(world: World) {
+    let (world, store) = world.with_limits(|limits| limits.cached_workspaces = 4).faulty();
+    let [a, _b] = world.agents(["a", "b"]);
+    let loads_of_a_check = || {
+        store.plan([]);
+        read_inbox(&a);
+        store.script().loads
+    };
+    loads_of_a_check();
+    assert_eq!(loads_of_a_check(), 0);
+    for number in 0..8 {
+        world.relay.workspace(format!("other-{number}")).unwrap().call(ListClaims::new()).unwrap();
+    }
+    assert!(loads_of_a_check() > 0);
 }

@@ -11,6 +11,7 @@ on_every_store![
     a_damaged_claim_blocks_others_only_until_it_expires,
     a_damaged_head_is_corrupt_and_never_an_empty_workspace,
     every_listing_names_what_it_could_not_read,
+    a_selection_of_a_session_that_is_missing_and_was_never_pruned_is_corrupt,
 ];
 
 fn three_questions(world: &World) -> (SessionClient, SessionClient, [MessageId; 3]) {
@@ -119,4 +120,13 @@ fn every_listing_names_what_it_could_not_read(world: World) {
             "{reply}"
         );
     }
+}
+
+fn a_selection_of_a_session_that_is_missing_and_was_never_pruned_is_corrupt(world: World) {
+    let ana = world.member("Ana", Role::Member);
+    let chosen = world.agent_of(&ana, "chosen");
+    let me = world.agent("me");
+    me.call(Select::new("chosen")).unwrap();
+    world.edit_row("selections", "", |row| row.replace(chosen.id().as_str(), "ses_missing"));
+    assert_eq!(code(me.call(Ask::new(&ana, "Hello?"))), ErrorCode::Corrupt);
 }

@@ -15,6 +15,8 @@ on_every_store![
     two_who_change_one_file_are_each_told_once,
     edits_apart_in_time_or_place_or_under_a_claim_are_no_news,
     hearing_of_a_shared_file_wakes_no_one,
+    a_file_that_is_edited_again_stays_recent,
+    edits_of_one_file_in_quick_succession_are_written_once,
 ];
 
 fn in_the_way(client: &Client, file: &str) -> Vec<Obstacle> {
@@ -129,4 +131,22 @@ fn hearing_of_a_shared_file_wakes_no_one(world: World) {
     edit(&a, "desk", "a.rs");
     edit(&b, "desk", "a.rs");
     assert_eq!((peek(&a).len(), a.call(LeaseEffects::new()).unwrap().effects), (1, vec![]));
+}
+
+fn a_file_that_is_edited_again_stays_recent(world: World) {
+    let [a, b] = world.agents(["a", "b"]);
+    for session in [&a, &a, &b] {
+        edit(session, "desk", "a.rs");
+        world.advance(9 * MINUTE);
+    }
+    assert_eq!(peek(&a).len(), 1);
+}
+
+fn edits_of_one_file_in_quick_succession_are_written_once(world: World) {
+    let [a, _b] = world.agents(["a", "b"]);
+    edit(&a, "desk", "a.rs");
+    let before = world.dump();
+    world.advance(1);
+    edit(&a, "desk", "a.rs");
+    assert_eq!(world.dump(), before);
 }

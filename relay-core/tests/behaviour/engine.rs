@@ -27,6 +27,8 @@ on_every_store![
     a_panicking_store_or_redactor_takes_down_only_its_own_call,
     a_panic_answers_the_others_in_its_batch,
     a_newer_format_in_mid_run_stops_every_call_and_writes_nothing,
+    a_commit_is_known_to_have_landed_though_another_engines_follows_it,
+    a_panic_leaves_the_calls_queued_behind_its_batch_alone,
 ];
 
 /// A sender behind a faulty store, and a recipient that reaches the store directly.
@@ -315,4 +317,28 @@ fn a_newer_format_in_mid_run_stops_every_call_and_writes_nothing(world: World) {
     }
     world.relay.tick().unwrap();
     assert_eq!(world.dump(), before);
+}
+
+fn a_commit_is_known_to_have_landed_though_another_engines_follows_it(world: World) {
+    let (a, b, store) = pair(&world);
+    store.plan([Fault::StallsAndLosesReply]);
+    let mut call = Box::pin(a.as_async().call(note("Once")));
+    store.drive(&mut call, |script| script.stalled);
+    send_note(&b, "a", "Meanwhile");
+    store.release();
+    finish(call).unwrap();
+    assert_eq!(texts_of(&peek(&b)), ["Once"]);
+}
+
+fn a_panic_leaves_the_calls_queued_behind_its_batch_alone(world: World) {
+    let (a, b, store) = pair(&world);
+    store.plan([Fault::StallsAndPanics]);
+    let [mut first, mut queued] =
+        ["Lost", "Queued"].map(|text| Box::pin(a.as_async().call(note(text))));
+    store.drive(&mut first, |script| script.stalled);
+    assert!(finish(poll_once(&mut queued)).is_none());
+    store.release();
+    assert!(catch_unwind(AssertUnwindSafe(|| finish(first))).is_err());
+    finish(queued).unwrap();
+    assert_eq!(texts_of(&peek(&b)), ["Queued"]);
 }

@@ -29,7 +29,10 @@ pub(crate) enum Fault {
     StallsBefore,
     /// It lands, and its reply waits for [`Faulty::release`].
     StallsAfter,
+    /// It lands, and after [`Faulty::release`] its reply is lost.
+    StallsAndLosesReply,
     Panics,
+    StallsAndPanics,
 }
 
 #[derive(Default)]
@@ -263,7 +266,16 @@ impl Transaction for FaultyTransaction {
                 store.stall().await;
                 outcome
             }
+            Fault::StallsAndLosesReply => {
+                inner.commit(changes).await?;
+                store.stall().await;
+                Err(store.lose_reply())
+            }
             Fault::Panics => panic!("the store panicked, as scripted"),
+            Fault::StallsAndPanics => {
+                store.stall().await;
+                panic!("the store panicked, as scripted")
+            }
         }
     }
 }

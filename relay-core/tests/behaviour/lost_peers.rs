@@ -25,23 +25,23 @@ fn accepted(lead: &SessionClient, peer: &SessionClient) -> Task {
 }
 
 fn the_other_side_gets_one_notice_however_a_side_is_lost(world: World) {
-    for (n, way) in (0..).zip(["dies", "leaves", "closes", "is revoked"].repeat(2)) {
+    for (n, way) in (0..).zip(["has died", "has left", "was closed", "was revoked"].repeat(2)) {
         let member = world.member(&format!("M{n}"), Role::Member);
         let open = conversation(&format!("lost{n}")).process(process(n));
         let lost = world.team.agents_of(&member).open(open).unwrap();
         let other = world.agent(&format!("other{n}"));
         let task = if n < 4 { accepted(&other, &lost) } else { accepted(&lost, &other) };
         match way {
-            "dies" => {
+            "has died" => {
                 world.kill(n);
                 world.team.call(Sweep::new()).unwrap();
             }
-            "leaves" => drop(lost.call(Leave::new()).unwrap()),
-            "closes" => drop(lost.call(Close::new()).unwrap()),
+            "has left" => drop(lost.call(Leave::new()).unwrap()),
+            "was closed" => drop(lost.call(Close::new()).unwrap()),
             _ => drop(world.team.call(Revoke::new(&member)).unwrap()),
         }
         let [notice] = peek(&other).try_into().unwrap();
-        assert!(notice.text.contains(&format!("lost{n}")), "{way}: {}", notice.text);
+        assert!(notice.text.contains(&format!("lost{n}, {way}")), "{}", notice.text);
         assert_eq!(notice.task_id, Some(task.id));
         assert_eq!(notice.text.contains("reassign"), n < 4);
 

@@ -7,6 +7,7 @@ mod world;
 
 mod ageing;
 mod alongside;
+mod arguments;
 mod attachments;
 mod attention;
 mod authority;
@@ -37,6 +38,7 @@ mod messages;
 mod moving;
 mod observing;
 mod operations;
+mod pages;
 mod pairs;
 mod receipts;
 mod rendering;

@@ -17,6 +17,8 @@ on_every_store![
     only_the_owner_prunes_and_only_with_sound_arguments,
     pruning_names_a_damaged_record_and_goes_on,
     a_retention_runs_by_itself_across_restarts_until_it_is_removed,
+    a_step_of_pruning_may_begin_at_a_damaged_record,
+    a_revoked_members_own_session_outlasts_their_agents,
 ];
 
 pub(crate) const WEEK: u32 = 7 * 86_400;
@@ -142,7 +144,9 @@ fn a_question_for_a_person_goes_only_once_it_is_settled_and_no_longer_listed(wor
     world.advance(DAY - 1);
     prune(&world, Prune::new(0));
     assert_eq!(listed().len(), 2);
-    world.advance(2);
+    world.advance(1);
+    assert_eq!(prune(&world, Prune::new(0)).get("user_questions"), None);
+    world.advance(1);
     assert_eq!(prune(&world, Prune::new(0))["user_questions"], 1);
     assert_eq!(listed()[0].question, "Pending");
 }
@@ -286,4 +290,27 @@ fn under_a_retention_the_file_and_its_log_level_off() {
     assert!(sizes[2].0 < sizes[0].0 * 5 / 4 && sizes[2].1 < 32 << 20, "{sizes:?}");
     assert_eq!(texts_of(&peek(&unread)), ["Pending all along"]);
     assert_eq!(world.team.doctor().unwrap().problems, []);
+}
+
+fn a_step_of_pruning_may_begin_at_a_damaged_record(world: World) {
+    let [a, b] = world.agents(["a", "b"]);
+    for text in ["Torn", "Sound"] {
+        send_note(&a, "b", text);
+    }
+    read_inbox(&b);
+    world.damage("messages", "Torn");
+    world.advance(1);
+    let step =
+        world.team.call(Prune::new(0).cursor(r#"{"table":"messages","after":[0]}"#)).unwrap();
+    assert_eq!((step.removed["messages"], step.damaged.len()), (1, 1));
+}
+
+fn a_revoked_members_own_session_outlasts_their_agents(world: World) {
+    let ana = world.member("Ana", Role::Member);
+    world.agent_of(&ana, "hers");
+    let own = world.owner().call(Revoke::new(ana)).unwrap().session_id;
+    world.team.call(Configure::new().retention_seconds(WEEK)).unwrap();
+    world.run_for(40 * DAY);
+    assert_eq!(code(world.team.call(ReadSession::new("hers"))), ErrorCode::NotFound);
+    assert_eq!(world.session(own).state, SessionState::Closed);
 }

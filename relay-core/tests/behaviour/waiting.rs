@@ -1,6 +1,17 @@
-use std::{pin::Pin, time::Duration};
+use std::{
+    pin::Pin,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    task::{Context, Wake, Waker},
+    time::Duration,
+};
 
-use relay_core::*;
+use relay_core::{
+    host::{Clock, ManualClock, Sleep},
+    *,
+};
 
 use crate::{faulty::*, shorthand::*, world::*};
 
@@ -196,4 +207,62 @@ fn other_mail_ends_a_wait_for_all_answers(world: World) {
     let poll = Poll::new().question_ids([put_question(&a, "b", "Well?")]).all(true);
     put_question(&b, "a", "What do you mean?");
     assert_eq!(a.call(poll).unwrap().reason, WaitReason::Message);
+}
+
+#[test]
+fn a_wait_hears_of_its_mail_behind_more_events_than_are_read_to_catch_up() {
+    let world = World::memory();
+    let [a, _c] = world.agents(["a", "c"]);
+    let (wait, _) = asleep(&world, "b", None);
+    for _ in 0..260 {
+        send_note(&a, "c", "Another's");
+    }
+    send_note(&a, "b", "At last");
+    assert_eq!(finish(wait).unwrap().reason, WaitReason::Message);
+}
+
+#[derive(Default)]
+struct Woken(AtomicBool);
+
+impl Wake for Woken {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Ordering::SeqCst);
+    }
+}
+
+/// A [`ManualClock`] stirs every sleeper when it moves. This one leaves the long sleeps alone.
+struct ShortSleeps(ManualClock);
+
+impl Clock for ShortSleeps {
+    fn now(&self) -> Timestamp {
+        self.0.now()
+    }
+
+    fn sleep(&self, span: Duration) -> Sleep {
+        if span.as_secs() > 1 { Box::pin(std::future::pending()) } else { self.0.sleep(span) }
+    }
+}
+
+/// Whether the last of these waiters is woken a second later, with the others no longer polled.
+fn is_called_on(waiters: usize) -> bool {
+    let world = World::memory();
+    let clock = ShortSleeps(world.clock.clone());
+    let world = world.with(|builder| builder.clock(clock));
+    let [_a, b] = world.agents(["a", "b"]);
+    let mut waits: Vec<_> = (0..waiters).map(|_| Box::pin(b.as_async().wait(LONG))).collect();
+    let mut last = Arc::new(Woken::default());
+    for wait in &mut waits {
+        last = Arc::new(Woken(true.into()));
+        let waker = Waker::from(last.clone());
+        while last.0.swap(false, Ordering::SeqCst) {
+            assert!(wait.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
+        }
+    }
+    world.advance(1);
+    last.0.load(Ordering::SeqCst)
+}
+
+#[test]
+fn each_of_a_crowd_of_waiters_is_called_on_and_a_few_are_left_to_sleep() {
+    assert_eq!([1, 4, 5, 9].map(is_called_on), [false, false, true, true]);
 }

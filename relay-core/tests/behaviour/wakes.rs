@@ -18,6 +18,7 @@ on_every_store![
     a_newer_waker_replaces_the_older,
     a_waiting_waker_is_woken_through_another_relay,
     answering_and_asking_again_does_not_escape_the_budget,
+    a_handover_ends_the_old_conversations_waker,
 ];
 
 fn hold(session: &Client) -> WakerLease {
@@ -225,4 +226,12 @@ fn answering_and_asking_again_does_not_escape_the_budget(world: World) {
         turns += 1;
     }
     assert_eq!(turns, 6);
+}
+
+fn a_handover_ends_the_old_conversations_waker(world: World) {
+    let [a, b] = world.agents(["a", "b"]);
+    hold(&b);
+    world.hand_over(&b, "heir").unwrap();
+    a.call(Ask::new("b", "Anyone?")).unwrap();
+    assert_eq!(lease(&world.team.as_host()), []);
 }

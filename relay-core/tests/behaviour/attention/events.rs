@@ -20,6 +20,8 @@ on_every_store![
     watching_needs_approval_when_supervised,
     another_member_hears_what_happened_but_not_its_text,
     a_person_watches_a_session_whatever_its_scope,
+    a_change_of_branch_alone_is_stored,
+    a_question_behind_more_than_a_page_of_notices_makes_a_turn_real_work,
 ];
 
 fn the_default_events_are_told_and_the_others_on_request(world: World) {
@@ -297,4 +299,28 @@ fn a_person_watches_a_session_whatever_its_scope(world: World) {
     world.owner().call(watch(&["w"], &[])).unwrap();
     report(&w, Happening::Error);
     assert_eq!(told(&world.owner()), ["w error"]);
+}
+
+fn a_change_of_branch_alone_is_stored(world: World) {
+    let [a, _b] = world.agents(["a", "b"]);
+    for branch in ["main", "fix"] {
+        a.call(Report::new(Progress).checkout("shop").branch(branch)).unwrap();
+        assert_eq!(world.session("a").branch.as_deref(), Some(branch));
+    }
+}
+
+fn a_question_behind_more_than_a_page_of_notices_makes_a_turn_real_work(world: World) {
+    let world = world.with_limits(|limits| limits.inbox_messages = 3);
+    let [watcher, worker] = world.agents(["watcher", "worker"]);
+    watcher.call(watch(&["worker"], &[WatchEvent::TurnEnd])).unwrap();
+    for _ in 0..5 {
+        worker.call(AcquireClaim::new("a")).unwrap();
+        world.owner().call(ReleaseClaim::new("a").holder("worker")).unwrap();
+    }
+    assert_eq!(worker.call(Check::new().peek(true)).unwrap().inbox.pending, 5);
+    watcher.call(Ask::new("worker", "Real work?")).unwrap();
+    report(&worker, TurnStarted);
+    report(&worker, TurnEnded);
+    world.run_for(MINUTE);
+    assert_eq!(told(&watcher), ["worker turn_end"]);
 }

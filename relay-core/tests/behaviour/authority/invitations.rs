@@ -7,6 +7,7 @@ on_every_store![
     the_inviters_person_is_told_of_only_a_few_at_once,
     new_tokens_from_the_host_or_a_promotion_confirm,
     finding_a_member_by_name_does_not_confirm,
+    a_used_invitation_answers_only_a_retry_of_the_same_request,
 ];
 
 fn is_verified(client: &Client) -> bool {
@@ -69,4 +70,13 @@ fn finding_a_member_by_name_does_not_confirm(world: World) {
     let squatter = invited_by(&world, &world.agent("inviter"), "Bea");
     world.team.call(Enrol::new("Bea")).unwrap();
     assert!(!is_verified(&in_person(&world, &squatter)));
+}
+
+fn a_used_invitation_answers_only_a_retry_of_the_same_request(world: World) {
+    let invitation = world.owner().call(Invite::new()).unwrap().code;
+    let redeem = |name, id| world.team.call(Redeem::new(&invitation, name).request_id(id));
+    redeem("Bea", "1").unwrap();
+    assert_eq!(code(redeem("Bea", "2")), ErrorCode::Unauthenticated);
+    assert_eq!(code(redeem("Cy", "1")), ErrorCode::Unauthenticated);
+    redeem("Bea", "1").unwrap();
 }

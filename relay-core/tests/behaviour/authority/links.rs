@@ -7,6 +7,7 @@ on_every_store![
     a_person_needs_consent_too_unless_they_oversee_the_parent,
     a_flood_pauses_only_the_flooding_members_part_of_a_tree,
     the_parents_person_can_end_a_link,
+    two_members_under_a_thirds_root_do_not_share_a_pause,
 ];
 
 /// Bea with her agent `lead`, and Cy with his agent `guest`.
@@ -57,4 +58,16 @@ fn the_parents_person_can_end_a_link(world: World) {
     world.owner().call(Link::new("lead").session("guest")).unwrap();
     assert_eq!(code(lead.call(Unlink::new().session("guest"))), ErrorCode::Forbidden);
     assert_eq!(bea.call(Unlink::new().session("guest")).unwrap().session.parent_id, None);
+}
+
+fn two_members_under_a_thirds_root_do_not_share_a_pause(world: World) {
+    let world = world.with_limits(|limits| limits.tree_per_minute = 2);
+    world.agent("root");
+    let [(_, lead), (_, guest)] = two_members(&world);
+    for name in ["lead", "guest"] {
+        world.owner().call(Link::new("root").session(name)).unwrap();
+    }
+    note(&guest, "root").and(note(&guest, "root")).unwrap();
+    assert_eq!(code(note(&guest, "root")), ErrorCode::RateLimited);
+    note(&lead, "root").unwrap();
 }

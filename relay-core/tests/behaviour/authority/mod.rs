@@ -11,6 +11,8 @@ mod tokens;
 
 use relay_core::{blocking::Client, *};
 
+pub(crate) use table::sample_calls;
+
 use crate::{shorthand::*, teams::supervised, world::*};
 
 fn note(from: &Client, to: &str) -> Result<Sent> {

@@ -185,6 +185,11 @@ fn rows(tess: &MemberId) -> Vec<(&'static str, Value, May)> {
     ]
 }
 
+/// Sound arguments for each command.
+pub(crate) fn sample_calls() -> impl Iterator<Item = (&'static str, Value)> {
+    rows(&MemberId::owner()).into_iter().map(|(command, arguments, _)| (command, arguments))
+}
+
 /// Each standing with each role that it can have.
 fn callers() -> Vec<(Standing, Role)> {
     use self::Standing::*;

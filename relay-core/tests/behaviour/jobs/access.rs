@@ -6,6 +6,7 @@ on_every_store![
     only_the_author_an_overseer_or_the_host_decides,
     adding_is_charged_as_mail_is,
     taking_is_charged_as_mail_is,
+    a_job_is_taken_only_where_mail_can_go_both_ways,
 ];
 
 fn a_job_is_visible_to_other_members_agents(world: World) {
@@ -77,4 +78,13 @@ fn taking_is_charged_as_mail_is(world: World) {
     }
     assert_eq!(code(worker.call(TakeJob::new())), ErrorCode::RateLimited);
     assert_eq!(world.job(&id).status, Ready);
+}
+
+fn a_job_is_taken_only_where_mail_can_go_both_ways(world: World) {
+    let [lead, worker, _friend] = world.agents(["lead", "worker", "friend"]);
+    add_plain(&lead, "Work");
+    for one_way in [SetScope::new().allow_in(["friend"]), SetScope::new().allow_out(["friend"])] {
+        lead.call(one_way).unwrap();
+        assert_eq!(try_take(&worker), None);
+    }
 }

@@ -12,6 +12,8 @@ on_every_store![
     a_handover_keeps_the_job,
     a_job_lost_three_times_has_failed,
     freeing_a_jobs_claim_takes_the_job_back,
+    a_taker_is_watched_from_when_it_names_its_process,
+    taking_over_several_claims_of_one_job_costs_it_one_attempt,
 ];
 
 /// Has `taker` take a new job and get half way.
@@ -111,4 +113,22 @@ fn freeing_a_jobs_claim_takes_the_job_back(world: World) {
     world.owner().call(ReleaseClaim::new("src/**").holder("worker")).unwrap();
     assert_eq!((world.job(&job.id).status, world.job(&job.id).failures), (Ready, 0));
     assert!(only_notice(&worker).contains("no longer yours"));
+}
+
+fn a_taker_is_watched_from_when_it_names_its_process(world: World) {
+    let job = start(&world, &world.agent("worker"));
+    world.run_for(MINUTE);
+    world.mortal("worker", 1);
+    world.kill(1);
+    world.run_for(30);
+    assert_lost(&world, &job);
+}
+
+fn taking_over_several_claims_of_one_job_costs_it_one_attempt(world: World) {
+    let lead = world.agent("lead");
+    let id = add(&lead, AddJob::new("Work").resources(["src/a", "src/b"]));
+    take(&world.mortal("worker", 1));
+    world.kill(1);
+    lead.call(AcquireClaim::new("src/**").take_over(true)).unwrap();
+    assert_eq!((world.job(&id).status, world.job(&id).failures), (Ready, 1));
 }

@@ -15,6 +15,7 @@ on_every_store![
     a_retried_take_gets_the_same_job,
     a_take_carries_what_came_of_the_earlier_jobs,
     what_came_of_earlier_jobs_fits_a_page,
+    what_came_of_earlier_jobs_fits_a_page_though_escaping_doubles_it,
     a_session_holds_at_most_five,
     a_step_of_an_older_attempt_is_a_conflict_and_writes_nothing,
     only_the_taker_steps_a_job,
@@ -144,13 +145,19 @@ fn a_take_carries_what_came_of_the_earlier_jobs(world: World) {
 }
 
 fn what_came_of_earlier_jobs_fits_a_page(world: World) {
+    assert_earlier_jobs_fit(&world, &"語".repeat(2_000));
+}
+
+fn what_came_of_earlier_jobs_fits_a_page_though_escaping_doubles_it(world: World) {
+    assert_earlier_jobs_fit(&world, &"\"".repeat(2_000));
+}
+
+fn assert_earlier_jobs_fit(world: &World, evidence: &str) {
     let [lead, worker] = world.agents(["lead", "worker"]);
     let earlier: Vec<_> = (0..32).map(|_| add_plain(&lead, &"語".repeat(200))).collect();
     add(&lead, AddJob::new("Last").after(earlier));
     for _ in 0..32 {
-        worker
-            .call(take(&worker).submit("語".repeat(2_000)).data(json!("x".repeat(9_000))))
-            .unwrap();
+        worker.call(take(&worker).submit(evidence).data(json!("x".repeat(9_000)))).unwrap();
     }
     let earlier = worker.call(TakeJob::new()).unwrap().earlier;
     assert!(earlier.len() == 32 && earlier.iter().all(|job| job.truncated));

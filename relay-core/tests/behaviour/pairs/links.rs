@@ -5,6 +5,7 @@ on_every_store!(
     a_link_survives_renames_on_both_sides,
     a_refused_link_is_undone,
     a_person_on_either_side_unlinks,
+    a_parent_that_is_closed_to_the_pair_is_still_listed_to_its_child,
 );
 
 fn parent_of(side: &Workspace, name: &str) -> Option<SessionId> {
@@ -82,4 +83,11 @@ fn a_person_on_either_side_unlinks(world: World) {
     }
     pairing.laptop.call(RevokePair::new("rack")).unwrap();
     assert_eq!(parent_of(&pairing.laptop, "lead"), None);
+}
+
+fn a_parent_that_is_closed_to_the_pair_is_still_listed_to_its_child(world: World) {
+    let (pairing, child, _parent) = linked(&world);
+    pairing.rack_owner().call(SetScope::new().session("tests").preset(Preset::None)).unwrap();
+    pairing.sync();
+    assert_eq!(child.call(ReadSession::new("rack/tests")).unwrap().presence, Presence::Online);
 }

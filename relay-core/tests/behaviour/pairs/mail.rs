@@ -14,6 +14,8 @@ on_every_store!(
     pruning_takes_a_remote_message_with_its_trace,
     dialling_carries_mail_both_ways_until_the_pair_is_revoked,
     an_answer_that_was_refused_can_be_sent_again,
+    what_fits_goes_in_one_batch_that_promises_no_more,
+    a_retention_keeps_the_sessions_that_a_silent_relay_last_listed,
 );
 
 fn state(asker: &Client, sent: &Sent) -> ReceiptState {
@@ -199,4 +201,18 @@ fn an_answer_that_was_refused_can_be_sent_again(world: World) {
     assert_eq!(code(tests.call(Answer::new(&question, "Again"))), ErrorCode::Conflict);
     pairing.sync();
     assert_eq!(read(&lead), ["Yes"]);
+}
+
+fn what_fits_goes_in_one_batch_that_promises_no_more(world: World) {
+    let (pairing, lead, _tests) = Pairing::with_agents(&world, PairLevel::Prompt);
+    note(&lead, "rack/tests", "One").and(note(&lead, "rack/tests", "Two")).unwrap();
+    let batch: serde_json::Value = serde_json::from_str(&pairing.laptops_batch()).unwrap();
+    assert_eq!((batch["entries"].as_array().unwrap().len(), batch.get("more")), (2, None));
+}
+
+fn a_retention_keeps_the_sessions_that_a_silent_relay_last_listed(world: World) {
+    let (_pairing, _lead, _tests) = Pairing::with_agents(&world, PairLevel::Read);
+    world.team.call(Configure::new().retention_seconds(3_600)).unwrap();
+    world.run_for(8 * DAY);
+    assert_eq!(world.session("rack/tests").presence, Presence::Offline);
 }

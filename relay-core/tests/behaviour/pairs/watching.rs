@@ -10,6 +10,9 @@ on_every_store!(
     a_first_subscription_needs_the_far_sides_approval,
     a_lock_stops_events_and_no_transfer_gets_round_it,
     events_do_not_crowd_mail_out_of_the_outbox,
+    a_new_roster_is_news_only_of_what_has_changed,
+    a_session_may_have_as_many_subscriptions_there_as_here,
+    events_from_before_a_gap_are_not_counted_in_it,
 );
 
 fn watch(lead: &Client, events: impl IntoIterator<Item = WatchEvent>) -> Result<Subscription> {
@@ -155,4 +158,36 @@ fn events_do_not_crowd_mail_out_of_the_outbox(world: World) {
         turn(&tests, "Done");
     }
     note(&tests, "laptop/lead", "All three").unwrap();
+}
+
+fn a_new_roster_is_news_only_of_what_has_changed(world: World) {
+    let (pairing, _lead, _tests) = Pairing::with_agents(&world, PairLevel::Read);
+    let before = world.events().len();
+    pairing.on_rack("newcomer");
+    pairing.sync();
+    assert_eq!(world.event_types()[before..], ["session.opened"]);
+}
+
+fn a_session_may_have_as_many_subscriptions_there_as_here(world: World) {
+    let world = world.with_limits(|limits| limits.subscriptions = 1);
+    let (pairing, lead, tests) = Pairing::with_agents(&world, PairLevel::Read);
+    watch(&lead, [WatchEvent::Error]).unwrap();
+    pairing.sync();
+    tests.call(Report::new(Happening::Error)).unwrap();
+    pairing.sync();
+    told(&lead, "rack/tests error");
+}
+
+fn events_from_before_a_gap_are_not_counted_in_it(world: World) {
+    let (pairing, lead, tests) = Pairing::with_agents(&world, PairLevel::Full);
+    watch(&lead, [WatchEvent::TurnEnd]).unwrap();
+    pairing.sync();
+    turn(&tests, "Before");
+    stay_in_touch(&pairing, 50);
+    told(&lead, "Before");
+    world.run_for(2 * MINUTE);
+    told(&lead, "is down");
+    turn(&tests, "During");
+    stay_in_touch(&pairing, 50);
+    told(&lead, "1 kept and 0 dropped");
 }

@@ -9,6 +9,7 @@ on_every_store![
     no_rate_is_guarded_by_default,
     a_session_whose_children_have_closed_is_no_tree,
     a_full_inbox_still_takes_a_first_reply_and_a_person,
+    a_prompt_typed_to_a_session_ends_its_chain_of_hops,
 ];
 
 fn a_pair_is_limited_by_the_minute_and_the_hour_across_restarts(world: World) {
@@ -110,4 +111,13 @@ fn a_full_inbox_still_takes_a_first_reply_and_a_person(world: World) {
     assert_eq!(code(b.call(progress)), ErrorCode::Limit);
     note(&world.owner(), "a").unwrap();
     assert_eq!(peek(&a).len(), 3);
+}
+
+fn a_prompt_typed_to_a_session_ends_its_chain_of_hops(world: World) {
+    let world = world.with_limits(|limits| limits.causal_hops = 2);
+    let [a, b] = world.agents(["a", "b"]);
+    note(&a, "b").and(note(&b, "a")).unwrap();
+    assert_eq!(code(note(&a, "b")), ErrorCode::Limit);
+    a.call(Report::new(Happening::UserPrompt)).unwrap();
+    note(&a, "b").unwrap();
 }

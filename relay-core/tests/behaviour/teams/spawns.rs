@@ -16,6 +16,8 @@ on_every_store![
     a_spawned_session_cannot_leave_while_at_work,
     the_spawn_tool_drives_the_same_rules,
     whoever_asked_for_a_stop_hears_if_no_host_made_it,
+    a_session_has_at_most_32_settings,
+    a_closed_session_takes_no_settings,
 ];
 
 fn lead(world: &World) -> SessionClient {
@@ -271,4 +273,22 @@ fn whoever_asked_for_a_stop_hears_if_no_host_made_it(world: World) {
     a.call(Stop::new("b")).unwrap();
     world.run_for(10 * MINUTE);
     assert_eq!(peek(&a)[0].text, r#"b was not stopped: "no host carried it out in time"."#);
+}
+
+fn a_session_has_at_most_32_settings(world: World) {
+    world.agent("a");
+    let set = |names: std::ops::Range<u32>| {
+        let mut update = UpdateSession::new("a");
+        update.settings = names.map(|name| (format!("s{name}"), "on".to_owned())).collect();
+        world.owner().call(update)
+    };
+    set(0..32).unwrap();
+    assert_eq!(code(set(32..33)), ErrorCode::Limit);
+}
+
+fn a_closed_session_takes_no_settings(world: World) {
+    let [a, _b] = world.agents(["a", "b"]);
+    a.call(Close::new()).unwrap();
+    let update = UpdateSession::new(a.id()).title("Late");
+    assert_eq!(code(world.owner().call(update)), ErrorCode::Closed);
 }

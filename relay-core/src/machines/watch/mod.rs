@@ -1,5 +1,8 @@
 //! One session's subscriptions: which events they let through, and when those go.
 
+#[cfg(test)]
+mod tests;
+
 use std::{collections::BTreeMap, time::Duration};
 
 use relay_protocol::{Handle, QuietHours, SessionId, SubscriptionId, Timestamp, WatchEvent};
