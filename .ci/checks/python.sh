@@ -2,4 +2,4 @@
 # Lints the Python that ruff.toml does not leave out, and checks the types of what is not a test.
 set -euo pipefail
 "$RELAY_TEST_PYTHON_TOOLS/ruff" check --no-cache .
-"$RELAY_TEST_PYTHON_TOOLS/mypy" --strict --cache-dir=/dev/null scripts/redaction
+"$RELAY_TEST_PYTHON_TOOLS/mypy" --strict --cache-dir=/dev/null scripts/redaction scripts/mutation
