@@ -213,6 +213,7 @@ fn what_fits_goes_in_one_batch_that_promises_no_more(world: World) {
 fn a_retention_keeps_the_sessions_that_a_silent_relay_last_listed(world: World) {
     let (_pairing, _lead, _tests) = Pairing::with_agents(&world, PairLevel::Read);
     world.team.call(Configure::new().retention_seconds(3_600)).unwrap();
-    world.run_for(8 * DAY);
+    world.advance(31 * DAY);
+    world.run_for(2 * HOUR);
     assert_eq!(world.session("rack/tests").presence, Presence::Offline);
 }
