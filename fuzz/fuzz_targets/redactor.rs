@@ -1,4 +1,4 @@
-//! No surrounding text hides a secret from the redactor, and it says so only when it changed something.
+//! No surrounding text hides a secret from the redactor, and it finds nothing in its own result.
 #![no_main]
 
 use relay_core::host::{Redactor, StandardRedactor};
@@ -8,7 +8,9 @@ const DIGITS: &str = "5f3a9c1e7b2d4086a1c3e5f7092b4d6f8e0a2c4b6d8f1032547698badc
 libfuzzer_sys::fuzz_target!(|input: (&str, &str)| {
     let (before, after) = input;
     let plain = format!("{before}{after}");
-    assert_ne!(StandardRedactor.redact(&plain).as_ref(), Some(&plain));
+    if let Some(clean) = StandardRedactor.redact(&plain) {
+        assert_eq!(StandardRedactor.redact(&clean), None, "{clean:?}");
+    }
     if plain.contains(&DIGITS[..32]) {
         return;
     }

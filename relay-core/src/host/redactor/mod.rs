@@ -21,6 +21,7 @@ pub trait Redactor: Send + Sync + 'static {
     /// characters are already gone, except from the strings of `data`.
     ///
     /// It must give the same result for the same text, or a retry would look like a new request.
+    /// It should find nothing in its own result, or a claim could not be renewed by its shown name.
     fn redact(&self, text: &str) -> Option<String>;
 }
 
@@ -42,6 +43,10 @@ const MARK: &str = "[redacted]";
 
 /// How far around a place anything is looked at before it is judged, which keeps the pass linear.
 const WINDOW: usize = 512;
+
+/// How often a text is gone over at most. A secret that goes can leave its neighbour looking like
+/// one, and only a text built for that needs more than a few passes.
+const PASSES: usize = 16;
 
 struct Secret {
     /// It starts and ends beside an ASCII character, and never within an escape.
@@ -201,12 +206,16 @@ impl<'a> Place<'a> {
 
 impl Redactor for StandardRedactor {
     fn redact(&self, text: &str) -> Option<String> {
-        // Ours go first and wherever they stand, since they open this very store.
-        let without_own = replace(text, tokens::own(text).map(Secret::from));
-        let text = without_own.as_deref().unwrap_or(text);
-        let mut place = Place { text: text.as_bytes(), at: 0, floor: 0, in_string: false };
-        replace(text, std::iter::from_fn(|| place.next_secret())).or(without_own)
+        std::iter::successors(pass(text), |clean| pass(clean)).take(PASSES).last()
     }
+}
+
+fn pass(text: &str) -> Option<String> {
+    // Ours go first and wherever they stand, since they open this very store.
+    let without_own = replace(text, tokens::own(text).map(Secret::from));
+    let text = without_own.as_deref().unwrap_or(text);
+    let mut place = Place { text: text.as_bytes(), at: 0, floor: 0, in_string: false };
+    replace(text, std::iter::from_fn(|| place.next_secret())).or(without_own)
 }
 
 fn replace(text: &str, secrets: impl Iterator<Item = Secret>) -> Option<String> {

@@ -134,6 +134,15 @@ fn nothing_past_a_secret_goes_with_it() {
 }
 
 #[test]
+fn a_token_that_shows_only_once_its_neighbour_is_gone_goes_too() {
+    let prefix = ["rk", "prod", ""].join("_");
+    let first = "-S------sessses_9my2bp9_-----rk_0ro----sessio--------------";
+    let text = format!("{prefix}{first}{prefix}-S------sessses_9my2");
+    assert_eq!(pass(&text), Some(format!("{prefix}{first}{MARK}")));
+    assert_eq!(redacted(&text), MARK.repeat(2));
+}
+
+#[test]
 fn ordinary_code_and_prose_pass_unchanged() {
     assert_redacts(&[
         "password: String",
