@@ -144,9 +144,8 @@ async fn matches(
             let text = format!("{}\n{}", session.focus, session.checkout).to_lowercase();
             topic.split_whitespace().any(|word| text.contains(word))
         });
-        let is_recent = tx.now.since(session.last_seen) <= seconds(tx.limits.recent_seconds);
         if on_topic
-            && (is_recent || !search.active_only)
+            && (!search.active_only || sessions::signs(tx, &session).is_recent(tx.limits))
             && viewpoint.sees(tx, &session).await.unwrap_or(false)
             && is_of(tx, &session, &person).await?
         {
