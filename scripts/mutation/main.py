@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from building import Copy, can_be_switched
-from listing import Mutant, list_mutants, sample
+from listing import Function, Mutant, list_mutants, sample
 from running import first_to_fail, names_in, trace
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -31,10 +31,11 @@ def try_mutants(copy: Copy, mutants: list[Mutant]) -> Iterator[tuple[Mutant, str
         named = [(program, name) for program in programs for name in names_in(program)]
         tests = [test for test in pool.map(lambda test: trace(folder, *test), named) if test]
         print(f"{len(tests)} of {len(named)} tests are quick enough", flush=True)
+        numbers: dict[Function | None, int] = {function: nth for nth, function in enumerate(copy.functions)}
 
         def try_switched(number: int) -> str | None:
-            function = copy.switched[number].function
-            reaching = [test for test in tests if function in [copy.functions[it] for it in test.reaches]]
+            function = numbers[copy.switched[number].function]
+            reaching = [test for test in tests if function in test.reaches]
             return first_to_fail(folder, reaching, {"MUTANT": str(number)})
 
         yield from zip(copy.switched, pool.map(try_switched, range(len(copy.switched))), strict=True)

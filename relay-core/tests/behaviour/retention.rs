@@ -310,7 +310,8 @@ fn a_revoked_members_own_session_outlasts_their_agents(world: World) {
     world.agent_of(&ana, "hers");
     let own = world.owner().call(Revoke::new(ana)).unwrap().session_id;
     world.team.call(Configure::new().retention_seconds(WEEK)).unwrap();
-    world.run_for(40 * DAY);
+    world.advance(40 * DAY);
+    world.run_for(DAY);
     assert_eq!(code(world.team.call(ReadSession::new("hers"))), ErrorCode::NotFound);
     assert_eq!(world.session(own).state, SessionState::Closed);
 }
