@@ -8,6 +8,8 @@ on_every_store![
     a_secret_given_as_a_name_is_neither_stored_nor_echoed,
     every_shared_text_is_redacted_before_storage_and_the_reply_says_so,
     control_characters_cannot_split_a_secret,
+    a_secret_that_a_resources_spelling_brings_to_light_is_redacted,
+    a_secret_that_joining_lines_brings_to_light_is_redacted,
     common_secrets_are_redacted_and_ordinary_text_is_not,
     the_host_can_replace_the_redactor,
 ];
@@ -106,6 +108,24 @@ fn control_characters_cannot_split_a_secret(world: World) {
     let split = PASTED.replace("89", "8\u{0}\u{1b}9");
     send_note(&a, "b", &format!("a\tb\r\n{split}"));
     assert_eq!(texts_of(&peek(&b)), ["a\tb\r\n[redacted]"]);
+}
+
+fn a_secret_that_a_resources_spelling_brings_to_light_is_redacted(world: World) {
+    let a = world.agent("a");
+    let acquired = a.call(AcquireClaim::new(r"postgres:\\app:swordfish@db\shop")).unwrap();
+    assert_eq!(acquired.claim.resource, "postgres://app:[redacted]@db/shop");
+    assert!(acquired.redacted && !world.dump().contains("swordfish"));
+    assert!(a.call(AcquireClaim::new(acquired.claim.resource)).unwrap().renewed);
+}
+
+fn a_secret_that_joining_lines_brings_to_light_is_redacted(world: World) {
+    let a = world.agent("a");
+    let split = "Bearer\na1B2c3D4e5F6g7H8i9J0k1L2";
+    assert_eq!(a.call(AddJob::new(split)).unwrap().job.title, "Bearer [redacted]");
+    a.call(Post::note("See the file").attachments([NewAttachment::new(split, "Text")])).unwrap();
+    world.team.call(Enrol::new(split)).unwrap();
+    world.owner().call(UpdateSession::new("a").group(split)).unwrap();
+    assert!(!world.dump().contains("a1B2c3D4"));
 }
 
 fn common_secrets_are_redacted_and_ordinary_text_is_not(world: World) {

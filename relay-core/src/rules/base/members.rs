@@ -12,7 +12,7 @@ use crate::{
     records::{Credential, Grants, MemberRecord},
     rules::frame::{Actor, Input, Rule, SessionCheck, Tx, forbidden},
     secrets,
-    text::{one_line, quote},
+    text::quote,
     view::Record,
 };
 
@@ -20,7 +20,7 @@ const NAME_CHARS: usize = 100;
 
 pub(super) fn admit_name(input: &mut Input<'_>, name: &mut String) -> Result<()> {
     input.text("name", name, NAME_CHARS)?;
-    *name = one_line(name, NAME_CHARS);
+    input.join_lines(name, NAME_CHARS);
     Ok(())
 }
 

@@ -73,6 +73,13 @@ impl<'a> Input<'a> {
         }
     }
 
+    /// Puts admitted text on one line, where a secret may now follow the name that gives it away.
+    pub(crate) fn join_lines(&mut self, text: &mut String, max: usize) {
+        *text = one_line(text, usize::MAX);
+        self.redact(text);
+        *text = one_line(text, max);
+    }
+
     /// Cleans text that cannot be refused, and cuts it if it must.
     pub(crate) fn salvage(&mut self, text: &str, max: usize) -> String {
         let mut text = text.to_owned();
@@ -118,7 +125,7 @@ impl<'a> Input<'a> {
         self.list("attachments", attachments, self.limits.attachments)?;
         for NewAttachment { name, text, .. } in attachments {
             self.text("attachments.name", name, ID_CHARS)?;
-            *name = one_line(name, ID_CHARS);
+            self.join_lines(name, ID_CHARS);
             let max = self.limits.attachment_bytes;
             if text.len() > max {
                 let problem = format!("take at most {max} bytes each; split {}", quote(name));

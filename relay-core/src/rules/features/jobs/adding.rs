@@ -12,7 +12,6 @@ use crate::{
         features::{claims, teams::guards},
         frame::{Actor, Input, Rule, Tx, guard},
     },
-    text::one_line,
 };
 
 pub(super) const DEFAULT_QUEUE: &str = "default";
@@ -40,7 +39,7 @@ impl Rule for AddJob {
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
         let limits = input.limits;
         input.text("title", &mut self.title, limits.job_title_chars)?;
-        self.title = one_line(&self.title, usize::MAX);
+        input.join_lines(&mut self.title, usize::MAX);
         input.optional("description", &mut self.description, limits.job_description_chars)?;
         input.optional("criteria", &mut self.criteria, limits.task_chars)?;
         input.data(&mut self.data)?;

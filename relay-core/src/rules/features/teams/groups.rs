@@ -27,7 +27,7 @@ pub(super) fn admit_name(
     let max = input.limits.group_name_chars;
     input.optional(field, name, max)?;
     if let Some(name) = name {
-        *name = one_line(name, max);
+        input.join_lines(name, max);
     }
     Ok(())
 }
