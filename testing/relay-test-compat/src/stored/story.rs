@@ -28,6 +28,7 @@ pub(super) fn play(
 
     let mut story = Story::new(relay.workspace("shop")?)?;
     story.members()?;
+    story.guest()?;
     story.mail()?;
     story.work()?;
     story.backlog()?;
@@ -140,6 +141,20 @@ impl Story {
 
         calls.push(Caller::with_token(team, zoe.person_token)?.recall(Identify::new()));
         calls.push(host.later(Redeem::new(code, "newcomer")));
+        Ok(())
+    }
+
+    /// Someone who has joined by an invitation, and whose agent has used up an approval.
+    fn guest(&mut self) -> Outcome {
+        let Self { team, host, owner, calls, .. } = self;
+        let redeem = Redeem::new(owner.call(Invite::new())?.code, "guest").request_id("r1");
+        let agents = Caller::with_token(team, team.call(redeem.clone())?.agent_token)?;
+        let helper = agents.open(Open::new("pi", "run-3").handle("helper"))?;
+        let link = Link::new("auth");
+        owner.call(SettleApproval::new(helper.seek_approval(link.clone())?, true))?;
+        helper.call(link)?;
+
+        calls.push(host.later(redeem));
         Ok(())
     }
 
