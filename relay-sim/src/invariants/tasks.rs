@@ -51,7 +51,11 @@ fn a_step_and_its_notice_together(state: &CommitState<'_>) -> Verdict {
             // The deadline is made by neither side, and so tells both.
             let due = steps.iter().filter(|step| step["entry"]["by"] != *side).count();
             let told = notices(state, task, side);
-            let losses = departures(state, &task[other]["session"]);
+            let other = &task[other]["session"];
+            // A peer may have left just before it was replaced.
+            let former = change.before.as_ref().map(|task| &task["peer"]["session"]);
+            let former = former.filter(|&former| former != other && former != side);
+            let losses = departures(state, other) + former.map_or(0, |it| departures(state, it));
             ensure!(
                 (due..=due + losses).contains(&told),
                 "{side} got {told} notices of {id}, and was due {due}"

@@ -23,15 +23,20 @@ impl Model {
         to: &Name,
         now: &Now<'_>,
     ) -> Result<(), ErrorCode> {
+        if self.admits(from, to, now) { Ok(()) } else { Err(self.audit(ErrorCode::RateLimited)) }
+    }
+
+    /// Counts one message, unless the guard is spent.
+    pub(super) fn admits(&mut self, from: &Name, to: &Name, now: &Now<'_>) -> bool {
         let most = now.limits.recipient_per_hour as usize;
         if most == 0 {
-            return Ok(());
+            return true;
         }
         let mut counted =
             self.guards.0.get(&(from.clone(), to.clone())).cloned().unwrap_or_default();
         counted.retain(|&at| at + HOUR > now.time);
         if counted.len() >= most {
-            return Err(self.audit(ErrorCode::RateLimited));
+            return false;
         }
         // The messages of one minute leave together, with the last. A slow clock adds to the newest.
         let time = counted.last().map_or(now.time, |&last| last.max(now.time));
@@ -40,6 +45,6 @@ impl Model {
         }
         counted.push(time);
         self.guards.0.insert((from.clone(), to.clone()), counted);
-        Ok(())
+        true
     }
 }

@@ -258,7 +258,6 @@ impl Model {
 
     pub(super) fn next_turn(&mut self, own: &Name, now: &Now<'_>) -> Outcome {
         let mut shown = self.inbox(own);
-        shown.truncate(2 * now.limits.inbox_messages);
         let message = |at: usize| &self.messages[at];
         shown.retain(|&at| {
             message(at).pending(own) == Some(Queued) || message(at).kind == Kind::Question

@@ -312,9 +312,10 @@ impl Model {
         claims.chain(messages).chain(tasks).chain(launches).chain(slots).chain(invitations)
     }
 
-    /// Every state that timers can lead to: those due by `must` have fired, and perhaps those due
-    /// by `may`, which is as far as any engine's clock has got. Timers that tie go in any order.
-    fn settled(self, must: Timestamp, may: Timestamp, states: &mut Vec<Self>) {
+    /// Every state that timers can lead to: those due by now have fired, and perhaps those due
+    /// by `may`, which is as far as any engine's clock has got. Timers that tie go in any order,
+    /// and a death may be noticed between any two.
+    fn settled(self, now: &Now<'_>, may: Timestamp, states: &mut Vec<Self>) {
         let Some(first) = self.timers().map(|(due, _)| due).min().filter(|&due| due <= may) else {
             return states.push(self);
         };
@@ -324,13 +325,17 @@ impl Model {
                 Timer::Claim(at) => drop(next.claims.remove(at)),
                 Timer::Message(at) => next.expire_message(at),
                 Timer::Deadline(at) => next.reach_deadline(at),
-                Timer::Launch(at) => next.give_up(at),
-                Timer::Slot(at) => next.reach_slot(at, must),
+                Timer::Launch(at) => next.give_up(at, now),
+                Timer::Slot(at) => next.reach_slot(at, now.time),
                 Timer::Invitation(at) => drop(next.members.invitations.remove(at)),
             }
-            next.settled(must, may, states);
+            let mut probed = Vec::new();
+            next.probed(now, &mut probed);
+            for next in probed {
+                next.settled(now, may, states);
+            }
         }
-        if first > must {
+        if first > now.time {
             states.push(self);
         }
     }

@@ -170,7 +170,7 @@ fn caught_up(model: &Model, effect: &Effect<'_>, now: &Now<'_>) -> Vec<Model> {
     model.clone().probed(now, &mut probed);
     let mut timed = Vec::new();
     for state in probed {
-        state.settled(now.time, effect.horizon, &mut timed);
+        state.settled(now, effect.horizon, &mut timed);
     }
     let mut states = Vec::new();
     for state in timed {

@@ -243,9 +243,11 @@ impl Model {
         Ok(())
     }
 
-    pub(super) fn give_up(&mut self, at: usize) {
+    pub(super) fn give_up(&mut self, at: usize, now: &Now<'_>) {
         let name = self.launches[at].session.clone();
-        if let Some(creator) = self.place(&name).and_then(|place| place.creator.clone()) {
+        if let Some(creator) = self.place(&name).and_then(|place| place.creator.clone())
+            && self.admits(&name, &creator, now)
+        {
             self.notify(format!("{name}.never-joined").into(), creator);
         }
         _ = self.end_session(&name);

@@ -109,6 +109,19 @@ fn the_model_follows_a_spawn_beside_a_worker_that_has_long_been_silent() {
     }
 }
 
+/// Each is a rare and right behaviour, which takes a soak tens of thousands of seeds to reach.
+#[test]
+fn the_checks_accept_each_saved_plan() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/plans");
+    for file in std::fs::read_dir(folder).unwrap() {
+        let path = file.unwrap().path();
+        let plan: Plan = std::fs::read_to_string(&path).unwrap().parse().unwrap();
+        let run = plan.run().map_err(|failure| format!("{}: {failure}", path.display())).unwrap();
+        let is_modelled = run.coverage().iter().any(|(state, _)| state == "model: linearisable");
+        assert!(is_modelled, "{}", path.display());
+    }
+}
+
 #[test]
 fn a_plan_shrinks_to_the_few_ops_and_the_one_fault_that_matter() {
     let has_barrier = |plan: &Plan| {
