@@ -30,7 +30,7 @@ pub(super) struct Actor {
 /// Whose request ids are whose.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum RequestScope {
-    Generation(usize),
+    Generation(Fence),
     Person(Option<Name>),
     Sessionless(Option<Name>),
 }
@@ -46,7 +46,7 @@ impl Actor {
 
     pub(super) fn request_scope(&self) -> RequestScope {
         match &self.fence {
-            Some(fence) => RequestScope::Generation(fence.epoch),
+            Some(fence) => RequestScope::Generation(fence.clone()),
             None if self.in_person => RequestScope::Person(self.member.clone()),
             None => RequestScope::Sessionless(self.member.clone()),
         }

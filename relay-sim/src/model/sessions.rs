@@ -32,7 +32,7 @@ pub(super) struct Fence {
     pub session: Name,
     generation: u64,
     /// The call that began this generation, which tells it from a namesake before a purge.
-    pub epoch: usize,
+    epoch: usize,
 }
 
 #[derive(Clone, Hash)]
