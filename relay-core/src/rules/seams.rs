@@ -261,6 +261,11 @@ pub(crate) async fn session_back(
         // Only one that had died or closed can be replaced, and its work did not pass on.
         unless_damaged!(tx, holding::lose_all(tx, session));
     }
+    session_within_reach(tx, session).await
+}
+
+/// A session that mail may not have reached is back, has left its process, or has a new waker.
+pub(crate) async fn session_within_reach(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<()> {
     unless_damaged!(tx, seekers::catch_up(tx, session));
     Ok(())
 }

@@ -11,6 +11,8 @@ on_every_store![
     a_seeker_is_told_of_a_job_that_comes_back_or_whose_turn_comes,
     a_seeker_is_told_when_a_jobs_resources_are_freed,
     a_seeker_that_has_gone_is_passed_over_and_told_when_it_is_back,
+    a_seeker_whose_death_no_one_noticed_is_told_when_it_resumes,
+    a_seeker_that_has_gone_is_woken_once_it_has_a_waker,
 ];
 
 fn seekers<const N: usize>(world: &World, names: [&str; N]) -> [blocking::SessionClient; N] {
@@ -114,4 +116,29 @@ fn a_seeker_that_has_gone_is_passed_over_and_told_when_it_is_back(world: World) 
     add_plain(&lead, "Two");
     assert!(only_notice(&there).contains("One"));
     assert!(only_notice(&world.agent("gone")).contains("Two"));
+}
+
+fn a_seeker_whose_death_no_one_noticed_is_told_when_it_resumes(world: World) {
+    let lead = world.agent("lead");
+    for (name, pid, next) in [("moved", 7, Some(process(9))), ("unknown", 8, None)] {
+        let worker = world.team.open(conversation(name).process(process(pid))).unwrap();
+        assert_eq!(try_take(&worker), None);
+        world.kill(pid);
+        add_plain(&lead, "Work");
+        assert_eq!(peek(&worker).len(), 0);
+
+        let mut resume = conversation(name);
+        resume.process = next;
+        let worker = world.team.open(resume).unwrap();
+        assert!(only_notice(&worker).contains("Work"), "{name}");
+        take(&worker);
+    }
+}
+
+fn a_seeker_that_has_gone_is_woken_once_it_has_a_waker(world: World) {
+    let [worker] = seekers(&world, ["worker"]);
+    worker.call(Leave::new()).unwrap();
+    add_plain(&world.agent("lead"), "Work");
+    worker.call(HoldWaker::new()).unwrap();
+    assert_eq!(world.team.call(LeaseEffects::new()).unwrap().effects.len(), 1);
 }

@@ -63,6 +63,12 @@ fn event(session: &SessionRecord, change: Change) -> Option<EventKind> {
     })
 }
 
+fn has_new_waker(before: &SessionRecord, after: &SessionRecord) -> bool {
+    let [before, after] =
+        [before, after].map(|session| session.waker().map(|waker| (&waker.lease, &waker.process)));
+    after.is_some() && after != before
+}
+
 /// Stores a session, logs the change, and announces it to the features.
 ///
 /// What has changed is found by comparing it with the stored one, so no rule can forget to tell.
@@ -81,6 +87,7 @@ async fn write(tx: &mut Tx<'_>, session: &mut SessionRecord, change: Change) -> 
         _ => Some(tx.need_shared::<SessionRecord>(&session.id).await?),
     };
     let was_working = before.as_ref().is_some_and(|before| before.is_working());
+    let has_new_waker = before.as_ref().is_some_and(|before| has_new_waker(before, session));
     let has_new_process = before.is_some_and(|before| before.process != session.process);
     if let Some(event) = event(session, change) {
         tx.emit(event);
@@ -107,6 +114,9 @@ async fn write(tx: &mut Tx<'_>, session: &mut SessionRecord, change: Change) -> 
         }
         Change::Returned | Change::HandedOver | Change::Replaced => {
             Box::pin(seams::session_back(tx, session, change)).await?;
+        }
+        _ if has_new_process || has_new_waker => {
+            Box::pin(seams::session_within_reach(tx, session)).await?;
         }
         _ => {}
     }
