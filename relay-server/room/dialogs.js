@@ -6,6 +6,7 @@ import { h, render } from "./vendor/preact.js";
 
 /**
  * Opens a dialog. With `confirm`, it closes only once that action has worked.
+ * One with an empty field opens before anything is fetched for it, or the first keys typed would be lost.
  * @param {string} title @param {Child[]} content
  * @param {[string, (fields: Record<string, string>) => unknown]} [confirm]
  * @returns {HTMLDialogElement}

@@ -4,6 +4,7 @@ import { call } from "./api.js";
 import { button, field } from "./controls.js";
 import { dialog } from "./dialogs.js";
 import { counted, el, empty, faint, gap, row, strong } from "./dom.js";
+import { useOnce } from "./live.js";
 import { name } from "./names.js";
 import { Shared } from "./state.js";
 import { h } from "./vendor/preact.js";
@@ -14,19 +15,20 @@ import { h } from "./vendor/preact.js";
 /** The most sessions whose places a group keeps. */
 const PLACED = 200;
 
+/** @returns {Child} */
+function GroupNames() {
+  const reading = useOnce(() => call("list_groups", {}));
+  const options = reading.value?.groups.map((group) => el("option", { value: group.name }));
+  return el("datalist", { id: "group-names" }, options);
+}
+
 /** @param {Session} session @param {string | null | undefined} current */
-export async function regroup(session, current) {
-  const { groups } = await call("list_groups", {});
+export function regroup(session, current) {
   const label = "An existing group, a new name, or nothing to take it out";
   const input = field(label, { name: "group", defaultValue: current ?? "", maxLength: 60, list: "group-names" });
-  const names = el(
-    "datalist",
-    { id: "group-names" },
-    groups.map((group) => el("option", { value: group.name })),
-  );
   dialog(
     `Group of ${session.handle}`,
-    [input, names],
+    [input, h(GroupNames, {})],
     ["Move", ({ group }) => call("update_session", { session: session.id, group: group?.trim() || "none" })],
   );
 }

@@ -4,8 +4,8 @@ import { call, randomId, unlessGone } from "./api.js";
 import { attachments } from "./attachments.js";
 import { button, field, settling, toast } from "./controls.js";
 import { dialog } from "./dialogs.js";
-import { actions, code, counted, el, faint, labelled, link, row, strong, tag, time, unread } from "./dom.js";
-import { useLive } from "./live.js";
+import { actions, code, counted, el, empty, faint, labelled, link, row, strong, tag, time, unread } from "./dom.js";
+import { useLive, useOnce } from "./live.js";
 import { markdown } from "./markdown.js";
 import { name } from "./names.js";
 import { linkTo } from "./route.js";
@@ -16,6 +16,8 @@ import { h } from "./vendor/preact.js";
 /** @import { Job, JobDecision } from "./protocol.js" */
 
 const PRIORITIES = ["highest", "high", "normal", "low", "lowest"];
+/** With a job's id, the name of the box that puts a new job after it. */
+const AFTER = "after:";
 
 /** The titles of the jobs that have been seen, which never change. @type {Map<string, string>} */
 export const known = new Map();
@@ -123,14 +125,20 @@ export function JobPage({ id }) {
   ];
 }
 
-export async function addJob() {
-  const { jobs } = await call("list_jobs", { limit: 100 });
-  const open = jobs.filter((job) => !["done", "failed", "cancelled"].includes(job.status));
+/** The open jobs, each with a box to tick. @returns {Child} */
+function EarlierJobs() {
+  const reading = useOnce(() => call("list_jobs", { limit: 100 }));
+  const open = reading.value?.jobs.filter((job) => !["done", "failed", "cancelled"].includes(job.status)) ?? [];
+  const boxes = open.map(({ id, title }) =>
+    el("label.switch", {}, el("input", { type: "checkbox", name: AFTER + id }), title),
+  );
+  const choices = unread(reading) ?? (boxes.length ? boxes : empty("No job is open."));
+  return el("details", {}, el("summary", {}, "Comes after other jobs"), choices);
+}
+
+export function addJob() {
   const request_id = randomId();
   const priorities = PRIORITIES.map((word, value) => el("option", { value, selected: value === 2 }, word));
-  const earlier = open.map(({ id, title }) =>
-    el("label.switch", {}, el("input", { type: "checkbox", name: id }), title),
-  );
   const content = [
     field("Title", { name: "title", required: true, maxLength: 200 }),
     field("Description", { name: "description", rows: 3 }, "textarea"),
@@ -142,7 +150,7 @@ export async function addJob() {
       field("Priority", { name: "priority", children: priorities }, "select"),
       field("Queue", { name: "queue", placeholder: "default" }),
     ),
-    open.length > 0 && el("details", {}, el("summary", {}, "Comes after other jobs"), earlier),
+    h(EarlierJobs, {}),
     el(
       "label.switch",
       {},
@@ -162,7 +170,9 @@ export async function addJob() {
         ?.split("\n")
         .map((line) => line.trim())
         .filter(Boolean),
-      after: open.map((job) => job.id).filter((id) => fields[id]),
+      after: Object.keys(fields)
+        .filter((key) => key.startsWith(AFTER))
+        .map((key) => key.slice(AFTER.length)),
       review: Boolean(fields.review),
       request_id,
     });

@@ -108,6 +108,22 @@ export function useLive(events, load, inputs) {
 }
 
 /**
+ * What `load` gives, read once: for choices that must not change under someone who is choosing.
+ * @template T
+ * @param {() => Promise<T>} load @returns {{value?: T, problem?: string}}
+ */
+export function useOnce(load) {
+  const [state, setState] = useState(/** @type {{value?: T, problem?: string}} */ ({}));
+  useEffect(() => {
+    load().then(
+      (value) => setState({ value }),
+      (error) => leaveIfRefused(error) || setState({ problem: wordsOf(error) }),
+    );
+  }, []);
+  return state;
+}
+
+/**
  * Follows a listing's cursor until it has `wanted` items, or ends.
  * @template Item, Cursor
  * @param {number} wanted @param {() => boolean} isStopped

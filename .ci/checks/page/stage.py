@@ -1,5 +1,6 @@
 """A server, the agents that a test plays through its API, and the people who watch in a browser."""
 
+import contextlib
 import http.client
 import json
 import os
@@ -162,3 +163,22 @@ def lose_replies(page, path, wanted=lambda body: True):
 
     page.route(f"**/{path}", handle)
     return losing
+
+
+@contextlib.contextmanager
+def delaying(page, command):
+    """Keeps the page's calls of a command from the server until the block ends."""
+    held = []
+    is_over = False
+
+    def handle(route):
+        if not is_over and route.request.post_data_json["command"] == command:
+            held.append(route)
+        else:
+            route.continue_()
+
+    page.route("**/call", handle)
+    yield
+    is_over = True
+    for route in held:
+        route.continue_()

@@ -3,7 +3,7 @@
 import re
 
 from playwright.sync_api import expect
-from stage import card, press
+from stage import card, delaying, press
 
 
 def column(page, title):
@@ -107,3 +107,30 @@ def test_the_list_keeps_the_arranged_order_while_agents_work(stage):
     stage.call("baker", "check", task="Busy now")
     expect(card(page, "sessions", "Busy now")).to_be_visible()
     expect(names).to_have_text(["able", "charlie", "baker"])
+
+
+def test_a_groups_name_can_be_typed_before_the_suggestions_arrive(stage):
+    stage.open("auth", "docs")
+    stage.call(None, "update_session", session="docs", group="Writers")
+    page = stage.visit()
+    with delaying(page, "list_groups"):
+        press(card(page, "sessions", "auth"), "Group")
+        page.keyboard.type("Sign")
+    expect(page.locator("dialog option")).to_have_attribute("value", "Writers")
+    page.keyboard.type("-in")
+    expect(page.locator("dialog input")).to_have_value("Sign-in")
+
+
+def test_a_jobs_title_can_be_typed_before_the_other_jobs_arrive(stage):
+    first = stage.call(None, "add_job", title="Add the column")["job"]["id"]
+    page = stage.visit(view="#view=board")
+    with delaying(page, "list_jobs"):
+        press(page, "Add a job")
+        page.keyboard.type("Expose it")
+    page.get_by_text("Comes after other jobs").click()
+    page.get_by_role("checkbox", name="Add the column").check()
+    expect(page.get_by_label("Title")).to_have_value("Expose it")
+    press(page, "Add")
+    expect(page.locator("dialog")).to_have_count(0)
+    added = stage.call(None, "list_jobs", status="waiting")["jobs"]
+    assert [(job["title"], job["after"]) for job in added] == [("Expose it", [first])]
