@@ -1,19 +1,34 @@
 """A person settles what they read, once, and the agent is told exactly that."""
 
+import time
+
 from playwright.sync_api import expect
 from stage import card, control, lose_replies, press
 
 
-def press_twice(page, button, pause_ms):
-    """A double click, or with a pause two clicks in one place, of which the second meets whatever is there."""
-    expect(button).to_be_enabled()
-    box = button.bounding_box()
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    for count in 1, 1 if pause_ms > 250 else 2:
-        page.mouse.down(click_count=count)
-        page.mouse.up(click_count=count)
-        page.wait_for_timeout(pause_ms)
-    page.wait_for_timeout(500)
+def tick_until(page, has_happened):
+    """Moves the page's stopped clock on in small steps, so that a slow machine makes no pause longer."""
+    for _ in range(400):
+        if has_happened():
+            return
+        page.clock.run_for(50)
+        page.wait_for_timeout(50)
+    raise AssertionError("it never happens")
+
+
+def press_twice(page, name, count, is_double):
+    """Clicks the first of `count` buttons, and in the same place again once the next has moved up."""
+    buttons = control(page, name)
+    tick_until(page, lambda: buttons.count() == count and buttons.first.is_enabled())
+    box = buttons.first.bounding_box()
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    tick_until(page, lambda: buttons.count() == count - 1)
+    # The system decides what is a double click, however long the pause.
+    page.clock.run_for(1_000 if is_double else 350)
+    page.mouse.down(click_count=2 if is_double else 1)
+    page.mouse.up(click_count=2 if is_double else 1)
+    tick_until(page, buttons.first.is_enabled)
+    assert buttons.count() == count - 1
 
 
 def test_a_double_click_settles_one(stage):
@@ -23,24 +38,25 @@ def test_a_double_click_settles_one(stage):
         assert stage.refusal(agent, "subscribe", events=["relay_restarted"]) == "approval_required"
         stage.call(agents[0], "acquire_claim", resource=f"src/{agent}")
     page = stage.visit()
-    for left, (name, pause_ms) in enumerate([("Approve", 150), ("Approve", 350), ("Deny", 150), ("Deny", 350)]):
-        press_twice(page, control(page, name).first, pause_ms)
-        states = [approval["state"] for approval in stage.call(None, "list_approvals")["approvals"]]
-        assert states.count("pending") == 4 - left, name
-    press(page, "Deny")
-    page.get_by_text("Settled lately (5)").click()
-    expect(page.locator("#settled .tag")).to_have_text(["denied"] * 3 + ["approved"] * 2)
+    page.clock.install(time=time.time() - 60)
+    page.clock.pause_at(time.time())
+    page.reload()
+    tick_until(page, lambda: control(page, "Free").count() and not page.get_by_text("Loading…").count())
 
-    for left, pause_ms in (4, 150), (3, 350):
-        press_twice(page, control(page, "Free").first, pause_ms)
-        assert len(stage.call(None, "list_claims")["claims"]) == left
+    for count, name, is_double in (5, "Approve", True), (4, "Approve", False), (3, "Deny", True), (2, "Deny", False):
+        press_twice(page, name, count, is_double)
+    for count, is_double in (5, True), (4, False):
+        press_twice(page, "Free", count, is_double)
     expect(page.locator("#toast")).to_contain_text("Freed file:src/agent-")
     for agent in agents[:3]:
         stage.call(agent, "ask_user", question="Go on?", options=["Yes", "No"])
-    expect(control(page, "Yes")).to_have_count(3)
-    for left, pause_ms in (2, 150), (1, 350):
-        press_twice(page, control(page, "Yes").first, pause_ms)
-        expect(control(page, "Yes")).to_have_count(left)
+    for count, is_double in (3, True), (2, False):
+        press_twice(page, "Yes", count, is_double)
+
+    page.clock.resume()
+    page.get_by_text("Settled lately (6)").click()
+    expect(page.locator("#settled .tag")).to_have_text(["answered"] * 2 + ["denied"] * 2 + ["approved"] * 2)
+    assert len(stage.call(None, "list_claims")["claims"]) == 3
 
 
 def test_an_approval_shows_the_whole_prompt(stage):
@@ -129,7 +145,7 @@ def test_a_question_that_is_withdrawn_or_expires_leaves_a_members_inbox(stage):
     stage.call("auth", "withdraw", event_id=asked)
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
     expect(card(page, "conversation", "Still needed?")).to_contain_text("withdrawn")
-    stage.send("auth", bo["member"]["session_id"], "Quickly?", "question", ttl_seconds=2)
+    stage.send("auth", bo["member"]["session_id"], "Quickly?", "question", ttl_seconds=6)
     expect(card(page, "inbox", "Quickly?")).to_be_visible()
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
 
