@@ -77,6 +77,12 @@ fn token(printed: &Ran, label: &str) -> String {
 }
 
 #[test]
+fn the_contributors_page_quotes_a_test_that_runs() {
+    let tests = include_str!("../../../relay-core/tests/behaviour/claims.rs");
+    assert!(tests.contains(&blocks("contributing.md", "rust,ignore")[0]));
+}
+
+#[test]
 fn the_command_lines_page_sends_a_note_and_adds_a_job() {
     let printed = follow(&Machine::new(), "cli.md").out;
     assert!(printed.contains("Main is frozen") && printed.contains("Add tenant_id"), "{printed}");

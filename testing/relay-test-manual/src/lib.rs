@@ -9,6 +9,19 @@ macro_rules! pages {
 }
 
 pages!(
-    adapters, attention, concepts, embedding, guarantees, harness, security, simulation, stores,
-    teams, tools, work
+    adapters,
+    architecture,
+    attention,
+    commands,
+    concepts,
+    embedding,
+    guarantees,
+    harness,
+    performance,
+    security,
+    simulation,
+    stores,
+    teams,
+    tools,
+    work
 );

@@ -5,21 +5,31 @@ use crate::{
     model::{Field, Kind, Model, Shape},
 };
 
-const INTRODUCTION: &str = "\
-# Every command
+const INTRODUCTION: &str = r#"# Every command
 
-To ask a session a question, from any language:
+You want to call [`ask`](#ask), or any other command below. In Rust, its required arguments go to `new`, and each other one has a setter:
+
+```rust
+use relay_core::{blocking::Relay, *};
+
+let team = Relay::new(relay_store_memory::MemoryStore::new()).workspace("shop")?;
+let me = team.open(Open::new("my-harness", "c1"))?;
+let schema = team.open(Open::new("my-harness", "c2").handle("schema"))?;
+
+let sent = me.call(Ask::new("schema", "Is tenant_id nullable?").request_id("q1"))?;
+assert_eq!(schema.call(Check::new())?.inbox.messages[0].id, sent.message_id);
+Ok::<(), Error>(())
+```
 
 | From | Write |
 |---|---|
-| Rust | `me.call(Ask::new(\"schema\", \"Is tenant_id nullable?\"))` |
-| Python | `me.ask(\"schema\", \"Is tenant_id nullable?\")` |
-| Node | `await me.ask({ to: \"schema\", question: \"Is tenant_id nullable?\" })` |
-| [HTTP](server.md) | `{\"command\": \"ask\", \"arguments\": {\"to\": {\"session\": \"schema\"}, \"question\": \"…\"}}` |
+| Python | `me.ask("schema", "Is tenant_id nullable?")` |
+| Node | `await me.ask({ to: "schema", question: "Is tenant_id nullable?" })` |
+| [HTTP](server.md) | `{"command": "ask", "arguments": {"to": {"session": "schema"}, "question": "…"}}` |
 
 The names below are the JSON API's, and an argument in bold is required. `/schema.json` and `cargo doc` give each
 reply's fields.
-";
+"#;
 
 fn describe(model: &Model, kind: &Kind) -> String {
     match kind {
