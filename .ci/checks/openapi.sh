@@ -35,7 +35,14 @@ for path in api["paths"].values():
         body["schema"].get("properties", {}).pop("wait_seconds", None)
 json.dump(api, open("openapi.json", "w"))
 END
-"$RELAY_TEST_PYTHON_TOOLS/schemathesis" run openapi.json --url "$url" --no-color --seed 1 \
-  --header "Authorization: Bearer $(field person_token <<<"$owner")" \
-  --phases fuzzing --mode positive --max-examples "${RELAY_TEST_EXAMPLES:-5}" --suppress-health-check all \
-  --checks not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance
+authorization="Authorization: Bearer $(field person_token <<<"$owner")"
+fuzz() {
+  "$RELAY_TEST_PYTHON_TOOLS/schemathesis" run openapi.json --url "$url" --no-color --seed 1 --header "$authorization" \
+    --phases fuzzing --mode positive --max-examples "${RELAY_TEST_EXAMPLES:-5}" --suppress-health-check all \
+    --checks not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance "$@"
+}
+
+# Once the token has been replaced every reply is the same refusal, so the command that does so goes last.
+fuzz --exclude-path-regex '/issue_tokens$'
+curl --fail --silent --show-error --header "$authorization" --json '{}' "$url/workspaces/shop/call/identify" >/dev/null
+fuzz --include-path-regex '/issue_tokens$'
