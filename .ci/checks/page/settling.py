@@ -5,6 +5,10 @@ import time
 from playwright.sync_api import expect
 from stage import card, control, lose_replies, press
 
+# A second click's number, and the pause before it. The system decides what is a double click, however long the pause.
+DOUBLE = (2, 1_000)
+SEPARATE = (1, 350)
+
 
 def tick_until(page, has_happened):
     """Moves the page's stopped clock on in small steps, so that a slow machine makes no pause longer."""
@@ -16,17 +20,17 @@ def tick_until(page, has_happened):
     raise AssertionError("it never happens")
 
 
-def press_twice(page, name, count, is_double):
+def press_twice(page, name, count, second_click):
     """Clicks the first of `count` buttons, and in the same place again once the next has moved up."""
     buttons = control(page, name)
     tick_until(page, lambda: buttons.count() == count and buttons.first.is_enabled())
     box = buttons.first.bounding_box()
     page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     tick_until(page, lambda: buttons.count() == count - 1)
-    # The system decides what is a double click, however long the pause.
-    page.clock.run_for(1_000 if is_double else 350)
-    page.mouse.down(click_count=2 if is_double else 1)
-    page.mouse.up(click_count=2 if is_double else 1)
+    click_count, pause_ms = second_click
+    page.clock.run_for(pause_ms)
+    page.mouse.down(click_count=click_count)
+    page.mouse.up(click_count=click_count)
     tick_until(page, buttons.first.is_enabled)
     assert buttons.count() == count - 1
 
@@ -43,19 +47,29 @@ def test_a_double_click_settles_one(stage):
     page.reload()
     tick_until(page, lambda: control(page, "Free").count() and not page.get_by_text("Loading…").count())
 
-    for count, name, is_double in (5, "Approve", True), (4, "Approve", False), (3, "Deny", True), (2, "Deny", False):
-        press_twice(page, name, count, is_double)
-    for count, is_double in (5, True), (4, False):
-        press_twice(page, "Free", count, is_double)
+    presses = [(5, "Approve", DOUBLE), (4, "Approve", SEPARATE), (3, "Deny", DOUBLE), (2, "Deny", SEPARATE)]
+    for count, name, second_click in presses:
+        press_twice(page, name, count, second_click)
+        states = [approval["state"] for approval in stage.call(None, "list_approvals")["approvals"]]
+        assert states.count("pending") == count - 1, name
+    press(page, "Deny")
+    settled = page.get_by_text("Settled lately (5)")
+    tick_until(page, settled.is_visible)
+    settled.click()
+    expect(page.locator("#settled .tag")).to_have_text(["denied"] * 3 + ["approved"] * 2)
+
+    for count, second_click in (5, DOUBLE), (4, SEPARATE):
+        press_twice(page, "Free", count, second_click)
+        assert len(stage.call(None, "list_claims")["claims"]) == count - 1
     expect(page.locator("#toast")).to_contain_text("Freed file:src/agent-")
     for agent in agents[:3]:
         stage.call(agent, "ask_user", question="Go on?", options=["Yes", "No"])
-    for count, is_double in (3, True), (2, False):
-        press_twice(page, "Yes", count, is_double)
+    for count, second_click in (3, DOUBLE), (2, SEPARATE):
+        press_twice(page, "Yes", count, second_click)
 
     page.clock.resume()
-    page.get_by_text("Settled lately (6)").click()
-    expect(page.locator("#settled .tag")).to_have_text(["answered"] * 2 + ["denied"] * 2 + ["approved"] * 2)
+    expect(page.get_by_text("Settled lately (7)")).to_be_visible()
+    expect(page.locator("#settled .tag")).to_have_text(["answered"] * 2 + ["denied"] * 3 + ["approved"] * 2)
     assert len(stage.call(None, "list_claims")["claims"]) == 3
 
 
