@@ -113,8 +113,11 @@ fn a_crash_loses_no_commit_and_a_waiter_sleeps_through_it() {
     let mut changed = watcher.changed(&shop, seen);
     let mut settle = || {
         for _ in 0..20 {
-            assert_eq!(block_on(poll_once(&mut changed)), None);
-            until(|| listeners().len() == 1);
+            // While it is not polled, its first look at the revision keeps a second connection.
+            until(|| {
+                assert_eq!(block_on(poll_once(&mut changed)), None);
+                listeners().len() == 1
+            });
         }
     };
     settle();
