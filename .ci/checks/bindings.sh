@@ -22,5 +22,6 @@ bindings/build
 
 "$node/node_modules/.bin/eslint" --config "$node/eslint.config.js" --max-warnings 0 bindings/node bindings/check
 npm test --silent
+"$RELAY_TEST_NEWEST_NODE" --test bindings/node/tests/*.test.js
 npx tsc --project bindings/node/examples
 [ "$(node bindings/node/out/node/examples/two-agents.js)" = "schema says: No." ]

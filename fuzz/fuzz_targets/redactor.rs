@@ -1,22 +1,16 @@
-//! No surrounding text hides a secret from the redactor, and it finds nothing in its own result
-//! unless it has used up its passes.
+//! No surrounding text hides a secret from the redactor, and it finds nothing in its own result.
 //!
 //! The secret is put where the input says `SECRET`, or else at its end.
 #![no_main]
 
 use relay_core::host::{Redactor, StandardRedactor};
 
-/// The redactor's limit. Each pass takes out at least one secret.
-const PASSES: usize = 16;
-
 const DIGITS: &str = "5f3a9c1e7b2d4086a1c3e5f7092b4d6f8e0a2c4b6d8f1032547698badcfe0123";
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let (before, after) = input.split_once("SECRET").unwrap_or((input, ""));
     let plain = format!("{before}{after}");
-    if let Some(clean) = StandardRedactor.redact(&plain)
-        && clean.matches("[redacted]").count() < PASSES
-    {
+    if let Some(clean) = StandardRedactor.redact(&plain) {
         assert_eq!(StandardRedactor.redact(&clean), None, "{clean:?}");
     }
     if plain.contains(&DIGITS[..32]) {

@@ -34,6 +34,8 @@ pub(crate) struct Globals {
     /// The workspace [default: this git repository's, else this folder's]
     #[arg(long, global = true, env = "RELAY_WORKSPACE", value_name = "NAME")]
     pub workspace: Option<String>,
+    #[arg(skip)]
+    pub has_workspace_flag: bool,
     /// A workspace on a server, to use in place of a store. The token comes from RELAY_TOKEN
     #[arg(long, global = true, env = "RELAY_SERVER", value_name = "URL")]
     pub server: Option<String>,
@@ -100,6 +102,11 @@ impl Context {
             (None, Some(id)) => id.clone(),
             (None, None) => Checkout::around(&self.folder).workspace()?,
         })
+    }
+
+    /// The workspace that this very command line names, for a command that is otherwise about all.
+    pub(crate) fn workspace_flag(&self) -> Outcome<Option<WorkspaceId>> {
+        self.globals.has_workspace_flag.then(|| self.workspace_id()).transpose()
     }
 
     /// The variables with which a child process reaches the same store and workspace.

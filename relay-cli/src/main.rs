@@ -18,7 +18,7 @@ mod table;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser, parser::ValueSource};
 use relay_core::hooks::Dialect;
 
 use crate::{commands::Command, context::Globals};
@@ -34,7 +34,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let Cli { globals, command } = match Cli::try_parse() {
+    let Cli { globals, command } = match parse() {
         Ok(cli) => cli,
         // A client takes the usual exit code, 2, as its hook's order to reject the user's prompt.
         Err(error) if is_meant_as_hook() => {
@@ -49,6 +49,14 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(json),
     }
+}
+
+fn parse() -> Result<Cli, clap::Error> {
+    let matches = Cli::command().try_get_matches()?;
+    let mut cli = Cli::from_arg_matches(&matches)?;
+    cli.globals.has_workspace_flag =
+        matches.value_source("workspace") == Some(ValueSource::CommandLine);
+    Ok(cli)
 }
 
 /// Whether arguments that do not parse name `hook`, before any other subcommand or before a client.

@@ -40,11 +40,6 @@ impl Location {
         }
     }
 
-    /// What is unsafe about where an existing store is.
-    pub(crate) fn warning(&self) -> Option<String> {
-        SqliteOptions::new().create(false).open(self.file()?).ok()?.warning()
-    }
-
     /// Opens the store. `options` apply if it is a file.
     pub(crate) fn open(
         &self,

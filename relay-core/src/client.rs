@@ -81,6 +81,12 @@ impl Client {
         is_member.then(|| format!("{} {:?}", self.workspace, self.who))
     }
 
+    /// Whether it acts on the host's word, and not by a token.
+    #[doc(hidden)]
+    pub fn is_vouched_for(&self) -> bool {
+        !matches!(self.who, Who::Token(_))
+    }
+
     /// Runs a command. It returns only once whatever the command changed is durable.
     pub async fn call<C: Command>(&self, command: C) -> Result<C::Reply> {
         reply::<C>(self.run_typed(command, |call| call).await?.response)

@@ -103,7 +103,8 @@ limits! {
     quota_sessions: u64 = 0,
     /// Its quota of stored messages. Past it only notices are stored, until some are pruned. 0 is none.
     quota_messages: u64 = 0,
-    /// Its quota of bytes in the texts and data of messages, and in attachments. 0 is none.
+    /// Its quota of bytes in all its records. Calls that only finish work in hand may go past it by
+    /// a tenth, or by 64 KiB if that is more. 0 is none.
     quota_bytes: u64 = 0,
     /// The most records that a search with no index goes through.
     scan: usize = 2_000,

@@ -112,7 +112,7 @@ impl Workspace {
         transport: &impl Transport,
     ) -> Result<Option<Exchanged>> {
         let look = Exchange::new().relay(relay);
-        let Exchanged { batch, ready, .. } = self.call(look.clone()).await?;
+        let Exchanged { batch, ready, state, .. } = self.call(look.clone()).await?;
         let overtaken = async {
             if ready || !self.wait_for_outgoing(look.clone(), PATIENCE).await?.ready {
                 pending::<()>().await;
@@ -127,7 +127,15 @@ impl Workspace {
             ))
         };
         match async { transport.exchange(batch).await.map(Some) }.or(overtaken).or(overdue).await? {
-            Some(theirs) => self.call(look.batch(theirs)).await.map(Some),
+            Some(theirs) => {
+                let taken = self.call(look.batch(theirs)).await?;
+                // Its reply may have shown that one side has gone back, which it has yet to hear.
+                if taken.state == PairState::Revoked && state != PairState::Revoked {
+                    let told = transport.exchange(taken.batch.clone());
+                    async { drop(told.await) }.or(self.host.relay().clock().sleep(PATIENCE)).await;
+                }
+                Ok(Some(taken))
+            }
             None => Ok(None),
         }
     }

@@ -215,6 +215,10 @@ impl Workspace {
         self.host.workspace_id()
     }
 
+    pub(crate) fn engine(&self) -> &Arc<Engine> {
+        &self.host.relay().engine
+    }
+
     /// Runs a command as the host, which has every right and no session.
     pub async fn call<C: Command>(&self, command: C) -> Result<C::Reply> {
         self.host.call(command).await

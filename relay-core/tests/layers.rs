@@ -29,6 +29,7 @@ const ORDER: &[&str] = &[
     "features::lapses",
     "features::forgetting",
     "features::retention",
+    "features::restoring",
     "run",
 ];
 const SEAMS: &str = "seams";

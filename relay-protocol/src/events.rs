@@ -63,6 +63,10 @@ pub enum EventKind {
     /// A setting changed.
     #[serde(rename = "workspace.configured")]
     Configured,
+    /// A backup was restored, so read the state afresh. The log goes on from the highest number
+    /// that it had reached: the `undone` events just before this one are gone.
+    #[serde(rename = "workspace.restored")]
+    Restored { undone: u64 },
     /// A timer could not be run because a record is damaged, and was set aside.
     #[serde(rename = "workspace.timer_set_aside")]
     TimerSetAside { timer: String },

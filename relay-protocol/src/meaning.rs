@@ -137,6 +137,7 @@ pub fn meaning_of(event: &EventKind) -> Meaning<'_> {
     match event {
         Materialised { .. } => everyone.waking(Wakes::Everyone),
         Configured | Paused { .. } | Resumed { .. } | MemberRevoked { .. } => everyone,
+        Restored { .. } => everyone.durable("restore").waking(Wakes::Everyone),
         TimerSetAside { .. } | Unknown => admins,
         Invited { .. } => admins.durable("invitation"),
         PairChanged { .. } => admins.durable("pair"),

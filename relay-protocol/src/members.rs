@@ -20,7 +20,7 @@ choices! {
 }
 
 commands! {
-    /// Adds a member without an invitation, or finds the one with this name. For hosts only.
+    /// Adds a member without an invitation. For hosts only. A name that is taken is a conflict.
     ///
     /// With [`Role::Owner`] it gives the owner this name.
     pub struct Enrol {
@@ -30,6 +30,9 @@ commands! {
         );
         /// The role of a new member.
         role: Role,
+        /// Finds the member who has this name and role, if there is one. Use it only for a name
+        /// that you chose: whoever chose it gets that member's authority.
+        or_existing: bool,
         /// Issues tokens, which replace any that the member had.
         tokens: bool,
         /// Makes it safe to retry.

@@ -17,7 +17,7 @@ replies! {
         pub sessions: u64,
         /// Messages that have not been pruned.
         pub messages: u64,
-        /// The bytes of what sessions wrote in those, and of all attachments. The store takes more.
+        /// The bytes of all its records, as JSON. A store takes more, for its indexes.
         pub bytes: u64,
     }
 }

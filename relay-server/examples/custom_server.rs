@@ -48,7 +48,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let mut keys = ApiKeys(HashMap::new());
     for tenant in ["acme", "trial"] {
-        let member = relay.workspace(tenant)?.call(Enrol::new("Ana")).await?.member.id;
+        let member =
+            relay.workspace(tenant)?.call(Enrol::new("Ana").or_existing(true)).await?.member.id;
         keys.0.insert(format!("{secret}-{tenant}").into_bytes(), (tenant, member));
     }
 

@@ -13,7 +13,7 @@ import { h } from "./vendor/preact.js";
 const PAGE_BYTES = 60_000;
 
 /** @param {{attachment: Attachment}} props @returns {Child} */
-function Attached({ attachment: { id, name, bytes } }) {
+function Attached({ attachment: { id, name, bytes, redacted } }) {
   const [isOpen, setOpen] = useState(false);
   const [read, setRead] = useState({ text: "", next: /** @type {number | null} */ (0) });
   async function readOn() {
@@ -29,7 +29,7 @@ function Attached({ attachment: { id, name, bytes } }) {
   return el(
     "div.attachment",
     {},
-    button([code(name), " ", faint(size)], toggle, "opener", { "aria-expanded": isOpen }),
+    button([code(name), " ", faint(redacted ? `${size}, with its secrets redacted` : size)], toggle, "opener", { "aria-expanded": isOpen }),
     isOpen && listing(read.text, isDiff),
     isOpen && read.next !== null && button("Show more of it", readOn),
   );

@@ -21,8 +21,13 @@ function anchor({ href, raw, text: words, tokens }) {
   return [link, raw.startsWith("[") || raw.startsWith("!") ? faint(` (${url.host || url.pathname})`) : null];
 }
 
-/** Lines of code, coloured if they are a diff. @param {string} source @param {boolean} isDiff @returns {Child} */
-export function listing(source, isDiff) {
+/** Lines of code, coloured if they are a diff. @param {string} text @param {boolean} isDiff @returns {Child} */
+export function listing(text, isDiff) {
+  // Shown as they are, these would be invisible, or would reorder their neighbours.
+  const source = text.replace(
+    /(?![\t\n]|\r\n)[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu,
+    (unit) => `\\u{${unit.charCodeAt(0).toString(16)}}`,
+  );
   /** @param {string} line */
   function look(line) {
     if (/^(diff |index |--- |\+\+\+ |@@)/.test(line)) return "span.hunk";

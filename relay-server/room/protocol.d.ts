@@ -16,9 +16,9 @@ export interface Archive { session: SessionRef; }
 export interface ArrangeGroup { group: string; dissolve?: boolean; name?: string | null; order?: SessionRef[]; position?: number | null; }
 export interface Ask { to: Target; question: string; attachments?: NewAttachment[]; data?: unknown; live?: boolean; request_id?: RequestId | null; ttl_seconds?: number | null; }
 export interface AskUser { question: string; detail?: string | null; options?: string[]; recommendation?: string | null; request_id?: RequestId | null; session?: SessionRef | null; urgency?: Urgency; }
-export interface Attachment { id: AttachmentId; name: string; bytes: number; }
+export interface Attachment { id: AttachmentId; name: string; bytes: number; binary?: boolean; redacted?: boolean; }
 export type AttachmentId = string;
-export interface AttachmentPage { attachment: Attachment; text: string; next_offset?: number | null; }
+export interface AttachmentPage { attachment: Attachment; text: string; base64?: string | null; next_offset?: number | null; }
 export type AuditAction = "linked" | "unlinked" | "renamed" | "scoped" | "spawned" | "approved" | "denied" | "paired" | "unlocked" | "revoked" | "refused";
 export interface AuditPage { rows: AuditRow[]; damaged?: string[]; next_cursor?: number | null; }
 export interface AuditRow { seq: number; at: Timestamp; action: AuditAction; sessions: SessionId[]; detail: string; by_member?: MemberId | null; by_session?: SessionId | null; }
@@ -60,12 +60,13 @@ export type EffectId = string;
 export type EffectKind = "wake" | "launch" | "stop" | "push";
 export type EffectOutcome = "done" | "failed" | "unknown";
 export interface Effects { effects: Effect[]; }
-export interface Enrol { name: string; request_id?: RequestId | null; role?: Role; tokens?: boolean; }
+export interface Enrol { name: string; or_existing?: boolean; request_id?: RequestId | null; role?: Role; tokens?: boolean; }
 export interface Enrolled { member: Member; agent_token?: Secret | null; person_token?: Secret | null; }
 export interface ErrorBody { code: ErrorCode; message: string; approval_id?: ApprovalId | null; field?: string | null; holder_present?: boolean | null; retry_after_ms?: number | null; revoked?: boolean; session_id?: SessionId | null; status?: TaskStatus | null; suggestions?: string[]; version?: number | null; }
 export type ErrorCode = "invalid" | "unauthenticated" | "forbidden" | "not_found" | "conflict" | "stale_generation" | "closed" | "limit" | "rate_limited" | "not_live" | "approval_required" | "unavailable" | "outcome_unknown" | "incompatible_store" | "corrupt";
 export interface WorkspaceMaterialisedEvent { seq: number; at: Timestamp; type: "workspace.materialised"; reason: string; }
 export interface WorkspaceConfiguredEvent { seq: number; at: Timestamp; type: "workspace.configured"; }
+export interface WorkspaceRestoredEvent { seq: number; at: Timestamp; type: "workspace.restored"; undone: number; }
 export interface WorkspaceTimerSetAsideEvent { seq: number; at: Timestamp; type: "workspace.timer_set_aside"; timer: string; }
 export interface MemberInvitedEvent { seq: number; at: Timestamp; type: "member.invited"; invitation_id: InvitationId; }
 export interface MemberJoinedEvent { seq: number; at: Timestamp; type: "member.joined"; member_id: MemberId; role: Role; }
@@ -101,7 +102,7 @@ export interface PairChangedEvent { seq: number; at: Timestamp; type: "pair.chan
 export interface TaskChangedEvent { seq: number; at: Timestamp; type: "task.changed"; task_id: TaskId; coordinator_id: SessionId; peer_id: SessionId; status: TaskStatus; version: number; }
 export interface JobChangedEvent { seq: number; at: Timestamp; type: "job.changed"; job_id: JobId; status: JobStatus; attempt: number; author_id?: SessionId | null; taker_id?: SessionId | null; }
 export interface UnknownEvent { seq: number; at: Timestamp; type: "unknown"; }
-export type Event = WorkspaceMaterialisedEvent | WorkspaceConfiguredEvent | WorkspaceTimerSetAsideEvent | MemberInvitedEvent | MemberJoinedEvent | MemberChangedEvent | MemberRevokedEvent | SessionOpenedEvent | SessionUpdatedEvent | SessionHandedOverEvent | SessionReplacedEvent | SessionJoinedEvent | SessionPlacedEvent | GroupsChangedEvent | ApprovalChangedEvent | SessionAwayEvent | SessionReturnedEvent | SessionClosedEvent | IntentChangedEvent | ClaimAcquiredEvent | ClaimEndedEvent | SelectionChangedEvent | MessageSentEvent | MessageEndedEvent | ReceiptMovedEvent | MessageExtendedEvent | SubscriptionsChangedEvent | ScheduleChangedEvent | UserQuestionChangedEvent | EffectRaisedEvent | EffectEndedEvent | WorkspacePausedEvent | WorkspaceResumedEvent | PairChangedEvent | TaskChangedEvent | JobChangedEvent | UnknownEvent;
+export type Event = WorkspaceMaterialisedEvent | WorkspaceConfiguredEvent | WorkspaceRestoredEvent | WorkspaceTimerSetAsideEvent | MemberInvitedEvent | MemberJoinedEvent | MemberChangedEvent | MemberRevokedEvent | SessionOpenedEvent | SessionUpdatedEvent | SessionHandedOverEvent | SessionReplacedEvent | SessionJoinedEvent | SessionPlacedEvent | GroupsChangedEvent | ApprovalChangedEvent | SessionAwayEvent | SessionReturnedEvent | SessionClosedEvent | IntentChangedEvent | ClaimAcquiredEvent | ClaimEndedEvent | SelectionChangedEvent | MessageSentEvent | MessageEndedEvent | ReceiptMovedEvent | MessageExtendedEvent | SubscriptionsChangedEvent | ScheduleChangedEvent | UserQuestionChangedEvent | EffectRaisedEvent | EffectEndedEvent | WorkspacePausedEvent | WorkspaceResumedEvent | PairChangedEvent | TaskChangedEvent | JobChangedEvent | UnknownEvent;
 export interface EventPage { events: Event[]; next_cursor: number; last_seq: number; damaged?: string[]; pruned?: boolean; }
 export interface Exchange { batch?: string | null; failure?: ErrorBody | null; key?: Secret | null; relay?: string | null; }
 export interface Exchanged { batch: string; ready: boolean; held: boolean; state: PairState; }
@@ -165,7 +166,7 @@ export type MessageId = string;
 export type MessageKind = "note" | "question" | "request" | "prompt" | "answer" | "decision" | "handoff" | "notice";
 export interface MessagePage { messages: MessageSummary[]; damaged?: string[]; next_cursor?: number | null; }
 export interface MessageSummary { id: MessageId; seq: number; kind: MessageKind; from: string; text_bytes: number; sent_at: Timestamp; artifacts?: number; from_session_id?: SessionId | null; room?: boolean; status?: Standing; subject?: string | null; }
-export interface NewAttachment { name: string; text: string; }
+export interface NewAttachment { name: string; base64?: string | null; secrets?: Secrets; text?: string; }
 export interface NextTurn { max_bytes?: number | null; mid_turn?: boolean; retrieve?: boolean; }
 export interface Obstacle { resources: string[]; guarded: boolean; fence: number; claim?: Claim | null; }
 export interface Obstacles { obstacles: Obstacle[]; }
@@ -233,6 +234,7 @@ export interface Scope { allow_in: ScopeList[]; allow_out: ScopeList[]; }
 export interface ScopeList { source: string; entries: Selector[]; widened?: Selector[]; }
 export interface SearchMessages { cursor?: number | null; from?: SessionRef | null; kind?: MessageKind | null; limit?: number | null; query?: string | null; thread_id?: MessageId | null; }
 export type Secret = string;
+export type Secrets = "refuse" | "redact" | "keep";
 export interface Select { target_session_id: SessionRef; expected_session_id?: SessionRef | null; }
 export interface Selection { member_id: MemberId; session_id: SessionId; recap: string; state: SessionState; access_revoked: boolean; }
 export type Selector = string;

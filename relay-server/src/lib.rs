@@ -21,6 +21,7 @@
 //! | pair a relay with such a server | `HttpTransport` | `client` |
 
 mod caller;
+mod heavy;
 #[cfg(feature = "http")]
 pub mod http;
 pub mod mcp;

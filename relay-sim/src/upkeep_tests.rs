@@ -116,7 +116,7 @@ fn an_upgrade_under_faults_ends_as_a_calm_one_does() {
     };
     upgrading(Conditions::default()).run().unwrap();
     let calm = exports.take().remove(0);
-    assert!(calm.starts_with(r#"{"relay_export":2"#) && calm.lines().count() > 150);
+    assert!(calm.starts_with(r#"{"relay_export":3"#) && calm.lines().count() > 150);
 
     let struck = Cell::new(0);
     let outcome = sweep(seeds(), |seed| {

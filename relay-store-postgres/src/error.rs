@@ -73,13 +73,16 @@ impl From<Failure> for StoreError {
                     return Self::Incompatible(format!("PostgreSQL refused: {message}"));
                 }
                 (Some("55P03"), _) => "the workspace stayed locked past the lock timeout".into(),
+                (Some("25006"), _) => "the PostgreSQL database is read-only".into(),
                 (Some("53100"), _) => "the PostgreSQL server's disk is full".into(),
                 (_, message) => format!("PostgreSQL refused: {message}"),
             },
             Failure::Driver(cause) if is_tls_failure(&cause) => {
                 return Self::Incompatible(format!(
-                    "TLS with PostgreSQL failed: {cause}; check sslmode and sslrootcert, and that the \
-                     certificate is of X.509 version 3"
+                    "TLS with PostgreSQL failed: {cause}; a server on another machine is verified \
+                     unless the URL says otherwise. Name its authority with sslrootcert=FILE, or \
+                     choose sslmode=require to encrypt without verifying, or sslmode=disable. A \
+                     certificate must be of X.509 version 3"
                 ));
             }
             Failure::Driver(Error::PoolClosed) => {

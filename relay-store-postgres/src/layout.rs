@@ -16,9 +16,10 @@ use crate::{
     sql::{self, Namespace},
 };
 
-/// Comments that tell our tables from any that share their schema.
+/// For people. A dump may leave comments out, so our tables are known by the names of their indexes.
 const RECORDS: &str = "Relay records";
 const BOOKKEEPING: &str = "Relay bookkeeping";
+const BY_DUE_TIME: &str = "workspaces.by_due_time";
 
 /// Building an index over a large table takes as long as it takes.
 const BUILD_TIMEOUT: Duration = Duration::from_secs(60 * 60);
@@ -30,14 +31,10 @@ struct Catalogue {
     has_function: bool,
     encoding: String,
     format: u32,
-    parts: BTreeMap<String, Part>,
+    /// With their columns.
+    parts: BTreeMap<String, BTreeSet<String>>,
     /// The tables that Citus has, if the database has Citus.
     distributed: Option<BTreeSet<String>>,
-}
-
-struct Part {
-    comment: String,
-    columns: BTreeSet<String>,
 }
 
 pub(crate) async fn prepare(shared: &Shared, schema: &Schema) -> Result<(), StoreError> {
@@ -90,8 +87,9 @@ pub(crate) async fn record_tables(
     namespace: &Namespace,
 ) -> Result<Vec<String>, Failure> {
     let sql = format!(
-        "SELECT quote_ident(relname) FROM pg_class WHERE relnamespace = '{namespace}'::regnamespace \
-         AND relkind = 'r' AND obj_description(oid, 'pg_class') = '{RECORDS}' ORDER BY relname"
+        "SELECT quote_ident(relname) FROM pg_class JOIN pg_constraint ON conrelid = pg_class.oid \
+         WHERE relnamespace = '{namespace}'::regnamespace AND contype = 'p' \
+         AND starts_with(conname, left(relname || '.key', 47)) ORDER BY relname"
     );
     link.script(&sql).await?.iter().map(|row| Ok(row.try_get_unchecked(0)?)).collect()
 }
@@ -100,7 +98,6 @@ pub(crate) async fn record_tables(
 fn list_parts(namespace: &Namespace) -> String {
     format!(
         "SELECT current_setting('server_encoding'), n.oid IS NOT NULL, c.relname::text, \
-           obj_description(c.oid, 'pg_class'), \
            ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0), \
            EXISTS (SELECT FROM pg_proc WHERE pronamespace = n.oid AND proname = '{FUNCTION}') \
          FROM (SELECT) AS always LEFT JOIN pg_namespace n ON n.nspname = '{}' \
@@ -115,14 +112,13 @@ impl Catalogue {
         for row in rows {
             catalogue.encoding = row.try_get(0)?;
             catalogue.has_schema = row.try_get(1)?;
-            catalogue.has_function = row.try_get(5)?;
+            catalogue.has_function = row.try_get(4)?;
             if let Some(name) = row.try_get(2)? {
-                let comment = row.try_get::<Option<_>, _>(3)?.unwrap_or_default();
-                let columns = row.try_get::<Vec<String>, _>(4)?.into_iter().collect();
-                catalogue.parts.insert(name, Part { comment, columns });
+                let columns = row.try_get::<Vec<String>, _>(3)?.into_iter().collect();
+                catalogue.parts.insert(name, columns);
             }
         }
-        if catalogue.parts.get("store").is_some_and(|store| store.comment == BOOKKEEPING) {
+        if catalogue.parts.contains_key("store") && catalogue.parts.contains_key(BY_DUE_TIME) {
             for row in link.script(&format!("SELECT format FROM {namespace}.store")).await? {
                 catalogue.format = u32::try_from(row.try_get::<i64, _>(0)?).unwrap_or(u32::MAX);
             }
@@ -170,14 +166,13 @@ impl Catalogue {
                 self.encoding
             )));
         }
-        let is_foreign = |name: &&str| {
-            self.parts
-                .get(*name)
-                .is_some_and(|part| ![RECORDS, BOOKKEEPING].contains(&&*part.comment))
+        let is_foreign = |(name, index): &(&str, String)| {
+            self.parts.contains_key(*name) && !self.parts.contains_key(index)
         };
-        let names = schema.tables.iter().map(|table| table.name);
-        match names.chain(["store", "workspaces"]).find(is_foreign) {
-            Some(name) => Err(StoreError::Incompatible(format!(
+        let records = schema.tables.iter().map(|it| (it.name, sql::index_name(it, &it.key)));
+        let bookkeeping = ["store", "workspaces"].map(|name| (name, BY_DUE_TIME.to_owned()));
+        match records.chain(bookkeeping).find(is_foreign) {
+            Some((name, _)) => Err(StoreError::Incompatible(format!(
                 "schema {namespace} has a table \"{name}\" that is not relay's; choose another schema"
             ))),
             None => Ok(()),
@@ -195,7 +190,7 @@ impl Catalogue {
                 sql::index_name(table, &table.key),
                 sql::column_list(table, table.key.columns.iter().copied())
             )),
-            Some(Part { columns, .. }) => {
+            Some(columns) => {
                 let missing = table.columns.iter().filter(|column| !columns.contains(column.name));
                 let add = |column| format!("ALTER TABLE {name} ADD {}", definition(column));
                 additions.extend(missing.map(add));
@@ -223,7 +218,7 @@ fn create_bookkeeping(namespace: &Namespace) -> String {
          INSERT INTO {namespace}.store (format, last_purge) VALUES (0, 0); \
          CREATE TABLE {namespace}.workspaces (workspace text COLLATE \"C\" PRIMARY KEY, \
            revision bigint NOT NULL, due_at bigint, body text NOT NULL) WITH (fillfactor = 50); \
-         CREATE INDEX \"workspaces.by_due_time\" ON {namespace}.workspaces (due_at, workspace) \
+         CREATE INDEX \"{BY_DUE_TIME}\" ON {namespace}.workspaces (due_at, workspace) \
            WHERE due_at IS NOT NULL; \
          COMMENT ON TABLE {namespace}.store IS '{BOOKKEEPING}'; \
          COMMENT ON TABLE {namespace}.workspaces IS '{BOOKKEEPING}'"

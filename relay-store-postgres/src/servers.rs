@@ -94,6 +94,14 @@ async fn connect_as_libpq_does(
             );
             Ok((connection, plain))
         }
+        // The driver never encrypts under `allow`, where libpq does once the server has refused it.
+        Err(sqlx::Error::Database(cause))
+            if cause.code().as_deref() == Some("28000")
+                && matches!(server.get_ssl_mode(), PgSslMode::Allow) =>
+        {
+            let encrypted = server.ssl_mode(PgSslMode::Prefer);
+            Ok((PgConnection::connect_with(&encrypted).await?, encrypted))
+        }
         outcome => outcome.map(|connection| (connection, server)),
     }
 }

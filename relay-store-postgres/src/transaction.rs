@@ -85,7 +85,7 @@ impl Transaction for PostgresTransaction {
     async fn confirm(self: Box<Self>) -> Result<(), StoreError> {
         let Self { mut link, shared, .. } = *self;
         let sql = format!(
-            "ROLLBACK; BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; SELECT {}; \
+            "ROLLBACK; BEGIN ISOLATION LEVEL READ COMMITTED; SELECT {}; \
              UPDATE {}.store SET last_purge = last_purge \
              WHERE one AND current_setting('synchronous_standby_names') <> ''; COMMIT",
             opening::durability(&shared.options.synchronous_commit.to_string()),

@@ -1,6 +1,6 @@
 //! Reading a URL as libpq would, and as hosted services write it.
 
-use std::time::Duration;
+use std::{env, net::IpAddr, time::Duration};
 
 use relay_core::port::StoreError;
 use sqlx::{
@@ -29,7 +29,27 @@ const DRIVER_PARAMETERS: &[&str] = &[
     "user",
 ];
 const ROOT_PARAMETERS: &[&str] = &["ssl-ca", "ssl-root-cert", "sslrootcert"];
+const MODE_PARAMETERS: &[&str] = &["ssl-mode", "sslmode"];
+/// What hosted services put in a URL for other clients, and libpq's tuning. None bears on safety.
+const IGNORED_PARAMETERS: &[&str] = &[
+    "connection_limit",
+    "fallback_application_name",
+    "keepalives",
+    "keepalives_count",
+    "keepalives_idle",
+    "keepalives_interval",
+    "pool_timeout",
+    "sslcompression",
+    "sslnegotiation",
+    "sslsni",
+    "supa",
+    "tcp_user_timeout",
+    "uselibpqcompat",
+    "workaround",
+];
 const MOST_HOSTS: usize = 16;
+/// Stands for the host in a URL that has a login or a port and leaves the host out.
+const NO_HOST: &str = "none.invalid";
 
 /// What a URL's parameters say, apart from the store's own options.
 #[derive(Default)]
@@ -73,7 +93,10 @@ fn one_for_each_host(url: &str) -> Result<Vec<Url>, StoreError> {
     let (_, rest) = parts.ok_or_else(|| bad_url("it must start with postgres://"))?;
     let (authority, tail) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
     let (login, hosts) = authority.split_at(authority.rfind('@').map_or(0, |at| at + 1));
-    let parse = |host| Url::parse(&format!("postgres://{login}{host}{tail}"));
+    let parse = |host: &str| {
+        let stand_in = if host.is_empty() || host.starts_with(':') { NO_HOST } else { "" };
+        Url::parse(&format!("postgres://{login}{stand_in}{host}{tail}"))
+    };
     hosts
         .split(',')
         .map(parse)
@@ -111,6 +134,9 @@ impl Parameters {
             ("channel_binding" | "gssencmode", "prefer" | "disable") => {}
             ("channel_binding", _) => return Err(takes("require, prefer or disable")),
             ("gssencmode", _) => return Err(takes("prefer or disable")),
+            ("ssl", "true") => self.for_driver.push(("sslmode".into(), "require".into())),
+            ("client_encoding", _) if value.replace('-', "").eq_ignore_ascii_case("utf8") => {}
+            _ if IGNORED_PARAMETERS.contains(&name) => {}
             _ if is_for_driver(name) => self.for_driver.push((name.to_owned(), value.to_owned())),
             _ => return Err(bad_url(&format!("it has the unknown parameter {name:?}"))),
         }
@@ -118,7 +144,9 @@ impl Parameters {
     }
 
     fn server(&self, mut url: Url, nth: usize) -> Result<PgConnectOptions, StoreError> {
-        let host = self.hosts.get(nth).map(|host| ("host", host));
+        let usual = PgConnectOptions::new().get_host().to_owned();
+        let left_out = Some(&usual).filter(|_| url.host_str() == Some(NO_HOST));
+        let host = self.hosts.get(nth).or(left_out).map(|host| ("host", host));
         let port = self.ports.get(nth).or(self.ports.first()).map(|port| ("port", port));
         url.query_pairs_mut()
             .clear()
@@ -127,16 +155,26 @@ impl Parameters {
             .extend_pairs(&self.for_driver);
         let mut server =
             PgConnectOptions::from_url(&url).map_err(|cause| bad_url(&cause.to_string()))?;
-        if self.wants_proof {
+        let has = |names: &[&str]| self.for_driver.iter().any(|it| names.contains(&&*it.0));
+        let has_root = has(ROOT_PARAMETERS);
+        let has_mode = has(MODE_PARAMETERS) || env::var_os("PGSSLMODE").is_some();
+        if self.wants_proof || !has_mode && (has_root || !is_on_this_machine(&server)) {
             server = server.ssl_mode(PgSslMode::VerifyFull);
         }
-        let has_root =
-            self.for_driver.iter().any(|(name, _)| ROOT_PARAMETERS.contains(&name.as_str()));
         check_tls(server.get_ssl_mode(), has_root)?;
         let name = server.get_application_name().unwrap_or("relay").to_owned();
         // Proxies refuse the float setting that sqlx sends by default, and we store no floats.
         Ok(server.application_name(&name).extra_float_digits(None).disable_statement_logging())
     }
+}
+
+fn is_on_this_machine(server: &PgConnectOptions) -> bool {
+    let host = server.get_host();
+    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+    server.get_socket().is_some()
+        || host.starts_with('/')
+        || host.eq_ignore_ascii_case("localhost")
+        || address.is_ok_and(|address| address.to_canonical().is_loopback())
 }
 
 fn is_for_driver(name: &str) -> bool {

@@ -1,170 +1,90 @@
-//! Copying a whole store out and back in through SQLite, so that both are safe while it is in use.
+//! Copying a whole store out through SQLite, so that it is safe while the store is in use.
 
 use std::{
     fs,
-    io::{self, ErrorKind},
     path::{Path, PathBuf},
-    time::{SystemTime, UNIX_EPOCH},
 };
 
-use relay_core::port::{StoreError, block_on};
-use rusqlite::{
-    Connection, OpenFlags,
-    backup::{Backup, StepResult},
-    ffi,
-};
+use relay_core::port::StoreError;
+use rusqlite::{Connection, OpenFlags};
 
 use crate::{
-    SqliteOptions, SqliteStore, error,
-    file::{self, sibling},
+    SqliteStore,
+    draft::{self, Draft},
+    error, file,
     layout::{self, Owner},
+    rows,
 };
 
-/// What lies beside a database and belongs to it.
-const SIDE_FILES: [&str; 3] = ["-wal", "-shm", "-journal"];
-
-/// A private file that is being made, and goes unless it is moved away.
-struct Draft(PathBuf);
-
-impl Draft {
-    /// One revision of `source`, in a file beside `path`.
-    fn of(source: &Connection, path: &Path) -> Result<Self, StoreError> {
-        let draft = Self(sibling(path, "-partial"));
-        draft.remove();
-        let located = file::locate(&draft.0, true)?;
-        let name = located.as_os_str().as_encoded_bytes();
-        let copied = source.execute("VACUUM INTO CAST(? AS TEXT)", [name]);
-        copied.map_err(|cause| error::explain(path, &cause))?;
-        Ok(draft)
-    }
-
-    fn remove(&self) {
-        for suffix in SIDE_FILES.into_iter().chain(["", "-queue", "-turn"]) {
-            let _most_are_not_there = fs::remove_file(sibling(&self.0, suffix));
-        }
-    }
-}
-
-impl Drop for Draft {
-    fn drop(&mut self) {
-        self.remove();
-    }
-}
-
-pub(crate) fn back_up(store: &SqliteStore, to: &Path) -> Result<(), StoreError> {
-    must_be_replaceable(to)?;
+pub(crate) fn back_up(store: &SqliteStore, to: &Path) -> Result<Option<PathBuf>, StoreError> {
+    let draft = Draft::beside(to)?;
+    let earlier = earlier_backup(to)?;
     store.0.identity.check_database()?;
     let source = store.0.deadline().retry_blocking(|| store.0.pool.connect());
     let source = source.map_err(|cause| error::explain(store.path(), &cause))?;
-    let draft = Draft::of(&source, to)?;
-    let keep = || {
-        fs::File::options().write(true).open(&draft.0)?.sync_all()?;
-        fs::rename(&draft.0, to)?;
-        #[cfg(unix)]
-        fs::File::open(to.canonicalize()?.parent().unwrap_or(to))?.sync_all()?;
-        Ok(())
-    };
-    keep().map_err(|cause| unwritable(to, &cause))
+    let copy = draft.file("backup.db");
+    draft::vacuum_into(&source, &copy)?;
+
+    let mut kept = None;
+    if let Some(earlier) = earlier
+        && !is_superseded(&earlier, &open(&copy)?).unwrap_or(false)
+    {
+        let name = draft::replaced_name(to);
+        drop(earlier);
+        // With a link there is no moment without a backup, but not every file system has them.
+        let moved = fs::hard_link(to, &name).or_else(|_| fs::rename(to, &name));
+        moved.map_err(|cause| error::unwritable(&name, &cause))?;
+        kept = Some(name);
+    }
+    draft::put_in_place(&copy, to)?;
+    Ok(kept)
+}
+
+/// Whether `new` has all that `old` has, but for what was changed or pruned since. It has not if the
+/// store has been lost or restored in between, or is another one.
+fn is_superseded(old: &Connection, new: &Connection) -> rusqlite::Result<bool> {
+    for id in rows::all_workspaces(old)? {
+        let (_, Some(earlier)) = rows::head(old, &id)? else { continue };
+        if !relay_core::upkeep::is_superseded(&earlier, rows::head(new, &id)?.1.as_ref()) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// One slip of a name must not replace a store, or anything else that is not a backup.
-fn must_be_replaceable(path: &Path) -> Result<(), StoreError> {
+fn earlier_backup(path: &Path) -> Result<Option<Connection>, StoreError> {
     if path.metadata().map_or(true, |found| found.is_file() && found.len() == 0) {
-        return Ok(());
+        return Ok(None);
     }
     // A store that is, or has been, in use has a write-ahead log. A backup has none.
-    let mode = open_backup(path).and_then(|found| {
+    let has_no_log = |found: &Connection| {
         let mode = found.query_row("PRAGMA journal_mode", [], |row| row.get::<_, String>(0));
-        mode.map_err(|cause| error::explain(path, &cause))
-    });
-    if mode.is_ok_and(|mode| mode != "wal") {
-        return Ok(());
-    }
-    let path = path.display();
-    Err(StoreError::Incompatible(format!("{path} exists and is not a backup; name another file")))
+        mode.is_ok_and(|mode| mode != "wal")
+    };
+    open(path).ok().filter(has_no_log).map(Some).ok_or_else(|| {
+        let path = path.display();
+        StoreError::Incompatible(format!("{path} exists and is not a backup; name another file"))
+    })
 }
 
-fn open_backup(path: &Path) -> Result<Connection, StoreError> {
+fn open(path: &Path) -> Result<Connection, StoreError> {
     let path = file::locate(path, false)?;
     let explain = |cause| error::explain(&path, &cause);
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let backup = Connection::open_with_flags(&path, flags).map_err(explain)?;
+    let backup = file::connect(&path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(explain)?;
     if layout::owner(&backup).map_err(explain)? != Owner::Relay {
         return Err(StoreError::Incompatible(format!("{} is not a relay backup", path.display())));
     }
     Ok(backup)
 }
 
-pub(crate) fn restore(
-    options: &SqliteOptions,
-    from: &Path,
-    to: &Path,
-) -> Result<SqliteStore, StoreError> {
-    let backup = open_backup(from)?;
-    let verdict = backup.query_row("PRAGMA integrity_check(1)", [], |row| row.get::<_, String>(0));
-    let verdict = verdict.map_err(|cause| error::explain(from, &cause))?;
-    if verdict != "ok" {
-        return Err(StoreError::Corrupt(format!("{} is damaged: {verdict}", from.display())));
-    }
-    let draft = Draft::of(&backup, to)?;
-    drop(backup);
-    // Running processes will not look again for tables that an older backup lacks.
-    let prepared = block_on(relay_core::Relay::new(SqliteStore::open(&draft.0)?).prepare());
-    prepared.map_err(|error| StoreError::Incompatible(error.message().to_owned()))?;
-
-    let store = open_or_start_afresh(options, to)?;
-    let shared = &store.0;
-    let deadline = shared.deadline();
-    let _turn = block_on(shared.turnstile.enter(deadline))?;
-    let copy = || {
-        let source = Connection::open(&draft.0)?;
-        let mut target = shared.pool.connect()?;
-        // A file with a write-ahead log takes only pages of its own size.
-        let size = layout::pragma(&target, "page_size")?;
-        if size != layout::pragma(&source, "page_size")? {
-            source.execute_batch(&format!(
-                "PRAGMA journal_mode = DELETE; PRAGMA page_size = {size}; VACUUM; \
-                 PRAGMA journal_mode = WAL"
-            ))?;
+/// Opens a backup, once SQLite has found nothing wrong with any page of it.
+pub(crate) fn open_checked(path: &Path) -> Result<Connection, StoreError> {
+    let backup = open(path)?;
+    match file::damage(&backup).map_err(|cause| error::explain(path, &cause))?.first() {
+        Some(damage) => {
+            Err(StoreError::Corrupt(format!("{} is damaged: {damage}", path.display())))
         }
-        // All pages in one step, which is one transaction of the target's.
-        match Backup::new(&source, &mut target)?.step(-1)? {
-            StepResult::Done => Ok(()),
-            _ => Err(rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_BUSY), None)),
-        }
-    };
-    deadline.retry_blocking(copy).map_err(|cause| error::explain(to, &cause))?;
-    Ok(store.clone())
-}
-
-/// Opens the store at `path`. What is left of one that cannot be opened is moved aside, and
-/// processes that still have it open then stop.
-fn open_or_start_afresh(options: &SqliteOptions, path: &Path) -> Result<SqliteStore, StoreError> {
-    let was_a_store = sibling(path, "-turn").exists();
-    match options.clone().create(false).open(path) {
-        Ok(store) => return Ok(store),
-        Err(StoreError::Corrupt(_)) => {}
-        Err(refusal) if was_a_store && refusal == error::not_a_database(&canonical(path)) => {}
-        Err(_) if !path.exists() => {}
-        Err(refusal) => return Err(refusal),
+        None => Ok(backup),
     }
-    let seconds = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-    let aside = sibling(path, &format!("-damaged-{seconds}"));
-    for suffix in SIDE_FILES.into_iter().chain([""]) {
-        match fs::rename(sibling(path, suffix), sibling(&aside, suffix)) {
-            Err(cause) if cause.kind() != ErrorKind::NotFound => {
-                return Err(unwritable(path, &cause));
-            }
-            _ => {}
-        }
-    }
-    options.clone().create(true).open(path)
-}
-
-fn canonical(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
-fn unwritable(path: &Path, cause: &io::Error) -> StoreError {
-    StoreError::Unavailable(format!("cannot write {}: {cause}", path.display()))
 }

@@ -9,6 +9,13 @@ pub(crate) fn explain(path: &Path, cause: &Error) -> StoreError {
     let file = path.display();
     match cause.sqlite_error_code() {
         _ if is_busy(cause) => busy(path),
+        _ if cause.sqlite_extended_error_code() == Some(ffi::SQLITE_IOERR_LOCK) => {
+            StoreError::Incompatible(format!(
+                "cannot lock {file} against other code in this process: the system has no locks of \
+                 an open file, or the store was opened before a fork; open it again on a local \
+                 disk under Linux, macOS or Windows, or use PostgreSQL"
+            ))
+        }
         Some(ErrorCode::NotADatabase) => not_a_database(path),
         Some(ErrorCode::DatabaseCorrupt) => {
             StoreError::Corrupt(format!("{file} is damaged: {cause}"))
@@ -42,6 +49,11 @@ pub(crate) fn explain_commit(path: &Path, cause: &Error) -> CommitError {
     }
 }
 
+/// An error with one of SQLite's codes.
+pub(crate) fn failure(code: std::ffi::c_int) -> Error {
+    Error::SqliteFailure(ffi::Error::new(code), None)
+}
+
 pub(crate) fn is_busy(cause: &Error) -> bool {
     use ErrorCode::{DatabaseBusy, FileLockingProtocolFailed};
     matches!(cause.sqlite_error_code(), Some(DatabaseBusy | FileLockingProtocolFailed))
@@ -57,6 +69,10 @@ pub(crate) fn busy(path: &Path) -> StoreError {
 pub(crate) fn not_a_database(path: &Path) -> StoreError {
     let file = path.display();
     StoreError::Incompatible(format!("{file} is not a SQLite database; choose another path"))
+}
+
+pub(crate) fn unwritable(path: &Path, cause: &std::io::Error) -> StoreError {
+    StoreError::Unavailable(format!("cannot write {}: {cause}", path.display()))
 }
 
 pub(crate) fn foreign(path: &Path) -> StoreError {

@@ -4,20 +4,40 @@ use std::{
     fs::{self, OpenOptions},
     io::{self, ErrorKind},
     path::{Path, PathBuf},
-    sync::{Mutex, Once},
+    sync::Once,
 };
 
 use relay_core::port::StoreError;
 
-use crate::{error, waiting::locked};
+use rusqlite::{Connection, OpenFlags};
+
+use crate::error;
+
+/// Connects so that another copy of SQLite in this process is kept apart like any other process.
+pub(crate) fn connect(path: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
+    let flags = flags | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    #[cfg(any(target_os = "linux", target_os = "android", target_vendor = "apple"))]
+    return crate::vfs::connect(path, flags);
+    // Its locks already belong to the open file.
+    #[cfg(windows)]
+    return Connection::open_with_flags(path, flags);
+    #[cfg(not(any(target_os = "linux", target_os = "android", target_vendor = "apple", windows)))]
+    {
+        let _ = (path, flags);
+        Err(error::failure(rusqlite::ffi::SQLITE_IOERR_LOCK))
+    }
+}
+
+/// What SQLite's own check of every page finds.
+pub(crate) fn damage(connection: &Connection) -> rusqlite::Result<Vec<String>> {
+    let mut check = connection.prepare("PRAGMA integrity_check(100)")?;
+    let found: Vec<String> = check.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
+    let lines = found.iter().flat_map(|text| text.lines());
+    Ok(lines.filter(|line| *line != "ok" && !line.starts_with("***")).map(str::to_owned).collect())
+}
 
 /// Returns the canonical path, which SQLite cannot mistake for a URI or for `:memory:`.
 pub(crate) fn locate(path: &Path, create: bool) -> Result<PathBuf, StoreError> {
-    // Closing any descriptor of a file drops all of this process's POSIX locks on it. So we never
-    // open one that exists, and no other thread may connect until a new one is closed again.
-    static CREATING: Mutex<()> = Mutex::new(());
-    let _creating = locked(&CREATING);
-
     let file = path.display();
     let refuse = |text: String| Err(StoreError::Unavailable(text));
     if path.as_os_str().is_empty() {
@@ -53,7 +73,7 @@ fn refuse_to_create(path: &Path, reason: &str) -> Result<(), StoreError> {
 }
 
 /// SQLite gives its log and its index the mode of the database, so they are private too.
-fn create_private(path: &Path) -> io::Result<()> {
+pub(crate) fn create_private(path: &Path) -> io::Result<()> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);

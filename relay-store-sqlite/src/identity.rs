@@ -72,13 +72,13 @@ impl Known {
 }
 
 #[cfg(unix)]
-fn number(file: &std::fs::Metadata) -> (u64, u64) {
+pub(crate) fn number(file: &std::fs::Metadata) -> (u64, u64) {
     use std::os::unix::fs::MetadataExt;
     (file.dev(), file.ino())
 }
 
 /// Windows lets no one delete or replace a file that SQLite has open.
 #[cfg(not(unix))]
-fn number(_: &std::fs::Metadata) -> (u64, u64) {
+pub(crate) fn number(_: &std::fs::Metadata) -> (u64, u64) {
     (0, 0)
 }

@@ -95,6 +95,16 @@ pub(crate) fn record_tables(connection: &Connection) -> Result<Vec<String>> {
     Ok(ours.map(|(name, _)| name).collect())
 }
 
+/// Whether the file has no workspace, and no table of anyone else's.
+pub(crate) fn is_empty(connection: &Connection) -> Result<bool> {
+    let sql = "SELECT NOT EXISTS (SELECT 1 FROM workspaces), \
+               (SELECT count(*) FROM sqlite_master WHERE type = 'table' \
+                AND name NOT IN ('store', 'workspaces'))";
+    let (has_none, tables): (bool, u32) =
+        connection.query_row(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?;
+    Ok(has_none && tables as usize == record_tables(connection)?.len())
+}
+
 fn compare(connection: &Connection, schema: &Schema) -> Result<(Fit, Vec<String>)> {
     if owner_within(connection)? == Owner::Other {
         return Ok((Fit::Foreign, Vec::new()));

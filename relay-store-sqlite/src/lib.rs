@@ -24,6 +24,7 @@
 
 mod alongside;
 mod backup;
+mod draft;
 mod error;
 mod file;
 mod identity;
@@ -32,11 +33,14 @@ mod line;
 mod network;
 mod options;
 mod pool;
+mod restore;
 mod rows;
 mod signal;
 mod sql;
 mod transaction;
 mod turnstile;
+#[cfg(any(target_os = "linux", target_os = "android", target_vendor = "apple"))]
+mod vfs;
 mod waiting;
 mod watch;
 
@@ -95,6 +99,10 @@ impl SqliteStore {
     /// Writes one revision of every workspace to a file that only this user can read, while others
     /// go on. It replaces an earlier backup once the new one is whole, and no other file. It blocks.
     ///
+    /// An earlier backup that has what the store lacks, as after the store was lost or restored, is
+    /// kept under the name that this returns. A second backup to one file is refused while the first
+    /// is under way.
+    ///
     /// ```
     /// use relay_core::{Open, Post, blocking::Relay};
     /// use relay_store_sqlite::SqliteStore;
@@ -110,31 +118,50 @@ impl SqliteStore {
     /// assert!(me.call(relay_core::ReadMessage::new(sent.message_id)).is_err());
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
-    pub fn backup(&self, to: impl AsRef<Path>) -> Result<(), StoreError> {
+    pub fn backup(&self, to: impl AsRef<Path>) -> Result<Option<PathBuf>, StoreError> {
         backup::back_up(self, to.as_ref())
     }
 
-    /// Makes the store at `path` what it was at a [backup](Self::backup), in one commit, which
-    /// running processes take as they would any other. It blocks.
+    /// Takes the store at `path` back to a [backup](Self::backup), in one commit, which running
+    /// processes take as they would any other. It blocks, and so do the store's writers meanwhile.
     ///
-    /// The backup is checked first, and is not changed. A store that is too damaged to open is moved
-    /// aside, to a name that ends in `-damaged-` and the time.
-    pub fn restore(backup: impl AsRef<Path>, path: impl AsRef<Path>) -> Result<Self, StoreError> {
+    /// Each workspace of the backup fares as under [`Workspace::restore`](relay_core::Workspace::restore),
+    /// and any other is left alone. The backup is checked first, and is not changed. What the store
+    /// held is kept in a new file beside it, whose name this returns, or else nothing is restored.
+    pub fn restore(
+        backup: impl AsRef<Path>,
+        path: impl AsRef<Path>,
+    ) -> Result<Option<PathBuf>, relay_core::Error> {
         SqliteOptions::new().restore(backup, path)
     }
 
-    /// What is unsafe about where the file is, such as on a network file system. Opening logs it.
-    pub fn warning(&self) -> Option<String> {
-        network::warning(self.path())
+    /// Checks a backup, and opens a copy of it at `path`, which must not exist. It blocks.
+    ///
+    /// Opening the backup itself would make it a store, and bring it to this program's format.
+    pub fn copy_of(backup: impl AsRef<Path>, path: impl AsRef<Path>) -> Result<Self, StoreError> {
+        draft::vacuum_into(&backup::open_checked(backup.as_ref())?, path.as_ref())?;
+        SqliteOptions::new().one_machine(true).open(path)
+    }
+
+    /// A name beside `path` that no file has, for keeping what a restore replaces.
+    #[doc(hidden)]
+    pub fn replaced_name(path: &Path) -> PathBuf {
+        draft::replaced_name(path)
+    }
+
+    /// What SQLite finds wrong with the file itself, up to 100 lines. It reads every page, and blocks.
+    pub fn damage(&self) -> Result<Vec<String>, StoreError> {
+        let found = self.0.deadline().retry_blocking(|| file::damage(&self.0.pool.connect()?));
+        found.map_err(|cause| error::explain(self.path(), &cause))
     }
 
     fn open_with(path: &Path, options: &SqliteOptions) -> Result<Self, StoreError> {
         file::warn_of_wal_reset_bug();
+        if !options.one_machine {
+            network::must_be_local(path)?;
+        }
         let path = file::locate(path, options.create)?;
         let pool = Pool::open(&path, options)?;
-        if let Some(warning) = network::warning(&path) {
-            tracing::warn!("{warning}");
-        }
         Ok(Self(Arc::new(Shared {
             identity: Identity::of(&path),
             watch: Watch::new(&path),

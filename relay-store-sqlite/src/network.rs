@@ -2,14 +2,18 @@
 
 use std::path::Path;
 
-/// What to tell the user of a store at this path, if it is on one.
-pub(crate) fn warning(database: &Path) -> Option<String> {
-    let kind = kind_of(database)?;
-    Some(format!(
+use relay_core::port::StoreError;
+
+pub(crate) fn must_be_local(database: &Path) -> Result<(), StoreError> {
+    // Its folder, so that a store which is refused is not first created.
+    let whole = database.canonicalize().or_else(|_| std::path::absolute(database));
+    let folder = whole.ok().and_then(|whole| whole.parent()?.canonicalize().ok());
+    let Some(kind) = folder.and_then(|folder| kind_of(&folder)) else { return Ok(()) };
+    Err(StoreError::Incompatible(format!(
         "{} is on a network file system ({kind}), where use from two machines would corrupt it; \
          move it to a local disk, or share it through `relay serve` or PostgreSQL",
         database.display()
-    ))
+    )))
 }
 
 #[cfg(target_os = "linux")]
@@ -60,6 +64,6 @@ mod tests {
             [named(nfs), named(0xFE53_4D42), named(0xEF53)],
             [Some("NFS"), Some("SMB"), None]
         );
-        assert_eq!(warning(Path::new("/proc/version")), None);
+        assert_eq!(must_be_local(Path::new("/proc/version")), Ok(()));
     }
 }

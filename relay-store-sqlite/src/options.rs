@@ -1,6 +1,9 @@
 //! The settings with which a store is opened.
 
-use std::{path::Path, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use relay_core::port::StoreError;
 
@@ -13,6 +16,7 @@ const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 #[must_use]
 pub struct SqliteOptions {
     pub(crate) create: bool,
+    pub(crate) one_machine: bool,
     pub(crate) durability: Durability,
     pub(crate) lock_timeout: Duration,
     pub(crate) poll_interval: Option<Duration>,
@@ -34,6 +38,7 @@ impl Default for SqliteOptions {
     fn default() -> Self {
         Self {
             create: true,
+            one_machine: false,
             durability: Durability::default(),
             lock_timeout: Duration::from_secs(10),
             poll_interval: None,
@@ -50,6 +55,11 @@ impl SqliteOptions {
     /// Whether a missing file is created, as by default, or is an error.
     pub fn create(self, create: bool) -> Self {
         Self { create, ..self }
+    }
+
+    /// Promises that only this machine will open the file, which may then be on a network file system.
+    pub fn one_machine(self, one_machine: bool) -> Self {
+        Self { one_machine, ..self }
     }
 
     /// What this store's commits survive. [`Durability::PowerLoss`] by default.
@@ -78,7 +88,7 @@ impl SqliteOptions {
         &self,
         backup: impl AsRef<Path>,
         path: impl AsRef<Path>,
-    ) -> Result<SqliteStore, StoreError> {
-        crate::backup::restore(self, backup.as_ref(), path.as_ref())
+    ) -> Result<Option<PathBuf>, relay_core::Error> {
+        crate::restore::restore(self, backup.as_ref(), path.as_ref())
     }
 }

@@ -12,7 +12,7 @@ use rusqlite::{Connection, MAIN_DB, OpenFlags, config::DbConfig, ffi};
 
 use crate::{
     Durability, SqliteOptions, error,
-    file::sibling,
+    file::{self, sibling},
     layout::{self, Owner},
     sql::Statements,
     waiting::{Deadline, locked},
@@ -74,14 +74,10 @@ impl Pool {
     }
 
     pub(crate) fn connect(&self) -> rusqlite::Result<Connection> {
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let connection = Connection::open_with_flags(&self.path, flags)?;
+        let connection = file::connect(&self.path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         // Before the first read, which would leave a read-only log that outlasts the cause.
         if connection.is_readonly(MAIN_DB)? {
-            return Err(rusqlite::Error::SqliteFailure(
-                ffi::Error::new(ffi::SQLITE_READONLY),
-                None,
-            ));
+            return Err(error::failure(ffi::SQLITE_READONLY));
         }
         connection.busy_timeout(Duration::ZERO)?;
         connection.set_prepared_statement_cache_capacity(256);

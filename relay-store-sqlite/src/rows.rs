@@ -59,6 +59,11 @@ pub(crate) fn workspaces(
     found.filter_map(Result::transpose).take(*limit).collect()
 }
 
+pub(crate) fn all_workspaces(connection: &Connection) -> Result<Vec<WorkspaceId>> {
+    let all = workspaces(connection, &WorkspaceQuery::ById { after: None, limit: usize::MAX })?;
+    Ok(all.into_iter().map(|(id, _)| id).collect())
+}
+
 pub(crate) fn read(link: &mut Link, id: &WorkspaceId, read: &Read) -> Result<Vec<Row>> {
     let mut statement = link.connection.prepare_cached(link.statements.select(read))?;
     let values = read.prefix.iter().chain(&read.after).map(to_sql);

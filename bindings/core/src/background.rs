@@ -1,14 +1,13 @@
 //! One thread that runs the operations of every event loop in the process.
 
 use std::{
-    future::{pending, poll_fn},
+    future::poll_fn,
     pin::pin,
     sync::{
-        Arc, Once,
+        Arc,
         atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
     },
     task::Poll,
-    thread,
 };
 
 use async_executor::Executor;
@@ -23,9 +22,12 @@ static EXECUTOR: Executor<'static> = Executor::new();
 static CALLS: AtomicUsize = AtomicUsize::new(0);
 
 fn spawn(work: impl Future<Output = ()> + Send + 'static) {
-    static STARTED: Once = Once::new();
-    STARTED.call_once(|| drop(thread::spawn(|| future::block_on(EXECUTOR.run(pending::<()>())))));
     EXECUTOR.spawn(work).detach();
+}
+
+/// Runs the operations in the background on this thread, until `done`. One thread must always do so.
+pub fn drive_until<T>(done: impl Future<Output = T>) -> T {
+    future::block_on(EXECUTOR.run(done))
 }
 
 /// Calls an operation off. One that was under way takes effect whole or not at all.
@@ -66,10 +68,6 @@ pub fn in_background(
     cancel: Cancel,
     done: impl FnOnce(Reply) + Send + 'static,
 ) {
-    // The child of a fork does not have the thread.
-    if let Some(refusal) = handle.refusal() {
-        return done(refusal);
-    }
     if is_wait(&operation) {
         return spawn(async move {
             done(handle.run(operation, arguments).or(cancel.cancelled()).await)

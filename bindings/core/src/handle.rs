@@ -137,7 +137,7 @@ impl Handle {
     }
 
     /// Why nothing can be run in this process, if that is so.
-    pub(crate) fn refusal(&self) -> Option<Reply> {
+    pub fn refusal(&self) -> Option<Reply> {
         check_process().err().map(|error| Reply::new(self.engine.style, Err(error)))
     }
 

@@ -1,6 +1,6 @@
 //! Arguments on their way in, and replies on their way out.
 
-use relay_core::{Error, Request, Result, json::mend_surrogates};
+use relay_core::{Error, Request, Result, json::readable};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
@@ -98,7 +98,8 @@ fn quote_big_integers(value: &mut Value) -> Vec<Vec<Value>> {
 }
 
 pub(crate) fn parse(arguments: &str) -> Result<Value> {
-    let parsed: Value = serde_json::from_slice(&mend_surrogates(arguments.as_bytes()))
+    let arguments = readable(arguments.as_bytes()).map_err(|it| Error::invalid("arguments", it))?;
+    let parsed: Value = serde_json::from_slice(&arguments)
         .map_err(|error| Error::invalid("arguments", format_args!("cannot be read: {error}")))?;
     if !parsed.is_object() {
         return Err(Error::invalid("arguments", "must be an object"));

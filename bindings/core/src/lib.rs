@@ -10,7 +10,7 @@ mod names;
 mod operations;
 mod schema;
 
-pub use background::{Cancel, drop_later, in_background};
+pub use background::{Cancel, drive_until, drop_later, in_background};
 pub use handle::Handle;
 pub use json::Reply;
 pub use names::Style;

@@ -175,14 +175,18 @@ export interface AskUser {
   /** How soon. */
   urgency?: Urgency;
 }
-/** A stored attachment, without its text. */
+/** A stored attachment, without its content. */
 export interface Attachment {
   /** What `ReadAttachment` takes. */
   id: AttachmentId;
   /** What its sender called it. */
   name: string;
-  /** The size of its text. */
+  /** The size of its content. */
   bytes: number;
+  /** Whether it is anything but UTF-8, so that its pages have `base64`. */
+  binary?: boolean;
+  /** Whether its sender had secrets taken out of it, so that it differs from their file. */
+  redacted?: boolean;
 }
 /** A long text that goes with a message, a task's step or a job. */
 export type AttachmentId = string;
@@ -190,8 +194,10 @@ export type AttachmentId = string;
 export interface AttachmentPage {
   /** Which. */
   attachment: Attachment;
-  /** The text from the offset on. */
+  /** The text from the offset on. In a binary one, what is not UTF-8 is spelled out as `\xFC`. */
   text: string;
+  /** The same part of a binary one, byte for byte. */
+  base64?: string | null;
   /** Where it goes on, if it does. */
   nextOffset?: number | null;
 }
@@ -526,10 +532,12 @@ export interface Effects {
   /** Oldest first within each kind. */
   effects: Effect[];
 }
-/** Adds a member without an invitation, or finds the one with this name. For hosts only. With `Role::Owner` it gives the owner this name. */
+/** Adds a member without an invitation. For hosts only. A name that is taken is a conflict. With `Role::Owner` it gives the owner this name. */
 export interface Enrol {
   /** Unique in the workspace, ignoring letter case. */
   name: string;
+  /** Finds the member who has this name and role, if there is one. Use it only for a name that you chose: whoever chose it gets that member's authority. */
+  orExisting?: boolean;
   /** Makes it safe to retry. */
   requestId?: RequestId | null;
   /** The role of a new member. */
@@ -587,6 +595,15 @@ export interface WorkspaceConfiguredEvent {
   /** When it happened, by the clock of whoever committed it. */
   at: Timestamp;
   type: "workspace.configured";
+}
+/** A backup was restored, so read the state afresh. The log goes on from the highest number that it had reached: the `undone` events just before this one are gone. */
+export interface WorkspaceRestoredEvent {
+  /** Its place in the log: from 1, without gaps, in commit order. */
+  seq: number;
+  /** When it happened, by the clock of whoever committed it. */
+  at: Timestamp;
+  type: "workspace.restored";
+  undone: number;
 }
 /** A timer could not be run because a record is damaged, and was set aside. */
 export interface WorkspaceTimerSetAsideEvent {
@@ -949,7 +966,7 @@ export interface UnknownEvent {
   type: "unknown";
 }
 /** One change of meaning. Events name messages but never carry their text. */
-export type Event = WorkspaceMaterialisedEvent | WorkspaceConfiguredEvent | WorkspaceTimerSetAsideEvent | MemberInvitedEvent | MemberJoinedEvent | MemberChangedEvent | MemberRevokedEvent | SessionOpenedEvent | SessionUpdatedEvent | SessionHandedOverEvent | SessionReplacedEvent | SessionJoinedEvent | SessionPlacedEvent | GroupsChangedEvent | ApprovalChangedEvent | SessionAwayEvent | SessionReturnedEvent | SessionClosedEvent | IntentChangedEvent | ClaimAcquiredEvent | ClaimEndedEvent | SelectionChangedEvent | MessageSentEvent | MessageEndedEvent | ReceiptMovedEvent | MessageExtendedEvent | SubscriptionsChangedEvent | ScheduleChangedEvent | UserQuestionChangedEvent | EffectRaisedEvent | EffectEndedEvent | WorkspacePausedEvent | WorkspaceResumedEvent | PairChangedEvent | TaskChangedEvent | JobChangedEvent | UnknownEvent;
+export type Event = WorkspaceMaterialisedEvent | WorkspaceConfiguredEvent | WorkspaceRestoredEvent | WorkspaceTimerSetAsideEvent | MemberInvitedEvent | MemberJoinedEvent | MemberChangedEvent | MemberRevokedEvent | SessionOpenedEvent | SessionUpdatedEvent | SessionHandedOverEvent | SessionReplacedEvent | SessionJoinedEvent | SessionPlacedEvent | GroupsChangedEvent | ApprovalChangedEvent | SessionAwayEvent | SessionReturnedEvent | SessionClosedEvent | IntentChangedEvent | ClaimAcquiredEvent | ClaimEndedEvent | SelectionChangedEvent | MessageSentEvent | MessageEndedEvent | ReceiptMovedEvent | MessageExtendedEvent | SubscriptionsChangedEvent | ScheduleChangedEvent | UserQuestionChangedEvent | EffectRaisedEvent | EffectEndedEvent | WorkspacePausedEvent | WorkspaceResumedEvent | PairChangedEvent | TaskChangedEvent | JobChangedEvent | UnknownEvent;
 /** One page of the log. */
 export interface EventPage {
   /** In order. */
@@ -1496,12 +1513,16 @@ export interface MessageSummary {
   /** Its subject, cut to 160 bytes. */
   subject?: string | null;
 }
-/** A long text to attach, such as a diff or a log. */
+/** A file of up to 4 MiB to attach, such as a diff or a log. It comes back byte for byte. */
 export interface NewAttachment {
   /** What to call it, such as `fix.diff`. */
   name: string;
-  /** Up to 4 MiB. */
-  text: string;
+  /** Any other content, in place of `text`. */
+  base64?: string | null;
+  /** What to do if it seems to hold a secret. */
+  secrets?: Secrets;
+  /** Its content, if that is UTF-8. */
+  text?: string;
 }
 /** Says what a harness should show its agent now, and marks that offered. That is queued mail, and reminders of earlier mail on which something is owed. */
 export interface NextTurn {
@@ -2063,6 +2084,8 @@ export interface SearchMessages {
 }
 /** A token, session key, invitation code or grant. `Debug` hides it and there is no `Display`. It does serialise in full, since that is how it reaches its holder. */
 export type Secret = string;
+/** What to do with an attachment that seems to hold a secret. */
+export type Secrets = "refuse" | "redact" | "keep";
 /** Saves which of a member's sessions the caller means when it writes to that member. */
 export interface Select {
   /** The session to choose. */
@@ -2625,7 +2648,7 @@ export interface Usage {
   sessions: number;
   /** Messages that have not been pruned. */
   messages: number;
-  /** The bytes of what sessions wrote in those, and of all attachments. The store takes more. */
+  /** The bytes of all its records, as JSON. A store takes more, for its indexes. */
   bytes: number;
 }
 /** A question put to a person. */
@@ -2714,7 +2737,7 @@ export interface CallOptions {
 /** Every command, as a method. */
 export abstract class Commands {
   protected abstract call<Reply>(command: string, args: object, options?: CallOptions): Promise<Reply>;
-  /** Adds a member without an invitation, or finds the one with this name. For hosts only. With `Role::Owner` it gives the owner this name. */
+  /** Adds a member without an invitation. For hosts only. A name that is taken is a conflict. With `Role::Owner` it gives the owner this name. */
   enrol(args: Enrol, options?: CallOptions): Promise<Enrolled> {
     return this.call("enrol", args, options);
   }

@@ -1,11 +1,10 @@
 """The classes for asyncio. Their calls run on a thread of the library's, and never block the loop."""
 
-import asyncio
 from collections.abc import AsyncIterator, Sequence
 from datetime import datetime
 from typing import cast
 
-from . import types
+from . import _background, types
 from ._base import BaseClient, BaseRelay, BaseWorkspace, Holder, Tool, ToolOutput
 from ._commands import AsyncCommands
 from ._native import Handle
@@ -13,19 +12,12 @@ from ._wire import Answer, Arguments, Reply, decode, encode, handle_of
 
 
 class AsyncCaller(Holder):
+    def __init__(self, handle: Handle) -> None:
+        super().__init__(handle)
+        _background.start()
+
     async def _run(self, operation: str, arguments: Arguments) -> Answer:
-        loop = asyncio.get_running_loop()
-        answered: asyncio.Future[Answer] = loop.create_future()
-
-        def deliver(answer: Answer) -> None:
-            if not answered.done():
-                answered.set_result(answer)
-
-        running = self._handle.start(operation, encode(arguments), lambda it: loop.call_soon_threadsafe(deliver, it))
-        try:
-            return await answered
-        finally:
-            running.cancel()
+        return await _background.run(self._handle, operation, encode(arguments))
 
     async def _call(self, command: str, reply: type[Reply], arguments: Arguments) -> Reply:
         return cast(Reply, decode(await self._run(command, arguments), reply))

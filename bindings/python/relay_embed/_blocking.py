@@ -8,14 +8,24 @@ from typing import cast
 from . import types
 from ._base import BaseClient, BaseRelay, BaseWorkspace, Holder, Tool, ToolOutput
 from ._commands import Commands
+from ._errors import Cancelled
 from ._native import Handle
-from ._wire import Arguments, Reply, decode, encode, handle_of
+from ._wire import Answer, Arguments, Reply, decode, encode, handle_of
 
 
 class Caller(Holder):
+    def _run(self, operation: str, arguments: Arguments, cancel: Event | None = None) -> Answer:
+        call = self._handle.call(operation, encode(arguments))
+        try:
+            while (answer := call.advance()) is None:
+                if cancel and cancel.is_set():
+                    raise Cancelled
+            return answer
+        finally:
+            call.cancel()
+
     def _call(self, command: str, reply: type[Reply], arguments: Arguments, cancel: Event | None = None) -> Reply:
-        answer = self._handle.run(command, encode(arguments), cancel.is_set if cancel else None)
-        return cast(Reply, decode(answer, reply))
+        return cast(Reply, decode(self._run(command, arguments, cancel), reply))
 
 
 class Client(Caller, BaseClient["Client"], Commands):
@@ -26,7 +36,7 @@ class Client(Caller, BaseClient["Client"], Commands):
     """
 
     def _open(self, arguments: Arguments) -> "SessionClient":
-        answer = self._handle.run("open", encode(arguments), None)
+        answer = self._run("open", arguments)
         return SessionClient(handle_of(answer), decode(answer, types.Opened))
 
     def wait(self, timeout: float | None = None, *, cancel: Event | None = None) -> types.Waited:

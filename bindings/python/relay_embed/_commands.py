@@ -26,10 +26,11 @@ class Commands(ABC):
     @abstractmethod
     def _attach(self, arguments: Arguments) -> Client: ...
 
-    def enrol(self, name: str, *, request_id: types.RequestId | None = None, role: types.Role | None = None, tokens: bool | None = None) -> types.Enrolled:
-        """Adds a member without an invitation, or finds the one with this name. For hosts only. With `Role::Owner` it gives the owner this name.
+    def enrol(self, name: str, *, or_existing: bool | None = None, request_id: types.RequestId | None = None, role: types.Role | None = None, tokens: bool | None = None) -> types.Enrolled:
+        """Adds a member without an invitation. For hosts only. A name that is taken is a conflict. With `Role::Owner` it gives the owner this name.
 
         name: Unique in the workspace, ignoring letter case.
+        or_existing: Finds the member who has this name and role, if there is one. Use it only for a name that you chose: whoever chose it gets that member's authority.
         request_id: Makes it safe to retry.
         role: The role of a new member.
         tokens: Issues tokens, which replace any that the member had."""
@@ -908,10 +909,11 @@ class AsyncCommands(ABC):
     @abstractmethod
     def _attach(self, arguments: Arguments) -> AsyncClient: ...
 
-    async def enrol(self, name: str, *, request_id: types.RequestId | None = None, role: types.Role | None = None, tokens: bool | None = None) -> types.Enrolled:
-        """Adds a member without an invitation, or finds the one with this name. For hosts only. With `Role::Owner` it gives the owner this name.
+    async def enrol(self, name: str, *, or_existing: bool | None = None, request_id: types.RequestId | None = None, role: types.Role | None = None, tokens: bool | None = None) -> types.Enrolled:
+        """Adds a member without an invitation. For hosts only. A name that is taken is a conflict. With `Role::Owner` it gives the owner this name.
 
         name: Unique in the workspace, ignoring letter case.
+        or_existing: Finds the member who has this name and role, if there is one. Use it only for a name that you chose: whoever chose it gets that member's authority.
         request_id: Makes it safe to retry.
         role: The role of a new member.
         tokens: Issues tokens, which replace any that the member had."""

@@ -55,13 +55,17 @@ class Approvals:
 
 @dataclass(frozen=True, kw_only=True)
 class Attachment:
-    """A stored attachment, without its text."""
+    """A stored attachment, without its content."""
     id: AttachmentId
     """What `ReadAttachment` takes."""
     name: str
     """What its sender called it."""
     bytes: int
-    """The size of its text."""
+    """The size of its content."""
+    binary: bool = False
+    """Whether it is anything but UTF-8, so that its pages have `base64`."""
+    redacted: bool = False
+    """Whether its sender had secrets taken out of it, so that it differs from their file."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +74,9 @@ class AttachmentPage:
     attachment: Attachment
     """Which."""
     text: str
-    """The text from the offset on."""
+    """The text from the offset on. In a binary one, what is not UTF-8 is spelled out as `\\xFC`."""
+    base64: str | None = None
+    """The same part of a binary one, byte for byte."""
     next_offset: int | None = None
     """Where it goes on, if it does."""
 
@@ -325,6 +331,17 @@ class WorkspaceConfiguredEvent:
     at: Timestamp
     """When it happened, by the clock of whoever committed it."""
     type: Literal["workspace.configured"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkspaceRestoredEvent:
+    """A backup was restored, so read the state afresh. The log goes on from the highest number that it had reached: the `undone` events just before this one are gone."""
+    seq: int
+    """Its place in the log: from 1, without gaps, in commit order."""
+    at: Timestamp
+    """When it happened, by the clock of whoever committed it."""
+    type: Literal["workspace.restored"]
+    undone: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -1177,11 +1194,15 @@ class MessageSummary:
 
 @dataclass(frozen=True, kw_only=True)
 class NewAttachment:
-    """A long text to attach, such as a diff or a log."""
+    """A file of up to 4 MiB to attach, such as a diff or a log. It comes back byte for byte."""
     name: str
     """What to call it, such as `fix.diff`."""
-    text: str
-    """Up to 4 MiB."""
+    base64: str | None = None
+    """Any other content, in place of `text`."""
+    secrets: Secrets | None = None
+    """What to do if it seems to hold a secret."""
+    text: str | None = None
+    """Its content, if that is UTF-8."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -1813,7 +1834,7 @@ class Usage:
     messages: int
     """Messages that have not been pruned."""
     bytes: int
-    """The bytes of what sessions wrote in those, and of all attachments. The store takes more."""
+    """The bytes of all its records, as JSON. A store takes more, for its indexes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -1910,7 +1931,7 @@ EffectOutcome = Literal["done", "failed", "unknown"]
 """How an effect went."""
 ErrorCode = Literal["invalid", "unauthenticated", "forbidden", "not_found", "conflict", "stale_generation", "closed", "limit", "rate_limited", "not_live", "approval_required", "unavailable", "outcome_unknown", "incompatible_store", "corrupt"]
 """Why a call failed. The wire names never change."""
-Event = WorkspaceMaterialisedEvent | WorkspaceConfiguredEvent | WorkspaceTimerSetAsideEvent | MemberInvitedEvent | MemberJoinedEvent | MemberChangedEvent | MemberRevokedEvent | SessionOpenedEvent | SessionUpdatedEvent | SessionHandedOverEvent | SessionReplacedEvent | SessionJoinedEvent | SessionPlacedEvent | GroupsChangedEvent | ApprovalChangedEvent | SessionAwayEvent | SessionReturnedEvent | SessionClosedEvent | IntentChangedEvent | ClaimAcquiredEvent | ClaimEndedEvent | SelectionChangedEvent | MessageSentEvent | MessageEndedEvent | ReceiptMovedEvent | MessageExtendedEvent | SubscriptionsChangedEvent | ScheduleChangedEvent | UserQuestionChangedEvent | EffectRaisedEvent | EffectEndedEvent | WorkspacePausedEvent | WorkspaceResumedEvent | PairChangedEvent | TaskChangedEvent | JobChangedEvent | UnknownEvent
+Event = WorkspaceMaterialisedEvent | WorkspaceConfiguredEvent | WorkspaceRestoredEvent | WorkspaceTimerSetAsideEvent | MemberInvitedEvent | MemberJoinedEvent | MemberChangedEvent | MemberRevokedEvent | SessionOpenedEvent | SessionUpdatedEvent | SessionHandedOverEvent | SessionReplacedEvent | SessionJoinedEvent | SessionPlacedEvent | GroupsChangedEvent | ApprovalChangedEvent | SessionAwayEvent | SessionReturnedEvent | SessionClosedEvent | IntentChangedEvent | ClaimAcquiredEvent | ClaimEndedEvent | SelectionChangedEvent | MessageSentEvent | MessageEndedEvent | ReceiptMovedEvent | MessageExtendedEvent | SubscriptionsChangedEvent | ScheduleChangedEvent | UserQuestionChangedEvent | EffectRaisedEvent | EffectEndedEvent | WorkspacePausedEvent | WorkspaceResumedEvent | PairChangedEvent | TaskChangedEvent | JobChangedEvent | UnknownEvent
 """One change of meaning. Events name messages but never carry their text."""
 GroupId = str
 """A group of sessions."""
@@ -1966,6 +1987,8 @@ ScheduleId = str
 """A prompt for later."""
 Secret = str
 """A token, session key, invitation code or grant. `Debug` hides it and there is no `Display`. It does serialise in full, since that is how it reaches its holder."""
+Secrets = Literal["refuse", "redact", "keep"]
+"""What to do with an attachment that seems to hold a secret."""
 Selector = str
 """One entry of a scope list. `*`; a session's handle or id; a glob over handles such as `api-*`; `harness:NAME`, `kind:human`, `label:CHECKOUT`, `group:NAME`, `tree:ROOT` or `machine:NAME`; or a relation: `tree`, `root`, `parent`, `siblings`, `children`, `ancestors:DEPTH`, `descendants:DEPTH`."""
 SessionId = str

@@ -6,10 +6,10 @@ use std::{
 };
 
 use clap::Args;
-use relay_core::{Data, NewAttachment, ReadAttachment};
+use relay_core::{Data, NewAttachment, ReadAttachment, Secrets};
 
 use crate::{
-    config::read_text,
+    config::read_bytes,
     context::Context,
     failure::{Failure, Outcome},
     output::{Output, Tone, printable},
@@ -20,18 +20,22 @@ pub(crate) struct Enclosures {
     /// Any JSON, for programs
     #[arg(long, value_name = "JSON", value_parser = |json: &str| json.parse::<Data>())]
     pub data: Option<Data>,
-    /// A text file to attach, such as a diff or a log; repeat it for several
+    /// A file to attach, such as a diff or a log; repeat it for several
     #[arg(long, value_name = "FILE")]
     attach: Vec<PathBuf>,
+    /// What to do if an attachment seems to hold a secret: refuse, redact or keep
+    #[arg(long, value_name = "WHAT", default_value_t)]
+    secrets: Secrets,
 }
 
 impl Enclosures {
     pub(crate) fn attachments(&self, context: &Context) -> Outcome<Vec<NewAttachment>> {
         let max_mib = (context.config.limits.attachment_bytes as u64).div_ceil(1 << 20);
         let read = |path: &PathBuf| {
-            let text = read_text(path, max_mib).map_err(|it| Failure::file("attach", path, it))?;
+            let bytes =
+                read_bytes(path, max_mib).map_err(|it| Failure::file("attach", path, it))?;
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            Ok(NewAttachment::new(name, text))
+            Ok(NewAttachment::from_bytes(name, bytes).secrets(self.secrets))
         };
         self.attach.iter().map(read).collect()
     }
@@ -45,8 +49,10 @@ pub(crate) fn show(
     if let Some(data) = data {
         output.quoted(Tone::Faint, &format!("Data: {data}"))?;
     }
-    for relay_core::Attachment { id, name, bytes, .. } in attachments {
-        output.quoted(Tone::Faint, &format!("{name}, {bytes} bytes: relay attachment {id}"))?;
+    for relay_core::Attachment { id, name, bytes, redacted, .. } in attachments {
+        let note = if *redacted { ", redacted" } else { "" };
+        output
+            .quoted(Tone::Faint, &format!("{name}, {bytes} bytes{note}: relay attachment {id}"))?;
     }
     Ok(())
 }
@@ -62,16 +68,27 @@ impl Attachment {
         let link = context.administrator()?;
         let read = ReadAttachment::new(self.id).max_bytes(1_000_000);
         let mut whole = link.call(read.clone())?;
+        let mut bytes = whole.bytes()?.into_owned();
         while let Some(offset) = whole.next_offset {
             let page = link.call(read.clone().offset(offset))?;
+            bytes.extend_from_slice(&page.bytes()?);
             whole.text += &page.text;
             whole.next_offset = page.next_offset;
         }
+        if whole.attachment.binary {
+            whole.base64 = NewAttachment::from_bytes("", bytes.as_slice()).base64;
+        }
+        if whole.attachment.redacted {
+            context
+                .output
+                .remark("Its sender had secrets redacted, so it differs from their file.");
+        }
         context.output.data(&whole, |_| {
             let mut out = io::stdout();
-            // A program, such as `git apply`, needs every byte as it was stored.
-            let text = if out.is_terminal() { &printable(&whole.text) } else { &whole.text };
-            Ok(out.write_all(text.as_bytes())?)
+            if out.is_terminal() {
+                bytes = printable(&whole.text).into_bytes();
+            }
+            Ok(out.write_all(&bytes)?)
         })
     }
 }

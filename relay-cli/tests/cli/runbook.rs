@@ -76,6 +76,87 @@ fn a_restore_can_be_undone() {
     assert_eq!(texts(&machine, "relay.db"), ["First", "Second"]);
 }
 
+fn restores_only_the_workspace_that_is_named(store: &str) {
+    let machine = Machine::new();
+    let relay = |line: &str| {
+        machine.json(&[&["--store", store], &*Vec::from_iter(line.split(' '))].concat())
+    };
+    let jobs = |name| relay(&format!("--workspace {name} jobs"))["jobs"].as_array().unwrap().len();
+    let add_to_each =
+        || ["shop", "blog"].map(|name| relay(&format!("--workspace {name} jobs add Work")));
+    add_to_each();
+    relay("backup backup.db");
+    add_to_each();
+    let replaced = relay("restore backup.db --workspace shop")["replaced"].take();
+    assert_eq!([jobs("shop"), jobs("blog")], [1, 2]);
+    relay(&format!("restore {}", replaced.as_str().unwrap()));
+    assert_eq!([jobs("shop"), jobs("blog")], [2, 2]);
+    let missing = ["--store", store, "restore", "backup.db", "--workspace", "other"];
+    machine.run(&missing).assert_failed(3, "the backup has no workspace other");
+}
+
+#[test]
+fn one_workspace_of_a_file_is_restored() {
+    restores_only_the_workspace_that_is_named("relay.db");
+}
+
+#[test]
+#[cfg(feature = "postgres")]
+fn one_workspace_of_postgres_is_restored() {
+    let Some(schema) = relay_test_postgres::fresh_schema() else { return };
+    restores_only_the_workspace_that_is_named(schema.url());
+}
+
+#[test]
+fn a_restore_with_no_room_to_keep_the_store_changes_nothing() {
+    let machine = Machine::new();
+    machine.json(&["--store", "relay.db", "send", "Monday"]);
+    machine.json(&["--store", "relay.db", "backup", "backup.db"]);
+    machine.write("shop/log", &"a line of a log\n".repeat(200_000));
+    machine.json(&["--store", "relay.db", "send", "--attach", "log", "A week of work"]);
+    for only in ["", "--workspace \"$(\"$0\" --store relay.db workspaces)\""] {
+        // No file may grow past 1 MiB, which is room for all but that copy.
+        let line = format!(
+            "trap '' XFSZ; ulimit -f 1024; \"$0\" --store relay.db restore backup.db {only}"
+        );
+        let ran =
+            finish(machine.program("bash").args(["-c", &line, env!("CARGO_BIN_EXE_relay")]), "");
+        assert_eq!(ran.code, 6, "{ran:?}");
+        assert_eq!(texts(&machine, "relay.db"), ["Monday", "A week of work"]);
+    }
+}
+
+#[test]
+fn a_workspace_that_is_moved_is_frozen_unless_its_export_fails() {
+    let machine = Machine::new();
+    machine.json(&["--workspace", "shop", "send", "Moved"]);
+    let relay =
+        |line: &str| machine.run(&Vec::from_iter(format!("--workspace shop {line}").split(' ')));
+    assert_eq!(relay("export --freeze missing/all.jsonl").code, 1);
+    assert_eq!([relay("send Also").code, relay("export --freeze all.jsonl").code], [0, 0]);
+    relay("send Behind").assert_failed(6, "frozen");
+    assert_eq!([relay("workspaces thaw shop").code, relay("send Back").code], [0, 0]);
+}
+
+#[test]
+fn the_doctor_checks_the_file_itself() {
+    let machine = Machine::new();
+    machine.json(&["--store", "relay.db", "send", "Hello"]);
+    let file = rusqlite::Connection::open(machine.path("shop/relay.db")).unwrap();
+    let spoil = "CREATE TABLE lost (a); PRAGMA writable_schema = ON; \
+                 DELETE FROM sqlite_master WHERE name = 'lost'";
+    file.execute_batch(spoil).unwrap();
+    machine.run(&["--store", "relay.db", "doctor"]).assert_failed(7, "never used");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_program_is_placed_at_random() {
+    const POSITION_INDEPENDENT: [u8; 2] = 3_u16.to_ne_bytes();
+    let program = fs::read(env!("CARGO_BIN_EXE_relay")).unwrap();
+    assert_eq!(program[16..18], POSITION_INDEPENDENT);
+}
+
 #[test]
 fn a_store_of_the_last_release_is_upgraded() {
     let machine = Machine::new();

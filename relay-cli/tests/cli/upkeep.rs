@@ -218,10 +218,11 @@ fn workspaces_are_listed_measured_and_deleted() {
         machine.json(&["--workspace", name, "send", "Hello"]);
     }
     assert_eq!(machine.run(&["workspaces", "list"]).out, "acme\ntrial\n");
-    let usage = machine.json(&["workspaces", "usage", "trial"])["workspaces"].take();
+    let mut usage = machine.json(&["workspaces", "usage", "trial"])["workspaces"].take();
+    assert!((500..2_000).contains(&usage[0]["bytes"].take().as_u64().unwrap()));
     assert_eq!(
         usage,
-        serde_json::json!([{"workspace": "trial", "sessions": 0, "messages": 1, "bytes": 5}])
+        serde_json::json!([{"workspace": "trial", "sessions": 0, "messages": 1, "bytes": null}])
     );
     machine.run(&["workspaces", "delete", "trial"]).assert_failed(2, "--yes");
     machine.run(&["workspaces", "delete", "tiral", "--yes"]).assert_failed(3, "tiral");

@@ -163,7 +163,7 @@ async fn read_each(
     let limits = engine.host.limits_in(&lane.workspace);
     let place = (&lane.workspace, &*limits);
     let mut tx = Tx::new(view, cached.record.state.clone(), &engine.host, place, Probed::default());
-    if cached.record.rebuild.is_some() || tx.has_timer_due() {
+    if cached.record.rebuild.is_some() || cached.record.frozen || tx.has_timer_due() {
         return Ok(Vec::new());
     }
     let mut outcomes = Vec::new();
@@ -204,6 +204,13 @@ async fn attempt(
             .await
             .map(|()| Vec::new());
     }
+    if cached.record.frozen {
+        let answer = |queued: &QueuedCall| match queued.call {
+            Some(_) => Err(rebuild::frozen()),
+            None => Ok(None),
+        };
+        return Ok(calls.iter().map(answer).collect());
+    }
     let view = View::new(&mut *store, &mut cached.cache);
     let limits = engine.host.limits_in(&lane.workspace);
     let mut tx = Tx::new(
@@ -216,6 +223,9 @@ async fn attempt(
     catch_up(lane, &mut tx, cached.revision).await?;
 
     let answers = decide(&mut tx, calls, &mut cached.foresight, &mut progress.writers).await?;
+    let counted = tx.count_bytes().await;
+    tx.view.check()?;
+    counted.map_err(AttemptError::Failed)?;
     let has_hosts_rows = run_hosts_work(&mut tx, calls, &answers).await?;
     let Tx { view, head: state, wake_set, purged, probed, now, has_replayed, timer_lags, .. } = tx;
     // The host's rows need a commit, and purging what is absent leaves no trace of it.

@@ -1,4 +1,5 @@
-//! Migrating, importing or deleting a workspace: many bounded commits, with no call let in between them.
+//! Migrating, importing, restoring or deleting a workspace: many bounded commits, with no call let in
+//! between them.
 
 use std::sync::Arc;
 
@@ -34,6 +35,18 @@ fn importing() -> Error {
     Error::new(ErrorCode::Unavailable, message)
 }
 
+fn restoring() -> Error {
+    let message = "this workspace is being restored; try again when that is done, or run the \
+                   restore again if it was interrupted";
+    Error::new(ErrorCode::Unavailable, message)
+}
+
+pub(super) fn frozen() -> Error {
+    let message = "this workspace was frozen when it was moved; use its new store, or run \
+                   `relay workspaces thaw`";
+    Error::new(ErrorCode::Unavailable, message)
+}
+
 /// Takes a rebuild one commit further, in place of a batch. Every caller helps, so a rebuild
 /// outlives the process that began it.
 pub(super) async fn advance(
@@ -47,6 +60,7 @@ pub(super) async fn advance(
         Some(Rebuild::Import { until, .. }) if until > engine.host.clock.now() => {
             return Err(AttemptError::Failed(importing()));
         }
+        Some(Rebuild::Restore { .. }) => return Err(AttemptError::Failed(restoring())),
         _ if access != Access::Write => return Err(AttemptError::MustWrite),
         Some(Rebuild::Migration { from, place }) => {
             let (writes, rest) =
@@ -112,25 +126,27 @@ async fn migrate(
     place: Option<Bookmark>,
     stored: &mut Stored,
 ) -> Result<(Vec<Write>, Option<Rebuild>), StoreError> {
+    let to = from.saturating_add(1);
+    let is_last = to >= format.version();
+    // What is stored is counted afresh, as it ends up.
+    if is_last && place.is_none() {
+        *stored = Stored::default();
+    }
     let place = place.or_else(|| table_after(format, "")).ok_or_else(lost)?;
     let kind = format.kind(&place.table).ok_or_else(lost)?;
     let read = place.read(kind.table, MIGRATION_ROWS).ok_or_else(lost)?;
     let rows = store.load(&[read]).await?.concat();
 
-    // Format 1 kept no count.
-    for row in rows.iter().filter(|_| from == 1) {
-        stored.add(Stored::of_row(kind.table, row));
-    }
-
-    let to = from.saturating_add(1);
-    let is_last = to >= format.version();
-    let rewrite = |old: &Row| {
+    let mut rewrite = |old: &Row| {
         let body = format.upgrade(kind.table.name, &old.body, from, to);
         let mut row =
             Row { cells: old.cells.clone(), body: body.map_or(old.body.clone(), Into::into) };
         // Only this program's own version can be decoded, and so fill new columns.
         if is_last && let Some(cells) = kind.cells_of(&row) {
             row.cells = cells;
+        }
+        if is_last {
+            stored.count(kind.table, &row);
         }
         (row != *old).then_some(Write::Put(kind.table, row))
     };
@@ -141,7 +157,7 @@ async fn migrate(
         None => Some(Rebuild::Migration { from: to, place: None }),
         place => Some(Rebuild::Migration { from, place }),
     };
-    Ok((rows.iter().filter_map(rewrite).collect(), rest))
+    Ok((rows.iter().filter_map(&mut rewrite).collect(), rest))
 }
 
 async fn commit(
@@ -205,20 +221,39 @@ impl Engine {
         self.lane(workspace).submit(self, None).await.map(drop)
     }
 
-    /// One revision of a workspace in this program's format, to be read at leisure.
+    /// One revision of a workspace as it is, to be read at leisure. It may be absent, or half rebuilt.
+    pub(crate) async fn as_it_is(
+        &self,
+        workspace: &WorkspaceId,
+    ) -> Result<(Box<dyn Transaction>, HeadRecord)> {
+        self.prepare().await?;
+        let store = self.begin(workspace, Access::Snapshot).await?;
+        let head = HeadRecord::decode(store.head(), store.revision(), self.format)?;
+        Ok((store, head))
+    }
+
+    /// Finishes a migration or a deletion that is under way.
+    pub(crate) async fn finish_rebuild(self: &Arc<Self>, workspace: &WorkspaceId) -> Result<()> {
+        let (store, head) = self.as_it_is(workspace).await?;
+        drop(store);
+        if matches!(head.rebuild, Some(Rebuild::Migration { .. } | Rebuild::Deletion { .. })) {
+            self.lane(workspace).submit(self, None).await?;
+        }
+        Ok(())
+    }
+
+    /// One revision of a whole workspace in this program's format.
     pub(crate) async fn snapshot(
         self: &Arc<Self>,
         workspace: &WorkspaceId,
     ) -> Result<(Box<dyn Transaction>, HeadRecord)> {
-        self.prepare().await?;
         for _ in 0..2 {
-            let store = self.begin(workspace, Access::Snapshot).await?;
-            let head = HeadRecord::decode(store.head(), store.revision(), self.format)?;
+            let (store, head) = self.as_it_is(workspace).await?;
             if store.head().is_none() {
                 let message = format!("this store has no workspace {workspace}");
                 return Err(Error::new(ErrorCode::NotFound, message));
             }
-            if head.rebuild.is_none() {
+            if matches!(head.rebuild, None | Some(Rebuild::Restore { has_begun: false, .. })) {
                 return Ok((store, head));
             }
             drop(store);

@@ -5,7 +5,7 @@ mod guard;
 mod probe;
 mod probed;
 mod random;
-mod redactor;
+pub(crate) mod redactor;
 
 use std::sync::Arc;
 

@@ -5,14 +5,14 @@
 
 use std::time::Duration;
 
-use chrono::{DateTime, NaiveDateTime, NaiveTime, Offset, TimeDelta, TimeZone, Utc};
-use chrono_tz::Tz;
+use chrono::{DateTime, NaiveDateTime, NaiveTime, TimeDelta, Utc};
+use jiff::tz::{TimeZone, TimeZoneDatabase};
 use relay_protocol::{QuietHours, Timestamp};
 
 pub(crate) struct Quiet {
     from: NaiveTime,
     to: NaiveTime,
-    zone: Tz,
+    zone: TimeZone,
 }
 
 impl Quiet {
@@ -23,10 +23,9 @@ impl Quiet {
         };
         let from = time(&hours.from)?;
         let to = time(&hours.to)?;
-        let zone = hours
-            .tz
-            .trim()
-            .parse()
+        // Not the system's, by which two machines could decide differently.
+        let zone = TimeZoneDatabase::bundled()
+            .get(hours.tz.trim())
             .map_err(|_| "takes as tz an IANA zone, such as Europe/Berlin or UTC")?;
         if from == to {
             return Err("takes two different times, such as 23:00 and 07:30");
@@ -55,13 +54,16 @@ impl Quiet {
             if self.from < self.to { started && before_end } else { started || before_end };
         let day = if before_end { wall.date() } else { wall.date().succ_opt()? };
         let end = day.and_time(self.to);
-        let first_end = self.zone.from_local_datetime(&end).earliest();
-        (inside && first_end.is_none_or(|first| at < first.to_utc().into())).then_some(end)
+        // If the clocks have just gone back, it may have been that time already.
+        let earlier_offset = self.offset(at - Duration::from_secs(86_400));
+        let first_end = Timestamp::from((end - earlier_offset).and_utc());
+        let has_ended = first_end <= at && self.offset(first_end) == earlier_offset;
+        (inside && !has_ended).then_some(end)
     }
 
     fn offset(&self, at: Timestamp) -> TimeDelta {
-        let offset = self.zone.offset_from_utc_datetime(&DateTime::<Utc>::from(at).naive_utc());
-        TimeDelta::seconds(offset.fix().local_minus_utc().into())
+        let at = jiff::Timestamp::from_millisecond(at.millis()).unwrap_or(jiff::Timestamp::MAX);
+        TimeDelta::seconds(self.zone.to_offset(at).seconds().into())
     }
 
     /// The instant in `(before, after]` at which the clocks change.
@@ -119,9 +121,10 @@ mod tests {
 
     /// Watches a wall clock minute by minute, and remembers the latest time that it has shown.
     fn oracle(quiet: &Quiet, times: &[Timestamp]) -> Vec<bool> {
+        let zone: chrono_tz::Tz = quiet.zone.iana_name().unwrap().parse().unwrap();
         let mut latest = NaiveDateTime::MIN;
         let in_force = |&at: &Timestamp| {
-            let wall = DateTime::<Utc>::from(at).with_timezone(&quiet.zone).naive_local();
+            let wall = DateTime::<Utc>::from(at).with_timezone(&zone).naive_local();
             latest = latest.max(wall);
             [wall.date().pred_opt().unwrap(), wall.date()].into_iter().any(|day| {
                 let last_day = if quiet.from < quiet.to { day } else { day.succ_opt().unwrap() };
@@ -142,7 +145,7 @@ mod tests {
         ("America/Santiago", "2026-04-04"),
         ("America/Santiago", "2026-09-05"),
         ("America/Havana", "2026-03-07"),
-        ("America/Havana", "2026-10-31"),
+        ("America/Havana", "2025-11-01"),
     ];
 
     /// Mostly within four hours after 23:00, where the clocks change.

@@ -32,7 +32,7 @@ impl Record for AttachmentRecord {
 }
 
 /// The characters of an attachment that start within one stretch of [`Self::BYTES`], so that a page
-/// is read without the rest.
+/// is read without the rest. Those of a binary one are its bytes, in base64.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct AttachmentPart {
     pub attachment: AttachmentId,

@@ -17,6 +17,9 @@ pub(crate) struct HeadRecord<L = HeadState> {
     pub marks: Marks,
     #[serde(default, skip_serializing_if = "is_default")]
     pub rebuild: Option<Rebuild>,
+    /// Whether it takes no call, having been moved.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub frozen: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub deciders: Deciders,
 }
@@ -64,6 +67,8 @@ pub(crate) enum Rebuild {
     Import { id: i64, until: Timestamp },
     /// The rows before `place` are in the version after `from`, and the rest still in that one.
     Migration { from: u32, place: Option<Bookmark> },
+    /// It stays until this restore ends or another takes over. Until it has begun, no row has changed.
+    Restore { id: i64, has_begun: bool },
     /// The rows before `place` are gone, and the rest are to go.
     Deletion { place: Option<Bookmark> },
 }
@@ -113,6 +118,22 @@ pub(crate) struct HeadState {
     pub stored: super::Stored,
 }
 
+impl HeadState {
+    /// Goes on from the numbers that `other` has given out, so that none is given twice.
+    ///
+    /// `other` may know less than was given, as when a store was lost. So fences also leap to the
+    /// time in microseconds, which no count reaches.
+    pub(crate) fn count_on_from(&mut self, other: &Self, now: Timestamp) {
+        let leap = now.millis().unsigned_abs().saturating_mul(1_000);
+        self.last_fence = self.last_fence.max(other.last_fence).max(leap);
+        self.last_event = self.last_event.max(other.last_event);
+        self.last_message = self.last_message.max(other.last_message);
+        self.last_audit = self.last_audit.max(other.last_audit);
+        self.roster_changes = self.roster_changes.max(other.roster_changes).saturating_add(1);
+        self.backlog.last_job = self.backlog.last_job.max(other.backlog.last_job);
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum WorkspacePhase {
@@ -129,7 +150,7 @@ pub(crate) enum WorkspacePhase {
 }
 
 /// Lets an engine that lost a commit's reply find out whether the commit landed.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Marks {
     /// The revision of the absence that the workspace was created from. It differs after a purge.
     pub origin: i64,
@@ -139,6 +160,17 @@ pub(crate) struct Marks {
     latest: Vec<Mark>,
     /// The number of the newest commit that was pushed out of `latest`.
     forgotten: u64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lineage: Option<Lineage>,
+}
+
+/// How far a workspace has come since it was made or restored. A copy keeps it, so that a backup can
+/// tell whether it has all that an earlier one had.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Lineage {
+    /// The first revision since then.
+    start: i64,
+    commits: u64,
 }
 
 /// An engine, its commit's number, and that commit's revision.
@@ -149,6 +181,8 @@ impl Marks {
     const KEPT: usize = 32;
 
     pub(crate) fn record(&mut self, engine: i64, revision: Revision) {
+        let lineage = self.lineage.get_or_insert(Lineage { start: revision.0, commits: 0 });
+        lineage.commits = lineage.commits.saturating_add(1);
         self.commits = self.commits.saturating_add(1);
         self.latest.retain(|mark| mark.0 != engine);
         self.latest.push(Mark(engine, self.commits, revision.0));
@@ -178,9 +212,14 @@ impl HeadRecord {
 
         let format = known.version();
         let Some(head) = head else {
-            let marks = Marks { origin: revision.0, commits: 0, latest: Vec::new(), forgotten: 0 };
-            let state = HeadState::default();
-            return Ok(Self { format, state, marks, rebuild: None, deciders: Deciders::default() });
+            return Ok(Self {
+                format,
+                state: HeadState::default(),
+                marks: Marks { origin: revision.0, ..Marks::default() },
+                rebuild: None,
+                frozen: false,
+                deciders: Deciders::default(),
+            });
         };
         let damaged = |_| StoreError::Corrupt("the workspace's head is damaged".to_owned());
         // The version is read alone first, since a newer head may have any other shape.
@@ -196,7 +235,22 @@ impl HeadRecord {
         let state = serde_json::from_str(upgraded.as_deref().unwrap_or(old.state.get()))
             .map_err(damaged)?;
         let rebuild = old.rebuild.or(Some(Rebuild::Migration { from, place: None }));
-        Ok(Self { format, state, marks: old.marks, rebuild, deciders: old.deciders })
+        let HeadRecord { marks, frozen, deciders, .. } = old;
+        Ok(Self { format, state, marks, rebuild, frozen, deciders })
+    }
+
+    /// Whether every row is there, if perhaps in an older format.
+    pub(crate) fn is_whole(&self) -> bool {
+        matches!(
+            self.rebuild,
+            None | Some(Rebuild::Migration { .. } | Rebuild::Restore { has_begun: false, .. })
+        )
+    }
+
+    /// Whether it is `earlier`, some commits on.
+    pub(crate) fn follows(&self, earlier: &Self) -> bool {
+        let both = self.marks.lineage.zip(earlier.marks.lineage);
+        both.is_some_and(|(new, old)| new.start == old.start && new.commits >= old.commits)
     }
 
     pub(crate) fn encode(&self) -> Result<Head, StoreError> {
@@ -206,6 +260,8 @@ impl HeadRecord {
             Some(Rebuild::Import { until, .. }) => Some(until),
             // So that a tick finishes one whose caller has gone.
             Some(Rebuild::Deletion { .. }) => Some(super::Timer::at_once()),
+            Some(Rebuild::Restore { .. }) => None,
+            _ if self.frozen => None,
             _ => self.state.next_timer,
         };
         Ok(Head { due_at, body: body.into() })

@@ -89,6 +89,8 @@ pub(crate) enum Timer {
     Job(JobId),
     /// Go on telling the jobs that come after this one, from the one after this `seq`.
     Dependents(JobId, u64),
+    /// Go on cancelling the jobs of revoked members, from the one after this rank.
+    Orphans(u64),
 }
 
 /// Work on more sessions than one commit should hold.
@@ -141,6 +143,7 @@ impl fmt::Display for Timer {
             Self::Liveness => write!(f, "liveness"),
 
             Self::Rewind(_) => write!(f, "rewind"),
+            Self::Orphans(_) => write!(f, "orphans"),
             Self::Job(id) => write!(f, "job/{id}"),
             Self::Dependents(id, _) => write!(f, "dependents/{id}"),
             Self::Sessions(SessionPass::Revocation(id), _) => write!(f, "revocation/{id}"),

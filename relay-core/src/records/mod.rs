@@ -31,7 +31,7 @@ pub(crate) use coordination::{Side, StepRecord, TaskRecord};
 pub(crate) use edits::{Edit, RecentEdits};
 pub(crate) use effects::{EffectRecord, WakeState, Waker};
 pub(crate) use format::{Bookmark, Cells, Format, RecordKind, fit};
-pub(crate) use head::{HeadRecord, HeadState, Rebuild, WorkspacePhase};
+pub(crate) use head::{HeadRecord, HeadState, Marks, Rebuild, WorkspacePhase};
 pub(crate) use jobs::{Author, Backlog, Dependency, JobNews, JobRecord, Seeker};
 pub(crate) use log::{PassCursor, RequestRecord, SessionPass, SetAside, Timer, TimerRecord};
 pub(crate) use mail::{DecisionHead, Mailbox, MessageRecord, ReceiptRecord, Sender};
@@ -99,9 +99,9 @@ pub(crate) static FORMAT: Format = format_of!(
         TimerRecord,
         SetAside,
     ],
-    // Version 2 only adds: fields, kinds of record and timers, which version 1 must not meet, and
-    // columns and shelves, which the migration fills.
-    &[|_, _| {}]
+    // Each version only adds: fields, kinds of record and timers, which the one before must not meet,
+    // and columns and counts, which the migration fills.
+    &[|_, _| {}, |_, _| {}]
 );
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     HeadState, SessionRecord, is_default,
-    wire::{Name, OutboxEntry, RemoteSubscription, Stamp},
+    wire::{Name, OutboxEntry, RemoteSubscription, Stamp, Tagged},
 };
 use crate::{
     port::{Column, Index, Key, Table},
@@ -45,6 +45,9 @@ pub(crate) struct PairRecord {
     pub queued_events: u32,
     /// Its last entry that we have taken.
     pub taken: u64,
+    /// The last of those that had a tag.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub last_taken: Option<Tagged>,
     pub roster_acked: Stamp,
     pub roster_taken: Stamp,
 }

@@ -1,9 +1,10 @@
 //! The running count of what a workspace holds.
 
-use relay_protocol::Attachment;
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
-use super::{AttachmentRecord, MessageRecord};
+use super::{MessageRecord, TimerRecord};
 use crate::{
     port::{Row, Table},
     view::Record,
@@ -12,43 +13,26 @@ use crate::{
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Stored {
     pub messages: u64,
+    /// Of the bodies of all rows that [count](Self::counts).
     pub bytes: u64,
 }
 
 impl Stored {
-    /// The relay's own words are not counted, since it adds to a notice that is still unread.
-    pub(crate) fn of_message(message: &MessageRecord) -> Self {
-        let data = message.data.as_ref().map_or(0, crate::text::json_bytes);
-        let bytes = message.from.as_ref().map_or(0, |_| message.text.len() + data);
-        Self { messages: 1, bytes: bytes as u64 }
+    /// A timer is small, belongs to a record that counts, and is cancelled without being read.
+    pub(crate) fn counts(table: &Table) -> bool {
+        table.name != TimerRecord::TABLE.name
     }
 
-    pub(crate) fn of_attachment(attachment: &Attachment) -> Self {
-        Self { messages: 0, bytes: attachment.bytes }
+    pub(crate) fn count(&mut self, table: &Table, row: &Row) {
+        let is_message = table.name == MessageRecord::TABLE.name;
+        let bytes = if Self::counts(table) { row.body.len() as u64 } else { 0 };
+        self.messages = self.messages.saturating_add(is_message.into());
+        self.bytes = self.bytes.saturating_add(bytes);
     }
+}
 
-    /// What a row counts for, where a workspace of format 1 is counted for the first time.
-    pub(crate) fn of_row(table: &Table, row: &Row) -> Self {
-        let counted = match table.name {
-            name if name == MessageRecord::TABLE.name => {
-                serde_json::from_str(&row.body).ok().map(|message| Self::of_message(&message))
-            }
-            name if name == AttachmentRecord::TABLE.name => {
-                let record = serde_json::from_str::<AttachmentRecord>(&row.body).ok();
-                record.map(|record| Self::of_attachment(&record.attachment))
-            }
-            _ => None,
-        };
-        counted.unwrap_or_default()
-    }
-
-    pub(crate) fn add(&mut self, more: Self) {
-        self.messages = self.messages.saturating_add(more.messages);
-        self.bytes = self.bytes.saturating_add(more.bytes);
-    }
-
-    pub(crate) fn take(&mut self, less: Self) {
-        self.messages = self.messages.saturating_sub(less.messages);
-        self.bytes = self.bytes.saturating_sub(less.bytes);
+impl fmt::Display for Stored {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} messages and {} bytes", self.messages, self.bytes)
     }
 }

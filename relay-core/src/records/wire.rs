@@ -55,6 +55,9 @@ pub(crate) struct Batch {
     pub at: Timestamp,
     /// The sender has taken every entry of ours up to this one.
     pub ack: u64,
+    /// The last of those that had a tag.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub ack_of: Option<Tagged>,
     /// The latest of our rosters that it has.
     pub roster_ack: Stamp,
     /// `entries` holds all that it still has after `after`, up to and including `through`.
@@ -133,8 +136,29 @@ pub(crate) struct RemoteQuestion {
 pub(crate) struct OutboxEntry {
     pub seq: u64,
     pub at: Timestamp,
+    /// Random, so that an entry can be told from one that a restored relay gave the same number.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tag: Option<u32>,
     #[serde(flatten)]
     pub item: Item,
+}
+
+/// Names one entry for good.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Tagged {
+    pub seq: u64,
+    pub tag: u32,
+}
+
+impl OutboxEntry {
+    pub(crate) fn tagged(&self) -> Option<Tagged> {
+        self.tag.map(|tag| Tagged { seq: self.seq, tag })
+    }
+
+    /// Whether it has taken the number of another entry.
+    pub(crate) fn usurps(&self, other: Tagged) -> bool {
+        self.seq == other.seq && self.tag != Some(other.tag)
+    }
 }
 
 /// In all of these `to` is one of the receiver's sessions, and `from` one of the sender's.

@@ -16,5 +16,5 @@ mod seams;
 
 pub(crate) use frame::{Input, Rule, Tx, WakeSet};
 pub(crate) use run::{
-    Call, Caller, Outcome, SessionSource, Who, WorkFor, concerned_since, settle_due, tidy,
+    Call, Caller, Outcome, SessionSource, Who, WorkFor, concerned_since, restore, settle_due, tidy,
 };

@@ -20,7 +20,7 @@ use crate::{
         features::{
             attention::{background, reports, schedules, user_questions, watchers},
             claims, edits,
-            jobs::{holding, listing, seekers, visibility},
+            jobs::{holding, listing, orphans, seekers, visibility},
             pairs::{access, forwarding, links, orders, registry, watching},
             retention,
             teams::{
@@ -374,7 +374,8 @@ pub(crate) async fn prompts_reset(tx: &mut Tx<'_>, session: &SessionId) -> Resul
 // The workspace has changed.
 
 pub(crate) async fn member_revoked(tx: &mut Tx<'_>, actor: &Actor, id: &MemberId) -> Result<()> {
-    audit::record(tx, actor, AuditAction::Revoked, &[], id.as_str()).await
+    audit::record(tx, actor, AuditAction::Revoked, &[], id.as_str()).await?;
+    orphans::cancel(tx, 0).await
 }
 
 pub(crate) fn retention_changed(tx: &mut Tx<'_>, retention_seconds: Option<u32>) {

@@ -9,7 +9,7 @@ use crate::{
     Result,
     engine::Engine,
     port::{Index, Read, Transaction},
-    records::RecordKind,
+    records::{RecordKind, Stored},
     view::{self, Record},
 };
 
@@ -43,10 +43,19 @@ impl Findings {
 pub(super) async fn run(engine: &Arc<Engine>, workspace: &WorkspaceId) -> Result<Diagnosis> {
     let (store, head) = engine.snapshot(workspace).await?;
     let mut doctor = Doctor { store, diagnosis: Diagnosis::default() };
+    let mut found = Stored::default();
     for kind in engine.format.kinds {
-        doctor.decode(kind).await?;
+        doctor.decode(kind, &mut found).await?;
     }
     invariants::check(&mut doctor, &head.state).await?;
+    // Any other damage is likely to have changed a size too.
+    let said = head.state.stored;
+    if doctor.diagnosis.problems.is_empty() && said != found {
+        doctor.report("head", format!("counts {said}, but has {found}"));
+    }
+    if head.frozen {
+        doctor.diagnosis.warnings.push("it is frozen, and takes no call".to_owned());
+    }
     let own = &engine.decider;
     for other in head.deciders.recent(engine.host.clock.now()).filter(|other| *other != own) {
         doctor.diagnosis.warnings.push(crate::engine::disagreement(own, other));
@@ -68,11 +77,12 @@ impl Doctor {
         self.diagnosis.records.get(T::TABLE.name).copied().unwrap_or(0)
     }
 
-    async fn decode(&mut self, kind: &RecordKind) -> Result<()> {
+    async fn decode(&mut self, kind: &RecordKind, found: &mut Stored) -> Result<()> {
         let table = kind.table;
         let mut pages = Pages::of(table, &table.key);
         while let Some(rows) = pages.next(&mut *self.store).await? {
             for row in rows {
+                found.count(table, &row);
                 *self.diagnosis.records.entry(table.name.to_owned()).or_default() += 1;
                 let fault = match kind.cells_of(&row) {
                     None => "is damaged",

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use relay_protocol::{
-    Attachment, AuditRow, Event, JobId, JobStatus, MemberId, Role, SessionId, SessionState,
-    Standing, Timestamp, UserQuestion,
+    Attachment, AuditRow, Event, EventKind, JobId, JobStatus, MemberId, Role, SessionId,
+    SessionState, Standing, Timestamp, UserQuestion,
 };
 
 use super::doctor::{Doctor, Findings};
@@ -375,10 +375,14 @@ fn needs_subject(it: &mut Findings, timer: &Timer) {
 
 async fn log(doctor: &mut Doctor, head: &HeadState) -> Result<()> {
     let kept = head.pruned_event().saturating_add(1)..=head.last_event;
-    doctor
-        .each(|event: Event, it| it.require(kept.contains(&event.seq), "is outside the log"))
-        .await?;
-    let expected = head.last_event.saturating_sub(head.pruned_event());
+    let mut expected = head.last_event.saturating_sub(head.pruned_event());
+    let event = |event: Event, it: &mut Findings| {
+        it.require(kept.contains(&event.seq), "is outside the log");
+        if let EventKind::Restored { undone } = event.kind {
+            expected = expected.saturating_sub(undone);
+        }
+    };
+    doctor.each(event).await?;
     if let missing @ 1.. = expected.saturating_sub(doctor.count::<Event>()) {
         doctor.report(
             "events",

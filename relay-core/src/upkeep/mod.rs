@@ -15,12 +15,14 @@
 //! # Ok::<(), relay_core::Error>(())
 //! ```
 
+mod copying;
 mod doctor;
 mod export;
 mod import;
 mod invariants;
 mod line;
 mod reader;
+mod rewrite;
 #[cfg(test)]
 mod second_version;
 
@@ -30,7 +32,9 @@ use serde::Serialize;
 
 use crate::{
     Result, Workspace, blocking,
-    port::{Index, Key, Read, Row, Table, Transaction},
+    engine::Edit,
+    port::{Head, Index, Key, Read, Revision, Row, Table, Transaction},
+    records::{FORMAT, HeadRecord, WorkspacePhase},
 };
 
 /// What an export wrote, or an import read.
@@ -74,7 +78,7 @@ impl Workspace {
     /// The export holds every message, and the hashes of tokens and keys. `to` is written on the
     /// thread that polls this, so an executor wants one that does not block for long.
     pub async fn export(&self, to: impl io::Write + Send) -> Result<Transfer> {
-        export::run(&self.host.relay().engine, self.id(), to).await
+        export::run(self.engine(), self.id(), to).await
     }
 
     /// Creates this workspace, which must not exist, from an export of any name and from any store.
@@ -84,16 +88,54 @@ impl Workspace {
     /// or killed has written is removed by the next import, or by any call or tick a minute later.
     /// `from` is read on the thread that polls this.
     pub async fn import(&self, from: impl io::Read + Send) -> Result<Transfer> {
-        import::run(&self.host.relay().engine, self.id(), from).await
+        import::run(self, from).await
     }
 
     /// Puts a copy of one revision of `source`, which may be on any store, in this workspace's place.
     ///
-    /// Both may be in use. Like an [`import`](Self::import) it takes many commits: if it fails or is
-    /// killed after the first, this workspace is lost until it is run again.
+    /// If this workspace does not exist, the copy is exact, as for a backup. If it does, this is a
+    /// [`restore`](Self::restore) that keeps nothing.
     pub async fn replace_with(&self, source: &Workspace) -> Result<Transfer> {
-        let from = (&source.host.relay().engine, source.id());
-        import::copy(&self.host.relay().engine, self.id(), from).await
+        if self.engine().as_it_is(self.id()).await?.0.head().is_none() {
+            return copying::copy(self, source).await;
+        }
+        copying::restore(self, source, None).await
+    }
+
+    /// Takes this workspace back to `backup`, having first copied it to `keep_in`, which must not
+    /// exist. The three may be on any stores.
+    ///
+    /// Members who have been revoked stay so, a token, a key or a generation that has been replaced
+    /// stays dead, and no fence is given twice. Calls are `unavailable` meanwhile, so all that was
+    /// confirmed is in `keep_in`. A failure before that copy is whole changes nothing. After a later
+    /// one, or a kill, calls stay `unavailable` until a restore has been run to its end.
+    pub async fn restore(&self, backup: &Workspace, keep_in: &Workspace) -> Result<Transfer> {
+        copying::restore(self, backup, Some(keep_in)).await
+    }
+
+    /// Refuses every call from now on, as `unavailable`, so that nothing is written behind an export.
+    /// Returns whether it was frozen already. An export of it is not frozen.
+    pub async fn freeze(&self) -> Result<bool> {
+        let was_frozen = self.engine().snapshot(self.id()).await?.1.frozen;
+        self.engine().edit(self.id(), |head| Ok(set_frozen(head, true))).await?;
+        Ok(was_frozen)
+    }
+
+    /// Undoes [`freeze`](Self::freeze).
+    pub async fn thaw(&self) -> Result<()> {
+        self.engine().edit(self.id(), |head| Ok(set_frozen(head, false))).await
+    }
+
+    /// Finishes any migration, so that the workspace can be read with no write.
+    #[doc(hidden)]
+    pub async fn migrate(&self) -> Result<()> {
+        self.engine().finish_rebuild(self.id()).await
+    }
+
+    /// Does to this copy of a backup what a restore would, for a store that puts it in place by itself.
+    #[doc(hidden)]
+    pub async fn amend_to_replace(&self, replaced: Option<&Workspace>) -> Result<()> {
+        copying::amend_in_place(self, replaced).await
     }
 
     /// Removes the workspace and all that it holds, for good. Its tokens and keys stop working.
@@ -102,12 +144,12 @@ impl Workspace {
     /// workspace again, and if this is dropped or killed, the next call or tick finishes the work.
     /// The name is then free: the host, or an agent that it vouches for, would start it afresh.
     pub async fn delete(&self) -> Result<()> {
-        self.host.relay().engine.delete(self.id()).await
+        self.engine().delete(self.id()).await
     }
 
     /// Checks that every record can be read and that they agree with each other, as of one revision.
     pub async fn doctor(&self) -> Result<Diagnosis> {
-        doctor::run(&self.host.relay().engine, self.id()).await
+        doctor::run(self.engine(), self.id()).await
     }
 }
 
@@ -127,6 +169,21 @@ impl blocking::Workspace {
         blocking::block_on(self.as_async().replace_with(source.as_async()))
     }
 
+    /// See [`Workspace::restore`].
+    pub fn restore(&self, backup: &Self, keep_in: &Self) -> Result<Transfer> {
+        blocking::block_on(self.as_async().restore(backup.as_async(), keep_in.as_async()))
+    }
+
+    /// See [`Workspace::freeze`].
+    pub fn freeze(&self) -> Result<bool> {
+        blocking::block_on(self.as_async().freeze())
+    }
+
+    /// See [`Workspace::thaw`].
+    pub fn thaw(&self) -> Result<()> {
+        blocking::block_on(self.as_async().thaw())
+    }
+
     /// See [`Workspace::delete`].
     pub fn delete(&self) -> Result<()> {
         blocking::block_on(self.as_async().delete())
@@ -136,6 +193,25 @@ impl blocking::Workspace {
     pub fn doctor(&self) -> Result<Diagnosis> {
         blocking::block_on(self.as_async().doctor())
     }
+}
+
+fn set_frozen(head: &mut HeadRecord, frozen: bool) -> Edit {
+    if head.frozen == frozen || head.state.phase == WorkspacePhase::Absent {
+        return Edit::Nothing;
+    }
+    head.frozen = frozen;
+    Edit::Write(Vec::new())
+}
+
+/// Whether a backup in which a workspace has the head `old` can give way to one in which it has `new`.
+#[doc(hidden)]
+pub fn is_superseded(old: &Head, new: Option<&Head>) -> bool {
+    let decode = |head| HeadRecord::decode(Some(head), Revision::INITIAL, &FORMAT).ok();
+    let Some(earlier) = decode(old) else { return false };
+    // A lone agent's workspace is meant to leave no trace.
+    let has_nothing = earlier.state.phase != WorkspacePhase::Durable;
+    let follows = new.and_then(decode).is_some_and(|new| new.is_whole() && new.follows(&earlier));
+    has_nothing || follows || new == Some(old)
 }
 
 /// A whole index, a page at a time.

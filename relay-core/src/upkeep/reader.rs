@@ -163,6 +163,7 @@ impl<R: Read> Reader<R> {
 
     fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         let text = str::from_utf8(&self.line).map_err(|_| self.refuse("is not UTF-8"))?;
+        crate::json::Extent::of(&self.line).check().map_err(|problem| self.refuse(problem))?;
         serde_json::from_str(text.trim_ascii_end()).map_err(|cause| match cause.classify() {
             Category::Eof => self.refuse("is cut short"),
             _ => {

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, mem::take, sync::Arc};
 
 use super::{Address, CachedRow};
-use crate::port::{Direction, Key, Read, Row};
+use crate::port::{Direction, Key, Read, Row, Table};
 
 /// What an entry costs beyond its body.
 const OVERHEAD: usize = 200;
@@ -62,6 +62,19 @@ impl Cache {
 
     pub(super) fn scan(&self, read: &Read) -> Option<&[Arc<CachedRow>]> {
         self.scans.get(read.table.name)?.get(&scan_key(read)).map(Vec::as_slice)
+    }
+
+    /// The row as any read has found it, or `None` if none has looked.
+    pub(super) fn as_read(
+        &self,
+        table: &Table,
+        address: &Address,
+    ) -> Option<Option<&Arc<CachedRow>>> {
+        if let Some(slot) = self.points.get(address) {
+            return Some(slot.row.as_ref());
+        }
+        let mut scanned = self.scans.get(table.name)?.values().flatten();
+        scanned.find(|row| row.key(table) == address.1).map(Some)
     }
 
     pub(super) fn holds(&self, read: &Read) -> bool {

@@ -5,7 +5,10 @@
 mod cache;
 mod record;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 pub(crate) use cache::Cache;
 use record::CachedRow;
@@ -149,6 +152,44 @@ impl<'a> View<'a> {
         }
     }
 
+    /// How many bytes the writes since `savepoint` add to the tables that count.
+    ///
+    /// A row that is put without having been read is taken for a new one.
+    pub(crate) async fn growth_since(
+        &mut self,
+        savepoint: usize,
+        counts: fn(&Table) -> bool,
+    ) -> Result<i64, Error> {
+        let mut unread = Vec::new();
+        for (address, _) in &self.undo[savepoint..] {
+            if let Some((table, None)) = self.staged.get(address)
+                && counts(table)
+                && self.cache.as_read(table, address).is_none()
+            {
+                unread.push(Read::get(table, address.1.clone()));
+            }
+        }
+        if !unread.is_empty() {
+            self.load(&unread).await?;
+        }
+        let size = |row: Option<&Arc<CachedRow>>| {
+            row.map_or(Ok(0), |row| row.body().map(|body| body.len() as i64))
+        };
+        let mut seen = BTreeSet::new();
+        let mut growth = 0;
+        for (address, replaced) in &self.undo[savepoint..] {
+            let Some((table, row)) = self.staged.get(address) else { continue };
+            if counts(table) && seen.insert(address) {
+                let before = match replaced {
+                    Some((_, row)) => row.as_ref(),
+                    None => self.cache.as_read(table, address).flatten(),
+                };
+                growth += size(row.as_ref())? - size(before)?;
+            }
+        }
+        Ok(growth)
+    }
+
     pub(crate) fn check(&self) -> Result<(), StoreError> {
         self.fault.clone().map_or(Ok(()), Err)
     }
@@ -157,9 +198,8 @@ impl<'a> View<'a> {
     /// it must be flushed unless that commit succeeds.
     pub(crate) fn into_writes(self) -> Result<Vec<Write>, Error> {
         let mut writes = Vec::with_capacity(self.staged.len());
-        let mut buffer = Vec::with_capacity(1_000);
         for (address, (table, entry)) in self.staged {
-            let row = entry.as_ref().map(|entry| entry.encode(&mut buffer)).transpose()?;
+            let row = entry.as_ref().map(|entry| entry.encode()).transpose()?;
             self.cache.write(&address, entry, row.as_ref().map_or(0, |row| row.body.len()));
             writes.push(row.map_or(Write::Delete(table, address.1), |row| Write::Put(table, row)));
         }

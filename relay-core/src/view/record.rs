@@ -209,10 +209,11 @@ pub(crate) fn damaged(name: &str) -> Error {
     Error::new(ErrorCode::Corrupt, format!("the record {name} is damaged; see `relay doctor`"))
 }
 
-/// One row in memory, decoded at most once and encoded only when it is committed.
+/// One row in memory, decoded at most once and encoded at most once.
 pub(super) struct CachedRow {
-    /// The body is empty until a staged entry is encoded.
+    /// A staged entry's body is empty, and is in `encoded` once it has been needed.
     row: Row,
+    encoded: OnceLock<Arc<str>>,
     value: OnceLock<Option<Arc<dyn Erased>>>,
 }
 
@@ -228,12 +229,13 @@ impl<T: Record> Erased for T {
 
 impl CachedRow {
     pub(super) fn stored(row: Row) -> Self {
-        Self { row, value: OnceLock::new() }
+        Self { encoded: row.body.clone().into(), row, value: OnceLock::new() }
     }
 
     pub(super) fn staged<T: Record>(record: T) -> Self {
         let row = Row { cells: record.cells(), body: Arc::default() };
-        Self { row, value: OnceLock::from(Some(Arc::new(record) as Arc<dyn Erased>)) }
+        let value = OnceLock::from(Some(Arc::new(record) as Arc<dyn Erased>));
+        Self { row, encoded: OnceLock::new(), value }
     }
 
     pub(super) fn key(&self, table: &Table) -> &[Value] {
@@ -269,11 +271,17 @@ impl CachedRow {
         record.ok_or_else(|| damaged(&self.name(T::TABLE)))
     }
 
-    pub(super) fn encode(&self, buffer: &mut Vec<u8>) -> Result<Row, Error> {
-        let Some(Some(value)) = self.value.get() else { return Ok(self.row.clone()) };
-        buffer.clear();
-        value.write_json(buffer).map_err(|error| damaged(&error.to_string()))?;
-        let body = str::from_utf8(buffer).map_err(|error| damaged(&error.to_string()))?;
-        Ok(Row { cells: self.row.cells.clone(), body: body.into() })
+    pub(super) fn body(&self) -> Result<&Arc<str>, Error> {
+        if let (None, Some(Some(value))) = (self.encoded.get(), self.value.get()) {
+            let mut buffer = Vec::with_capacity(1_000);
+            value.write_json(&mut buffer).map_err(|error| damaged(&error.to_string()))?;
+            let body = str::from_utf8(&buffer).map_err(|error| damaged(&error.to_string()))?;
+            return Ok(self.encoded.get_or_init(|| body.into()));
+        }
+        Ok(self.encoded.get().unwrap_or(&self.row.body))
+    }
+
+    pub(super) fn encode(&self) -> Result<Row, Error> {
+        Ok(Row { cells: self.row.cells.clone(), body: self.body()?.clone() })
     }
 }

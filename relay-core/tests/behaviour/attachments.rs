@@ -15,7 +15,11 @@ on_every_store![
     the_tool_reads_a_page_at_a_time,
     attachments_are_limited_in_number_and_size,
     a_wrong_offset_is_refused,
-    attachments_are_redacted,
+    an_attachment_comes_back_byte_for_byte,
+    a_secret_is_refused_with_its_line_in_any_encoding,
+    a_sender_may_have_secrets_redacted_and_the_reader_is_told,
+    a_sender_may_send_a_secret_as_it_is,
+    content_is_given_in_one_way,
     only_those_who_may_read_the_owner_read_its_attachment,
     a_retry_stores_an_attachment_once,
     attachments_are_exported,
@@ -94,11 +98,75 @@ fn a_wrong_offset_is_refused(world: World) {
     assert_eq!(b.call(read.offset(3)).unwrap().text, "");
 }
 
-fn attachments_are_redacted(world: World) {
+/// Sends a file, and returns how its recipient finds it.
+fn round_trip(world: &World, file: NewAttachment) -> Result<(Attachment, Vec<u8>)> {
     let [a, b] = world.agents(["a", "b"]);
-    let filler = "x ".repeat(32 * 1024 - 10);
-    assert!(attach(&a, &format!("{filler}{PASTED}\n")).unwrap().redacted);
-    assert!(read_whole(&b, &first_in_inbox(&b)).unwrap() == format!("{filler}[redacted]\n"));
+    a.call(Post::note("Look").to(["b"]).attachments([file]))?;
+    let attachment = read_inbox(&b).messages.remove(0).attachments.remove(0);
+    let mut bytes = Vec::new();
+    let mut offset = Some(0);
+    while let Some(at) = offset {
+        let page = b.call(ReadAttachment::new(&attachment.id).offset(at))?;
+        assert!(json!(page).to_string().len() <= 12_000);
+        bytes.extend_from_slice(&page.bytes()?);
+        offset = page.next_offset;
+    }
+    Ok((attachment, bytes))
+}
+
+fn utf16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+fn an_attachment_comes_back_byte_for_byte(world: World) {
+    let files = [
+        b"want = '\x1b[31mred\x1b[0m'\r\n\x0c\0a\x1fb\x7f".to_vec(),
+        b"title=Gr\xfc\xdfe\n".to_vec(),
+        b"+  \"@prompts/password\": \"^4.0.23\"\n".to_vec(),
+        utf16("Größe\r\n"),
+        (0..=255).cycle().take(70_001).collect(),
+        Vec::new(),
+    ];
+    for file in files {
+        let (attachment, bytes) =
+            round_trip(&world, NewAttachment::from_bytes("f", &*file)).unwrap();
+        assert!(bytes == file && !attachment.redacted, "{attachment:?}");
+    }
+}
+
+fn a_secret_is_refused_with_its_line_in_any_encoding(world: World) {
+    let text = format!("one\ntwo\n{PASTED}\n");
+    let (start, end) = text.split_at(20);
+    let latin = [b"\xfc", text.as_bytes()].concat();
+    for file in [text.clone().into(), latin, utf16(&text), format!("{start}\x1b[0m{end}").into()] {
+        let refusal = round_trip(&world, NewAttachment::from_bytes("log", file)).unwrap_err();
+        assert!(refusal.message().contains(r#"line 3 of "log""#), "{refusal}");
+        assert!(!refusal.message().contains(PASTED));
+    }
+    assert!(!world.dump().contains("log\""));
+}
+
+fn a_sender_may_have_secrets_redacted_and_the_reader_is_told(world: World) {
+    let filler = "x\x1b ".repeat(21_840);
+    for start in [filler.as_bytes(), b"Gr\xfc\xdfe "] {
+        let file = NewAttachment::from_bytes("log", [start, PASTED.as_bytes()].concat());
+        let (attachment, bytes) = round_trip(&world, file.secrets(Secrets::Redact)).unwrap();
+        assert!(attachment.redacted && bytes == [start, b"[redacted]"].concat());
+    }
+}
+
+fn a_sender_may_send_a_secret_as_it_is(world: World) {
+    let file = NewAttachment::new("fixture", PASTED).secrets(Secrets::Keep);
+    assert_eq!(round_trip(&world, file).unwrap().1, PASTED.as_bytes());
+}
+
+fn content_is_given_in_one_way(world: World) {
+    for (content, wrong) in [
+        (json!({"name": "f", "text": "a", "base64": "YQ=="}), "attachments"),
+        (json!({"name": "f", "base64": "not base64"}), "attachments.base64"),
+    ] {
+        assert_eq!(field(round_trip(&world, serde_json::from_value(content).unwrap())), wrong);
+    }
 }
 
 fn only_those_who_may_read_the_owner_read_its_attachment(world: World) {

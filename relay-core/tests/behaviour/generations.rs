@@ -150,7 +150,12 @@ fn no_one_else_replaces_a_closed_session(world: World) {
     let reserved = Open::new("test", "new").session_id(closed.id()).insert_only(true);
     assert_eq!(code(world.team.open(reserved)), ErrorCode::Conflict);
 
-    let token = world.team.call(Enrol::new("owner").tokens(true)).unwrap().agent_token.unwrap();
+    let token = world
+        .team
+        .call(Enrol::new("owner").role(Role::Owner).tokens(true))
+        .unwrap()
+        .agent_token
+        .unwrap();
     let untrusted = world.team.with_token(token);
     assert_eq!(code(untrusted.open(named)), ErrorCode::Conflict);
     assert_eq!(

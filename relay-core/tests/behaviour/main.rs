@@ -42,6 +42,7 @@ mod pages;
 mod pairs;
 mod receipts;
 mod rendering;
+mod restoring;
 mod retention;
 mod retries;
 mod rows;

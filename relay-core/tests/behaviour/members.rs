@@ -3,6 +3,7 @@ use relay_core::*;
 use crate::{shorthand::*, world::*};
 
 on_every_store![
+    a_name_that_a_stranger_chose_enrols_no_one_as_an_existing_member,
     nothing_crosses_between_workspaces,
     local_use_has_one_owner_with_a_session_of_its_own,
     an_invitation_works_once_and_for_a_day,
@@ -145,4 +146,16 @@ fn a_key_opens_nothing_under_another_members_token(world: World) {
     ana.with_key(&key).call(Check::new()).unwrap();
     assert_eq!(code(ben.with_key(&key).call(Check::new())), ErrorCode::Unauthenticated);
     assert_eq!(code(world.team.with_token(&key).call(Identify::new())), ErrorCode::Unauthenticated);
+}
+
+fn a_name_that_a_stranger_chose_enrols_no_one_as_an_existing_member(world: World) {
+    let bea = world.member("Bea", Role::Admin);
+    for name in ["Owner", " OWNER ", "bea"] {
+        for enrol in [Enrol::new(name), Enrol::new(name).or_existing(true)] {
+            assert_eq!(code(world.team.call(enrol.tokens(true))), ErrorCode::Conflict, "{name}");
+        }
+    }
+    let as_admin = Enrol::new("bea").role(Role::Admin);
+    assert_eq!(code(world.team.call(as_admin.clone())), ErrorCode::Conflict);
+    assert_eq!(world.team.call(as_admin.or_existing(true)).unwrap().member.id, bea);
 }

@@ -11,6 +11,8 @@ on_every_store![
     usage_follows_what_is_stored_and_pruned,
     a_workspace_has_limits_of_its_own,
     a_quota_refuses_new_work_and_lets_work_in_hand_finish,
+    a_quota_of_bytes_bounds_every_way_of_storing,
+    a_schedule_ends_when_its_workspace_reaches_its_quota,
     a_deletion_is_whole_in_small_commits_and_spares_the_others,
     a_deletion_that_is_cut_short_shows_nothing_and_a_tick_ends_it,
 ];
@@ -18,6 +20,11 @@ on_every_store![
 fn usage(world: &World) -> (u64, u64, u64) {
     let usage = world.team.call(ReadUsage::new()).unwrap();
     (usage.sessions, usage.messages, usage.bytes)
+}
+
+fn bytes_of_rows(world: &World) -> u64 {
+    let tables = world.tables().iter().filter(|table| table.name != "timers");
+    tables.flat_map(|table| world.rows(table.name)).map(|row| row.body.len() as u64).sum()
 }
 
 /// Gives the world's workspace, and no other, these limits.
@@ -39,7 +46,7 @@ fn usage_follows_what_is_stored_and_pruned(world: World) {
         .attachments([NewAttachment::new("log", "1234567890")]);
     a.call(note).unwrap();
     c.call(Close::new()).unwrap();
-    assert_eq!(usage(&world), (2, 1, 5 + 7 + 10));
+    assert_eq!(usage(&world), (2, 1, bytes_of_rows(&world)));
 
     let copy = World::memory();
     copy.team.import(world.exported().as_bytes()).unwrap();
@@ -47,7 +54,7 @@ fn usage_follows_what_is_stored_and_pruned(world: World) {
     b.call(Check::new()).unwrap();
     world.advance(2 * DAY);
     world.team.call(Prune::new(86_400)).unwrap();
-    assert_eq!(usage(&world), (2, 0, 0));
+    assert_eq!(usage(&world), (2, 0, bytes_of_rows(&world)));
 }
 
 fn a_workspace_has_limits_of_its_own(world: World) {
@@ -64,11 +71,11 @@ fn a_workspace_has_limits_of_its_own(world: World) {
 
 fn a_quota_refuses_new_work_and_lets_work_in_hand_finish(world: World) {
     let world = tenant(&world, |limits| {
-        (limits.quota_sessions, limits.quota_messages, limits.quota_bytes) = (2, 2, 1_000);
+        (limits.quota_sessions, limits.quota_messages, limits.quota_bytes) = (2, 2, 10_000);
     });
     let [a, b] = world.agents(["a", "b"]);
     assert_eq!(code(world.team.open(conversation("c"))), ErrorCode::Limit);
-    let large = [NewAttachment::new("log", "x".repeat(1_001))];
+    let large = [NewAttachment::new("log", "x".repeat(10_001))];
     assert_eq!(code(a.call(Post::note("Look").attachments(large.clone()))), ErrorCode::Limit);
     assert_eq!(code(a.call(AddJob::new("Look").attachments(large))), ErrorCode::Limit);
 
@@ -128,4 +135,45 @@ fn a_deletion_that_is_cut_short_shows_nothing_and_a_tick_ends_it(world: World) {
         }
         assert_eq!((world.exists(), world.row_count()), (false, 0));
     }
+}
+
+/// Each of these stores something every time, with no message.
+fn a_quota_of_bytes_bounds_every_way_of_storing(world: World) {
+    const QUOTA: u64 = 20_000;
+    let world = tenant(&world, |limits| limits.quota_bytes = QUOTA);
+    let [a, _b] = world.agents(["a", "b"]);
+    a.call(AddJob::new("Work")).unwrap();
+    let job = a.call(TakeJob::new()).unwrap().job.unwrap();
+    let text = |nth: usize| format!("{nth} {}", "word ".repeat(30));
+    let ways: [&dyn Fn(usize) -> Result<()>; 5] = [
+        &|nth| a.call(AddJob::new("More").description(text(nth))).map(drop),
+        &|nth| a.call(SetIntent::new(text(nth))).map(drop),
+        &|nth| {
+            let progress = job.step(JobStep::Progress).note(text(nth));
+            a.call(progress.request_id(nth.to_string())).map(drop)
+        },
+        &|nth| world.team.open(conversation(&nth.to_string()).data(json!(text(nth)))).map(drop),
+        &|nth| world.team.call(Configure::new().spawning(nth % 2 == 0)).map(drop),
+    ];
+    for way in ways {
+        let refusal = (0..1_000).find_map(|nth| way(nth).err());
+        assert_eq!(refusal.unwrap().code(), ErrorCode::Limit);
+    }
+    assert!(bytes_of_rows(&world) <= QUOTA + (64 << 10));
+
+    world.advance(8 * DAY);
+    let mut prune = Prune::new(3_600);
+    while let Some(cursor) = world.team.call(prune.clone()).unwrap().next_cursor {
+        prune = prune.cursor(cursor);
+    }
+    assert!(usage(&world).2 < QUOTA + (40 << 10));
+}
+
+fn a_schedule_ends_when_its_workspace_reaches_its_quota(world: World) {
+    let world = tenant(&world, |limits| limits.quota_bytes = 10_000);
+    let [a, _b] = world.agents(["a", "b"]);
+    a.call(CreateSchedule::new("Look again").every_minutes(5)).unwrap();
+    world.run_for(2 * DAY);
+    assert!(usage(&world).2 < 12_000);
+    assert!(peek(&a).iter().any(|message| message.text.contains("at its quota")));
 }

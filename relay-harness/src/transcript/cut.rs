@@ -44,6 +44,7 @@ impl Transcript {
             messages: kept.to_vec(),
             subagents: subagents.cloned().collect(),
             skipped: self.skipped.clone(),
+            subagent_ids: self.subagent_ids.clone(),
         })
     }
 }

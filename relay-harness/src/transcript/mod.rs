@@ -53,6 +53,9 @@ pub struct Transcript {
     pub subagents: Vec<Subagent>,
     /// Everything in the file that is not in `messages`.
     pub skipped: Skipped,
+    /// The ids of the subagents whose results it has, by which their files are found.
+    #[serde(skip)]
+    pub(crate) subagent_ids: std::collections::BTreeSet<String>,
 }
 
 impl Transcript {
@@ -67,6 +70,7 @@ impl Transcript {
             messages: Vec::new(),
             subagents: Vec::new(),
             skipped: Skipped::default(),
+            subagent_ids: Default::default(),
         }
     }
 }

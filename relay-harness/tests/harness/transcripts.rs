@@ -205,3 +205,34 @@ fn a_cycle_of_parents_ends_and_a_missing_origin_is_reported() {
     assert_eq!(transcript.subagents[0].transcript.subagents, []);
     assert!(transcript.skipped.files[0].cause.contains("gone"));
 }
+
+#[test]
+fn a_prompt_that_only_a_compaction_has_kept_is_carried_once() {
+    let item = |text| codex_says("user", text)["payload"].take();
+    let kept = [item("Never change the API"), item("Port it"), item("In short: ported")];
+    let compacted = json!({"message": "ported", "replacement_history": kept});
+    let transcript = read(&[
+        codex_header("t1", None),
+        codex_says("user", "Port it"),
+        codex("compacted", compacted.clone()),
+        codex("compacted", compacted),
+    ]);
+    assert_eq!(texts(&transcript), ["Port it", "Never change the API", "ported", "ported"]);
+}
+
+#[test]
+fn subagents_beside_the_sessions_file_are_its_own_and_no_other_sessions() {
+    let project = tempfile::tempdir().unwrap();
+    let mut result = claude("user", 1, None, json!("Survey"));
+    result["toolUseResult"] = json!({"agentId": "named"});
+    append(&project.path().join("s1.jsonl"), &lines(&[result]));
+    for (name, session) in [("named", "resumed-from"), ("unfinished", "s1"), ("other", "s2")] {
+        let mut record = claude("user", 1, None, json!(name));
+        record["sessionId"] = session.into();
+        record["isSidechain"] = true.into();
+        append(&project.path().join(format!("agent-{name}.jsonl")), &lines(&[record]));
+    }
+    let subagents = Transcript::load(project.path().join("s1.jsonl")).unwrap().subagents;
+    let found: Vec<_> = subagents.iter().flat_map(|it| texts(&it.transcript)).collect();
+    assert_eq!(found, ["named", "unfinished"]);
+}

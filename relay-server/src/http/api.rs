@@ -23,6 +23,7 @@ use super::{
     refusal::Refusal,
 };
 use crate::{
+    heavy,
     mcp::{
         Handler, Incoming, Service,
         message::{self, Rejection},
@@ -54,10 +55,12 @@ async fn answer(
     visitor: &Visitor,
     body: CallBody,
 ) -> Result<Json<Response>, Refusal> {
-    let request = command(&body.command, body.arguments)?;
-    let client = visitor.client(body.conversation)?;
-    let outcome = match body.wait_seconds {
-        None => client.call(request).await,
+    let CallBody { command: name, arguments, conversation, wait_seconds } = body;
+    let bytes = arguments.as_ref().map_or(0, heavy::text_bytes);
+    let request = heavy::run(bytes, async move { command(&name, arguments) }).await?;
+    let client = visitor.client(conversation)?;
+    let outcome = match wait_seconds {
+        None => heavy::run(bytes, async move { client.call(request).await }).await,
         Some(seconds) => {
             let waited = server.unless_stopping(wait(&client, request, seconds)).await;
             waited.map_err(Error::for_the_wire)
@@ -140,7 +143,9 @@ pub(super) async fn mcp(
             return reject(status, Rejection::of(&read, error.message().to_owned()));
         }
     };
-    let message = match read_message(&body, &server.0.limits) {
+    let limits = server.0.limits.clone();
+    let read = heavy::run(body.len(), async move { read_message(&body, &limits) });
+    let message = match read.await {
         Ok(message) => message,
         // rmcp refuses another method or content type, each with its own status.
         Err(_) if head.method != Method::POST || !body::is_json(&head.headers) => Value::Null,

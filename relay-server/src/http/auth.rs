@@ -8,11 +8,7 @@ use std::{
 use async_trait::async_trait;
 use axum::{
     extract::{ConnectInfo, FromRequestParts, RawPathParams},
-    http::{
-        HeaderMap,
-        header::{AUTHORIZATION, COOKIE},
-        request::Parts,
-    },
+    http::{HeaderMap, header::AUTHORIZATION, request::Parts},
 };
 use relay_core::{Client, Error, ErrorCode, MemberId, Open, Result, Workspace, tools::ToolSet};
 
@@ -32,6 +28,8 @@ pub trait Authenticate: Send + Sync + 'static {
     /// [`Workspace::with_token`] to let the relay decide. The sender chose the workspace, so check
     /// that they belong in it. If you narrow or widen its tools with [`Client::with_tools`], those are
     /// the ones that it is offered, in place of the server's. An open event stream asks again at least every 15 seconds.
+    ///
+    /// It is asked about every request, however many have failed, so give it keys that cannot be guessed.
     async fn authenticate(&self, request: &Parts, workspace: &Workspace) -> Result<Client>;
 }
 
@@ -73,8 +71,29 @@ impl FromRequestParts<Server> for Arrival {
         let named = params.iter().flatten().filter(|(key, _)| *key == "workspace");
         let name = named.last().map_or("", |(_, name)| name);
         let peer = request.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip());
+        let peer = peer.map(|peer| sender(peer, &request.headers));
         Ok(Self { workspace: server.0.relay.workspace(name)?, peer })
     }
+}
+
+/// The address that a request came from, past any proxies on this machine or on a private network.
+///
+/// Each proxy appends the address that it saw, so whatever stands before a public one may be forged.
+fn sender(peer: IpAddr, headers: &HeaderMap) -> IpAddr {
+    let is_private = |address: IpAddr| match address.to_canonical() {
+        IpAddr::V4(address) => address.is_loopback() || address.is_private(),
+        IpAddr::V6(address) => address.is_loopback() || address.is_unique_local(),
+    };
+    let lines = headers.get_all("x-forwarded-for").iter().rev();
+    let mut hops = lines.flat_map(|line| line.to_str().unwrap_or_default().rsplit(','));
+    let mut sender = peer;
+    while is_private(sender)
+        && let Some(hop) = hops.next().map(str::trim)
+        && let Ok(hop) = hop.parse().or_else(|_| hop.parse().map(|it: SocketAddr| it.ip()))
+    {
+        sender = hop;
+    }
+    sender
 }
 
 /// A request that has been authenticated and is within its member's limits.
@@ -95,21 +114,19 @@ impl FromRequestParts<Server> for Visitor {
     async fn from_request_parts(request: &mut Parts, server: &Server) -> Result<Self, Refusal> {
         let Arrival { workspace, peer } = Arrival::from_request_parts(request, server).await?;
         let throttle = &server.0.throttle;
-        let headers = &request.headers;
-        let credential = (workspace.id(), headers.get(AUTHORIZATION), headers.get(COOKIE));
-        let attempt = throttle.attempt(peer, credential)?;
         let arrived = Instant::now();
-        let identified = async {
-            let client = server.0.authenticator.authenticate(request, &workspace).await?;
-            let known = match server.0.identities.recall(&client) {
-                Some(known) => known,
-                None => server.0.identities.ask(&client).await?,
-            };
-            Ok((known, client))
+        let member = server.0.authenticator.authenticate(request, &workspace).await;
+        let member = member.map_err(|refusal| throttle.refuse(peer, workspace.id(), refusal))?;
+        let attempt = match member.is_vouched_for() {
+            true => throttle.vouched(peer, member.identity_key()),
+            false => throttle.attempt(peer, member.identity_key())?,
         };
-        let identified = identified.await;
-        throttle.conclude(&attempt, &identified);
-        let (known, member) = identified?;
+        let known = match server.0.identities.recall(&member) {
+            Some(known) => Ok(known),
+            None => server.0.identities.ask(&member).await,
+        };
+        throttle.conclude(&attempt, &known);
+        let known = known?;
         Ok(Self {
             _slot: throttle.enter(workspace.id(), known.account)?,
             remembered_since: Some(known.since).filter(|since| *since < arrived),

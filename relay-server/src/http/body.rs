@@ -6,7 +6,10 @@ use axum::{
     http::{HeaderMap, StatusCode, header::CONTENT_TYPE},
 };
 use http_body_util::BodyExt;
-use relay_core::{Error, ErrorCode, json::mend_surrogates};
+use relay_core::{
+    Error, ErrorCode,
+    json::{Extent, readable},
+};
 use serde::de::DeserializeOwned;
 use tokio::{
     sync::OwnedSemaphorePermit,
@@ -14,6 +17,7 @@ use tokio::{
 };
 
 use super::{HttpLimits, Server, refusal::Refusal};
+use crate::heavy;
 
 /// A JSON body within the limits.
 pub(super) struct Bounded<T>(pub T);
@@ -48,14 +52,18 @@ impl<T: DeserializeOwned> FromRequest<Server> for Bounded<T> {
     }
 }
 
-impl<T: DeserializeOwned> FromRequest<Server> for WithAttachments<T> {
+impl<T: DeserializeOwned + Send + 'static> FromRequest<Server> for WithAttachments<T> {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, server: &Server) -> Result<Self, Refusal> {
         must_be_json(&request)?;
         let (bytes, slot) = read_with_attachments(request.into_body(), server).await?;
-        check_nesting(&bytes, &server.0.limits)?;
-        Ok(Self(parse(&bytes)?, slot))
+        let server = server.clone();
+        let parsed = heavy::run(bytes.len(), async move {
+            check_nesting(&bytes, &server.0.limits)?;
+            parse(&bytes)
+        });
+        Ok(Self(parsed.await?, slot))
     }
 }
 
@@ -136,7 +144,7 @@ async fn read_up_to(
 }
 
 pub(super) fn check_nesting(json: &[u8], limits: &HttpLimits) -> Result<(), Error> {
-    if depth(json) > limits.nesting {
+    if Extent::of(json).depth > limits.nesting {
         return Err(Error::invalid(
             "body",
             format_args!("nests more than {} deep", limits.nesting),
@@ -147,8 +155,7 @@ pub(super) fn check_nesting(json: &[u8], limits: &HttpLimits) -> Result<(), Erro
 
 /// Parses JSON, naming the field at fault.
 pub(super) fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, Error> {
-    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-    let json = mend_surrogates(json);
+    let json = readable(json).map_err(|problem| Error::invalid("body", problem))?;
     let mut reader = serde_json::Deserializer::from_slice(&json);
     let parsed = serde_path_to_error::deserialize(&mut reader).map_err(|error| {
         let path = shorten(&error.path().to_string());
@@ -163,31 +170,4 @@ pub(super) fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, Error> {
 /// Serde quotes what it refuses, which may be as long as the body.
 fn shorten(text: &str) -> String {
     text.chars().take(400).collect()
-}
-
-fn depth(json: &[u8]) -> u32 {
-    let mut depth = 0_u32;
-    let mut deepest = 0;
-    let mut in_text = false;
-    let mut escaped = false;
-    for &byte in json {
-        match (in_text, byte) {
-            (true, _) if escaped => escaped = false,
-            (true, b'\\') => escaped = true,
-            (_, b'"') => in_text = !in_text,
-            (false, b'[' | b'{') => depth += 1,
-            (false, b']' | b'}') => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        deepest = deepest.max(depth);
-    }
-    deepest
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn brackets_in_text_are_not_nesting() {
-        assert_eq!(super::depth(br#"{"a": "[[\"[[\\", "b": [[], [1]]}"#), 3);
-    }
 }

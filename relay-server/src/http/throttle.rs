@@ -21,9 +21,12 @@ pub(super) struct Throttle {
     open_requests: usize,
     members: Mutex<HashMap<(WorkspaceId, Account), Usage>>,
     addresses: Mutex<HashMap<Option<IpAddr>, Instant>>,
-    /// Hashes of credentials that have worked. Behind a proxy everyone has one address, and a
-    /// stranger's failures must not lock members out.
+    /// Hashes of credentials that have worked. Many may share an address, and a stranger's failures
+    /// must not lock members out.
     proven: Mutex<HashSet<u64>>,
+    /// Those that have failed. Each counts against its address once, and then against itself, so a
+    /// client that keeps trying an expired one holds up no other.
+    refused: Mutex<HashMap<u64, Instant>>,
     hasher: RandomState,
 }
 
@@ -99,21 +102,40 @@ impl Throttle {
             members: Mutex::default(),
             addresses: Mutex::default(),
             proven: Mutex::default(),
+            refused: Mutex::default(),
             hasher: RandomState::new(),
         }
     }
 
-    /// Refuses, without troubling the store, a new credential from an address that keeps failing.
+    /// Refuses, without troubling the store, a credential that keeps failing, or a new one from an
+    /// address where many have.
     pub(super) fn attempt(&self, peer: Option<IpAddr>, credential: impl Hash) -> Result<Attempt> {
-        let address = peer.map(network);
-        let credential = self.hasher.hash_one(credential);
-        let paid_until = lock(&self.addresses).get(&address).copied();
-        if let Some(paid_until) = paid_until
-            && !lock(&self.proven).contains(&credential)
-        {
-            self.failures.admit(paid_until, Instant::now(), "too many refused credentials")?;
+        let attempt = self.vouched(peer, credential);
+        if !lock(&self.proven).contains(&attempt.credential) {
+            let own = lock(&self.refused).get(&attempt.credential).copied();
+            let shared = lock(&self.addresses).get(&attempt.address).copied();
+            for paid_until in own.into_iter().chain(shared) {
+                self.failures.admit(paid_until, Instant::now(), "too many refused credentials")?;
+            }
         }
-        Ok(Attempt { address, credential })
+        Ok(attempt)
+    }
+
+    /// For a caller whom the host has recognised, and whom no one else's failures may hold up.
+    pub(super) fn vouched(&self, peer: Option<IpAddr>, credential: impl Hash) -> Attempt {
+        Attempt { address: peer.map(network), credential: self.hasher.hash_one(credential) }
+    }
+
+    /// Passes on the authenticator's refusal, or asks for fewer requests once it has made many.
+    pub(super) fn refuse(&self, peer: Option<IpAddr>, at: &WorkspaceId, refusal: Error) -> Error {
+        if refusal.code() != ErrorCode::Unauthenticated {
+            return refusal;
+        }
+        match self.attempt(peer, (peer.map(network), at)) {
+            Ok(attempt) => self.conclude::<()>(&attempt, &Err(refusal.clone())),
+            Err(too_many) => return too_many,
+        }
+        refusal
     }
 
     pub(super) fn conclude<T>(&self, attempt: &Attempt, outcome: &Result<T>) {
@@ -127,15 +149,23 @@ impl Throttle {
             }
             Err(ErrorCode::Unauthenticated) => {
                 lock(&self.proven).remove(&attempt.credential);
-                let mut addresses = lock(&self.addresses);
-                let now = Instant::now();
-                if addresses.len() >= CAPACITY {
-                    addresses.clear();
+                let is_new = !lock(&self.refused).contains_key(&attempt.credential);
+                self.charge_failure(&self.refused, attempt.credential);
+                if is_new {
+                    self.charge_failure(&self.addresses, attempt.address);
                 }
-                self.failures.charge(addresses.entry(attempt.address).or_insert(now), now);
             }
             Err(_) => {}
         }
+    }
+
+    fn charge_failure<K: Eq + Hash>(&self, buckets: &Mutex<HashMap<K, Instant>>, key: K) {
+        let mut buckets = lock(buckets);
+        let now = Instant::now();
+        if buckets.len() >= CAPACITY {
+            buckets.clear();
+        }
+        self.failures.charge(buckets.entry(key).or_insert(now), now);
     }
 
     pub(super) fn enter(&self, workspace: &WorkspaceId, account: Account) -> Result<Slot> {

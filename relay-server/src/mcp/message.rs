@@ -1,6 +1,6 @@
 //! Reads one JSON-RPC message, or words the error that its sender is owed.
 
-use relay_core::json::mend_surrogates;
+use relay_core::json::readable;
 use rmcp::model::{ClientJsonRpcMessage, ErrorCode, RequestId};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json, value::RawValue};
@@ -27,8 +27,9 @@ pub(crate) struct Rejection {
 
 pub(crate) fn read(bytes: &[u8]) -> Result<Message, Rejection> {
     let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
+    let text = readable(bytes).map_err(|it| Rejection::of(bytes, format!("a message {it}")))?;
     // A syntax error gives a position, and never quotes what may be a secret.
-    let json: Value = serde_json::from_slice(&mend_surrogates(bytes)).map_err(|cause| {
+    let json: Value = serde_json::from_slice(&text).map_err(|cause| {
         let rejection = Rejection::of(bytes, format!("the message is not valid JSON: {cause}"));
         Rejection { code: ErrorCode::PARSE_ERROR, ..rejection }
     })?;

@@ -42,6 +42,8 @@ use rmcp::{
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
+use crate::heavy;
+
 /// Serves the tools to whichever callers `R` resolves.
 pub struct Handler<R> {
     resolver: Arc<R>,
@@ -74,9 +76,12 @@ impl<R: Resolve> Handler<R> {
     ) -> Result<Value> {
         let caller = self.resolver.resolve(request).await?;
         self.resolver.localise(request, &mut arguments);
+        let bytes = heavy::text_bytes(&arguments);
+        let tool = name.to_owned();
+        let call = heavy::run(bytes, async move { caller.call_tool(&tool, arguments).await });
         let mut output = tokio::select! {
             biased;
-            output = caller.call_tool(name, arguments) => output.into_result()?,
+            output = call => output.into_result()?,
             () = self.closing.cancelled(), if name == WAIT_TOOL => return Err(stopping()),
         };
         if let ("relay_invite", Some(room)) = (name, &self.room_url)

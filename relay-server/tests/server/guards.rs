@@ -137,6 +137,97 @@ async fn repeated_wrong_tokens_are_slowed_without_locking_members_out() {
 }
 
 #[tokio::test]
+async fn one_expired_token_that_keeps_coming_holds_up_no_newcomer() {
+    let site = Site::limited(|limits| limits.failures_per_minute = 2).await;
+    let status = async |token: &str| send(site.post("call", token), IDENTIFY).await.status;
+    assert_eq!([status("old").await, status("old").await, status("old").await], [401, 401, 429]);
+    assert_eq!(status(&site.agents).await, 200);
+}
+
+#[tokio::test]
+async fn a_hosts_good_key_is_never_held_up_by_its_bad_ones() {
+    struct Keys;
+
+    #[relay_server::http::async_trait]
+    impl relay_server::http::Authenticate for Keys {
+        async fn authenticate(
+            &self,
+            request: &axum::http::request::Parts,
+            workspace: &relay_core::Workspace,
+        ) -> relay_core::Result<relay_core::Client> {
+            let expired = relay_core::Error::new(relay_core::ErrorCode::Unauthenticated, "expired");
+            let is_good = request.headers["x-api-key"] == "good";
+            is_good.then(|| workspace.agents_of(relay_core::MemberId::owner())).ok_or(expired)
+        }
+    }
+
+    let mut limits = relay_server::http::HttpLimits::default();
+    limits.failures_per_minute = 1;
+    let site = Site::with(|builder| builder.limits(limits).authenticator(Keys)).await;
+    let status =
+        async |key| send(site.post("call", "").header("x-api-key", key), IDENTIFY).await.status;
+    assert_eq!([status("old").await, status("old").await, status("good").await], [401, 429, 200]);
+}
+
+#[tokio::test]
+async fn behind_a_proxy_each_sender_is_counted_by_its_own_address() {
+    let site = Site::limited(|limits| limits.failures_per_minute = 1).await;
+    let status = async |token: &str, chain: &str| {
+        send(site.post("call", token).header("x-forwarded-for", chain), IDENTIFY).await.status
+    };
+    assert_eq!(status("guess-1", "203.0.113.7").await, 401);
+    assert_eq!(status("guess-2", "198.51.100.1, 203.0.113.7, 10.0.0.2").await, 429);
+    assert_eq!(status(&site.agents, "203.0.113.8").await, 200);
+}
+
+#[tokio::test]
+async fn a_crowd_of_values_is_refused_before_it_is_parsed_on_every_route() {
+    let site = Site::new().await;
+    for crowd in ["{},".repeat(16_000), "1,".repeat(100_000)] {
+        // It is not even valid, which a parser would have said.
+        let body = format!(r#"{{"id": 1, "attachments": [], "data": [{crowd}"#);
+        for route in ["call", "call/post", "tools", "mcp", "join"] {
+            let reply = send(site.post(route, &site.agents), &body).await;
+            assert!(reply.status == 400 && reply.text.contains("100000 values"), "{}", reply.text);
+        }
+    }
+}
+
+/// The server has this test's one thread, so it answers only if the cleaning is elsewhere.
+#[tokio::test]
+async fn others_are_answered_while_a_large_attachment_is_cleaned() {
+    let gate = std::sync::Arc::new(std::sync::Barrier::new(2));
+    let inside = gate.clone();
+    let redactor = move |text: &str| {
+        if text.len() > 100_000 {
+            inside.wait();
+            inside.wait();
+        }
+        None
+    };
+    let relay =
+        relay_core::Relay::builder(relay_store_memory::MemoryStore::new()).redactor(redactor);
+    let site = Site::over(relay.build(), |builder| builder).await;
+    let file = json!([{"name": "log", "text": "x".repeat(200_000)}]);
+    let add = json!({"operation": "add", "title": "t", "request_id": "r", "attachments": file});
+    let tool = json!({"name": "relay_job", "arguments": add, "conversation": {"provider": "t", "native_session_id": "c"}});
+    let requests = [("call", &site.person, attaching(200_000)), ("tools", &site.agents, tool)];
+    for (route, token, body) in requests {
+        let large = tokio::spawn(send(site.post(route, token), body));
+        let pass = || {
+            tokio::task::spawn_blocking({
+                let gate = gate.clone();
+                move || gate.wait()
+            })
+        };
+        pass().await.unwrap();
+        assert_eq!(send(site.post("call", &site.person), IDENTIFY).await.status, 200);
+        pass().await.unwrap();
+        assert_eq!(large.await.unwrap().status, 200);
+    }
+}
+
+#[tokio::test]
 async fn a_stream_holds_one_of_its_members_open_requests_until_it_is_dropped() {
     let site = Site::limited(|limits| limits.open_requests = 1).await;
     let status = async || send(site.post("call", &site.agents), IDENTIFY).await.status;

@@ -129,8 +129,12 @@ impl Driver {
             return Ok(member.clone());
         }
         let role = if self.has_owner { Role::Member } else { Role::Owner };
-        let member =
-            self.time.run(self.workspace()?.call(Enrol::new(name).role(role).tokens(true)))?;
+        let enrol = Enrol::new(name).or_existing(true).tokens(true);
+        // In a store from an earlier run, the name may be the owner's or an admin's.
+        let known = self.time.run(self.workspace()?.call(relay_core::ListMembers::new()))?.members;
+        let is_named = |it: &&relay_core::Member| !it.revoked && it.name.to_lowercase() == key;
+        let role = known.iter().find(is_named).map_or(role, |member| member.role);
+        let member = self.time.run(self.workspace()?.call(enrol.role(role)))?;
         self.has_owner = true;
         Ok(self.members.entry(key).or_insert(member).clone())
     }

@@ -121,8 +121,9 @@ impl Members {
     /// The workload always asks for tokens.
     pub(super) fn enrol(&mut self, enrol: &Enrol, now: &Now<'_>) -> Outcome {
         let id = match (self.named(&enrol.name), enrol.role) {
-            (Some(id), Role::Owner) if id != owner() => return Err(Conflict),
-            (Some(id), _) => id,
+            (Some(id), role) if self.get_mut(&id)?.role != role => return Err(Conflict),
+            (Some(id), role) if enrol.or_existing || role == Role::Owner => id,
+            (Some(_), _) => return Err(Conflict),
             (None, Role::Owner) => owner(),
             (None, role) => self.join(&enrol.name, role, now)?,
         };

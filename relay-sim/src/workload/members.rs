@@ -161,7 +161,8 @@ impl MemberOp {
         match *self {
             Self::Hold(nth) => agent.own().token = nth.and_then(|nth| token(agent, nth)),
             Self::Enrol { by, name, role } => {
-                let mut enrol = Enrol::new(name_of(name)).role(role).tokens(true);
+                let mut enrol =
+                    Enrol::new(name_of(name)).role(role).or_existing(name != 4).tokens(true);
                 enrol.request_id = agent.request_id();
                 by.send(agent, enrol).await;
             }

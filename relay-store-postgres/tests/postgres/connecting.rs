@@ -24,7 +24,7 @@ fn a_bad_url_is_explained_without_its_password() {
         ("postgres://127.0.0.1/app?options[role=app", "unknown parameter"),
         ("postgres://127.0.0.1/app?sslmode=verify-ca&sslrootcert=ca.pem", "use verify-full"),
         ("postgres://127.0.0.1/app?sslmode=require&sslrootcert=ca.pem", "only with sslmode"),
-        ("postgres://127.0.0.1/app?ssl-ca=ca.pem", "only with sslmode"),
+        ("postgres://127.0.0.1/app?sslmode=prefer&ssl-ca=ca.pem", "only with sslmode"),
         ("postgres://relay:hunter2@a:1,b:x/app", "invalid port"),
         ("postgres:///app?host=a,b,c&port=1,2", "one for each host"),
         ("postgres://a,b/app?target_session_attrs=standby", "since a relay writes"),
@@ -82,6 +82,76 @@ fn the_first_host_that_answers_in_time_is_used() {
     let hosts = format!("host=127.0.0.1,127.0.0.1&port={},{port}", silent.port());
     open(&format!("{login}@127.0.0.1/postgres?{hosts}&{parameters}"));
     assert!(refusal(&format!("{login}@{silent}/postgres?connect_timeout=1")).contains("within 1s"));
+}
+
+#[test]
+fn urls_work_as_libpq_and_hosted_services_write_them() {
+    let Some(cluster) = Cluster::start() else { return };
+    let url = cluster.url();
+    let port = url.rsplit([':', '/']).nth(1).unwrap();
+    let (login, _) = url.split_once('@').unwrap();
+    open(&format!("{login}@/postgres?host=127.0.0.1&port={port}"));
+    open(&format!("{login}@:{port}/postgres?host=127.0.0.1"));
+    open(&format!("{url}?supa=base-pooler.x&sslnegotiation=postgres&client_encoding=UTF-8"));
+}
+
+#[test]
+fn a_store_is_known_without_its_comments() {
+    let Some(schema) = fresh_schema() else { return };
+    commit(&open(schema.url()), note("a", "{}"));
+    for table in ["notes", "store", "workspaces"] {
+        schema.sql(&format!("COMMENT ON TABLE {table} IS NULL"));
+    }
+    let store = open(schema.url());
+    assert_eq!(ids(&store), ["a"]);
+    commit(&store, Changes::Purge { revision: Revision(-1) });
+    assert_eq!(schema.sql("SELECT count(*) FROM notes"), ["0"]);
+}
+
+#[test]
+fn a_database_that_is_made_read_only_takes_no_write_even_from_an_open_connection() {
+    let Some(cluster) = Cluster::start() else { return };
+    let url = cluster.url();
+    let running = open(&url);
+    commit(&running, note("a", "{}"));
+    sql(&url, "ALTER DATABASE postgres SET default_transaction_read_only = true");
+    for store in [&running, &open(&url)] {
+        let refusal = try_commit(store, note("b", "{}")).unwrap_err();
+        assert!(refusal.to_string().contains("read-only"), "{refusal}");
+        begin(store, Access::Read);
+    }
+    sql(&url, "BEGIN READ WRITE; ALTER DATABASE postgres RESET ALL; COMMIT");
+    until(|| try_commit(&running, note("c", "{}")).is_ok());
+    assert_eq!(ids(&running), ["a", "c"]);
+}
+
+#[test]
+fn the_server_ends_the_snapshot_of_a_reader_that_has_gone_silent() {
+    let Some(cluster) = Cluster::start() else { return };
+    let options = relay_store_postgres::PostgresOptions::new();
+    let impatient = options.stall_timeout(std::time::Duration::from_millis(30));
+    open(&cluster.url());
+    let store = open_with(&cluster.url(), &impatient);
+    let snapshots = "SELECT count(*) FROM pg_stat_activity WHERE state = 'idle in transaction'";
+    for access in [Access::Read, Access::Snapshot] {
+        let _silent = begin(&store, access);
+        until(|| sql(&cluster.url(), snapshots) == ["0"]);
+    }
+}
+
+/// To the driver this address is another machine's, and to Linux it is this one.
+#[test]
+#[cfg(all(feature = "tls", target_os = "linux"))]
+fn a_server_on_another_machine_is_verified_unless_the_url_says_otherwise() {
+    let Some(cluster) = Cluster::start() else { return };
+    let Some(certificate) = self_signed(&cluster, "ours") else { return };
+    let url = cluster.url().replace("127.0.0.1", "0.0.0.0");
+    assert!(refusal(&url).contains("sslmode=disable"));
+    open(&format!("{url}?sslmode=prefer"));
+    serve_tls(&cluster, &certificate);
+    assert!(refusal(&url).contains("sslrootcert=FILE"));
+    open(&format!("{url}?sslmode=require"));
+    open(&format!("{}?sslrootcert={certificate}", cluster.url()));
 }
 
 #[test]

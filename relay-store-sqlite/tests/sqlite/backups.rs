@@ -39,27 +39,42 @@ fn back_up(path: &Path) -> std::path::PathBuf {
     backup
 }
 
+fn column(path: &Path, sql: &str) -> Vec<String> {
+    let connection = rusqlite::Connection::open(path).unwrap();
+    let mut statement = connection.prepare(sql).unwrap();
+    statement.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+}
+
 #[test]
-fn backups_and_restores_beside_a_busy_writer_leave_a_sound_store() {
+fn all_that_is_confirmed_during_restores_is_in_the_store_or_in_a_file_that_was_kept() {
     let (_folder, path) = scratch();
     let me = writer(&path, "First");
-    let is_done = AtomicBool::new(false);
-    let outcome = thread::scope(|scope| {
-        scope.spawn(|| {
-            while !is_done.load(SeqCst) {
-                me.call(Post::note("Busy")).unwrap();
-            }
+    let host = rusqlite::Connection::open(&path).unwrap();
+    host.execute_batch("CREATE TABLE app (text TEXT)").unwrap();
+    let backup = back_up(&path);
+    let is_done = &AtomicBool::new(false);
+    let until_done = |write: &mut dyn FnMut(&str), name: &str| {
+        let texts = (0..).map(|nth| format!("{name} {nth}")).take_while(|_| !is_done.load(SeqCst));
+        texts.inspect(|text| write(text)).collect::<Vec<_>>()
+    };
+    let (confirmed, kept) = thread::scope(|scope| {
+        let sent =
+            scope.spawn(|| until_done(&mut |it| drop(me.call(Post::note(it)).unwrap()), "a"));
+        let own = scope.spawn(move || {
+            let mut insert = |text: &str| {
+                host.execute("INSERT INTO app VALUES (?)", [text]).unwrap();
+                thread::sleep(std::time::Duration::from_millis(2));
+            };
+            until_done(&mut insert, "host")
         });
-        let rounds = scope.spawn(|| {
-            for _ in 0..3 {
-                SqliteStore::restore(back_up(&path), &path).unwrap();
-            }
-        });
-        let outcome = rounds.join();
+        let restore = |()| SqliteStore::restore(&backup, &path).unwrap().unwrap();
+        let kept = scope.spawn(move || [(); 3].map(restore)).join();
         is_done.store(true, SeqCst);
-        outcome
+        ([sent.join().unwrap(), own.join().unwrap()].concat(), kept.unwrap())
     });
-    outcome.unwrap();
+    let all = "SELECT body ->> 'text' FROM messages UNION SELECT text FROM app";
+    let found: Vec<_> = kept.iter().chain([&path]).flat_map(|file| column(file, all)).collect();
+    assert!(confirmed.len() > 3 && confirmed.iter().all(|text| found.contains(text)));
     assert_eq!(team(&path).doctor().unwrap().problems, []);
     let outside = rusqlite::Connection::open(&path).unwrap();
     assert_eq!(
@@ -81,6 +96,93 @@ fn a_running_process_goes_on_from_the_restored_state_and_the_backup_is_unchanged
     assert_eq!(fs::read(&backup).unwrap(), bytes);
     let names = fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().file_name());
     assert_eq!(names.filter(|name| !name.to_str().unwrap().starts_with("relay.db")).count(), 1);
+}
+
+#[test]
+fn no_restore_writes_over_what_an_earlier_one_kept() {
+    let (_folder, path) = scratch();
+    let me = writer(&path, "Monday");
+    let backup = back_up(&path);
+    me.call(Post::note("A week of work")).unwrap();
+    let kept = SqliteStore::restore(&backup, &path).unwrap().unwrap();
+    SqliteStore::restore(path.with_file_name("mistyped.db"), &path).unwrap_err();
+    assert_ne!(SqliteStore::restore(&backup, &path).unwrap().unwrap(), kept);
+    SqliteStore::restore(kept, &path).unwrap();
+    assert_eq!(texts(&path), ["Monday", "A week of work"]);
+}
+
+#[test]
+fn a_restore_leaves_alone_a_workspace_that_the_backup_lacks() {
+    let (_folder, path) = scratch();
+    writer(&path, "Monday");
+    let backup = back_up(&path);
+    let blog = Relay::new(SqliteStore::open(&path).unwrap()).workspace("blog").unwrap();
+    let sent = blog.open(Open::new("test", "me")).unwrap().call(Post::note("Mine")).unwrap();
+    SqliteStore::restore(&backup, &path).unwrap();
+    blog.call(relay_core::ReadMessage::new(sent.message_id)).unwrap();
+    assert_eq!(blog.doctor().unwrap().problems, []);
+}
+
+#[test]
+fn a_restore_of_the_whole_file_does_not_bring_back_a_revoked_member() {
+    let (_folder, path) = scratch();
+    let bea = team(&path).call(relay_core::Enrol::new("Bea").tokens(true)).unwrap();
+    let backup = back_up(&path);
+    team(&path).call(relay_core::Revoke::new(bea.member.id)).unwrap();
+    SqliteStore::restore(&backup, &path).unwrap();
+    let refusal =
+        team(&path).with_token(bea.agent_token.unwrap()).call(relay_core::Identify::new());
+    assert_eq!(refusal.unwrap_err().code(), ErrorCode::Unauthenticated);
+}
+
+#[test]
+fn a_store_with_damaged_pages_is_restored_and_kept_as_it_was() {
+    let (_folder, path) = scratch();
+    writer(&path, "Before");
+    let backup = back_up(&path);
+    writer(&path, "Only here");
+    let page: usize =
+        column(&path, "SELECT '' || rootpage FROM sqlite_master WHERE name = 'members'")[0]
+            .parse()
+            .unwrap();
+    let mut bytes = fs::read(&path).unwrap();
+    bytes[(page - 1) * 2_048..][..2_048].fill(7);
+    fs::write(&path, bytes).unwrap();
+    let kept = SqliteStore::restore(&backup, &path).unwrap().unwrap();
+    assert_eq!(texts(&path), ["Before"]);
+    assert_eq!(column(&kept, "SELECT body ->> 'text' FROM messages"), ["Before", "Only here"]);
+}
+
+#[test]
+fn a_backup_gives_way_only_to_one_that_has_all_that_it_had() {
+    let (_folder, path) = scratch();
+    let backup = path.with_file_name("nightly.db");
+    let back_up = || SqliteStore::open(&path).unwrap().backup(&backup).unwrap();
+    for text in ["Monday", "Tuesday"] {
+        writer(&path, text);
+        assert_eq!([back_up(), back_up()], [None, None]);
+    }
+    fs::remove_file(&path).unwrap();
+    (0..9).for_each(|_| drop(writer(&path, "In a store that an agent made afresh")));
+    SqliteStore::restore(back_up().unwrap(), &path).unwrap();
+    assert_eq!(texts(&path), ["Monday", "Tuesday"]);
+}
+
+#[test]
+fn a_backup_is_refused_while_another_writes_that_file_and_clears_up_after_a_dead_one() {
+    let (folder, path) = scratch();
+    writer(&path, "Kept");
+    let draft = folder.path().join("backup.db-partial");
+    fs::create_dir(&draft).unwrap();
+    fs::write(draft.join("backup.db"), "half written").unwrap();
+    let other = fs::File::create(draft.join("lock")).unwrap();
+    other.lock().unwrap();
+    let refusal = SqliteStore::open(&path).unwrap().backup(folder.path().join("backup.db"));
+    assert!(refusal.unwrap_err().to_string().contains("another backup"));
+    assert_eq!(fs::read(draft.join("backup.db")).unwrap(), b"half written");
+    other.unlock().unwrap();
+    SqliteStore::restore(back_up(&path), &path).unwrap();
+    assert!(!draft.exists());
 }
 
 #[test]

@@ -3,6 +3,7 @@
 
 mod backups;
 mod files;
+mod hosts;
 mod locking;
 mod notes;
 mod tampering;

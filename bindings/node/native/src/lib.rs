@@ -1,13 +1,13 @@
 //! `relay.node`. Each call gives JSON, and the handle that it made, if any.
 
-use std::{ffi::OsStr, thread};
+use std::{ffi::OsStr, future::pending, sync::Once, thread};
 
 use napi::{
     Env, Result,
     bindgen_prelude::{External, Object},
 };
 use napi_derive::napi;
-use relay_embed_core::{Cancel, Handle, Reply, Style, drop_later, in_background};
+use relay_embed_core::{Cancel, Handle, Reply, Style, drive_until, drop_later, in_background};
 
 /// A handle that the garbage collector owns.
 pub struct Held(Handle);
@@ -34,6 +34,8 @@ fn promise(env: &Env) -> Result<(impl FnOnce(Reply) + Send + 'static, Object<'_>
 /// Opens a relay, on a thread of its own since that may wait for a lock or a server.
 #[napi(catch_unwind)]
 pub fn open(env: &Env, store: String, options: String) -> Result<Object<'_>> {
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| drop(thread::spawn(|| drive_until(pending::<()>()))));
     let (settle, promise) = promise(env)?;
     thread::spawn(move || settle(Handle::open(Style::JavaScript, OsStr::new(&store), &options)));
     Ok(promise)

@@ -1,6 +1,9 @@
 //! `relay backup` and `relay restore`. A backup of any store is one SQLite file.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use clap::Args;
 use relay_core::{WorkspaceId, blocking};
@@ -8,7 +11,7 @@ use relay_store_sqlite::{Durability, SqliteOptions, SqliteStore};
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::{existing, interrupt, progress::Progress};
+use super::{existing, interrupt, progress::Progress, workspaces::all};
 use crate::{
     context::Context,
     failure::{Failure, Outcome},
@@ -23,7 +26,7 @@ pub(crate) struct Backup {
 
 #[derive(Debug, Args)]
 pub(crate) struct Restore {
-    /// A file from `relay backup`
+    /// A file from `relay backup`. With --workspace only that one is restored
     file: PathBuf,
 }
 
@@ -32,17 +35,23 @@ impl Backup {
         context.must_be_local()?;
         let location = context.store()?;
         let stop = interrupt::watch()?;
-        if let Some(path) = location.file() {
-            SqliteOptions::new().create(false).open(path)?.backup(&self.file)?;
+        let kept = if let Some(path) = location.file() {
+            SqliteOptions::new().create(false).open(path)?.backup(&self.file)?
         } else {
             let folder = scratch_beside(&self.file)?;
-            let scratch = SqliteOptions::new().durability(Durability::ProcessCrash);
+            let scratch =
+                SqliteOptions::new().one_machine(true).durability(Durability::ProcessCrash);
             let copy = scratch.open(folder.path().join("copy.db"))?;
-            copy_all(&existing(context)?, &blocking::Relay::new(copy.clone()), || stop.check())?;
-            copy.backup(&self.file)?;
+            copy_all(&existing(context)?, &blocking::Relay::new(copy.clone()), &stop)?;
+            copy.backup(&self.file)?
+        };
+        let mut summary = format!("Backed up {location} to {}.", self.file.display());
+        if let Some(kept) = &kept {
+            let kept = kept.display();
+            summary += &format!(" The last backup has what the store lacks, and is now {kept}.");
         }
-        let summary = format!("Backed up {location} to {}.", self.file.display());
-        context.output.data(&json!({"file": self.file}), |output| output.line(summary))
+        let done = json!({"file": self.file, "replaced": kept});
+        context.output.data(&done, |output| output.line(summary))
     }
 }
 
@@ -50,40 +59,57 @@ impl Restore {
     pub(crate) fn run(self, context: &Context) -> Outcome {
         context.must_be_local()?;
         let location = context.store()?;
-        let mut summary = format!("Restored {location} from {}.", self.file.display());
-        let mut earlier = None;
         if let Location::Default(path) = &location {
             path.parent().map(make_private_folder).transpose()?;
         }
-        if let Some(path) = location.file() {
-            earlier = keep_what_is_there(path, &self.file);
-            SqliteStore::restore(&self.file, path)?;
-        } else {
-            // Through a copy, which is checked, and may be upgraded without changing the backup.
-            let folder = tempfile::tempdir()?;
-            let copy = SqliteStore::restore(&self.file, folder.path().join("copy.db"))?;
-            copy_all(&blocking::Relay::new(copy), &context.relay()?.into(), || Ok(()))?;
+        let only = context.workspace_flag()?;
+        let kept = match (location.file(), &only) {
+            (Some(path), None) => SqliteStore::restore(&self.file, path)?,
+            (path, _) => self.one_at_a_time(context, only.as_ref(), path.unwrap_or(&self.file))?,
+        };
+        let part = only.map(|id| format!("{id} in ")).unwrap_or_default();
+        let mut summary = format!("Restored {part}{location} from {}.", self.file.display());
+        match &kept {
+            Some(kept) => summary += &format!(" What it held is now in {}.", kept.display()),
+            None => summary += " If anyone was revoked since the backup, revoke them again.",
         }
-        if let Some(earlier) = &earlier {
-            summary += &format!(" What it held is now in {}.", earlier.display());
-        }
-        context
-            .output
-            .data(&json!({"file": self.file, "replaced": earlier}), |output| output.line(summary))
+        let done = json!({"file": self.file, "replaced": kept});
+        context.output.data(&done, |output| output.line(summary))
     }
-}
 
-/// Backs up a store that is about to be replaced, if it can still be read.
-fn keep_what_is_there(store: &Path, backup: &Path) -> Option<PathBuf> {
-    let mut name = store.as_os_str().to_owned();
-    name.push("-replaced");
-    let kept = PathBuf::from(name);
-    // Restoring that very file undoes the last restore.
-    if kept.canonicalize().ok() == backup.canonicalize().ok() {
-        return None;
+    /// Returns the file in which what was replaced is kept, if anything was.
+    fn one_at_a_time(
+        &self,
+        context: &Context,
+        only: Option<&WorkspaceId>,
+        keep_beside: &Path,
+    ) -> Outcome<Option<PathBuf>> {
+        let folder = tempfile::tempdir()?;
+        let backup = SqliteStore::copy_of(&self.file, folder.path().join("copy.db"))?;
+        let backup = blocking::Relay::new(backup);
+        let ids = only.map_or_else(|| all(&backup), |id| Ok(vec![id.clone()]))?;
+        let store = blocking::Relay::from(context.relay()?);
+        let name = SqliteStore::replaced_name(keep_beside);
+        let kept = blocking::Relay::new(SqliteOptions::new().one_machine(true).open(&name)?);
+        let mut progress = Progress::new();
+        let restored = ids.iter().try_for_each(|id| {
+            progress.show(|| format!("Restoring {id}"));
+            store.workspace(id)?.restore(&backup.workspace(id)?, &kept.workspace(id)?).map(drop)
+        });
+        let is_empty = kept.workspaces(None, 1).is_ok_and(|all| all.is_empty());
+        drop(kept);
+        let unneeded = ["-queue", "-turn"].into_iter().chain(is_empty.then_some(""));
+        for ending in unneeded {
+            let mut path = name.clone().into_os_string();
+            path.push(ending);
+            let _it_does_no_harm = fs::remove_file(path);
+        }
+        if restored.is_err() && !is_empty {
+            context.output.remark(format!("What was replaced so far is in {}.", name.display()));
+        }
+        restored?;
+        Ok((!is_empty).then_some(name))
     }
-    SqliteOptions::new().create(false).open(store).ok()?.backup(&kept).ok()?;
-    Some(kept)
 }
 
 fn scratch_beside(file: &Path) -> Outcome<TempDir> {
@@ -94,22 +120,17 @@ fn scratch_beside(file: &Path) -> Outcome<TempDir> {
     make().map_err(|cause| Failure::file("write", file, cause.kind()))
 }
 
-fn copy_all(from: &blocking::Relay, to: &blocking::Relay, go_on: impl Fn() -> Outcome) -> Outcome {
+fn copy_all(from: &blocking::Relay, to: &blocking::Relay, stop: &interrupt::Stop) -> Outcome {
     blocking::block_on(to.as_async().prepare())?;
     let mut progress = Progress::new();
-    let mut after: Option<WorkspaceId> = None;
-    loop {
-        let mut page = blocking::block_on(from.as_async().workspaces(after, 1_000))?;
-        for id in &page {
-            go_on()?;
-            progress.show(|| format!("Copying {id}"));
-            match to.workspace(id)?.replace_with(&from.workspace(id)?) {
-                // Its lone agent has left since it was listed.
-                Err(error) if error.code() == relay_core::ErrorCode::NotFound => {}
-                copied => drop(copied?),
-            }
+    for id in all(from)? {
+        stop.check()?;
+        progress.show(|| format!("Copying {id}"));
+        match to.workspace(&id)?.replace_with(&from.workspace(&id)?) {
+            // Its lone agent has left since it was listed.
+            Err(error) if error.code() == relay_core::ErrorCode::NotFound => {}
+            copied => drop(copied?),
         }
-        let Some(last) = page.pop() else { return Ok(()) };
-        after = Some(last);
     }
+    Ok(())
 }

@@ -2,6 +2,7 @@
 
 use clap::Args;
 use relay_core::{Error, ErrorCode, WorkspaceId, blocking, upkeep::Diagnosis};
+use relay_store_sqlite::SqliteOptions;
 use serde::Serialize;
 
 use super::{existing, progress::Progress, records};
@@ -32,12 +33,10 @@ struct Checked {
 impl Doctor {
     pub(crate) fn run(self, context: &Context) -> Outcome {
         let relay = existing(context)?;
+        check_file(context)?;
         let mut page = self.page(context, &relay, None)?;
         let mut unsound = 0;
         let mut unread = None;
-        if let Some(warning) = context.store()?.warning() {
-            context.output.remark(warning);
-        }
         if page.is_empty() {
             context.output.remark(format!("{} has no workspaces.", context.store()?));
         }
@@ -71,6 +70,19 @@ impl Doctor {
             Some(_) => Vec::new(),
         })
     }
+}
+
+/// A damaged index can hide records, and the rest may then still agree with each other.
+fn check_file(context: &Context) -> Outcome {
+    let location = context.store()?;
+    let Some(path) = location.file() else { return Ok(()) };
+    let damage = SqliteOptions::new().create(false).open(path)?.damage()?;
+    let Some(first) = damage.first() else { return Ok(()) };
+    let message = format!(
+        "{location} is damaged, in {} places or more: {first}; restore a backup",
+        damage.len()
+    );
+    Err(Error::new(ErrorCode::Corrupt, message).into())
 }
 
 fn check(relay: &blocking::Relay, workspace: WorkspaceId) -> Outcome<Checked> {

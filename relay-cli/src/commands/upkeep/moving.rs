@@ -25,6 +25,9 @@ use crate::{
 pub(crate) struct Export {
     /// The file to write, or - for standard output
     file: PathBuf,
+    /// For a move: first make the workspace refuse every call, so that nothing is left behind
+    #[arg(long)]
+    freeze: bool,
 }
 
 #[derive(Debug, Args)]
@@ -40,6 +43,15 @@ fn is_standard(file: &Path) -> bool {
 impl Export {
     pub(crate) fn run(self, context: &Context) -> Outcome {
         let workspace = existing(context)?.workspace(context.workspace_id()?)?;
+        let has_frozen_it = self.freeze && !workspace.freeze()?;
+        let exported = self.write(context, &workspace);
+        if exported.is_err() && has_frozen_it {
+            workspace.thaw()?;
+        }
+        exported
+    }
+
+    fn write(&self, context: &Context, workspace: &Workspace) -> Outcome {
         if is_standard(&self.file) {
             if io::stdout().is_terminal() {
                 return Err(Failure::invalid(
@@ -47,11 +59,11 @@ impl Export {
                 ));
             }
             // Whatever reads the pipe may draw its own progress, as `relay import` does.
-            let transfer = export(&workspace, io::stdout(), Progress::hidden())?;
+            let transfer = export(workspace, io::stdout(), Progress::hidden())?;
             warn_of_damage(context, &transfer);
             return Ok(());
         }
-        let transfer = export_to_file(&workspace, &self.file)?;
+        let transfer = export_to_file(workspace, &self.file)?;
         let id = workspace.as_async().id();
         let file = self.file.display();
         report(

@@ -30,6 +30,8 @@ enum Action {
         #[arg(value_name = "NAME")]
         names: Vec<WorkspaceId>,
     },
+    /// Let a workspace take calls again, after `relay export --freeze`
+    Thaw { name: WorkspaceId },
     /// Remove a workspace and all that it holds, for good, while the others go on
     Delete {
         name: WorkspaceId,
@@ -65,6 +67,12 @@ impl Workspaces {
                 names.iter().try_for_each(must_exist)?;
                 show_usage(context, &relay, if names.is_empty() { &all } else { &names })
             }
+            Action::Thaw { name } => {
+                must_exist(&name)?;
+                relay.workspace(&name)?.thaw()?;
+                output
+                    .data(&json!({"thawed": name}), |output| output.line(format!("Thawed {name}.")))
+            }
             Action::Delete { name, yes } => {
                 must_exist(&name)?;
                 let workspace = relay.workspace(&name)?;
@@ -82,7 +90,7 @@ impl Workspaces {
     }
 }
 
-fn all(relay: &Relay) -> Outcome<Vec<WorkspaceId>> {
+pub(super) fn all(relay: &Relay) -> Outcome<Vec<WorkspaceId>> {
     let mut all = Vec::new();
     loop {
         let page = relay.workspaces(all.last().cloned(), PAGE)?;
@@ -97,10 +105,14 @@ fn all(relay: &Relay) -> Outcome<Vec<WorkspaceId>> {
 fn show_usage(context: &Context, relay: &Relay, names: &[WorkspaceId]) -> Outcome {
     let mut tenants = Vec::new();
     for name in names {
-        tenants.push(Tenant {
-            workspace: name.clone(),
-            usage: relay.workspace(name)?.call(ReadUsage::new())?,
-        });
+        match relay.workspace(name)?.call(ReadUsage::new()) {
+            Ok(usage) => tenants.push(Tenant { workspace: name.clone(), usage }),
+            // One that is frozen, or is being restored, must not hide the rest.
+            Err(error) if names.len() > 1 && error.code() == ErrorCode::Unavailable => {
+                context.output.remark(format!("{name}: {}", error.message()));
+            }
+            Err(error) => return Err(error.into()),
+        }
     }
     context.output.data(&json!({"workspaces": tenants}), |output| {
         let mut table = Table::new(["WORKSPACE", "SESSIONS", "MESSAGES", "BYTES"]);

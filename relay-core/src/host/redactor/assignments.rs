@@ -278,9 +278,10 @@ fn bare_length(text: &[u8], name: &Name<'_>) -> usize {
     };
     let mut value = &text[..(0..text.len()).find(ends).unwrap_or(text.len())];
     // What ends the sentence or the list around it is no part of it.
+    let is_opened = b"([{<".map(|opening| value.contains(&opening));
     while let [rest @ .., last] = value {
-        let opening = b")]}>".iter().position(|it| it == last).map(|nth| b"([{<"[nth]);
-        if !b".,;:".contains(last) && opening.is_none_or(|opening| rest.contains(&opening)) {
+        let bracket = b")]}>".iter().position(|it| it == last);
+        if !b".,;:".contains(last) && bracket.is_none_or(|nth| is_opened[nth]) {
             break;
         }
         value = rest;

@@ -5,6 +5,7 @@
 //! regular expressions, which is what the secret scanners' crates do.
 
 mod assignments;
+pub(crate) mod files;
 mod names;
 mod pem;
 #[cfg(test)]
@@ -18,7 +19,7 @@ use std::ops::Range;
 /// Removes secrets from text before it is stored.
 pub trait Redactor: Send + Sync + 'static {
     /// The text without its secrets, or `None` if it has none. Escape sequences and control
-    /// characters are already gone, except from the strings of `data`.
+    /// characters are already gone, except from the strings of `data` and from an attachment.
     ///
     /// It must give the same result for the same text, or a retry would look like a new request.
     /// It should find nothing in its own result, or a claim could not be renewed by its shown name.
@@ -44,9 +45,9 @@ const MARK: &str = "[redacted]";
 /// How far around a place anything is looked at before it is judged, which keeps the pass linear.
 const WINDOW: usize = 512;
 
-/// How often a text is gone over at most. A secret that goes can leave its neighbour looking like
-/// one, and only a text built for that needs more than a few passes.
-const PASSES: usize = 16;
+/// How often a text is gone over for single secrets. One that goes can leave its neighbour looking
+/// like one, and only a text built for that needs more passes than this.
+const PASSES: usize = 4;
 
 struct Secret {
     /// It starts and ends beside an ASCII character, and never within an escape.
@@ -69,6 +70,8 @@ struct Place<'a> {
     floor: usize,
     /// Whether a `"` on this line has yet to be closed, as inside a string of JSON.
     in_string: bool,
+    /// No token starts before this, since the run that it is in has been judged whole.
+    judged: usize,
 }
 
 impl<'a> Place<'a> {
@@ -142,6 +145,7 @@ impl<'a> Place<'a> {
         let found = match rest.get(length) {
             // Most words are short and have a space after them.
             Some(b' ') if length < tokens::SHORTEST => assignments::after_word(self, length),
+            _ if self.at < self.judged => None,
             _ => tokens::find(self, length).map(Secret::from),
         };
         if found.is_none() {
@@ -206,7 +210,15 @@ impl<'a> Place<'a> {
 
 impl Redactor for StandardRedactor {
     fn redact(&self, text: &str) -> Option<String> {
-        std::iter::successors(pass(text), |clean| pass(clean)).take(PASSES).last()
+        let mut clean = pass(text)?;
+        for _ in 0..PASSES {
+            let Some(cleaner) = pass(&clean) else { return Some(clean) };
+            clean = cleaner;
+        }
+        // To follow such a chain would take a pass for each link. Its lines go, or else all of it.
+        let lines = clean.split('\n').map(|line| if line.contains(MARK) { MARK } else { line });
+        let clean = lines.collect::<Vec<_>>().join("\n");
+        Some(if pass(&clean).is_none() { clean } else { MARK.to_owned() })
     }
 }
 
@@ -214,7 +226,7 @@ fn pass(text: &str) -> Option<String> {
     // Ours go first and wherever they stand, since they open this very store.
     let without_own = replace(text, tokens::own(text).map(Secret::from));
     let text = without_own.as_deref().unwrap_or(text);
-    let mut place = Place { text: text.as_bytes(), at: 0, floor: 0, in_string: false };
+    let mut place = Place { text: text.as_bytes(), at: 0, floor: 0, in_string: false, judged: 0 };
     replace(text, std::iter::from_fn(|| place.next_secret())).or(without_own)
 }
 

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use super::{Place, contains, run};
+use super::{Place, WINDOW, contains, run};
+
+/// The most lines such as `Proc-Type:` that a key has.
+const HEADERS: usize = 8;
 
 fn is_base64(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"+/=".contains(&byte)
@@ -48,6 +51,7 @@ fn gap(text: &[u8]) -> (usize, bool) {
 fn header(text: &[u8]) -> Option<usize> {
     let is_header = ["Proc-Type: ", "DEK-Info: ", "Version: ", "Comment: "];
     is_header.iter().find(|name| text.starts_with(name.as_bytes()))?;
+    let text = &text[..text.len().min(WINDOW)];
     Some(run(text, |byte| (b' '..=b'~').contains(&byte) && !b"\"\\".contains(&byte)))
 }
 
@@ -57,6 +61,7 @@ pub(super) fn private_key(place: &Place<'_>) -> Option<Range<usize>> {
     let mut end = place.at + edge(&text[place.at..], "-----BEGIN ")?;
     let mut at = end;
     let mut longest = 0;
+    let mut headers = 0;
     loop {
         let (skipped, _) = gap(&text[at..]);
         at += skipped;
@@ -66,7 +71,10 @@ pub(super) fn private_key(place: &Place<'_>) -> Option<Range<usize>> {
             end = at + hyphen + length;
             break;
         }
-        if let Some(length) = header(&text[at..]) {
+        if headers < HEADERS
+            && let Some(length) = header(&text[at..])
+        {
+            headers += 1;
             at += length;
             continue;
         }

@@ -143,8 +143,29 @@ fn a_token_that_shows_only_once_its_neighbour_is_gone_goes_too() {
 }
 
 #[test]
+fn a_chain_of_tokens_that_each_hide_the_next_goes_however_long_it_is() {
+    let prefix = ["rk", "prod", ""].join("_");
+    let link = format!("{prefix}-S------sessses_9my2bp9_-----rk_0ro----sessio--------------");
+    for links in [2, 5, 17, 400] {
+        let text = format!("before\n{}{prefix}-S------sessses_9my2\nafter", link.repeat(links));
+        let clean = redacted(&text);
+        assert_eq!(StandardRedactor.redact(&clean), None, "{links}");
+        assert!(clean.starts_with("before\n") && clean.ends_with("\nafter"), "{clean}");
+    }
+}
+
+#[test]
+fn a_token_is_found_wherever_it_stands_in_a_long_run_of_prefixes() {
+    for before in 0..400 {
+        let text = format!("{}{DRAWN}{}", "sk-".repeat(before + 1), "-sk".repeat(300));
+        assert!(!redacted(&text).contains(&DRAWN[..8]), "{before}");
+    }
+}
+
+#[test]
 fn ordinary_code_and_prose_pass_unchanged() {
     assert_redacts(&[
+        r#"{"@prompts/password": "^4.0.23", "client-secret": "1.20.3-beta.1", "api_key": "~2.x.x"}"#,
         "password: String",
         "struct Login { password: Argon2Hash, api_key: Option<String>, secret: [u8; 32] }",
         "function sign(o: { privateKey: Uint8Array }) {}",

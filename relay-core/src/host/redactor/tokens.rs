@@ -210,7 +210,7 @@ const FORMATS: &[(&str, Alphabet, usize, usize)] = &[
 ];
 
 /// The token that starts with the word here, which has `length` letters and digits.
-pub(super) fn find(place: &Place<'_>, length: usize) -> Option<Range<usize>> {
+pub(super) fn find(place: &mut Place<'_>, length: usize) -> Option<Range<usize>> {
     let rest = place.window(place.at);
     let first = rest.get(..SHORTEST).filter(|start| !start.contains(&b' '))?[0];
     let formats = &FORMATS[FORMATS.partition_point(|it| it.0.as_bytes()[0] < first)..];
@@ -237,7 +237,7 @@ pub(super) fn own(text: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 fn in_format(
-    place: &Place<'_>,
+    place: &mut Place<'_>,
     &(prefix, alphabet, fewest, most): &(&str, Alphabet, usize, usize),
 ) -> Option<Range<usize>> {
     let window = place.window(place.at).strip_prefix(prefix.as_bytes())?;
@@ -245,15 +245,23 @@ fn in_format(
         let length = run(text, |byte| alphabet.has(byte));
         length - run_back(&text[..length], |byte| byte == b'.')
     };
-    let tail = &window[..extent(window)];
+    // Past its longest, and a full stop or two, there is no need to look.
+    let tail = &window[..extent(&window[..window.len().min(most.saturating_add(4))])];
     let next = window.get(tail.len()).copied().unwrap_or(b' ');
     // A prefix of only letters and digits also turns up by chance, in base64.
     let is_alone = prefix.contains(['_', '-', '.', '~'])
         || !matches!(place.before().last(), Some(b'+' | b'/')) && !matches!(next, b'+' | b'/');
     let fits = (fewest..=most).contains(&tail.len()) && is_alone && !next.is_ascii_alphanumeric();
     let start = if alphabet == Path { prefix.len() } else { 0 };
-    (fits && values::is_token_tail(tail))
-        .then(|| start..prefix.len() + extent(&place.text[place.at + prefix.len()..]))
+    if !fits {
+        return None;
+    }
+    if !values::is_token_tail(tail) {
+        // A token within it would have shown. One that starts near its end may go on past it.
+        place.judged = place.at + tail.len().saturating_sub(64);
+        return None;
+    }
+    Some(start..prefix.len() + extent(&place.text[place.at + prefix.len()..]))
 }
 
 fn jwt(place: &Place<'_>) -> Option<Range<usize>> {

@@ -108,6 +108,20 @@ pub(super) fn is_stand_in(value: &[u8]) -> bool {
     let describes = PARTS.iter().any(|part| contains(value, part)) && !has_letter_and_digit(value);
     let is_constant = value.contains(&b'_') && !has(value, u8::is_ascii_lowercase);
     !is_random(value) && (word.len() < 3 || is_constant || is_one_of(word, WORDS) || describes)
+        || is_version(value)
+}
+
+/// Whether it is a package's version or a range of them, as lock files give to names like `password`.
+fn is_version(value: &[u8]) -> bool {
+    let value = value.strip_prefix(b"workspace:").unwrap_or(value);
+    let value = &value[run(value, |byte| b"^~<>=v".contains(&byte))..];
+    let numbers = &value[..run(value, |byte| !b"-+ ".contains(&byte))];
+    let is_number = |part: &[u8]| {
+        matches!(part, b"x" | b"*")
+            || (1..=4).contains(&part.len()) && part.iter().all(u8::is_ascii_digit)
+    };
+    let parts = || numbers.split(|&byte| byte == b'.');
+    parts().count() == 3 && parts().all(is_number) && !is_random(&value[numbers.len()..])
 }
 
 /// Whether it is a call, an element, a field or a path.

@@ -1,5 +1,6 @@
 //! Reading an attachment a page at a time.
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use relay_protocol::{Attachment, AttachmentPage, Error, ErrorCode, ReadAttachment, make};
 
 use super::{coordination, messages};
@@ -59,6 +60,39 @@ async fn text_from(
     Ok(text)
 }
 
+/// The bytes of a binary attachment from `offset` on, as far as surely fits in `budget`.
+async fn bytes_from(
+    tx: &mut Tx<'_>,
+    attachment: &Attachment,
+    offset: u64,
+    budget: usize,
+) -> Result<Vec<u8>> {
+    // A byte takes up to six when it is spelled out, and a third more than one in base64.
+    let wanted = (budget * 3 / 22).max(1);
+    let mut bytes = Vec::new();
+    let mut skipped = (offset % AttachmentPart::BYTES) as usize;
+    for number in offset / AttachmentPart::BYTES..AttachmentPart::numbers(attachment).end {
+        let part = tx.need_shared::<AttachmentPart>((attachment.id.as_str(), number)).await?;
+        let damaged = |_| crate::view::damaged(&format!("attachment_parts/{}", attachment.id));
+        let content = BASE64_STANDARD.decode(&part.text).map_err(damaged)?;
+        bytes.extend(content.into_iter().skip(std::mem::take(&mut skipped)));
+        if bytes.len() >= wanted {
+            break;
+        }
+    }
+    bytes.truncate(wanted);
+    Ok(bytes)
+}
+
+fn spelled_out(bytes: &[u8]) -> String {
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text += chunk.valid();
+        text.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02X}")));
+    }
+    text
+}
+
 fn bad_offset() -> Error {
     Error::invalid("offset", "takes 0, or the next_offset of the page before")
 }
@@ -86,9 +120,14 @@ impl Rule for ReadAttachment {
         }
         let budget = self.max_bytes.map_or(tx.limits.inbox_bytes, |bytes| bytes as usize);
         let budget = budget.saturating_sub(json_bytes(&attachment) + messages::ENVELOPE_BYTES);
-        let text = text_from(tx, &attachment, self.offset, budget).await?;
-        let next_offset =
-            Some(self.offset + text.len() as u64).filter(|&end| end < attachment.bytes);
-        Ok(make!(AttachmentPage { attachment, text, next_offset }))
+        let (length, text, base64) = if attachment.binary {
+            let bytes = bytes_from(tx, &attachment, self.offset, budget).await?;
+            (bytes.len(), spelled_out(&bytes), Some(BASE64_STANDARD.encode(&bytes)))
+        } else {
+            let text = text_from(tx, &attachment, self.offset, budget).await?;
+            (text.len(), text, None)
+        };
+        let next_offset = Some(self.offset + length as u64).filter(|&end| end < attachment.bytes);
+        Ok(make!(AttachmentPage { attachment, text, base64, next_offset }))
     }
 }

@@ -1,39 +1,49 @@
 //! Storing and removing attachments.
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use relay_protocol::{Attachment, AttachmentId, Data, NewAttachment, make};
 
 use crate::{
-    records::{AttachmentOwner, AttachmentPart, AttachmentRecord, MessageRecord, Stored},
+    Result,
+    records::{AttachmentOwner, AttachmentPart, AttachmentRecord, MessageRecord},
     rules::frame::Tx,
 };
 
-/// Stores texts that have been admitted, and returns what their owner lists of them.
+/// Stores files that have been admitted, and returns what their owner lists of them.
 pub(crate) fn store(
     tx: &mut Tx<'_>,
     new: &[NewAttachment],
     owner: impl Fn() -> AttachmentOwner,
-) -> Vec<Attachment> {
+) -> Result<Vec<Attachment>> {
     new.iter().map(|new| store_one(tx, new, owner())).collect()
 }
 
-fn store_one(tx: &mut Tx<'_>, new: &NewAttachment, owner: AttachmentOwner) -> Attachment {
-    let NewAttachment { name, text, .. } = new;
+fn store_one(tx: &mut Tx<'_>, new: &NewAttachment, owner: AttachmentOwner) -> Result<Attachment> {
+    let content = new.bytes()?;
     let id: AttachmentId = tx.host.new_id("att");
-    let attachment =
-        make!(Attachment { id: id.clone(), name: name.clone(), bytes: text.len() as u64 });
+    let attachment = make!(Attachment {
+        id: id.clone(),
+        name: new.name.clone(),
+        bytes: content.len() as u64,
+        binary: new.base64.is_some(),
+        redacted: new.was_redacted,
+    });
     let start_of = |number: u64| {
-        text.ceil_char_boundary(
-            usize::try_from(number * AttachmentPart::BYTES).unwrap_or(usize::MAX),
-        )
+        let at = usize::try_from(number * AttachmentPart::BYTES).unwrap_or(usize::MAX);
+        if attachment.binary { at.min(content.len()) } else { new.text.ceil_char_boundary(at) }
     };
     for number in AttachmentPart::numbers(&attachment) {
-        let start = start_of(number);
-        let text = text[start..start_of(number + 1)].to_owned();
-        tx.put(AttachmentPart { attachment: id.clone(), number, offset: start as u64, text });
+        let range = start_of(number)..start_of(number + 1);
+        let offset = range.start as u64;
+        let text = if attachment.binary {
+            BASE64_STANDARD.encode(&content[range])
+        } else {
+            new.text[range].to_owned()
+        };
+        tx.put(AttachmentPart { attachment: id.clone(), number, offset, text });
     }
-    tx.head.stored.add(Stored::of_attachment(&attachment));
     tx.put(AttachmentRecord { attachment: attachment.clone(), owner });
-    attachment
+    Ok(attachment)
 }
 
 /// Gives a message its data and its attachments.
@@ -42,7 +52,8 @@ pub(crate) fn enclose(
     message: &mut MessageRecord,
     data: Option<&Data>,
     new: &[NewAttachment],
-) {
+) -> Result<()> {
     message.data = data.cloned();
-    message.attachments = store(tx, new, || AttachmentOwner::Message(message.id.clone()));
+    message.attachments = store(tx, new, || AttachmentOwner::Message(message.id.clone()))?;
+    Ok(())
 }

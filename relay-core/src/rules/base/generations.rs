@@ -149,7 +149,7 @@ async fn next_generation(
     session.enforces_claims = false;
     session.manages_life_cycle = false;
     sessions::describe(session, open);
-    sessions::bind(tx, session);
+    sessions::bind(tx, session).await?;
     session.renew_progress(tx.now);
     sessions::store(tx, session, change).await
 }

@@ -98,7 +98,7 @@ pub(super) async fn find(tx: &mut Tx<'_>, id: &MemberId) -> Result<MemberRecord>
     member.ok_or_else(|| Error::new(ErrorCode::NotFound, unknown()))
 }
 
-pub(super) fn end_tokens(tx: &mut Tx<'_>, member: &mut MemberRecord) {
+pub(crate) fn end_tokens(tx: &mut Tx<'_>, member: &mut MemberRecord) {
     member.tokens.drain(..).for_each(|digest| tx.delete::<Credential>(&digest));
 }
 
@@ -134,7 +134,10 @@ impl Rule for Enrol {
 
     async fn apply(&self, tx: &mut Tx<'_>, _: &Actor) -> Result<Enrolled> {
         let member = match (named(tx, &self.name).await?, self.role) {
-            (Some(other), Role::Owner) if other.role != Role::Owner => {
+            // A stranger may have chosen the name, so it alone never finds anyone.
+            (Some(other), role)
+                if other.role != role || !self.or_existing && role != Role::Owner =>
+            {
                 return Err(name_taken(&self.name));
             }
             (Some(mut member), _) => {

@@ -71,7 +71,7 @@ impl Rule for Open {
             seams::rename_itself(tx, actor, &mut session, handle).await?;
         }
         if let Some(data) = self.data.clone() {
-            tx.put(SessionData { session: session.id.clone(), data });
+            tx.replace(SessionData { session: session.id.clone(), data }).await?;
         }
         let mut key = None;
         if self.keyed || !actor.trusted {
@@ -180,7 +180,7 @@ async fn start(tx: &mut Tx<'_>, actor: &Actor, open: &Open) -> Result<(SessionRe
         seams::subagent_opening(tx, &mut session, &parent).await?;
     }
     sessions::describe(&mut session, open);
-    sessions::bind(tx, &session);
+    sessions::bind(tx, &session).await?;
     sessions::store(tx, &mut session, Change::Opened).await?;
     Ok((session, false))
 }

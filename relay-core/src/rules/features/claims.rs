@@ -85,6 +85,23 @@ pub(crate) fn view(tx: &Tx<'_>, claim: ClaimRecord, holder: &SessionRecord) -> C
     })
 }
 
+/// A claim as someone who may not be its holder sees it. A job's claim has its title as a reason.
+pub(crate) async fn view_for(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    claim: ClaimRecord,
+    holder: &SessionRecord,
+) -> Result<Claim> {
+    let mut claim = view(tx, claim, holder);
+    if let Some(job) = &claim.job_id
+        && !seams::may_see_job(tx, actor, job).await.unwrap_or(false)
+    {
+        claim.job_id = None;
+        claim.reason = None;
+    }
+    Ok(claim)
+}
+
 fn timer(claim: &ClaimRecord) -> Timer {
     Timer::Claim(claim.session.clone(), claim.resource.clone())
 }
@@ -390,7 +407,7 @@ impl Rule for ListClaims {
             if self.resource.as_ref().is_none_or(overlaps) {
                 match tx.need::<SessionRecord>(&claim.session).await {
                     Ok(holder) if viewpoint.sees(tx, &holder).await? => {
-                        claims.push(view(tx, claim, &holder));
+                        claims.push(view_for(tx, actor, claim, &holder).await?);
                     }
                     Ok(_) => {}
                     Err(_) => damaged.push(claim.session.to_string()),

@@ -59,12 +59,15 @@ impl Rule for CheckEdits {
             }
             let holder: SessionRecord = tx.need(&claim.session).await?;
             if sessions::is_present(tx, &holder) {
-                let is_seen = viewpoint.sees(tx, &holder).await?;
+                let mut shown = None;
+                if viewpoint.sees(tx, &holder).await? {
+                    shown = Some(claims::view_for(tx, actor, claim.clone(), &holder).await?);
+                }
                 obstacles.push(make!(Obstacle {
                     resources,
                     guarded: claim.guarded,
                     fence: claim.fence,
-                    claim: is_seen.then(|| claims::view(tx, claim.clone(), &holder)),
+                    claim: shown,
                 }));
             }
         }

@@ -19,7 +19,7 @@ use crate::{
     records::{
         Arrival, AttachmentPart, AttachmentRecord, Binding, Bookmark, Credential, Dependency,
         Grants, JobRecord, MessageRecord, Meter, ReceiptRecord, RequestRecord, SelectionRecord,
-        SessionRecord, SetAside, StepRecord, Stored, TaskRecord, Timer,
+        SessionRecord, SetAside, StepRecord, TaskRecord, Timer,
     },
     rules::{
         base::{messages, receipts, sessions, settings},
@@ -124,7 +124,6 @@ impl Pass {
                 self.remove::<AttachmentPart>(tx, (attachment.id.as_str(), number));
             }
             self.remove::<AttachmentRecord>(tx, attachment.id.as_str());
-            tx.head.stored.take(Stored::of_attachment(attachment));
         }
     }
 
@@ -178,12 +177,17 @@ impl Pass {
             _ => pruned,
         };
         let page = tx.scan(Event::under((), STEP_ROWS).after(from)).await?;
-        let reach = from.saturating_add(STEP_ROWS as u64);
         let cutoff = self.cutoff;
         let is_old = |event: &Event| event.at < cutoff;
         let old = page.records.iter().take_while(|event| is_old(event));
-        let last = old.last().map_or(from, |event| event.seq.min(reach));
-        (from..last).for_each(|seq| self.remove::<Event>(tx, seq + 1));
+        let mut last = from;
+        for event in old {
+            // Those that are missing before it are damaged, or else a restore has undone them.
+            let damaged = (event.seq - last - 1).min(page.damaged.len() as u64);
+            (last + 1..=last + damaged).for_each(|seq| self.remove::<Event>(tx, seq));
+            self.remove::<Event>(tx, event.seq);
+            last = event.seq;
+        }
         tx.head.set_pruned_event(last);
         // A damaged event has no time, so it goes with the first old one that follows it.
         let more = page.next.is_some() && last > from && page.records.iter().all(is_old);
@@ -262,7 +266,7 @@ impl History for MessageRecord {
             pass.remove_attachments(tx, &self.attachments);
         }
         pass.remove::<Self>(tx, self.seq);
-        tx.head.stored.take(Stored::of_message(&self));
+        tx.head.stored.messages = tx.head.stored.messages.saturating_sub(1);
         tx.head.set_pruned_message(tx.head.pruned_message().max(self.seq));
         if let Some(at) = self.expires_at {
             timers::cancel(tx, at, Timer::Message(self.id));

@@ -2,11 +2,11 @@
 
 use std::{fmt::Display, ops::RangeInclusive};
 
-use relay_protocol::{Data, Error, Handle, NewAttachment, RequestId, Target};
+use relay_protocol::{Data, Error, Handle, NewAttachment, RequestId, Secrets, Target};
 
 use crate::{
     Limits, Result,
-    host::Host,
+    host::{Host, redactor::files},
     text::{json_bytes, one_line, quote},
 };
 
@@ -123,18 +123,45 @@ impl<'a> Input<'a> {
 
     pub(crate) fn attachments(&mut self, attachments: &mut [NewAttachment]) -> Result<()> {
         self.list("attachments", attachments, self.limits.attachments)?;
-        for NewAttachment { name, text, .. } in attachments {
-            self.text("attachments.name", name, ID_CHARS)?;
-            self.join_lines(name, ID_CHARS);
-            let max = self.limits.attachment_bytes;
-            if text.len() > max {
-                let problem = format!("take at most {max} bytes each; split {}", quote(name));
+        attachments.iter_mut().try_for_each(|attachment| self.attachment(attachment))
+    }
+
+    fn attachment(&mut self, given: &mut NewAttachment) -> Result<()> {
+        self.text("attachments.name", &mut given.name, ID_CHARS)?;
+        self.join_lines(&mut given.name, ID_CHARS);
+        let name = quote(&given.name);
+        if given.base64.is_some() && !given.text.is_empty() {
+            return Err(Error::invalid("attachments", "take text or base64, not both"));
+        }
+        let max = self.limits.attachment_bytes;
+        let too_large = || {
+            Error::invalid("attachments", format!("take at most {max} bytes each; split {name}"))
+        };
+        if given.base64.as_ref().is_some_and(|base64| base64.len() / 4 * 3 > max + 2) {
+            return Err(too_large());
+        }
+        let mut bytes = given.bytes()?.into_owned();
+        if bytes.len() > max {
+            return Err(too_large());
+        }
+        let redactor = &*self.host.redactor;
+        let mut was_redacted = false;
+        if given.secrets != Secrets::Keep
+            && let Some(line) = files::line_of_secret(redactor, &bytes)
+        {
+            if given.secrets == Secrets::Refuse {
+                let problem = format!(
+                    "seem to hold a secret, on line {line} of {name}; take it out, or set secrets to \
+                     redact or to keep"
+                );
                 return Err(Error::invalid("attachments", problem));
             }
-            // Source files have form feeds, and a diff without its own would not apply.
-            crate::escapes::strip(text, &['\t', '\n', '\r', '\u{c}']);
-            self.redact(text);
+            bytes = files::redacted(redactor, &bytes);
+            was_redacted = true;
         }
+        self.redacted |= was_redacted;
+        *given = NewAttachment::from_bytes(&given.name, bytes).secrets(given.secrets);
+        given.was_redacted = was_redacted;
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use crate::{
     Limits, Result,
     host::{Host, Probed},
     port::Read,
-    records::HeadState,
+    records::{HeadState, Stored},
     view::{IntoKey, Page, Record, Scan, View},
 };
 
@@ -42,6 +42,8 @@ pub(crate) struct Tx<'a> {
     pub probed: Probed,
     /// Whether a retry has been answered from its stored reply.
     pub has_replayed: bool,
+    /// The bytes that the workspace held when the transaction began.
+    bytes_at_start: u64,
 }
 
 /// The size of a page of [`Tx::scan_all`].
@@ -71,6 +73,7 @@ impl<'a> Tx<'a> {
         probed: Probed,
     ) -> Self {
         Self {
+            bytes_at_start: head.stored.bytes,
             view,
             head,
             now: host.clock.now(),
@@ -143,6 +146,16 @@ impl<'a> Tx<'a> {
         self.view.prefetch(reads.into_iter().collect()).await
     }
 
+    /// Puts a record that may be there already, and has not been read.
+    pub(crate) async fn replace<T: Record>(&mut self, record: T) -> Result<()> {
+        let mut key = record.cells();
+        key.truncate(T::TABLE.key.columns.len());
+        self.view.finds_any(&[T::at(key)]).await?;
+        self.put(record);
+        Ok(())
+    }
+
+    /// Puts a record that is new, or that has been read. Otherwise its bytes would count twice.
     pub(crate) fn put<T: Record>(&mut self, record: T) {
         const { assert!(!T::HAS_OWN_WRITER, "this kind of record is stored by its own writer") }
         self.view.put(record);
@@ -154,6 +167,20 @@ impl<'a> Tx<'a> {
 
     pub(crate) fn emit(&mut self, event: EventKind) {
         self.events.push(event);
+    }
+
+    /// The bytes that the workspace will hold once all that is staged is committed.
+    pub(crate) async fn bytes(&mut self) -> Result<u64> {
+        let growth = self.view.growth_since(0, Stored::counts).await?;
+        Ok(self.bytes_at_start.saturating_add_signed(growth))
+    }
+
+    /// Puts that in the head, for the commit.
+    pub(crate) async fn count_bytes(&mut self) -> Result<()> {
+        if !self.purged {
+            self.head.stored.bytes = self.bytes().await?;
+        }
+        Ok(())
     }
 
     /// Whether the batch has written as much as one commit should hold.

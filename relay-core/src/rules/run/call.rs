@@ -18,6 +18,7 @@ use crate::{
         base::{
             inbox, materialisation, members,
             sessions::{self, Grain, Sign},
+            usage,
         },
         frame::{Actor, Input, SessionCheck, Tx},
     },
@@ -160,6 +161,9 @@ impl Call {
         let decided = async {
             let outcome = self.run(tx).await?;
             materialisation::conclude(tx, &savepoint).await?;
+            if tx.limits.quota_bytes > 0 && !tx.purged {
+                Box::pin(usage::must_fit(tx, &self.request, &savepoint)).await?;
+            }
             Ok::<_, Error>(outcome)
         };
         decided.await.inspect_err(|_| tx.roll_back(&savepoint))?

@@ -12,7 +12,7 @@ use crate::{
         features::{
             attention::{background, schedules, watchers},
             claims,
-            jobs::{dependents, holding},
+            jobs::{dependents, holding, orphans},
             lapses, leases,
             pairs::{contact, unpairing},
             retention,
@@ -63,7 +63,7 @@ pub(crate) async fn settle_due(tx: &mut Tx<'_>) -> Result<bool> {
         if let Err(error) = fired.await {
             tx.view.check()?;
             tx.roll_back(&savepoint);
-            set_aside(tx, name, &error);
+            set_aside(tx, name, &error).await?;
             materialisation::conclude(tx, &savepoint).await?;
         }
     }
@@ -106,6 +106,7 @@ async fn fire(tx: &mut Tx<'_>, timer: Timer) -> Result<()> {
         Timer::Liveness => liveness::probe(tx).await,
         Timer::Job(id) => holding::reach_time(tx, &id).await,
         Timer::Dependents(id, after) => dependents::go_on(tx, &id, after).await,
+        Timer::Orphans(after) => orphans::cancel(tx, after).await,
         Timer::Audit => audit::trim(tx).await,
         Timer::Watcher(session) => watchers::tick(tx, &session).await,
         Timer::Schedule(id) => schedules::reach_slot(tx, &id).await,
@@ -124,10 +125,10 @@ async fn continue_pass(tx: &mut Tx<'_>, pass: SessionPass, after: PassCursor) ->
     }
 }
 
-fn set_aside(tx: &mut Tx<'_>, name: String, error: &Error) {
+async fn set_aside(tx: &mut Tx<'_>, name: String, error: &Error) -> Result<()> {
     debug_assert_eq!(error.code(), ErrorCode::Corrupt, "timer {name} refused: {error}");
     tracing::warn!(timer = name, %error, "a timer was set aside");
     tx.timers_stale = true;
     tx.emit(EventKind::TimerSetAside { timer: name.clone() });
-    tx.put(SetAside { name, at: tx.now, cause: error.to_string() });
+    tx.replace(SetAside { name, at: tx.now, cause: error.to_string() }).await
 }

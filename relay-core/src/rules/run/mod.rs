@@ -11,3 +11,5 @@ pub(crate) use call::{Call, Outcome, WorkFor};
 pub(crate) use callers::{Caller, SessionSource, Who};
 pub(crate) use catch_up::concerned_since;
 pub(crate) use due::{settle_due, tidy};
+
+pub(crate) use super::features::restoring::restore;

@@ -143,6 +143,7 @@ async fn note_new_time(tx: &mut Tx<'_>, timer: &Timer, at: Timestamp) -> Result<
         | Timer::Schedule(_)
         | Timer::Sessions(..)
         | Timer::Dependents(..)
+        | Timer::Orphans(_)
         | Timer::Rewind(_) => {}
     }
     Ok(())

@@ -42,7 +42,7 @@ fn the_asker_and_the_session_asked_for_are_told_without_subscribing(world: World
 }
 
 fn no_tool_and_no_agents_token_can_answer(world: World) {
-    let tokens = world.team.call(Enrol::new("owner").tokens(true)).unwrap();
+    let tokens = world.team.call(Enrol::new("owner").role(Role::Owner).tokens(true)).unwrap();
     let agents = world.team.with_token(tokens.agent_token.unwrap());
     let person = world.team.with_token(tokens.person_token.unwrap());
     let a = agents.open(conversation("a")).unwrap();

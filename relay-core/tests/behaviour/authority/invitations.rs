@@ -57,7 +57,7 @@ fn the_inviters_person_is_told_of_only_a_few_at_once(world: World) {
 fn new_tokens_from_the_host_or_a_promotion_confirm(world: World) {
     let inviter = world.agent("inviter");
     let first = invited_by(&world, &inviter, "Bea");
-    let again = world.team.call(Enrol::new("Bea").tokens(true)).unwrap();
+    let again = world.team.call(Enrol::new("Bea").or_existing(true).tokens(true)).unwrap();
     assert!(is_verified(&in_person(&world, &again)));
     assert_eq!(code(in_person(&world, &first).call(Identify::new())), ErrorCode::Unauthenticated);
 
@@ -68,7 +68,7 @@ fn new_tokens_from_the_host_or_a_promotion_confirm(world: World) {
 
 fn finding_a_member_by_name_does_not_confirm(world: World) {
     let squatter = invited_by(&world, &world.agent("inviter"), "Bea");
-    world.team.call(Enrol::new("Bea")).unwrap();
+    world.team.call(Enrol::new("Bea").or_existing(true)).unwrap();
     assert!(!is_verified(&in_person(&world, &squatter)));
 }
 

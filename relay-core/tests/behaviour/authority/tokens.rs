@@ -60,7 +60,7 @@ fn whoever_new_tokens_put_out_cannot_redeem_their_way_back(world: World) {
         redeem().unwrap();
         let joined = redeem().unwrap();
         let rightful = if by_enrolling {
-            world.team.call(Enrol::new(name).tokens(true))
+            world.team.call(Enrol::new(name).or_existing(true).tokens(true))
         } else {
             world.owner().call(IssueTokens::new(&joined.member.id))
         };

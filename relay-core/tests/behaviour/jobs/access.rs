@@ -1,6 +1,9 @@
 use super::*;
 
 on_every_store![
+    a_revoked_members_jobs_are_cancelled_and_their_taker_is_told,
+    a_revoked_members_job_cannot_be_sent_back_to_work,
+    a_hidden_job_shows_nothing_of_itself_in_its_claims,
     a_job_is_visible_to_other_members_agents,
     scope_hides_a_job_and_its_attachments_and_keeps_it_from_being_taken,
     only_the_author_an_overseer_or_the_host_decides,
@@ -86,5 +89,49 @@ fn a_job_is_taken_only_where_mail_can_go_both_ways(world: World) {
     for one_way in [SetScope::new().allow_in(["friend"]), SetScope::new().allow_out(["friend"])] {
         lead.call(one_way).unwrap();
         assert_eq!(try_take(&worker), None);
+    }
+}
+
+fn a_revoked_members_jobs_are_cancelled_and_their_taker_is_told(world: World) {
+    let bea = world.member("Bea", Role::Member);
+    let hers = world.agent_of(&bea, "hers");
+    let worker = world.agent("worker");
+    (0..150).for_each(|_| drop(add_plain(&hers, "Her instruction")));
+    let in_hand = take(&worker);
+    let ours = add_plain(&world.owner(), "Ours");
+    hers.call(Close::new()).unwrap();
+    world.team.call(Revoke::new(bea)).unwrap();
+
+    assert_eq!(world.job(&in_hand.id).status, Cancelled);
+    assert!(only_notice(&worker).contains("author was revoked"));
+    assert_eq!((take(&worker).id, try_take(&worker)), (ours, None));
+}
+
+fn a_revoked_members_job_cannot_be_sent_back_to_work(world: World) {
+    let bea = world.member("Bea", Role::Member);
+    let id = add(&world.agent_of(&bea, "hers"), AddJob::new("Hers").review(true));
+    do_next(&world.agent("worker"));
+    world.team.call(Revoke::new(bea)).unwrap();
+    assert_eq!(code(decide(&world.owner(), &id, JobDecision::Revise)), ErrorCode::Forbidden);
+    assert_eq!(decide(&world.owner(), &id, JobDecision::Accept).unwrap().status, Done);
+}
+
+fn a_hidden_job_shows_nothing_of_itself_in_its_claims(world: World) {
+    let [lead, worker, outsider] = world.agents(["lead", "worker", "outsider"]);
+    let only_the_worker =
+        SetScope::new().session("lead").allow_in(["worker"]).allow_out(["worker"]);
+    world.owner().call(only_the_worker).unwrap();
+    let id = add(&lead, AddJob::new("Unannounced").resources(["src/**"]));
+    take(&worker);
+    let seen_by = |client: &Client| {
+        let claims = client.call(ListClaims::new()).unwrap();
+        let edits = client.call(CheckEdits::new().resources(["src/a"])).unwrap();
+        let sessions = client.call(BrowseSessions::new()).unwrap();
+        [format!("{claims:?}"), format!("{edits:?}"), format!("{sessions:?}")]
+    };
+    for (hidden, shown) in seen_by(&outsider).iter().zip(seen_by(&lead)) {
+        assert!(hidden.contains("src/**"), "{hidden}");
+        assert!(!hidden.contains("Unannounced") && !hidden.contains(id.as_str()), "{hidden}");
+        assert!(shown.contains("Unannounced"), "{shown}");
     }
 }

@@ -4,6 +4,7 @@ on_every_store!(
     a_linked_child_and_its_parent_may_always_write,
     a_link_survives_renames_on_both_sides,
     a_refused_link_is_undone,
+    a_link_under_another_members_session_needs_that_members_approval,
     a_person_on_either_side_unlinks,
     a_parent_that_is_closed_to_the_pair_is_still_listed_to_its_child,
 );
@@ -90,4 +91,24 @@ fn a_parent_that_is_closed_to_the_pair_is_still_listed_to_its_child(world: World
     pairing.rack_owner().call(SetScope::new().session("tests").preset(Preset::None)).unwrap();
     pairing.sync();
     assert_eq!(child.call(ReadSession::new("rack/tests")).unwrap().presence, Presence::Online);
+}
+
+fn a_link_under_another_members_session_needs_that_members_approval(world: World) {
+    let (pairing, child, _tests) = Pairing::with_agents(&world, PairLevel::Full);
+    let bea = pairing.rack.call(Enrol::new("Bea")).unwrap().member.id;
+    let hers = pairing.rack.agents_of(&bea).open(conversation("hers")).unwrap();
+    pairing.sync();
+    child.call(Link::new("rack/hers")).unwrap();
+    pairing.sync();
+    assert_eq!(parent_of(&pairing.rack, "laptop/lead"), None);
+    told(&child, "approval_required");
+
+    let bea = pairing.rack.person(bea);
+    let approval = bea.call(ListApprovals::new()).unwrap().approvals.remove(0);
+    bea.call(SettleApproval::new(approval.id, true)).unwrap();
+    pairing.sync();
+    told(&child, "Make the same call again");
+    child.call(Link::new("rack/hers")).unwrap();
+    pairing.sync();
+    assert_eq!(parent_of(&pairing.rack, "laptop/lead").as_ref(), Some(hers.id()));
 }

@@ -3,6 +3,7 @@
 mod access;
 mod links;
 mod mail;
+mod restoring;
 mod steering;
 mod watching;
 mod wire;

@@ -6,7 +6,8 @@ use super::*;
 
 on_every_store!(
     a_batch_that_cannot_be_read_is_refused_and_changes_nothing,
-    cursors_that_have_gone_back_are_refused,
+    cursors_that_have_gone_back_end_the_pair,
+    a_key_serves_one_pair,
     a_dishonest_relay_gets_no_more_than_its_level,
     secrets_and_control_characters_do_not_cross,
 );
@@ -38,17 +39,23 @@ fn a_batch_that_cannot_be_read_is_refused_and_changes_nothing(world: World) {
     assert_eq!(read(&tests), ["Hello"]);
 }
 
-fn cursors_that_have_gone_back_are_refused(world: World) {
-    let (pairing, _lead, _tests) = Pairing::with_agents(&world, PairLevel::Prompt);
-    let edits: [(&str, Edit); 4] = [
-        ("restore from backup", |batch| batch["roster_ack"]["changes"] = json!(1_000)),
-        ("restore from backup", |batch| batch["ack"] = json!(1)),
-        ("restore from backup", |batch| (batch["after"], batch["through"]) = (json!(1), json!(1))),
-        ("in use by another pair", |batch| batch["pair"] = json!("pair_other")),
+fn cursors_that_have_gone_back_end_the_pair(world: World) {
+    let edits: [Edit; 3] = [
+        |batch| batch["roster_ack"]["changes"] = json!(1_000),
+        |batch| batch["ack"] = json!(1),
+        |batch| (batch["after"], batch["through"]) = (json!(1), json!(1)),
     ];
-    for (words, edit) in edits {
-        refused(pairing.rack_takes(&forged(&pairing, edit)), ErrorCode::Conflict, words);
+    for edit in edits {
+        let pairing = Pairing::new(&world, PairLevel::Prompt);
+        assert_eq!(pairing.rack_takes(&forged(&pairing, edit)).unwrap().state, PairState::Revoked);
+        assert!(Pairing::pair(&pairing.rack).problem.unwrap().contains("restore from backup"));
     }
+}
+
+fn a_key_serves_one_pair(world: World) {
+    let (pairing, _lead, _tests) = Pairing::with_agents(&world, PairLevel::Prompt);
+    let another = forged(&pairing, |batch| batch["pair"] = json!("pair_other"));
+    refused(pairing.rack_takes(&another), ErrorCode::Conflict, "in use by another pair");
 }
 
 fn a_dishonest_relay_gets_no_more_than_its_level(world: World) {

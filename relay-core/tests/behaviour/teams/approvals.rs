@@ -37,7 +37,7 @@ fn only_a_verified_person_who_oversees_the_session_decides(world: World) {
     let world = supervised(&world);
     let [a, _] = world.agents(["a", "b"]);
     let decide = SettleApproval::new(approval(a.call(Stop::new("b"))), true);
-    let owner = world.team.call(Enrol::new("owner").tokens(true)).unwrap();
+    let owner = world.team.call(Enrol::new("owner").role(Role::Owner).tokens(true)).unwrap();
     let agents = world.team.with_token(owner.agent_token.unwrap());
     for caller in
         [&*a, &agents, &world.team.as_host(), &world.team.unverified_person(MemberId::owner())]

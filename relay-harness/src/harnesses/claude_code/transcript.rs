@@ -1,4 +1,5 @@
-//! `projects/<project>/<session>.jsonl`, and `<session>/subagents/` beside it.
+//! `projects/<project>/<session>.jsonl`, and its subagents: in `<session>/subagents/`, or in older
+//! versions beside it.
 
 use std::path::Path;
 
@@ -43,6 +44,7 @@ fn read(records: &mut Records<'_>, _: Option<&Path>) -> Result<Transcript, Unrea
         transcript.harness_version = record["version"].text().or(transcript.harness_version);
         transcript.title = record["customTitle"].text().or(transcript.title);
         made_up_title = record["aiTitle"].text().or(made_up_title);
+        transcript.subagent_ids.extend(record["toolUseResult"]["agentId"].text());
 
         let message = message::parse(line, &record);
         if message.is_none() {
@@ -78,16 +80,36 @@ fn read(records: &mut Records<'_>, _: Option<&Path>) -> Result<Transcript, Unrea
     Ok(transcript)
 }
 
+/// The name of a subagent's file without its ending, as in `agent-a1b2c3d4`.
+fn agent_name(path: &Path) -> Option<&str> {
+    file::name(path).strip_suffix(".jsonl").filter(|name| name.starts_with("agent-"))
+}
+
+/// Whether a subagent's file, in a folder that many sessions share, is this one's.
+fn belongs_to(parent: &Transcript, path: &Path) -> bool {
+    let Some(id) = agent_name(path).and_then(|name| name.strip_prefix("agent-")) else {
+        return false;
+    };
+    // One that never finished is not named by its parent.
+    let first = || Records::open(path).ok()?.next().ok()?;
+    parent.subagent_ids.contains(id)
+        || first().is_some_and(|(_, record)| record["sessionId"] == parent.locator.native_id)
+}
+
 fn add_subagents(parent: &mut Transcript, path: &Path, family: &mut Family) {
     let session = file::name(path).trim_end_matches(".zst").trim_end_matches(".jsonl");
     let folder = path.with_file_name(session).join("subagents");
-    if !folder.is_dir() {
-        return;
+    let mut paths = Vec::new();
+    if folder.is_dir() {
+        // Workflows put their agents two folders further down.
+        paths = file::below(&folder, 3, &mut parent.skipped.files);
     }
-    // Workflows put their agents two folders further down.
-    for path in file::below(&folder, 3, &mut parent.skipped.files) {
-        let name = file::name(&path).strip_suffix(".jsonl");
-        let Some(id) = name.filter(|name| name.starts_with("agent-")) else { continue };
+    if let (None, Some(project)) = (agent_name(path), path.parent()) {
+        let beside = file::below(project, 1, &mut Vec::new());
+        paths.extend(beside.into_iter().filter(|path| belongs_to(parent, path)));
+    }
+    for path in paths {
+        let Some(id) = agent_name(&path) else { continue };
         let Some(mut transcript) = family.load(&path, parent) else { continue };
         // Its records may bear the parent's session id.
         transcript.locator.native_id = id.into();

@@ -1,6 +1,6 @@
 //! A rollout's response items, which are what the model was sent.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use serde_json::Value;
@@ -129,6 +129,9 @@ impl Reader {
         let kind = record["type"].as_str();
         let payload = &record["payload"];
         let item = if payload.is_null() { record } else { payload };
+        if kind == Some("compacted") {
+            self.take_kept(line, payload);
+        }
         let found = match kind {
             Some("compacted") => {
                 payload["message"].text().map(|text| (Role::Summary, vec![Part::Text { text }]))
@@ -153,6 +156,28 @@ impl Reader {
         let message = Message { id, role, at, model, line, parts };
         self.screen.note_message(&message);
         self.transcript.messages.push(message);
+    }
+
+    /// Takes what a compaction kept of the history, where the rollout has it nowhere else.
+    fn take_kept(&mut self, line: u64, compacted: &Value) {
+        // Codex cuts the middle out of a long prompt that it keeps.
+        let start = |message: &Message| message.text().chars().take(200).collect::<String>();
+        let earlier = self.transcript.messages.len();
+        let starts: HashSet<_> = self.transcript.messages.iter().map(start).collect();
+        let summary = compacted["message"].text();
+        for item in compacted["replacement_history"].items() {
+            let Some((role, parts)) = message::parse(item) else { continue };
+            let kept = Message { id: item["id"].text(), role, at: None, model: None, line, parts };
+            let text = kept.text();
+            let is_known = match text.is_empty() {
+                true => self.transcript.messages[..earlier].iter().any(|it| it.parts == kept.parts),
+                false => starts.contains(&start(&kept)),
+            };
+            let is_summary = summary.as_ref().is_some_and(|summary| text.ends_with(summary));
+            if !is_known && !is_summary && role != Role::System {
+                self.transcript.messages.push(kept);
+            }
+        }
     }
 
     /// Older rollouts give messages no ids, and there a prompt goes by that of its turn.

@@ -117,7 +117,7 @@ struct Story {
 impl Story {
     fn new(team: Workspace) -> Outcome<Self> {
         let host = Caller { client: team.as_host(), token: None, key: None };
-        let tokens = team.call(Enrol::new("owner").tokens(true))?;
+        let tokens = team.call(Enrol::new("owner").role(Role::Owner).tokens(true))?;
         let owner = Caller::with_token(&team, tokens.person_token)?;
         let agents = Caller::with_token(&team, tokens.agent_token)?;
         let auth = Open::new("codex", "thread-1").handle("auth").focus("Split the auth module");

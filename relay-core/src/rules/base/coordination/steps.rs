@@ -11,7 +11,7 @@ use crate::{
     host::Action,
     limits::seconds,
     machines::task::{self, Refusal},
-    records::{AttachmentOwner, SessionRecord, Side, StepRecord, Stored, TaskRecord, Timer},
+    records::{AttachmentOwner, SessionRecord, Side, StepRecord, TaskRecord, Timer},
     rules::{
         base::{attachments, liveness, messages, receipts, selections, sessions, usage},
         frame::{Actor, Input, Rule, Tx, forbidden, guard, timers},
@@ -128,7 +128,7 @@ impl Rule for CreateTask {
         let mut task = TaskRecord {
             attachments: attachments::store(tx, &self.attachments, || {
                 AttachmentOwner::Task(id.clone())
-            }),
+            })?,
             id,
             seq: 0,
             status: TaskStatus::Offered,
@@ -144,7 +144,7 @@ impl Rule for CreateTask {
             data: self.data.clone(),
             former_peers: Vec::new(),
         };
-        usage::must_have_room(tx, Stored { messages: 1, bytes: 0 })?;
+        usage::must_have_room_for_a_message(tx)?;
         let cause = format!("{} offers it to you", own.handle);
         let notice_id = telling::tell(tx, Some(actor), &mut task, TaskRole::Peer, &cause).await?;
         task.seq = tx.head.last_message;
@@ -254,7 +254,7 @@ impl Rule for StepTask {
         task.evidence = self.evidence.clone().or(task.evidence);
         task.data = self.data.clone().or(task.data);
         task.attachments =
-            attachments::store(tx, &self.attachments, || AttachmentOwner::Task(task.id.clone()));
+            attachments::store(tx, &self.attachments, || AttachmentOwner::Task(task.id.clone()))?;
         let cause = format!("{} chose to {}", name_of(tx, actor).await?, self.step);
         if role == TaskRole::Peer {
             acknowledge_notice(tx, &task.peer).await?;

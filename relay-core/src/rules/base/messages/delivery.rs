@@ -6,7 +6,7 @@ use super::admission::{Addressees, Admitted, Audience, Payer};
 use crate::{
     Result,
     machines::wake::WakeNeed,
-    records::{MessageRecord, ReceiptRecord, Stored, Timer},
+    records::{MessageRecord, ReceiptRecord, Timer},
     rules::{
         base::{receipts, sessions},
         frame::{Actor, Tx, timers},
@@ -98,7 +98,7 @@ pub(crate) async fn store(tx: &mut Tx<'_>, admitted: Admitted) -> Result<Sent> {
     let to = message.to.clone();
     let room = message.room;
     tx.emit(EventKind::MessageSent { message_id: message_id.clone(), kind, from, to, room });
-    tx.head.stored.add(Stored::of_message(&message));
+    tx.head.stored.messages = tx.head.stored.messages.saturating_add(1);
     tx.put(message);
     if urgency > WakeNeed::Quiet {
         for recipient in &recipients {

@@ -65,7 +65,7 @@ impl Rule for Post {
         message.subject = self.subject.clone();
         message.artifacts = self.artifacts.clone();
         drafts::expire_after(&mut message, self.ttl_seconds);
-        attachments::enclose(tx, &mut message, self.data.as_ref(), &self.attachments);
+        attachments::enclose(tx, &mut message, self.data.as_ref(), &self.attachments)?;
         let mut replying_to = None;
         if let Some(id) = &self.thread_id {
             let (earlier, _) = Box::pin(lookup::find(tx, actor, id)).await?;
@@ -120,7 +120,7 @@ impl Rule for Handoff {
         message.subject = self.subject.clone();
         message.artifacts = self.artifacts.clone();
         drafts::expire_after(&mut message, self.ttl_seconds);
-        attachments::enclose(tx, &mut message, self.data.as_ref(), &self.attachments);
+        attachments::enclose(tx, &mut message, self.data.as_ref(), &self.attachments)?;
         let sent = delivery::send(tx, actor, message, &self.to, Addressees::Any).await?;
         if self.release_claims {
             seams::work_handed_off(tx, actor.own_id()?).await?;

@@ -87,7 +87,7 @@ impl Rule for Ask {
         let text = self.question.clone();
         let mut question = drafts::draft_from(tx, actor, MessageKind::Question, text).await?;
         drafts::expire_after(&mut question, self.ttl_seconds);
-        attachments::enclose(tx, &mut question, self.data.as_ref(), &self.attachments);
+        attachments::enclose(tx, &mut question, self.data.as_ref(), &self.attachments)?;
         let to = std::slice::from_ref(&self.to);
         delivery::send(tx, actor, question, to, Addressees::of(self.live)).await
     }
@@ -121,7 +121,7 @@ impl Rule for Answer {
         answer.reply_to = Some(id.clone());
         answer.phase = Some(self.phase);
         answer.artifacts.clone_from(&self.artifacts);
-        attachments::enclose(tx, &mut answer, self.data.as_ref(), &self.attachments);
+        attachments::enclose(tx, &mut answer, self.data.as_ref(), &self.attachments)?;
         drafts::join_thread(&mut answer, &question);
 
         // An answer to a closed session is kept for a later handover, which a revoked one cannot have.

@@ -24,12 +24,13 @@ pub(crate) async fn bound(
     Ok(tx.get(&binding.fence.session).await?.filter(current))
 }
 
-pub(crate) fn bind(tx: &mut Tx<'_>, session: &SessionRecord) {
+pub(crate) async fn bind(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<()> {
     if let Some(native_id) = session.native_id.clone() {
         let member = session.member.clone();
         let harness = session.harness.clone();
-        tx.put(Binding { member, harness, native_id, fence: session.fence() });
+        tx.replace(Binding { member, harness, native_id, fence: session.fence() }).await?;
     }
+    Ok(())
 }
 
 /// Takes over whatever an open says about its session. What it leaves out is kept, since a hook
@@ -63,6 +64,6 @@ pub(crate) async fn bind_late(
         return Err(Error::new(ErrorCode::Conflict, message));
     }
     session.native_id = Some(native_id.to_owned());
-    bind(tx, session);
+    bind(tx, session).await?;
     writer::store(tx, session, Change::Quiet).await
 }

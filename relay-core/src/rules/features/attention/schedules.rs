@@ -18,7 +18,7 @@ use crate::{
     rules::{
         base::{
             messages::{self, Admitted, Prepaid},
-            receipts, sessions,
+            receipts, sessions, usage,
         },
         features::teams::{
             approvals::{self, Purpose},
@@ -76,6 +76,13 @@ pub(crate) async fn reach_slot(tx: &mut Tx<'_>, id: &ScheduleId) -> Result<()> {
     if tx.need_shared::<SessionRecord>(&record.schedule.session_id).await?.lapsed {
         end(tx, &record.schedule);
         return Ok(());
+    }
+    // It would otherwise go on adding to the workspace with no call that could be refused.
+    if usage::is_spent(tx) {
+        end(tx, &record.schedule);
+        let text = format!("Your schedule {id} has ended, since this workspace is at its quota.");
+        let setter = &record.schedule.setter_id;
+        return messages::notify(tx, setter, text, Prepaid::Schedule).await.map(drop);
     }
     let schedule = &mut record.schedule;
     let (slots, next_at) = schedule::slots(

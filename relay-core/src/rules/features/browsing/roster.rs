@@ -29,8 +29,10 @@ async fn entry(
     viewpoint: &Viewpoint<'_>,
     session: SessionRecord,
 ) -> Result<SessionEntry> {
-    let held = claims::held_by(tx, &session.id).await?;
-    let claims = held.into_iter().map(|claim| claims::view(tx, claim, &session)).collect();
+    let mut claims = Vec::new();
+    for claim in claims::held_by(tx, &session.id).await? {
+        claims.push(claims::view_for(tx, actor, claim, &session).await?);
+    }
     let group = match groups::of(tx, &session).await? {
         Some(group) => Some(groups::name_of(tx, viewpoint, &group).await?),
         None => None,

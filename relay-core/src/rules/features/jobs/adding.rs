@@ -6,9 +6,9 @@ use super::{dependents, listing, moving, news, visibility};
 use crate::{
     Result,
     host::Action,
-    records::{AttachmentOwner, Author, Dependency, JobRecord, Stored},
+    records::{AttachmentOwner, Author, Dependency, JobRecord},
     rules::{
-        base::{attachments, receipts, usage},
+        base::{attachments, receipts},
         features::{claims, teams::guards},
         frame::{Actor, Input, Rule, Tx, guard},
     },
@@ -69,7 +69,7 @@ impl Rule for AddJob {
         let mut job = JobRecord {
             attachments: attachments::store(tx, &self.attachments, || {
                 AttachmentOwner::Job(id.clone())
-            }),
+            })?,
             seq,
             id,
             title: self.title.clone(),
@@ -100,7 +100,6 @@ impl Rule for AddJob {
             tx.put(Dependency { earlier: earlier.seq, later: seq });
             dependents::note(&mut job, &earlier);
         }
-        usage::must_have_room(tx, Stored::default())?;
         guards::charge_for_job(tx, actor).await?;
         moving::store(tx, &mut job);
         news::tell_of_being_stuck(tx, &job).await?;

@@ -4,7 +4,7 @@ use relay_protocol::{
     ClaimEnd, DecideJob, Error, ErrorCode, JobDecision, JobReply, JobStatus, SessionState,
 };
 
-use super::{dependents, holding, listing, moving, news, visibility};
+use super::{dependents, holding, listing, moving, news, orphans, visibility};
 use crate::{
     Result,
     host::Action,
@@ -77,6 +77,9 @@ impl Rule for DecideJob {
             let message = format!("job {} has been taken again since; read it again", job.id);
             let conflict = Error::new(ErrorCode::Conflict, message);
             return Err(conflict.with(|details| details.version = Some(job.attempt)));
+        }
+        if !status.is_finished() && orphans::is_orphan(tx, &job).await? {
+            return Err(forbidden("its author was revoked; add it again as a job of your own"));
         }
         guard::ask(tx, actor.session_id(), &[], Action::JobDecision(self)).await?;
         job.note = self.note.clone().or(job.note);

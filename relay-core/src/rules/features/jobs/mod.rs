@@ -7,6 +7,7 @@ pub(crate) mod holding;
 pub(crate) mod listing;
 mod moving;
 mod news;
+pub(crate) mod orphans;
 pub(crate) mod seekers;
 mod steps;
 mod taking;

@@ -40,8 +40,7 @@ async fn tell_author(tx: &mut Tx<'_>, job: &JobRecord, what: &str) -> Result<()>
         return Ok(());
     }
     let notice = messages::notify(tx, author, format!("{HEADING}{line}"), Prepaid::Job).await?;
-    tx.put(JobNews { session: author.clone(), notice });
-    Ok(())
+    tx.replace(JobNews { session: author.clone(), notice }).await
 }
 
 /// An author's last notice, while it is still queued and may yet cause a wake.

@@ -34,7 +34,7 @@ fn attach(tx: &mut Tx<'_>, job: &mut JobRecord, new: &[NewAttachment]) -> Result
         let message = format!("a job has at most {max} attachments in all; go on without these");
         return Err(Error::new(ErrorCode::Limit, message));
     }
-    let stored = attachments::store(tx, new, || AttachmentOwner::Job(job.id.clone()));
+    let stored = attachments::store(tx, new, || AttachmentOwner::Job(job.id.clone()))?;
     job.attachments.extend(stored);
     Ok(())
 }

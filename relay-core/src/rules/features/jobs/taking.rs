@@ -4,7 +4,7 @@ use relay_protocol::{
     EarlierJob, Error, ErrorCode, JobId, JobStatus, SessionState, TakeJob, Taken, make,
 };
 
-use super::{adding, holding, listing, seekers, visibility};
+use super::{adding, holding, listing, orphans, seekers, visibility};
 use crate::{
     Result,
     port::Key,
@@ -15,7 +15,7 @@ use crate::{
             claims::{self, LiveClaims},
             teams::guards,
         },
-        frame::{Actor, Input, Rule, Tx},
+        frame::{Actor, Input, Rule, Tx, forbidden},
     },
     text::{first_bytes, json_bytes},
     view::Record,
@@ -40,7 +40,9 @@ async fn search(
             return Ok(None);
         }
         for job in page.records {
-            if !visibility::is_open_to(tx, &job, session).await.unwrap_or(false) {
+            if !visibility::is_open_to(tx, &job, session).await.unwrap_or(false)
+                || orphans::is_orphan(tx, &job).await.unwrap_or(true)
+            {
                 continue;
             }
             if live.is_none() && !job.resources.is_empty() {
@@ -67,6 +69,9 @@ async fn named(tx: &mut Tx<'_>, actor: &Actor, id: &JobId) -> Result<JobRecord> 
     if job.status != JobStatus::Ready {
         let message = format!("job {id} is {}, not ready; take another", job.status);
         return Err(Error::new(ErrorCode::Conflict, message));
+    }
+    if orphans::is_orphan(tx, &job).await? {
+        return Err(forbidden(format!("the author of job {id} was revoked; take another")));
     }
     if !job.resources.is_empty() {
         let live = LiveClaims::load(tx).await?;

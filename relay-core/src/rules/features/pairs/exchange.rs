@@ -14,7 +14,7 @@ use crate::{
     Result,
     port::Access,
     records::{
-        Credential, Grants, PairRecord,
+        Credential, Grants, OutboxRecord, PairRecord,
         wire::{Batch, Item, Name, OutboxEntry, VERSION},
     },
     rules::frame::{Actor, Input, Rule, Tx},
@@ -69,19 +69,21 @@ async fn authenticate(tx: &mut Tx<'_>, key: &Secret) -> Result<PairRecord> {
     })
 }
 
-/// Cursors that have gone back would make new entries pass for repeats, and lose them silently.
-fn must_be_in_step(tx: &Tx<'_>, pair: &PairRecord, batch: &Batch) -> Result<()> {
-    let cause = if pair.peer.as_ref().is_some_and(|peer| *peer != batch.pair) {
-        "the key is already in use by another pair"
-    } else if batch.ack > pair.sent
+/// Whether either relay has gone back, so that new entries would pass for repeats and be lost.
+async fn has_gone_back(tx: &mut Tx<'_>, pair: &PairRecord, batch: &Batch) -> Result<bool> {
+    if batch.ack > pair.sent
         || batch.after > pair.taken
         || batch.roster_ack.changes > tx.head.roster_changes()
     {
-        "one of the two relays has gone back, as after a restore from backup"
-    } else {
-        return Ok(());
-    };
-    Err(Error::new(ErrorCode::Conflict, format!("{cause}; revoke the pair, and pair again")))
+        return Ok(true);
+    }
+    // The one that went back may since have given out the same numbers again.
+    if pair.last_taken.is_some_and(|taken| batch.entries.iter().any(|it| it.usurps(taken))) {
+        return Ok(true);
+    }
+    let Some(acked) = batch.ack_of.filter(|acked| acked.seq > pair.acked) else { return Ok(false) };
+    let own = tx.get::<OutboxRecord>((&pair.id, acked.seq)).await.unwrap_or_default();
+    Ok(own.is_some_and(|own| own.entry.usurps(acked)))
 }
 
 /// Takes all of a batch that is new, and says whether a rate guard left some of it for later.
@@ -92,6 +94,7 @@ async fn take(tx: &mut Tx<'_>, pair: PairRecord, batch: &Batch) -> Result<bool> 
         Box::pin(stand_ins::take(tx, &pair, roster)).await?;
     }
     let mut taken = pair.taken.max(batch.through);
+    let mut last_taken = pair.last_taken;
     let mut held = false;
     for entry in batch.entries.iter().filter(|entry| entry.seq > pair.taken) {
         // A backlog that is refused for arriving all at once would be lost, so it waits instead.
@@ -100,9 +103,14 @@ async fn take(tx: &mut Tx<'_>, pair: PairRecord, batch: &Batch) -> Result<bool> 
             taken = entry.seq.saturating_sub(1);
             break;
         }
+        last_taken = entry.tagged().or(last_taken);
     }
     if taken != pair.taken {
-        registry::update(tx, &pair.relay, |pair| pair.taken = taken).await?;
+        let advance = |pair: &mut PairRecord| {
+            pair.taken = taken;
+            pair.last_taken = last_taken;
+        };
+        registry::update(tx, &pair.relay, advance).await?;
     }
 
     if !held && !batch.more && taken == batch.through {
@@ -150,6 +158,7 @@ async fn compose(tx: &mut Tx<'_>, pair: &PairRecord, held: bool) -> Result<Batch
         pair: Name::of(&pair.id),
         at: tx.now,
         ack: pair.taken,
+        ack_of: pair.last_taken,
         roster_ack: pair.roster_taken,
         after: pair.acked,
         through: pair.acked,
@@ -193,10 +202,15 @@ impl Rule for Exchange {
             (Some(batch), _) if batch.revoked && pair.peer.iter().all(|p| *p == batch.pair) => {
                 Box::pin(unpairing::end(tx, pair, "by the other relay")).await?;
             }
-            (Some(batch), _) => {
-                must_be_in_step(tx, &pair, batch)?;
-                held = take(tx, pair, batch).await?;
+            (Some(batch), _) if pair.peer.iter().any(|peer| *peer != batch.pair) => {
+                let message =
+                    "the key is already in use by another pair; revoke the pair, and pair again";
+                return Err(Error::new(ErrorCode::Conflict, message));
             }
+            (Some(batch), _) if has_gone_back(tx, &pair, batch).await? => {
+                Box::pin(unpairing::end(tx, pair, unpairing::BY_A_RESTORE)).await?;
+            }
+            (Some(batch), _) => held = take(tx, pair, batch).await?,
             // A pair that is dialled, or has had no contact, may only have the name of the revoked one.
             (None, Some(failure))
                 if failure.details().revoked && pair.key.is_none() && pair.peer.is_some() =>

@@ -1,6 +1,6 @@
 //! Links across a pair. The child stays a root, and all that the link does is let the two talk.
 
-use relay_protocol::{AuditAction, Error, ErrorCode, PairLevel, SessionId};
+use relay_protocol::{AuditAction, Error, ErrorCode, MemberId, PairLevel, SessionId};
 
 use super::{access, outbox, registry, visitor::Visitor};
 use crate::{
@@ -14,7 +14,7 @@ use crate::{
             selections,
             sessions::{self, Change},
         },
-        features::teams::audit,
+        features::teams::{approvals, audit},
         frame::{Actor, Tx},
     },
 };
@@ -56,6 +56,12 @@ pub(crate) async fn link(
 pub(super) async fn take_link(tx: &mut Tx<'_>, visitor: &Visitor<'_>, to: &Name) -> Result<()> {
     visitor.must_have(PairLevel::Prompt)?;
     let parent = selections::resolve(tx, &visitor.actor, &to.as_str().into(), None).await?;
+    must_fit(&visitor.session, &parent)?;
+    // The level is the owner's consent, and no other member's.
+    let is_new = visitor.session.paired_parent() != Some(&parent.id);
+    if is_new && parent.member != MemberId::owner() {
+        approvals::require_consent_to_link(tx, &visitor.session, &parent).await?;
+    }
     attach(tx, &visitor.actor, &mut visitor.session.clone(), &parent).await
 }
 

@@ -40,7 +40,8 @@ async fn push_to_stream(
         pair.queued_events = pair.queued_events.saturating_add(stream.is_some().into());
     })
     .await?;
-    let entry = OutboxEntry { seq: pair.sent, at: tx.now, item };
+    let tag = Some(u32::from_le_bytes(tx.host.random_bytes()));
+    let entry = OutboxEntry { seq: pair.sent, at: tx.now, tag, item };
     tx.put(OutboxRecord { pair: pair.id, stream, entry });
     Ok(())
 }

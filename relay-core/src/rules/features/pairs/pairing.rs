@@ -42,6 +42,7 @@ async fn create(tx: &mut Tx<'_>, relay: &str, level: PairLevel) -> Result<PairRe
         queued: 0,
         queued_events: 0,
         taken: 0,
+        last_taken: None,
         roster_acked: Default::default(),
         roster_taken: Default::default(),
     };

@@ -12,8 +12,11 @@ use crate::{
     },
 };
 
+pub(crate) const BY_A_RESTORE: &str =
+    "because one of the two relays has gone back, as after a restore from backup; pair again";
+
 /// Ends a pair. `by` says which side did, in words that follow "revoked".
-pub(super) async fn end(tx: &mut Tx<'_>, mut pair: PairRecord, by: &str) -> Result<PairRecord> {
+pub(crate) async fn end(tx: &mut Tx<'_>, mut pair: PairRecord, by: &str) -> Result<PairRecord> {
     if pair.is_revoked() {
         return Ok(pair);
     }

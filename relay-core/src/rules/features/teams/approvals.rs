@@ -166,7 +166,7 @@ pub(crate) async fn require(
 }
 
 /// Goes on only if the person whose session `parent` is has agreed to have `child` under it.
-pub(super) async fn require_consent_to_link(
+pub(crate) async fn require_consent_to_link(
     tx: &mut Tx<'_>,
     child: &SessionRecord,
     parent: &SessionRecord,

@@ -77,7 +77,7 @@ pub(crate) async fn join(
     session.start_work();
     session.renew_progress(tx.now);
     sessions::describe(&mut session, open);
-    sessions::bind(tx, &session);
+    sessions::bind(tx, &session).await?;
     sessions::store(tx, &mut session, Change::Joined).await?;
     Ok(session)
 }

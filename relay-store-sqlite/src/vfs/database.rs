@@ -1,0 +1,149 @@
+//! One connection's database file, and its five levels of lock.
+
+use std::{
+    ffi::c_int,
+    io::{self, ErrorKind},
+    ops::Range,
+    os::unix::fs::FileExt,
+    path::Path,
+};
+
+use rusqlite::ffi::{
+    self, SQLITE_LOCK_NONE, SQLITE_LOCK_PENDING, SQLITE_LOCK_RESERVED, SQLITE_LOCK_SHARED,
+};
+
+use super::{
+    Code,
+    descriptor::{Descriptor, EVERY_BYTE, Lock, Opening},
+    wal_index::WalIndex,
+};
+
+// The bytes that every copy of SQLite locks.
+const PENDING: Range<i64> = 0x4000_0000..0x4000_0001;
+const RESERVED: Range<i64> = 0x4000_0001..0x4000_0002;
+const SHARED: Range<i64> = 0x4000_0002..0x4000_0200;
+
+pub(super) struct Database {
+    // Before the descriptor, so that it is closed first.
+    index: Option<WalIndex>,
+    descriptor: Descriptor,
+    level: c_int,
+}
+
+impl Database {
+    /// Also returns the flags as they were granted: a file that cannot be written is opened to read.
+    pub(super) fn open(path: &Path, flags: c_int) -> io::Result<(Self, c_int)> {
+        const TO_WRITE: c_int = ffi::SQLITE_OPEN_READWRITE | ffi::SQLITE_OPEN_CREATE;
+        let opening = match flags & TO_WRITE {
+            0 => Opening::Read,
+            ffi::SQLITE_OPEN_READWRITE => Opening::Write,
+            _ => Opening::Create { mode: 0o600 },
+        };
+        match Descriptor::open(path, opening) {
+            Ok(descriptor) => {
+                Ok((Self { index: None, descriptor, level: SQLITE_LOCK_NONE }, flags))
+            }
+            Err(cause) if opening == Opening::Read => Err(cause),
+            Err(cause) => match cause.kind() {
+                ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
+                    Self::open(path, flags & !TO_WRITE | ffi::SQLITE_OPEN_READONLY)
+                }
+                _ => Err(cause),
+            },
+        }
+    }
+
+    pub(super) fn read(&self, mut buffer: &mut [u8], mut at: u64) -> Result<(), Code> {
+        while !buffer.is_empty() {
+            match self.descriptor.file().read_at(buffer, at) {
+                Ok(0) => return Err(ffi::SQLITE_IOERR_SHORT_READ),
+                Ok(count) => {
+                    buffer = &mut buffer[count..];
+                    at += count as u64;
+                }
+                Err(cause) if cause.kind() == ErrorKind::Interrupted => {}
+                Err(_) => return Err(ffi::SQLITE_IOERR_READ),
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn write(&self, bytes: &[u8], at: u64) -> Result<(), Code> {
+        self.descriptor.file().write_all_at(bytes, at).map_err(|cause| match cause.kind() {
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => ffi::SQLITE_FULL,
+            _ => ffi::SQLITE_IOERR_WRITE,
+        })
+    }
+
+    pub(super) fn truncate(&self, size: u64) -> Result<(), Code> {
+        self.descriptor.file().set_len(size).map_err(|_| ffi::SQLITE_IOERR_TRUNCATE)
+    }
+
+    pub(super) fn sync(&self) -> Result<(), Code> {
+        self.descriptor.file().sync_data().map_err(|_| ffi::SQLITE_IOERR_FSYNC)
+    }
+
+    pub(super) fn size(&self) -> Result<i64, Code> {
+        let found = self.descriptor.file().metadata().map_err(|_| ffi::SQLITE_IOERR_FSTAT)?;
+        Ok(found.len().cast_signed())
+    }
+
+    /// SQLite asks before it removes the log by name, which may by then be another file's.
+    pub(super) fn has_moved(&self) -> bool {
+        self.descriptor.has_moved()
+    }
+
+    pub(super) fn raise_lock(&mut self, level: c_int) -> Result<(), Code> {
+        if self.level >= level {
+            return Ok(());
+        }
+        match level {
+            SQLITE_LOCK_SHARED => {
+                // A writer that holds the pending byte keeps new readers out.
+                self.descriptor.set(Lock::Shared, PENDING)?;
+                let taken = self.descriptor.set(Lock::Shared, SHARED);
+                self.descriptor.set(Lock::None, PENDING)?;
+                taken?;
+            }
+            SQLITE_LOCK_RESERVED => self.descriptor.set(Lock::Exclusive, RESERVED)?,
+            _ => {
+                if self.level == SQLITE_LOCK_RESERVED {
+                    self.descriptor.set(Lock::Exclusive, PENDING)?;
+                    self.level = SQLITE_LOCK_PENDING;
+                }
+                self.descriptor.set(Lock::Exclusive, SHARED)?;
+            }
+        }
+        self.level = level;
+        Ok(())
+    }
+
+    pub(super) fn lower_lock(&mut self, level: c_int) -> Result<(), Code> {
+        if self.level <= level {
+            return Ok(());
+        }
+        if level == SQLITE_LOCK_SHARED {
+            self.descriptor.set(Lock::Shared, SHARED)?;
+            self.descriptor.set(Lock::None, PENDING.start..RESERVED.end)?;
+        } else {
+            self.descriptor.set(Lock::None, EVERY_BYTE)?;
+        }
+        self.level = level;
+        Ok(())
+    }
+
+    pub(super) fn is_reserved(&self) -> Result<bool, Code> {
+        Ok(self.level >= SQLITE_LOCK_RESERVED || self.descriptor.others(RESERVED)? != Lock::None)
+    }
+
+    pub(super) fn index(&mut self) -> Result<&mut WalIndex, Code> {
+        match &mut self.index {
+            Some(index) => Ok(index),
+            unopened => Ok(unopened.insert(WalIndex::beside(&self.descriptor)?)),
+        }
+    }
+
+    pub(super) fn take_index(&mut self) -> Option<WalIndex> {
+        self.index.take()
+    }
+}
