@@ -23,7 +23,7 @@ use serde_json::Value;
 pub use crate::port::block_on;
 use crate::{
     Result,
-    port::{Alongside, Store},
+    port::Alongside,
     tools::{Tool, ToolOutput, ToolSet},
 };
 
@@ -53,7 +53,8 @@ twins!(Relay, Workspace, Client);
 
 impl Relay {
     /// See [`crate::Relay::new`]. For other settings, convert what the builder makes.
-    pub fn new(store: impl Store) -> Self {
+    #[cfg(feature = "system")]
+    pub fn new(store: impl crate::port::Store) -> Self {
         crate::Relay::new(store).into()
     }
 

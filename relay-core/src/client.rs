@@ -12,8 +12,9 @@ use relay_protocol::*;
 use crate::{
     Relay, Result,
     engine::WaitTopic,
+    frame::{Input, Rule},
     port::Alongside,
-    rules::{Call, Caller, Input, Outcome, Rule, SessionSource, Who},
+    run::{Call, Caller, Outcome, SessionSource, Who},
     secrets::Digest,
     tools::ToolSet,
 };

@@ -1,4 +1,4 @@
-//! Every number that a host can change.
+//! The caps and periods that several rules share, and every number that a host can change.
 
 use std::time::Duration;
 
@@ -11,6 +11,55 @@ use crate::Result;
 const MINUTE: u32 = 60;
 const HOUR: u32 = 60 * MINUTE;
 const DAY: u32 = 24 * HOUR;
+
+// These are fixed, since no host has a reason to change them.
+
+/// What a session says that it is working on.
+pub(crate) const FOCUS_CHARS: usize = 1_000;
+/// The focus as discovery shows it.
+pub(crate) const RECAP_CHARS: usize = 200;
+/// A checkout label, a branch, a subject, a reason or a search.
+pub(crate) const LABEL_CHARS: usize = 500;
+/// What counts as recent activity.
+pub(crate) const RECENT_SECONDS: u32 = 90;
+/// The silence after which an offline session fails a live send.
+pub(crate) const LIVE_SECONDS: u32 = 10;
+/// An intent's summary.
+pub(crate) const INTENT_CHARS: usize = 280;
+/// An intent's resource hints.
+pub(crate) const INTENT_RESOURCES: usize = 32;
+/// The largest page of discovery.
+pub(crate) const MAX_DISCOVERY_PAGE: u32 = 20;
+/// Earlier decisions that one decision may supersede or withdraw.
+pub(crate) const DECISION_LINKS: usize = 16;
+/// The longest time to live.
+pub(crate) const MAX_TTL_SECONDS: u32 = 366 * DAY;
+/// The largest page of a listing of messages.
+pub(crate) const MAX_LISTING_PAGE: u32 = 500;
+/// Questions that one wait covers.
+pub(crate) const AWAITED_QUESTIONS: usize = 32;
+/// A job's title.
+pub(crate) const JOB_TITLE_CHARS: usize = 200;
+/// Entries of one scope list.
+pub(crate) const SCOPE_ENTRIES: usize = 64;
+/// A group's name.
+pub(crate) const GROUP_NAME_CHARS: usize = 60;
+/// How long watched sessions must all be idle before that is an event.
+pub(crate) const ALL_IDLE_SECONDS: u32 = 10;
+/// Events that one notice lists. It counts the rest.
+pub(crate) const NOTICE_EVENTS: usize = 40;
+/// The part of an event's text that a notice shows.
+pub(crate) const EVENT_CHARS: usize = 120;
+/// One option.
+pub(crate) const USER_QUESTION_OPTION_CHARS: usize = 120;
+/// The options of a user question.
+pub(crate) const USER_QUESTION_OPTIONS: usize = 8;
+/// How long a settled user question is still listed.
+pub(crate) const SETTLED_QUESTION_SECONDS: u32 = DAY;
+/// How long a hook's waker stands after it leaves, and a failed wake waits to be tried again.
+pub(crate) const LINGER_SECONDS: u32 = MINUTE;
+/// How far ahead a schedule may start.
+pub(crate) const SCHEDULE_AHEAD_SECONDS: u32 = 366 * DAY;
 
 /// Declares each limit once, with its default, so that the docs cannot drift from the code.
 macro_rules! limits {
@@ -53,12 +102,6 @@ limits! {
     /// Sessions of one member that are not closed. At the cap, a new one closes one of the oldest
     /// that are inactive.
     sessions_per_member: u32 = 20_000,
-    /// What a session says that it is working on.
-    focus_chars: usize = 1_000,
-    /// The focus as discovery shows it.
-    recap_chars: usize = 200,
-    /// A checkout label, a branch, a subject, a reason or a search.
-    label_chars: usize = 500,
     /// The cadence of a session that names none. It is online within three of them.
     heartbeat_seconds: u32 = 30,
     /// The silence after which a session with no known process is offline.
@@ -67,20 +110,12 @@ limits! {
     offline_seconds: u32 = DAY,
     /// How old the record of a session's activity gets before a call that only reads renews it.
     activity_stamp_seconds: u32 = 5,
-    /// What counts as recent activity.
-    recent_seconds: u32 = 90,
-    /// The silence after which an offline session fails a live send.
-    live_seconds: u32 = 10,
     /// The silence after which a session lapses: discovery hides it, and its schedules, its
     /// subscriptions and the room's messages to it end.
     inactive_seconds: u32 = 7 * DAY,
     /// The silence after which a provisional workspace is purged.
     provisional_seconds: u32 = 30 * DAY,
 
-    /// An intent's summary.
-    intent_chars: usize = 280,
-    /// An intent's resource hints.
-    intent_resources: usize = 32,
     /// How long a claim lasts unless it says otherwise.
     claim_seconds: u32 = 30 * MINUTE,
     /// The longest that a claim lasts.
@@ -92,8 +127,6 @@ limits! {
 
     /// A page of discovery unless it says otherwise.
     discovery_page: u32 = 10,
-    /// The largest page of discovery.
-    max_discovery_page: u32 = 20,
     /// Sessions that have ended which discovery goes through, past its offset. Only a search that
     /// finds nothing among them, or that asks for old ones, goes further.
     ended_sessions: usize = 50,
@@ -119,10 +152,6 @@ limits! {
     room_recipients: usize = 256,
     /// Artifact references on one message.
     artifacts: usize = 16,
-    /// Earlier decisions that one decision may supersede or withdraw.
-    decision_links: usize = 16,
-    /// The longest time to live.
-    max_ttl_seconds: u32 = 366 * DAY,
     /// Pending messages in one inbox. A first reply, a person's message and a notice of something
     /// already under way still get in.
     pending_messages: u32 = 1_000,
@@ -130,8 +159,6 @@ limits! {
     inbox_messages: usize = 20,
     /// The JSON of one page of an inbox or a listing.
     inbox_bytes: usize = 12_000,
-    /// The largest page of a listing of messages.
-    max_listing_page: u32 = 500,
     /// Messages that a harness is given to show at once.
     turn_messages: usize = 5,
     /// The part of each that it is given.
@@ -145,13 +172,9 @@ limits! {
     attachments: usize = 8,
     /// The text of one attachment.
     attachment_bytes: usize = 4 * 1024 * 1024,
-    /// Questions that one wait covers.
-    awaited_questions: usize = 32,
 
     /// Jobs in a workspace that are not finished.
     jobs: u32 = 10_000,
-    /// A job's title.
-    job_title_chars: usize = 200,
     /// A job's description.
     job_description_chars: usize = 8_000,
     /// Jobs that one job comes after.
@@ -192,19 +215,13 @@ limits! {
     wakes_per_hour: usize = 20,
     /// The time between wakes once they are slowed.
     slow_wake_seconds: u32 = 10 * MINUTE,
-    /// How long a hook's waker stands after it leaves, and a failed wake waits to be tried again.
-    linger_seconds: u32 = MINUTE,
     /// How long an effect waits for a host to take it.
     unleased_effect_seconds: u32 = 10 * MINUTE,
 
     /// Levels of a tree.
     tree_depth: usize = 32,
-    /// Entries of one scope list.
-    scope_entries: usize = 64,
     /// Groups in a workspace.
     groups: usize = 200,
-    /// A group's name.
-    group_name_chars: usize = 60,
     /// Sessions of one creator that are starting or at work.
     working_spawns: usize = 4,
     /// How long a spawned session has to join.
@@ -250,14 +267,8 @@ limits! {
     watched_sessions: usize = 50,
     /// The quiet after which a working session is stalled, unless a subscription says otherwise.
     stalled_minutes: u32 = 15,
-    /// How long watched sessions must all be idle before that is an event.
-    all_idle_seconds: u32 = 10,
     /// How long an event waits for others to travel with.
     gather_seconds: u32 = 30,
-    /// Events that one notice lists. It counts the rest.
-    notice_events: usize = 40,
-    /// The part of an event's text that a notice shows.
-    event_chars: usize = 120,
     /// Background tasks that are kept for one session.
     background_tasks: usize = 50,
     /// How long a background task's output is kept after it ends.
@@ -267,21 +278,13 @@ limits! {
     schedules: usize = 20,
     /// The shortest interval of a series.
     min_interval_minutes: u32 = 5,
-    /// How far ahead a schedule may start.
-    schedule_ahead_seconds: u32 = 366 * DAY,
 
     /// Pending user questions of one session.
     user_questions: usize = 20,
     /// A user question, or its recommendation.
     user_question_chars: usize = 500,
-    /// The options of a user question.
-    user_question_options: usize = 8,
-    /// One option.
-    user_question_option_chars: usize = 120,
     /// A user question's detail, or its answer.
     user_question_detail_chars: usize = 2_000,
-    /// How long a settled user question is still listed.
-    settled_question_seconds: u32 = DAY,
 
     /// Pairs of one workspace, revoked ones included.
     pairs: usize = 64,
@@ -336,13 +339,11 @@ impl Limits {
 /// Limits at which nothing could be sent, listed or waited for if they were 0.
 const NEVER_ZERO: &[&str] = &[
     "discovery_page",
-    "max_discovery_page",
     "ended_sessions",
     "scan",
     "message_chars",
     "inbox_messages",
     "inbox_bytes",
-    "max_listing_page",
     "turn_messages",
     "turn_chars",
     "job_search",
@@ -382,14 +383,20 @@ impl Limits {
         Ok(())
     }
 
-    /// `name=value` for each limit that bears on a decision and is not at its default.
+    /// `name=value` for each limit that bears on other engines' callers, and is not at a default.
+    ///
+    /// Supervision bears only on those who call through the engine that has it, so a host's own
+    /// workers and the `relay` command can share a store.
     pub(crate) fn departures(&self) -> Vec<String> {
         let own = json!(self);
-        let defaults = json!(Self::default());
+        let defaults = [json!(Self::default()), json!(Self::supervised())];
+        let is_default = |name: &str, value| defaults.iter().any(|limits| limits[name] == value);
         let all = own.as_object().into_iter().flatten();
-        all.filter(|(name, value)| defaults[name] != **value && !TUNING.contains(&name.as_str()))
-            .map(|(name, value)| format!("{name}={value}"))
-            .collect()
+        all.filter(|(name, value)| {
+            !is_default(name, (*value).clone()) && !TUNING.contains(&name.as_str())
+        })
+        .map(|(name, value)| format!("{name}={value}"))
+        .collect()
     }
 }
 

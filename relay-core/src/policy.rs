@@ -3,7 +3,7 @@
 use relay_protocol::{ApprovalKind, Error, Selector};
 use serde::{Deserialize, Serialize};
 
-use crate::{Result, machines::selector::ScopeEntry};
+use crate::{Result, features::scopes::selector::ScopeEntry};
 
 /// The host's rules for teams. Nobody in a workspace can loosen them.
 ///

@@ -9,7 +9,7 @@ use crate::{
     engine::{Counters, Engine},
     host::{Clock, Guard, Host, ProcessProbe, Random, Redactor},
     port::{Store, WorkspaceQuery},
-    rules::Who,
+    run::Who,
     secrets::Digest,
 };
 
@@ -24,13 +24,20 @@ pub struct Relay {
 
 impl Relay {
     /// A relay with the system's clock, randomness and processes, and the default limits.
+    #[cfg(feature = "system")]
     pub fn new(store: impl Store) -> Self {
         Self::builder(store).build()
     }
 
     /// A relay with some of those replaced.
+    #[cfg(feature = "system")]
     pub fn builder(store: impl Store) -> RelayBuilder {
         RelayBuilder { store: Box::new(store), host: Host::default() }
+    }
+
+    /// A relay that takes nothing from an operating system, as in WebAssembly. It sees no process.
+    pub fn builder_with(store: impl Store, clock: impl Clock, random: impl Random) -> RelayBuilder {
+        RelayBuilder { store: Box::new(store), host: Host::new(clock, random) }
     }
 
     /// The workspace with this name. It need not exist, and naming it creates nothing.

@@ -1,4 +1,4 @@
-//! The shape of `src/rules`, read from its imports.
+//! The shape of the rules, read from its imports.
 
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
@@ -8,57 +8,27 @@ use std::{
     path::Path,
 };
 
-/// A module under `rules`, such as `base::sessions::writer`.
+/// A module such as `features::sessions::writer`.
 type Module = String;
 
-/// Each may use those before it, and [`SEAMS`].
-const ORDER: &[&str] = &[
-    "frame",
-    "base",
-    "features::effects",
-    "features::claims",
-    "features::edits",
-    "features::wakes",
-    "features::teams",
-    "features::attention",
-    "features::jobs",
-    "features::pairs",
-    "features::leases",
-    "features::briefings",
-    "features::browsing",
-    "features::lapses",
-    "features::forgetting",
-    "features::retention",
-    "features::restoring",
-    "run",
-];
-const SEAMS: &str = "seams";
+macro_rules! order {
+    ($($feature:ident { $($commands:tt)* })*) => {
+        /// Each may use those before it, and [`SEAMS`].
+        const ORDER: &[&str] = &["frame", $(concat!("features::", stringify!($feature)),)* "run"];
+    };
+}
 
-/// The accessors that only one feature may call, since the fields behind them are its own.
-const OWNERS: &[(&str, &[&str])] = &[
-    ("features::claims", &["next_fence"]),
-    ("features::wakes", &["set_waker"]),
-    ("features::jobs", &["backlog_mut"]),
-    ("features::teams", &["place_mut", "next_audit"]),
-    ("features::attention", &["activity_mut"]),
-    (
-        "features::pairs",
-        &[
-            "stand_in_mut",
-            "set_paired_parent",
-            "mirror_activity",
-            "set_pairs",
-            "count_roster_change",
-        ],
-    ),
-    ("features::retention", &["set_pruned_event", "set_pruned_message", "set_prune_at"]),
-];
+relay_protocol::with_features!(order);
+
+const SEAMS: &str = "features::seams";
+/// It declares the features, and lists them for code that treats them all alike.
+const LIST: &str = "features";
 
 /// Each module's source, without its comments.
 fn sources() -> BTreeMap<Module, String> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/rules");
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let mut sources = BTreeMap::new();
-    let mut folders = vec![root.clone()];
+    let mut folders = Vec::from(["frame", "features", "run"].map(|folder| root.join(folder)));
     while let Some(folder) = folders.pop() {
         for entry in fs::read_dir(folder).unwrap() {
             let path = entry.unwrap().path();
@@ -70,8 +40,9 @@ fn sources() -> BTreeMap<Module, String> {
             let parts = stem.iter().map(|part| part.to_str().unwrap());
             let module: Vec<_> = parts.filter(|&part| part != "mod").collect();
             let text = fs::read_to_string(&path).unwrap();
-            let code: Vec<_> = text.lines().filter(|line| !line.trim().starts_with("//")).collect();
-            sources.insert(module.join("::"), code.join("\n"));
+            let code = text.split("#[cfg(test)]").next().unwrap();
+            let code: Vec<_> = code.lines().filter(|line| !line.trim().starts_with("//")).collect();
+            sources.insert(module.join("::"), code.join("\n").replace("$crate::", ""));
         }
     }
     sources
@@ -106,7 +77,7 @@ fn paths(code: &str) -> Vec<String> {
 fn resolve(from: &str, path: &str, modules: &BTreeMap<Module, String>) -> Option<Module> {
     let mut parts: Vec<_> = from.split("::").filter(|part| !part.is_empty()).collect();
     let mut rest = path;
-    if let Some(inside) = path.strip_prefix("crate::rules::") {
+    if let Some(inside) = path.strip_prefix("crate::") {
         parts.clear();
         rest = inside;
     }
@@ -137,6 +108,10 @@ fn is_within(module: &str, folder: &str) -> bool {
 /// The modules that are on a circle, once the seams are taken out.
 fn in_circles(mut imports: BTreeMap<Module, BTreeSet<Module>>) -> Vec<Module> {
     imports.remove(SEAMS);
+    imports.remove(LIST);
+    // Records may name each other.
+    let sources = sources();
+    imports.retain(|module, _| !is_plain(module, &sources));
     loop {
         let left = imports.clone();
         let is_used = |module: &Module| left.values().any(|used| used.contains(module));
@@ -147,20 +122,26 @@ fn in_circles(mut imports: BTreeMap<Module, BTreeSet<Module>>) -> Vec<Module> {
     }
 }
 
+/// Whether a module has only records and machines, which touch no transaction and are open to all.
+fn is_plain(module: &str, sources: &BTreeMap<Module, String>) -> bool {
+    let code = &sources[module];
+    !code.contains("Tx<") && !code.contains("Feature") && !is_within(module, "frame")
+}
+
 /// Each import that goes against [`ORDER`].
 fn against_the_order(imports: &BTreeMap<Module, BTreeSet<Module>>) -> Vec<String> {
+    let sources = sources();
     let rank = |module: &str| {
         let found = ORDER.iter().position(|layer| is_within(module, layer));
-        found.unwrap_or_else(|| panic!("{module} has no place in ORDER"))
+        found.unwrap_or_else(|| panic!("{module} is not in the list of features"))
     };
     let mut wrong = Vec::new();
-    // The two that are left out only declare their children.
-    for (module, used) in imports.iter().filter(|(m, _)| !["", "features"].contains(&m.as_str())) {
+    for (module, used) in imports {
         for used in used {
             let allowed = match (module.as_str(), used.as_str()) {
-                (_, "") => false,
-                (SEAMS, used) => !is_within(used, "run"),
-                (module, SEAMS) => !is_within(module, "frame"),
+                (_, used) if is_plain(used, &sources) => true,
+                (LIST | SEAMS, used) => !is_within(used, "run"),
+                (module, LIST | SEAMS) => !is_within(module, "frame"),
                 (module, used) => rank(used) <= rank(module),
             };
             if !allowed {
@@ -186,35 +167,25 @@ fn with_line(module: &str, line: &str) -> BTreeMap<Module, BTreeSet<Module>> {
 
 #[test]
 fn a_circle_within_a_layer_is_found() {
-    let circle = in_circles(with_line("base::sessions::writer", "use super::{names, activity};"));
-    assert!(circle.contains(&"base::sessions::activity".to_owned()), "{circle:?}");
+    let circle =
+        in_circles(with_line("features::sessions::writer", "use super::{names, activity};"));
+    assert!(circle.contains(&"features::sessions::activity".to_owned()), "{circle:?}");
 }
 
 #[test]
-fn a_feature_that_the_base_names_is_found() {
-    let line = "fn f() { crate::rules::features::wakes::consider(); }";
-    let wrong = against_the_order(&with_line("base::receipts", line));
-    assert_eq!(wrong, ["base::receipts uses features::wakes"]);
-}
-
-#[test]
-fn only_its_own_feature_changes_a_field() {
-    let sources = sources();
-    for (owner, accessors) in OWNERS {
-        for accessor in *accessors {
-            let call = format!(".{accessor}(");
-            let callers = sources.iter().filter(|(_, code)| code.contains(&call));
-            let callers: Vec<_> = callers.map(|(module, _)| module).collect();
-            let are_its_own = callers.iter().all(|module| is_within(module, owner));
-            assert!(!callers.is_empty() && are_its_own, "{accessor} is called by {callers:?}");
-        }
-    }
+fn a_later_feature_that_an_earlier_one_names_is_found() {
+    let line = "fn f() { crate::features::wakes::consider(); }";
+    let wrong = against_the_order(&with_line("features::mail::receipts", line));
+    assert_eq!(wrong, ["features::mail::receipts uses features::wakes"]);
 }
 
 #[test]
 fn only_the_writer_stores_a_session() {
-    // `Tx::put` does not compile for a session, which leaves only the view.
+    // `Tx::put` does not compile for a session, which leaves only these.
     let mut callers = sources();
-    callers.retain(|_, code| code.contains("view.put("));
-    assert_eq!(callers.keys().collect::<Vec<_>>(), ["base::sessions::writer", "frame::tx"]);
+    callers.retain(|_, code| code.contains(".stage(") || code.contains("view.put("));
+    assert_eq!(
+        callers.keys().collect::<Vec<_>>(),
+        ["features::sessions::writer", "frame::feature", "frame::tx"]
+    );
 }

@@ -83,11 +83,8 @@ replies! {
     }
 
     /// Some approvals.
-    pub struct Approvals {
+    pub struct Approvals with damaged {
         /// Pending first, oldest first.
         pub approvals: Vec<Approval>,
-        /// Records that could not be read.
-        #[serde(default, skip_serializing_if = "is_default")]
-        pub damaged: Vec<String>,
     }
 }

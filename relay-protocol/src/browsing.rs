@@ -68,14 +68,11 @@ replies! {
     }
 
     /// One page of sessions.
-    pub struct SessionEntries {
+    pub struct SessionEntries with damaged {
         /// The page.
         pub entries: Vec<SessionEntry>,
         /// Where the listing goes on, if it does.
         pub next_cursor: Option<String>,
-        /// Records that could not be read.
-        #[serde(default, skip_serializing_if = "is_default")]
-        pub damaged: Vec<String>,
     }
 
     /// A message, with what is shown beside it.
@@ -89,7 +86,7 @@ replies! {
     }
 
     /// One page of messages. It ends early once it holds 256 KiB.
-    pub struct MessageEntries {
+    pub struct MessageEntries with damaged {
         /// The page.
         pub entries: Vec<MessageEntry>,
         /// What the sessions on this page are called: an agent's handle, or a person's name.
@@ -99,8 +96,5 @@ replies! {
         pub pending: u32,
         /// Where the listing goes on, if it does.
         pub next_cursor: Option<u64>,
-        /// Records that could not be read.
-        #[serde(default, skip_serializing_if = "is_default")]
-        pub damaged: Vec<String>,
     }
 }

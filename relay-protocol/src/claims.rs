@@ -130,11 +130,8 @@ replies! {
     }
 
     /// Live claims.
-    pub struct Claims {
+    pub struct Claims with damaged {
         /// By holder, then by resource.
         pub claims: Vec<Claim>,
-        /// Records that could not be read.
-        #[serde(default, skip_serializing_if = "is_default")]
-        pub damaged: Vec<String>,
     }
 }

@@ -6,136 +6,6 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::*;
 
-/// Hands the table of commands to another macro.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! with_commands {
-    ($then:ident) => {
-        $then! {
-            Enrol "enrol" -> Enrolled,
-            Invite "invite" -> Invitation,
-            Redeem "redeem" -> Enrolled,
-            SetRole "set_role" -> Member,
-            ConfirmMember "confirm_member" -> Member,
-            IssueTokens "issue_tokens" -> Enrolled,
-            Revoke "revoke" -> Member,
-            ListMembers "list_members" -> Members,
-            Identify "identify" -> Identity,
-            Configure "configure" -> Settings,
-            Prune "prune" -> Pruned,
-            ReadUsage "read_usage" -> Usage,
-
-            Open "open" -> Opened,
-            Heartbeat "heartbeat" -> Done,
-            Leave "leave" -> Done,
-            Close "close" -> Closed,
-            Sweep "sweep" -> Swept,
-
-            SetIntent "set_intent" -> IntentChanged,
-            ClearIntent "clear_intent" -> IntentChanged,
-            AcquireClaim "acquire_claim" -> Acquired,
-            ReleaseClaim "release_claim" -> Released,
-            ListClaims "list_claims" -> Claims,
-            CheckEdits "check_edits" -> Obstacles,
-            ReportEdits "report_edits" -> Done,
-            Brief "brief" -> Briefing,
-
-            Discover "discover" -> Discovery,
-            ReadSession "read_session" -> Session,
-            Select "select" -> Selection,
-
-            Ask "ask" -> Sent,
-            Answer "answer" -> Sent,
-            Post "post" -> Sent,
-            Handoff "handoff" -> Sent,
-            Withdraw "withdraw" -> MessageDetail,
-
-            Check "check" -> Checked,
-            NextTurn "next_turn" -> Inbox,
-            Acknowledge "acknowledge" -> Receipts,
-            ReadMessage "read_message" -> MessageDetail,
-            ListMessages "list_messages" -> MessagePage,
-            Poll "poll" -> Waited,
-            SearchMessages "search_messages" -> Matches,
-            ReadThread "read_thread" -> ThreadPage,
-            ReadAttachment "read_attachment" -> AttachmentPage,
-
-            BrowseSessions "browse_sessions" -> SessionEntries,
-            BrowseMessages "browse_messages" -> MessageEntries,
-            BrowseInbox "browse_inbox" -> MessageEntries,
-
-            CreateTask "create_task" -> Stepped,
-            StepTask "step_task" -> Stepped,
-            ReadTask "read_task" -> TaskHistory,
-            ListTasks "list_tasks" -> Tasks,
-            ReassignTask "reassign_task" -> Stepped,
-
-            AddJob "add_job" -> JobReply,
-            TakeJob "take_job" -> Taken,
-            StepJob "step_job" -> JobReply,
-            DecideJob "decide_job" -> JobReply,
-            ReadJob "read_job" -> JobReply,
-            ListJobs "list_jobs" -> Jobs,
-
-            ReadEvents "read_events" -> EventPage,
-
-            HoldWaker "hold_waker" -> WakerLease,
-            ReleaseWaker "release_waker" -> Done,
-            LeaseEffects "lease_effects" -> Effects,
-            ReportEffect "report_effect" -> Done,
-            Pause "pause" -> Settings,
-            Resume "resume" -> Settings,
-
-            Link "link" -> Placed,
-            Unlink "unlink" -> Placed,
-            Rename "rename" -> Placed,
-            RenameMachine "rename_machine" -> Done,
-            SetScope "set_scope" -> Scope,
-            Explain "explain" -> Explanation,
-            SetStatus "set_status" -> Placed,
-            ListGroups "list_groups" -> Groups,
-            ArrangeGroup "arrange_group" -> Groups,
-            ReadAudit "read_audit" -> AuditPage,
-
-            Spawn "spawn" -> Spawned,
-            UpdateSession "update_session" -> Updated,
-            Prompt "prompt" -> Sent,
-            Inspect "inspect" -> Inspection,
-            Stop "stop" -> Done,
-            Archive "archive" -> Closed,
-            ReportExit "report_exit" -> Done,
-            PublishCatalog "publish_catalog" -> Catalog,
-            ReadCatalog "read_catalog" -> Catalog,
-            ListApprovals "list_approvals" -> Approvals,
-            SettleApproval "settle_approval" -> Approval,
-
-            Report "report" -> Done,
-            AnnounceRestart "announce_restart" -> Done,
-            ReadOutput "read_output" -> Output,
-            Subscribe "subscribe" -> Subscription,
-            Unsubscribe "unsubscribe" -> Done,
-            ListSubscriptions "list_subscriptions" -> Subscriptions,
-            TransferSubscriptions "transfer_subscriptions" -> Subscriptions,
-
-            CreateSchedule "create_schedule" -> Schedule,
-            CancelSchedule "cancel_schedule" -> Done,
-            ListSchedules "list_schedules" -> Schedules,
-
-            AskUser "ask_user" -> UserQuestion,
-            WithdrawUserQuestion "withdraw_user_question" -> UserQuestion,
-            AnswerUserQuestion "answer_user_question" -> UserQuestion,
-            DismissUserQuestion "dismiss_user_question" -> UserQuestion,
-            ListUserQuestions "list_user_questions" -> UserQuestions,
-
-            SetPair "set_pair" -> Paired,
-            RevokePair "revoke_pair" -> Pair,
-            ListPairs "list_pairs" -> Pairs,
-            UnlockPair "unlock_pair" -> Done,
-            Exchange "exchange" -> Exchanged,
-        }
-    };
-}
-
 /// Something that a client can ask of the relay. Only this crate's types are commands.
 pub trait Command: sealed::Sealed + Into<Request> + Send + 'static {
     /// What it returns.
@@ -164,7 +34,12 @@ fn parse<T: DeserializeOwned>(json: &str) -> Result<T, serde_json::Error> {
 }
 
 macro_rules! define {
-    ($($command:ident $name:literal -> $reply:ident,)*) => {
+    ($($feature:ident {
+        $($command:ident $name:literal -> $reply:ident, $rank:ident $($action:literal)?;)*
+    })*) => {
+        define!(@all $($($command $name $reply)*)*);
+    };
+    (@all $($command:ident $name:literal $reply:ident)*) => {
         /// Any command, for code that passes commands on without knowing which they are.
         ///
         /// On the wire it is `{"command": "ask", "arguments": {...}}`.
@@ -192,7 +67,26 @@ macro_rules! define {
             )*
         }
 
+        impl Response {
+            /// Where a listing names the records that could not be read.
+            #[doc(hidden)]
+            pub fn damaged_mut(&mut self) -> Option<&mut Vec<String>> {
+                match self {
+                    $(Self::$command(reply) => internal::Reply::damaged_mut(reply),)*
+                }
+            }
+        }
+
         impl Request {
+            /// The arguments of the command with this wire name.
+            #[doc(hidden)]
+            pub fn fields_of(name: &str) -> &'static [internal::Field] {
+                match name {
+                    $($name => <$command as internal::Arguments>::FIELDS,)*
+                    _ => &[],
+                }
+            }
+
             /// The wire name of every command.
             pub const NAMES: &[&str] = &[$($name),*];
 
@@ -245,4 +139,4 @@ macro_rules! define {
     };
 }
 
-with_commands!(define);
+with_features!(define);

@@ -253,16 +253,11 @@ replies! {
     }
 
     /// Some tasks.
-    pub struct Tasks {
+    pub struct Tasks with damaged {
         /// Active first, newest first.
         pub tasks: Vec<Task>,
-        /// Whether there are older ones.
-        pub has_more: bool,
         /// Where the listing goes on, if it does.
         #[serde(default, skip_serializing_if = "is_default")]
         pub next_cursor: Option<u64>,
-        /// Records that could not be read.
-        #[serde(default, skip_serializing_if = "is_default")]
-        pub damaged: Vec<String>,
     }
 }

@@ -30,6 +30,10 @@ macro_rules! choices {
             }
         }
 
+        impl $crate::fields::Shaped for $name {
+            const SHAPE: $crate::fields::Shape = $crate::fields::Shape::Choice(Self::NAMES);
+        }
+
         impl std::fmt::Display for $name {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 f.pad(self.as_str())
@@ -52,13 +56,19 @@ macro_rules! choices {
 
 /// Declares commands. The fields in the constructor are required; each of the rest has a setter.
 ///
-/// A field left at its default is not serialised, so adding one changes no retry fingerprint.
+/// `as` gives a field another name on the wire. A field left at its default is not serialised, so adding one changes no retry fingerprint.
 macro_rules! commands {
     ($(
         $(#[$meta:meta])*
         pub struct $name:ident {
-            fn $new:ident($($(#[$required_meta:meta])* $required:ident: $kind:ident),* $(,)?);
-            $($(#[$optional_meta:meta])* $optional:ident: $outer:ident $(<$inner:ident>)?,)*
+            fn $new:ident($(
+                $(#[$required_meta:meta])*
+                $required:ident $(as $required_wire:literal)?: $kind:ident
+            ),* $(,)?);
+            $(
+                $(#[$optional_meta:meta])*
+                $optional:ident $(as $optional_wire:literal)?: $outer:ident $(<$inner:ident>)?,
+            )*
         }
     )*) => {$(
         $(#[$meta])*
@@ -67,9 +77,14 @@ macro_rules! commands {
         #[serde(deny_unknown_fields)]
         #[non_exhaustive]
         pub struct $name {
-            $($(#[$required_meta])* pub $required: $kind,)*
+            $(
+                $(#[$required_meta])*
+                $(#[serde(rename = $required_wire)])?
+                pub $required: $kind,
+            )*
             $(
                 $(#[$optional_meta])*
+                $(#[serde(rename = $optional_wire)])?
                 #[serde(default, skip_serializing_if = "crate::declare::is_default")]
                 pub $optional: $outer $(<$inner>)?,
             )*
@@ -84,8 +99,26 @@ macro_rules! commands {
             $($crate::declare::setter!($optional: $outer $(<$inner>)?);)*
         }
 
+        impl $crate::fields::Arguments for $name {
+            const FIELDS: &[$crate::fields::Field] = &[
+                $($crate::declare::field!($required [$($required_wire)?] $kind, true),)*
+                $($crate::declare::field!($optional [$($optional_wire)?] $outer $(<$inner>)?, false),)*
+            ];
+        }
+
         $crate::declare::default_if_possible!($name::$new($($required)*));
     )*};
+}
+
+macro_rules! field {
+    ($name:ident [$($wire:literal)?] $kind:ty, $is_required:literal) => {
+        $crate::fields::Field {
+            name: stringify!($name),
+            wire: [$($wire,)? stringify!($name)][0],
+            shape: <$kind as $crate::fields::Shaped>::SHAPE,
+            is_required: $is_required,
+        }
+    };
 }
 
 /// Numbers are taken as themselves, since a bare literal cannot infer its type through `Into`.
@@ -133,10 +166,14 @@ macro_rules! default_if_possible {
 }
 
 /// Declares what the relay returns. Users read the fields; the engine fills them with `make!`.
+///
+/// A listing is declared `with damaged`, which the engine fills once the rule has run.
 macro_rules! replies {
     ($(
         $(#[$meta:meta])*
-        pub struct $name:ident { $($(#[$field_meta:meta])* pub $field:ident: $kind:ty,)* }
+        pub struct $name:ident $(with $damaged:ident)? {
+            $($(#[$field_meta:meta])* pub $field:ident: $kind:ty,)*
+        }
     )*) => {$(
         #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
         #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -144,6 +181,11 @@ macro_rules! replies {
         #[non_exhaustive]
         pub struct $name {
             $($(#[$field_meta])* pub $field: $kind,)*
+            $(
+                /// Records that could not be read.
+                #[serde(default, skip_serializing_if = "Vec::is_empty")]
+                pub $damaged: Vec<String>,
+            )?
         }
 
         const _: () = {
@@ -156,14 +198,18 @@ macro_rules! replies {
                 type Fields = Fields;
 
                 fn from_fields(Fields { $($field),* }: Fields) -> Self {
-                    Self { $($field),* }
+                    Self { $($field,)* $($damaged: Vec::new(),)? }
                 }
+
+                $(fn damaged_mut(&mut self) -> Option<&mut Vec<String>> {
+                    Some(&mut self.$damaged)
+                })?
             }
         };
     )*};
 }
 
-pub(crate) use {argument, choices, commands, default_if_possible, replies, setter};
+pub(crate) use {argument, choices, commands, default_if_possible, field, replies, setter};
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

@@ -62,7 +62,7 @@ commands! {
 
 replies! {
     /// One page of the sessions that matched.
-    pub struct Discovery {
+    pub struct Discovery with damaged {
         /// The page.
         pub sessions: Vec<Session>,
         /// How many matched in all, or if the search was capped, how many at least.
@@ -75,9 +75,6 @@ replies! {
         /// Whether the search stopped before the oldest sessions.
         #[serde(default, skip_serializing_if = "is_default")]
         pub capped: bool,
-        /// Records that could not be read.
-        #[serde(default, skip_serializing_if = "is_default")]
-        pub damaged: Vec<String>,
     }
 }
 

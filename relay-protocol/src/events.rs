@@ -34,7 +34,7 @@ replies! {
     }
 
     /// One page of the log.
-    pub struct EventPage {
+    pub struct EventPage with damaged {
         /// In order.
         pub events: Vec<Event>,
         /// The cursor for the next page.
@@ -44,9 +44,6 @@ replies! {
         /// Whether events after the given cursor had been pruned, and so are missing.
         #[serde(default, skip_serializing_if = "is_default")]
         pub pruned: bool,
-        /// Records that could not be read.
-        #[serde(default, skip_serializing_if = "is_default")]
-        pub damaged: Vec<String>,
     }
 }
 

@@ -22,6 +22,10 @@ macro_rules! ids {
             }
         }
 
+        impl crate::fields::Shaped for $name {
+            const SHAPE: crate::fields::Shape = crate::fields::Shape::Id;
+        }
+
         impl From<&str> for $name {
             fn from(text: &str) -> Self {
                 Self(text.into())

@@ -1,6 +1,9 @@
 //! What the engine needs and users do not. None of it is covered by the promise of compatibility.
 
-pub use crate::meaning::{Meaning, Named, Readers, RosterChange, Wakes, meaning_of};
+pub use crate::{
+    fields::{Arguments, Field, Shape, Shaped},
+    meaning::{Meaning, Named, Readers, RosterChange, Wakes, meaning_of},
+};
 
 /// A reply, which only the engine builds.
 pub trait Reply {
@@ -9,6 +12,11 @@ pub trait Reply {
 
     /// Builds the reply.
     fn from_fields(fields: Self::Fields) -> Self;
+
+    /// Where it names the records that could not be read, if it is a listing.
+    fn damaged_mut(&mut self) -> Option<&mut Vec<String>> {
+        None
+    }
 }
 
 /// Lets a struct literal name a reply's twin.

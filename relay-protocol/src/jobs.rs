@@ -286,7 +286,7 @@ replies! {
 
     /// The result of a take.
     #[derive(Default)]
-    pub struct Taken {
+    pub struct Taken with damaged {
         /// The job, which is now the caller's, or `None` if there was none to take.
         pub job: Option<Job>,
         /// The jobs that it comes after.
@@ -301,19 +301,13 @@ replies! {
         /// Whether the search stopped at its limit, with ready jobs still to look at.
         #[serde(default, skip_serializing_if = "is_default")]
         pub capped: bool,
-        /// Records that could not be read.
-        #[serde(default, skip_serializing_if = "is_default")]
-        pub damaged: Vec<String>,
     }
 
     /// One page of jobs.
-    pub struct Jobs {
+    pub struct Jobs with damaged {
         /// A page may be short, even empty, when few pass the filters.
         pub jobs: Vec<Job>,
         /// Where the listing goes on, if it does.
         pub next_cursor: Option<u64>,
-        /// Records that could not be read.
-        #[serde(default, skip_serializing_if = "is_default")]
-        pub damaged: Vec<String>,
     }
 }

@@ -153,12 +153,9 @@ replies! {
     }
 
     /// The members of a workspace.
-    pub struct Members {
+    pub struct Members with damaged {
         /// All of them, revoked or not.
         pub members: Vec<Member>,
-        /// Records that could not be read.
-        #[serde(default, skip_serializing_if = "is_default")]
-        pub damaged: Vec<String>,
     }
 
     /// Who a caller is.

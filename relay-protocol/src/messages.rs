@@ -237,8 +237,7 @@ commands! {
     pub struct Withdraw {
         fn new(
             /// The question.
-            #[serde(rename = "event_id")]
-            message_id: MessageId,
+            message_id as "event_id": MessageId,
         );
     }
 }

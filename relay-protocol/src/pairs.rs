@@ -113,12 +113,9 @@ replies! {
     }
 
     /// The pairs of a workspace.
-    pub struct Pairs {
+    pub struct Pairs with damaged {
         /// By name, revoked or not.
         pub pairs: Vec<Pair>,
-/// Records that could not be read.
-#[serde(default, skip_serializing_if = "is_default")]
-pub damaged: Vec<String>,
     }
 
     /// What there is for a paired relay.

@@ -52,15 +52,13 @@ commands! {
     pub struct Check {
         fn new();
         /// Replaces what the session says that it is working on.
-        #[serde(rename = "task")]
-        focus: Option<String>,
+        focus as "task": Option<String>,
         /// Reads the history after this cursor, from 0, instead of what is pending.
         after: Option<u64>,
         /// Moves no receipt.
         peek: bool,
         /// Binds a session that was opened with no native id.
-        #[serde(rename = "native_session_id")]
-        native_id: Option<String>,
+        native_id as "native_session_id": Option<String>,
     }
 
     /// Says what a harness should show its agent now, and marks that offered.
@@ -103,16 +101,14 @@ commands! {
     pub struct Acknowledge {
         fn new();
         /// The messages. There is no way to say "all".
-        #[serde(rename = "event_ids")]
-        message_ids: Vec<MessageId>,
+        message_ids as "event_ids": Vec<MessageId>,
     }
 
     /// Reads one message whole, with its receipts.
     pub struct ReadMessage {
         fn new(
             /// A message that the caller sent or received, or one of the room's.
-            #[serde(rename = "event_id")]
-            message_id: MessageId,
+            message_id as "event_id": MessageId,
         );
         /// Moves no receipt.
         peek: bool,
@@ -136,11 +132,9 @@ commands! {
     pub struct Poll {
         fn new();
         /// A question whose answer is awaited.
-        #[serde(rename = "event_id")]
-        question_id: Option<MessageId>,
+        question_id as "event_id": Option<MessageId>,
         /// Further such questions, up to 32 in all.
-        #[serde(rename = "event_ids")]
-        question_ids: Vec<MessageId>,
+        question_ids as "event_ids": Vec<MessageId>,
         /// Ends at the last of them to be settled, and not at the first. Their own answers then do
         /// not end it early, though other mail does.
         all: bool,
@@ -257,14 +251,11 @@ replies! {
     }
 
     /// One page of a listing.
-    pub struct MessagePage {
+    pub struct MessagePage with damaged {
         /// Newest first. A page may be short, even empty, when few are of the kind asked for.
         pub messages: Vec<MessageSummary>,
         /// Where the listing goes on, if it does.
         pub next_cursor: Option<u64>,
-        /// Records that could not be read.
-        #[serde(default, skip_serializing_if = "is_default")]
-        pub damaged: Vec<String>,
     }
 
     /// How a wait ended.

@@ -82,11 +82,8 @@ replies! {
     }
 
     /// Some schedules.
-    pub struct Schedules {
+    pub struct Schedules with damaged {
         /// Soonest first.
         pub schedules: Vec<Schedule>,
-/// Records that could not be read.
-#[serde(default, skip_serializing_if = "is_default")]
-pub damaged: Vec<String>,
     }
 }

@@ -60,24 +60,18 @@ replies! {
     }
 
     /// One page of a search.
-    pub struct Matches {
+    pub struct Matches with damaged {
         /// Newest first.
         pub messages: Vec<Match>,
         /// Where the search goes on, until the history ends.
         pub next_cursor: Option<u64>,
-        /// Records that could not be read.
-        #[serde(default, skip_serializing_if = "is_default")]
-        pub damaged: Vec<String>,
     }
 
     /// One page of a thread.
-    pub struct ThreadPage {
+    pub struct ThreadPage with damaged {
         /// Oldest first, each of them whole.
         pub messages: Vec<Message>,
         /// Where the thread goes on, if it does.
         pub next_cursor: Option<u64>,
-        /// Records that could not be read.
-        #[serde(default, skip_serializing_if = "is_default")]
-        pub damaged: Vec<String>,
     }
 }

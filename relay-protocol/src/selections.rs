@@ -10,12 +10,10 @@ commands! {
     pub struct Select {
         fn new(
             /// The session to choose.
-            #[serde(rename = "target_session_id")]
-            target: SessionRef,
+            target as "target_session_id": SessionRef,
         );
         /// The current choice. Needed to switch away from it.
-        #[serde(rename = "expected_session_id")]
-        expected: Option<SessionRef>,
+        expected as "expected_session_id": Option<SessionRef>,
     }
 }
 

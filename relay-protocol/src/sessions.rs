@@ -144,18 +144,14 @@ commands! {
     pub struct Open {
         fn unbound(
             /// The harness's name, such as `codex`. Any name will do.
-            #[serde(rename = "provider")]
-            harness: String,
+            harness as "provider": String,
         );
         /// The harness's own id for the conversation.
-        #[serde(rename = "native_session_id")]
-        native_id: Option<String>,
+        native_id as "native_session_id": Option<String>,
         /// What the session is working on, shown to others.
-        #[serde(rename = "task")]
-        focus: Option<String>,
+        focus as "task": Option<String>,
         /// A label for the folder that it works in.
-        #[serde(rename = "workspace")]
-        checkout: Option<String>,
+        checkout as "workspace": Option<String>,
         /// The branch that it works on.
         branch: Option<String>,
         /// The short name of a new session. One is made up if this is absent.

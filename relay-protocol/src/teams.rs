@@ -215,12 +215,9 @@ replies! {
     }
 
     /// The groups of a workspace.
-    pub struct Groups {
+    pub struct Groups with damaged {
         /// In the order that people have given them, and otherwise oldest first.
         pub groups: Vec<Group>,
-/// Records that could not be read.
-#[serde(default, skip_serializing_if = "is_default")]
-pub damaged: Vec<String>,
     }
 
     /// A session after a change to its place.
@@ -251,12 +248,9 @@ pub redacted: bool,
     }
 
     /// One page of the audit trail.
-    pub struct AuditPage {
+    pub struct AuditPage with damaged {
         /// Oldest first.
         pub rows: Vec<AuditRow>,
-/// Records that could not be read.
-#[serde(default, skip_serializing_if = "is_default")]
-pub damaged: Vec<String>,
         /// Where the trail goes on, if it does.
         pub next_cursor: Option<u64>,
     }

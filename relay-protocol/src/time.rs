@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use chrono::{DateTime, Datelike, Timelike, Utc};
+use chrono::{DateTime, SecondsFormat, Utc};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::Error;
@@ -37,28 +37,8 @@ impl Timestamp {
         Duration::from_millis(u64::try_from(self.0 - earlier.0).unwrap_or(0))
     }
 
-    /// Lends the text without allocating, since nearly every stored record holds a time.
-    fn with_text<T>(self, lend: impl FnOnce(&str) -> T) -> T {
-        let time = DateTime::from(self).naive_utc();
-        let mut text = *b"0000-00-00T00:00:00.000Z";
-        let fields = [
-            (0..4, time.year().unsigned_abs()),
-            (5..7, time.month()),
-            (8..10, time.day()),
-            (11..13, time.hour()),
-            (14..16, time.minute()),
-            (17..19, time.second()),
-            (20..23, time.nanosecond() / 1_000_000),
-        ];
-        for (places, mut number) in fields {
-            for digit in text[places].iter_mut().rev() {
-                *digit += (number % 10) as u8;
-                number /= 10;
-            }
-        }
-        let length = if self.0 % 1_000 == 0 { 20 } else { 24 };
-        text[length - 1] = b'Z';
-        lend(str::from_utf8(&text[..length]).unwrap_or_default())
+    fn to_text(self) -> String {
+        DateTime::from(self).to_rfc3339_opts(SecondsFormat::AutoSi, true)
     }
 }
 
@@ -106,7 +86,7 @@ impl FromStr for Timestamp {
 
 impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.with_text(|text| f.pad(text))
+        f.pad(&self.to_text())
     }
 }
 
@@ -118,7 +98,7 @@ impl fmt::Debug for Timestamp {
 
 impl Serialize for Timestamp {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.with_text(|text| serializer.serialize_str(text))
+        serializer.serialize_str(&self.to_text())
     }
 }
 
@@ -142,16 +122,6 @@ mod tests {
         let last = now + Duration::MAX;
         assert_eq!(last.to_string().parse::<Timestamp>().unwrap(), last);
         assert_eq!(now.since(last), Duration::ZERO);
-    }
-
-    #[test]
-    fn every_time_is_written_as_chrono_writes_it() {
-        let odd = (0..Timestamp::LAST).step_by(9_999_999_967);
-        for time in odd.flat_map(|at| [at, at - at % 1_000]).map(Timestamp::from_millis) {
-            let expected =
-                DateTime::from(time).to_rfc3339_opts(chrono::SecondsFormat::AutoSi, true);
-            assert_eq!(time.to_string(), expected);
-        }
     }
 
     #[test]

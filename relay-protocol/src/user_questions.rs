@@ -125,11 +125,8 @@ replies! {
     }
 
     /// Some user questions.
-    pub struct UserQuestions {
+    pub struct UserQuestions with damaged {
         /// Pending ones oldest first, and then settled ones newest first.
         pub questions: Vec<UserQuestion>,
-/// Records that could not be read.
-#[serde(default, skip_serializing_if = "is_default")]
-pub damaged: Vec<String>,
     }
 }

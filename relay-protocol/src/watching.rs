@@ -166,8 +166,7 @@ commands! {
         /// Ends the subscription at its first event.
         once: bool,
         /// Only events whose text holds this, in any letter case.
-        #[serde(rename = "match")]
-        matching: Option<String>,
+        matching as "match": Option<String>,
         /// How long a working session must be quiet to be stalled: 15 by default, up to 1,440.
         stalled_minutes: Option<u32>,
         /// Reports the sessions this often while any is busy.
@@ -266,11 +265,8 @@ replies! {
     }
 
     /// Some subscriptions.
-    pub struct Subscriptions {
+    pub struct Subscriptions with damaged {
         /// Oldest first for each watcher.
         pub subscriptions: Vec<Subscription>,
-/// Records that could not be read.
-#[serde(default, skip_serializing_if = "is_default")]
-pub damaged: Vec<String>,
     }
 }

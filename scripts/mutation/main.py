@@ -1,4 +1,4 @@
-"""Tries every mutant of `machines`, and a sample of those of `rules` and `engine`. Needs cargo-mutants."""
+"""Tries every mutant of the machines, and a sample of those of the rules and the engine. Needs cargo-mutants."""
 
 import argparse
 import os
@@ -52,9 +52,12 @@ def main() -> int:
     parser.add_argument("--scratch", type=Path, default=ROOT / "target" / "mutants")
     options = parser.parse_args()
 
-    others = list_mutants(ROOT, "rules") + list_mutants(ROOT, "engine")
+    features = list_mutants(ROOT, "features")
+    machines = [it for it in features if "Tx<" not in (ROOT / it.path).read_text()]
+    others = [it for it in features if it not in machines]
+    others += [it for folder in ("frame", "run", "engine") for it in list_mutants(ROOT, folder)]
     groups = {
-        "machines": list_mutants(ROOT, "machines"),
+        "machines": machines,
         f"rules and engine, of {len(others)}": sample(others, options.seed, options.sample),
     }
     if options.only:

@@ -145,7 +145,12 @@ fn spell_out_target(target: &mut Value) {
 }
 
 macro_rules! read_request {
-    ($($command:ident $name:literal -> $reply:ident,)*) => {
+    ($($feature:ident {
+        $($command:ident $name:literal -> $reply:ident, $rank:ident $($action:literal)?;)*
+    })*) => {
+        read_request!(@all $($($command $name)*)*);
+    };
+    (@all $($command:ident $name:literal)*) => {
         pub(crate) fn read_request(style: Style, name: &str, mut arguments: Value) -> Result<Request> {
             for (_, field) in Schema::get().targets.iter().filter(|(command, _)| *command == name) {
                 arguments.get_mut(field).into_iter().for_each(spell_out_target);
@@ -158,4 +163,4 @@ macro_rules! read_request {
     };
 }
 
-relay_protocol::with_commands!(read_request);
+relay_protocol::with_features!(read_request);

@@ -2566,8 +2566,6 @@ export interface TaskStep {
 export interface Tasks {
   /** Active first, newest first. */
   tasks: Task[];
-  /** Whether there are older ones. */
-  hasMore: boolean;
   /** Records that could not be read. */
   damaged?: string[];
   /** Where the listing goes on, if it does. */
@@ -2737,49 +2735,9 @@ export interface CallOptions {
 /** Every command, as a method. */
 export abstract class Commands {
   protected abstract call<Reply>(command: string, args: object, options?: CallOptions): Promise<Reply>;
-  /** Adds a member without an invitation. For hosts only. A name that is taken is a conflict. With `Role::Owner` it gives the owner this name. */
-  enrol(args: Enrol, options?: CallOptions): Promise<Enrolled> {
-    return this.call("enrol", args, options);
-  }
-  /** Creates a single-use invitation. For owners and admins, and their agents. Whoever joins by an agent's invitation is unconfirmed, since the agent could have redeemed it itself. */
-  invite(args: Invite = {}, options?: CallOptions): Promise<Invitation> {
-    return this.call("invite", args, options);
-  }
-  /** Joins the workspace with an invitation. The code is the only credential that it needs. */
-  redeem(args: Redeem, options?: CallOptions): Promise<Enrolled> {
-    return this.call("redeem", args, options);
-  }
-  /** Makes a member an admin, or an admin a member. For the owner. */
-  setRole(args: SetRole, options?: CallOptions): Promise<Member> {
-    return this.call("set_role", args, options);
-  }
-  /** Vouches that a member who joined by an agent's invitation is a person. For the owner and admins, in person. */
-  confirmMember(args: ConfirmMember, options?: CallOptions): Promise<Member> {
-    return this.call("confirm_member", args, options);
-  }
-  /** Gives a member new tokens, and ends their old ones. For a person themselves, for the owner or an admin over someone of a lower role, and for the host. */
-  issueTokens(args: IssueTokens, options?: CallOptions): Promise<Enrolled> {
-    return this.call("issue_tokens", args, options);
-  }
-  /** Ends a member's access, closes their sessions and refuses mail to them. */
-  revoke(args: Revoke, options?: CallOptions): Promise<Member> {
-    return this.call("revoke", args, options);
-  }
-  /** Lists the members by name. */
-  listMembers(args: ListMembers = {}, options?: CallOptions): Promise<Members> {
-    return this.call("list_members", args, options);
-  }
-  /** Says who the caller is, which also proves that its token or key still works. */
-  identify(args: Identify = {}, options?: CallOptions): Promise<Identity> {
-    return this.call("identify", args, options);
-  }
   /** Changes the workspace's settings, and returns them all. Changing any is for the owner. */
   configure(args: Configure = {}, options?: CallOptions): Promise<Settings> {
     return this.call("configure", args, options);
-  }
-  /** Removes one bounded step's worth of old history. For the owner. Repeat it with each `next_cursor` until there is none. It never removes anything pending or active, nor what recognises a retry of the last seven days. */
-  prune(args: Prune, options?: CallOptions): Promise<Pruned> {
-    return this.call("prune", args, options);
   }
   /** Reads how much a workspace holds, for the host, the owner or an admin. Its cost does not grow with the history. */
   readUsage(args: ReadUsage = {}, options?: CallOptions): Promise<Usage> {
@@ -2809,29 +2767,29 @@ export abstract class Commands {
   clearIntent(args: ClearIntent = {}, options?: CallOptions): Promise<IntentChanged> {
     return this.call("clear_intent", args, options);
   }
-  /** Claims a resource, or renews the caller's claim on it. */
-  acquireClaim(args: AcquireClaim, options?: CallOptions): Promise<Acquired> {
-    return this.call("acquire_claim", args, options);
+  /** Adds a member without an invitation. For hosts only. A name that is taken is a conflict. With `Role::Owner` it gives the owner this name. */
+  enrol(args: Enrol, options?: CallOptions): Promise<Enrolled> {
+    return this.call("enrol", args, options);
   }
-  /** Releases a claim. Releasing one that is not held is harmless. */
-  releaseClaim(args: ReleaseClaim, options?: CallOptions): Promise<Released> {
-    return this.call("release_claim", args, options);
+  /** Makes a member an admin, or an admin a member. For the owner. */
+  setRole(args: SetRole, options?: CallOptions): Promise<Member> {
+    return this.call("set_role", args, options);
   }
-  /** Lists the live claims. */
-  listClaims(args: ListClaims = {}, options?: CallOptions): Promise<Claims> {
-    return this.call("list_claims", args, options);
+  /** Vouches that a member who joined by an agent's invitation is a person. For the owner and admins, in person. */
+  confirmMember(args: ConfirmMember, options?: CallOptions): Promise<Member> {
+    return this.call("confirm_member", args, options);
   }
-  /** Says which claims stand in the way of changing these files. It writes nothing, and opens no session. A claim whose holder has gone is in no one's way. */
-  checkEdits(args: CheckEdits = {}, options?: CallOptions): Promise<Obstacles> {
-    return this.call("check_edits", args, options);
+  /** Gives a member new tokens, and ends their old ones. For a person themselves, for the owner or an admin over someone of a lower role, and for the host. */
+  issueTokens(args: IssueTokens, options?: CallOptions): Promise<Enrolled> {
+    return this.call("issue_tokens", args, options);
   }
-  /** Says that the caller has changed these files. If no one has claimed one, and another live session has just changed it in the same checkout, each of the two is told once. */
-  reportEdits(args: ReportEdits, options?: CallOptions): Promise<Done> {
-    return this.call("report_edits", args, options);
+  /** Lists the members by name. */
+  listMembers(args: ListMembers = {}, options?: CallOptions): Promise<Members> {
+    return this.call("list_members", args, options);
   }
-  /** Tells a session who else is there, what they have claimed, and what it has in hand itself. It is for the start of a conversation, and for after a compaction. */
-  brief(args: Brief = {}, options?: CallOptions): Promise<Briefing> {
-    return this.call("brief", args, options);
+  /** Says who the caller is, which also proves that its token or key still works. */
+  identify(args: Identify = {}, options?: CallOptions): Promise<Identity> {
+    return this.call("identify", args, options);
   }
   /** Lists other agents' sessions: the most recently seen first. If they fill more than a page, those that are there come before those that have ended. */
   discover(args: Discover = {}, options?: CallOptions): Promise<Discovery> {
@@ -2857,21 +2815,9 @@ export abstract class Commands {
   post(args: Post, options?: CallOptions): Promise<Sent> {
     return this.call("post", args, options);
   }
-  /** Passes work on, and can release the caller's claims and close it in the same commit. */
-  handoff(args: Handoff, options?: CallOptions): Promise<Sent> {
-    return this.call("handoff", args, options);
-  }
   /** Takes back an open question or request that the caller sent. */
   withdraw(args: Withdraw, options?: CallOptions): Promise<MessageDetail> {
     return this.call("withdraw", args, options);
-  }
-  /** Reads the caller's inbox, which marks what it returns whole as retrieved. */
-  check(args: Check = {}, options?: CallOptions): Promise<Checked> {
-    return this.call("check", args, options);
-  }
-  /** Says what a harness should show its agent now, and marks that offered. That is queued mail, and reminders of earlier mail on which something is owed. */
-  nextTurn(args: NextTurn = {}, options?: CallOptions): Promise<Inbox> {
-    return this.call("next_turn", args, options);
   }
   /** Tells senders that the caller has taken note of these messages. */
   acknowledge(args: Acknowledge = {}, options?: CallOptions): Promise<Receipts> {
@@ -2881,37 +2827,9 @@ export abstract class Commands {
   readMessage(args: ReadMessage, options?: CallOptions): Promise<MessageDetail> {
     return this.call("read_message", args, options);
   }
-  /** Lists the caller's messages and the room's, newest first, without bodies. Moves no receipt. */
-  listMessages(args: ListMessages = {}, options?: CallOptions): Promise<MessagePage> {
-    return this.call("list_messages", args, options);
-  }
   /** Says whether a wait would end now. It consumes nothing and never blocks. */
   poll(args: Poll = {}, options?: CallOptions): Promise<Waited> {
     return this.call("poll", args, options);
-  }
-  /** Finds the messages that the caller may read, newest first. It moves no receipt. Each call goes through a bounded stretch of the history, so follow `next_cursor` until there is none, even past an empty page. */
-  searchMessages(args: SearchMessages = {}, options?: CallOptions): Promise<Matches> {
-    return this.call("search_messages", args, options);
-  }
-  /** Reads what the caller may of a thread, oldest first. It moves no receipt. */
-  readThread(args: ReadThread, options?: CallOptions): Promise<ThreadPage> {
-    return this.call("read_thread", args, options);
-  }
-  /** Reads a page of an attachment whose message, task or job the caller may read. */
-  readAttachment(args: ReadAttachment, options?: CallOptions): Promise<AttachmentPage> {
-    return this.call("read_attachment", args, options);
-  }
-  /** Lists sessions with their claims and groups, in an order that their activity does not change. The current ones come by group, as each was arranged, and then by handle. A search, or a listing with the older ones, goes by handle through a bounded stretch for each call, so follow `next_cursor` even past an empty page. */
-  browseSessions(args: BrowseSessions = {}, options?: CallOptions): Promise<SessionEntries> {
-    return this.call("browse_sessions", args, options);
-  }
-  /** Lists the messages that the caller may read, whole and newest first. It moves no receipt. Each call goes through a bounded stretch, so follow `next_cursor` even past an empty page. */
-  browseMessages(args: BrowseMessages = {}, options?: CallOptions): Promise<MessageEntries> {
-    return this.call("browse_messages", args, options);
-  }
-  /** Lists the caller's pending mail, whole: what needs a reply, then what needs an acknowledgement, then the rest, each oldest first. It moves no receipt. */
-  browseInbox(args: BrowseInbox = {}, options?: CallOptions): Promise<MessageEntries> {
-    return this.call("browse_inbox", args, options);
   }
   /** Offers a task to a peer. */
   createTask(args: CreateTask, options?: CallOptions): Promise<Stepped> {
@@ -2921,6 +2839,10 @@ export abstract class Commands {
   stepTask(args: StepTask, options?: CallOptions): Promise<Stepped> {
     return this.call("step_task", args, options);
   }
+  /** Offers an active task to another peer, with its history. The first can no longer step it. For its coordinator, a person who oversees the coordinator, and the host. */
+  reassignTask(args: ReassignTask, options?: CallOptions): Promise<Stepped> {
+    return this.call("reassign_task", args, options);
+  }
   /** Reads one task with all of its steps. */
   readTask(args: ReadTask, options?: CallOptions): Promise<TaskHistory> {
     return this.call("read_task", args, options);
@@ -2929,37 +2851,13 @@ export abstract class Commands {
   listTasks(args: ListTasks = {}, options?: CallOptions): Promise<Tasks> {
     return this.call("list_tasks", args, options);
   }
-  /** Offers an active task to another peer, with its history. The first can no longer step it. For its coordinator, a person who oversees the coordinator, and the host. */
-  reassignTask(args: ReassignTask, options?: CallOptions): Promise<Stepped> {
-    return this.call("reassign_task", args, options);
+  /** Creates a single-use invitation. For owners and admins, and their agents. Whoever joins by an agent's invitation is unconfirmed, since the agent could have redeemed it itself. */
+  invite(args: Invite = {}, options?: CallOptions): Promise<Invitation> {
+    return this.call("invite", args, options);
   }
-  /** Adds a job to the backlog. */
-  addJob(args: AddJob, options?: CallOptions): Promise<JobReply> {
-    return this.call("add_job", args, options);
-  }
-  /** Takes a ready job, and claims its resources in the same commit. A caller that finds none gets a notice when one is ready, which ends its wait. */
-  takeJob(args: TakeJob = {}, options?: CallOptions): Promise<Taken> {
-    return this.call("take_job", args, options);
-  }
-  /** Moves on a job that the caller has taken. */
-  stepJob(args: StepJob, options?: CallOptions): Promise<JobReply> {
-    return this.call("step_job", args, options);
-  }
-  /** Accepts, sends back, cancels or retries a job. */
-  decideJob(args: DecideJob, options?: CallOptions): Promise<JobReply> {
-    return this.call("decide_job", args, options);
-  }
-  /** Reads one job whole. */
-  readJob(args: ReadJob, options?: CallOptions): Promise<JobReply> {
-    return this.call("read_job", args, options);
-  }
-  /** Lists jobs without their long parts: the unfinished oldest first, then the rest newest first. */
-  listJobs(args: ListJobs = {}, options?: CallOptions): Promise<Jobs> {
-    return this.call("list_jobs", args, options);
-  }
-  /** Reads the event log, leaving out what the caller may not see. */
-  readEvents(args: ReadEvents = {}, options?: CallOptions): Promise<EventPage> {
-    return this.call("read_events", args, options);
+  /** Joins the workspace with an invitation. The code is the only credential that it needs. */
+  redeem(args: Redeem, options?: CallOptions): Promise<Enrolled> {
+    return this.call("redeem", args, options);
   }
   /** Says that the caller can wake its session, for a while. It replaces any other waker. Wakes are made only while a session has a waker. Holding one is not activity, but keeps the session listed and at least idle. */
   holdWaker(args: HoldWaker = {}, options?: CallOptions): Promise<WakerLease> {
@@ -2969,14 +2867,6 @@ export abstract class Commands {
   releaseWaker(args: ReleaseWaker, options?: CallOptions): Promise<Done> {
     return this.call("release_waker", args, options);
   }
-  /** Takes effects to carry out: any for the host, and its own wakes and stops for a session. Each is given out once. If its lease runs out unreported, a wake counts as unknown and a launch as failed. */
-  leaseEffects(args: LeaseEffects = {}, options?: CallOptions): Promise<Effects> {
-    return this.call("lease_effects", args, options);
-  }
-  /** Says how an effect went. After its lease has ended this gets `conflict`. */
-  reportEffect(args: ReportEffect, options?: CallOptions): Promise<Done> {
-    return this.call("report_effect", args, options);
-  }
   /** Stops all wakes and hook deliveries. Mail is still stored. For the owner. */
   pause(args: Pause = {}, options?: CallOptions): Promise<Settings> {
     return this.call("pause", args, options);
@@ -2985,81 +2875,41 @@ export abstract class Commands {
   resume(args: Resume, options?: CallOptions): Promise<Settings> {
     return this.call("resume", args, options);
   }
-  /** Puts a root, with its subtree, under a parent. */
-  link(args: Link, options?: CallOptions): Promise<Placed> {
-    return this.call("link", args, options);
+  /** Reads the caller's inbox, which marks what it returns whole as retrieved. */
+  check(args: Check = {}, options?: CallOptions): Promise<Checked> {
+    return this.call("check", args, options);
   }
-  /** Makes a session, with its subtree, a tree of its own. For people, unless policy allows. */
-  unlink(args: Unlink = {}, options?: CallOptions): Promise<Placed> {
-    return this.call("unlink", args, options);
+  /** Says what a harness should show its agent now, and marks that offered. That is queued mail, and reminders of earlier mail on which something is owed. */
+  nextTurn(args: NextTurn = {}, options?: CallOptions): Promise<Inbox> {
+    return this.call("next_turn", args, options);
   }
-  /** Changes a handle. The id, the mail, the relations and the scopes that named it all hold. */
-  rename(args: Rename, options?: CallOptions): Promise<Placed> {
-    return this.call("rename", args, options);
+  /** Lists the caller's messages and the room's, newest first, without bodies. Moves no receipt. */
+  listMessages(args: ListMessages = {}, options?: CallOptions): Promise<MessagePage> {
+    return this.call("list_messages", args, options);
   }
-  /** Follows a machine's change of name in its sessions. For the host and admins. */
-  renameMachine(args: RenameMachine, options?: CallOptions): Promise<Done> {
-    return this.call("rename_machine", args, options);
+  /** Claims a resource, or renews the caller's claim on it. */
+  acquireClaim(args: AcquireClaim, options?: CallOptions): Promise<Acquired> {
+    return this.call("acquire_claim", args, options);
   }
-  /** Sets whom a session may message and hear from, and returns the lists that then bind it. Set on oneself it is one's own list, and set on another it is a cap. It replaces what the caller and its descendants had set, and nothing else. With no preset and no list it only reads. */
-  setScope(args: SetScope = {}, options?: CallOptions): Promise<Scope> {
-    return this.call("set_scope", args, options);
+  /** Releases a claim. Releasing one that is not held is harmless. */
+  releaseClaim(args: ReleaseClaim, options?: CallOptions): Promise<Released> {
+    return this.call("release_claim", args, options);
   }
-  /** Says whether one session may message another, and why. */
-  explain(args: Explain, options?: CallOptions): Promise<Explanation> {
-    return this.call("explain", args, options);
+  /** Lists the live claims. */
+  listClaims(args: ListClaims = {}, options?: CallOptions): Promise<Claims> {
+    return this.call("list_claims", args, options);
   }
-  /** Sets the caller's status. */
-  setStatus(args: SetStatus, options?: CallOptions): Promise<Placed> {
-    return this.call("set_status", args, options);
+  /** Says which claims stand in the way of changing these files. It writes nothing, and opens no session. A claim whose holder has gone is in no one's way. */
+  checkEdits(args: CheckEdits = {}, options?: CallOptions): Promise<Obstacles> {
+    return this.call("check_edits", args, options);
   }
-  /** Lists the groups, as far as the caller may see their sessions. */
-  listGroups(args: ListGroups = {}, options?: CallOptions): Promise<Groups> {
-    return this.call("list_groups", args, options);
+  /** Says that the caller has changed these files. If no one has claimed one, and another live session has just changed it in the same checkout, each of the two is told once. */
+  reportEdits(args: ReportEdits, options?: CallOptions): Promise<Done> {
+    return this.call("report_edits", args, options);
   }
-  /** Renames, reorders or dissolves a group. For people. */
-  arrangeGroup(args: ArrangeGroup, options?: CallOptions): Promise<Groups> {
-    return this.call("arrange_group", args, options);
-  }
-  /** Reads the last 30 days of the audit trail, as far as the caller may see its sessions. */
-  readAudit(args: ReadAudit = {}, options?: CallOptions): Promise<AuditPage> {
-    return this.call("read_audit", args, options);
-  }
-  /** Has the host start a new agent under the caller, with a prompt in its inbox. It is off until the owner turns it on with `Configure`. */
-  spawn(args: Spawn, options?: CallOptions): Promise<Spawned> {
-    return this.call("spawn", args, options);
-  }
-  /** Changes another session's settings for its later turns, all or nothing. */
-  updateSession(args: UpdateSession, options?: CallOptions): Promise<Updated> {
-    return this.call("update_session", args, options);
-  }
-  /** Puts a prompt in another session's inbox, which starts a turn. */
-  prompt(args: Prompt, options?: CallOptions): Promise<Sent> {
-    return this.call("prompt", args, options);
-  }
-  /** Reads a session's state, settings, background tasks and open questions. */
-  inspect(args: Inspect, options?: CallOptions): Promise<Inspection> {
-    return this.call("inspect", args, options);
-  }
-  /** Asks the host to interrupt another session's current turn. */
-  stop(args: Stop, options?: CallOptions): Promise<Done> {
-    return this.call("stop", args, options);
-  }
-  /** Closes another session. */
-  archive(args: Archive, options?: CallOptions): Promise<Closed> {
-    return this.call("archive", args, options);
-  }
-  /** Says that a launched process has ended, so that its creator is told. For the host. */
-  reportExit(args: ReportExit, options?: CallOptions): Promise<Done> {
-    return this.call("report_exit", args, options);
-  }
-  /** Replaces the list of what can be launched. For the host. */
-  publishCatalog(args: PublishCatalog = {}, options?: CallOptions): Promise<Catalog> {
-    return this.call("publish_catalog", args, options);
-  }
-  /** Reads the list of what can be launched, and how much use remains. */
-  readCatalog(args: ReadCatalog = {}, options?: CallOptions): Promise<Catalog> {
-    return this.call("read_catalog", args, options);
+  /** Passes work on, and can release the caller's claims and close it in the same commit. */
+  handoff(args: Handoff, options?: CallOptions): Promise<Sent> {
+    return this.call("handoff", args, options);
   }
   /** Lists the approvals of the last day: a session's own, or those that a person may decide. */
   listApprovals(args: ListApprovals = {}, options?: CallOptions): Promise<Approvals> {
@@ -3068,18 +2918,6 @@ export abstract class Commands {
   /** Settles an approval, and tells the agent. Only a verified person can. */
   settleApproval(args: SettleApproval, options?: CallOptions): Promise<Approval> {
     return this.call("settle_approval", args, options);
-  }
-  /** Reports what a session is doing, for its presence and its watchers. */
-  report(args: Report, options?: CallOptions): Promise<Done> {
-    return this.call("report", args, options);
-  }
-  /** Tells those who watch for it that the relay's host was restarted on purpose. For the host. */
-  announceRestart(args: AnnounceRestart = {}, options?: CallOptions): Promise<Done> {
-    return this.call("announce_restart", args, options);
-  }
-  /** Reads the last lines that were reported for a background task, until an hour after its end. */
-  readOutput(args: ReadOutput, options?: CallOptions): Promise<Output> {
-    return this.call("read_output", args, options);
   }
   /** Has the relay tell the caller, in notices, what other sessions do. */
   subscribe(args: Subscribe = {}, options?: CallOptions): Promise<Subscription> {
@@ -3129,6 +2967,30 @@ export abstract class Commands {
   listUserQuestions(args: ListUserQuestions = {}, options?: CallOptions): Promise<UserQuestions> {
     return this.call("list_user_questions", args, options);
   }
+  /** Adds a job to the backlog. */
+  addJob(args: AddJob, options?: CallOptions): Promise<JobReply> {
+    return this.call("add_job", args, options);
+  }
+  /** Takes a ready job, and claims its resources in the same commit. A caller that finds none gets a notice when one is ready, which ends its wait. */
+  takeJob(args: TakeJob = {}, options?: CallOptions): Promise<Taken> {
+    return this.call("take_job", args, options);
+  }
+  /** Moves on a job that the caller has taken. */
+  stepJob(args: StepJob, options?: CallOptions): Promise<JobReply> {
+    return this.call("step_job", args, options);
+  }
+  /** Accepts, sends back, cancels or retries a job. */
+  decideJob(args: DecideJob, options?: CallOptions): Promise<JobReply> {
+    return this.call("decide_job", args, options);
+  }
+  /** Reads one job whole. */
+  readJob(args: ReadJob, options?: CallOptions): Promise<JobReply> {
+    return this.call("read_job", args, options);
+  }
+  /** Lists jobs without their long parts: the unfinished oldest first, then the rest newest first. */
+  listJobs(args: ListJobs = {}, options?: CallOptions): Promise<Jobs> {
+    return this.call("list_jobs", args, options);
+  }
   /** Makes this side of a pair, or changes its level. For the owner. */
   setPair(args: SetPair, options?: CallOptions): Promise<Paired> {
     return this.call("set_pair", args, options);
@@ -3148,5 +3010,141 @@ export abstract class Commands {
   /** Takes a batch from a paired relay, if one is given, and returns ours for it. For the host. Batches may be lost, repeated and reordered. `relay_core::pairing` drives this command. */
   exchange(args: Exchange = {}, options?: CallOptions): Promise<Exchanged> {
     return this.call("exchange", args, options);
+  }
+  /** Puts a root, with its subtree, under a parent. */
+  link(args: Link, options?: CallOptions): Promise<Placed> {
+    return this.call("link", args, options);
+  }
+  /** Makes a session, with its subtree, a tree of its own. For people, unless policy allows. */
+  unlink(args: Unlink = {}, options?: CallOptions): Promise<Placed> {
+    return this.call("unlink", args, options);
+  }
+  /** Changes a handle. The id, the mail, the relations and the scopes that named it all hold. */
+  rename(args: Rename, options?: CallOptions): Promise<Placed> {
+    return this.call("rename", args, options);
+  }
+  /** Follows a machine's change of name in its sessions. For the host and admins. */
+  renameMachine(args: RenameMachine, options?: CallOptions): Promise<Done> {
+    return this.call("rename_machine", args, options);
+  }
+  /** Sets whom a session may message and hear from, and returns the lists that then bind it. Set on oneself it is one's own list, and set on another it is a cap. It replaces what the caller and its descendants had set, and nothing else. With no preset and no list it only reads. */
+  setScope(args: SetScope = {}, options?: CallOptions): Promise<Scope> {
+    return this.call("set_scope", args, options);
+  }
+  /** Says whether one session may message another, and why. */
+  explain(args: Explain, options?: CallOptions): Promise<Explanation> {
+    return this.call("explain", args, options);
+  }
+  /** Sets the caller's status. */
+  setStatus(args: SetStatus, options?: CallOptions): Promise<Placed> {
+    return this.call("set_status", args, options);
+  }
+  /** Lists the groups, as far as the caller may see their sessions. */
+  listGroups(args: ListGroups = {}, options?: CallOptions): Promise<Groups> {
+    return this.call("list_groups", args, options);
+  }
+  /** Renames, reorders or dissolves a group. For people. */
+  arrangeGroup(args: ArrangeGroup, options?: CallOptions): Promise<Groups> {
+    return this.call("arrange_group", args, options);
+  }
+  /** Has the host start a new agent under the caller, with a prompt in its inbox. It is off until the owner turns it on with `Configure`. */
+  spawn(args: Spawn, options?: CallOptions): Promise<Spawned> {
+    return this.call("spawn", args, options);
+  }
+  /** Changes another session's settings for its later turns, all or nothing. */
+  updateSession(args: UpdateSession, options?: CallOptions): Promise<Updated> {
+    return this.call("update_session", args, options);
+  }
+  /** Puts a prompt in another session's inbox, which starts a turn. */
+  prompt(args: Prompt, options?: CallOptions): Promise<Sent> {
+    return this.call("prompt", args, options);
+  }
+  /** Asks the host to interrupt another session's current turn. */
+  stop(args: Stop, options?: CallOptions): Promise<Done> {
+    return this.call("stop", args, options);
+  }
+  /** Closes another session. */
+  archive(args: Archive, options?: CallOptions): Promise<Closed> {
+    return this.call("archive", args, options);
+  }
+  /** Says that a launched process has ended, so that its creator is told. For the host. */
+  reportExit(args: ReportExit, options?: CallOptions): Promise<Done> {
+    return this.call("report_exit", args, options);
+  }
+  /** Replaces the list of what can be launched. For the host. */
+  publishCatalog(args: PublishCatalog = {}, options?: CallOptions): Promise<Catalog> {
+    return this.call("publish_catalog", args, options);
+  }
+  /** Reads the list of what can be launched, and how much use remains. */
+  readCatalog(args: ReadCatalog = {}, options?: CallOptions): Promise<Catalog> {
+    return this.call("read_catalog", args, options);
+  }
+  /** Reports what a session is doing, for its presence and its watchers. */
+  report(args: Report, options?: CallOptions): Promise<Done> {
+    return this.call("report", args, options);
+  }
+  /** Tells those who watch for it that the relay's host was restarted on purpose. For the host. */
+  announceRestart(args: AnnounceRestart = {}, options?: CallOptions): Promise<Done> {
+    return this.call("announce_restart", args, options);
+  }
+  /** Reads the last lines that were reported for a background task, until an hour after its end. */
+  readOutput(args: ReadOutput, options?: CallOptions): Promise<Output> {
+    return this.call("read_output", args, options);
+  }
+  /** Reads a session's state, settings, background tasks and open questions. */
+  inspect(args: Inspect, options?: CallOptions): Promise<Inspection> {
+    return this.call("inspect", args, options);
+  }
+  /** Takes effects to carry out: any for the host, and its own wakes and stops for a session. Each is given out once. If its lease runs out unreported, a wake counts as unknown and a launch as failed. */
+  leaseEffects(args: LeaseEffects = {}, options?: CallOptions): Promise<Effects> {
+    return this.call("lease_effects", args, options);
+  }
+  /** Says how an effect went. After its lease has ended this gets `conflict`. */
+  reportEffect(args: ReportEffect, options?: CallOptions): Promise<Done> {
+    return this.call("report_effect", args, options);
+  }
+  /** Ends a member's access, closes their sessions and refuses mail to them. */
+  revoke(args: Revoke, options?: CallOptions): Promise<Member> {
+    return this.call("revoke", args, options);
+  }
+  /** Tells a session who else is there, what they have claimed, and what it has in hand itself. It is for the start of a conversation, and for after a compaction. */
+  brief(args: Brief = {}, options?: CallOptions): Promise<Briefing> {
+    return this.call("brief", args, options);
+  }
+  /** Finds the messages that the caller may read, newest first. It moves no receipt. Each call goes through a bounded stretch of the history, so follow `next_cursor` until there is none, even past an empty page. */
+  searchMessages(args: SearchMessages = {}, options?: CallOptions): Promise<Matches> {
+    return this.call("search_messages", args, options);
+  }
+  /** Reads what the caller may of a thread, oldest first. It moves no receipt. */
+  readThread(args: ReadThread, options?: CallOptions): Promise<ThreadPage> {
+    return this.call("read_thread", args, options);
+  }
+  /** Reads a page of an attachment whose message, task or job the caller may read. */
+  readAttachment(args: ReadAttachment, options?: CallOptions): Promise<AttachmentPage> {
+    return this.call("read_attachment", args, options);
+  }
+  /** Reads the last 30 days of the audit trail, as far as the caller may see its sessions. */
+  readAudit(args: ReadAudit = {}, options?: CallOptions): Promise<AuditPage> {
+    return this.call("read_audit", args, options);
+  }
+  /** Lists sessions with their claims and groups, in an order that their activity does not change. The current ones come by group, as each was arranged, and then by handle. A search, or a listing with the older ones, goes by handle through a bounded stretch for each call, so follow `next_cursor` even past an empty page. */
+  browseSessions(args: BrowseSessions = {}, options?: CallOptions): Promise<SessionEntries> {
+    return this.call("browse_sessions", args, options);
+  }
+  /** Lists the messages that the caller may read, whole and newest first. It moves no receipt. Each call goes through a bounded stretch, so follow `next_cursor` even past an empty page. */
+  browseMessages(args: BrowseMessages = {}, options?: CallOptions): Promise<MessageEntries> {
+    return this.call("browse_messages", args, options);
+  }
+  /** Lists the caller's pending mail, whole: what needs a reply, then what needs an acknowledgement, then the rest, each oldest first. It moves no receipt. */
+  browseInbox(args: BrowseInbox = {}, options?: CallOptions): Promise<MessageEntries> {
+    return this.call("browse_inbox", args, options);
+  }
+  /** Reads the event log, leaving out what the caller may not see. */
+  readEvents(args: ReadEvents = {}, options?: CallOptions): Promise<EventPage> {
+    return this.call("read_events", args, options);
+  }
+  /** Removes one bounded step's worth of old history. For the owner. Repeat it with each `next_cursor` until there is none. It never removes anything pending or active, nor what recognises a retry of the last seven days. */
+  prune(args: Prune, options?: CallOptions): Promise<Pruned> {
+    return this.call("prune", args, options);
   }
 }

@@ -26,64 +26,6 @@ class Commands(ABC):
     @abstractmethod
     def _attach(self, arguments: Arguments) -> Client: ...
 
-    def enrol(self, name: str, *, or_existing: bool | None = None, request_id: types.RequestId | None = None, role: types.Role | None = None, tokens: bool | None = None) -> types.Enrolled:
-        """Adds a member without an invitation. For hosts only. A name that is taken is a conflict. With `Role::Owner` it gives the owner this name.
-
-        name: Unique in the workspace, ignoring letter case.
-        or_existing: Finds the member who has this name and role, if there is one. Use it only for a name that you chose: whoever chose it gets that member's authority.
-        request_id: Makes it safe to retry.
-        role: The role of a new member.
-        tokens: Issues tokens, which replace any that the member had."""
-        return self._call("enrol", types.Enrolled, locals())
-
-    def invite(self, *, request_id: types.RequestId | None = None) -> types.Invitation:
-        """Creates a single-use invitation. For owners and admins, and their agents. Whoever joins by an agent's invitation is unconfirmed, since the agent could have redeemed it itself.
-
-        request_id: Makes it safe to retry. A retry gets a new code, and the first stops working."""
-        return self._call("invite", types.Invitation, locals())
-
-    def redeem(self, code: types.Secret, name: str, *, request_id: types.RequestId | None = None) -> types.Enrolled:
-        """Joins the workspace with an invitation. The code is the only credential that it needs.
-
-        code: The invitation's code.
-        name: The new member's name.
-        request_id: Makes it safe to retry until the invitation would have expired, or the member is given other tokens. A retry gets new tokens, and the first stop working."""
-        return self._call("redeem", types.Enrolled, locals())
-
-    def set_role(self, member_id: types.MemberId, role: types.Role) -> types.Member:
-        """Makes a member an admin, or an admin a member. For the owner.
-
-        member_id: Whose role.
-        role: The new role."""
-        return self._call("set_role", types.Member, locals())
-
-    def confirm_member(self, member_id: types.MemberId) -> types.Member:
-        """Vouches that a member who joined by an agent's invitation is a person. For the owner and admins, in person.
-
-        member_id: Who is vouched for."""
-        return self._call("confirm_member", types.Member, locals())
-
-    def issue_tokens(self, member_id: types.MemberId, *, agent_only: bool | None = None) -> types.Enrolled:
-        """Gives a member new tokens, and ends their old ones. For a person themselves, for the owner or an admin over someone of a lower role, and for the host.
-
-        member_id: Whose tokens.
-        agent_only: Leaves the person token as it is, so that a lost reply cannot lock its holder out."""
-        return self._call("issue_tokens", types.Enrolled, locals())
-
-    def revoke(self, member_id: types.MemberId) -> types.Member:
-        """Ends a member's access, closes their sessions and refuses mail to them.
-
-        member_id: Who loses access."""
-        return self._call("revoke", types.Member, locals())
-
-    def list_members(self) -> types.Members:
-        """Lists the members by name."""
-        return self._call("list_members", types.Members, locals())
-
-    def identify(self) -> types.Identity:
-        """Says who the caller is, which also proves that its token or key still works."""
-        return self._call("identify", types.Identity, locals())
-
     def configure(self, *, ignore_case: bool | None = None, request_budget: int | None = None, retention_seconds: int | None = None, spawning: bool | None = None) -> types.Settings:
         """Changes the workspace's settings, and returns them all. Changing any is for the owner.
 
@@ -93,63 +35,9 @@ class Commands(ABC):
         spawning: Whether sessions may spawn others."""
         return self._call("configure", types.Settings, locals())
 
-    def prune(self, older_than_seconds: int, *, cursor: str | None = None, dry_run: bool | None = None) -> types.Pruned:
-        """Removes one bounded step's worth of old history. For the owner. Repeat it with each `next_cursor` until there is none. It never removes anything pending or active, nor what recognises a retry of the last seven days.
-
-        older_than_seconds: How long ago a record must have last changed.
-        cursor: The `next_cursor` of the step before.
-        dry_run: Only counts what would go."""
-        return self._call("prune", types.Pruned, locals())
-
     def read_usage(self) -> types.Usage:
         """Reads how much a workspace holds, for the host, the owner or an admin. Its cost does not grow with the history."""
         return self._call("read_usage", types.Usage, locals())
-
-    def open(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> SessionClient:
-        """Opens the session of a native conversation: the one it already has, or a new one. With `handover` it hands an existing session to this conversation.
-
-        provider: The harness's name, such as `codex`. Any name will do.
-        branch: The branch that it works on.
-        data: For programs. It replaces what an earlier open gave, and reading the session shows it.
-        enforces_claims: Whether the harness stops its agent from breaking guarded claims.
-        grant: A spawn's grant, which makes this conversation the session that is starting.
-        handle: The short name of a new session. One is made up if this is absent. If another session of the member holds it, and is closed or its process is dead, a host takes that session over.
-        handover: The session to hand over to this conversation.
-        heartbeat_seconds: How often the host promises a heartbeat or another call.
-        insert_only: Refuses a taken id or handle instead of taking its session over, as for an id that was reserved ahead of time.
-        keyed: Issues a session key, which replaces any earlier one. Always so under a token.
-        manages_life_cycle: Whether the harness reports the conversation's start and end.
-        native_session_id: The harness's own id for the conversation.
-        parent_native_id: For a subagent, its parent's native id. A new session is put under that one's.
-        process: The process whose end makes the session away.
-        request_id: Makes it safe to retry when there is no native id to recognise it by.
-        session_id: The id of a new session, for hosts only. It takes over in the same way as a handle.
-        focus: What the session is working on, shown to others.
-        workspace: A label for the folder that it works in."""
-        return self._open(locals())
-
-    def attach(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> Client:
-        """A client for whichever session a native conversation has, opened at first use.
-
-        provider: The harness's name, such as `codex`. Any name will do.
-        branch: The branch that it works on.
-        data: For programs. It replaces what an earlier open gave, and reading the session shows it.
-        enforces_claims: Whether the harness stops its agent from breaking guarded claims.
-        grant: A spawn's grant, which makes this conversation the session that is starting.
-        handle: The short name of a new session. One is made up if this is absent. If another session of the member holds it, and is closed or its process is dead, a host takes that session over.
-        handover: The session to hand over to this conversation.
-        heartbeat_seconds: How often the host promises a heartbeat or another call.
-        insert_only: Refuses a taken id or handle instead of taking its session over, as for an id that was reserved ahead of time.
-        keyed: Issues a session key, which replaces any earlier one. Always so under a token.
-        manages_life_cycle: Whether the harness reports the conversation's start and end.
-        native_session_id: The harness's own id for the conversation.
-        parent_native_id: For a subagent, its parent's native id. A new session is put under that one's.
-        process: The process whose end makes the session away.
-        request_id: Makes it safe to retry when there is no native id to recognise it by.
-        session_id: The id of a new session, for hosts only. It takes over in the same way as a handle.
-        focus: What the session is working on, shown to others.
-        workspace: A label for the folder that it works in."""
-        return self._attach(locals())
 
     def heartbeat(self) -> types.Done:
         """Says that the session is still there. Any other call does that too."""
@@ -183,48 +71,43 @@ class Commands(ABC):
         """Marks the caller's intent done."""
         return self._call("clear_intent", types.IntentChanged, locals())
 
-    def acquire_claim(self, resource: str, *, guarded: bool | None = None, lease_seconds: int | None = None, mode: types.ClaimMode | None = None, reason: str | None = None, request_id: types.RequestId | None = None, take_over: bool | None = None) -> types.Acquired:
-        """Claims a resource, or renews the caller's claim on it.
+    def enrol(self, name: str, *, or_existing: bool | None = None, request_id: types.RequestId | None = None, role: types.Role | None = None, tokens: bool | None = None) -> types.Enrolled:
+        """Adds a member without an invitation. For hosts only. A name that is taken is a conflict. With `Role::Owner` it gives the owner this name.
 
-        resource: A URI such as `file:src/auth/**`. With no scheme, `file:` is meant.
-        guarded: Asks harnesses that can to enforce it. Otherwise it is advice.
-        lease_seconds: How long it lasts. 30 minutes by default.
-        mode: Whether others may claim it too.
-        reason: Why, for whoever it gets in the way of.
+        name: Unique in the workspace, ignoring letter case.
+        or_existing: Finds the member who has this name and role, if there is one. Use it only for a name that you chose: whoever chose it gets that member's authority.
         request_id: Makes it safe to retry.
-        take_over: Ends the claims in its way if their holders have all gone, and tells them."""
-        return self._call("acquire_claim", types.Acquired, locals())
+        role: The role of a new member.
+        tokens: Issues tokens, which replace any that the member had."""
+        return self._call("enrol", types.Enrolled, locals())
 
-    def release_claim(self, resource: str, *, fence: int | None = None, holder: types.SessionRef | None = None) -> types.Released:
-        """Releases a claim. Releasing one that is not held is harmless.
+    def set_role(self, member_id: types.MemberId, role: types.Role) -> types.Member:
+        """Makes a member an admin, or an admin a member. For the owner.
 
-        resource: The resource, in any spelling.
-        fence: Only the grant with this fence, and no later one.
-        holder: Another holder, which only a person or the host may name."""
-        return self._call("release_claim", types.Released, locals())
+        member_id: Whose role.
+        role: The new role."""
+        return self._call("set_role", types.Member, locals())
 
-    def list_claims(self, *, resource: str | None = None) -> types.Claims:
-        """Lists the live claims.
+    def confirm_member(self, member_id: types.MemberId) -> types.Member:
+        """Vouches that a member who joined by an agent's invitation is a person. For the owner and admins, in person.
 
-        resource: Only those that overlap this resource."""
-        return self._call("list_claims", types.Claims, locals())
+        member_id: Who is vouched for."""
+        return self._call("confirm_member", types.Member, locals())
 
-    def check_edits(self, *, resources: Sequence[str] | None = None) -> types.Obstacles:
-        """Says which claims stand in the way of changing these files. It writes nothing, and opens no session. A claim whose holder has gone is in no one's way.
+    def issue_tokens(self, member_id: types.MemberId, *, agent_only: bool | None = None) -> types.Enrolled:
+        """Gives a member new tokens, and ends their old ones. For a person themselves, for the owner or an admin over someone of a lower role, and for the host.
 
-        resources: The files, as a claim would name them."""
-        return self._call("check_edits", types.Obstacles, locals())
+        member_id: Whose tokens.
+        agent_only: Leaves the person token as it is, so that a lost reply cannot lock its holder out."""
+        return self._call("issue_tokens", types.Enrolled, locals())
 
-    def report_edits(self, checkout_id: str, *, resources: Sequence[str] | None = None) -> types.Done:
-        """Says that the caller has changed these files. If no one has claimed one, and another live session has just changed it in the same checkout, each of the two is told once.
+    def list_members(self) -> types.Members:
+        """Lists the members by name."""
+        return self._call("list_members", types.Members, locals())
 
-        checkout_id: What tells this checkout from every other, such as a digest of its machine and path.
-        resources: The files, as a claim would name them."""
-        return self._call("report_edits", types.Done, locals())
-
-    def brief(self) -> types.Briefing:
-        """Tells a session who else is there, what they have claimed, and what it has in hand itself. It is for the start of a conversation, and for after a compaction."""
-        return self._call("brief", types.Briefing, locals())
+    def identify(self) -> types.Identity:
+        """Says who the caller is, which also proves that its token or key still works."""
+        return self._call("identify", types.Identity, locals())
 
     def discover(self, *, active_only: bool | None = None, include_closed: bool | None = None, include_inactive: bool | None = None, include_people: bool | None = None, limit: int | None = None, offset: int | None = None, person: str | None = None, topic: str | None = None) -> types.Discovery:
         """Lists other agents' sessions: the most recently seen first. If they fill more than a page, those that are there come before those that have ended.
@@ -294,47 +177,11 @@ class Commands(ABC):
         withdraws: Earlier decisions that this decision takes back."""
         return self._call("post", types.Sent, locals())
 
-    def handoff(self, done: str, *, artifacts: Sequence[str] | None = None, attachments: Sequence[types.NewAttachment] | None = None, blockers: str | None = None, close: bool | None = None, data: Any | None = None, release_claims: bool | None = None, remaining: str | None = None, request_id: types.RequestId | None = None, subject: str | None = None, text: str | None = None, to: Sequence[types.Target] | None = None, ttl_seconds: int | None = None, verification: str | None = None) -> types.Sent:
-        """Passes work on, and can release the caller's claims and close it in the same commit.
-
-        done: What is finished.
-        artifacts: References to files, commits or pages.
-        attachments: Long texts, such as a diff or a log.
-        blockers: What stands in the way.
-        close: Closes the caller's session, which releases its claims too.
-        data: For programs.
-        release_claims: Releases all of the caller's claims.
-        remaining: What is left.
-        request_id: Makes it safe to retry.
-        subject: One line on what it is about.
-        text: Anything else, put first.
-        to: The recipients. With none it goes to the room.
-        ttl_seconds: How long it stays pending.
-        verification: How the finished part was checked."""
-        return self._call("handoff", types.Sent, locals())
-
     def withdraw(self, message_id: types.MessageId) -> types.MessageDetail:
         """Takes back an open question or request that the caller sent.
 
         message_id: The question."""
         return self._call("withdraw", types.MessageDetail, locals())
-
-    def check(self, *, after: int | None = None, native_session_id: str | None = None, peek: bool | None = None, focus: str | None = None) -> types.Checked:
-        """Reads the caller's inbox, which marks what it returns whole as retrieved.
-
-        after: Reads the history after this cursor, from 0, instead of what is pending.
-        native_session_id: Binds a session that was opened with no native id.
-        peek: Moves no receipt.
-        focus: Replaces what the session says that it is working on."""
-        return self._call("check", types.Checked, locals())
-
-    def next_turn(self, *, max_bytes: int | None = None, mid_turn: bool | None = None, retrieve: bool | None = None) -> types.Inbox:
-        """Says what a harness should show its agent now, and marks that offered. That is queued mail, and reminders of earlier mail on which something is owed.
-
-        max_bytes: The most bytes that the messages may take when rendered for a model.
-        mid_turn: The turn is already under way, so a reminder is repeated only after a minute.
-        retrieve: What is given whole is sure to reach the model, so mark it retrieved. A note then leaves the inbox, and is not paid for again at the next check."""
-        return self._call("next_turn", types.Inbox, locals())
 
     def acknowledge(self, *, message_ids: Sequence[types.MessageId] | None = None) -> types.Receipts:
         """Tells senders that the caller has taken note of these messages.
@@ -349,15 +196,6 @@ class Commands(ABC):
         peek: Moves no receipt."""
         return self._call("read_message", types.MessageDetail, locals())
 
-    def list_messages(self, *, all: bool | None = None, cursor: int | None = None, kind: types.MessageKind | None = None, limit: int | None = None) -> types.MessagePage:
-        """Lists the caller's messages and the room's, newest first, without bodies. Moves no receipt.
-
-        all: Every message that a person may oversee: for the host, the owner and admins all of them, and for a member those of their own sessions.
-        cursor: The `next_cursor` of the page before.
-        kind: Only this kind.
-        limit: The size of the page: 20 by default, at most 500."""
-        return self._call("list_messages", types.MessagePage, locals())
-
     def poll(self, *, all: bool | None = None, message_id: types.MessageId | None = None, message_ids: Sequence[types.MessageId] | None = None) -> types.Waited:
         """Says whether a wait would end now. It consumes nothing and never blocks.
 
@@ -365,59 +203,6 @@ class Commands(ABC):
         message_id: A question whose answer is awaited.
         message_ids: Further such questions, up to 32 in all."""
         return self._call("poll", types.Waited, locals())
-
-    def search_messages(self, *, cursor: int | None = None, from_: types.SessionRef | None = None, kind: types.MessageKind | None = None, limit: int | None = None, query: str | None = None, thread_id: types.MessageId | None = None) -> types.Matches:
-        """Finds the messages that the caller may read, newest first. It moves no receipt. Each call goes through a bounded stretch of the history, so follow `next_cursor` until there is none, even past an empty page.
-
-        cursor: The `next_cursor` of the page before.
-        from_: Only from this session.
-        kind: Only of this kind.
-        limit: The size of the page: 20 by default, at most 500.
-        query: Words that must all be in the text or the subject, in any letter case.
-        thread_id: Only in the thread of this message."""
-        return self._call("search_messages", types.Matches, locals())
-
-    def read_thread(self, thread_id: types.MessageId, *, cursor: int | None = None) -> types.ThreadPage:
-        """Reads what the caller may of a thread, oldest first. It moves no receipt.
-
-        thread_id: Any message of the thread.
-        cursor: The `next_cursor` of the page before."""
-        return self._call("read_thread", types.ThreadPage, locals())
-
-    def read_attachment(self, attachment_id: types.AttachmentId, *, max_bytes: int | None = None, offset: int | None = None) -> types.AttachmentPage:
-        """Reads a page of an attachment whose message, task or job the caller may read.
-
-        attachment_id: The attachment.
-        max_bytes: The most bytes that the page's JSON takes: 12,000 by default, at most 1,000,000.
-        offset: Where to start, in bytes: 0, or the `next_offset` of the page before."""
-        return self._call("read_attachment", types.AttachmentPage, locals())
-
-    def browse_sessions(self, *, cursor: str | None = None, limit: int | None = None, older: bool | None = None, query: str | None = None) -> types.SessionEntries:
-        """Lists sessions with their claims and groups, in an order that their activity does not change. The current ones come by group, as each was arranged, and then by handle. A search, or a listing with the older ones, goes by handle through a bounded stretch for each call, so follow `next_cursor` even past an empty page.
-
-        cursor: The `next_cursor` of the page before.
-        limit: The size of the page: 20 by default, at most 100.
-        older: Also those long silent, and the closed ones of the caller's member or of any it oversees.
-        query: Words that must all be in its names, focus, checkout, status, intent, claims or group. They are looked for in every session, however old."""
-        return self._call("browse_sessions", types.SessionEntries, locals())
-
-    def browse_messages(self, *, cursor: int | None = None, kind: types.MessageKind | None = None, limit: int | None = None, query: str | None = None, session: types.SessionRef | None = None, thread_id: types.MessageId | None = None) -> types.MessageEntries:
-        """Lists the messages that the caller may read, whole and newest first. It moves no receipt. Each call goes through a bounded stretch, so follow `next_cursor` even past an empty page.
-
-        cursor: The `next_cursor` of the page before.
-        kind: Only of this kind.
-        limit: The size of the page: 20 by default, at most 100.
-        query: Words that must all be in the text or the subject, in any letter case.
-        session: Only from or to this session.
-        thread_id: Only in the thread of this message."""
-        return self._call("browse_messages", types.MessageEntries, locals())
-
-    def browse_inbox(self, *, cursor: int | None = None, limit: int | None = None) -> types.MessageEntries:
-        """Lists the caller's pending mail, whole: what needs a reply, then what needs an acknowledgement, then the rest, each oldest first. It moves no receipt.
-
-        cursor: The `next_cursor` of the page before.
-        limit: The size of the page: 20 by default, at most 100."""
-        return self._call("browse_inbox", types.MessageEntries, locals())
 
     def create_task(self, to: types.Target, objective: str, criteria: str, note: str, *, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, deadline_seconds: int | None = None, request_id: types.RequestId | None = None) -> types.Stepped:
         """Offers a task to a peer.
@@ -445,6 +230,17 @@ class Commands(ABC):
         request_id: Makes it safe to retry."""
         return self._call("step_task", types.Stepped, locals())
 
+    def reassign_task(self, task_id: types.TaskId, version: int, to: types.Target, note: str, *, deadline_seconds: int | None = None, request_id: types.RequestId | None = None) -> types.Stepped:
+        """Offers an active task to another peer, with its history. The first can no longer step it. For its coordinator, a person who oversees the coordinator, and the host.
+
+        task_id: The task.
+        version: The version that the caller last saw.
+        to: The new peer.
+        note: A word to it.
+        deadline_seconds: How long from now until the task is blocked: an hour by default.
+        request_id: Makes it safe to retry."""
+        return self._call("reassign_task", types.Stepped, locals())
+
     def read_task(self, task_id: types.TaskId) -> types.TaskHistory:
         """Reads one task with all of its steps.
 
@@ -458,86 +254,19 @@ class Commands(ABC):
         limit: The most to return: 20 by default, at most 200."""
         return self._call("list_tasks", types.Tasks, locals())
 
-    def reassign_task(self, task_id: types.TaskId, version: int, to: types.Target, note: str, *, deadline_seconds: int | None = None, request_id: types.RequestId | None = None) -> types.Stepped:
-        """Offers an active task to another peer, with its history. The first can no longer step it. For its coordinator, a person who oversees the coordinator, and the host.
+    def invite(self, *, request_id: types.RequestId | None = None) -> types.Invitation:
+        """Creates a single-use invitation. For owners and admins, and their agents. Whoever joins by an agent's invitation is unconfirmed, since the agent could have redeemed it itself.
 
-        task_id: The task.
-        version: The version that the caller last saw.
-        to: The new peer.
-        note: A word to it.
-        deadline_seconds: How long from now until the task is blocked: an hour by default.
-        request_id: Makes it safe to retry."""
-        return self._call("reassign_task", types.Stepped, locals())
+        request_id: Makes it safe to retry. A retry gets a new code, and the first stops working."""
+        return self._call("invite", types.Invitation, locals())
 
-    def add_job(self, title: str, *, after: Sequence[types.JobId] | None = None, attachments: Sequence[types.NewAttachment] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | None = None, resources: Sequence[str] | None = None, review: bool | None = None) -> types.JobReply:
-        """Adds a job to the backlog.
+    def redeem(self, code: types.Secret, name: str, *, request_id: types.RequestId | None = None) -> types.Enrolled:
+        """Joins the workspace with an invitation. The code is the only credential that it needs.
 
-        title: One line, of up to 200 characters.
-        after: Jobs that must be done first.
-        attachments: Long texts that it needs.
-        criteria: How to tell that it is done.
-        data: For programs.
-        description: What is to be done.
-        priority: From 0, which is taken first, to 4. The default is 2.
-        queue: The queue that it waits in: `default` unless another is named.
-        request_id: Makes it safe to retry.
-        resources: What its taker claims with it, such as `file:src/auth/**`.
-        review: Whether submitted work waits to be accepted."""
-        return self._call("add_job", types.JobReply, locals())
-
-    def take_job(self, *, job_id: types.JobId | None = None, queue: str | None = None, request_id: types.RequestId | None = None) -> types.Taken:
-        """Takes a ready job, and claims its resources in the same commit. A caller that finds none gets a notice when one is ready, which ends its wait.
-
-        job_id: This job, and no other.
-        queue: Otherwise the first of this queue, by priority and then age.
-        request_id: Makes it safe to retry."""
-        return self._call("take_job", types.Taken, locals())
-
-    def step_job(self, job_id: types.JobId, attempt: int, step: types.JobStep, *, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, evidence: str | None = None, note: str | None = None, request_id: types.RequestId | None = None) -> types.JobReply:
-        """Moves on a job that the caller has taken.
-
-        job_id: The job.
-        attempt: The attempt that the take began. An older one gets `conflict`.
-        step: The move.
-        attachments: Long texts, which join the job's.
-        data: For programs. It replaces the job's `output`.
-        evidence: What shows that it is done. Needed to submit.
-        note: How far it has got, or why it stops.
-        request_id: Makes it safe to retry."""
-        return self._call("step_job", types.JobReply, locals())
-
-    def decide_job(self, job_id: types.JobId, decision: types.JobDecision, *, attempt: int | None = None, note: str | None = None, request_id: types.RequestId | None = None) -> types.JobReply:
-        """Accepts, sends back, cancels or retries a job.
-
-        job_id: The job.
-        decision: What is to become of it.
-        attempt: The attempt that was judged. If the job has been taken again since, it gets `conflict`.
-        note: Why.
-        request_id: Makes it safe to retry."""
-        return self._call("decide_job", types.JobReply, locals())
-
-    def read_job(self, job_id: types.JobId) -> types.JobReply:
-        """Reads one job whole.
-
-        job_id: The job."""
-        return self._call("read_job", types.JobReply, locals())
-
-    def list_jobs(self, *, cursor: int | None = None, limit: int | None = None, queue: str | None = None, status: types.JobStatus | None = None, stuck: bool | None = None) -> types.Jobs:
-        """Lists jobs without their long parts: the unfinished oldest first, then the rest newest first.
-
-        cursor: The `next_cursor` of the page before.
-        limit: The size of the page: 20 by default, at most 500.
-        queue: Only of this queue.
-        status: Only these.
-        stuck: Only those that are, or are not, stuck."""
-        return self._call("list_jobs", types.Jobs, locals())
-
-    def read_events(self, *, after: int | None = None, limit: int | None = None) -> types.EventPage:
-        """Reads the event log, leaving out what the caller may not see.
-
-        after: The cursor: the `seq` of the last event already read, or 0.
-        limit: How many events to go through: 100 by default, at most 1,000."""
-        return self._call("read_events", types.EventPage, locals())
+        code: The invitation's code.
+        name: The new member's name.
+        request_id: Makes it safe to retry until the invitation would have expired, or the member is given other tokens. A retry gets new tokens, and the first stop working."""
+        return self._call("redeem", types.Enrolled, locals())
 
     def hold_waker(self, *, lease_seconds: int | None = None, process: types.Process | None = None, renew: types.LeaseId | None = None) -> types.WakerLease:
         """Says that the caller can wake its session, for a while. It replaces any other waker. Wakes are made only while a session has a waker. Holding one is not activity, but keeps the session listed and at least idle.
@@ -554,23 +283,6 @@ class Commands(ABC):
         linger: Lets it stand for another minute, as for a hook that the next hook will follow."""
         return self._call("release_waker", types.Done, locals())
 
-    def lease_effects(self, *, kinds: Sequence[types.EffectKind] | None = None, lease_seconds: int | None = None, limit: int | None = None) -> types.Effects:
-        """Takes effects to carry out: any for the host, and its own wakes and stops for a session. Each is given out once. If its lease runs out unreported, a wake counts as unknown and a launch as failed.
-
-        kinds: Only these kinds. By default wake, launch, stop and push, and never a kind added later.
-        lease_seconds: How long the host has to report: a minute by default, at most an hour.
-        limit: The most to take: 16 by default, at most 100."""
-        return self._call("lease_effects", types.Effects, locals())
-
-    def report_effect(self, effect_id: types.EffectId, lease: types.LeaseId, outcome: types.EffectOutcome, *, detail: str | None = None) -> types.Done:
-        """Says how an effect went. After its lease has ended this gets `conflict`.
-
-        effect_id: The effect.
-        lease: The lease that it was taken under.
-        outcome: How it went.
-        detail: Why it failed, for whoever asked for it."""
-        return self._call("report_effect", types.Done, locals())
-
     def pause(self, *, reason: str | None = None) -> types.Settings:
         """Stops all wakes and hook deliveries. Mail is still stored. For the owner.
 
@@ -583,150 +295,89 @@ class Commands(ABC):
         pause_id: The pause in force."""
         return self._call("resume", types.Settings, locals())
 
-    def link(self, parent: types.SessionRef, *, session: types.SessionRef | None = None) -> types.Placed:
-        """Puts a root, with its subtree, under a parent.
+    def check(self, *, after: int | None = None, native_session_id: str | None = None, peek: bool | None = None, focus: str | None = None) -> types.Checked:
+        """Reads the caller's inbox, which marks what it returns whole as retrieved.
 
-        parent: The parent, which the caller must be allowed to message.
-        session: Another session than the caller, which only a person may name."""
-        return self._call("link", types.Placed, locals())
+        after: Reads the history after this cursor, from 0, instead of what is pending.
+        native_session_id: Binds a session that was opened with no native id.
+        peek: Moves no receipt.
+        focus: Replaces what the session says that it is working on."""
+        return self._call("check", types.Checked, locals())
 
-    def unlink(self, *, session: types.SessionRef | None = None) -> types.Placed:
-        """Makes a session, with its subtree, a tree of its own. For people, unless policy allows.
+    def next_turn(self, *, max_bytes: int | None = None, mid_turn: bool | None = None, retrieve: bool | None = None) -> types.Inbox:
+        """Says what a harness should show its agent now, and marks that offered. That is queued mail, and reminders of earlier mail on which something is owed.
 
-        session: Another session than the caller, which only a person may name."""
-        return self._call("unlink", types.Placed, locals())
+        max_bytes: The most bytes that the messages may take when rendered for a model.
+        mid_turn: The turn is already under way, so a reminder is repeated only after a minute.
+        retrieve: What is given whole is sure to reach the model, so mark it retrieved. A note then leaves the inbox, and is not paid for again at the next check."""
+        return self._call("next_turn", types.Inbox, locals())
 
-    def rename(self, handle: types.Handle, *, session: types.SessionRef | None = None) -> types.Placed:
-        """Changes a handle. The id, the mail, the relations and the scopes that named it all hold.
+    def list_messages(self, *, all: bool | None = None, cursor: int | None = None, kind: types.MessageKind | None = None, limit: int | None = None) -> types.MessagePage:
+        """Lists the caller's messages and the room's, newest first, without bodies. Moves no receipt.
 
-        handle: A free handle.
-        session: Another session than the caller."""
-        return self._call("rename", types.Placed, locals())
+        all: Every message that a person may oversee: for the host, the owner and admins all of them, and for a member those of their own sessions.
+        cursor: The `next_cursor` of the page before.
+        kind: Only this kind.
+        limit: The size of the page: 20 by default, at most 500."""
+        return self._call("list_messages", types.MessagePage, locals())
 
-    def rename_machine(self, from_: str, to: str) -> types.Done:
-        """Follows a machine's change of name in its sessions. For the host and admins.
+    def acquire_claim(self, resource: str, *, guarded: bool | None = None, lease_seconds: int | None = None, mode: types.ClaimMode | None = None, reason: str | None = None, request_id: types.RequestId | None = None, take_over: bool | None = None) -> types.Acquired:
+        """Claims a resource, or renews the caller's claim on it.
 
-        from_: Its old name.
-        to: Its new name."""
-        return self._call("rename_machine", types.Done, locals())
-
-    def set_scope(self, *, allow_in: Sequence[types.Selector] | None = None, allow_out: Sequence[types.Selector] | None = None, group: str | None = None, preset: types.Preset | None = None, session: types.SessionRef | None = None) -> types.Scope:
-        """Sets whom a session may message and hear from, and returns the lists that then bind it. Set on oneself it is one's own list, and set on another it is a cap. It replaces what the caller and its descendants had set, and nothing else. With no preset and no list it only reads.
-
-        allow_in: Who may write to it, in place of the preset's list.
-        allow_out: Whom it may write to, in place of the preset's list.
-        group: A group, by id or name, instead of a session. For the owner and admins.
-        preset: Both lists at once.
-        session: A descendant of the caller, or for a person anyone that they oversee."""
-        return self._call("set_scope", types.Scope, locals())
-
-    def explain(self, to: types.SessionRef, *, session: types.SessionRef | None = None) -> types.Explanation:
-        """Says whether one session may message another, and why.
-
-        to: The recipient.
-        session: A sender that the caller has authority over, instead of the caller."""
-        return self._call("explain", types.Explanation, locals())
-
-    def set_status(self, state: types.WorkState, *, note: str | None = None) -> types.Placed:
-        """Sets the caller's status.
-
-        state: How its work stands.
-        note: A few words on it."""
-        return self._call("set_status", types.Placed, locals())
-
-    def list_groups(self) -> types.Groups:
-        """Lists the groups, as far as the caller may see their sessions."""
-        return self._call("list_groups", types.Groups, locals())
-
-    def arrange_group(self, group: str, *, dissolve: bool | None = None, name: str | None = None, order: Sequence[types.SessionRef] | None = None, position: int | None = None) -> types.Groups:
-        """Renames, reorders or dissolves a group. For people.
-
-        group: The group, by id or by name in any letter case.
-        dissolve: Takes everyone out and removes the group.
-        name: A new name.
-        order: Members to come first, after the head, in this order.
-        position: The group's place in the list, from 0."""
-        return self._call("arrange_group", types.Groups, locals())
-
-    def read_audit(self, *, after: int | None = None, limit: int | None = None) -> types.AuditPage:
-        """Reads the last 30 days of the audit trail, as far as the caller may see its sessions.
-
-        after: The `next_cursor` of the page before.
-        limit: How many rows to go through: 100 by default, at most 1,000."""
-        return self._call("read_audit", types.AuditPage, locals())
-
-    def spawn(self, text: str, *, cwd: str | None = None, effort: str | None = None, group: str | None = None, mode: str | None = None, model: str | None = None, preset: types.Preset | None = None, provider: str | None = None, request_id: types.RequestId | None = None, title: str | None = None, worktree: bool | None = None) -> types.Spawned:
-        """Has the host start a new agent under the caller, with a prompt in its inbox. It is off until the owner turns it on with `Configure`.
-
-        text: The prompt.
-        cwd: The folder to work in.
-        effort: How hard it should think, in the host's terms.
-        group: An existing group, by id or name, instead of the caller's.
-        mode: Its permission mode, in the host's terms. `ask` and `plan` count as read-only.
-        model: One of that provider's models.
-        preset: A cap on its scope.
-        provider: The harness to launch. By default the caller's own, or else the catalog's first.
+        resource: A URI such as `file:src/auth/**`. With no scheme, `file:` is meant.
+        guarded: Asks harnesses that can to enforce it. Otherwise it is advice.
+        lease_seconds: How long it lasts. 30 minutes by default.
+        mode: Whether others may claim it too.
+        reason: Why, for whoever it gets in the way of.
         request_id: Makes it safe to retry.
-        title: What to call it.
-        worktree: Asks the host to give it a git worktree and a branch of its own."""
-        return self._call("spawn", types.Spawned, locals())
+        take_over: Ends the claims in its way if their holders have all gone, and tells them."""
+        return self._call("acquire_claim", types.Acquired, locals())
 
-    def update_session(self, session: types.SessionRef, *, cwd: str | None = None, effort: str | None = None, group: str | None = None, may_spawn: bool | None = None, mode: str | None = None, model: str | None = None, settings: dict[str, str] | None = None, title: str | None = None) -> types.Updated:
-        """Changes another session's settings for its later turns, all or nothing.
+    def release_claim(self, resource: str, *, fence: int | None = None, holder: types.SessionRef | None = None) -> types.Released:
+        """Releases a claim. Releasing one that is not held is harmless.
 
-        session: The session.
-        cwd: The folder to work in, which cannot change while it works.
-        effort: How hard it should think.
-        group: A group by id or name. A new name makes that group, and `none` takes the session out.
-        may_spawn: Whether this spawned session may spawn in its turn. For the owner.
-        mode: Its permission mode.
-        model: One of its provider's models.
-        settings: The host's own settings. An empty value removes one.
-        title: What to call it."""
-        return self._call("update_session", types.Updated, locals())
+        resource: The resource, in any spelling.
+        fence: Only the grant with this fence, and no later one.
+        holder: Another holder, which only a person or the host may name."""
+        return self._call("release_claim", types.Released, locals())
 
-    def prompt(self, session: types.SessionRef, text: str, *, request_id: types.RequestId | None = None) -> types.Sent:
-        """Puts a prompt in another session's inbox, which starts a turn.
+    def list_claims(self, *, resource: str | None = None) -> types.Claims:
+        """Lists the live claims.
 
-        session: The session.
-        text: The prompt.
-        request_id: Makes it safe to retry."""
-        return self._call("prompt", types.Sent, locals())
+        resource: Only those that overlap this resource."""
+        return self._call("list_claims", types.Claims, locals())
 
-    def inspect(self, session: types.SessionRef) -> types.Inspection:
-        """Reads a session's state, settings, background tasks and open questions.
+    def check_edits(self, *, resources: Sequence[str] | None = None) -> types.Obstacles:
+        """Says which claims stand in the way of changing these files. It writes nothing, and opens no session. A claim whose holder has gone is in no one's way.
 
-        session: The session."""
-        return self._call("inspect", types.Inspection, locals())
+        resources: The files, as a claim would name them."""
+        return self._call("check_edits", types.Obstacles, locals())
 
-    def stop(self, session: types.SessionRef) -> types.Done:
-        """Asks the host to interrupt another session's current turn.
+    def report_edits(self, checkout_id: str, *, resources: Sequence[str] | None = None) -> types.Done:
+        """Says that the caller has changed these files. If no one has claimed one, and another live session has just changed it in the same checkout, each of the two is told once.
 
-        session: The session."""
-        return self._call("stop", types.Done, locals())
+        checkout_id: What tells this checkout from every other, such as a digest of its machine and path.
+        resources: The files, as a claim would name them."""
+        return self._call("report_edits", types.Done, locals())
 
-    def archive(self, session: types.SessionRef) -> types.Closed:
-        """Closes another session.
+    def handoff(self, done: str, *, artifacts: Sequence[str] | None = None, attachments: Sequence[types.NewAttachment] | None = None, blockers: str | None = None, close: bool | None = None, data: Any | None = None, release_claims: bool | None = None, remaining: str | None = None, request_id: types.RequestId | None = None, subject: str | None = None, text: str | None = None, to: Sequence[types.Target] | None = None, ttl_seconds: int | None = None, verification: str | None = None) -> types.Sent:
+        """Passes work on, and can release the caller's claims and close it in the same commit.
 
-        session: The session."""
-        return self._call("archive", types.Closed, locals())
-
-    def report_exit(self, session: types.SessionRef, *, detail: str | None = None) -> types.Done:
-        """Says that a launched process has ended, so that its creator is told. For the host.
-
-        session: The session that it was launched for.
-        detail: How it ended, such as its exit status."""
-        return self._call("report_exit", types.Done, locals())
-
-    def publish_catalog(self, *, providers: Sequence[types.Provider] | None = None) -> types.Catalog:
-        """Replaces the list of what can be launched. For the host.
-
-        providers: Up to 32 providers, each with up to 200 models."""
-        return self._call("publish_catalog", types.Catalog, locals())
-
-    def read_catalog(self) -> types.Catalog:
-        """Reads the list of what can be launched, and how much use remains."""
-        return self._call("read_catalog", types.Catalog, locals())
+        done: What is finished.
+        artifacts: References to files, commits or pages.
+        attachments: Long texts, such as a diff or a log.
+        blockers: What stands in the way.
+        close: Closes the caller's session, which releases its claims too.
+        data: For programs.
+        release_claims: Releases all of the caller's claims.
+        remaining: What is left.
+        request_id: Makes it safe to retry.
+        subject: One line on what it is about.
+        text: Anything else, put first.
+        to: The recipients. With none it goes to the room.
+        ttl_seconds: How long it stays pending.
+        verification: How the finished part was checked."""
+        return self._call("handoff", types.Sent, locals())
 
     def list_approvals(self) -> types.Approvals:
         """Lists the approvals of the last day: a session's own, or those that a person may decide."""
@@ -740,36 +391,6 @@ class Commands(ABC):
         asked_at: Its `asked_at` as the person saw it. If it has lapsed and been raised again since, perhaps in other words, the call gets `conflict`.
         note: A word to the agent."""
         return self._call("settle_approval", types.Approval, locals())
-
-    def report(self, happening: types.Happening, *, branch: str | None = None, checkout: str | None = None, exit_code: int | None = None, mode: str | None = None, notices_only: bool | None = None, request_id: types.RequestId | None = None, session: types.SessionRef | None = None, task_id: str | None = None, text: str | None = None) -> types.Done:
-        """Reports what a session is doing, for its presence and its watchers.
-
-        happening: What happened.
-        branch: With `checkout`, the branch there, if it is on one.
-        checkout: The label of the folder that the session has moved to.
-        exit_code: A background task's exit code.
-        mode: The session's permission mode now. `ask` and `plan` count as read-only.
-        notices_only: Whether a turn that starts only handles the relay's notices. If this is absent, it is so when all of the session's unread mail is such notices.
-        request_id: Makes it safe to retry.
-        session: The session, when the host reports for it.
-        task_id: The harness's own name for a background task.
-        text: The last reply, the error, the question, or a background task's title or output."""
-        return self._call("report", types.Done, locals())
-
-    def announce_restart(self, *, request_id: types.RequestId | None = None, wanted_by: str | None = None) -> types.Done:
-        """Tells those who watch for it that the relay's host was restarted on purpose. For the host.
-
-        request_id: Makes it safe to retry.
-        wanted_by: Who wanted it."""
-        return self._call("announce_restart", types.Done, locals())
-
-    def read_output(self, session: types.SessionRef, task_id: str, *, lines: int | None = None) -> types.Output:
-        """Reads the last lines that were reported for a background task, until an hour after its end.
-
-        session: The session.
-        task_id: The background task.
-        lines: How many: 40 by default, at most 200."""
-        return self._call("read_output", types.Output, locals())
 
     def subscribe(self, *, digest_minutes: int | None = None, events: Sequence[types.WatchEvent] | None = None, exclude: Sequence[types.SessionRef] | None = None, heartbeat_minutes: int | None = None, match: str | None = None, once: bool | None = None, quiet_hours: types.QuietHours | None = None, request_id: types.RequestId | None = None, sessions: Sequence[types.SessionRef] | None = None, stalled_minutes: int | None = None) -> types.Subscription:
         """Has the relay tell the caller, in notices, what other sessions do.
@@ -861,6 +482,69 @@ class Commands(ABC):
         """Lists the user questions that are pending or were settled in the last day: the caller's, or those that a person may answer."""
         return self._call("list_user_questions", types.UserQuestions, locals())
 
+    def add_job(self, title: str, *, after: Sequence[types.JobId] | None = None, attachments: Sequence[types.NewAttachment] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | None = None, resources: Sequence[str] | None = None, review: bool | None = None) -> types.JobReply:
+        """Adds a job to the backlog.
+
+        title: One line, of up to 200 characters.
+        after: Jobs that must be done first.
+        attachments: Long texts that it needs.
+        criteria: How to tell that it is done.
+        data: For programs.
+        description: What is to be done.
+        priority: From 0, which is taken first, to 4. The default is 2.
+        queue: The queue that it waits in: `default` unless another is named.
+        request_id: Makes it safe to retry.
+        resources: What its taker claims with it, such as `file:src/auth/**`.
+        review: Whether submitted work waits to be accepted."""
+        return self._call("add_job", types.JobReply, locals())
+
+    def take_job(self, *, job_id: types.JobId | None = None, queue: str | None = None, request_id: types.RequestId | None = None) -> types.Taken:
+        """Takes a ready job, and claims its resources in the same commit. A caller that finds none gets a notice when one is ready, which ends its wait.
+
+        job_id: This job, and no other.
+        queue: Otherwise the first of this queue, by priority and then age.
+        request_id: Makes it safe to retry."""
+        return self._call("take_job", types.Taken, locals())
+
+    def step_job(self, job_id: types.JobId, attempt: int, step: types.JobStep, *, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, evidence: str | None = None, note: str | None = None, request_id: types.RequestId | None = None) -> types.JobReply:
+        """Moves on a job that the caller has taken.
+
+        job_id: The job.
+        attempt: The attempt that the take began. An older one gets `conflict`.
+        step: The move.
+        attachments: Long texts, which join the job's.
+        data: For programs. It replaces the job's `output`.
+        evidence: What shows that it is done. Needed to submit.
+        note: How far it has got, or why it stops.
+        request_id: Makes it safe to retry."""
+        return self._call("step_job", types.JobReply, locals())
+
+    def decide_job(self, job_id: types.JobId, decision: types.JobDecision, *, attempt: int | None = None, note: str | None = None, request_id: types.RequestId | None = None) -> types.JobReply:
+        """Accepts, sends back, cancels or retries a job.
+
+        job_id: The job.
+        decision: What is to become of it.
+        attempt: The attempt that was judged. If the job has been taken again since, it gets `conflict`.
+        note: Why.
+        request_id: Makes it safe to retry."""
+        return self._call("decide_job", types.JobReply, locals())
+
+    def read_job(self, job_id: types.JobId) -> types.JobReply:
+        """Reads one job whole.
+
+        job_id: The job."""
+        return self._call("read_job", types.JobReply, locals())
+
+    def list_jobs(self, *, cursor: int | None = None, limit: int | None = None, queue: str | None = None, status: types.JobStatus | None = None, stuck: bool | None = None) -> types.Jobs:
+        """Lists jobs without their long parts: the unfinished oldest first, then the rest newest first.
+
+        cursor: The `next_cursor` of the page before.
+        limit: The size of the page: 20 by default, at most 500.
+        queue: Only of this queue.
+        status: Only these.
+        stuck: Only those that are, or are not, stuck."""
+        return self._call("list_jobs", types.Jobs, locals())
+
     def set_pair(self, relay: str, level: types.PairLevel, *, key: bool | None = None) -> types.Paired:
         """Makes this side of a pair, or changes its level. For the owner.
 
@@ -896,99 +580,192 @@ class Commands(ABC):
         relay: The other relay, on the side that dials."""
         return self._call("exchange", types.Exchanged, locals())
 
+    def link(self, parent: types.SessionRef, *, session: types.SessionRef | None = None) -> types.Placed:
+        """Puts a root, with its subtree, under a parent.
 
-class AsyncCommands(ABC):
-    """Every command, as a method."""
+        parent: The parent, which the caller must be allowed to message.
+        session: Another session than the caller, which only a person may name."""
+        return self._call("link", types.Placed, locals())
 
-    @abstractmethod
-    async def _call(self, command: str, reply: type[Reply], arguments: Arguments) -> Reply: ...
+    def unlink(self, *, session: types.SessionRef | None = None) -> types.Placed:
+        """Makes a session, with its subtree, a tree of its own. For people, unless policy allows.
 
-    @abstractmethod
-    async def _open(self, arguments: Arguments) -> AsyncSessionClient: ...
+        session: Another session than the caller, which only a person may name."""
+        return self._call("unlink", types.Placed, locals())
 
-    @abstractmethod
-    def _attach(self, arguments: Arguments) -> AsyncClient: ...
+    def rename(self, handle: types.Handle, *, session: types.SessionRef | None = None) -> types.Placed:
+        """Changes a handle. The id, the mail, the relations and the scopes that named it all hold.
 
-    async def enrol(self, name: str, *, or_existing: bool | None = None, request_id: types.RequestId | None = None, role: types.Role | None = None, tokens: bool | None = None) -> types.Enrolled:
-        """Adds a member without an invitation. For hosts only. A name that is taken is a conflict. With `Role::Owner` it gives the owner this name.
+        handle: A free handle.
+        session: Another session than the caller."""
+        return self._call("rename", types.Placed, locals())
 
-        name: Unique in the workspace, ignoring letter case.
-        or_existing: Finds the member who has this name and role, if there is one. Use it only for a name that you chose: whoever chose it gets that member's authority.
+    def rename_machine(self, from_: str, to: str) -> types.Done:
+        """Follows a machine's change of name in its sessions. For the host and admins.
+
+        from_: Its old name.
+        to: Its new name."""
+        return self._call("rename_machine", types.Done, locals())
+
+    def set_scope(self, *, allow_in: Sequence[types.Selector] | None = None, allow_out: Sequence[types.Selector] | None = None, group: str | None = None, preset: types.Preset | None = None, session: types.SessionRef | None = None) -> types.Scope:
+        """Sets whom a session may message and hear from, and returns the lists that then bind it. Set on oneself it is one's own list, and set on another it is a cap. It replaces what the caller and its descendants had set, and nothing else. With no preset and no list it only reads.
+
+        allow_in: Who may write to it, in place of the preset's list.
+        allow_out: Whom it may write to, in place of the preset's list.
+        group: A group, by id or name, instead of a session. For the owner and admins.
+        preset: Both lists at once.
+        session: A descendant of the caller, or for a person anyone that they oversee."""
+        return self._call("set_scope", types.Scope, locals())
+
+    def explain(self, to: types.SessionRef, *, session: types.SessionRef | None = None) -> types.Explanation:
+        """Says whether one session may message another, and why.
+
+        to: The recipient.
+        session: A sender that the caller has authority over, instead of the caller."""
+        return self._call("explain", types.Explanation, locals())
+
+    def set_status(self, state: types.WorkState, *, note: str | None = None) -> types.Placed:
+        """Sets the caller's status.
+
+        state: How its work stands.
+        note: A few words on it."""
+        return self._call("set_status", types.Placed, locals())
+
+    def list_groups(self) -> types.Groups:
+        """Lists the groups, as far as the caller may see their sessions."""
+        return self._call("list_groups", types.Groups, locals())
+
+    def arrange_group(self, group: str, *, dissolve: bool | None = None, name: str | None = None, order: Sequence[types.SessionRef] | None = None, position: int | None = None) -> types.Groups:
+        """Renames, reorders or dissolves a group. For people.
+
+        group: The group, by id or by name in any letter case.
+        dissolve: Takes everyone out and removes the group.
+        name: A new name.
+        order: Members to come first, after the head, in this order.
+        position: The group's place in the list, from 0."""
+        return self._call("arrange_group", types.Groups, locals())
+
+    def spawn(self, text: str, *, cwd: str | None = None, effort: str | None = None, group: str | None = None, mode: str | None = None, model: str | None = None, preset: types.Preset | None = None, provider: str | None = None, request_id: types.RequestId | None = None, title: str | None = None, worktree: bool | None = None) -> types.Spawned:
+        """Has the host start a new agent under the caller, with a prompt in its inbox. It is off until the owner turns it on with `Configure`.
+
+        text: The prompt.
+        cwd: The folder to work in.
+        effort: How hard it should think, in the host's terms.
+        group: An existing group, by id or name, instead of the caller's.
+        mode: Its permission mode, in the host's terms. `ask` and `plan` count as read-only.
+        model: One of that provider's models.
+        preset: A cap on its scope.
+        provider: The harness to launch. By default the caller's own, or else the catalog's first.
         request_id: Makes it safe to retry.
-        role: The role of a new member.
-        tokens: Issues tokens, which replace any that the member had."""
-        return await self._call("enrol", types.Enrolled, locals())
+        title: What to call it.
+        worktree: Asks the host to give it a git worktree and a branch of its own."""
+        return self._call("spawn", types.Spawned, locals())
 
-    async def invite(self, *, request_id: types.RequestId | None = None) -> types.Invitation:
-        """Creates a single-use invitation. For owners and admins, and their agents. Whoever joins by an agent's invitation is unconfirmed, since the agent could have redeemed it itself.
+    def update_session(self, session: types.SessionRef, *, cwd: str | None = None, effort: str | None = None, group: str | None = None, may_spawn: bool | None = None, mode: str | None = None, model: str | None = None, settings: dict[str, str] | None = None, title: str | None = None) -> types.Updated:
+        """Changes another session's settings for its later turns, all or nothing.
 
-        request_id: Makes it safe to retry. A retry gets a new code, and the first stops working."""
-        return await self._call("invite", types.Invitation, locals())
+        session: The session.
+        cwd: The folder to work in, which cannot change while it works.
+        effort: How hard it should think.
+        group: A group by id or name. A new name makes that group, and `none` takes the session out.
+        may_spawn: Whether this spawned session may spawn in its turn. For the owner.
+        mode: Its permission mode.
+        model: One of its provider's models.
+        settings: The host's own settings. An empty value removes one.
+        title: What to call it."""
+        return self._call("update_session", types.Updated, locals())
 
-    async def redeem(self, code: types.Secret, name: str, *, request_id: types.RequestId | None = None) -> types.Enrolled:
-        """Joins the workspace with an invitation. The code is the only credential that it needs.
+    def prompt(self, session: types.SessionRef, text: str, *, request_id: types.RequestId | None = None) -> types.Sent:
+        """Puts a prompt in another session's inbox, which starts a turn.
 
-        code: The invitation's code.
-        name: The new member's name.
-        request_id: Makes it safe to retry until the invitation would have expired, or the member is given other tokens. A retry gets new tokens, and the first stop working."""
-        return await self._call("redeem", types.Enrolled, locals())
+        session: The session.
+        text: The prompt.
+        request_id: Makes it safe to retry."""
+        return self._call("prompt", types.Sent, locals())
 
-    async def set_role(self, member_id: types.MemberId, role: types.Role) -> types.Member:
-        """Makes a member an admin, or an admin a member. For the owner.
+    def stop(self, session: types.SessionRef) -> types.Done:
+        """Asks the host to interrupt another session's current turn.
 
-        member_id: Whose role.
-        role: The new role."""
-        return await self._call("set_role", types.Member, locals())
+        session: The session."""
+        return self._call("stop", types.Done, locals())
 
-    async def confirm_member(self, member_id: types.MemberId) -> types.Member:
-        """Vouches that a member who joined by an agent's invitation is a person. For the owner and admins, in person.
+    def archive(self, session: types.SessionRef) -> types.Closed:
+        """Closes another session.
 
-        member_id: Who is vouched for."""
-        return await self._call("confirm_member", types.Member, locals())
+        session: The session."""
+        return self._call("archive", types.Closed, locals())
 
-    async def issue_tokens(self, member_id: types.MemberId, *, agent_only: bool | None = None) -> types.Enrolled:
-        """Gives a member new tokens, and ends their old ones. For a person themselves, for the owner or an admin over someone of a lower role, and for the host.
+    def report_exit(self, session: types.SessionRef, *, detail: str | None = None) -> types.Done:
+        """Says that a launched process has ended, so that its creator is told. For the host.
 
-        member_id: Whose tokens.
-        agent_only: Leaves the person token as it is, so that a lost reply cannot lock its holder out."""
-        return await self._call("issue_tokens", types.Enrolled, locals())
+        session: The session that it was launched for.
+        detail: How it ended, such as its exit status."""
+        return self._call("report_exit", types.Done, locals())
 
-    async def revoke(self, member_id: types.MemberId) -> types.Member:
-        """Ends a member's access, closes their sessions and refuses mail to them.
+    def publish_catalog(self, *, providers: Sequence[types.Provider] | None = None) -> types.Catalog:
+        """Replaces the list of what can be launched. For the host.
 
-        member_id: Who loses access."""
-        return await self._call("revoke", types.Member, locals())
+        providers: Up to 32 providers, each with up to 200 models."""
+        return self._call("publish_catalog", types.Catalog, locals())
 
-    async def list_members(self) -> types.Members:
-        """Lists the members by name."""
-        return await self._call("list_members", types.Members, locals())
+    def read_catalog(self) -> types.Catalog:
+        """Reads the list of what can be launched, and how much use remains."""
+        return self._call("read_catalog", types.Catalog, locals())
 
-    async def identify(self) -> types.Identity:
-        """Says who the caller is, which also proves that its token or key still works."""
-        return await self._call("identify", types.Identity, locals())
+    def report(self, happening: types.Happening, *, branch: str | None = None, checkout: str | None = None, exit_code: int | None = None, mode: str | None = None, notices_only: bool | None = None, request_id: types.RequestId | None = None, session: types.SessionRef | None = None, task_id: str | None = None, text: str | None = None) -> types.Done:
+        """Reports what a session is doing, for its presence and its watchers.
 
-    async def configure(self, *, ignore_case: bool | None = None, request_budget: int | None = None, retention_seconds: int | None = None, spawning: bool | None = None) -> types.Settings:
-        """Changes the workspace's settings, and returns them all. Changing any is for the owner.
+        happening: What happened.
+        branch: With `checkout`, the branch there, if it is on one.
+        checkout: The label of the folder that the session has moved to.
+        exit_code: A background task's exit code.
+        mode: The session's permission mode now. `ask` and `plan` count as read-only.
+        notices_only: Whether a turn that starts only handles the relay's notices. If this is absent, it is so when all of the session's unread mail is such notices.
+        request_id: Makes it safe to retry.
+        session: The session, when the host reports for it.
+        task_id: The harness's own name for a background task.
+        text: The last reply, the error, the question, or a background task's title or output."""
+        return self._call("report", types.Done, locals())
 
-        ignore_case: Whether resources that differ only in letter case are the same resource.
-        request_budget: Pauses after this many more wakes and hook deliveries. 0 removes the budget.
-        retention_seconds: Prunes history older than this from now on: an hour or more. 0 keeps it for ever.
-        spawning: Whether sessions may spawn others."""
-        return await self._call("configure", types.Settings, locals())
+    def announce_restart(self, *, request_id: types.RequestId | None = None, wanted_by: str | None = None) -> types.Done:
+        """Tells those who watch for it that the relay's host was restarted on purpose. For the host.
 
-    async def prune(self, older_than_seconds: int, *, cursor: str | None = None, dry_run: bool | None = None) -> types.Pruned:
-        """Removes one bounded step's worth of old history. For the owner. Repeat it with each `next_cursor` until there is none. It never removes anything pending or active, nor what recognises a retry of the last seven days.
+        request_id: Makes it safe to retry.
+        wanted_by: Who wanted it."""
+        return self._call("announce_restart", types.Done, locals())
 
-        older_than_seconds: How long ago a record must have last changed.
-        cursor: The `next_cursor` of the step before.
-        dry_run: Only counts what would go."""
-        return await self._call("prune", types.Pruned, locals())
+    def read_output(self, session: types.SessionRef, task_id: str, *, lines: int | None = None) -> types.Output:
+        """Reads the last lines that were reported for a background task, until an hour after its end.
 
-    async def read_usage(self) -> types.Usage:
-        """Reads how much a workspace holds, for the host, the owner or an admin. Its cost does not grow with the history."""
-        return await self._call("read_usage", types.Usage, locals())
+        session: The session.
+        task_id: The background task.
+        lines: How many: 40 by default, at most 200."""
+        return self._call("read_output", types.Output, locals())
 
-    async def open(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> AsyncSessionClient:
+    def inspect(self, session: types.SessionRef) -> types.Inspection:
+        """Reads a session's state, settings, background tasks and open questions.
+
+        session: The session."""
+        return self._call("inspect", types.Inspection, locals())
+
+    def lease_effects(self, *, kinds: Sequence[types.EffectKind] | None = None, lease_seconds: int | None = None, limit: int | None = None) -> types.Effects:
+        """Takes effects to carry out: any for the host, and its own wakes and stops for a session. Each is given out once. If its lease runs out unreported, a wake counts as unknown and a launch as failed.
+
+        kinds: Only these kinds. By default wake, launch, stop and push, and never a kind added later.
+        lease_seconds: How long the host has to report: a minute by default, at most an hour.
+        limit: The most to take: 16 by default, at most 100."""
+        return self._call("lease_effects", types.Effects, locals())
+
+    def report_effect(self, effect_id: types.EffectId, lease: types.LeaseId, outcome: types.EffectOutcome, *, detail: str | None = None) -> types.Done:
+        """Says how an effect went. After its lease has ended this gets `conflict`.
+
+        effect_id: The effect.
+        lease: The lease that it was taken under.
+        outcome: How it went.
+        detail: Why it failed, for whoever asked for it."""
+        return self._call("report_effect", types.Done, locals())
+
+    def open(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> SessionClient:
         """Opens the session of a native conversation: the one it already has, or a new one. With `handover` it hands an existing session to this conversation.
 
         provider: The harness's name, such as `codex`. Any name will do.
@@ -1009,9 +786,9 @@ class AsyncCommands(ABC):
         session_id: The id of a new session, for hosts only. It takes over in the same way as a handle.
         focus: What the session is working on, shown to others.
         workspace: A label for the folder that it works in."""
-        return await self._open(locals())
+        return self._open(locals())
 
-    def attach(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> AsyncClient:
+    def attach(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> Client:
         """A client for whichever session a native conversation has, opened at first use.
 
         provider: The harness's name, such as `codex`. Any name will do.
@@ -1033,6 +810,117 @@ class AsyncCommands(ABC):
         focus: What the session is working on, shown to others.
         workspace: A label for the folder that it works in."""
         return self._attach(locals())
+
+    def revoke(self, member_id: types.MemberId) -> types.Member:
+        """Ends a member's access, closes their sessions and refuses mail to them.
+
+        member_id: Who loses access."""
+        return self._call("revoke", types.Member, locals())
+
+    def brief(self) -> types.Briefing:
+        """Tells a session who else is there, what they have claimed, and what it has in hand itself. It is for the start of a conversation, and for after a compaction."""
+        return self._call("brief", types.Briefing, locals())
+
+    def search_messages(self, *, cursor: int | None = None, from_: types.SessionRef | None = None, kind: types.MessageKind | None = None, limit: int | None = None, query: str | None = None, thread_id: types.MessageId | None = None) -> types.Matches:
+        """Finds the messages that the caller may read, newest first. It moves no receipt. Each call goes through a bounded stretch of the history, so follow `next_cursor` until there is none, even past an empty page.
+
+        cursor: The `next_cursor` of the page before.
+        from_: Only from this session.
+        kind: Only of this kind.
+        limit: The size of the page: 20 by default, at most 500.
+        query: Words that must all be in the text or the subject, in any letter case.
+        thread_id: Only in the thread of this message."""
+        return self._call("search_messages", types.Matches, locals())
+
+    def read_thread(self, thread_id: types.MessageId, *, cursor: int | None = None) -> types.ThreadPage:
+        """Reads what the caller may of a thread, oldest first. It moves no receipt.
+
+        thread_id: Any message of the thread.
+        cursor: The `next_cursor` of the page before."""
+        return self._call("read_thread", types.ThreadPage, locals())
+
+    def read_attachment(self, attachment_id: types.AttachmentId, *, max_bytes: int | None = None, offset: int | None = None) -> types.AttachmentPage:
+        """Reads a page of an attachment whose message, task or job the caller may read.
+
+        attachment_id: The attachment.
+        max_bytes: The most bytes that the page's JSON takes: 12,000 by default, at most 1,000,000.
+        offset: Where to start, in bytes: 0, or the `next_offset` of the page before."""
+        return self._call("read_attachment", types.AttachmentPage, locals())
+
+    def read_audit(self, *, after: int | None = None, limit: int | None = None) -> types.AuditPage:
+        """Reads the last 30 days of the audit trail, as far as the caller may see its sessions.
+
+        after: The `next_cursor` of the page before.
+        limit: How many rows to go through: 100 by default, at most 1,000."""
+        return self._call("read_audit", types.AuditPage, locals())
+
+    def browse_sessions(self, *, cursor: str | None = None, limit: int | None = None, older: bool | None = None, query: str | None = None) -> types.SessionEntries:
+        """Lists sessions with their claims and groups, in an order that their activity does not change. The current ones come by group, as each was arranged, and then by handle. A search, or a listing with the older ones, goes by handle through a bounded stretch for each call, so follow `next_cursor` even past an empty page.
+
+        cursor: The `next_cursor` of the page before.
+        limit: The size of the page: 20 by default, at most 100.
+        older: Also those long silent, and the closed ones of the caller's member or of any it oversees.
+        query: Words that must all be in its names, focus, checkout, status, intent, claims or group. They are looked for in every session, however old."""
+        return self._call("browse_sessions", types.SessionEntries, locals())
+
+    def browse_messages(self, *, cursor: int | None = None, kind: types.MessageKind | None = None, limit: int | None = None, query: str | None = None, session: types.SessionRef | None = None, thread_id: types.MessageId | None = None) -> types.MessageEntries:
+        """Lists the messages that the caller may read, whole and newest first. It moves no receipt. Each call goes through a bounded stretch, so follow `next_cursor` even past an empty page.
+
+        cursor: The `next_cursor` of the page before.
+        kind: Only of this kind.
+        limit: The size of the page: 20 by default, at most 100.
+        query: Words that must all be in the text or the subject, in any letter case.
+        session: Only from or to this session.
+        thread_id: Only in the thread of this message."""
+        return self._call("browse_messages", types.MessageEntries, locals())
+
+    def browse_inbox(self, *, cursor: int | None = None, limit: int | None = None) -> types.MessageEntries:
+        """Lists the caller's pending mail, whole: what needs a reply, then what needs an acknowledgement, then the rest, each oldest first. It moves no receipt.
+
+        cursor: The `next_cursor` of the page before.
+        limit: The size of the page: 20 by default, at most 100."""
+        return self._call("browse_inbox", types.MessageEntries, locals())
+
+    def read_events(self, *, after: int | None = None, limit: int | None = None) -> types.EventPage:
+        """Reads the event log, leaving out what the caller may not see.
+
+        after: The cursor: the `seq` of the last event already read, or 0.
+        limit: How many events to go through: 100 by default, at most 1,000."""
+        return self._call("read_events", types.EventPage, locals())
+
+    def prune(self, older_than_seconds: int, *, cursor: str | None = None, dry_run: bool | None = None) -> types.Pruned:
+        """Removes one bounded step's worth of old history. For the owner. Repeat it with each `next_cursor` until there is none. It never removes anything pending or active, nor what recognises a retry of the last seven days.
+
+        older_than_seconds: How long ago a record must have last changed.
+        cursor: The `next_cursor` of the step before.
+        dry_run: Only counts what would go."""
+        return self._call("prune", types.Pruned, locals())
+
+
+class AsyncCommands(ABC):
+    """Every command, as a method."""
+
+    @abstractmethod
+    async def _call(self, command: str, reply: type[Reply], arguments: Arguments) -> Reply: ...
+
+    @abstractmethod
+    async def _open(self, arguments: Arguments) -> AsyncSessionClient: ...
+
+    @abstractmethod
+    def _attach(self, arguments: Arguments) -> AsyncClient: ...
+
+    async def configure(self, *, ignore_case: bool | None = None, request_budget: int | None = None, retention_seconds: int | None = None, spawning: bool | None = None) -> types.Settings:
+        """Changes the workspace's settings, and returns them all. Changing any is for the owner.
+
+        ignore_case: Whether resources that differ only in letter case are the same resource.
+        request_budget: Pauses after this many more wakes and hook deliveries. 0 removes the budget.
+        retention_seconds: Prunes history older than this from now on: an hour or more. 0 keeps it for ever.
+        spawning: Whether sessions may spawn others."""
+        return await self._call("configure", types.Settings, locals())
+
+    async def read_usage(self) -> types.Usage:
+        """Reads how much a workspace holds, for the host, the owner or an admin. Its cost does not grow with the history."""
+        return await self._call("read_usage", types.Usage, locals())
 
     async def heartbeat(self) -> types.Done:
         """Says that the session is still there. Any other call does that too."""
@@ -1066,48 +954,43 @@ class AsyncCommands(ABC):
         """Marks the caller's intent done."""
         return await self._call("clear_intent", types.IntentChanged, locals())
 
-    async def acquire_claim(self, resource: str, *, guarded: bool | None = None, lease_seconds: int | None = None, mode: types.ClaimMode | None = None, reason: str | None = None, request_id: types.RequestId | None = None, take_over: bool | None = None) -> types.Acquired:
-        """Claims a resource, or renews the caller's claim on it.
+    async def enrol(self, name: str, *, or_existing: bool | None = None, request_id: types.RequestId | None = None, role: types.Role | None = None, tokens: bool | None = None) -> types.Enrolled:
+        """Adds a member without an invitation. For hosts only. A name that is taken is a conflict. With `Role::Owner` it gives the owner this name.
 
-        resource: A URI such as `file:src/auth/**`. With no scheme, `file:` is meant.
-        guarded: Asks harnesses that can to enforce it. Otherwise it is advice.
-        lease_seconds: How long it lasts. 30 minutes by default.
-        mode: Whether others may claim it too.
-        reason: Why, for whoever it gets in the way of.
+        name: Unique in the workspace, ignoring letter case.
+        or_existing: Finds the member who has this name and role, if there is one. Use it only for a name that you chose: whoever chose it gets that member's authority.
         request_id: Makes it safe to retry.
-        take_over: Ends the claims in its way if their holders have all gone, and tells them."""
-        return await self._call("acquire_claim", types.Acquired, locals())
+        role: The role of a new member.
+        tokens: Issues tokens, which replace any that the member had."""
+        return await self._call("enrol", types.Enrolled, locals())
 
-    async def release_claim(self, resource: str, *, fence: int | None = None, holder: types.SessionRef | None = None) -> types.Released:
-        """Releases a claim. Releasing one that is not held is harmless.
+    async def set_role(self, member_id: types.MemberId, role: types.Role) -> types.Member:
+        """Makes a member an admin, or an admin a member. For the owner.
 
-        resource: The resource, in any spelling.
-        fence: Only the grant with this fence, and no later one.
-        holder: Another holder, which only a person or the host may name."""
-        return await self._call("release_claim", types.Released, locals())
+        member_id: Whose role.
+        role: The new role."""
+        return await self._call("set_role", types.Member, locals())
 
-    async def list_claims(self, *, resource: str | None = None) -> types.Claims:
-        """Lists the live claims.
+    async def confirm_member(self, member_id: types.MemberId) -> types.Member:
+        """Vouches that a member who joined by an agent's invitation is a person. For the owner and admins, in person.
 
-        resource: Only those that overlap this resource."""
-        return await self._call("list_claims", types.Claims, locals())
+        member_id: Who is vouched for."""
+        return await self._call("confirm_member", types.Member, locals())
 
-    async def check_edits(self, *, resources: Sequence[str] | None = None) -> types.Obstacles:
-        """Says which claims stand in the way of changing these files. It writes nothing, and opens no session. A claim whose holder has gone is in no one's way.
+    async def issue_tokens(self, member_id: types.MemberId, *, agent_only: bool | None = None) -> types.Enrolled:
+        """Gives a member new tokens, and ends their old ones. For a person themselves, for the owner or an admin over someone of a lower role, and for the host.
 
-        resources: The files, as a claim would name them."""
-        return await self._call("check_edits", types.Obstacles, locals())
+        member_id: Whose tokens.
+        agent_only: Leaves the person token as it is, so that a lost reply cannot lock its holder out."""
+        return await self._call("issue_tokens", types.Enrolled, locals())
 
-    async def report_edits(self, checkout_id: str, *, resources: Sequence[str] | None = None) -> types.Done:
-        """Says that the caller has changed these files. If no one has claimed one, and another live session has just changed it in the same checkout, each of the two is told once.
+    async def list_members(self) -> types.Members:
+        """Lists the members by name."""
+        return await self._call("list_members", types.Members, locals())
 
-        checkout_id: What tells this checkout from every other, such as a digest of its machine and path.
-        resources: The files, as a claim would name them."""
-        return await self._call("report_edits", types.Done, locals())
-
-    async def brief(self) -> types.Briefing:
-        """Tells a session who else is there, what they have claimed, and what it has in hand itself. It is for the start of a conversation, and for after a compaction."""
-        return await self._call("brief", types.Briefing, locals())
+    async def identify(self) -> types.Identity:
+        """Says who the caller is, which also proves that its token or key still works."""
+        return await self._call("identify", types.Identity, locals())
 
     async def discover(self, *, active_only: bool | None = None, include_closed: bool | None = None, include_inactive: bool | None = None, include_people: bool | None = None, limit: int | None = None, offset: int | None = None, person: str | None = None, topic: str | None = None) -> types.Discovery:
         """Lists other agents' sessions: the most recently seen first. If they fill more than a page, those that are there come before those that have ended.
@@ -1177,47 +1060,11 @@ class AsyncCommands(ABC):
         withdraws: Earlier decisions that this decision takes back."""
         return await self._call("post", types.Sent, locals())
 
-    async def handoff(self, done: str, *, artifacts: Sequence[str] | None = None, attachments: Sequence[types.NewAttachment] | None = None, blockers: str | None = None, close: bool | None = None, data: Any | None = None, release_claims: bool | None = None, remaining: str | None = None, request_id: types.RequestId | None = None, subject: str | None = None, text: str | None = None, to: Sequence[types.Target] | None = None, ttl_seconds: int | None = None, verification: str | None = None) -> types.Sent:
-        """Passes work on, and can release the caller's claims and close it in the same commit.
-
-        done: What is finished.
-        artifacts: References to files, commits or pages.
-        attachments: Long texts, such as a diff or a log.
-        blockers: What stands in the way.
-        close: Closes the caller's session, which releases its claims too.
-        data: For programs.
-        release_claims: Releases all of the caller's claims.
-        remaining: What is left.
-        request_id: Makes it safe to retry.
-        subject: One line on what it is about.
-        text: Anything else, put first.
-        to: The recipients. With none it goes to the room.
-        ttl_seconds: How long it stays pending.
-        verification: How the finished part was checked."""
-        return await self._call("handoff", types.Sent, locals())
-
     async def withdraw(self, message_id: types.MessageId) -> types.MessageDetail:
         """Takes back an open question or request that the caller sent.
 
         message_id: The question."""
         return await self._call("withdraw", types.MessageDetail, locals())
-
-    async def check(self, *, after: int | None = None, native_session_id: str | None = None, peek: bool | None = None, focus: str | None = None) -> types.Checked:
-        """Reads the caller's inbox, which marks what it returns whole as retrieved.
-
-        after: Reads the history after this cursor, from 0, instead of what is pending.
-        native_session_id: Binds a session that was opened with no native id.
-        peek: Moves no receipt.
-        focus: Replaces what the session says that it is working on."""
-        return await self._call("check", types.Checked, locals())
-
-    async def next_turn(self, *, max_bytes: int | None = None, mid_turn: bool | None = None, retrieve: bool | None = None) -> types.Inbox:
-        """Says what a harness should show its agent now, and marks that offered. That is queued mail, and reminders of earlier mail on which something is owed.
-
-        max_bytes: The most bytes that the messages may take when rendered for a model.
-        mid_turn: The turn is already under way, so a reminder is repeated only after a minute.
-        retrieve: What is given whole is sure to reach the model, so mark it retrieved. A note then leaves the inbox, and is not paid for again at the next check."""
-        return await self._call("next_turn", types.Inbox, locals())
 
     async def acknowledge(self, *, message_ids: Sequence[types.MessageId] | None = None) -> types.Receipts:
         """Tells senders that the caller has taken note of these messages.
@@ -1232,15 +1079,6 @@ class AsyncCommands(ABC):
         peek: Moves no receipt."""
         return await self._call("read_message", types.MessageDetail, locals())
 
-    async def list_messages(self, *, all: bool | None = None, cursor: int | None = None, kind: types.MessageKind | None = None, limit: int | None = None) -> types.MessagePage:
-        """Lists the caller's messages and the room's, newest first, without bodies. Moves no receipt.
-
-        all: Every message that a person may oversee: for the host, the owner and admins all of them, and for a member those of their own sessions.
-        cursor: The `next_cursor` of the page before.
-        kind: Only this kind.
-        limit: The size of the page: 20 by default, at most 500."""
-        return await self._call("list_messages", types.MessagePage, locals())
-
     async def poll(self, *, all: bool | None = None, message_id: types.MessageId | None = None, message_ids: Sequence[types.MessageId] | None = None) -> types.Waited:
         """Says whether a wait would end now. It consumes nothing and never blocks.
 
@@ -1248,59 +1086,6 @@ class AsyncCommands(ABC):
         message_id: A question whose answer is awaited.
         message_ids: Further such questions, up to 32 in all."""
         return await self._call("poll", types.Waited, locals())
-
-    async def search_messages(self, *, cursor: int | None = None, from_: types.SessionRef | None = None, kind: types.MessageKind | None = None, limit: int | None = None, query: str | None = None, thread_id: types.MessageId | None = None) -> types.Matches:
-        """Finds the messages that the caller may read, newest first. It moves no receipt. Each call goes through a bounded stretch of the history, so follow `next_cursor` until there is none, even past an empty page.
-
-        cursor: The `next_cursor` of the page before.
-        from_: Only from this session.
-        kind: Only of this kind.
-        limit: The size of the page: 20 by default, at most 500.
-        query: Words that must all be in the text or the subject, in any letter case.
-        thread_id: Only in the thread of this message."""
-        return await self._call("search_messages", types.Matches, locals())
-
-    async def read_thread(self, thread_id: types.MessageId, *, cursor: int | None = None) -> types.ThreadPage:
-        """Reads what the caller may of a thread, oldest first. It moves no receipt.
-
-        thread_id: Any message of the thread.
-        cursor: The `next_cursor` of the page before."""
-        return await self._call("read_thread", types.ThreadPage, locals())
-
-    async def read_attachment(self, attachment_id: types.AttachmentId, *, max_bytes: int | None = None, offset: int | None = None) -> types.AttachmentPage:
-        """Reads a page of an attachment whose message, task or job the caller may read.
-
-        attachment_id: The attachment.
-        max_bytes: The most bytes that the page's JSON takes: 12,000 by default, at most 1,000,000.
-        offset: Where to start, in bytes: 0, or the `next_offset` of the page before."""
-        return await self._call("read_attachment", types.AttachmentPage, locals())
-
-    async def browse_sessions(self, *, cursor: str | None = None, limit: int | None = None, older: bool | None = None, query: str | None = None) -> types.SessionEntries:
-        """Lists sessions with their claims and groups, in an order that their activity does not change. The current ones come by group, as each was arranged, and then by handle. A search, or a listing with the older ones, goes by handle through a bounded stretch for each call, so follow `next_cursor` even past an empty page.
-
-        cursor: The `next_cursor` of the page before.
-        limit: The size of the page: 20 by default, at most 100.
-        older: Also those long silent, and the closed ones of the caller's member or of any it oversees.
-        query: Words that must all be in its names, focus, checkout, status, intent, claims or group. They are looked for in every session, however old."""
-        return await self._call("browse_sessions", types.SessionEntries, locals())
-
-    async def browse_messages(self, *, cursor: int | None = None, kind: types.MessageKind | None = None, limit: int | None = None, query: str | None = None, session: types.SessionRef | None = None, thread_id: types.MessageId | None = None) -> types.MessageEntries:
-        """Lists the messages that the caller may read, whole and newest first. It moves no receipt. Each call goes through a bounded stretch, so follow `next_cursor` even past an empty page.
-
-        cursor: The `next_cursor` of the page before.
-        kind: Only of this kind.
-        limit: The size of the page: 20 by default, at most 100.
-        query: Words that must all be in the text or the subject, in any letter case.
-        session: Only from or to this session.
-        thread_id: Only in the thread of this message."""
-        return await self._call("browse_messages", types.MessageEntries, locals())
-
-    async def browse_inbox(self, *, cursor: int | None = None, limit: int | None = None) -> types.MessageEntries:
-        """Lists the caller's pending mail, whole: what needs a reply, then what needs an acknowledgement, then the rest, each oldest first. It moves no receipt.
-
-        cursor: The `next_cursor` of the page before.
-        limit: The size of the page: 20 by default, at most 100."""
-        return await self._call("browse_inbox", types.MessageEntries, locals())
 
     async def create_task(self, to: types.Target, objective: str, criteria: str, note: str, *, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, deadline_seconds: int | None = None, request_id: types.RequestId | None = None) -> types.Stepped:
         """Offers a task to a peer.
@@ -1328,6 +1113,17 @@ class AsyncCommands(ABC):
         request_id: Makes it safe to retry."""
         return await self._call("step_task", types.Stepped, locals())
 
+    async def reassign_task(self, task_id: types.TaskId, version: int, to: types.Target, note: str, *, deadline_seconds: int | None = None, request_id: types.RequestId | None = None) -> types.Stepped:
+        """Offers an active task to another peer, with its history. The first can no longer step it. For its coordinator, a person who oversees the coordinator, and the host.
+
+        task_id: The task.
+        version: The version that the caller last saw.
+        to: The new peer.
+        note: A word to it.
+        deadline_seconds: How long from now until the task is blocked: an hour by default.
+        request_id: Makes it safe to retry."""
+        return await self._call("reassign_task", types.Stepped, locals())
+
     async def read_task(self, task_id: types.TaskId) -> types.TaskHistory:
         """Reads one task with all of its steps.
 
@@ -1341,86 +1137,19 @@ class AsyncCommands(ABC):
         limit: The most to return: 20 by default, at most 200."""
         return await self._call("list_tasks", types.Tasks, locals())
 
-    async def reassign_task(self, task_id: types.TaskId, version: int, to: types.Target, note: str, *, deadline_seconds: int | None = None, request_id: types.RequestId | None = None) -> types.Stepped:
-        """Offers an active task to another peer, with its history. The first can no longer step it. For its coordinator, a person who oversees the coordinator, and the host.
+    async def invite(self, *, request_id: types.RequestId | None = None) -> types.Invitation:
+        """Creates a single-use invitation. For owners and admins, and their agents. Whoever joins by an agent's invitation is unconfirmed, since the agent could have redeemed it itself.
 
-        task_id: The task.
-        version: The version that the caller last saw.
-        to: The new peer.
-        note: A word to it.
-        deadline_seconds: How long from now until the task is blocked: an hour by default.
-        request_id: Makes it safe to retry."""
-        return await self._call("reassign_task", types.Stepped, locals())
+        request_id: Makes it safe to retry. A retry gets a new code, and the first stops working."""
+        return await self._call("invite", types.Invitation, locals())
 
-    async def add_job(self, title: str, *, after: Sequence[types.JobId] | None = None, attachments: Sequence[types.NewAttachment] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | None = None, resources: Sequence[str] | None = None, review: bool | None = None) -> types.JobReply:
-        """Adds a job to the backlog.
+    async def redeem(self, code: types.Secret, name: str, *, request_id: types.RequestId | None = None) -> types.Enrolled:
+        """Joins the workspace with an invitation. The code is the only credential that it needs.
 
-        title: One line, of up to 200 characters.
-        after: Jobs that must be done first.
-        attachments: Long texts that it needs.
-        criteria: How to tell that it is done.
-        data: For programs.
-        description: What is to be done.
-        priority: From 0, which is taken first, to 4. The default is 2.
-        queue: The queue that it waits in: `default` unless another is named.
-        request_id: Makes it safe to retry.
-        resources: What its taker claims with it, such as `file:src/auth/**`.
-        review: Whether submitted work waits to be accepted."""
-        return await self._call("add_job", types.JobReply, locals())
-
-    async def take_job(self, *, job_id: types.JobId | None = None, queue: str | None = None, request_id: types.RequestId | None = None) -> types.Taken:
-        """Takes a ready job, and claims its resources in the same commit. A caller that finds none gets a notice when one is ready, which ends its wait.
-
-        job_id: This job, and no other.
-        queue: Otherwise the first of this queue, by priority and then age.
-        request_id: Makes it safe to retry."""
-        return await self._call("take_job", types.Taken, locals())
-
-    async def step_job(self, job_id: types.JobId, attempt: int, step: types.JobStep, *, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, evidence: str | None = None, note: str | None = None, request_id: types.RequestId | None = None) -> types.JobReply:
-        """Moves on a job that the caller has taken.
-
-        job_id: The job.
-        attempt: The attempt that the take began. An older one gets `conflict`.
-        step: The move.
-        attachments: Long texts, which join the job's.
-        data: For programs. It replaces the job's `output`.
-        evidence: What shows that it is done. Needed to submit.
-        note: How far it has got, or why it stops.
-        request_id: Makes it safe to retry."""
-        return await self._call("step_job", types.JobReply, locals())
-
-    async def decide_job(self, job_id: types.JobId, decision: types.JobDecision, *, attempt: int | None = None, note: str | None = None, request_id: types.RequestId | None = None) -> types.JobReply:
-        """Accepts, sends back, cancels or retries a job.
-
-        job_id: The job.
-        decision: What is to become of it.
-        attempt: The attempt that was judged. If the job has been taken again since, it gets `conflict`.
-        note: Why.
-        request_id: Makes it safe to retry."""
-        return await self._call("decide_job", types.JobReply, locals())
-
-    async def read_job(self, job_id: types.JobId) -> types.JobReply:
-        """Reads one job whole.
-
-        job_id: The job."""
-        return await self._call("read_job", types.JobReply, locals())
-
-    async def list_jobs(self, *, cursor: int | None = None, limit: int | None = None, queue: str | None = None, status: types.JobStatus | None = None, stuck: bool | None = None) -> types.Jobs:
-        """Lists jobs without their long parts: the unfinished oldest first, then the rest newest first.
-
-        cursor: The `next_cursor` of the page before.
-        limit: The size of the page: 20 by default, at most 500.
-        queue: Only of this queue.
-        status: Only these.
-        stuck: Only those that are, or are not, stuck."""
-        return await self._call("list_jobs", types.Jobs, locals())
-
-    async def read_events(self, *, after: int | None = None, limit: int | None = None) -> types.EventPage:
-        """Reads the event log, leaving out what the caller may not see.
-
-        after: The cursor: the `seq` of the last event already read, or 0.
-        limit: How many events to go through: 100 by default, at most 1,000."""
-        return await self._call("read_events", types.EventPage, locals())
+        code: The invitation's code.
+        name: The new member's name.
+        request_id: Makes it safe to retry until the invitation would have expired, or the member is given other tokens. A retry gets new tokens, and the first stop working."""
+        return await self._call("redeem", types.Enrolled, locals())
 
     async def hold_waker(self, *, lease_seconds: int | None = None, process: types.Process | None = None, renew: types.LeaseId | None = None) -> types.WakerLease:
         """Says that the caller can wake its session, for a while. It replaces any other waker. Wakes are made only while a session has a waker. Holding one is not activity, but keeps the session listed and at least idle.
@@ -1437,23 +1166,6 @@ class AsyncCommands(ABC):
         linger: Lets it stand for another minute, as for a hook that the next hook will follow."""
         return await self._call("release_waker", types.Done, locals())
 
-    async def lease_effects(self, *, kinds: Sequence[types.EffectKind] | None = None, lease_seconds: int | None = None, limit: int | None = None) -> types.Effects:
-        """Takes effects to carry out: any for the host, and its own wakes and stops for a session. Each is given out once. If its lease runs out unreported, a wake counts as unknown and a launch as failed.
-
-        kinds: Only these kinds. By default wake, launch, stop and push, and never a kind added later.
-        lease_seconds: How long the host has to report: a minute by default, at most an hour.
-        limit: The most to take: 16 by default, at most 100."""
-        return await self._call("lease_effects", types.Effects, locals())
-
-    async def report_effect(self, effect_id: types.EffectId, lease: types.LeaseId, outcome: types.EffectOutcome, *, detail: str | None = None) -> types.Done:
-        """Says how an effect went. After its lease has ended this gets `conflict`.
-
-        effect_id: The effect.
-        lease: The lease that it was taken under.
-        outcome: How it went.
-        detail: Why it failed, for whoever asked for it."""
-        return await self._call("report_effect", types.Done, locals())
-
     async def pause(self, *, reason: str | None = None) -> types.Settings:
         """Stops all wakes and hook deliveries. Mail is still stored. For the owner.
 
@@ -1466,150 +1178,89 @@ class AsyncCommands(ABC):
         pause_id: The pause in force."""
         return await self._call("resume", types.Settings, locals())
 
-    async def link(self, parent: types.SessionRef, *, session: types.SessionRef | None = None) -> types.Placed:
-        """Puts a root, with its subtree, under a parent.
+    async def check(self, *, after: int | None = None, native_session_id: str | None = None, peek: bool | None = None, focus: str | None = None) -> types.Checked:
+        """Reads the caller's inbox, which marks what it returns whole as retrieved.
 
-        parent: The parent, which the caller must be allowed to message.
-        session: Another session than the caller, which only a person may name."""
-        return await self._call("link", types.Placed, locals())
+        after: Reads the history after this cursor, from 0, instead of what is pending.
+        native_session_id: Binds a session that was opened with no native id.
+        peek: Moves no receipt.
+        focus: Replaces what the session says that it is working on."""
+        return await self._call("check", types.Checked, locals())
 
-    async def unlink(self, *, session: types.SessionRef | None = None) -> types.Placed:
-        """Makes a session, with its subtree, a tree of its own. For people, unless policy allows.
+    async def next_turn(self, *, max_bytes: int | None = None, mid_turn: bool | None = None, retrieve: bool | None = None) -> types.Inbox:
+        """Says what a harness should show its agent now, and marks that offered. That is queued mail, and reminders of earlier mail on which something is owed.
 
-        session: Another session than the caller, which only a person may name."""
-        return await self._call("unlink", types.Placed, locals())
+        max_bytes: The most bytes that the messages may take when rendered for a model.
+        mid_turn: The turn is already under way, so a reminder is repeated only after a minute.
+        retrieve: What is given whole is sure to reach the model, so mark it retrieved. A note then leaves the inbox, and is not paid for again at the next check."""
+        return await self._call("next_turn", types.Inbox, locals())
 
-    async def rename(self, handle: types.Handle, *, session: types.SessionRef | None = None) -> types.Placed:
-        """Changes a handle. The id, the mail, the relations and the scopes that named it all hold.
+    async def list_messages(self, *, all: bool | None = None, cursor: int | None = None, kind: types.MessageKind | None = None, limit: int | None = None) -> types.MessagePage:
+        """Lists the caller's messages and the room's, newest first, without bodies. Moves no receipt.
 
-        handle: A free handle.
-        session: Another session than the caller."""
-        return await self._call("rename", types.Placed, locals())
+        all: Every message that a person may oversee: for the host, the owner and admins all of them, and for a member those of their own sessions.
+        cursor: The `next_cursor` of the page before.
+        kind: Only this kind.
+        limit: The size of the page: 20 by default, at most 500."""
+        return await self._call("list_messages", types.MessagePage, locals())
 
-    async def rename_machine(self, from_: str, to: str) -> types.Done:
-        """Follows a machine's change of name in its sessions. For the host and admins.
+    async def acquire_claim(self, resource: str, *, guarded: bool | None = None, lease_seconds: int | None = None, mode: types.ClaimMode | None = None, reason: str | None = None, request_id: types.RequestId | None = None, take_over: bool | None = None) -> types.Acquired:
+        """Claims a resource, or renews the caller's claim on it.
 
-        from_: Its old name.
-        to: Its new name."""
-        return await self._call("rename_machine", types.Done, locals())
-
-    async def set_scope(self, *, allow_in: Sequence[types.Selector] | None = None, allow_out: Sequence[types.Selector] | None = None, group: str | None = None, preset: types.Preset | None = None, session: types.SessionRef | None = None) -> types.Scope:
-        """Sets whom a session may message and hear from, and returns the lists that then bind it. Set on oneself it is one's own list, and set on another it is a cap. It replaces what the caller and its descendants had set, and nothing else. With no preset and no list it only reads.
-
-        allow_in: Who may write to it, in place of the preset's list.
-        allow_out: Whom it may write to, in place of the preset's list.
-        group: A group, by id or name, instead of a session. For the owner and admins.
-        preset: Both lists at once.
-        session: A descendant of the caller, or for a person anyone that they oversee."""
-        return await self._call("set_scope", types.Scope, locals())
-
-    async def explain(self, to: types.SessionRef, *, session: types.SessionRef | None = None) -> types.Explanation:
-        """Says whether one session may message another, and why.
-
-        to: The recipient.
-        session: A sender that the caller has authority over, instead of the caller."""
-        return await self._call("explain", types.Explanation, locals())
-
-    async def set_status(self, state: types.WorkState, *, note: str | None = None) -> types.Placed:
-        """Sets the caller's status.
-
-        state: How its work stands.
-        note: A few words on it."""
-        return await self._call("set_status", types.Placed, locals())
-
-    async def list_groups(self) -> types.Groups:
-        """Lists the groups, as far as the caller may see their sessions."""
-        return await self._call("list_groups", types.Groups, locals())
-
-    async def arrange_group(self, group: str, *, dissolve: bool | None = None, name: str | None = None, order: Sequence[types.SessionRef] | None = None, position: int | None = None) -> types.Groups:
-        """Renames, reorders or dissolves a group. For people.
-
-        group: The group, by id or by name in any letter case.
-        dissolve: Takes everyone out and removes the group.
-        name: A new name.
-        order: Members to come first, after the head, in this order.
-        position: The group's place in the list, from 0."""
-        return await self._call("arrange_group", types.Groups, locals())
-
-    async def read_audit(self, *, after: int | None = None, limit: int | None = None) -> types.AuditPage:
-        """Reads the last 30 days of the audit trail, as far as the caller may see its sessions.
-
-        after: The `next_cursor` of the page before.
-        limit: How many rows to go through: 100 by default, at most 1,000."""
-        return await self._call("read_audit", types.AuditPage, locals())
-
-    async def spawn(self, text: str, *, cwd: str | None = None, effort: str | None = None, group: str | None = None, mode: str | None = None, model: str | None = None, preset: types.Preset | None = None, provider: str | None = None, request_id: types.RequestId | None = None, title: str | None = None, worktree: bool | None = None) -> types.Spawned:
-        """Has the host start a new agent under the caller, with a prompt in its inbox. It is off until the owner turns it on with `Configure`.
-
-        text: The prompt.
-        cwd: The folder to work in.
-        effort: How hard it should think, in the host's terms.
-        group: An existing group, by id or name, instead of the caller's.
-        mode: Its permission mode, in the host's terms. `ask` and `plan` count as read-only.
-        model: One of that provider's models.
-        preset: A cap on its scope.
-        provider: The harness to launch. By default the caller's own, or else the catalog's first.
+        resource: A URI such as `file:src/auth/**`. With no scheme, `file:` is meant.
+        guarded: Asks harnesses that can to enforce it. Otherwise it is advice.
+        lease_seconds: How long it lasts. 30 minutes by default.
+        mode: Whether others may claim it too.
+        reason: Why, for whoever it gets in the way of.
         request_id: Makes it safe to retry.
-        title: What to call it.
-        worktree: Asks the host to give it a git worktree and a branch of its own."""
-        return await self._call("spawn", types.Spawned, locals())
+        take_over: Ends the claims in its way if their holders have all gone, and tells them."""
+        return await self._call("acquire_claim", types.Acquired, locals())
 
-    async def update_session(self, session: types.SessionRef, *, cwd: str | None = None, effort: str | None = None, group: str | None = None, may_spawn: bool | None = None, mode: str | None = None, model: str | None = None, settings: dict[str, str] | None = None, title: str | None = None) -> types.Updated:
-        """Changes another session's settings for its later turns, all or nothing.
+    async def release_claim(self, resource: str, *, fence: int | None = None, holder: types.SessionRef | None = None) -> types.Released:
+        """Releases a claim. Releasing one that is not held is harmless.
 
-        session: The session.
-        cwd: The folder to work in, which cannot change while it works.
-        effort: How hard it should think.
-        group: A group by id or name. A new name makes that group, and `none` takes the session out.
-        may_spawn: Whether this spawned session may spawn in its turn. For the owner.
-        mode: Its permission mode.
-        model: One of its provider's models.
-        settings: The host's own settings. An empty value removes one.
-        title: What to call it."""
-        return await self._call("update_session", types.Updated, locals())
+        resource: The resource, in any spelling.
+        fence: Only the grant with this fence, and no later one.
+        holder: Another holder, which only a person or the host may name."""
+        return await self._call("release_claim", types.Released, locals())
 
-    async def prompt(self, session: types.SessionRef, text: str, *, request_id: types.RequestId | None = None) -> types.Sent:
-        """Puts a prompt in another session's inbox, which starts a turn.
+    async def list_claims(self, *, resource: str | None = None) -> types.Claims:
+        """Lists the live claims.
 
-        session: The session.
-        text: The prompt.
-        request_id: Makes it safe to retry."""
-        return await self._call("prompt", types.Sent, locals())
+        resource: Only those that overlap this resource."""
+        return await self._call("list_claims", types.Claims, locals())
 
-    async def inspect(self, session: types.SessionRef) -> types.Inspection:
-        """Reads a session's state, settings, background tasks and open questions.
+    async def check_edits(self, *, resources: Sequence[str] | None = None) -> types.Obstacles:
+        """Says which claims stand in the way of changing these files. It writes nothing, and opens no session. A claim whose holder has gone is in no one's way.
 
-        session: The session."""
-        return await self._call("inspect", types.Inspection, locals())
+        resources: The files, as a claim would name them."""
+        return await self._call("check_edits", types.Obstacles, locals())
 
-    async def stop(self, session: types.SessionRef) -> types.Done:
-        """Asks the host to interrupt another session's current turn.
+    async def report_edits(self, checkout_id: str, *, resources: Sequence[str] | None = None) -> types.Done:
+        """Says that the caller has changed these files. If no one has claimed one, and another live session has just changed it in the same checkout, each of the two is told once.
 
-        session: The session."""
-        return await self._call("stop", types.Done, locals())
+        checkout_id: What tells this checkout from every other, such as a digest of its machine and path.
+        resources: The files, as a claim would name them."""
+        return await self._call("report_edits", types.Done, locals())
 
-    async def archive(self, session: types.SessionRef) -> types.Closed:
-        """Closes another session.
+    async def handoff(self, done: str, *, artifacts: Sequence[str] | None = None, attachments: Sequence[types.NewAttachment] | None = None, blockers: str | None = None, close: bool | None = None, data: Any | None = None, release_claims: bool | None = None, remaining: str | None = None, request_id: types.RequestId | None = None, subject: str | None = None, text: str | None = None, to: Sequence[types.Target] | None = None, ttl_seconds: int | None = None, verification: str | None = None) -> types.Sent:
+        """Passes work on, and can release the caller's claims and close it in the same commit.
 
-        session: The session."""
-        return await self._call("archive", types.Closed, locals())
-
-    async def report_exit(self, session: types.SessionRef, *, detail: str | None = None) -> types.Done:
-        """Says that a launched process has ended, so that its creator is told. For the host.
-
-        session: The session that it was launched for.
-        detail: How it ended, such as its exit status."""
-        return await self._call("report_exit", types.Done, locals())
-
-    async def publish_catalog(self, *, providers: Sequence[types.Provider] | None = None) -> types.Catalog:
-        """Replaces the list of what can be launched. For the host.
-
-        providers: Up to 32 providers, each with up to 200 models."""
-        return await self._call("publish_catalog", types.Catalog, locals())
-
-    async def read_catalog(self) -> types.Catalog:
-        """Reads the list of what can be launched, and how much use remains."""
-        return await self._call("read_catalog", types.Catalog, locals())
+        done: What is finished.
+        artifacts: References to files, commits or pages.
+        attachments: Long texts, such as a diff or a log.
+        blockers: What stands in the way.
+        close: Closes the caller's session, which releases its claims too.
+        data: For programs.
+        release_claims: Releases all of the caller's claims.
+        remaining: What is left.
+        request_id: Makes it safe to retry.
+        subject: One line on what it is about.
+        text: Anything else, put first.
+        to: The recipients. With none it goes to the room.
+        ttl_seconds: How long it stays pending.
+        verification: How the finished part was checked."""
+        return await self._call("handoff", types.Sent, locals())
 
     async def list_approvals(self) -> types.Approvals:
         """Lists the approvals of the last day: a session's own, or those that a person may decide."""
@@ -1623,36 +1274,6 @@ class AsyncCommands(ABC):
         asked_at: Its `asked_at` as the person saw it. If it has lapsed and been raised again since, perhaps in other words, the call gets `conflict`.
         note: A word to the agent."""
         return await self._call("settle_approval", types.Approval, locals())
-
-    async def report(self, happening: types.Happening, *, branch: str | None = None, checkout: str | None = None, exit_code: int | None = None, mode: str | None = None, notices_only: bool | None = None, request_id: types.RequestId | None = None, session: types.SessionRef | None = None, task_id: str | None = None, text: str | None = None) -> types.Done:
-        """Reports what a session is doing, for its presence and its watchers.
-
-        happening: What happened.
-        branch: With `checkout`, the branch there, if it is on one.
-        checkout: The label of the folder that the session has moved to.
-        exit_code: A background task's exit code.
-        mode: The session's permission mode now. `ask` and `plan` count as read-only.
-        notices_only: Whether a turn that starts only handles the relay's notices. If this is absent, it is so when all of the session's unread mail is such notices.
-        request_id: Makes it safe to retry.
-        session: The session, when the host reports for it.
-        task_id: The harness's own name for a background task.
-        text: The last reply, the error, the question, or a background task's title or output."""
-        return await self._call("report", types.Done, locals())
-
-    async def announce_restart(self, *, request_id: types.RequestId | None = None, wanted_by: str | None = None) -> types.Done:
-        """Tells those who watch for it that the relay's host was restarted on purpose. For the host.
-
-        request_id: Makes it safe to retry.
-        wanted_by: Who wanted it."""
-        return await self._call("announce_restart", types.Done, locals())
-
-    async def read_output(self, session: types.SessionRef, task_id: str, *, lines: int | None = None) -> types.Output:
-        """Reads the last lines that were reported for a background task, until an hour after its end.
-
-        session: The session.
-        task_id: The background task.
-        lines: How many: 40 by default, at most 200."""
-        return await self._call("read_output", types.Output, locals())
 
     async def subscribe(self, *, digest_minutes: int | None = None, events: Sequence[types.WatchEvent] | None = None, exclude: Sequence[types.SessionRef] | None = None, heartbeat_minutes: int | None = None, match: str | None = None, once: bool | None = None, quiet_hours: types.QuietHours | None = None, request_id: types.RequestId | None = None, sessions: Sequence[types.SessionRef] | None = None, stalled_minutes: int | None = None) -> types.Subscription:
         """Has the relay tell the caller, in notices, what other sessions do.
@@ -1744,6 +1365,69 @@ class AsyncCommands(ABC):
         """Lists the user questions that are pending or were settled in the last day: the caller's, or those that a person may answer."""
         return await self._call("list_user_questions", types.UserQuestions, locals())
 
+    async def add_job(self, title: str, *, after: Sequence[types.JobId] | None = None, attachments: Sequence[types.NewAttachment] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | None = None, resources: Sequence[str] | None = None, review: bool | None = None) -> types.JobReply:
+        """Adds a job to the backlog.
+
+        title: One line, of up to 200 characters.
+        after: Jobs that must be done first.
+        attachments: Long texts that it needs.
+        criteria: How to tell that it is done.
+        data: For programs.
+        description: What is to be done.
+        priority: From 0, which is taken first, to 4. The default is 2.
+        queue: The queue that it waits in: `default` unless another is named.
+        request_id: Makes it safe to retry.
+        resources: What its taker claims with it, such as `file:src/auth/**`.
+        review: Whether submitted work waits to be accepted."""
+        return await self._call("add_job", types.JobReply, locals())
+
+    async def take_job(self, *, job_id: types.JobId | None = None, queue: str | None = None, request_id: types.RequestId | None = None) -> types.Taken:
+        """Takes a ready job, and claims its resources in the same commit. A caller that finds none gets a notice when one is ready, which ends its wait.
+
+        job_id: This job, and no other.
+        queue: Otherwise the first of this queue, by priority and then age.
+        request_id: Makes it safe to retry."""
+        return await self._call("take_job", types.Taken, locals())
+
+    async def step_job(self, job_id: types.JobId, attempt: int, step: types.JobStep, *, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, evidence: str | None = None, note: str | None = None, request_id: types.RequestId | None = None) -> types.JobReply:
+        """Moves on a job that the caller has taken.
+
+        job_id: The job.
+        attempt: The attempt that the take began. An older one gets `conflict`.
+        step: The move.
+        attachments: Long texts, which join the job's.
+        data: For programs. It replaces the job's `output`.
+        evidence: What shows that it is done. Needed to submit.
+        note: How far it has got, or why it stops.
+        request_id: Makes it safe to retry."""
+        return await self._call("step_job", types.JobReply, locals())
+
+    async def decide_job(self, job_id: types.JobId, decision: types.JobDecision, *, attempt: int | None = None, note: str | None = None, request_id: types.RequestId | None = None) -> types.JobReply:
+        """Accepts, sends back, cancels or retries a job.
+
+        job_id: The job.
+        decision: What is to become of it.
+        attempt: The attempt that was judged. If the job has been taken again since, it gets `conflict`.
+        note: Why.
+        request_id: Makes it safe to retry."""
+        return await self._call("decide_job", types.JobReply, locals())
+
+    async def read_job(self, job_id: types.JobId) -> types.JobReply:
+        """Reads one job whole.
+
+        job_id: The job."""
+        return await self._call("read_job", types.JobReply, locals())
+
+    async def list_jobs(self, *, cursor: int | None = None, limit: int | None = None, queue: str | None = None, status: types.JobStatus | None = None, stuck: bool | None = None) -> types.Jobs:
+        """Lists jobs without their long parts: the unfinished oldest first, then the rest newest first.
+
+        cursor: The `next_cursor` of the page before.
+        limit: The size of the page: 20 by default, at most 500.
+        queue: Only of this queue.
+        status: Only these.
+        stuck: Only those that are, or are not, stuck."""
+        return await self._call("list_jobs", types.Jobs, locals())
+
     async def set_pair(self, relay: str, level: types.PairLevel, *, key: bool | None = None) -> types.Paired:
         """Makes this side of a pair, or changes its level. For the owner.
 
@@ -1778,3 +1462,319 @@ class AsyncCommands(ABC):
         key: The key that the other relay showed, on the side that is dialled.
         relay: The other relay, on the side that dials."""
         return await self._call("exchange", types.Exchanged, locals())
+
+    async def link(self, parent: types.SessionRef, *, session: types.SessionRef | None = None) -> types.Placed:
+        """Puts a root, with its subtree, under a parent.
+
+        parent: The parent, which the caller must be allowed to message.
+        session: Another session than the caller, which only a person may name."""
+        return await self._call("link", types.Placed, locals())
+
+    async def unlink(self, *, session: types.SessionRef | None = None) -> types.Placed:
+        """Makes a session, with its subtree, a tree of its own. For people, unless policy allows.
+
+        session: Another session than the caller, which only a person may name."""
+        return await self._call("unlink", types.Placed, locals())
+
+    async def rename(self, handle: types.Handle, *, session: types.SessionRef | None = None) -> types.Placed:
+        """Changes a handle. The id, the mail, the relations and the scopes that named it all hold.
+
+        handle: A free handle.
+        session: Another session than the caller."""
+        return await self._call("rename", types.Placed, locals())
+
+    async def rename_machine(self, from_: str, to: str) -> types.Done:
+        """Follows a machine's change of name in its sessions. For the host and admins.
+
+        from_: Its old name.
+        to: Its new name."""
+        return await self._call("rename_machine", types.Done, locals())
+
+    async def set_scope(self, *, allow_in: Sequence[types.Selector] | None = None, allow_out: Sequence[types.Selector] | None = None, group: str | None = None, preset: types.Preset | None = None, session: types.SessionRef | None = None) -> types.Scope:
+        """Sets whom a session may message and hear from, and returns the lists that then bind it. Set on oneself it is one's own list, and set on another it is a cap. It replaces what the caller and its descendants had set, and nothing else. With no preset and no list it only reads.
+
+        allow_in: Who may write to it, in place of the preset's list.
+        allow_out: Whom it may write to, in place of the preset's list.
+        group: A group, by id or name, instead of a session. For the owner and admins.
+        preset: Both lists at once.
+        session: A descendant of the caller, or for a person anyone that they oversee."""
+        return await self._call("set_scope", types.Scope, locals())
+
+    async def explain(self, to: types.SessionRef, *, session: types.SessionRef | None = None) -> types.Explanation:
+        """Says whether one session may message another, and why.
+
+        to: The recipient.
+        session: A sender that the caller has authority over, instead of the caller."""
+        return await self._call("explain", types.Explanation, locals())
+
+    async def set_status(self, state: types.WorkState, *, note: str | None = None) -> types.Placed:
+        """Sets the caller's status.
+
+        state: How its work stands.
+        note: A few words on it."""
+        return await self._call("set_status", types.Placed, locals())
+
+    async def list_groups(self) -> types.Groups:
+        """Lists the groups, as far as the caller may see their sessions."""
+        return await self._call("list_groups", types.Groups, locals())
+
+    async def arrange_group(self, group: str, *, dissolve: bool | None = None, name: str | None = None, order: Sequence[types.SessionRef] | None = None, position: int | None = None) -> types.Groups:
+        """Renames, reorders or dissolves a group. For people.
+
+        group: The group, by id or by name in any letter case.
+        dissolve: Takes everyone out and removes the group.
+        name: A new name.
+        order: Members to come first, after the head, in this order.
+        position: The group's place in the list, from 0."""
+        return await self._call("arrange_group", types.Groups, locals())
+
+    async def spawn(self, text: str, *, cwd: str | None = None, effort: str | None = None, group: str | None = None, mode: str | None = None, model: str | None = None, preset: types.Preset | None = None, provider: str | None = None, request_id: types.RequestId | None = None, title: str | None = None, worktree: bool | None = None) -> types.Spawned:
+        """Has the host start a new agent under the caller, with a prompt in its inbox. It is off until the owner turns it on with `Configure`.
+
+        text: The prompt.
+        cwd: The folder to work in.
+        effort: How hard it should think, in the host's terms.
+        group: An existing group, by id or name, instead of the caller's.
+        mode: Its permission mode, in the host's terms. `ask` and `plan` count as read-only.
+        model: One of that provider's models.
+        preset: A cap on its scope.
+        provider: The harness to launch. By default the caller's own, or else the catalog's first.
+        request_id: Makes it safe to retry.
+        title: What to call it.
+        worktree: Asks the host to give it a git worktree and a branch of its own."""
+        return await self._call("spawn", types.Spawned, locals())
+
+    async def update_session(self, session: types.SessionRef, *, cwd: str | None = None, effort: str | None = None, group: str | None = None, may_spawn: bool | None = None, mode: str | None = None, model: str | None = None, settings: dict[str, str] | None = None, title: str | None = None) -> types.Updated:
+        """Changes another session's settings for its later turns, all or nothing.
+
+        session: The session.
+        cwd: The folder to work in, which cannot change while it works.
+        effort: How hard it should think.
+        group: A group by id or name. A new name makes that group, and `none` takes the session out.
+        may_spawn: Whether this spawned session may spawn in its turn. For the owner.
+        mode: Its permission mode.
+        model: One of its provider's models.
+        settings: The host's own settings. An empty value removes one.
+        title: What to call it."""
+        return await self._call("update_session", types.Updated, locals())
+
+    async def prompt(self, session: types.SessionRef, text: str, *, request_id: types.RequestId | None = None) -> types.Sent:
+        """Puts a prompt in another session's inbox, which starts a turn.
+
+        session: The session.
+        text: The prompt.
+        request_id: Makes it safe to retry."""
+        return await self._call("prompt", types.Sent, locals())
+
+    async def stop(self, session: types.SessionRef) -> types.Done:
+        """Asks the host to interrupt another session's current turn.
+
+        session: The session."""
+        return await self._call("stop", types.Done, locals())
+
+    async def archive(self, session: types.SessionRef) -> types.Closed:
+        """Closes another session.
+
+        session: The session."""
+        return await self._call("archive", types.Closed, locals())
+
+    async def report_exit(self, session: types.SessionRef, *, detail: str | None = None) -> types.Done:
+        """Says that a launched process has ended, so that its creator is told. For the host.
+
+        session: The session that it was launched for.
+        detail: How it ended, such as its exit status."""
+        return await self._call("report_exit", types.Done, locals())
+
+    async def publish_catalog(self, *, providers: Sequence[types.Provider] | None = None) -> types.Catalog:
+        """Replaces the list of what can be launched. For the host.
+
+        providers: Up to 32 providers, each with up to 200 models."""
+        return await self._call("publish_catalog", types.Catalog, locals())
+
+    async def read_catalog(self) -> types.Catalog:
+        """Reads the list of what can be launched, and how much use remains."""
+        return await self._call("read_catalog", types.Catalog, locals())
+
+    async def report(self, happening: types.Happening, *, branch: str | None = None, checkout: str | None = None, exit_code: int | None = None, mode: str | None = None, notices_only: bool | None = None, request_id: types.RequestId | None = None, session: types.SessionRef | None = None, task_id: str | None = None, text: str | None = None) -> types.Done:
+        """Reports what a session is doing, for its presence and its watchers.
+
+        happening: What happened.
+        branch: With `checkout`, the branch there, if it is on one.
+        checkout: The label of the folder that the session has moved to.
+        exit_code: A background task's exit code.
+        mode: The session's permission mode now. `ask` and `plan` count as read-only.
+        notices_only: Whether a turn that starts only handles the relay's notices. If this is absent, it is so when all of the session's unread mail is such notices.
+        request_id: Makes it safe to retry.
+        session: The session, when the host reports for it.
+        task_id: The harness's own name for a background task.
+        text: The last reply, the error, the question, or a background task's title or output."""
+        return await self._call("report", types.Done, locals())
+
+    async def announce_restart(self, *, request_id: types.RequestId | None = None, wanted_by: str | None = None) -> types.Done:
+        """Tells those who watch for it that the relay's host was restarted on purpose. For the host.
+
+        request_id: Makes it safe to retry.
+        wanted_by: Who wanted it."""
+        return await self._call("announce_restart", types.Done, locals())
+
+    async def read_output(self, session: types.SessionRef, task_id: str, *, lines: int | None = None) -> types.Output:
+        """Reads the last lines that were reported for a background task, until an hour after its end.
+
+        session: The session.
+        task_id: The background task.
+        lines: How many: 40 by default, at most 200."""
+        return await self._call("read_output", types.Output, locals())
+
+    async def inspect(self, session: types.SessionRef) -> types.Inspection:
+        """Reads a session's state, settings, background tasks and open questions.
+
+        session: The session."""
+        return await self._call("inspect", types.Inspection, locals())
+
+    async def lease_effects(self, *, kinds: Sequence[types.EffectKind] | None = None, lease_seconds: int | None = None, limit: int | None = None) -> types.Effects:
+        """Takes effects to carry out: any for the host, and its own wakes and stops for a session. Each is given out once. If its lease runs out unreported, a wake counts as unknown and a launch as failed.
+
+        kinds: Only these kinds. By default wake, launch, stop and push, and never a kind added later.
+        lease_seconds: How long the host has to report: a minute by default, at most an hour.
+        limit: The most to take: 16 by default, at most 100."""
+        return await self._call("lease_effects", types.Effects, locals())
+
+    async def report_effect(self, effect_id: types.EffectId, lease: types.LeaseId, outcome: types.EffectOutcome, *, detail: str | None = None) -> types.Done:
+        """Says how an effect went. After its lease has ended this gets `conflict`.
+
+        effect_id: The effect.
+        lease: The lease that it was taken under.
+        outcome: How it went.
+        detail: Why it failed, for whoever asked for it."""
+        return await self._call("report_effect", types.Done, locals())
+
+    async def open(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> AsyncSessionClient:
+        """Opens the session of a native conversation: the one it already has, or a new one. With `handover` it hands an existing session to this conversation.
+
+        provider: The harness's name, such as `codex`. Any name will do.
+        branch: The branch that it works on.
+        data: For programs. It replaces what an earlier open gave, and reading the session shows it.
+        enforces_claims: Whether the harness stops its agent from breaking guarded claims.
+        grant: A spawn's grant, which makes this conversation the session that is starting.
+        handle: The short name of a new session. One is made up if this is absent. If another session of the member holds it, and is closed or its process is dead, a host takes that session over.
+        handover: The session to hand over to this conversation.
+        heartbeat_seconds: How often the host promises a heartbeat or another call.
+        insert_only: Refuses a taken id or handle instead of taking its session over, as for an id that was reserved ahead of time.
+        keyed: Issues a session key, which replaces any earlier one. Always so under a token.
+        manages_life_cycle: Whether the harness reports the conversation's start and end.
+        native_session_id: The harness's own id for the conversation.
+        parent_native_id: For a subagent, its parent's native id. A new session is put under that one's.
+        process: The process whose end makes the session away.
+        request_id: Makes it safe to retry when there is no native id to recognise it by.
+        session_id: The id of a new session, for hosts only. It takes over in the same way as a handle.
+        focus: What the session is working on, shown to others.
+        workspace: A label for the folder that it works in."""
+        return await self._open(locals())
+
+    def attach(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> AsyncClient:
+        """A client for whichever session a native conversation has, opened at first use.
+
+        provider: The harness's name, such as `codex`. Any name will do.
+        branch: The branch that it works on.
+        data: For programs. It replaces what an earlier open gave, and reading the session shows it.
+        enforces_claims: Whether the harness stops its agent from breaking guarded claims.
+        grant: A spawn's grant, which makes this conversation the session that is starting.
+        handle: The short name of a new session. One is made up if this is absent. If another session of the member holds it, and is closed or its process is dead, a host takes that session over.
+        handover: The session to hand over to this conversation.
+        heartbeat_seconds: How often the host promises a heartbeat or another call.
+        insert_only: Refuses a taken id or handle instead of taking its session over, as for an id that was reserved ahead of time.
+        keyed: Issues a session key, which replaces any earlier one. Always so under a token.
+        manages_life_cycle: Whether the harness reports the conversation's start and end.
+        native_session_id: The harness's own id for the conversation.
+        parent_native_id: For a subagent, its parent's native id. A new session is put under that one's.
+        process: The process whose end makes the session away.
+        request_id: Makes it safe to retry when there is no native id to recognise it by.
+        session_id: The id of a new session, for hosts only. It takes over in the same way as a handle.
+        focus: What the session is working on, shown to others.
+        workspace: A label for the folder that it works in."""
+        return self._attach(locals())
+
+    async def revoke(self, member_id: types.MemberId) -> types.Member:
+        """Ends a member's access, closes their sessions and refuses mail to them.
+
+        member_id: Who loses access."""
+        return await self._call("revoke", types.Member, locals())
+
+    async def brief(self) -> types.Briefing:
+        """Tells a session who else is there, what they have claimed, and what it has in hand itself. It is for the start of a conversation, and for after a compaction."""
+        return await self._call("brief", types.Briefing, locals())
+
+    async def search_messages(self, *, cursor: int | None = None, from_: types.SessionRef | None = None, kind: types.MessageKind | None = None, limit: int | None = None, query: str | None = None, thread_id: types.MessageId | None = None) -> types.Matches:
+        """Finds the messages that the caller may read, newest first. It moves no receipt. Each call goes through a bounded stretch of the history, so follow `next_cursor` until there is none, even past an empty page.
+
+        cursor: The `next_cursor` of the page before.
+        from_: Only from this session.
+        kind: Only of this kind.
+        limit: The size of the page: 20 by default, at most 500.
+        query: Words that must all be in the text or the subject, in any letter case.
+        thread_id: Only in the thread of this message."""
+        return await self._call("search_messages", types.Matches, locals())
+
+    async def read_thread(self, thread_id: types.MessageId, *, cursor: int | None = None) -> types.ThreadPage:
+        """Reads what the caller may of a thread, oldest first. It moves no receipt.
+
+        thread_id: Any message of the thread.
+        cursor: The `next_cursor` of the page before."""
+        return await self._call("read_thread", types.ThreadPage, locals())
+
+    async def read_attachment(self, attachment_id: types.AttachmentId, *, max_bytes: int | None = None, offset: int | None = None) -> types.AttachmentPage:
+        """Reads a page of an attachment whose message, task or job the caller may read.
+
+        attachment_id: The attachment.
+        max_bytes: The most bytes that the page's JSON takes: 12,000 by default, at most 1,000,000.
+        offset: Where to start, in bytes: 0, or the `next_offset` of the page before."""
+        return await self._call("read_attachment", types.AttachmentPage, locals())
+
+    async def read_audit(self, *, after: int | None = None, limit: int | None = None) -> types.AuditPage:
+        """Reads the last 30 days of the audit trail, as far as the caller may see its sessions.
+
+        after: The `next_cursor` of the page before.
+        limit: How many rows to go through: 100 by default, at most 1,000."""
+        return await self._call("read_audit", types.AuditPage, locals())
+
+    async def browse_sessions(self, *, cursor: str | None = None, limit: int | None = None, older: bool | None = None, query: str | None = None) -> types.SessionEntries:
+        """Lists sessions with their claims and groups, in an order that their activity does not change. The current ones come by group, as each was arranged, and then by handle. A search, or a listing with the older ones, goes by handle through a bounded stretch for each call, so follow `next_cursor` even past an empty page.
+
+        cursor: The `next_cursor` of the page before.
+        limit: The size of the page: 20 by default, at most 100.
+        older: Also those long silent, and the closed ones of the caller's member or of any it oversees.
+        query: Words that must all be in its names, focus, checkout, status, intent, claims or group. They are looked for in every session, however old."""
+        return await self._call("browse_sessions", types.SessionEntries, locals())
+
+    async def browse_messages(self, *, cursor: int | None = None, kind: types.MessageKind | None = None, limit: int | None = None, query: str | None = None, session: types.SessionRef | None = None, thread_id: types.MessageId | None = None) -> types.MessageEntries:
+        """Lists the messages that the caller may read, whole and newest first. It moves no receipt. Each call goes through a bounded stretch, so follow `next_cursor` even past an empty page.
+
+        cursor: The `next_cursor` of the page before.
+        kind: Only of this kind.
+        limit: The size of the page: 20 by default, at most 100.
+        query: Words that must all be in the text or the subject, in any letter case.
+        session: Only from or to this session.
+        thread_id: Only in the thread of this message."""
+        return await self._call("browse_messages", types.MessageEntries, locals())
+
+    async def browse_inbox(self, *, cursor: int | None = None, limit: int | None = None) -> types.MessageEntries:
+        """Lists the caller's pending mail, whole: what needs a reply, then what needs an acknowledgement, then the rest, each oldest first. It moves no receipt.
+
+        cursor: The `next_cursor` of the page before.
+        limit: The size of the page: 20 by default, at most 100."""
+        return await self._call("browse_inbox", types.MessageEntries, locals())
+
+    async def read_events(self, *, after: int | None = None, limit: int | None = None) -> types.EventPage:
+        """Reads the event log, leaving out what the caller may not see.
+
+        after: The cursor: the `seq` of the last event already read, or 0.
+        limit: How many events to go through: 100 by default, at most 1,000."""
+        return await self._call("read_events", types.EventPage, locals())
+
+    async def prune(self, older_than_seconds: int, *, cursor: str | None = None, dry_run: bool | None = None) -> types.Pruned:
+        """Removes one bounded step's worth of old history. For the owner. Repeat it with each `next_cursor` until there is none. It never removes anything pending or active, nor what recognises a retry of the last seven days.
+
+        older_than_seconds: How long ago a record must have last changed.
+        cursor: The `next_cursor` of the step before.
+        dry_run: Only counts what would go."""
+        return await self._call("prune", types.Pruned, locals())

@@ -1798,8 +1798,6 @@ class Tasks:
     """Some tasks."""
     tasks: list[Task]
     """Active first, newest first."""
-    has_more: bool
-    """Whether there are older ones."""
     damaged: list[str] = _field(default_factory=list)
     """Records that could not be read."""
     next_cursor: int | None = None

@@ -8,19 +8,21 @@ use relay_protocol::{Error, ErrorCode};
 use tracing::Instrument;
 
 use super::{
-    Engine,
-    doubt::{self, CommitFate, Doubt},
-    foresight::Foresight,
-    health,
+    Engine, health, in_doubt,
+    in_doubt::{CommitFate, InDoubtCommit},
     lane::{Answer, Lane, Seen},
-    lock, rebuild,
+    lock,
+    prefetch::Prefetcher,
+    rebuild,
 };
 use crate::{
+    format::HeadRecord,
+    frame::Tx,
     host::Probed,
     port::{Access, Changes, CommitError, Head, Revision, StoreError, Transaction},
-    records::{HeadRecord, HeadState, WorkspacePhase},
-    rules::{self, Call, Outcome, Tx, WorkFor},
-    view::{Cache, View},
+    run,
+    run::{Call, Outcome, WorkFor},
+    view::{Cache, HeadState, View, WorkspacePhase},
 };
 
 pub(super) struct QueuedCall {
@@ -55,7 +57,7 @@ pub(super) struct CachedState {
     head: Option<Head>,
     record: HeadRecord,
     cache: Cache,
-    foresight: Foresight,
+    prefetcher: Prefetcher,
 }
 
 /// What is known of a batch across its attempts.
@@ -154,7 +156,7 @@ async fn read_each(
     calls: &[QueuedCall],
 ) -> Result<Vec<Option<Outcome>>, StoreError> {
     // Settling it would take a write.
-    if lane.in_doubt() {
+    if lane.has_commit_in_doubt() {
         return Ok(Vec::new());
     }
     let mut reader = engine.begin(&lane.workspace, Access::Read).await?;
@@ -171,7 +173,8 @@ async fn read_each(
         let before = tx.savepoint();
         let outcome = call.decide_without_stamp(&mut tx).await.ok();
         tx.view.check()?;
-        outcomes.push(outcome.filter(|_| tx.view.savepoint() == 0 && !tx.purged));
+        let has_written = tx.view.savepoint() > 0 || tx.purged;
+        outcomes.push(if has_written { None } else { outcome });
         tx.roll_back(&before);
     }
     Ok(outcomes)
@@ -187,7 +190,7 @@ async fn attempt(
     let access = progress.access;
     engine.prepare().await?;
     // An earlier batch's commit must land, or never land, before anything is decided after it.
-    doubt::settle(engine, lane).await?;
+    in_doubt::settle(engine, lane).await?;
 
     let mut probed = Probed::default();
     if access == Access::Write {
@@ -222,7 +225,7 @@ async fn attempt(
     );
     catch_up(lane, &mut tx, cached.revision).await?;
 
-    let answers = decide(&mut tx, calls, &mut cached.foresight, &mut progress.writers).await?;
+    let answers = decide(&mut tx, calls, &mut cached.prefetcher, &mut progress.writers).await?;
     let counted = tx.count_bytes().await;
     tx.view.check()?;
     counted.map_err(AttemptError::Failed)?;
@@ -248,7 +251,7 @@ async fn attempt(
     }
 
     let revision = engine.new_revision();
-    let doubt = Doubt::new(cached.revision, revision, &cached.record, purged);
+    let commit_in_doubt = InDoubtCommit::new(cached.revision, revision, &cached.record, purged);
     let changes = if purged {
         drop(view);
         cached.record = HeadRecord::decode(None, revision, engine.format)?;
@@ -259,10 +262,10 @@ async fn attempt(
         let writes = view.into_writes().map_err(AttemptError::Failed)?;
         cached.record.state = state;
         cached.record.marks.record(engine.id(), revision);
-        if let Some(other) = cached.record.deciders.record(&engine.decider, now)
+        if let Some(other) = cached.record.configurations.record(&engine.configuration, now)
             && !engine.has_warned.swap(true, Ordering::Relaxed)
         {
-            let disagreement = health::disagreement(&engine.decider, &other);
+            let disagreement = health::disagreement(&engine.configuration, &other);
             tracing::warn!(workspace = %lane.workspace, "{disagreement}");
         }
         let head = cached.record.encode()?;
@@ -270,7 +273,7 @@ async fn attempt(
         Changes::Update { revision, head, writes }
     };
     cached.revision = revision;
-    commit(engine, lane, store, changes, doubt).await?;
+    commit(engine, lane, store, changes, commit_in_doubt).await?;
     for lag in timer_lags {
         engine.meters.count(|counters| {
             counters.timers += 1;
@@ -293,7 +296,10 @@ async fn run_hosts_work(
     else {
         return Ok(false);
     };
-    let Some(work) = work_for(outcome.response.clone()).filter(|_| !tx.has_replayed) else {
+    if tx.has_replayed {
+        return Ok(false);
+    }
+    let Some(work) = work_for(outcome.response.clone()) else {
         return Ok(false);
     };
     tx.view.store().run(work).await.map_err(AttemptError::Failed)?;
@@ -303,20 +309,20 @@ async fn run_hosts_work(
 async fn decide(
     tx: &mut Tx<'_>,
     calls: &[QueuedCall],
-    foresight: &mut Foresight,
+    prefetcher: &mut Prefetcher,
     writers: &mut Vec<u64>,
 ) -> Result<Vec<Answer>, AttemptError> {
-    let settled = rules::settle_due(tx).await;
+    let settled = run::settle_due(tx).await;
     tx.view.check()?;
     let mut answers = Vec::with_capacity(calls.len());
     if !settled.map_err(AttemptError::Failed)? {
         return Ok(answers);
     }
-    let _a_guess_may_fail = foresight.prefetch(tx, calls).await;
+    let _a_guess_may_fail = prefetcher.prefetch(tx, calls).await;
     tx.view.check()?;
     for queued in calls {
         let before = tx.view.savepoint();
-        if foresight.is_needed() {
+        if prefetcher.is_needed() {
             tx.view.start_trail();
         }
         answers.push(match &queued.call {
@@ -325,7 +331,7 @@ async fn decide(
         });
         tx.view.check()?;
         if let (Some(trail), Some(call)) = (tx.view.take_trail(), &queued.call) {
-            foresight.remember(call, trail);
+            prefetcher.remember(call, trail);
         }
         if queued.only_reads() && tx.view.savepoint() > before {
             writers.push(queued.ticket);
@@ -338,7 +344,7 @@ async fn decide(
             break;
         }
     }
-    let tidied = rules::tidy(tx).await;
+    let tidied = run::tidy(tx).await;
     tx.view.check()?;
     tidied.map_err(AttemptError::Failed)?;
     Ok(answers)
@@ -349,9 +355,9 @@ pub(super) async fn commit(
     lane: &Lane,
     store: Box<dyn Transaction>,
     changes: Changes,
-    doubt: Doubt,
+    commit_in_doubt: InDoubtCommit,
 ) -> Result<(), AttemptError> {
-    *lock(&lane.doubt) = Some(doubt);
+    *lock(&lane.in_doubt) = Some(commit_in_doubt);
     let rows = if let Changes::Update { writes, .. } = &changes { writes.len() } else { 0 };
     let span = tracing::debug_span!("relay.store.commit", workspace = %lane.workspace, rows);
     engine.meters.count(|counters| counters.commits += 1);
@@ -364,14 +370,14 @@ pub(super) async fn commit(
         Err(CommitError::NotApplied(cause)) => Err(cause.into()),
         Err(CommitError::Unknown(cause)) => {
             tracing::warn!(workspace = %lane.workspace, %cause, "a commit's reply was lost");
-            return match doubt::settle(engine, lane).await {
+            return match in_doubt::settle(engine, lane).await {
                 Ok(CommitFate::Landed) => Ok(()),
                 Ok(CommitFate::NeverLands) => Err(AttemptError::Retry),
                 Ok(CommitFate::Unknowable) | Err(_) => Err(outcome_unknown(&cause)),
             };
         }
     };
-    *lock(&lane.doubt) = None;
+    *lock(&lane.in_doubt) = None;
     outcome
 }
 
@@ -390,18 +396,18 @@ fn take_cached(
     let head = store.head();
     let current =
         |cached: &CachedState| cached.revision == revision && cached.head.as_ref() == head;
-    let mut foresight = Foresight::default();
+    let mut prefetcher = Prefetcher::default();
     if let Some(mut cached) = lock(&lane.cached).take() {
         if current(&cached) {
-            cached.foresight.cache_was_kept();
+            cached.prefetcher.cache_was_kept();
             return Ok(cached);
         }
-        foresight = cached.foresight;
-        foresight.cache_was_lost();
+        prefetcher = cached.prefetcher;
+        prefetcher.cache_was_lost();
     }
     let record = HeadRecord::decode(head, revision, engine.format)?;
     let cache = Cache::new(engine.host.limits.cache_bytes);
-    Ok(CachedState { revision, head: head.cloned(), record, cache, foresight })
+    Ok(CachedState { revision, head: head.cloned(), record, cache, prefetcher })
 }
 
 fn keep_cached(lane: &Lane, mut cached: CachedState) {
@@ -416,7 +422,7 @@ async fn catch_up(lane: &Lane, tx: &mut Tx<'_>, revision: Revision) -> Result<()
         return Ok(());
     }
     if !lane.waiters.is_empty() {
-        let wake_set = rules::concerned_since(tx, seen.map_or(0, |seen| seen.last_event)).await;
+        let wake_set = run::concerned_since(tx, seen.map_or(0, |seen| seen.last_event)).await;
         tx.view.check()?;
         lane.waiters.notify(&wake_set.map_err(AttemptError::Failed)?);
     }

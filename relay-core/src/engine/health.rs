@@ -35,7 +35,7 @@ impl Engine {
 }
 
 /// How a host's limits and policy differ from the defaults, in words that two hosts can compare.
-pub(super) fn decider(host: &Host) -> String {
+pub(super) fn configuration(host: &Host) -> String {
     let mut words = host.limits.departures();
     if host.policy != crate::Policy::default() {
         let digest = Digest::fingerprint(serde_json::json!(host.policy).to_string().as_bytes());

@@ -16,9 +16,9 @@ use relay_protocol::{Error, ErrorCode, Process, Timestamp, WorkspaceId};
 use tracing::Instrument;
 
 use super::{
-    Engine,
-    batch::{self, CachedState, Finished, QueuedCall},
-    doubt::Doubt,
+    Engine, batch,
+    batch::{CachedState, Finished, QueuedCall},
+    in_doubt::InDoubtCommit,
     lock,
     waiters::Waiters,
     watch::SharedWatch,
@@ -26,7 +26,7 @@ use super::{
 use crate::{
     Result,
     port::Revision,
-    rules::{Call, Outcome},
+    run::{Call, Outcome},
 };
 
 pub(super) struct Lane {
@@ -35,7 +35,7 @@ pub(super) struct Lane {
     /// Taken by each attempt and put back only by one that knows that it is still true.
     pub cached: Mutex<Option<CachedState>>,
     /// Set before each commit and cleared by its reply, so that it outlives a dropped batch.
-    pub doubt: Mutex<Option<Doubt>>,
+    pub in_doubt: Mutex<Option<InDoubtCommit>>,
     pub seen: Mutex<Option<Seen>>,
     /// The processes that the last batch asked about.
     pub processes: Mutex<Vec<Process>>,
@@ -87,7 +87,7 @@ impl Lane {
             workspace,
             waiters: Waiters::default(),
             cached: Mutex::default(),
-            doubt: Mutex::default(),
+            in_doubt: Mutex::default(),
             seen: Mutex::default(),
             processes: Mutex::default(),
             watch: SharedWatch::default(),
@@ -100,8 +100,8 @@ impl Lane {
         *lock(&self.seen)
     }
 
-    pub(super) fn in_doubt(&self) -> bool {
-        lock(&self.doubt).is_some()
+    pub(super) fn has_commit_in_doubt(&self) -> bool {
+        lock(&self.in_doubt).is_some()
     }
 
     /// Queues a call, or with `None` only has the timers settled and the sleepers brought up to date.

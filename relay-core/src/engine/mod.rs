@@ -1,11 +1,11 @@
 //! The engine: transactions, retries, doubts, timers and waking. It holds no rule.
 
 mod batch;
-mod doubt;
-mod foresight;
 mod health;
+mod in_doubt;
 mod lane;
 mod meters;
+mod prefetch;
 mod rebuild;
 #[cfg(test)]
 mod threads;
@@ -32,10 +32,10 @@ pub(crate) use waiters::WaitTopic;
 
 use crate::{
     Result,
+    format::{FORMAT, Format},
     host::Host,
     port::{Access, Revision, Store, StoreError, Transaction, WorkspaceQuery},
-    records::{FORMAT, Format},
-    rules::{Call, Outcome},
+    run::{Call, Outcome},
 };
 
 pub(crate) struct Engine {
@@ -44,7 +44,7 @@ pub(crate) struct Engine {
     pub format: &'static Format,
     pub meters: meters::Meters,
     /// Its limits and its policy, as the head records them.
-    pub decider: String,
+    pub configuration: String,
     /// Whether the log has been told that another engine's differ.
     has_warned: AtomicBool,
     /// Whether its latest commit failed.
@@ -77,7 +77,7 @@ impl Engine {
     pub(crate) fn new(store: Box<dyn Store>, host: Host) -> Self {
         Self {
             store,
-            decider: health::decider(&host),
+            configuration: health::configuration(&host),
             has_warned: false.into(),
             is_failing: false.into(),
             host,
@@ -160,10 +160,7 @@ impl Engine {
         loop {
             let page =
                 self.store.workspaces(&WorkspaceQuery::ByDueTime { after, limit: PAGE }).await?;
-            after = page
-                .last()
-                .filter(|_| page.len() == PAGE)
-                .and_then(|(id, at)| Some(((*at)?, id.clone())));
+            after = page.get(PAGE - 1).and_then(|(id, at)| Some(((*at)?, id.clone())));
             for (workspace, due_at) in page {
                 if due_at.is_none_or(|at| at > now) {
                     note(due_at);
@@ -193,7 +190,8 @@ impl Lanes {
             return;
         }
         // One with a commit in doubt stays, or a later call could be answered before that lands.
-        let is_idle = |lane: &Arc<Lane>| Arc::strong_count(lane) == 1 && !lane.in_doubt();
+        let is_idle =
+            |lane: &Arc<Lane>| Arc::strong_count(lane) == 1 && !lane.has_commit_in_doubt();
         let idle = self.by_workspace.iter().filter(|(_, (_, lane))| is_idle(lane));
         let mut idle: Vec<_> = idle.map(|(id, (used, _))| (*used, id.clone())).collect();
         idle.sort();

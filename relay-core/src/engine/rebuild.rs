@@ -1,20 +1,16 @@
 //! Migrating, importing, restoring or deleting a workspace: many bounded commits, with no call let in
 //! between them.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use relay_protocol::{Error, ErrorCode, WorkspaceId};
 
-use super::{
-    Engine,
-    batch::{self, AttemptError},
-    doubt::Doubt,
-    lane::Lane,
-};
+use super::{Engine, batch, batch::AttemptError, in_doubt::InDoubtCommit, lane::Lane};
 use crate::{
     Result,
-    port::{Access, Changes, Row, StoreError, Transaction, Write},
-    records::{Bookmark, Format, HeadRecord, Rebuild, Stored, WorkspacePhase},
+    format::{Format, HeadRecord, Loose, Rebuild},
+    port::{Access, Changes, Row, StoreError, Table, Transaction, Value, Write},
+    view::{Bookmark, Stored, WorkspacePhase},
 };
 
 /// The most rows that one commit of a migration reads.
@@ -101,13 +97,13 @@ async fn next_to_delete(
 ) -> Result<Option<(Vec<Write>, Bookmark)>, StoreError> {
     let mut next = place.or_else(|| table_after(format, ""));
     while let Some(place) = next {
-        let table = format.kind(&place.table).ok_or_else(lost)?.table;
+        let table = format.table(&place.table).ok_or_else(lost)?;
         let rows =
             store.load(&[place.read(table, DELETION_ROWS).ok_or_else(lost)?]).await?.concat();
         if let Some(last) = rows.last() {
             let writes = rows.iter().map(|row| Write::Delete(table, table.key_of(row).to_vec()));
             let is_full = rows.len() == DELETION_ROWS;
-            let after_table = table_after(format, table.name).filter(|_| !is_full);
+            let after_table = if !is_full { table_after(format, table.name) } else { None };
             return Ok(Some((
                 writes.collect(),
                 after_table.unwrap_or_else(|| Bookmark::new(table, table.key_of(last))),
@@ -133,31 +129,65 @@ async fn migrate(
         *stored = Stored::default();
     }
     let place = place.or_else(|| table_after(format, "")).ok_or_else(lost)?;
-    let kind = format.kind(&place.table).ok_or_else(lost)?;
-    let read = place.read(kind.table, MIGRATION_ROWS).ok_or_else(lost)?;
+    let table = format.table(&place.table).ok_or_else(lost)?;
+    let read = place.read(table, MIGRATION_ROWS).ok_or_else(lost)?;
     let rows = store.load(&[read]).await?.concat();
-
-    let mut rewrite = |old: &Row| {
-        let body = format.upgrade(kind.table.name, &old.body, from, to);
-        let mut row =
-            Row { cells: old.cells.clone(), body: body.map_or(old.body.clone(), Into::into) };
-        // Only this program's own version can be decoded, and so fill new columns.
-        if is_last && let Some(cells) = kind.cells_of(&row) {
-            row.cells = cells;
-        }
-        if is_last {
-            stored.count(kind.table, &row);
-        }
-        (row != *old).then_some(Write::Put(kind.table, row))
+    let last = rows.get(MIGRATION_ROWS - 1).map(|last| table.key_of(last));
+    // A row that is moved past what has been read is met again, and counted then.
+    let is_ahead = |other: &Table, key: &[Value]| {
+        other.name > table.name || other.name == table.name && last.is_some_and(|last| key > last)
     };
-    let last = rows.last().filter(|_| rows.len() == MIGRATION_ROWS);
-    let next = last.map(|last| Bookmark::new(kind.table, kind.table.key_of(last)));
-    let rest = match next.or_else(|| table_after(format, kind.table.name)) {
+
+    let mut writes = BTreeMap::new();
+    for old in &rows {
+        let key = table.key_of(old);
+        let upgraded = upgrade(format, table, old, from)?;
+        if upgraded.iter().all(|(other, row)| other.name != table.name || other.key_of(row) != key)
+        {
+            writes.entry((table.name, key.to_vec())).or_insert(Write::Delete(table, key.to_vec()));
+        }
+        for (other, mut row) in upgraded {
+            // Only this program's own version can be decoded, and so fill new columns.
+            if is_last
+                && let Some(cells) = format.kind(other.name).and_then(|kind| kind.cells_of(&row))
+            {
+                row.cells = cells;
+            }
+            if is_last && !is_ahead(other, other.key_of(&row)) {
+                stored.count(other, &row);
+            }
+            if row != *old {
+                writes.insert((other.name, other.key_of(&row).to_vec()), Write::Put(other, row));
+            }
+        }
+    }
+    let next = last.map(|last| Bookmark::new(table, last));
+    let rest = match next.or_else(|| table_after(format, table.name)) {
         None if is_last => None,
         None => Some(Rebuild::Migration { from: to, place: None }),
         place => Some(Rebuild::Migration { from, place }),
     };
-    Ok((rows.iter().filter_map(&mut rewrite).collect(), rest))
+    Ok((writes.into_values().collect(), rest))
+}
+
+/// What a row of version `from` is in the next.
+fn upgrade(
+    format: &Format,
+    table: &'static Table,
+    old: &Row,
+    from: u32,
+) -> Result<Vec<(&'static Table, Row)>, StoreError> {
+    let Some(records) = format.upgrade(table.name, &old.body, from, from.saturating_add(1)) else {
+        // Even a damaged row goes from a table that is no longer used.
+        return Ok(Vec::from_iter(format.kind(table.name).map(|_| (table, old.clone()))));
+    };
+    let to_row = |record: Loose| {
+        let table = format.table(&record.table).ok_or_else(lost)?;
+        let mut cells = record.moved_to.unwrap_or_else(|| old.cells.clone());
+        cells.resize(table.columns.len(), Value::Null);
+        Ok((table, Row { cells, body: record.body.to_string().into() }))
+    };
+    records.into_iter().map(to_row).collect()
 }
 
 async fn commit(
@@ -168,7 +198,8 @@ async fn commit(
     edit: Edit,
 ) -> Result<(), AttemptError> {
     let revision = engine.new_revision();
-    let doubt = Doubt::new(store.revision(), revision, &head, matches!(edit, Edit::Purge));
+    let commit_in_doubt =
+        InDoubtCommit::new(store.revision(), revision, &head, matches!(edit, Edit::Purge));
     let changes = match edit {
         Edit::Nothing => return Ok(()),
         Edit::Purge => Changes::Purge { revision },
@@ -177,7 +208,7 @@ async fn commit(
             Changes::Update { revision, head: head.encode()?, writes }
         }
     };
-    batch::commit(engine, lane, store, changes, doubt).await
+    batch::commit(engine, lane, store, changes, commit_in_doubt).await
 }
 
 impl Engine {

@@ -14,9 +14,10 @@ use relay_protocol::{Response, Timestamp, WorkspaceId};
 use super::{Engine, WaitTopic, lane::Lane, watch::Watcher};
 use crate::{
     Result,
+    frame::WakeSet,
     host::Sleep,
     limits::seconds,
-    rules::{Call, Outcome, WakeSet},
+    run::{Call, Outcome},
 };
 
 /// How long the watcher leaves a failing store alone.

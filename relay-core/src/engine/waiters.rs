@@ -6,7 +6,7 @@ use event_listener::{Event, EventListener};
 use relay_protocol::SessionId;
 
 use super::lock;
-use crate::rules::WakeSet;
+use crate::frame::WakeSet;
 
 /// What may end one wait.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -90,7 +90,8 @@ impl ListedTask {
         let mut report = Report::new(happening).task_id(&self.id);
         report.exit_code = self.exit_code;
         // With any other happening, text would count as the task's output.
-        report.text = self.title.clone().filter(|_| self.state == BackgroundState::Running);
+        report.text =
+            if self.state == BackgroundState::Running { self.title.clone() } else { None };
         report
     }
 }

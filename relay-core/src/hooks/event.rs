@@ -184,7 +184,10 @@ impl HookEvent {
 
         let is_edit =
             event.tool.as_deref().is_some_and(|tool| dialect.edit_tools().contains(&tool));
-        if let Some(input) = fields.tool_input.filter(|_| is_edit && fields.error.is_none()) {
+        if is_edit
+            && fields.error.is_none()
+            && let Some(input) = fields.tool_input
+        {
             event.files = edits::files(&input);
             let resource = |file: &String| edits::resource(file, event.folder.as_deref());
             event.resources = event.files.iter().map(resource).collect();
@@ -200,7 +203,7 @@ impl HookEvent {
         let texts =
             [fields.last_assistant_message, fields.prompt_response, fields.error, fields.message];
         let text = texts.into_iter().find_map(whole).or(is_users.then_some(prompt));
-        let text = text.filter(|_| event.moment != Some(Moment::AfterTool));
+        let text = if event.moment != Some(Moment::AfterTool) { text } else { None };
         event.text = text.map(|text| start_of(&text).to_owned());
         if event.moment == Some(Moment::NeedsInput) && event.text.is_none() {
             event.text = event.tool.as_ref().map(|tool| format!("It asks to use {tool}."));

@@ -36,7 +36,8 @@ pub struct HookMemory {
 }
 
 impl HookMemory {
-    pub(super) fn unkept() -> Self {
+    /// For a hook that has nowhere to keep one, and so does none of that.
+    pub fn unkept() -> Self {
         Self { is_unkept: true, ..Self::default() }
     }
 

@@ -1,7 +1,7 @@
 //! What a coding client's hook does: from the event that it is given to the JSON that it prints.
 //!
 //! ```
-//! use relay_core::hooks::{Dialect, HookEvent};
+//! use relay_core::hooks::{Dialect, HookEvent, HookMemory};
 //! use relay_core::{Ask, Open, Relay};
 //!
 //! # relay_core::blocking::block_on(async {
@@ -13,7 +13,8 @@
 //! let input = r#"{"session_id": "t1", "hook_event_name": "Stop", "stop_hook_active": false}"#;
 //! let event = HookEvent::read(Dialect::Codex, input.as_bytes())?;
 //! let client = team.attach(event.conversation())?;
-//! let output = event.respond(|request| client.call(request)).await?.unwrap();
+//! let mut memory = HookMemory::default(); // keep it from one run to the next
+//! let output = event.respond_with(&mut memory, |request| client.call(request)).await?.unwrap();
 //! assert_eq!(output["decision"], "block");
 //! assert!(output["reason"].as_str().unwrap().contains("Is tenant_id nullable?"));
 //! # Ok::<(), relay_core::Error>(()) }).unwrap();
@@ -54,14 +55,6 @@ impl HookEvent {
     ///
     /// `call` runs a command as the event's [conversation](Self::conversation), here or through a
     /// server. A conversation that was closed or handed over is left alone.
-    pub async fn respond<F>(&self, call: impl Fn(Request) -> F) -> Result<Option<Value>>
-    where
-        F: Future<Output = Result<Response>>,
-    {
-        self.respond_with(&mut HookMemory::unkept(), call).await
-    }
-
-    /// Responds for a hook that keeps a [`HookMemory`] from one run to the next, and so can do more.
     pub async fn respond_with<F>(
         &self,
         memory: &mut HookMemory,
@@ -101,7 +94,8 @@ impl HookEvent {
         if !texts.is_empty() {
             return Ok(Some(self.output(texts.join("\n"))));
         }
-        match self.moment.filter(|_| self.subagent.is_none()) {
+        match self.moment {
+            _ if self.subagent.is_some() => {}
             Some(Moment::Stop) => {
                 memory.end_turn();
                 reports::tell(self.report(Happening::TurnEnded), relay).await?;

@@ -23,11 +23,14 @@ impl HookEvent {
         relay: &impl Calls,
     ) -> Result<()> {
         let mut reports = self.reports();
-        if let Some(checkout) = self.checkout.clone().filter(|_| self.subagent.is_none()) {
+        if self.subagent.is_none()
+            && let Some(checkout) = self.checkout.clone()
+        {
             let place = Some((checkout, self.branch.clone()));
             // Only a move is reported, since the model may have chosen a label of its own.
-            if let Some(report) =
-                reports.first_mut().filter(|_| memory.place.is_some() && memory.place != place)
+            if memory.place.is_some()
+                && memory.place != place
+                && let Some(report) = reports.first_mut()
             {
                 report.checkout.clone_from(&self.checkout);
                 report.branch.clone_from(&self.branch);
@@ -64,7 +67,7 @@ impl HookEvent {
     pub(super) fn report(&self, happening: Happening) -> Report {
         let mut report = Report::new(happening);
         report.text.clone_from(&self.text);
-        report.mode = self.mode.clone().filter(|_| self.subagent.is_none());
+        report.mode = if self.subagent.is_none() { self.mode.clone() } else { None };
         report
     }
 }

@@ -6,7 +6,7 @@ use std::{
         Arc,
         atomic::{AtomicI64, Ordering::SeqCst},
     },
-    time::{Duration, SystemTime, UNIX_EPOCH},
+    time::Duration,
 };
 
 use event_listener::Event;
@@ -23,23 +23,6 @@ pub trait Clock: Send + Sync + 'static {
 
     /// Resolves once `span` has passed. Only waiting uses it.
     fn sleep(&self, span: Duration) -> Sleep;
-}
-
-/// The operating system's clock. Its first sleep starts one timer thread for the process.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct SystemClock;
-
-impl Clock for SystemClock {
-    #[expect(clippy::disallowed_methods, reason = "this is the default that is injected")]
-    fn now(&self) -> Timestamp {
-        Timestamp::default() + SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
-    }
-
-    fn sleep(&self, span: Duration) -> Sleep {
-        // The timer adds the span to an `Instant`, which panics on overflow.
-        const CENTURY: Duration = Duration::from_secs(100 * 365 * 86_400);
-        Box::pin(futures_timer::Delay::new(span.min(CENTURY)))
-    }
 }
 
 /// A clock that moves only when it is told to. Clones share their time.

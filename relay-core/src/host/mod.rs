@@ -6,17 +6,20 @@ mod probe;
 mod probed;
 mod random;
 pub(crate) mod redactor;
+#[cfg(feature = "system")]
+mod system;
 
 use std::sync::Arc;
 
-pub use clock::{Clock, ManualClock, Sleep, SystemClock};
+pub use clock::{Clock, ManualClock, Sleep};
 pub use guard::{Action, Guard, Party, Proposal};
-pub use probe::{Liveness, ProcessProbe, SystemProbe};
+pub use probe::{Liveness, ProcessProbe};
 pub(crate) use probed::Probed;
-pub use random::{Random, SeededRandom, SystemRandom};
+pub use random::{Random, SeededRandom};
 pub use redactor::{Redactor, StandardRedactor};
-
-use relay_protocol::WorkspaceId;
+use relay_protocol::{Process, WorkspaceId};
+#[cfg(feature = "system")]
+pub use system::{SystemClock, SystemProbe, SystemRandom};
 
 use crate::{Limits, Policy};
 
@@ -35,12 +38,19 @@ pub(crate) struct Host {
     pub owner_name: String,
 }
 
+#[cfg(feature = "system")]
 impl Default for Host {
     fn default() -> Self {
+        Self { probe: Arc::new(SystemProbe::default()), ..Self::new(SystemClock, SystemRandom) }
+    }
+}
+
+impl Host {
+    pub(crate) fn new(clock: impl Clock, random: impl Random) -> Self {
         Self {
-            clock: Arc::new(SystemClock),
-            random: Arc::new(SystemRandom),
-            probe: Arc::new(SystemProbe::default()),
+            clock: Arc::new(clock),
+            random: Arc::new(random),
+            probe: Arc::new(|_: &Process| Liveness::Unknown),
             redactor: Arc::new(StandardRedactor),
             guard: None,
             limits: Limits::default(),

@@ -11,18 +11,6 @@ pub trait Random: Send + Sync + 'static {
     fn fill(&self, bytes: &mut [u8]);
 }
 
-/// The operating system's secure generator.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct SystemRandom;
-
-impl Random for SystemRandom {
-    #[expect(clippy::disallowed_methods, reason = "this is the default that is injected")]
-    #[expect(clippy::expect_used, reason = "going on would mint secrets that can be guessed")]
-    fn fill(&self, bytes: &mut [u8]) {
-        getrandom::fill(bytes).expect("the operating system has no randomness to give");
-    }
-}
-
 /// The same bytes for the same seed, for tests only: its secrets can be guessed.
 ///
 /// Clones share one stream. Engines on one store must share it too, or have different seeds,

@@ -1,17 +1,17 @@
 //! Arguments as models really send them, brought to their declared types.
 
-use relay_protocol::{Data, Error, MemberId, NewAttachment, SessionRef, Target};
-use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
-
-use super::{
-    echo,
-    spec::{Kind, Mode, Spec},
+use relay_protocol::{
+    Error, Request, Timestamp,
+    internal::{Field, Shape},
 };
-use crate::{Result, text::similar};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+use super::spec::{Mode, Operation, Param, Spec};
+use crate::{Result, text, text::similar};
 
 /// The arguments of one call that have not been used yet.
-pub(super) struct Arguments {
+pub(super) struct Given {
     values: Map<String, Value>,
     /// What the arguments are for, as an error names it: the tool, or its operation.
     purpose: String,
@@ -33,7 +33,7 @@ pub(super) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'
         .with(|details| details.suggestions = suggestions)
 }
 
-impl Arguments {
+impl Given {
     pub(super) fn normalise(spec: &Spec, mode: Mode, arguments: Value) -> Result<Self> {
         let given = match unwrap_json(arguments, '{') {
             Value::Object(given) => given,
@@ -47,18 +47,18 @@ impl Arguments {
                 let shown = params.filter(|param| param.is_shown(mode));
                 return Err(unknown("argument", &name, shown.map(|param| param.name)));
             };
-            let is_given =
-                if let Kind::Json = param.kind { !value.is_null() } else { !is_absent(&value) };
+            let shape = spec.shape(param);
+            let is_given = if shape == Shape::Json { !value.is_null() } else { !is_absent(&value) };
             if param.is_read(mode) && is_given {
                 let wrong =
-                    || Error::invalid(param.name, format_args!("takes {}", expected(param.kind)));
-                values.insert(name, convert(param.kind, value).ok_or_else(wrong)?);
+                    || Error::invalid(param.name, format_args!("takes {}", wanted(spec, param)));
+                values.insert(name, convert(shape, value).ok_or_else(wrong)?);
             }
         }
-        match params.into_iter().find(|p| p.is_required(mode) && !values.contains_key(p.name)) {
+        match params.into_iter().find(|p| spec.requires(p, mode) && !values.contains_key(p.name)) {
             Some(missing) => Err(Error::invalid(
                 missing.name,
-                format_args!("is required, and takes {}", expected(missing.kind)),
+                format_args!("is required, and takes {}", wanted(spec, missing)),
             )),
             None => Ok(Self { values, purpose: spec.name.to_owned() }),
         }
@@ -69,62 +69,64 @@ impl Arguments {
         typed.map_err(|_| Error::invalid(name, "is out of range"))
     }
 
-    pub(super) fn need<T: DeserializeOwned>(&mut self, name: &str) -> Result<T> {
-        let value = self.take(name)?;
-        value.ok_or_else(|| Error::invalid(name, format_args!("is required for {}", self.purpose)))
-    }
-
-    /// Fills a command's field from the argument of this name, if it was given.
-    pub(super) fn fill<T: DeserializeOwned>(&mut self, name: &str, field: &mut T) -> Result<()> {
-        if let Some(value) = self.take(name)? {
-            *field = value;
+    /// The operation that the arguments ask for.
+    pub(super) fn operation(&mut self, spec: &'static Spec) -> Result<&'static Operation> {
+        let name: String = self.take("operation")?.unwrap_or_default();
+        let named = spec.operations.iter().filter(|it| it.name.eq_ignore_ascii_case(&name));
+        let is_given = |field: &Field| !field.is_required || self.values.contains_key(field.wire);
+        let complete = named.clone().find(|operation| operation.fields.iter().all(is_given));
+        let Some(operation) = complete.or(named.clone().next()) else {
+            let names = spec.operation_names().join(", ");
+            return Err(Error::invalid("operation", format_args!("takes one of: {names}")));
+        };
+        if !operation.name.is_empty() {
+            self.purpose = format!("operation \"{}\"", operation.name);
         }
-        Ok(())
-    }
-
-    /// Fills the `data` and the `attachments` of a command.
-    pub(super) fn enclose(
-        &mut self,
-        data: &mut Option<Data>,
-        attachments: &mut Vec<NewAttachment>,
-    ) -> Result<()> {
-        self.fill("data", data)?;
-        self.fill("attachments", attachments)
-    }
-
-    pub(super) fn operation(&mut self) -> Result<String> {
-        let operation: String = self.need("operation")?;
-        self.purpose = format!("operation \"{operation}\"");
         Ok(operation)
     }
 
-    /// Exactly one of `target_session_id` and `target_member_id`.
-    pub(super) fn target(&mut self) -> Result<Target> {
-        match (
-            self.take::<SessionRef>("target_session_id")?,
-            self.take::<MemberId>("target_member_id")?,
-        ) {
-            (Some(session), None) => Ok(session.into()),
-            (None, Some(member)) => Ok(member.into()),
-            _ => Err(Error::invalid(
-                "target_session_id",
-                "or target_member_id is required, and not both",
-            )),
+    /// Takes from the arguments all that the operation's command has a field for.
+    pub(super) fn command(&mut self, operation: &Operation) -> Result<Request> {
+        self.values.retain(|name, _| !operation.ignores.contains(&name.as_str()));
+        (operation.adapt)(&mut self.values)?;
+        let mut fields = Map::new();
+        for field in operation.fields {
+            let name = field.wire;
+            let value = if operation.named_in == Some(name) {
+                Some(operation.name.into())
+            } else {
+                self.values.remove(name)
+            };
+            match (value, field.shape) {
+                (Some(value), Shape::Whole(most)) if value.as_u64() > Some(most) => {
+                    return Err(Error::invalid(name, "is out of range"));
+                }
+                // The schema may have spared a model the list of choices.
+                (Some(value), shape @ Shape::Choice(_)) => {
+                    let wrong = || Error::invalid(name, format_args!("takes {}", expected(shape)));
+                    fields.insert(name.to_owned(), convert(shape, value).ok_or_else(wrong)?);
+                }
+                (Some(value), _) => drop(fields.insert(name.to_owned(), value)),
+                (None, _) if field.is_required || operation.needs.contains(&name) => {
+                    return Err(Error::invalid(
+                        name,
+                        format_args!("is required for {}", self.purpose),
+                    ));
+                }
+                (None, _) => {}
+            }
         }
-    }
-
-    /// Drops arguments that models repeat from an earlier call, and that could mean nothing new.
-    pub(super) fn ignore(&mut self, names: &[&str]) {
-        self.values.retain(|name, _| !names.contains(&name.as_str()));
+        (operation.decode)(fields.into())
+            .map_err(|error| Error::invalid("arguments", format_args!("are wrong: {error}")))
     }
 
     /// Refuses what the operation did not use, or its sender would believe that it had an effect.
     pub(super) fn finish(mut self) -> Result<()> {
-        self.ignore(&["request_id"]);
+        self.values.remove("request_id");
         let says_nothing = |value: &Value| {
             *value == false
                 || *value == 0
-                || *value == Value::Object(Map::new())
+                || is_absent(value)
                 || value.as_array().is_some_and(Vec::is_empty)
         };
         match self.values.iter().find(|(_, value)| !says_nothing(value)) {
@@ -148,44 +150,45 @@ fn unwrap_json(value: Value, opening: char) -> Value {
     inner.and_then(crate::json::parse).unwrap_or(value)
 }
 
-fn convert(kind: Kind, value: Value) -> Option<Value> {
+fn convert(shape: Shape, value: Value) -> Option<Value> {
     let word = match &value {
         Value::String(text) => Some(text.trim().to_owned()),
         Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
         _ => None,
     };
-    Some(match kind {
-        Kind::Json => value,
-        Kind::Attachment => {
+    Some(match shape {
+        Shape::Json => value,
+        Shape::Attachment => {
             let value = unwrap_json(value, '{');
             let has_both = ["name", "text"].iter().all(|key| value[key].is_string());
             (has_both && value.as_object()?.len() == 2).then_some(value)?
         }
-        Kind::Text if value.is_string() => value,
-        Kind::Text | Kind::Id => word?.into(),
-        Kind::Choice(names) => {
+        Shape::Text if value.is_string() => value,
+        Shape::Text | Shape::Id => word?.into(),
+        Shape::Time => json!(word?.parse::<Timestamp>().ok()?),
+        Shape::Choice(names) => {
             let word = word?;
             (*names.iter().find(|name| name.eq_ignore_ascii_case(&word))?).into()
         }
-        Kind::Whole => word.as_deref()?.trim_end_matches(".0").parse::<u64>().ok()?.into(),
-        Kind::Number => word?.parse::<f64>().ok().filter(|n| n.is_finite() && *n >= 0.0)?.into(),
-        Kind::Flag => match word?.to_ascii_lowercase().as_str() {
+        Shape::Whole(_) => word.as_deref()?.trim_end_matches(".0").parse::<u64>().ok()?.into(),
+        Shape::Number => word?.parse::<f64>().ok().filter(|n| n.is_finite() && *n >= 0.0)?.into(),
+        Shape::Flag => match word?.to_ascii_lowercase().as_str() {
             "true" | "1" => true.into(),
             "false" | "0" => false.into(),
             _ => return None,
         },
-        Kind::Object(keys) => {
+        Shape::Object(keys) => {
             let Value::Object(mut given) = unwrap_json(value, '{') else { return None };
             let entry =
-                |&key: &&str| Some((key.to_owned(), convert(Kind::Id, given.remove(key)?)?));
+                |&key: &&str| Some((key.to_owned(), convert(Shape::Id, given.remove(key)?)?));
             let object = keys.iter().map(entry).collect::<Option<Map<_, _>>>()?;
             given.is_empty().then_some(object)?.into()
         }
-        Kind::List(&item) => {
+        Shape::List(&item) => {
             let items = match (unwrap_json(value, '['), item) {
                 (Value::Array(items), _) => items,
                 // No id or choice holds a comma, though text may.
-                (Value::String(text), Kind::Id | Kind::Choice(_)) => {
+                (Value::String(text), Shape::Id | Shape::Choice(_)) => {
                     text.split(',').map(Value::from).collect()
                 }
                 (one, _) => vec![one],
@@ -196,17 +199,33 @@ fn convert(kind: Kind, value: Value) -> Option<Value> {
     })
 }
 
-fn expected(kind: Kind) -> String {
-    match kind {
-        Kind::Text => "text".to_owned(),
-        Kind::Json => "any JSON".to_owned(),
-        Kind::Attachment => expected(Kind::Object(&["name", "text"])),
-        Kind::Id => "an id, as text".to_owned(),
-        Kind::Choice(names) => format!("one of: {}", names.join(", ")),
-        Kind::Whole => "a whole number, 0 or more".to_owned(),
-        Kind::Number => "a number, 0 or more".to_owned(),
-        Kind::Flag => "true or false".to_owned(),
-        Kind::Object(keys) => format!("an object with the text keys {}", keys.join(", ")),
-        Kind::List(&item) => format!("a list, each item {}", expected(item)),
+fn expected(shape: Shape) -> String {
+    match shape {
+        Shape::Text => "text".to_owned(),
+        Shape::Json => "any JSON".to_owned(),
+        Shape::Attachment => expected(Shape::Object(&["name", "text"])),
+        Shape::Id => "an id, as text".to_owned(),
+        Shape::Time => "RFC 3339 with a zone, such as 2027-03-01T09:00:00+01:00".to_owned(),
+        Shape::Choice(names) => format!("one of: {}", names.join(", ")),
+        Shape::Whole(_) => "a whole number, 0 or more".to_owned(),
+        Shape::Number => "a number, 0 or more".to_owned(),
+        Shape::Flag => "true or false".to_owned(),
+        Shape::Object(keys) => format!("an object with the text keys {}", keys.join(", ")),
+        Shape::List(&item) => format!("a list, each item {}", expected(item)),
     }
+}
+
+fn wanted(spec: &Spec, param: &Param) -> String {
+    match param.name {
+        "operation" => format!("one of: {}", spec.operation_names().join(", ")),
+        _ => expected(spec.shape(param)),
+    }
+}
+
+/// A name that a model sent, fit to be echoed in an error.
+pub(super) fn echo(name: &str) -> String {
+    if crate::secrets::appears_in(name) {
+        return "[redacted]".to_owned();
+    }
+    text::quote(text::first_chars(name, 64))
 }

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use relay_protocol::{Error, ErrorCode, Heartbeat, Open, Poll};
+use relay_protocol::{Error, ErrorCode, Open, Poll, Waited};
 use serde_json::{Value, json};
 
-use super::present_inbox;
-use crate::{Client, Result, rules::SessionSource};
+use super::pages::present_inbox;
+use crate::{Client, Result, run::SessionSource};
 
 pub(super) async fn open(client: &Client, asked: Open) -> Result<Value> {
     let inherited = asked.grant.is_none();
@@ -52,15 +52,12 @@ pub(super) async fn open(client: &Client, asked: Open) -> Result<Value> {
     Ok(result)
 }
 
-pub(super) async fn wait(client: &Client, poll: Poll, seconds: Option<f64>) -> Result<Value> {
+pub(super) async fn wait(client: &Client, poll: Poll, seconds: Option<f64>) -> Result<Waited> {
     let max = client.limits().tool_wait_seconds;
     let seconds = seconds.unwrap_or(max.min(30).into());
     if seconds > max.into() {
         return Err(Error::invalid("timeout_seconds", format_args!("takes 0 to {max}")));
     }
     let timeout = Duration::from_secs_f64(seconds);
-    let waited = client.wait_for(poll, timeout).await.map_err(Error::for_the_wire)?;
-    // Mail is read only once the wait is over, so a cancelled wait has consumed nothing.
-    let (_, inbox) = client.with_inbox(Heartbeat::new().into()).await?;
-    Ok(json!({"result": waited, "inbox": present_inbox(inbox)}))
+    client.wait_for(poll, timeout).await.map_err(Error::for_the_wire)
 }

@@ -1,12 +1,29 @@
 //! `relay_hook`: a hook for a client that reaches the relay only over a keyed connection.
 
-use relay_protocol::{Identify, Open};
+use relay_protocol::{Identify, Open, internal::Shape};
 use serde_json::{Value, json};
 
-use super::{Arguments, echo, spec::Plan};
+use super::{
+    arguments::{Given, echo},
+    sets::ToolSet,
+    spec::{Spec, plain},
+};
 use crate::{
     Client, Result,
-    hooks::{Dialect, HookEvent, Moment},
+    hooks::{Dialect, HookEvent, HookMemory, Moment},
+};
+
+pub(super) const TOOL: Spec = Spec {
+    name: "relay_hook",
+    set: ToolSet::Core,
+    about: "For your harness's hooks. Do not call it yourself.",
+    operations: &[],
+    params: &[
+        plain("native_session_id").shaped(Shape::Id).required(),
+        plain("hook_event_name").shaped(Shape::Id).required(),
+        plain("provider").shaped(Shape::Id),
+        plain("stop_hook_active").shaped(Shape::Flag),
+    ],
 };
 
 pub(super) struct HookCall {
@@ -14,22 +31,27 @@ pub(super) struct HookCall {
     provider: Option<String>,
 }
 
-pub(super) fn plan(arguments: &mut Arguments) -> Result<Plan> {
+pub(super) fn read(arguments: &mut Given) -> Result<HookCall> {
     let provider: Option<String> = arguments.take("provider")?;
-    let name: String = arguments.need("hook_event_name")?;
+    let name: String = arguments.take("hook_event_name")?.unwrap_or_default();
     let named = provider.as_ref().and_then(|provider| provider.parse().ok());
     // Failing that, Codex's is the smallest cap, and Claude Code's output has the same shape.
     let only_gemini = Dialect::Codex.moment(&name).is_none();
     let dialect = named.unwrap_or(if only_gemini { Dialect::Gemini } else { Dialect::Codex });
-    let mut event = HookEvent::new(dialect, name, arguments.need::<String>("native_session_id")?);
-    arguments.fill("stop_hook_active", &mut event.continuing)?;
-    Ok(Plan::Hook(HookCall { event, provider }))
+    let native_id: String = arguments.take("native_session_id")?.unwrap_or_default();
+    let mut event = HookEvent::new(dialect, name, native_id);
+    event.continuing = arguments.take("stop_hook_active")?.unwrap_or_default();
+    Ok(HookCall { event, provider })
 }
 
 impl HookCall {
     pub(super) async fn run(self, member: &Client) -> Result<Value> {
         let output = match self.find(member).await? {
-            Some(client) => self.event.respond(|request| client.call(request)).await?,
+            Some(client) => {
+                self.event
+                    .respond_with(&mut HookMemory::unkept(), |request| client.call(request))
+                    .await?
+            }
             // A session opened here would have a key that the model never sees, so it opens its own.
             None if self.event.moment == Some(Moment::Start) => Some(self.event.output(format!(
                 "This conversation's native_session_id, for relay_open, is {}.",

@@ -11,10 +11,11 @@ use super::{
 use crate::{
     Result, Workspace,
     engine::Edit,
+    features::restoring,
+    format::{HeadRecord, Rebuild},
+    frame::Tx,
     port::{Key, Read, Row, Table, Transaction, Write},
-    records::{HeadRecord, HeadState, Rebuild},
-    rules::{self, Tx},
-    view::{Cache, View},
+    view::{Cache, HeadState, View},
 };
 
 /// One revision of a workspace.
@@ -132,7 +133,7 @@ async fn amend(
         let view = View::new(&mut **rows, &mut other_cache);
         Tx::new(view, head.state.clone(), host, place, Default::default())
     });
-    rules::restore(&mut tx, undone.as_mut()).await?;
+    restoring::restore(&mut tx, undone.as_mut()).await?;
     undone.iter().try_for_each(|undone| undone.view.check())?;
     tx.count_bytes().await?;
     tx.view.check()?;
@@ -168,7 +169,7 @@ async fn put_all(
     amendments: &Amendments,
 ) -> Result<Transfer> {
     let mut transfer = Transfer::default();
-    for kind in target.engine().format.kinds {
+    for kind in &target.engine().format.kinds {
         let table = kind.table;
         let mut pages = Pages::of(table, &table.key);
         while let Some(mut rows) = pages.next(source).await? {

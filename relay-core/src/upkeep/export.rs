@@ -10,15 +10,10 @@ use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::{
-    Pages, Transfer,
-    line::{self, Damaged, Header, Line},
+    Pages, Transfer, line,
+    line::{Damaged, ExportLine, Header},
 };
-use crate::{
-    Result,
-    engine::Engine,
-    port::Row,
-    records::{Cells, RecordKind},
-};
+use crate::{Result, engine::Engine, frame::Kind, port::Row, view::Cells};
 
 pub(super) async fn run(
     engine: &Arc<Engine>,
@@ -33,7 +28,7 @@ pub(super) async fn run(
     let sum = line::sum(&state);
     write(&mut to, &Header { relay_export: head.format, workspace, state, sum })?;
 
-    for kind in engine.format.kinds {
+    for kind in &engine.format.kinds {
         let mut pages = Pages::of(kind.table, &kind.table.key);
         while let Some(rows) = pages.next(&mut *store).await? {
             for row in rows {
@@ -44,18 +39,18 @@ pub(super) async fn run(
             }
         }
     }
-    write(&mut to, &Line { end: Some(transfer.records.clone()), ..Line::default() })?;
+    write(&mut to, &ExportLine { end: Some(transfer.records.clone()), ..ExportLine::default() })?;
     to.flush().map_err(unwritten)?;
     Ok(transfer)
 }
 
-fn line_of(kind: &RecordKind, row: &Row) -> Line {
+fn line_of(kind: &Kind, row: &Row) -> ExportLine {
     // The body is not encoded again, which would drop any field that a later release has added.
     // In JSON that decodes, a line end can only be spacing.
     let body = kind.cells_of(row).map(|_| row.body.replace(['\r', '\n'], " "));
     let record = body.and_then(|body| RawValue::from_string(body).ok());
     let as_it_is = || Damaged { cells: Cells::of(&row.cells), body: row.body.to_string() };
-    Line {
+    ExportLine {
         table: Some(kind.table.name.to_owned()),
         sum: record.as_deref().and_then(line::sum),
         damaged: record.is_none().then(as_it_is),

@@ -7,7 +7,7 @@ use super::{
     reader::Reader,
     rewrite::{Existing, Rewrite},
 };
-use crate::{Result, Workspace, port::Write, records::Stored};
+use crate::{Result, Workspace, port::Write, view::Stored};
 
 /// The most that one commit takes, which is also what bounds the memory.
 const COMMIT_ROWS: usize = 1_000;
@@ -20,17 +20,25 @@ pub(super) async fn run(workspace: &Workspace, from: impl Read) -> Result<Transf
         state.stored = Stored::default();
         let mut writes = Vec::new();
         let mut bytes = 0;
-        while let Some((table, row)) = reader.row()? {
-            state.stored.count(table, &row);
-            bytes += row.body.len();
-            writes.push(Write::Put(table, row));
+        while let Some(rows) = reader.rows()? {
+            for (table, row) in rows {
+                state.stored.count(table, &row);
+                bytes += row.body.len();
+                writes.push(Write::Put(table, row));
+            }
             if writes.len() >= COMMIT_ROWS || bytes >= COMMIT_BYTES {
-                rewrite.write(std::mem::take(&mut writes)).await?;
+                rewrite.write(by_table(std::mem::take(&mut writes))).await?;
                 bytes = 0;
             }
         }
-        rewrite.finish(writes, state, None).await
+        rewrite.finish(by_table(writes), state, None).await
     };
     rewrite.give_up_unless(loaded.await).await?;
     Ok(reader.transfer)
+}
+
+/// A record of an older format may have brought rows of other tables with it.
+fn by_table(mut writes: Vec<Write>) -> Vec<Write> {
+    writes.sort_by_key(|(Write::Put(table, _) | Write::Delete(table, _))| table.name);
+    writes
 }

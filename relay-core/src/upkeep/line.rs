@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::{records::Cells, secrets::Digest};
+use crate::{secrets::Digest, view::Cells};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Header {
@@ -21,7 +21,7 @@ pub(super) struct Header {
 /// Any later line: a table with a record, a table with a damaged row, or the end.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Line {
+pub(super) struct ExportLine {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub table: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

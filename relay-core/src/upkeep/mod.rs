@@ -33,8 +33,9 @@ use serde::Serialize;
 use crate::{
     Result, Workspace, blocking,
     engine::Edit,
+    format::{FORMAT, HeadRecord},
     port::{Head, Index, Key, Read, Revision, Row, Table, Transaction},
-    records::{FORMAT, HeadRecord, WorkspacePhase},
+    view::WorkspacePhase,
 };
 
 /// What an export wrote, or an import read.
@@ -225,7 +226,9 @@ impl Pages {
     async fn next(&mut self, store: &mut dyn Transaction) -> Result<Option<Vec<Row>>> {
         let Some(read) = self.0.take() else { return Ok(None) };
         let rows = store.load(std::slice::from_ref(&read)).await?.concat();
-        if let Some(last) = rows.last().filter(|_| rows.len() >= read.limit) {
+        if rows.len() >= read.limit
+            && let Some(last) = rows.last()
+        {
             // Going on from a key that the store cannot order would skip rows, or never end.
             let after = read.index.entry_of(last).filter(|after| *after > read.after);
             let name = crate::view::name(read.table, read.table.key_of(last));

@@ -11,14 +11,16 @@ use serde::de::DeserializeOwned;
 use serde_json::{error::Category, value::RawValue};
 
 use super::{
-    Transfer,
-    line::{self, Header, Line},
+    Transfer, line,
+    line::{ExportLine, Header},
 };
 use crate::{
     Result,
+    format::Format,
     port::{Key, Row, StoreError, Table, Value},
-    records::{self, Format, HeadState, RecordKind},
     text::{first_chars, quote},
+    view,
+    view::HeadState,
 };
 
 /// Far more than any record takes, and little enough to hold.
@@ -65,50 +67,89 @@ impl<R: Read> Reader<R> {
             .into());
         }
         let header: Header = reader.parse()?;
-        let state = reader.upgraded(Format::HEAD_STATE, &header.state);
-        let state = serde_json::from_str(&state)
+        let state = format
+            .head_state(header.state.get(), reader.version)
             .map_err(|cause| reader.refuse(format!("has a damaged ledger: {}", reason(&cause))))?;
         reader.verify(&header.state, header.sum)?;
         Ok((reader, state))
     }
 
-    /// The next row, or `None` once the trailer has vouched for all of them.
-    pub(super) fn row(&mut self) -> Result<Option<(&'static Table, Row)>> {
+    /// What the next line is in this format, or `None` once the trailer has vouched for all lines.
+    pub(super) fn rows(&mut self) -> Result<Option<Vec<(&'static Table, Row)>>> {
         if !self.advance()? {
             return Err(self.refuse("is the last, but is not the trailer: the file is cut short"));
         }
-        let (kind, row) = match self.parse()? {
-            Line { table: None, end: Some(counts), .. } => return self.end(&counts).map(|()| None),
-            Line { table: Some(table), record: Some(record), damaged: None, sum, end: None } => {
-                let kind = self.kind(&table)?;
-                let body = self.upgraded(&table, &record);
-                let cells = (kind.cells)(&body).map_err(|cause| {
-                    self.refuse(format!("is not a record of {table}: {}", reason(&cause)))
-                })?;
+        match self.parse()? {
+            ExportLine { table: None, end: Some(counts), .. } => self.end(&counts).map(|()| None),
+            ExportLine {
+                table: Some(table),
+                record: Some(record),
+                damaged: None,
+                sum,
+                end: None,
+            } => {
+                let rows = self.record(self.table(&table)?, &record)?;
                 self.verify(&record, sum)?;
-                (kind, Row { cells, body: body.into() })
+                Ok(Some(rows))
             }
-            Line { table: Some(table), record: None, damaged: Some(row), end: None, .. } => {
-                let kind = self.kind(&table)?;
-                let mut cells = row.cells.in_table(kind.table).unwrap_or_default();
-                cells.resize(kind.table.columns.len(), Value::Null);
+            ExportLine {
+                table: Some(table), record: None, damaged: Some(row), end: None, ..
+            } => {
+                let table = self.table(&table)?;
+                let mut cells = row.cells.in_table(table).unwrap_or_default();
+                cells.resize(table.columns.len(), Value::Null);
+                let row = Row { cells, body: row.body.replace('\0', "\u{fffd}").into() };
                 self.transfer.damaged += 1;
-                (kind, Row { cells, body: row.body.replace('\0', "\u{fffd}").into() })
+                self.admit(table, Some(&row))?;
+                Ok(Some(Vec::from_iter(self.format.kind(table.name).map(|_| (table, row)))))
             }
-            _ => return Err(self.refuse("is neither a table's record nor the trailer")),
-        };
-        self.admit(kind.table, &row)?;
-        Ok(Some((kind.table, row)))
+            _ => Err(self.refuse("is neither a table's record nor the trailer")),
+        }
     }
 
-    /// Counts a row in. Keys must rise, which finds a repeated one without remembering any.
-    fn admit(&mut self, table: &'static Table, row: &Row) -> Result<()> {
-        if !records::fit(table, &row.cells) {
+    fn record(
+        &mut self,
+        table: &'static Table,
+        json: &RawValue,
+    ) -> Result<Vec<(&'static Table, Row)>> {
+        let format = self.format;
+        let Some(records) = format.upgrade(table.name, json.get(), self.version, format.version())
+        else {
+            let row = self.row(table.name, json.get())?;
+            self.admit(table, Some(&row.1))?;
+            return Ok(vec![row]);
+        };
+        let mut rows = Vec::new();
+        for record in &records {
+            rows.push(self.row(&record.table, &record.body.to_string())?);
+        }
+        let in_place = records.iter().position(|record| record.moved_to.is_none());
+        self.admit(table, in_place.map(|at| &rows[at].1))?;
+        Ok(rows)
+    }
+
+    fn row(&self, table: &str, body: &str) -> Result<(&'static Table, Row)> {
+        let kind = self.format.kind(table).ok_or_else(|| self.unknown(table))?;
+        let cells = (kind.cells)(body).map_err(|cause| {
+            self.refuse(format!("is not a record of {table}: {}", reason(&cause)))
+        })?;
+        Ok((kind.table, Row { cells, body: body.into() }))
+    }
+
+    fn must_fit(&self, table: &Table, cells: &[Value]) -> Result<()> {
+        if !view::fit(table, cells) {
             return Err(self.refuse("has a key that no store can hold"));
         }
-        let key = table.key_of(row).to_vec();
+        Ok(())
+    }
+
+    /// Counts a line in, with its row unless an upgrade has moved that. Keys must rise, which finds a
+    /// repeated one without remembering any.
+    fn admit(&mut self, table: &'static Table, row: Option<&Row>) -> Result<()> {
+        row.iter().try_for_each(|row| self.must_fit(table, &row.cells))?;
+        let key = row.map(|row| table.key_of(row).to_vec()).unwrap_or_default();
         let follows = match &self.last {
-            Some((name, last)) if *name == table.name => key > *last,
+            Some((name, last)) if *name == table.name => row.is_none() || key > *last,
             _ => !self.transfer.records.contains_key(table.name),
         };
         if !follows {
@@ -172,16 +213,13 @@ impl<R: Read> Reader<R> {
         })
     }
 
-    fn kind(&self, table: &str) -> Result<&'static RecordKind> {
-        self.format.kind(table).ok_or_else(|| {
-            let table = quote(first_chars(table, 64));
-            self.refuse(format!("names the table {table}, which this program does not know"))
-        })
+    fn table(&self, name: &str) -> Result<&'static Table> {
+        self.format.table(name).ok_or_else(|| self.unknown(name))
     }
 
-    fn upgraded(&self, table: &str, json: &RawValue) -> String {
-        let upgraded = self.format.upgrade(table, json.get(), self.version, self.format.version());
-        upgraded.unwrap_or_else(|| json.get().to_owned())
+    fn unknown(&self, table: &str) -> Error {
+        let table = quote(first_chars(table, 64));
+        self.refuse(format!("names the table {table}, which this program does not know"))
     }
 
     fn verify(&self, json: &RawValue, sum: Option<String>) -> Result<()> {

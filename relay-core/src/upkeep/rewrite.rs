@@ -7,8 +7,9 @@ use relay_protocol::{Error, ErrorCode};
 use crate::{
     Result, Workspace,
     engine::Edit,
+    format::{HeadRecord, Marks, Rebuild},
     port::Write,
-    records::{HeadRecord, HeadState, Marks, Rebuild, WorkspacePhase},
+    view::{HeadState, WorkspacePhase},
 };
 
 /// How long after its latest commit the making of a new workspace is taken for dead.

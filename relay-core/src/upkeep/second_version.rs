@@ -2,7 +2,7 @@
 //!
 //! Each marks every message's text, so a row that is migrated twice or not at all shows.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use relay_protocol::*;
 use serde_json::Value;
@@ -10,9 +10,9 @@ use serde_json::Value;
 use crate::{
     blocking::{Relay, Workspace},
     engine::Engine,
+    format::{FORMAT, Format, Loose},
     host::Host,
     port::bridge::Bridge,
-    records::{FORMAT, Format},
 };
 
 type RealStore = Arc<dyn relay_core::port::Store>;
@@ -20,15 +20,17 @@ type RealStore = Arc<dyn relay_core::port::Store>;
 /// Enough for several commits of one table.
 const MESSAGES: usize = 250;
 
-static FIRST: Format = Format { upgrades: &[], ..FORMAT };
-static SECOND: Format = Format { upgrades: &[to_second], ..FORMAT };
-static THIRD: Format = Format { upgrades: &[to_second, to_third], ..FORMAT };
+static FIRST: LazyLock<Format> = LazyLock::new(|| Format::new(&[]));
+static SECOND: LazyLock<Format> = LazyLock::new(|| Format::new(&[to_second]));
+static THIRD: LazyLock<Format> = LazyLock::new(|| Format::new(&[to_second, to_third]));
 
 fn mark(message: &mut Value, mark: &str) {
     message["text"] = format!("{}{mark}", message["text"].as_str().unwrap()).into();
 }
 
-fn to_second(table: &str, record: &mut Value) {
+fn to_second(mut loose: Loose) -> Vec<Loose> {
+    let table = loose.table.as_str();
+    let record = &mut loose.body;
     match table {
         "messages" => mark(record, " 2"),
         // An indexed field, whose column has to follow.
@@ -40,12 +42,16 @@ fn to_second(table: &str, record: &mut Value) {
         }
         _ => {}
     }
+    vec![loose]
 }
 
-fn to_third(table: &str, record: &mut Value) {
+fn to_third(mut loose: Loose) -> Vec<Loose> {
+    let table = loose.table.as_str();
+    let record = &mut loose.body;
     if table == "messages" {
         mark(record, " 3");
     }
+    vec![loose]
 }
 
 /// The workspace under a program of this format, which dies after `commits`.

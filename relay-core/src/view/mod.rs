@@ -3,6 +3,10 @@
 //! A read sees, in order: what this batch has staged, the cache, and the store.
 
 mod cache;
+mod clock;
+mod findings;
+mod head;
+mod keys;
 mod record;
 
 use std::{
@@ -11,9 +15,13 @@ use std::{
 };
 
 pub(crate) use cache::Cache;
+pub(crate) use clock::{CLOCK_STEP, is_from_a_fast_clock};
+pub(crate) use findings::{Findings, Tally};
+pub(crate) use head::{HeadState, Stored, WorkspacePhase};
+pub(crate) use keys::{Bookmark, Cells, fit};
 use record::CachedRow;
-pub(crate) use record::{Cell, IntoKey, Page, Record, Scan, damaged, missing, name};
-use relay_protocol::Error;
+pub(crate) use record::{Cell, DueAt, IntoKey, Page, Record, Scan, Tie, damaged, is_default, name};
+use relay_protocol::{Error, ErrorCode};
 
 use crate::port::{Direction, Key, Read, StoreError, Table, Transaction, Write};
 
@@ -29,6 +37,8 @@ pub(crate) struct View<'a> {
     undo: Vec<(Address, Option<Staged>)>,
     /// A failed load ends the whole batch, whatever a rule makes of its error.
     fault: Option<StoreError>,
+    /// The records that could not be read, or were needed and missing.
+    damaged: BTreeSet<String>,
     /// How many reads were made, and how many of the store.
     lookups: u64,
     loaded: u64,
@@ -48,6 +58,7 @@ impl<'a> View<'a> {
             staged: BTreeMap::new(),
             undo: Vec::new(),
             fault: None,
+            damaged: BTreeSet::new(),
             lookups: 0,
             loaded: 0,
             trail: None,
@@ -86,21 +97,51 @@ impl<'a> View<'a> {
         self.note(|| Read::get(T::TABLE, key.clone()));
         let address = (T::TABLE.name, key);
         let known = self.staged.get(&address).map(|(_, entry)| entry);
-        match known.or_else(|| self.cache.point(&address)) {
-            Some(Some(entry)) => entry.share().map(Ok),
-            Some(None) => Ok(Err(address.1)),
+        let found = match known.or_else(|| self.cache.point(&address)) {
+            Some(entry) => entry.as_ref().map(|entry| entry.share()),
             None => {
-                let read = Read::get(T::TABLE, address.1);
-                let entry = self.load(std::slice::from_ref(&read)).await?.concat().pop();
-                Ok(entry.map(|entry| entry.share()).transpose()?.ok_or(read.prefix))
+                let read = Read::get(T::TABLE, address.1.clone());
+                self.load(&[read]).await?.concat().pop().map(|entry| entry.share())
             }
+        };
+        if let Some(Err(_)) = found {
+            self.note_damage(name(T::TABLE, &address.1));
         }
+        Ok(found.transpose()?.ok_or(address.1))
+    }
+
+    /// The record with this key as it is staged or has been read, with no look at the store.
+    pub(crate) fn as_known<T: Record>(&self, key: &Key) -> Option<Arc<T>> {
+        let address = (T::TABLE.name, key.clone());
+        let staged = self.staged.get(&address).map(|(_, entry)| entry.as_ref());
+        staged.or_else(|| self.cache.as_read(T::TABLE, &address))??.share().ok()
     }
 
     pub(crate) async fn scan<T: Record>(&mut self, scan: Scan<T>) -> Result<Page<T>, Error> {
         let read = scan.into();
-        let entries = self.merged(&read).await?;
-        Ok(Page::new(&read, &entries))
+        let page = Page::new(&read, &self.merged(&read).await?);
+        for name in &page.damaged {
+            self.note_damage(name.clone());
+        }
+        Ok(page)
+    }
+
+    /// The error for a record that another one points at, and that is not there.
+    pub(crate) fn missing(&mut self, table: &Table, key: &Key) -> Error {
+        let name = name(table, key);
+        let message = format!("the record {name} is missing; see `relay doctor`");
+        self.note_damage(name);
+        Error::new(ErrorCode::Corrupt, message)
+    }
+
+    fn note_damage(&mut self, name: String) {
+        tracing::warn!(record = name, "a record could not be read");
+        self.damaged.insert(name);
+    }
+
+    /// The names of the records that could not be read since this was last asked.
+    pub(crate) fn take_damaged(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.damaged).into_iter().collect()
     }
 
     /// Whether any of these reads finds a row, damaged or not.
@@ -235,7 +276,7 @@ impl<'a> View<'a> {
                 Some(stored) => stored.to_vec(),
                 None => self.load(std::slice::from_ref(&page)).await?.concat(),
             };
-            let next = stored.last().filter(|_| stored.len() >= read.limit);
+            let next = if stored.len() >= read.limit { stored.last() } else { None };
             let next = next.map(|last| last.cursor(read));
             let hidden = |entry: &CachedRow| {
                 !self.staged.is_empty()

@@ -9,6 +9,7 @@ use std::{
 use relay_protocol::{Error, ErrorCode, Timestamp};
 use serde::{Serialize, de::DeserializeOwned};
 
+use super::findings::Findings;
 use crate::{
     port::{Index, Key, Read, Row, Table, Value},
     text,
@@ -21,9 +22,22 @@ pub(crate) trait Record:
     const TABLE: &'static Table;
     /// Whether one function alone stores this kind, so that no rule may put it directly.
     const HAS_OWN_WRITER: bool = false;
+    /// When one is due, if this kind can be. Its timer follows from that.
+    const DUE_AT: Option<DueAt<Self>> = None;
+    /// The sessions that it names.
+    const SESSIONS: &'static [Tie] = &[];
 
     /// One value for each of the table's columns.
     fn cells(&self) -> Key;
+
+    /// What else holds of it in a sound workspace, for `relay doctor`.
+    fn check(&self, _it: &mut Findings<'_>) {}
+
+    fn primary_key(&self) -> Key {
+        let mut key = self.cells();
+        key.truncate(Self::TABLE.key.columns.len());
+        key
+    }
 
     /// The read of the record with this key.
     fn at(key: impl IntoKey) -> Read {
@@ -38,6 +52,39 @@ pub(crate) trait Record:
     /// Up to `limit` records whose entry in `index` starts with `prefix`.
     fn by(index: &'static Index, prefix: impl IntoKey, limit: usize) -> Scan<Self> {
         Scan(Read::scan(Self::TABLE, index, prefix.key(), limit.max(1)), PhantomData)
+    }
+}
+
+pub(crate) type DueAt<T> = fn(&T) -> Option<Timestamp>;
+
+/// How a record names a session: as the first column of one of its indexes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Tie {
+    /// The session must be there, and is not removed while the index lists the record.
+    Needs(&'static Index),
+    /// The same, but that the column may also hold other names.
+    Mentions(&'static Index),
+    /// The session is the record's whole key, and the record is removed with it.
+    PartOf,
+}
+
+impl Tie {
+    /// The index whose entries keep a session from being removed.
+    pub(crate) fn index(&self) -> Option<&'static Index> {
+        match self {
+            Self::Needs(index) | Self::Mentions(index) => Some(index),
+            Self::PartOf => None,
+        }
+    }
+
+    /// The key of the session that a row with these cells cannot do without.
+    pub(crate) fn needed(&self, cells: &[Value]) -> Option<Key> {
+        let column = match self {
+            Self::Needs(index) => *index.columns.first()?,
+            Self::Mentions(_) => return None,
+            Self::PartOf => 0,
+        };
+        cells.get(column).filter(|cell| **cell != Value::Null).map(|cell| vec![cell.clone()])
     }
 }
 
@@ -177,7 +224,7 @@ pub(crate) struct Page<T> {
 
 impl<T: Record> Page<T> {
     pub(super) fn new(read: &Read, entries: &[Arc<CachedRow>]) -> Self {
-        let last = entries.last().filter(|_| entries.len() >= read.limit);
+        let last = if entries.len() >= read.limit { entries.last() } else { None };
         let next = last.map(|last| last.cursor(read));
         let mut page = Self { records: Vec::with_capacity(entries.len()), damaged: vec![], next };
         for entry in entries {
@@ -198,11 +245,6 @@ impl<T: Record> Page<T> {
 pub(crate) fn name(table: &Table, key: &[Value]) -> String {
     let key: Vec<_> = key.iter().map(Value::to_string).collect();
     format!("{}/{}", table.name, text::first_chars(&key.join("/"), 200).escape_debug())
-}
-
-pub(crate) fn missing(table: &Table, key: &[Value]) -> Error {
-    let name = name(table, key);
-    Error::new(ErrorCode::Corrupt, format!("the record {name} is missing; see `relay doctor`"))
 }
 
 pub(crate) fn damaged(name: &str) -> Error {
@@ -284,4 +326,8 @@ impl CachedRow {
     pub(super) fn encode(&self) -> Result<Row, Error> {
         Ok(Row { cells: self.row.cells.clone(), body: self.body()?.clone() })
     }
+}
+
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }

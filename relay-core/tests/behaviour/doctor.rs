@@ -61,7 +61,7 @@ fn records_that_disagree_are_found() {
     for (table, from, to, fault) in [
         ("mailboxes", r#""pending":2"#, r#""pending":0"#, "counts 0 pending messages, but has 2"),
         ("members", r#""agents":2"#, r#""agents":3"#, "counts 3 agent sessions, but has 2"),
-        ("members", r#""role":"owner""#, r#""role":"admin""#, "has 0 owners"),
+        ("members", r#""role":"owner""#, r#""role":"admin""#, "owners, but has 0"),
         ("sessions", r#""handle":"a""#, r#""handle":"b""#, "columns that disagree"),
         ("receipts", r#""state":"queued""#, r#""state":"answered""#, "pending though answered"),
         ("", r#""last_message":2"#, r#""last_message":1"#, "messages/2 is numbered past"),
@@ -93,7 +93,7 @@ fn a_timer_that_was_set_aside_is_reported(world: World) {
     populate(&world);
     world.damage("tasks", "tsk_");
     world.run_for(HOUR);
-    assert_found(&world, "timers_set_aside/deadline/tsk_");
+    assert_found(&world, "timers_set_aside/tasks/tsk_");
 }
 
 fn the_list_of_problems_is_bounded(world: World) {

@@ -30,7 +30,12 @@ fn run_with(world: &World, dialect: Dialect, name: &str, mut fields: Value) -> O
     fields["hook_event_name"] = name.into();
     let event = HookEvent::read(dialect, fields.to_string().as_bytes()).unwrap();
     let client = world.team.as_async().attach(event.conversation()).unwrap();
-    block_on(event.respond(|request| client.call(request))).unwrap()
+    block_on(
+        event.respond_with(&mut relay_core::hooks::HookMemory::unkept(), |request| {
+            client.call(request)
+        }),
+    )
+    .unwrap()
 }
 
 fn context(world: &World, dialect: Dialect, name: &str) -> Option<String> {
@@ -117,7 +122,13 @@ fn watchers_hear_of_turns_subagents_and_errors(world: World) {
         fields["session_id"] = "c1".into();
         fields["hook_event_name"] = name.into();
         let event = HookEvent::read(Dialect::Claude, fields.to_string().as_bytes()).unwrap();
-        assert_eq!(block_on(event.respond(|request| client.call(request))).unwrap(), None);
+        assert_eq!(
+            block_on(event.respond_with(&mut relay_core::hooks::HookMemory::unkept(), |request| {
+                client.call(request)
+            }))
+            .unwrap(),
+            None
+        );
         world.run_for(60);
         let news = watcher.call(Check::new()).unwrap().inbox.messages;
         news.into_iter().map(|notice| notice.text).collect::<String>()
@@ -192,7 +203,7 @@ fn a_wake_that_comes_back_as_a_prompt_is_not_reported_as_the_users() {
             requests.borrow_mut().push(request.clone());
             me.as_async().call(request)
         };
-        block_on(event.respond(call)).unwrap();
+        block_on(event.respond_with(&mut relay_core::hooks::HookMemory::unkept(), call)).unwrap();
         let mut report = Report::new(happening);
         report.text = (happening == Happening::UserPrompt).then(|| prompt.to_owned());
         assert_eq!(requests.borrow()[0], report.into());

@@ -20,7 +20,7 @@ fn a_page_that_holds_the_last_item_says_so(world: World) {
     offer_task(&a, "b");
     let more_follow = |limit| {
         [
-            b.call(ListTasks::new().limit(limit)).unwrap().has_more,
+            b.call(ListTasks::new().limit(limit)).unwrap().next_cursor.is_some(),
             b.call(ListMessages::new().limit(limit)).unwrap().next_cursor.is_some(),
             b.call(BrowseMessages::new().limit(limit)).unwrap().next_cursor.is_some(),
         ]

@@ -153,7 +153,9 @@ fn no_ready_job_waits_while_a_taker_sleeps(history: &History) -> Finding {
                     && !rivals
                         .any(|it| texts(job, "resources").any(|a| overlap(a, it.text("resource"))))
             };
-            if let Some(job) = state.table("jobs").find(is_overlooked).filter(|_| is_there(id)) {
+            if is_there(id)
+                && let Some(job) = state.table("jobs").find(is_overlooked)
+            {
                 return Err((
                     commit.moment,
                     format!("{} is ready, and {id} was not told", job["id"]),

@@ -79,7 +79,7 @@ fn rewrite(history: &mut History, table: &'static str, having: Value, forged: Va
     if copy {
         key.push(Cell::from("copy"));
     }
-    let before = true_row.filter(|_| !copy);
+    let before = if !copy { true_row } else { None };
     changes.push(Change { table, key, before, after: Some(Arc::new(row)) });
     forge(history).changes = changes;
 }

@@ -187,7 +187,7 @@ impl Model {
             (None, Some(own), Some(chosen)) if own != chosen => return Err(Conflict),
             (None, Some(own), _) => {
                 let session = self.sessions.get(&own)?;
-                session.pid = session.pid.filter(|_| !session.is_dead(now));
+                session.pid = if !session.is_dead(now) { session.pid } else { None };
                 session.state = State::Open;
                 session.seen.renew(now);
                 (own, true)

@@ -121,7 +121,8 @@ fn stays_within(stored: &[Stored], limit: u32) -> Result<u32, Violation> {
     let mut callers = BTreeSet::new();
     for message in stored.iter().filter(|message| !message.is_answer) {
         let Stored { side, from, to, .. } = message;
-        let so_far = sessions.get(&(*side, from)).copied().filter(|_| !message.from_person);
+        let so_far =
+            if !message.from_person { sessions.get(&(*side, from)).copied() } else { None };
         let so_far = so_far.unwrap_or(0);
         if let Some(original) = &message.original {
             if let Some(&crossings) = set_out.get(&(1 - side, original)) {

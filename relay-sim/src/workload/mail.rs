@@ -89,7 +89,7 @@ impl MailOp {
                 agent.send(ask).await;
             }
             Self::Post { to, question, careless } => {
-                let key = agent.knowledge().newest_key().filter(|_| careless).cloned();
+                let key = if careless { agent.knowledge().newest_key().cloned() } else { None };
                 let text = key.map_or(text.clone(), |key| format!("{text}: use {}", key.expose()));
                 let kind = if question { MessageKind::Question } else { MessageKind::Note };
                 let mut post = Post::new(kind, text).to(to.map(|nth| agent.peer(nth)));

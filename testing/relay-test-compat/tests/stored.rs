@@ -36,18 +36,26 @@ fn every_postgres_dump_opens_whole() {
 
 #[test]
 fn an_upgrade_on_sqlite_can_be_killed_at_any_point_and_run_again() {
-    let fixture = Fixture::all().unwrap().remove(0);
-    let folder = tempfile::tempdir().unwrap();
-    let file = fixture.copy_sqlite(folder.path()).unwrap();
-    survives_kills(&fixture, || SqliteStore::open(&file).unwrap());
+    for fixture in older() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = fixture.copy_sqlite(folder.path()).unwrap();
+        survives_kills(&fixture, || SqliteStore::open(&file).unwrap());
+    }
 }
 
 #[test]
 fn an_upgrade_on_postgres_can_be_killed_at_any_point_and_run_again() {
-    let fixture = Fixture::all().unwrap().remove(0);
-    let Some(schema) = relay_test_postgres::fresh_schema() else { return };
-    fixture.restore_postgres(&schema).unwrap();
-    survives_kills(&fixture, || PostgresStore::open(schema.url()).unwrap());
+    for fixture in older() {
+        let Some(schema) = relay_test_postgres::fresh_schema() else { return };
+        fixture.restore_postgres(&schema).unwrap();
+        survives_kills(&fixture, || PostgresStore::open(schema.url()).unwrap());
+    }
+}
+
+fn older() -> Vec<Fixture> {
+    let mut fixtures = Fixture::all().unwrap();
+    fixtures.pop();
+    fixtures
 }
 
 /// Drops one relay after another in mid-upgrade, each a storage call later than the last.
@@ -144,11 +152,14 @@ fn assert_sound(relay: &Relay, workspaces: &Exports) {
     }
 }
 
-/// From each export's trailer, how many records it has in each table that has any.
+/// From each export's trailer, how many records it has in each table that has any. It leaves out the
+/// engine's own notes, which an upgrade may lay out afresh, and which the doctor checks.
 fn counts(exports: &Exports) -> Vec<Value> {
     let counts = |text: &String| {
         let mut trailer: Value = text.lines().last().unwrap().parse().unwrap();
-        trailer["end"].as_object_mut().unwrap().retain(|_, count| *count != 0);
+        trailer["end"].as_object_mut().unwrap().retain(|table, count| {
+            *count != 0 && !["timers", "chores", "job_news"].contains(&table.as_str())
+        });
         trailer
     };
     exports.values().map(counts).collect()

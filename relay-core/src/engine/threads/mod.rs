@@ -130,7 +130,7 @@ fn a_waiter_that_is_dropped_or_no_longer_polled_strands_no_other() {
         let neglected = neglect(hear(cy));
         let waiter = spawn(hear(ben));
         let sender = spawn(note(ana, "ben"));
-        let _kept = Some(neglected.join().unwrap()).filter(|_| thread_rng().r#gen());
+        let _kept = if thread_rng().r#gen() { Some(neglected.join().unwrap()) } else { None };
         sender.join().unwrap();
         waiter.join().unwrap();
     });

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{
-    Place, Secret, contains, is_one_of, is_word,
+    Cursor, Secret, contains, is_one_of, is_word,
     names::{self, Kind},
     position, run, run_back, urls,
     values::{self, has_letter_and_digit, is_random},
@@ -55,7 +55,7 @@ impl<'a> Name<'a> {
     }
 
     /// The name in `name: NAME` before `value`, as Kubernetes and much JSON and XML have it.
-    fn before_value(place: &Place<'a>) -> Option<Self> {
+    fn before_value(place: &Cursor<'a>) -> Option<Self> {
         let is_between = |byte: u8| is_quote(byte) || b" \t\r\n\\,".contains(&byte);
         let before = &place.text[place.at.saturating_sub(super::WINDOW)..place.at];
         let field = trim_back(before, is_quote);
@@ -85,7 +85,7 @@ impl<'a> Name<'a> {
 }
 
 /// The secret that the `:` or `=` here gives to a name.
-pub(super) fn find(place: &Place<'_>) -> Option<Secret> {
+pub(super) fn find(place: &Cursor<'_>) -> Option<Secret> {
     let before = place.before();
     let rest = place.window(place.at);
     let sign = match rest {
@@ -101,7 +101,10 @@ pub(super) fn find(place: &Place<'_>) -> Option<Secret> {
     }
     let start = place.at + sign + run(&rest[sign..], is_space);
     let Some(mut name) = Name::ending(before).or_else(|| Name::before_value(place)) else {
-        let name = Name::typed(before).filter(|_| rest[0] == b'=')?;
+        if rest[0] != b'=' {
+            return None;
+        }
+        let name = Name::typed(before)?;
         return in_quotes(place, &name, start).map(Secret::from);
     };
     // In `shown ? 'password' : 'text'` it is no name.
@@ -120,7 +123,7 @@ pub(super) fn find(place: &Place<'_>) -> Option<Secret> {
     (!is_one_of_several).then_some(found)
 }
 
-fn value(place: &Place<'_>, name: &Name<'_>, start: usize) -> Option<Secret> {
+fn value(place: &Cursor<'_>, name: &Name<'_>, start: usize) -> Option<Secret> {
     if name.kind == Kind::Authorization {
         return authorization(place, start).map(Secret::from);
     }
@@ -133,11 +136,12 @@ fn value(place: &Place<'_>, name: &Name<'_>, start: usize) -> Option<Secret> {
     let span = bare(place, name, start)?;
     let is_number =
         place.text[span.clone()].iter().all(|it| it.is_ascii_digit() || b"+-.eE".contains(it));
-    Some(Secret { span, quote: name.json_quote.filter(|_| is_number).unwrap_or_default() })
+    let quote = if is_number { name.json_quote.unwrap_or_default() } else { "" };
+    Some(Secret { span, quote })
 }
 
 /// The secret after a word of `length` letters and a space: a bearer token, or a flag's value.
-pub(super) fn after_word(place: &Place<'_>, length: usize) -> Option<Secret> {
+pub(super) fn after_word(place: &Cursor<'_>, length: usize) -> Option<Secret> {
     let end = place.at + length;
     if place.text[place.at..end].eq_ignore_ascii_case(b"bearer") {
         return credential(place, end + 1).map(Secret::from);
@@ -151,13 +155,16 @@ pub(super) fn after_word(place: &Place<'_>, length: usize) -> Option<Secret> {
         return urls::in_login(place, end + 1).map(Secret::from);
     }
     // Help and prose also have words after a flag.
-    let name = Name::ending(flag).filter(|_| flag.starts_with(b"--"))?;
+    if !flag.starts_with(b"--") {
+        return None;
+    }
+    let name = Name::ending(flag)?;
     let found = value(place, &name, end + 1)?;
     has_letter_and_digit(&place.text[found.span.clone()]).then_some(found)
 }
 
 /// The secret in `<password>...</password>`, at the first `>`.
-pub(super) fn in_element(place: &Place<'_>) -> Option<Secret> {
+pub(super) fn in_element(place: &Cursor<'_>) -> Option<Secret> {
     let name = Name::ending(place.before()).filter(|name| name.lead.ends_with(b"<"))?;
     let rest = place.window(place.at + 1);
     let content = &rest[..run(rest, |byte| byte.is_ascii_graphic() && !b"<\"\\".contains(&byte))];
@@ -166,7 +173,7 @@ pub(super) fn in_element(place: &Place<'_>) -> Option<Secret> {
         .then(|| (place.at + 1..place.at + 1 + content.len()).into())
 }
 
-fn authorization(place: &Place<'_>, start: usize) -> Option<Range<usize>> {
+fn authorization(place: &Cursor<'_>, start: usize) -> Option<Range<usize>> {
     let rest = place.window(start);
     let quote = opening_quote(rest).map_or(0, str::len);
     let scheme = run(&rest[quote..], |byte| byte.is_ascii_alphabetic() || byte == b'-');
@@ -178,7 +185,7 @@ fn authorization(place: &Place<'_>, start: usize) -> Option<Range<usize>> {
     (!is_parameter && (is_basic || has_scheme || is_random(text))).then_some(found)
 }
 
-fn credential(place: &Place<'_>, start: usize) -> Option<Range<usize>> {
+fn credential(place: &Cursor<'_>, start: usize) -> Option<Range<usize>> {
     let extent = |text: &[u8]| {
         let length = run(text, |byte| is_word(byte) || b".~+/=|".contains(&byte));
         trim_back(&text[..length], |byte| byte == b'.').len()
@@ -211,7 +218,7 @@ fn quoted_length(text: &[u8], quote: &str, in_string: bool) -> Option<usize> {
     Some(at)
 }
 
-fn in_quotes(place: &Place<'_>, name: &Name<'_>, start: usize) -> Option<Range<usize>> {
+fn in_quotes(place: &Cursor<'_>, name: &Name<'_>, start: usize) -> Option<Range<usize>> {
     let quote = opening_quote(place.window(start))?;
     let start = start + quote.len();
     let window = place.window(start);
@@ -289,7 +296,7 @@ fn bare_length(text: &[u8], name: &Name<'_>) -> usize {
     value.len()
 }
 
-fn bare(place: &Place<'_>, name: &Name<'_>, start: usize) -> Option<Range<usize>> {
+fn bare(place: &Cursor<'_>, name: &Name<'_>, start: usize) -> Option<Range<usize>> {
     const OPERATORS: &[u8] = b",;)]}|=?(<>+&{";
     let window = place.window(start);
     let (value, rest) = window.split_at(bare_length(window, name));

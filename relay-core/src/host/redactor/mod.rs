@@ -63,7 +63,7 @@ impl From<Range<usize>> for Secret {
 }
 
 /// A place in the text, and what the pass knows of its surroundings.
-struct Place<'a> {
+struct Cursor<'a> {
     text: &'a [u8],
     at: usize,
     /// Where the last line end, escape or secret ended. No name begins before it.
@@ -74,7 +74,7 @@ struct Place<'a> {
     judged: usize,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Cursor<'a> {
     fn before(&self) -> &'a [u8] {
         &self.text[self.floor.max(self.at.saturating_sub(WINDOW))..self.at]
     }
@@ -226,7 +226,7 @@ fn pass(text: &str) -> Option<String> {
     // Ours go first and wherever they stand, since they open this very store.
     let without_own = replace(text, tokens::own(text).map(Secret::from));
     let text = without_own.as_deref().unwrap_or(text);
-    let mut place = Place { text: text.as_bytes(), at: 0, floor: 0, in_string: false, judged: 0 };
+    let mut place = Cursor { text: text.as_bytes(), at: 0, floor: 0, in_string: false, judged: 0 };
     replace(text, std::iter::from_fn(|| place.next_secret())).or(without_own)
 }
 

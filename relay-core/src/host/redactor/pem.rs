@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Place, WINDOW, contains, run};
+use super::{Cursor, WINDOW, contains, run};
 
 /// The most lines such as `Proc-Type:` that a key has.
 const HEADERS: usize = 8;
@@ -56,7 +56,7 @@ fn header(text: &[u8]) -> Option<usize> {
 }
 
 /// The key that starts here, up to its end or to the last of its lines.
-pub(super) fn private_key(place: &Place<'_>) -> Option<Range<usize>> {
+pub(super) fn private_key(place: &Cursor<'_>) -> Option<Range<usize>> {
     let text = place.text;
     let mut end = place.at + edge(&text[place.at..], "-----BEGIN ")?;
     let mut at = end;

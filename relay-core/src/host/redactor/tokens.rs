@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use self::Alphabet::{Alphanumeric, Base64, Capitals, Dotted, Hex, Path, Words};
-use super::{Place, is_word, position, run, run_back, values};
+use super::{Cursor, is_word, position, run, run_back, values};
 
 /// No token is shorter.
 pub(super) const SHORTEST: usize = 18;
@@ -210,7 +210,7 @@ const FORMATS: &[(&str, Alphabet, usize, usize)] = &[
 ];
 
 /// The token that starts with the word here, which has `length` letters and digits.
-pub(super) fn find(place: &mut Place<'_>, length: usize) -> Option<Range<usize>> {
+pub(super) fn find(place: &mut Cursor<'_>, length: usize) -> Option<Range<usize>> {
     let rest = place.window(place.at);
     let first = rest.get(..SHORTEST).filter(|start| !start.contains(&b' '))?[0];
     let formats = &FORMATS[FORMATS.partition_point(|it| it.0.as_bytes()[0] < first)..];
@@ -237,7 +237,7 @@ pub(super) fn own(text: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 fn in_format(
-    place: &mut Place<'_>,
+    place: &mut Cursor<'_>,
     &(prefix, alphabet, fewest, most): &(&str, Alphabet, usize, usize),
 ) -> Option<Range<usize>> {
     let window = place.window(place.at).strip_prefix(prefix.as_bytes())?;
@@ -264,7 +264,7 @@ fn in_format(
     Some(start..prefix.len() + extent(&place.text[place.at + prefix.len()..]))
 }
 
-fn jwt(place: &Place<'_>) -> Option<Range<usize>> {
+fn jwt(place: &Cursor<'_>) -> Option<Range<usize>> {
     let rest = &place.text[place.at..];
     let header = run(place.window(place.at), is_word);
     if !rest.starts_with(b"eyJ") || header < 8 || rest.get(header) != Some(&b'.') {
@@ -284,7 +284,7 @@ fn marked_within(text: &[u8], length: usize) -> Option<Range<usize>> {
         [b':', b'A', b'A', ..] if digits >= 8 && tail(1) == 35 => 36,
         [b'~', after @ ..] if matches!(word, [.., b'0'..=b'9', b'Q']) && length <= 5 => {
             let extra = run(after, |byte| is_word(byte) || b"~.".contains(&byte));
-            Some(1 + extra).filter(|_| (31..=35).contains(&extra))?
+            (31..=35).contains(&extra).then_some(1 + extra)?
         }
         [b'-', b'u', b's', b'0'..=b'9', ..] if length == 32 && tail(1) <= 4 => tail(0),
         [b'_', ..] if length == 6 && tail(0) == 34 && position(rest, b"_mmk") == Some(30) => 34,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Place, contains, is_word, run, run_back, values};
+use super::{Cursor, contains, is_word, run, run_back, values};
 
 fn is_in_password(byte: u8) -> bool {
     byte.is_ascii_graphic() && !b"\"'`\\<>".contains(&byte)
@@ -13,7 +13,7 @@ fn is_password(text: &[u8]) -> bool {
 }
 
 /// The password after the `:` here, if that follows the user name of a URL.
-pub(super) fn password(place: &Place<'_>) -> Option<Range<usize>> {
+pub(super) fn password(place: &Cursor<'_>) -> Option<Range<usize>> {
     // The user name may be a token that has just been found, so this looks back past the floor.
     let before = &place.text[place.at.saturating_sub(super::WINDOW)..place.at];
     let user = run_back(before, |byte| is_word(byte) || b".%+~@${}".contains(&byte));
@@ -34,12 +34,15 @@ pub(super) fn password(place: &Place<'_>) -> Option<Range<usize>> {
 }
 
 /// The password in the `user:password` at `start`, on a line that runs curl.
-pub(super) fn in_login(place: &Place<'_>, start: usize) -> Option<Range<usize>> {
+pub(super) fn in_login(place: &Cursor<'_>, start: usize) -> Option<Range<usize>> {
     let start = start + usize::from(matches!(place.window(start), [b'"' | b'\'', ..]));
     let login = place.window(start);
     let user = run(login, |byte| is_word(byte) || b".@".contains(&byte));
     let is_login = user > 0 && contains(place.before(), "curl ");
-    let rest = login[user..].strip_prefix(b":").filter(|_| is_login)?;
+    if !is_login {
+        return None;
+    }
+    let rest = login[user..].strip_prefix(b":")?;
     let password = &rest[..run(rest, is_in_password)];
     let start = start + user + 1;
     is_password(password).then_some(start..start + password.len())

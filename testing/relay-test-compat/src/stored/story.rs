@@ -51,7 +51,7 @@ fn set_a_timer_aside(
     let team = relay_on(store.clone(), clock, 1).workspace(TORN)?;
     team.call(Enrol::new("guest"))?;
     team.open(Open::new("codex", "thread-0"))?.call(AcquireClaim::new("a").lease_seconds(60))?;
-    sql("UPDATE timers SET body = 'torn' WHERE name LIKE 'claim/%'")?;
+    sql("UPDATE timers SET body = 'torn' WHERE name LIKE 'claims/%'")?;
     clock.advance(Duration::from_secs(60));
 
     // The first relay has the timer in its cache.

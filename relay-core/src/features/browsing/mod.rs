@@ -1,0 +1,13 @@
+//! Looking back, and lists for a screen. They change nothing, and hold no rule of who may see what.
+
+mod attachment_pages;
+mod audit_trail;
+mod history;
+mod pages;
+mod query;
+mod roster;
+mod search;
+
+use crate::frame::Feature;
+
+pub(super) static FEATURE: Feature = Feature::EMPTY;

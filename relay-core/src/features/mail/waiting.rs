@@ -1,0 +1,92 @@
+//! Whether a wait for mail, or for answers, is over.
+
+use relay_protocol::{
+    MessageId, Poll, Presence, ReceiptState, SessionId, Standing, WaitReason, Waited, make,
+};
+
+use super::{
+    lookup, questions, receipts,
+    records::{MessageRecord, ReceiptRecord},
+};
+use crate::{
+    Result,
+    features::{sessions, sessions::records::SessionRecord},
+    frame::{Actor, Input, OrSkip, Rule, Tx},
+    limits::AWAITED_QUESTIONS,
+    port::Access,
+    view::Record,
+};
+
+/// Why there is no more point in waiting for a question's answer, if there is none.
+async fn outcome(tx: &mut Tx<'_>, question: &MessageRecord) -> Result<Option<WaitReason>> {
+    let receipts = lookup::receipts_of(tx, question).await?;
+    let mut open = 0;
+    let mut were_there = 0;
+    let mut are_there = 0;
+    for receipt in receipts.iter().filter(|receipt| !questions::is_answered(receipt)) {
+        let recipient: SessionRecord = tx.need(&receipt.session).await?;
+        open += u32::from(
+            question.standing == Standing::Current && !recipient.is_closed() && !receipt.refused,
+        );
+        were_there += u32::from(!receipt.absent);
+        let presence = sessions::signs(tx, &recipient).presence(tx.limits);
+        are_there += u32::from(presence != Presence::Offline);
+    }
+    Ok(match open {
+        0 if receipts.iter().any(questions::is_answered) => Some(WaitReason::Answered),
+        0 => Some(WaitReason::Unanswerable),
+        _ if were_there > 0 && are_there == 0 => Some(WaitReason::RecipientsGone),
+        _ => None,
+    })
+}
+
+/// Whether anything is queued for a session that does not answer one of these questions.
+async fn has_other_mail(tx: &mut Tx<'_>, own: &SessionId, awaited: &[&MessageId]) -> Result<bool> {
+    let queued = (own, ReceiptRecord::rank(ReceiptState::Queued));
+    let queued = ReceiptRecord::by(ReceiptRecord::PENDING, queued, tx.limits.scan);
+    for receipt in tx.scan(queued).await?.records {
+        let message = tx.get_shared::<MessageRecord>(receipt.seq).await.or_skip()?;
+        let question = message.as_ref().and_then(|message| message.reply_to.as_ref());
+        if question.is_none_or(|question| !awaited.contains(&question)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+impl Rule for Poll {
+    const ACCESS: Access = Access::Read;
+
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        input.ids("event_id", &self.question_id)?;
+        input.list("event_ids", &self.question_ids, AWAITED_QUESTIONS)?;
+        input.ids("event_ids", &self.question_ids)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Waited> {
+        let awaited: Vec<_> = self.question_id.iter().chain(&self.question_ids).collect();
+        let mut reasons = Vec::new();
+        let mut settled = Vec::new();
+        for &id in &awaited {
+            let question = questions::find_own_question(tx, actor, id).await?;
+            if let Some(reason) = outcome(tx, &question).await? {
+                reasons.push(reason);
+                settled.extend(self.question_ids.contains(id).then(|| id.clone()));
+            }
+        }
+        // `Answered` is the least. It is said of the first if any was, and of all only if each was.
+        let mut reason = match reasons.iter().copied() {
+            reasons if !self.all => reasons.min(),
+            reasons if reasons.len() == awaited.len() => reasons.max(),
+            _ => None,
+        };
+        if reason.is_none() {
+            let own = actor.own_id()?;
+            let has_mail = receipts::has_queued(tx, own).await?
+                && (!self.all || has_other_mail(tx, own, &awaited).await?);
+            reason = has_mail.then_some(WaitReason::Message);
+        }
+        let timed_out = reason.is_none();
+        Ok(make!(Waited { timed_out, reason: reason.unwrap_or(WaitReason::Timeout), settled }))
+    }
+}

@@ -1,0 +1,253 @@
+//! Members, their roles and their tokens.
+
+pub(crate) mod records;
+mod tokens;
+
+use relay_protocol::{
+    ConfirmMember, Enrol, Enrolled, Error, ErrorCode, EventKind, Identify, Identity, ListMembers,
+    Member, MemberId, Members, Role, SessionId, SetRole, make,
+};
+
+use self::records::{Credential, Grants, MemberRecord};
+use crate::{
+    Result,
+    features::sessions,
+    frame::{Actor, Feature, Input, Rule, SessionCheck, Tx, forbidden, kinds},
+    port::Access,
+    secrets,
+    text::quote,
+    view::Record,
+};
+
+pub(super) static FEATURE: Feature =
+    Feature { records: kinds![MemberRecord, Credential: leftover], ..Feature::EMPTY };
+
+const NAME_CHARS: usize = 100;
+
+pub(crate) fn admit_name(input: &mut Input<'_>, name: &mut String) -> Result<()> {
+    input.text("name", name, NAME_CHARS)?;
+    input.join_lines(name, NAME_CHARS);
+    Ok(())
+}
+
+pub(crate) fn view(member: &MemberRecord) -> Member {
+    make!(Member {
+        id: member.id.clone(),
+        name: member.name.clone(),
+        role: member.role,
+        session_id: member.session.clone(),
+        revoked: member.revoked,
+        unconfirmed: member.unconfirmed,
+    })
+}
+
+/// Stages the owner of an absent workspace. It is kept only if the command makes something more.
+pub(crate) async fn create_owner(tx: &mut Tx<'_>) -> Result<()> {
+    let name = tx.host.owner_name.clone();
+    create(tx, MemberId::owner(), "ses_owner".into(), name, Role::Owner).await.map(drop)
+}
+
+async fn create(
+    tx: &mut Tx<'_>,
+    id: MemberId,
+    session: SessionId,
+    name: String,
+    role: Role,
+) -> Result<MemberRecord> {
+    let member = MemberRecord {
+        id,
+        name,
+        role,
+        session,
+        agents: 0,
+        tokens: vec![],
+        revoked: false,
+        paired: false,
+        unconfirmed: false,
+    };
+    sessions::create_human(tx, &member).await?;
+    tx.put(member.clone());
+    Ok(member)
+}
+
+pub(crate) async fn join(tx: &mut Tx<'_>, name: &str, role: Role) -> Result<MemberRecord> {
+    if named(tx, name).await?.is_some() {
+        return Err(name_taken(name));
+    }
+    let max = tx.limits.members;
+    if tx.scan(MemberRecord::under((), max)).await?.next.is_some() {
+        return Err(Error::new(ErrorCode::Limit, format!("a workspace has at most {max} members")));
+    }
+    let id = tx.host.new_id("mem");
+    let session = tx.host.new_id("ses");
+    let member = create(tx, id, session, name.to_owned(), role).await?;
+    tx.emit(EventKind::MemberJoined { member_id: member.id.clone(), role });
+    Ok(member)
+}
+
+fn name_taken(name: &str) -> Error {
+    Error::new(
+        ErrorCode::Conflict,
+        format!("a member is called {}; pick another name", quote(name)),
+    )
+}
+
+/// The member in good standing with this name. A revoked member's name is free again.
+async fn named(tx: &mut Tx<'_>, name: &str) -> Result<Option<MemberRecord>> {
+    let scan = MemberRecord::by(MemberRecord::BY_NAME, &name.to_lowercase(), tx.limits.members);
+    Ok(tx.scan(scan).await?.whole()?.into_iter().find(|member| !member.revoked && !member.paired))
+}
+
+pub(crate) async fn find(tx: &mut Tx<'_>, id: &MemberId) -> Result<MemberRecord> {
+    let unknown = || format!("there is no member {}", quote(id.as_str()));
+    let member = tx.get::<MemberRecord>(id).await?.filter(|member| !member.paired);
+    member.ok_or_else(|| Error::new(ErrorCode::NotFound, unknown()))
+}
+
+pub(crate) fn end_tokens(tx: &mut Tx<'_>, member: &mut MemberRecord) {
+    member.tokens.drain(..).for_each(|digest| tx.delete::<Credential>(&digest));
+}
+
+/// Gives a member two new tokens in place of any that it had.
+pub(crate) fn issue_tokens(tx: &mut Tx<'_>, mut member: MemberRecord) -> Result<Enrolled> {
+    if member.revoked {
+        return Err(forbidden("this member's access has been revoked"));
+    }
+    end_tokens(tx, &mut member);
+    let mut issue = |kind, grants: fn(MemberId) -> Grants| {
+        let (token, digest) = secrets::mint(tx.host, kind);
+        member.tokens.push(digest.clone());
+        tx.put(Credential { digest, grants: grants(member.id.clone()) });
+        Some(token)
+    };
+    let agent_token = issue("agent", Grants::Agents);
+    let person_token = issue("person", Grants::Person);
+    let enrolled = make!(Enrolled { member: view(&member), agent_token, person_token });
+    tx.put(member);
+    Ok(enrolled)
+}
+
+pub(crate) fn changed(tx: &mut Tx<'_>, member: &MemberRecord) {
+    tx.emit(EventKind::MemberChanged { member_id: member.id.clone(), role: member.role });
+    tx.put(member.clone());
+}
+
+impl Rule for Enrol {
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        admit_name(input, &mut self.name)?;
+        input.request(&self.request_id)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, _: &Actor) -> Result<Enrolled> {
+        let member = match (named(tx, &self.name).await?, self.role) {
+            // A stranger may have chosen the name, so it alone never finds anyone.
+            (Some(other), role)
+                if other.role != role || !self.or_existing && role != Role::Owner =>
+            {
+                return Err(name_taken(&self.name));
+            }
+            (Some(mut member), _) => {
+                if self.tokens {
+                    // The new tokens are the host's to give, and whoever held the old ones is out.
+                    member.unconfirmed = false;
+                    changed(tx, &member);
+                }
+                member
+            }
+            (None, Role::Owner) => {
+                let mut owner: MemberRecord = tx.need(&MemberId::owner()).await?;
+                owner.name.clone_from(&self.name);
+                sessions::rename_human(tx, &owner).await?;
+                changed(tx, &owner);
+                owner
+            }
+            (None, role) => join(tx, &self.name, role).await?,
+        };
+        if self.tokens {
+            return issue_tokens(tx, member);
+        }
+        Ok(make!(Enrolled { member: view(&member), agent_token: None, person_token: None }))
+    }
+
+    fn concealed(reply: &Enrolled) -> Option<Enrolled> {
+        Some(make!(Enrolled {
+            member: reply.member.clone(),
+            agent_token: None,
+            person_token: None
+        }))
+    }
+
+    async fn replay(&self, tx: &mut Tx<'_>, reply: Enrolled) -> Result<Enrolled> {
+        if !self.tokens {
+            return Ok(reply);
+        }
+        let member = tx.need(&reply.member.id).await?;
+        issue_tokens(tx, member)
+    }
+}
+
+impl Rule for SetRole {
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        if self.role == Role::Owner {
+            return Err(Error::invalid("role", "takes admin or member; a workspace has one owner"));
+        }
+        input.id("member_id", &self.member_id)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, _: &Actor) -> Result<Member> {
+        let mut member = find(tx, &self.member_id).await?;
+        if member.role == Role::Owner || member.revoked {
+            return Err(forbidden("the role of the owner, or of a revoked member, cannot change"));
+        }
+        if member.role != self.role {
+            member.role = self.role;
+            // To make someone an admin is to vouch for them.
+            member.unconfirmed = false;
+            changed(tx, &member);
+        }
+        Ok(view(&member))
+    }
+}
+
+impl Rule for ConfirmMember {
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        input.id("member_id", &self.member_id)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, _: &Actor) -> Result<Member> {
+        let mut member = find(tx, &self.member_id).await?;
+        if member.revoked {
+            return Err(forbidden("this member's access has been revoked"));
+        }
+        if member.unconfirmed {
+            member.unconfirmed = false;
+            changed(tx, &member);
+        }
+        Ok(view(&member))
+    }
+}
+
+impl Rule for ListMembers {
+    const ACCESS: Access = Access::Read;
+
+    async fn apply(&self, tx: &mut Tx<'_>, _: &Actor) -> Result<Members> {
+        let page = tx.scan(MemberRecord::by(MemberRecord::BY_NAME, (), tx.limits.members)).await?;
+        Ok(make!(Members {
+            members: page.records.iter().filter(|member| !member.paired).map(view).collect()
+        }))
+    }
+}
+
+impl Rule for Identify {
+    const ACCESS: Access = Access::Read;
+    const SESSION_CHECK: SessionCheck = SessionCheck::Passive;
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Identity> {
+        let member = match &actor.member {
+            Some(id) => Some(view(&tx.need(id).await?)),
+            None => None,
+        };
+        let session_id = actor.session_id().cloned();
+        Ok(make!(Identity { member, session_id, verified: actor.verified }))
+    }
+}

@@ -1,0 +1,206 @@
+//! Asking for a new session.
+
+use relay_protocol::{
+    ApprovalKind, AuditAction, EffectKind, Error, ErrorCode, GroupId, HostSettings, MemberId,
+    MessageKind, Presence, Profile, SessionId, SessionKind, SessionState, Spawn, Spawned, make,
+};
+
+use super::catalog;
+use crate::{
+    Result,
+    features::{
+        approvals,
+        approvals::Purpose,
+        audit, effects, mail,
+        mail::Admitted,
+        scopes,
+        scopes::{
+            machine,
+            machine::{ListSource, Way},
+        },
+        sessions,
+        sessions::{Change, closing, harness, parts::Origin, records::SessionRecord},
+        settings,
+        teams::{groups, lists, trees},
+    },
+    frame::{Actor, Input, PAGE, Rule, Tx, forbidden, guard},
+    host::Action,
+    limits::{LABEL_CHARS, seconds},
+    text::quote,
+    view::Record,
+};
+
+/// A session for a spawn, not yet placed.
+async fn create_starting(
+    tx: &mut Tx<'_>,
+    member: &MemberId,
+    harness: &str,
+) -> Result<SessionRecord> {
+    closing::reserve_session_slot(tx, member).await?;
+    let handle = sessions::generate_handle(tx, harness).await?;
+    let id = tx.host.new_id("ses");
+    let mut session = SessionRecord::new(id, member.clone(), handle, SessionKind::Agent, tx.now);
+    session.state = SessionState::Starting;
+    session.nonce = tx.host.random_number();
+    session.harness = harness.to_owned();
+
+    Ok(session)
+}
+
+/// A setting that a host may put on a command line, where it must not pass for an option.
+pub(crate) fn admit_setting(
+    input: &mut Input<'_>,
+    field: &str,
+    value: &mut Option<String>,
+) -> Result<()> {
+    input.optional(field, value, LABEL_CHARS)?;
+    let Some(value) = value else { return Ok(()) };
+    *value = value.trim().to_owned();
+    if value.starts_with('-') || value.contains(char::is_control) {
+        return Err(Error::invalid(field, "takes one line that does not start with -"));
+    }
+    Ok(())
+}
+
+/// Refuses one more working session for a creator that has its fill.
+pub(super) async fn must_have_slot(tx: &mut Tx<'_>, creator: &SessionId) -> Result<()> {
+    let max = tx.limits.working_spawns;
+    let working = SessionRecord::by(SessionRecord::WORKING_FOR, creator, PAGE);
+    let mut count = 0;
+    for mut session in tx.scan_all(working).await?.whole()? {
+        sessions::notice_death(tx, &mut session).await?;
+        let is_gone = session.state == SessionState::Open
+            && sessions::signs(tx, &session).presence(tx.limits) == Presence::Offline;
+        count += usize::from(session.is_working() && !is_gone);
+    }
+    if count >= max {
+        let message =
+            format!("{max} of your spawned sessions are at work; wait for one, or archive it");
+        return Err(Error::new(ErrorCode::Limit, message));
+    }
+    Ok(())
+}
+
+/// The group for a new session: a named one, its creator's, or a new one that its creator heads.
+async fn choose_group(tx: &mut Tx<'_>, actor: &Actor, name: Option<&String>) -> Result<GroupId> {
+    let mut creator = actor.session(tx).await?;
+    match (name, scopes::group_of(tx, &creator).await?) {
+        (Some(name), _) => Ok(groups::find(tx, actor, name).await?.id),
+        (None, Some(group)) => Ok(group.id),
+        (None, None) => {
+            let id = groups::create(tx, actor, None, Some(creator.id.clone())).await?;
+            creator.place.group = Some(id.clone());
+            sessions::store(tx, &mut creator, Change::Quiet).await?;
+            Ok(id)
+        }
+    }
+}
+
+async fn must_be_allowed(tx: &mut Tx<'_>, actor: &Actor, creator: &SessionRecord) -> Result<()> {
+    // A spawned session's subagents have no more right to spawn than it has.
+    let ancestry = scopes::ancestry(tx, creator.clone()).await?;
+    let origin = ancestry.iter().find_map(|session| session.place.spawn.as_ref());
+    let why = if !settings::current(tx).await?.spawning {
+        "spawning is off; ask the owner to turn it on"
+    } else if origin.is_some_and(|origin| !origin.may_spawn) {
+        "a spawned session cannot spawn unless the owner allows it to"
+    } else {
+        return Ok(());
+    };
+    Err(audit::refusal(tx, actor, &[], "spawn", forbidden(why)))
+}
+
+/// What a spawn chooses, for the person who is asked to approve it.
+fn settings_text(spawn: &Spawn) -> String {
+    let Spawn { title, model, effort, mode, cwd, .. } = spawn;
+    let settings =
+        [("title", title), ("model", model), ("effort", effort), ("mode", mode), ("folder", cwd)];
+    let chosen =
+        |(name, value): (&str, &Option<String>)| Some(format!("{name} {}", quote(value.as_ref()?)));
+    let mut chosen: Vec<_> = settings.into_iter().filter_map(chosen).collect();
+    chosen.extend(spawn.worktree.then(|| "in a new worktree".to_owned()));
+    if chosen.is_empty() { String::new() } else { format!(" ({})", chosen.join(", ")) }
+}
+
+impl Rule for Spawn {
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        input.text("text", &mut self.text, input.limits.message_chars)?;
+        self.provider = self.provider.as_deref().map(harness::canonical);
+        input.ids("provider", &self.provider)?;
+        let Self { model, effort, mode, title, cwd, .. } = self;
+        for (field, value) in
+            [("model", model), ("effort", effort), ("mode", mode), ("title", title), ("cwd", cwd)]
+        {
+            admit_setting(input, field, value)?;
+        }
+        groups::admit_name(input, "group", &mut self.group)?;
+        input.request(&self.request_id)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Spawned> {
+        let creator = actor.session(tx).await?;
+        must_be_allowed(tx, actor, &creator).await?;
+        guard::ask(tx, Some(&creator.id), &[], Action::Spawn(self)).await?;
+        let harness = match &self.provider {
+            Some(name) => name.clone(),
+            None => catalog::default_harness(tx, &creator, self.model.as_ref()).await?,
+        };
+        catalog::must_be_in_catalog(tx, &harness, self.model.as_deref()).await?;
+        must_have_slot(tx, &creator.id).await?;
+        trees::must_fit_under(tx, &creator, 1).await?;
+        let group_id = choose_group(tx, actor, self.group.as_ref()).await?;
+
+        let mut session = create_starting(tx, &creator.member, &harness).await?;
+        let Self { title, model, effort, mode, cwd, worktree, .. } = self.clone();
+        session.focus = title.clone().unwrap_or_default();
+        session.checkout.clone_from(&creator.checkout);
+        session.place.profile = make!(Profile {
+            title,
+            model,
+            effort,
+            mode,
+            cwd,
+            worktree,
+            settings: HostSettings::new()
+        });
+        session.place.parent = creator.is_agent().then(|| creator.id.clone());
+        session.place.group = Some(group_id.clone());
+        let source = if creator.is_agent() {
+            ListSource::Ancestor(creator.id.clone())
+        } else {
+            ListSource::Person
+        };
+        let cap = |way| {
+            machine::replace(way, source.clone(), &[], self.preset.and_then(lists::preset_entries))
+        };
+        session.place.lists = [Way::In, Way::Out].into_iter().filter_map(cap).collect();
+        let join_by = tx.now + seconds(tx.limits.join_seconds);
+        session.place.spawn = Some(Origin {
+            creator: creator.id,
+            grant: None,
+            join_by,
+            may_spawn: false,
+            exit_told: false,
+            last_words: None,
+        });
+        sessions::store(tx, &mut session, Change::Opened).await?;
+
+        let prompt = mail::draft_from(tx, actor, MessageKind::Prompt, self.text.clone()).await?;
+        let prompt = Admitted::charged(tx, actor, prompt, session.clone()).await?;
+        let prompt_id = mail::store(tx, prompt).await?.message_id;
+        effects::raise(tx, EffectKind::Launch, &session.id);
+        audit::record(tx, actor, AuditAction::Spawned, &[&session.id], &harness).await?;
+
+        let words = &format!("spawn {harness}{} with the prompt", settings_text(self));
+        let action = Purpose { words, prompt: Some(&self.text) };
+        approvals::require(tx, actor, ApprovalKind::Spawn, action).await?;
+        approvals::count_prompt(tx, actor, action).await?;
+        let SessionRecord { id: session_id, handle, .. } = session;
+        Ok(make!(Spawned { session_id, handle, group_id, prompt_id, redacted: tx.redacted }))
+    }
+}
+
+/// Takes over the mode that a session's harness reports.
+pub(crate) fn note_mode(session: &mut SessionRecord, mode: &str) {
+    session.place.profile.mode = Some(mode.to_owned());
+}

@@ -1,0 +1,121 @@
+//! Telling one side of a task where it stands.
+
+use relay_protocol::{MessageId, MessageKind, Standing, Step, TaskRole, TaskStatus};
+
+use super::{
+    machine,
+    records::{Side, TaskRecord},
+};
+use crate::{
+    Result,
+    features::{
+        mail,
+        mail::{Admitted, Exemption, receipts, records::MessageRecord},
+        sessions::records::SessionRecord,
+    },
+    frame::{Actor, OrSkip, Tx},
+    text::{one_line, quote},
+};
+
+/// What one side is told. It says what that side can do now, and quotes all that peers wrote.
+fn notice_text(task: &TaskRecord, reader: TaskRole, cause: &str) -> String {
+    let TaskRecord { id, status, version, .. } = task;
+    let mut lines = vec![format!("Task {id} is {status} at version {version}: {cause}.")];
+    if task.status == TaskStatus::Offered {
+        lines.push(format!("Objective: {}", quote(&task.objective)));
+        lines.push(format!("Criteria: {}", quote(&task.criteria)));
+    } else {
+        lines.push(format!("Objective: {}", quote(&one_line(&task.objective, 200))));
+    }
+    lines.push(format!("Note: {}", quote(&task.note)));
+    if let (Some(evidence), TaskStatus::Submitted | TaskStatus::Complete) = (&task.evidence, status)
+    {
+        lines.push(format!("Evidence, on its author's word alone: {}", quote(evidence)));
+    }
+    let mut steps: Vec<_> = machine::open_steps(task.status, reader).map(Step::as_str).collect();
+    if reader == TaskRole::Coordinator && task.peer.lost && task.status.is_active() {
+        steps.push("reassign");
+    }
+    lines.push(match steps.as_slice() {
+        [] => "It is over; acknowledge this notice.".to_owned(),
+        steps => format!("You can {} before {}.", steps.join(" or "), task.deadline),
+    });
+    lines.join("\n")
+}
+
+/// Takes a side's last notice out of its inbox, if it has not dealt with it.
+pub(super) async fn supersede(tx: &mut Tx<'_>, side: &Side) -> Result<()> {
+    // A notice that is damaged or pruned must not keep the task from moving.
+    if let Some(id) = &side.notice
+        && let Some(stale) = mail::by_id(tx, id).await.or_skip()?
+        && receipts::find(tx, &side.session, id).await.or_skip()?.is_some_and(|r| r.pending)
+    {
+        mail::end(tx, stale, Standing::Superseded).await?;
+    }
+    Ok(())
+}
+
+/// The notice that is to take the place of a side's last one, and its recipient.
+async fn prepare(
+    tx: &mut Tx<'_>,
+    task: &TaskRecord,
+    reader: TaskRole,
+    cause: &str,
+) -> Result<(MessageRecord, SessionRecord)> {
+    supersede(tx, task.side(reader)).await?;
+    let mut notice = mail::draft(tx, MessageKind::Notice, notice_text(task, reader, cause));
+    notice.task = Some(task.id.clone());
+    notice.data.clone_from(&task.data);
+    notice.attachments.clone_from(&task.attachments);
+    Ok((notice, tx.need(&task.side(reader).session).await?))
+}
+
+/// Tells one side the task's state, in place of any older notice that it has not dealt with.
+///
+/// The caller is charged for it, unless the task has ended: no rate may keep a task from ending.
+pub(super) async fn tell(
+    tx: &mut Tx<'_>,
+    caller: Option<&Actor>,
+    task: &mut TaskRecord,
+    reader: TaskRole,
+    cause: &str,
+) -> Result<MessageId> {
+    let (notice, recipient) = prepare(tx, task, reader, cause).await?;
+    let notice = match caller {
+        Some(caller) if task.status.is_active() => {
+            Admitted::charged(tx, caller, notice, recipient).await?
+        }
+        Some(caller) => {
+            mail::propose(tx, caller, &notice, std::slice::from_ref(&recipient)).await?;
+            Admitted::exempt(notice, recipient, Exemption::TaskEnd)
+        }
+        None => Admitted::exempt(notice, recipient, Exemption::TaskEnd),
+    };
+    let id = mail::store(tx, notice).await?.message_id;
+    task.side_mut(reader).notice = Some(id.clone());
+    Ok(id)
+}
+
+/// Tells one side of what has become of the other, within what that one may still send it.
+pub(super) async fn tell_of_other(
+    tx: &mut Tx<'_>,
+    task: &mut TaskRecord,
+    reader: TaskRole,
+    cause: &str,
+) -> Result<()> {
+    let before = tx.savepoint();
+    let (notice, recipient) = prepare(tx, task, reader, cause).await?;
+    let other = &task.side(machine::other(reader)).session;
+    let notice = if recipient.is_closed() {
+        None
+    } else {
+        Admitted::caused(tx, other, notice, recipient).await?
+    };
+    match notice {
+        Some(notice) => {
+            task.side_mut(reader).notice = Some(mail::store(tx, notice).await?.message_id);
+        }
+        None => tx.roll_back(&before),
+    }
+    Ok(())
+}

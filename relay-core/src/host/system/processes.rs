@@ -1,0 +1,195 @@
+//! This machine's processes.
+
+use std::sync::OnceLock;
+
+use relay_protocol::Process;
+
+use crate::host::probe::{Liveness, ProcessProbe};
+
+/// Looks at this machine's processes.
+#[derive(Clone, Debug, Default)]
+pub struct SystemProbe {
+    /// What all of this machine's processes have in common, with no pid of its own.
+    here: OnceLock<Process>,
+}
+
+impl SystemProbe {
+    /// Names the running process with this pid, for [`Open::process`](crate::Open::process()).
+    pub fn process(&self, pid: u32) -> Option<Process> {
+        let ProcessState::Running { start_time } = os::look(pid) else { return None };
+        let mut process = self.here().clone();
+        process.pid = pid;
+        process.start_time = start_time;
+        Some(process)
+    }
+
+    fn here(&self) -> &Process {
+        self.here.get_or_init(|| {
+            let mut here = Process::new(gethostname::gethostname().to_string_lossy(), 0, 0);
+            os::describe(&mut here);
+            here
+        })
+    }
+}
+
+impl ProcessProbe for SystemProbe {
+    fn liveness(&self, process: &Process) -> Liveness {
+        let here = self.here();
+        let is_apart = process.namespace.is_some() && process.namespace != here.namespace;
+        if process.machine != here.machine || is_apart {
+            return Liveness::Unknown;
+        }
+        if process.boot.is_some() && process.boot != here.boot {
+            let has_restarted = process.system.is_some() && process.system == here.system;
+            return if has_restarted { Liveness::Dead } else { Liveness::Unknown };
+        }
+        match os::look(process.pid) {
+            ProcessState::Running { start_time } if start_time == process.start_time => {
+                Liveness::Alive
+            }
+            ProcessState::Running { .. } | ProcessState::Gone => Liveness::Dead,
+            ProcessState::Hidden => Liveness::Unknown,
+        }
+    }
+}
+
+enum ProcessState {
+    Running { start_time: u64 },
+    Gone,
+    Hidden,
+}
+
+#[cfg(target_os = "linux")]
+mod os {
+    use std::{fs, io::ErrorKind, os::unix::fs::MetadataExt};
+
+    use procfs_core::{FromRead, process::Stat};
+    use sha2::{Digest, Sha256};
+
+    use super::{Process, ProcessState};
+
+    /// The kernel gives this number to the set of pids that is outside every container.
+    const OUTERMOST: u64 = 0xEFFF_FFFC;
+
+    pub(super) fn describe(here: &mut Process) {
+        here.namespace = fs::metadata("/proc/self/ns/pid").ok().map(|namespace| namespace.ino());
+        here.boot = digest("/proc/sys/kernel/random/boot_id");
+        // The containers of one image share that file, on whichever machine they run.
+        here.system =
+            if here.namespace == Some(OUTERMOST) { digest("/etc/machine-id") } else { None };
+    }
+
+    /// A machine's id is not to be shown, and JavaScript could not hold a longer number.
+    fn digest(path: &str) -> Option<u32> {
+        let id = fs::read(path).ok().filter(|id| id.len() >= 32)?;
+        Sha256::digest(id).first_chunk().copied().map(u32::from_le_bytes)
+    }
+
+    pub(super) fn look(pid: u32) -> ProcessState {
+        match fs::read(format!("/proc/{pid}/stat")) {
+            Ok(bytes) => match Stat::from_read(bytes.as_slice()) {
+                Ok(Stat { state: 'Z' | 'X', .. }) => ProcessState::Gone,
+                Ok(stat) => ProcessState::Running { start_time: stat.starttime },
+                Err(_) => ProcessState::Hidden,
+            },
+            // A missing entry proves nothing where /proc hides processes, as it then does pid 1.
+            Err(error) if error.kind() == ErrorKind::NotFound => match fs::exists("/proc/1/stat") {
+                Ok(true) => ProcessState::Gone,
+                _ => ProcessState::Hidden,
+            },
+            Err(_) => ProcessState::Hidden,
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod os {
+    use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
+
+    use super::{Process, ProcessState};
+
+    /// These systems tell when they started, but move that time as their clock is set.
+    pub(super) fn describe(_: &mut Process) {}
+
+    /// macOS leaves out of its listing a process whose name it may not read.
+    #[cfg(unix)]
+    fn exists(pid: u32) -> bool {
+        let pid = i32::try_from(pid).ok().and_then(rustix::process::Pid::from_raw);
+        pid.is_some_and(|pid| {
+            rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH)
+        })
+    }
+
+    #[cfg(not(unix))]
+    fn exists(_: u32) -> bool {
+        false
+    }
+
+    pub(super) fn look(pid: u32) -> ProcessState {
+        let pid = Pid::from_u32(pid);
+        let mut system = System::new();
+        let own = Pid::from_u32(std::process::id());
+        let both = ProcessesToUpdate::Some(&[pid, own]);
+        system.refresh_processes_specifics(both, false, ProcessRefreshKind::nothing());
+        match system.process(pid) {
+            // A look that failed lists nothing, not even this process.
+            None if system.process(own).is_none() => ProcessState::Hidden,
+            None if exists(pid.as_u32()) => ProcessState::Hidden,
+            None => ProcessState::Gone,
+            Some(found) if found.status() == ProcessStatus::Zombie => ProcessState::Gone,
+            Some(found) if found.start_time() == 0 => ProcessState::Hidden,
+            Some(found) => ProcessState::Running { start_time: found.start_time() },
+        }
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_process_is_alive_until_it_ends() {
+        let probe = SystemProbe::default();
+        let mut child = std::process::Command::new("sleep").arg("600").spawn().unwrap();
+        let process = probe.process(child.id()).unwrap();
+        assert_eq!(probe.liveness(&process), Liveness::Alive);
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert_eq!(probe.liveness(&process), Liveness::Dead);
+    }
+
+    #[test]
+    fn a_recycled_pid_is_dead_and_another_machine_is_unknown() {
+        let probe = SystemProbe::default();
+        let me = probe.process(std::process::id()).unwrap();
+        let changed = |change: fn(&mut Process)| {
+            let mut process = me.clone();
+            change(&mut process);
+            probe.liveness(&process)
+        };
+        assert_eq!(changed(|process| process.start_time += 1), Liveness::Dead);
+        assert_eq!(changed(|process| process.machine.push('x')), Liveness::Unknown);
+        assert_eq!(changed(|process| process.namespace = Some(1)), Liveness::Unknown);
+    }
+
+    #[test]
+    fn another_boot_of_one_name_is_dead_only_if_it_was_this_system() {
+        let of = |boot, system| {
+            let mut process = Process::new("build", u32::MAX - 1, 1);
+            process.boot = Some(boot);
+            process.system = system;
+            process
+        };
+        let probe = |here| SystemProbe { here: OnceLock::from(here) };
+        assert_eq!(probe(of(1, Some(7))).liveness(&of(2, Some(7))), Liveness::Dead);
+        assert_eq!(probe(of(1, Some(7))).liveness(&of(2, Some(8))), Liveness::Unknown);
+        assert_eq!(probe(of(1, None)).liveness(&of(2, None)), Liveness::Unknown);
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_process_names_its_boot_and_its_set_of_pids() {
+        let me = SystemProbe::default().process(std::process::id()).unwrap();
+        assert!(me.boot.is_some() && me.namespace.is_some(), "{me:?}");
+    }
+}
