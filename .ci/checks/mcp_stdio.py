@@ -15,7 +15,7 @@ MODES = {OLD: "legacy", NEW: "auto"}
 
 def agent(store: str, native_id: str, revision: str) -> Client:
     """The shell writes down its pid and then becomes the server, so that a check can kill it."""
-    relay = [sys.argv[1], "mcp", "--store", store, "--provider", "sdk", "--native-id", native_id]
+    relay = [sys.argv[1], "mcp", "--store", store, "--harness", "sdk", "--native-id", native_id]
     script = ["-c", 'echo $$ > "$0.pid"; exec "$@"', native_id, *relay]
     return Client(StdioServerParameters(command="sh", args=script), mode=MODES[revision])
 

@@ -17,7 +17,7 @@ fn a_hook_and_a_tool_server_share_one_session_and_both_keep_working() {
         [("claude", "PostToolUse"), ("codex", "PostToolUse"), ("gemini", "AfterAgent")]
     {
         let machine = Machine::new();
-        let mut command = machine.relay(&["mcp", "--provider", client]);
+        let mut command = machine.relay(&["mcp", "--harness", client]);
         let mut server = ToolServer::start(command.env("CLAUDE_CODE_SESSION_ID", "c1"), "any");
         server.meta = json!({"threadId": "c1", "sessionId": "c1"});
         let handle = machine.start(client, "c1");
@@ -146,7 +146,7 @@ fn a_subagent_never_reads_its_parents_inbox() {
     let refusal = machine.hook("claude", "PreToolUse", "c1", inside);
     assert_eq!(refusal["hookSpecificOutput"]["permissionDecision"], "deny");
 
-    let mut thread = machine.tool_server(&["--provider", "codex"]);
+    let mut thread = machine.tool_server(&["--harness", "codex"]);
     thread.meta = json!({"threadId": "a1", "sessionId": "t1"});
     let parent = Running::start(machine.program("sleep").arg("600"));
     let mut command = machine.relay(&["mcp"]);

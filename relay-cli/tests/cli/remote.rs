@@ -40,7 +40,7 @@ fn an_invited_members_hooks_and_tools_share_a_session_on_the_server() {
     bo.run(&["join", &link, "--name", "Eve"]).assert_failed(4, "invitation");
 
     let handle = bo.start("claude", "c1");
-    let mut tools = bo.tool_server(&["--provider", "claude"]);
+    let mut tools = bo.tool_server(&["--harness", "claude"]);
     let mut waiting = Running::start(&mut bo.relay(&["hook", "claude", "--wait"]));
     waiting.0.stdin.take().unwrap().write_all(event("Stop", "c1", json!({})).as_bytes()).unwrap();
     eventually(|| ana.session(&handle)["wakeable"].as_bool());

@@ -81,7 +81,7 @@ fn a_spawn_is_approved_by_a_person_and_only_one_conversation_joins_with_its_gran
     assert_eq!(tools.call("relay_open", json!({"task": "Indexing"}))["session_id"], worker);
     assert_eq!(machine.session(&worker)["parent_id"], lead_id);
 
-    let mut heir = ToolServer::start(&mut launched(&["mcp", "--provider", "other"], "w"), "other");
+    let mut heir = ToolServer::start(&mut launched(&["mcp", "--harness", "other"], "w"), "other");
     assert_ne!(heir.call("relay_open", json!({"task": "Helping"}))["session_id"], worker);
     assert!(tools.process().wait().unwrap().success());
     assert_eq!(machine.session(&worker)["state"], "away");

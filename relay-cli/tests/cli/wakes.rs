@@ -106,7 +106,7 @@ fn codex_is_sent_a_queued_message_only_between_turns() {
     let machine = Machine::new();
     let config = r#"wake.codex = ["sh", "-c", 'echo "$@" | tee -a ../queued', "codex"]"#;
     machine.write("home/.config/relay/config.toml", config);
-    let mut server = machine.tool_server(&["--provider", "codex"]);
+    let mut server = machine.tool_server(&["--harness", "codex"]);
     let handle = machine.start("codex", "t1");
     machine.hook("codex", "UserPromptSubmit", "t1", json!({}));
     eventually(|| machine.session(&handle)["wakeable"].as_bool());

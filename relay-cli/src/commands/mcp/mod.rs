@@ -22,7 +22,7 @@ const FAREWELL: Duration = Duration::from_secs(5);
 #[derive(Debug, Args)]
 pub(crate) struct Mcp {
     /// The harness, such as codex [default: what the client calls itself]
-    #[arg(long, visible_alias = "provider", value_name = "NAME")]
+    #[arg(long, value_name = "NAME")]
     harness: Option<String>,
     /// The harness's id for the conversation [default: the client's, else one for this process]
     #[arg(long, value_name = "ID")]

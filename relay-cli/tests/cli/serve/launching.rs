@@ -19,7 +19,7 @@ call() {
   printf '%s\n' "$reply"
 }
 mkfifo requests replies
-"$relay" mcp --provider worker <requests >replies &
+"$relay" mcp --harness worker <requests >replies &
 exec 3>requests 4<replies
 prompt=$(call relay_check '{}' | sed 's/.*"text":"\(Count[^"]*\)".*/\1/')
 call relay_send "{\"operation\":\"note\",\"request_id\":\"r\",\"to\":\"lead\",\"text\":\"$prompt: done with $* in ${PWD##*/}\"}"
