@@ -37,7 +37,7 @@ mod transaction;
 mod url;
 mod watch;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 pub use alongside::{Working, alongside};
 pub use options::PostgresOptions;
@@ -93,11 +93,6 @@ impl PostgresStore {
         let pool = Pool::new(source, Runtime::new(options.runtime.clone())?, &options);
         Ok(Self(Arc::new(Shared { options, namespace, pool, watch: Watch::default() })))
     }
-}
-
-/// No critical section in this crate can leave its data half changed, so poison means nothing.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[async_trait]

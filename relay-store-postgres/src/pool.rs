@@ -12,10 +12,11 @@
 
 use std::{
     fmt,
-    sync::{Arc, Mutex, Weak},
+    sync::{Arc, Weak},
     time::{Duration, Instant},
 };
 
+use parking_lot::Mutex;
 use sqlx::{
     Connection, PgPool,
     postgres::{PgConnectOptions, PgRow},
@@ -30,7 +31,6 @@ use crate::{
     error::Failure,
     link::{Link, Session, Socket},
     listening::Listening,
-    locked,
     runtime::Runtime,
     servers::Servers,
 };
@@ -100,7 +100,7 @@ impl Pool {
                 Err(failure) if failure.is_disconnection() && retries > 0 => retries -= 1,
                 outcome => return outcome.map(|rows| (link, rows)),
             }
-            locked(&self.idle).sessions.clear();
+            self.idle.lock().sessions.clear();
         }
     }
 
@@ -145,7 +145,7 @@ impl Pool {
     }
 
     fn take_idle(&self, within: Duration) -> Option<Session> {
-        let sessions = &mut locked(&self.idle).sessions;
+        let sessions = &mut self.idle.lock().sessions;
         sessions.retain(|(since, _)| since.elapsed() < LONGEST_IDLE);
         sessions.pop_if(|(since, _)| since.elapsed() < within).map(|(_, session)| session)
     }
@@ -158,7 +158,7 @@ impl Pool {
                 loan.slot.iter_mut().for_each(|listener| listener.backend = session.backend);
             }
             Socket::Own(_) => {
-                locked(&self.idle).sessions.push((Instant::now(), session));
+                self.idle.lock().sessions.push((Instant::now(), session));
                 self.trim_later();
             }
         }
@@ -176,7 +176,7 @@ impl Pool {
 
     /// Has spare connections closed as they fall idle, if there are any.
     pub(crate) fn trim_later(self: &Arc<Self>) {
-        let mut idle = locked(&self.idle);
+        let mut idle = self.idle.lock();
         if idle.sessions.len() > self.kept_idle() && !idle.is_being_trimmed {
             idle.is_being_trimmed = true;
             self.runtime.0.spawn(trim(Arc::downgrade(self)));
@@ -188,7 +188,7 @@ async fn trim(pool: Weak<Pool>) {
     time::sleep(SPARE_IDLE).await;
     let Some(pool) = pool.upgrade() else { return };
     let spare: Vec<_> = {
-        let mut idle = locked(&pool.idle);
+        let mut idle = pool.idle.lock();
         idle.is_being_trimmed = false;
         let spare = idle.sessions.len().saturating_sub(pool.kept_idle());
         idle.sessions.extract_if(..spare, |(since, _)| since.elapsed() >= SPARE_IDLE).collect()

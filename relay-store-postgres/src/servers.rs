@@ -1,17 +1,14 @@
 //! Finding, among the servers of a URL, the one that takes writes.
 
-use std::{
-    io,
-    sync::{Mutex, Once},
-    time::Duration,
-};
+use std::{io, sync::Once, time::Duration};
 
+use parking_lot::Mutex;
 use sqlx::{
     Connection, PgConnection, Row,
     postgres::{PgConnectOptions, PgSslMode},
 };
 
-use crate::{error::is_tls_failure, locked};
+use crate::error::is_tls_failure;
 
 pub(crate) struct Servers {
     all: Vec<PgConnectOptions>,
@@ -29,12 +26,12 @@ impl Servers {
     }
 
     pub(crate) fn latest(&self) -> PgConnectOptions {
-        locked(&self.latest).1.clone()
+        self.latest.lock().1.clone()
     }
 
     /// Tries each in turn, from the one that last answered.
     pub(crate) async fn connect(&self) -> sqlx::Result<PgConnection> {
-        let first = locked(&self.latest).0;
+        let first = self.latest.lock().0;
         let mut failure = None;
         for (nth, server) in self.all.iter().enumerate().cycle().skip(first).take(self.all.len()) {
             let late = || {
@@ -46,7 +43,7 @@ impl Servers {
             let attempt = tokio::time::timeout(self.timeout, self.try_one(server.clone())).await;
             match attempt.unwrap_or_else(|_| Err(late().into())) {
                 Ok((connection, options)) => {
-                    *locked(&self.latest) = (nth, options);
+                    *self.latest.lock() = (nth, options);
                     return Ok(connection);
                 }
                 // A refusal says more than a server that is down.

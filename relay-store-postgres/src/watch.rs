@@ -5,12 +5,13 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex, MutexGuard, OnceLock, Weak},
+    sync::{Arc, OnceLock, Weak},
     time::Duration,
 };
 
 use event_listener::{Event, EventListener};
 use futures_lite::FutureExt;
+use parking_lot::Mutex;
 use relay_core::port::{Revision, WorkspaceId};
 use sqlx::postgres::{PgListener, PgNotification, PgPoolOptions};
 use tokio::{task::JoinSet, time};
@@ -18,7 +19,6 @@ use tokio::{task::JoinSet, time};
 use crate::{
     Shared, heads,
     listening::{Listener, Listening},
-    locked,
 };
 
 const RECONNECT_PAUSE: Duration = Duration::from_millis(500);
@@ -56,7 +56,7 @@ impl Watch {
         let watch = &shared.watch;
         let key = (workspace.clone(), seen.0);
         watch.tasks.get_or_init(|| start(shared));
-        let mut waiters = watch.waiters();
+        let mut waiters = watch.waiters.lock();
         let group = waiters.entry(key.clone()).or_default();
         group.size += 1;
         Waiter { watch, key, listener: group.changed.listen() }
@@ -65,13 +65,10 @@ impl Watch {
     /// Wakes everyone who has seen a revision other than `current`.
     pub(crate) fn wake(&self, workspace: &WorkspaceId, current: Revision) {
         let all = (workspace.clone(), i64::MIN)..=(workspace.clone(), i64::MAX);
-        for (_, group) in self.waiters().range(all).filter(|((_, seen), _)| *seen != current.0) {
+        for (_, group) in self.waiters.lock().range(all).filter(|((_, seen), _)| *seen != current.0)
+        {
             group.changed.notify(usize::MAX);
         }
-    }
-
-    fn waiters(&self) -> MutexGuard<'_, BTreeMap<(WorkspaceId, i64), Group>> {
-        locked(&self.waiters)
     }
 }
 
@@ -83,7 +80,7 @@ impl Waiter<'_> {
 
 impl Drop for Waiter<'_> {
     fn drop(&mut self) {
-        let mut waiters = self.watch.waiters();
+        let mut waiters = self.watch.waiters.lock();
         if let Some(group) = waiters.get_mut(&self.key) {
             group.size -= 1;
             if group.size == 0 {
@@ -117,7 +114,8 @@ fn start(shared: &Arc<Shared>) -> JoinSet<()> {
 /// A failure wakes nobody: waiters sleep through a restart of the server.
 async fn poll(store: &Weak<Shared>) {
     let Some(shared) = store.upgrade() else { return };
-    let mut watched: Vec<_> = shared.watch.waiters().keys().map(|(id, _)| id.clone()).collect();
+    let mut watched: Vec<_> =
+        shared.watch.waiters.lock().keys().map(|(id, _)| id.clone()).collect();
     watched.dedup();
     for page in watched.chunks(1000) {
         match heads::revisions(&shared, page).await {

@@ -6,15 +6,14 @@
 use std::{
     collections::VecDeque,
     future::poll_fn,
-    sync::{Arc, Mutex},
+    sync::Arc,
     task::{Context, Poll, Waker},
     time::{Duration, Instant},
 };
 
 use futures_lite::FutureExt;
 use futures_timer::Delay;
-
-use crate::waiting::locked;
+use parking_lot::Mutex;
 
 /// How long a caller has to take what it has waited for. After that it queues again.
 pub(crate) const PATIENCE: Duration = Duration::from_millis(200);
@@ -58,7 +57,7 @@ impl Line {
     }
 
     fn call_next(&self) {
-        let mut state = locked(&self.0);
+        let mut state = self.0.lock();
         let next =
             state.waiting.front().filter(|_| !state.is_taken).map(|(_, waker)| waker.clone());
         state.called_at = next.as_ref().map(|_| Instant::now());
@@ -69,7 +68,7 @@ impl Line {
 
 impl Place<'_> {
     fn take_front(&mut self, context: &Context<'_>) -> bool {
-        let mut state = locked(&self.line.0);
+        let mut state = self.line.0.lock();
         let at = state.waiting.iter().position(|(ticket, _)| Some(*ticket) == self.ticket);
         let is_first = state.waiting.is_empty() || at == Some(0);
         if !state.is_taken
@@ -97,7 +96,7 @@ impl Place<'_> {
 impl Drop for Place<'_> {
     fn drop(&mut self) {
         if let Some(own) = self.ticket {
-            locked(&self.line.0).waiting.retain(|(ticket, _)| *ticket != own);
+            self.line.0.lock().waiting.retain(|(ticket, _)| *ticket != own);
             self.line.call_next();
         }
     }
@@ -105,7 +104,7 @@ impl Drop for Place<'_> {
 
 impl Drop for Front {
     fn drop(&mut self) {
-        locked(&self.0.0).is_taken = false;
+        self.0.0.lock().is_taken = false;
         self.0.call_next();
     }
 }

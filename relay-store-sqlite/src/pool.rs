@@ -3,10 +3,11 @@
 use std::{
     ops::{Deref, DerefMut},
     path::{Path, PathBuf},
-    sync::{Arc, Mutex},
+    sync::Arc,
     time::Duration,
 };
 
+use parking_lot::Mutex;
 use relay_core::port::StoreError;
 use rusqlite::{Connection, MAIN_DB, OpenFlags, config::DbConfig, ffi};
 
@@ -15,7 +16,7 @@ use crate::{
     file::{self, sibling},
     layout::{self, Owner},
     sql::Statements,
-    waiting::{Deadline, locked},
+    waiting::Deadline,
 };
 
 const MOST_IDLE: usize = 8;
@@ -65,7 +66,7 @@ impl Pool {
 
     /// Never waits: a connection that would have to is reported as busy.
     pub(crate) fn take(self: &Arc<Self>) -> rusqlite::Result<Pooled> {
-        let idle = locked(&self.idle).pop();
+        let idle = self.idle.lock().pop();
         let link = match idle {
             Some(link) => link,
             None => Link { connection: self.connect()?, statements: Statements::default() },
@@ -103,7 +104,7 @@ impl Pool {
     /// is of our own making, and closing as usual removes it.
     pub(crate) fn leave_untouched(&self) {
         if sibling(&self.path, "-wal").metadata().is_ok_and(|log| log.len() > 0) {
-            for Link { connection, .. } in locked(&self.idle).iter() {
+            for Link { connection, .. } in self.idle.lock().iter() {
                 let _ = connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
             }
         }
@@ -135,7 +136,7 @@ impl Drop for Pooled {
     fn drop(&mut self) {
         let Some(link) = self.link.take() else { return };
         if link.connection.is_autocommit() || link.run("ROLLBACK").is_ok() {
-            let mut idle = locked(&self.pool.idle);
+            let mut idle = self.pool.idle.lock();
             if idle.len() < MOST_IDLE {
                 idle.push(link);
             }

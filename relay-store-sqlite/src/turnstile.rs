@@ -11,17 +11,18 @@ use std::{
     fs::{File, OpenOptions, TryLockError},
     io::{self, ErrorKind},
     path::{Path, PathBuf},
-    sync::{Arc, Condvar, Mutex, OnceLock},
+    sync::{Arc, OnceLock},
 };
 
 use event_listener::Event;
+use parking_lot::{Condvar, Mutex};
 use relay_core::port::StoreError;
 
 use crate::{
     error,
     file::sibling,
     line::{Front, Line, PATIENCE},
-    waiting::{Deadline, locked},
+    waiting::Deadline,
 };
 
 /// The end of the name of the file whose lock is the turn.
@@ -111,14 +112,14 @@ impl Handover {
         if Arc::strong_count(&self) == 1 {
             return;
         }
-        *locked(&self.turn) = Some(turn);
+        *self.turn.lock() = Some(turn);
         self.offered.notify(usize::MAX);
-        drop(self.taken.wait_timeout_while(locked(&self.turn), PATIENCE, |turn| turn.is_some()));
+        self.taken.wait_while_for(&mut self.turn.lock(), |turn| turn.is_some(), PATIENCE);
         self.take();
     }
 
     fn take(&self) -> Option<io::Result<Turn>> {
-        let turn = locked(&self.turn).take();
+        let turn = self.turn.lock().take();
         self.taken.notify_one();
         turn
     }

@@ -1,9 +1,6 @@
 //! Ways to wait that are bounded, and that leave an executor's thread free.
 
-use std::{
-    sync::{Mutex, MutexGuard, PoisonError},
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use futures_lite::future;
 use futures_timer::Delay;
@@ -71,9 +68,4 @@ pub(crate) async fn off_executor<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> T {
     if may_block() { work() } else { blocking::unblock(work).await }
-}
-
-/// No critical section in this crate can leave its data half changed, so poison means nothing.
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

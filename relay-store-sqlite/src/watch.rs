@@ -7,16 +7,17 @@
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, Weak},
+    sync::{Arc, Weak},
     thread,
     time::{Duration, Instant},
 };
 
 use event_listener::{Event, EventListener};
+use parking_lot::Mutex;
 use relay_core::port::{Revision, StoreError, WorkspaceId};
 use rusqlite::Connection;
 
-use crate::{Shared, error::is_busy, rows, signal::Signals, waiting::locked};
+use crate::{Shared, error::is_busy, rows, signal::Signals};
 
 const POLL_WITH_SIGNALS: Duration = Duration::from_millis(500);
 const POLL_WITHOUT_SIGNALS: Duration = Duration::from_millis(25);
@@ -60,7 +61,7 @@ pub(crate) struct Waiter<'w> {
 impl Watch {
     pub(crate) fn new(path: &Path) -> Self {
         static BY_FILE: Mutex<BTreeMap<PathBuf, Weak<Waiters>>> = Mutex::new(BTreeMap::new());
-        let mut by_file = locked(&BY_FILE);
+        let mut by_file = BY_FILE.lock();
         by_file.retain(|_, waiters| waiters.strong_count() > 0);
         let waiters = by_file.get(path).and_then(Weak::upgrade).unwrap_or_default();
         by_file.insert(path.to_owned(), Arc::downgrade(&waiters));
@@ -73,14 +74,14 @@ impl Watch {
         seen: Revision,
     ) -> Result<Waiter<'w>, StoreError> {
         let watch = &shared.watch;
-        let mut poller = locked(&watch.poller);
+        let mut poller = watch.poller.lock();
         if !poller.is_running {
             start_polling(shared)?;
             poller.is_running = true;
         }
         poller.waiters += 1;
         let key = (workspace.clone(), seen.0);
-        let mut waiters = locked(&watch.waiters);
+        let mut waiters = watch.waiters.lock();
         let group = waiters.entry(key.clone()).or_default();
         group.size += 1;
         Ok(Waiter { watch, key, listener: group.changed.listen() })
@@ -90,20 +91,20 @@ impl Watch {
     /// taking the writer's connection would leave the writer one whose cached pages are stale.
     pub(crate) fn revision(shared: &Shared, workspace: &WorkspaceId) -> rusqlite::Result<Revision> {
         match shared.watch.probe.try_lock().as_deref_mut() {
-            Ok(probe) => rows::revision(&opened(shared, probe)?.0, workspace),
-            Err(_) => rows::revision(&shared.pool.take()?.connection, workspace),
+            Some(probe) => rows::revision(&opened(shared, probe)?.0, workspace),
+            None => rows::revision(&shared.pool.take()?.connection, workspace),
         }
     }
 
     pub(crate) fn wake(&self, workspace: &WorkspaceId) {
         let all = (workspace.clone(), i64::MIN)..=(workspace.clone(), i64::MAX);
-        for (_, group) in locked(&self.waiters).range(all) {
+        for (_, group) in self.waiters.lock().range(all) {
             group.changed.notify(usize::MAX);
         }
     }
 
     fn is_still_needed(&self) -> bool {
-        let mut poller = locked(&self.poller);
+        let mut poller = self.poller.lock();
         poller.is_running = poller.waiters > 0;
         poller.is_running
     }
@@ -117,8 +118,8 @@ impl Waiter<'_> {
 
 impl Drop for Waiter<'_> {
     fn drop(&mut self) {
-        locked(&self.watch.poller).waiters -= 1;
-        let mut waiters = locked(&self.watch.waiters);
+        self.watch.poller.lock().waiters -= 1;
+        let mut waiters = self.watch.waiters.lock();
         if let Some(group) = waiters.get_mut(&self.key) {
             group.size -= 1;
             if group.size == 0 {
@@ -149,7 +150,7 @@ fn start_polling(shared: &Arc<Shared>) -> Result<(), StoreError> {
             let Some(shared) = store.upgrade().filter(is_needed) else { return };
             // Each waiter then looks for itself, and so meets the error.
             if poll(&shared).is_err_and(|cause| !is_busy(&cause)) {
-                for group in locked(&shared.watch.waiters).values() {
+                for group in shared.watch.waiters.lock().values() {
                     group.changed.notify(usize::MAX);
                 }
             }
@@ -176,19 +177,19 @@ fn opened<'p>(shared: &Shared, probe: &'p mut Option<Probe>) -> rusqlite::Result
 
 fn poll(shared: &Shared) -> rusqlite::Result<()> {
     let watch = &shared.watch;
-    if locked(&watch.waiters).is_empty() {
+    if watch.waiters.lock().is_empty() {
         return Ok(());
     }
-    let mut probe = locked(&watch.probe);
+    let mut probe = watch.probe.lock();
     let (connection, last) = opened(shared, &mut probe)?;
     let version = connection.prepare_cached("PRAGMA data_version")?.query_row([], |r| r.get(0))?;
     if *last != Some(version) {
         // Listed before the snapshot is taken, so that nobody has seen a later state than it shows.
-        let watched: Vec<_> = locked(&watch.waiters).keys().cloned().collect();
+        let watched: Vec<_> = watch.waiters.lock().keys().cloned().collect();
         let _snapshot = connection.unchecked_transaction()?;
         for key in watched {
             if rows::revision(connection, &key.0)?.0 != key.1
-                && let Some(group) = locked(&watch.waiters).get(&key)
+                && let Some(group) = watch.waiters.lock().get(&key)
             {
                 group.changed.notify(usize::MAX);
             }

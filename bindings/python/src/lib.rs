@@ -3,17 +3,12 @@
 //! Nothing here calls back into Python. An interpreter that is ending kills any thread that asks for
 //! the GIL, by unwinding it, and that aborts the process if Rust is on its stack.
 
-use std::{
-    collections::VecDeque,
-    path::PathBuf,
-    pin::Pin,
-    sync::{Mutex, PoisonError},
-    time::Duration,
-};
+use std::{collections::VecDeque, path::PathBuf, pin::Pin, time::Duration};
 
 use event_listener::Event;
 use futures_lite::FutureExt;
 use futures_timer::Delay;
+use parking_lot::Mutex;
 use pyo3::prelude::*;
 use relay_core::blocking::block_on;
 use relay_embed_core::{Reply, Style, drive_until, in_background};
@@ -30,10 +25,6 @@ static REPLIED: Event = Event::new();
 
 fn answer(reply: Reply) -> Answer {
     (reply.json, reply.handle.map(Handle))
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[pyclass(frozen, module = "relay_embed._native")]
@@ -59,14 +50,14 @@ impl Call {
     /// Blocks without the GIL until the call ends, or for a short while.
     fn advance(&self, py: Python<'_>) -> Option<Answer> {
         let reply = py.detach(|| {
-            let mut work = locked(&self.0).take()?;
+            let mut work = self.0.lock().take()?;
             let time_to_look = async {
                 Delay::new(LOOK_EVERY).await;
                 None
             };
             let reply = block_on(async { Some(work.as_mut().await) }.or(time_to_look));
             if reply.is_none() {
-                *locked(&self.0) = Some(work);
+                *self.0.lock() = Some(work);
             }
             reply
         });
@@ -74,7 +65,7 @@ impl Call {
     }
 
     fn cancel(&self) {
-        locked(&self.0).take();
+        self.0.lock().take();
     }
 }
 
@@ -104,7 +95,7 @@ impl Handle {
     fn start(&self, operation: String, arguments: String, number: u64) -> Running {
         let cancel = relay_embed_core::Cancel::default();
         in_background(self.0.clone(), (operation, arguments), cancel.clone(), move |reply| {
-            locked(&REPLIES).push_back((number, reply));
+            REPLIES.lock().push_back((number, reply));
             REPLIED.notify(1);
         });
         Running(cancel)
@@ -117,7 +108,7 @@ fn next_answer(py: Python<'_>) -> (u64, Answer) {
     let next = async {
         loop {
             let replied = REPLIED.listen();
-            if let Some(next) = locked(&REPLIES).pop_front() {
+            if let Some(next) = REPLIES.lock().pop_front() {
                 return next;
             }
             replied.await;

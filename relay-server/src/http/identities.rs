@@ -5,13 +5,13 @@
 
 use std::{
     collections::HashMap,
-    sync::Mutex,
     time::{Duration, Instant},
 };
 
+use parking_lot::Mutex;
 use relay_core::{Client, Identify, MemberId, Result};
 
-use super::throttle::{Account, CAPACITY, lock};
+use super::throttle::{Account, CAPACITY};
 
 const KEPT_FOR: Duration = Duration::from_secs(30);
 
@@ -29,7 +29,7 @@ pub(super) struct Identities(Mutex<HashMap<String, Known>>);
 impl Identities {
     pub(super) fn recall(&self, client: &Client) -> Option<Known> {
         let key = client.identity_key()?;
-        lock(&self.0).get(&key).filter(|known| known.since.elapsed() < KEPT_FOR).cloned()
+        self.0.lock().get(&key).filter(|known| known.since.elapsed() < KEPT_FOR).cloned()
     }
 
     pub(super) async fn ask(&self, client: &Client) -> Result<Known> {
@@ -40,7 +40,7 @@ impl Identities {
             since,
         });
         if let Some(key) = client.identity_key() {
-            let mut all = lock(&self.0);
+            let mut all = self.0.lock();
             if all.len() >= CAPACITY {
                 all.clear();
             }

@@ -4,10 +4,11 @@ use std::{
     collections::{HashMap, HashSet},
     hash::{BuildHasher, Hash, RandomState},
     net::{IpAddr, Ipv6Addr},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
+use parking_lot::Mutex;
 use relay_core::{Error, ErrorCode, Identity, MemberId, Result, WorkspaceId};
 
 use super::HttpLimits;
@@ -111,9 +112,9 @@ impl Throttle {
     /// address where many have.
     pub(super) fn attempt(&self, peer: Option<IpAddr>, credential: impl Hash) -> Result<Attempt> {
         let attempt = self.vouched(peer, credential);
-        if !lock(&self.proven).contains(&attempt.credential) {
-            let own = lock(&self.refused).get(&attempt.credential).copied();
-            let shared = lock(&self.addresses).get(&attempt.address).copied();
+        if !self.proven.lock().contains(&attempt.credential) {
+            let own = self.refused.lock().get(&attempt.credential).copied();
+            let shared = self.addresses.lock().get(&attempt.address).copied();
             for paid_until in own.into_iter().chain(shared) {
                 self.failures.admit(paid_until, Instant::now(), "too many refused credentials")?;
             }
@@ -141,15 +142,15 @@ impl Throttle {
     pub(super) fn conclude<T>(&self, attempt: &Attempt, outcome: &Result<T>) {
         match outcome.as_ref().map_err(Error::code) {
             Ok(_) => {
-                let mut proven = lock(&self.proven);
+                let mut proven = self.proven.lock();
                 if proven.len() >= CAPACITY {
                     proven.clear();
                 }
                 proven.insert(attempt.credential);
             }
             Err(ErrorCode::Unauthenticated) => {
-                lock(&self.proven).remove(&attempt.credential);
-                let is_new = !lock(&self.refused).contains_key(&attempt.credential);
+                self.proven.lock().remove(&attempt.credential);
+                let is_new = !self.refused.lock().contains_key(&attempt.credential);
                 self.charge_failure(&self.refused, attempt.credential);
                 if is_new {
                     self.charge_failure(&self.addresses, attempt.address);
@@ -160,7 +161,7 @@ impl Throttle {
     }
 
     fn charge_failure<K: Eq + Hash>(&self, buckets: &Mutex<HashMap<K, Instant>>, key: K) {
-        let mut buckets = lock(buckets);
+        let mut buckets = buckets.lock();
         let now = Instant::now();
         if buckets.len() >= CAPACITY {
             buckets.clear();
@@ -169,7 +170,7 @@ impl Throttle {
     }
 
     pub(super) fn enter(&self, workspace: &WorkspaceId, account: Account) -> Result<Slot> {
-        let mut members = lock(&self.members);
+        let mut members = self.members.lock();
         let now = Instant::now();
         if members.len() >= CAPACITY {
             members.retain(|_, usage| Arc::strong_count(&usage.open) > 1);
@@ -198,10 +199,6 @@ fn network(address: IpAddr) -> IpAddr {
         IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
         address => address,
     }
-}
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

@@ -3,8 +3,9 @@
 //! With no MCP session, nothing else would connect that notification to its request, and the wait
 //! would go on to retrieve mail into a reply that the client throws away.
 
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 
+use parking_lot::Mutex;
 use relay_core::{MemberId, WorkspaceId};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
@@ -27,7 +28,7 @@ impl Waits {
     ) -> Arc<CancellationToken> {
         let name = |id: &Value| (workspace.clone(), member.clone(), id.clone());
         let ending = Arc::new(stopping.child_token());
-        let mut waits = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut waits = self.0.lock();
         if message["method"] == "notifications/cancelled" {
             let cancelled = name(&message["params"]["requestId"]);
             let matching = waits.iter().filter(|(name, _)| *name == cancelled);

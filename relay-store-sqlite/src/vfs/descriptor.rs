@@ -14,13 +14,12 @@ use std::{
     },
     path::{Path, PathBuf},
     process,
-    sync::Mutex,
 };
 
+use parking_lot::Mutex;
 use rusqlite::ffi;
 
 use super::Code;
-use crate::waiting::locked;
 
 /// A length of 0 reaches past the end.
 pub(super) const EVERY_BYTE: Range<i64> = 0..0;
@@ -67,7 +66,7 @@ impl Descriptor {
                 && it.is_writable == (opening != Opening::Read)
                 && it.opener == process::id()
         };
-        let mut parked = locked(&PARKED);
+        let mut parked = PARKED.lock();
         match parked.iter().position(fits) {
             Some(at) => Ok(Self(Some(parked.swap_remove(at)))),
             None => Ok(Self(Some(OpenFile::new(path, opening)?))),
@@ -108,7 +107,7 @@ impl Drop for Descriptor {
             // It is a parent's, or the system has no such locks and nothing was opened.
             return;
         }
-        let mut parked = locked(&PARKED);
+        let mut parked = PARKED.lock();
         parked.push(own);
         let still_parked = mem::take(&mut *parked).into_iter().flat_map(OpenFile::try_to_close);
         *parked = still_parked.collect();

@@ -1,10 +1,10 @@
 //! Waking idle Codex threads with `codex queue`.
 
 use std::{
-    collections::BTreeMap, convert::Infallible, ffi::OsString, process::Stdio, sync::Mutex,
-    time::Duration,
+    collections::BTreeMap, convert::Infallible, ffi::OsString, process::Stdio, time::Duration,
 };
 
+use parking_lot::Mutex;
 use relay_core::{Effect, EffectOutcome, ErrorCode, Open, hooks::Dialect, render};
 use relay_harness::{
     Harness, Home, Locator,
@@ -115,7 +115,7 @@ impl Rollout {
     }
 
     fn is_working(&self) -> bool {
-        let Some(Ok(mut held)) = self.0.as_ref().map(Mutex::lock) else { return false };
+        let Some(mut held) = self.0.as_ref().map(Mutex::lock) else { return false };
         let (monitor, query) = &mut *held;
         let sessions = monitor.report(query).sessions;
         sessions.iter().any(|session| matches!(session.turn, Turn::Working | Turn::NeedsInput))

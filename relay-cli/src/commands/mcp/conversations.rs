@@ -1,11 +1,8 @@
 //! Which conversation a tool call comes from.
 
-use std::{
-    collections::BTreeMap,
-    env,
-    sync::{Mutex, MutexGuard, PoisonError},
-};
+use std::{collections::BTreeMap, env};
 
+use parking_lot::Mutex;
 use relay_core::{Leave, Open, Process, Result, hooks::Dialect};
 use relay_server::{Caller, mcp::Incoming};
 
@@ -61,7 +58,7 @@ impl Conversations {
             journal.close(&native_id);
         }
         let key = (harness, native_id);
-        if let Some(used) = self.used().get(&key) {
+        if let Some(used) = self.used.lock().get(&key) {
             return Ok(used.caller.clone());
         }
         let mut conversation = Open::new(&key.0, &key.1);
@@ -72,7 +69,7 @@ impl Conversations {
         let caller = self.attach(conversation)?;
         if request.tool.is_some() {
             let is_subagent = parent.is_some();
-            self.used().insert(key, Used { caller: caller.clone(), is_subagent });
+            self.used.lock().insert(key, Used { caller: caller.clone(), is_subagent });
         }
         Ok(caller)
     }
@@ -122,7 +119,7 @@ impl Conversations {
 
     /// The Codex threads that have called and that a person can write to.
     pub(super) fn codex_threads(&self) -> Vec<String> {
-        let used = self.used();
+        let used = self.used.lock();
         let threads = used.iter().filter(|((harness, id), used)| {
             harness == Dialect::Codex.harness() && *id != self.own_id && !used.is_subagent
         });
@@ -132,17 +129,13 @@ impl Conversations {
     /// Makes every session that called through this server away, unless another process has its
     /// conversation by now. Its mail stays.
     pub(super) async fn leave(&self) {
-        let used = std::mem::take(&mut *self.used());
+        let used = std::mem::take(&mut *self.used.lock());
         for ((harness, native_id), Used { caller, .. }) in used {
             let journal = harness.parse().ok().and_then(|dialect| self.journal(dialect));
             if !journal.is_some_and(|journal| journal.is_held_elsewhere(&native_id)) {
                 let _it_may_be_closed = caller.call(Leave::new().ended(true)).await;
             }
         }
-    }
-
-    fn used(&self) -> MutexGuard<'_, BTreeMap<(String, String), Used>> {
-        self.used.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
