@@ -54,7 +54,7 @@ impl Reply {
 fn describe(style: Style, error: &Error) -> Value {
     let mut described = style.to_language(json!(error));
     if let Some(wire) = &error.details().field {
-        let name = style.spell(wire, true);
+        let name = style.spell(wire);
         if let Some(problem) = error.message().strip_prefix(wire) {
             described["message"] = format!("{name}{problem}").into();
         }
@@ -122,7 +122,7 @@ pub(crate) fn read<T: DeserializeOwned>(style: Style, arguments: Value) -> Resul
         let mut parts: Vec<_> = cause.split('`').map(str::to_owned).collect();
         if cause.starts_with("unknown field") {
             for name in parts.iter_mut().skip(1).step_by(2) {
-                *name = style.spell(name, true);
+                *name = style.spell(name);
             }
         }
         Error::invalid(&error.path().to_string(), format_args!("is wrong: {}", parts.join("`")))

@@ -13,5 +13,5 @@ mod schema;
 pub use background::{Cancel, drive_until, drop_later, in_background};
 pub use handle::Handle;
 pub use json::Reply;
-pub use names::Style;
+pub use names::{Style, pascal_case};
 pub use schema::{Schema, referred};

@@ -20,24 +20,20 @@ const PLAINER: [(&str, &str); 3] =
     [("event_id", "message_id"), ("event_ids", "message_ids"), ("task", "focus")];
 
 impl Style {
-    /// A command's or a field's name in this style. `task` is a focus only where it `is_text`.
-    pub fn spell(self, wire: &str, is_text: bool) -> String {
-        let plainer = PLAINER.iter().find(|(old, _)| *old == wire && (is_text || wire != "task"));
-        let plain = plainer.map_or(wire, |(_, plain)| plain);
-        match self {
-            Self::Wire => wire.to_owned(),
-            Self::Python if plain == "from" => "from_".to_owned(),
-            Self::Python => plain.to_owned(),
-            Self::JavaScript => {
-                let mut words = plain.split('_');
-                let mut name = words.next().unwrap_or_default().to_owned();
-                for mut word in words.map(str::chars) {
-                    name.extend(word.next().map(|first| first.to_ascii_uppercase()));
-                    name.extend(word);
-                }
-                name
-            }
+    /// A command's or a field's name in this style, or a path of fields such as `attachments[0].name`.
+    pub fn spell(self, wire: &str) -> String {
+        let plain = PLAINER.iter().find(|(old, _)| *old == wire).map_or(wire, |(_, plain)| plain);
+        match (self, plain.split_once('_')) {
+            (Self::Wire, _) => wire.to_owned(),
+            (Self::Python, _) if plain == "from" => "from_".to_owned(),
+            (Self::JavaScript, Some((first, rest))) => first.to_owned() + &pascal_case(rest),
+            _ => plain.to_owned(),
         }
+    }
+
+    /// The same for a field that holds no text. There `task` is a task, and not a focus.
+    pub fn spell_non_text(self, wire: &str) -> String {
+        if wire == "task" { wire.to_owned() } else { self.spell(wire) }
     }
 
     fn wire_name(self, name: &str) -> String {
@@ -57,8 +53,21 @@ impl Style {
     }
 
     pub(crate) fn to_language(self, value: Value) -> Value {
-        rename(value, &|name, value| self.spell(name, value.is_string()))
+        rename(value, &|name, value| match value {
+            Value::String(_) => self.spell(name),
+            _ => self.spell_non_text(name),
+        })
     }
+}
+
+/// `PascalCase` from `snake_case`. Any other punctuation stays.
+pub fn pascal_case(name: &str) -> String {
+    let mut joined = String::with_capacity(name.len());
+    for mut word in name.split('_').map(str::chars) {
+        joined.extend(word.next().map(|first| first.to_ascii_uppercase()));
+        joined.extend(word);
+    }
+    joined
 }
 
 fn rename(value: Value, spell: &impl Fn(&str, &Value) -> String) -> Value {
@@ -87,7 +96,7 @@ mod tests {
         assert!(names.len() > 500);
         for style in [Style::Python, Style::JavaScript] {
             for name in &names {
-                assert_eq!(style.wire_name(&style.spell(name, true)), **name);
+                assert_eq!(style.wire_name(&style.spell(name)), **name);
             }
         }
     }

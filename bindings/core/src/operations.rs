@@ -77,14 +77,14 @@ pub(crate) fn run_now(handle: &Handle, operation: &str, arguments: Value) -> Res
 async fn run_tool(handle: &Handle, mut call: Value) -> Result<Success> {
     let name: String = take(&mut call, "name")?;
     let output = handle.opener()?.call_tool(&name, take(&mut call, "arguments")?).await;
-    let is_error = handle.engine.style.spell("is_error", false);
+    let is_error = handle.engine.style.spell("is_error");
     Ok(Success(json!({"text": output.to_string(), is_error: output.is_error()}), None))
 }
 
 async fn list_tools(handle: &Handle) -> Result<Success> {
     let mut listed = Vec::new();
     for tool in handle.opener()?.tools().await {
-        let schema = handle.engine.style.spell("input_schema", false);
+        let schema = handle.engine.style.spell("input_schema");
         listed.push(json!({
             "name": tool.name,
             "description": tool.description,

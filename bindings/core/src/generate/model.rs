@@ -1,6 +1,6 @@
 //! The schema in the few shapes that the protocol uses.
 
-use relay_embed_core::{Schema, Style, referred};
+use relay_embed_core::{Schema, Style, pascal_case, referred};
 use serde_json::Value;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -104,11 +104,6 @@ fn kind(schema: &Value) -> Kind {
     }
 }
 
-fn pascal_case(name: &str) -> String {
-    let capitalise = |word: &str| word[..1].to_uppercase() + &word[1..];
-    name.split(['.', '_']).filter(|word| !word.is_empty()).map(capitalise).collect()
-}
-
 impl Model {
     pub(crate) fn new(style: Style) -> Self {
         let mut model = Self { style, types: Vec::new() };
@@ -143,7 +138,7 @@ impl Model {
             }
             let tag =
                 choice["properties"]["type"]["const"].as_str().or(choice["required"][0].as_str());
-            let name = pascal_case(tag.unwrap_or_default()) + name;
+            let name = pascal_case(&tag.unwrap_or_default().replace('.', "_")) + name;
             let shape = Shape::Struct([self.fields(shared), self.fields(choice)].concat());
             kinds.push(Kind::Named(name.clone()));
             self.types.push(Type { name, about: about(choice), shape, is_command: false });
@@ -158,7 +153,10 @@ impl Model {
         let mut all: Vec<_> = schema["properties"].as_object().into_iter().flatten().collect();
         all.sort_by_key(|(wire, _)| place(wire).unwrap_or(usize::MAX));
         let field = |(wire, schema): (&String, &Value)| Field {
-            name: self.style.spell(wire, kind(schema) == Kind::Text),
+            name: match kind(schema) {
+                Kind::Text => self.style.spell(wire),
+                _ => self.style.spell_non_text(wire),
+            },
             kind: kind(schema),
             is_required: place(wire).is_some(),
             is_nullable: is_nullable(schema),
@@ -171,7 +169,7 @@ impl Model {
         Schema::get().commands.iter().filter_map(|(wire, arguments, reply)| {
             let arguments = self.types.iter().find(|found| found.name == *arguments)?;
             let Shape::Struct(fields) = &arguments.shape else { return None };
-            let name = self.style.spell(wire, false);
+            let name = self.style.spell(wire);
             Some(Command { wire, name, arguments, fields, reply: reply.clone() })
         })
     }
