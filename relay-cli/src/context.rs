@@ -18,8 +18,9 @@ use relay_store_sqlite::SqliteOptions;
 use crate::{
     agent::{process, shell},
     checkout::Checkout,
-    config::{Config, read_text},
+    config::Config,
     failure::{Failure, Outcome},
+    input::{read_text, without_bom},
     link::Link,
     output::Output,
     store::{Location, resolve},
@@ -276,7 +277,7 @@ impl Context {
         let Some(file) = file else { return Ok(None) };
         let path = resolve(file, &self.config.folder);
         let text = read_text(&path, 1).map_err(|cause| Failure::file("read", &path, cause))?;
-        Ok(Some(text.trim_start_matches('\u{feff}').into()))
+        Ok(Some(without_bom(&text).into()))
     }
 
     pub(crate) fn lacks_token_file(&self) -> bool {

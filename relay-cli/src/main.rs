@@ -8,6 +8,7 @@ mod config;
 mod context;
 mod failure;
 mod git;
+mod input;
 mod link;
 mod names;
 mod output;

@@ -7,11 +7,11 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use crate::Time;
-use crate::lines::BYTE_ORDER_MARK;
+use crate::lines::without_bom;
 
 /// Parses one object, mending text that is not quite Unicode.
 pub(crate) fn object(bytes: &[u8]) -> Result<Value, String> {
-    let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
+    let bytes = without_bom(bytes);
     let parsed = serde_json::from_slice(bytes)
         .or_else(|_| serde_json::from_str(&mend_surrogates(&String::from_utf8_lossy(bytes))));
     match parsed {
@@ -37,7 +37,7 @@ pub(crate) fn run_together(line: &[u8]) -> (Vec<Value>, bool) {
         }
         (records, text.len() - text[end..].trim_start().len())
     };
-    let text = mend_surrogates(String::from_utf8_lossy(line).trim_start_matches('\u{feff}'));
+    let text = mend_surrogates(&String::from_utf8_lossy(line));
     let (mut records, end) = leading(&text);
     let torn = &text[end..];
     // What starts inside the torn record does not reach the end of the line, or is no record.

@@ -1,12 +1,14 @@
 //! Splits bytes into lines, in bounded memory, however they arrive.
 
-pub(crate) const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
-
 /// The longest line that is read unless the caller says otherwise: 32 MiB.
 pub const LINE_LIMIT: usize = 32 << 20;
 
 /// What is kept allocated between lines.
 const RESTING_CAPACITY: usize = 64 << 10;
+
+pub(crate) fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
 
 pub(crate) enum Line<'a> {
     /// Without its line ending or a byte-order mark, and never blank.
@@ -82,7 +84,7 @@ impl Splitter {
             return Some(Line::TooLong { number, length });
         }
         // Files that were joined together have a mark on later lines too.
-        let bytes = self.held.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&self.held);
+        let bytes = without_bom(&self.held);
         let bytes = bytes.strip_suffix(b"\r").unwrap_or(bytes);
         (!bytes.trim_ascii().is_empty()).then_some(Line::Text { number, bytes })
     }

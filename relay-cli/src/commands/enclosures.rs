@@ -9,9 +9,9 @@ use clap::Args;
 use relay_core::{Data, NewAttachment, ReadAttachment, Secrets};
 
 use crate::{
-    config::read_bytes,
     context::Context,
     failure::{Failure, Outcome},
+    input::read_bytes,
     output::{Output, Tone, printable},
 };
 

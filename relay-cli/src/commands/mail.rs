@@ -18,6 +18,7 @@ use super::enclosures::{self, Enclosures};
 use crate::{
     context::Context,
     failure::{Failure, Outcome},
+    input::without_bom,
     names::Names,
     output::{Output, Tone, ago},
     retry::Retry,
@@ -117,7 +118,7 @@ fn text(words: &[String], context: &Context) -> Outcome<String> {
         return Err(Failure::invalid(problem));
     }
     let text = String::from_utf8(bytes).map_err(|_| Failure::invalid("the input is not UTF-8"))?;
-    Ok(text.trim_start_matches('\u{feff}').trim_end().to_owned())
+    Ok(without_bom(&text).trim_end().to_owned())
 }
 
 fn show_sent(context: &Context, sent: &Sent) -> Outcome {

@@ -4,8 +4,7 @@ pub(crate) mod recipes;
 pub(crate) mod serve;
 
 use std::{
-    fs,
-    io::{self, Read},
+    io,
     path::{Path, PathBuf},
 };
 
@@ -13,7 +12,10 @@ use relay_core::{Limits, Policy, WorkspaceId};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::failure::{Failure, Outcome};
+use crate::{
+    failure::{Failure, Outcome},
+    input::read_text,
+};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -96,21 +98,4 @@ fn default_path() -> Option<PathBuf> {
 pub(crate) fn at_line(text: &str, span: Option<std::ops::Range<usize>>, problem: &str) -> String {
     let before = &text.as_bytes()[..span.map_or(0, |span| span.start).min(text.len())];
     format!("line {}: {}", 1 + before.iter().filter(|&&byte| byte == b'\n').count(), problem.trim())
-}
-
-/// Reads a text file that a person may have saved. The cap stops a mistaken path from being read whole.
-pub(crate) fn read_text(path: &Path, max_mib: u64) -> io::Result<String> {
-    let text =
-        String::from_utf8(read_bytes(path, max_mib)?).ok().filter(|text| !text.contains('\0'));
-    text.ok_or_else(|| io::Error::other("it is not UTF-8 text; save it as UTF-8"))
-}
-
-pub(crate) fn read_bytes(path: &Path, max_mib: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let max_bytes = max_mib << 20;
-    fs::File::open(path)?.take(max_bytes + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > max_bytes {
-        return Err(io::Error::other(format!("it is over {max_mib} MiB")));
-    }
-    Ok(bytes)
 }

@@ -7,8 +7,6 @@ use serde_json::{Value, json, value::RawValue};
 
 use super::envelope::{Envelope, Scanner};
 
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
 /// A message that can be served.
 pub(crate) struct Message {
     pub parsed: ClientJsonRpcMessage,
@@ -26,7 +24,6 @@ pub(crate) struct Rejection {
 }
 
 pub(crate) fn read(bytes: &[u8]) -> Result<Message, Rejection> {
-    let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
     let text = readable(bytes).map_err(|it| Rejection::of(bytes, format!("a message {it}")))?;
     // A syntax error gives a position, and never quotes what may be a secret.
     let json: Value = serde_json::from_slice(&text).map_err(|cause| {

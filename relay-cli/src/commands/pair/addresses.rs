@@ -12,8 +12,9 @@ use relay_server::HttpTransport;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    config::{Config, at_line, read_text},
+    config::{Config, at_line},
     failure::{Failure, Outcome},
+    input::read_text,
     store::make_private_folder,
 };
 

@@ -13,6 +13,7 @@ use relay_core::{
 use crate::{
     context::{Context, at_terminal},
     failure::{Failure, Outcome},
+    input::without_bom,
     link::{self, Link},
     output::{Output, Tone, ago},
     table::{Cell, Table},
@@ -129,7 +130,7 @@ fn read_key(output: &Output) -> Outcome<Secret> {
     }
     let mut line = String::new();
     io::BufRead::read_line(&mut io::stdin().lock().take(1_000), &mut line)?;
-    let key = Secret::from(line.trim_start_matches('\u{feff}'));
+    let key = Secret::from(without_bom(&line));
     if key.expose().is_empty() {
         return Err(Failure::invalid("give the other relay's key on standard input"));
     }

@@ -12,13 +12,12 @@ use similar::{ChangeTag, TextDiff};
 use tempfile::NamedTempFile;
 
 use crate::{
-    config::read_text,
     failure::{Failure, Outcome},
+    input::{read_text, without_bom},
 };
 
 /// Claude Code keeps history in the file that lists its servers, so that one can be large.
 const MAX_MIB: u64 = 128;
-const BOM: &str = "\u{feff}";
 
 pub(super) struct ConfigFile {
     path: PathBuf,
@@ -63,7 +62,7 @@ impl ConfigFile {
     }
 
     pub(super) fn text(&self) -> &str {
-        self.text.as_deref().unwrap_or_default().trim_start_matches(BOM)
+        without_bom(self.text.as_deref().unwrap_or_default())
     }
 
     /// Takes out what `install` put in. Where nothing else has changed, no trace is left.
@@ -101,7 +100,7 @@ impl ConfigFile {
     pub(super) fn edit(self, edit: impl Fn(&str) -> Result<String, String>) -> Outcome<Change> {
         let Self { path, text: before, is_script } = self;
         let whole = before.as_deref().unwrap_or_default();
-        let (bom, text) = whole.strip_prefix(BOM).map_or(("", whole), |text| (BOM, text));
+        let (bom, text) = whole.split_at(whole.len() - without_bom(whole).len());
         let plain = plain(text);
         let edited = edit(&plain).map_err(|problem| {
             Failure::invalid(format!("{}, {problem}. Nothing was changed", path.display()))
@@ -115,7 +114,7 @@ impl ConfigFile {
 }
 
 fn plain(text: &str) -> String {
-    text.trim_start_matches(BOM).replace("\r\n", "\n")
+    without_bom(text).replace("\r\n", "\n")
 }
 
 fn first_backup(path: &Path) -> PathBuf {
