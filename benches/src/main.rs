@@ -44,7 +44,7 @@ struct Options {
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let outcome = match arguments.split_first() {
-        Some((first, job)) if first == worker::FLAG => worker::serve(job),
+        Some((first, job)) if first == worker::FLAG => rows::work(job),
         _ => parse().and_then(|options| run(&options)),
     };
     outcome.map_or_else(

@@ -1,25 +1,19 @@
 //! This program as a child of itself. The two exchange numbers, one a line.
 
 use std::{
-    io::{BufRead, BufReader, Write, stdin},
+    io::{BufRead, BufReader, Write},
     process::{Child, ChildStdout, Command, Stdio},
-    time::{Duration, Instant},
 };
 
 use relay_core::blocking::Workspace;
 use relay_store_postgres::PostgresOptions;
 use relay_store_sqlite::SqliteStore;
-use tokio::runtime::Runtime;
 
-use crate::{
-    Result, rows,
-    team::{self, Caller, in_threads},
-    timing::in_tasks,
-};
+use crate::{Result, team};
 
 pub(crate) const FLAG: &str = "--worker";
 /// Not an argument, which anyone could read: a URL may hold a password.
-const STORE: &str = "RELAY_BENCHES_STORE";
+pub(crate) const STORE: &str = "RELAY_BENCHES_STORE";
 
 pub(crate) struct Worker {
     child: Child,
@@ -69,34 +63,4 @@ pub(crate) fn workspace_at(store: &str, options: &PostgresOptions) -> Result<Wor
     } else {
         team::builder(SqliteStore::open(store)?)
     })
-}
-
-pub(crate) fn serve(job: &[String]) -> Result {
-    let store = std::env::var(STORE)?;
-    let say = |number: f64| println!("{number}");
-    match job.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["send", prefix, callers] => send(&store, prefix, callers.parse()?),
-        ["wait", count] => {
-            rows::answer_wakes(&workspace_at(&store, &PostgresOptions::new())?, count.parse()?, say)
-        }
-        ["fill", count] => rows::fill_workspaces(&store, count.parse()?, say),
-        _ => Err("no such job".into()),
-    }
-}
-
-/// Sends for as many milliseconds as each line of input says, and reports the count.
-fn send(store: &str, prefix: &str, callers: usize) -> Result {
-    let runtime = Runtime::new()?;
-    let team = workspace_at(store, &PostgresOptions::new().runtime(runtime.handle().clone()))?;
-    let callers = Caller::open(&team, prefix, callers)?;
-    println!("0");
-    for line in stdin().lines() {
-        let deadline = Instant::now() + Duration::from_millis(line?.parse()?);
-        let sent = match callers.len() {
-            1 => in_threads(&callers, deadline)?,
-            _ => in_tasks(&runtime, &callers, deadline)?,
-        };
-        println!("{sent}");
-    }
-    Ok(())
 }

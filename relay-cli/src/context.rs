@@ -24,6 +24,7 @@ use crate::{
     link::Link,
     output::Output,
     store::{Location, resolve},
+    terminal::Format,
 };
 
 #[derive(Clone, Debug, Args)]
@@ -48,7 +49,13 @@ pub(crate) struct Globals {
     pub acting_as: Option<String>,
     /// Print data as JSON
     #[arg(long, global = true)]
-    pub json: bool,
+    json: bool,
+}
+
+impl Globals {
+    pub(crate) fn format(&self) -> Format {
+        if self.json { Format::Json } else { Format::Text }
+    }
 }
 
 pub(crate) struct Context {
@@ -82,7 +89,7 @@ impl Context {
         }
         Ok(Self {
             config: Config::load(globals.config.as_deref().map(Path::new))?,
-            output: Output::new(globals.json),
+            output: Output::new(globals.format()),
             folder,
             lock_timeout: None,
             globals,

@@ -10,7 +10,7 @@ use std::{
 use relay_core::{Error, ErrorCode, port::StoreError};
 use serde_json::json;
 
-use crate::output::{escape_json, printable};
+use crate::terminal::{Format, escape_json, printable};
 
 pub(crate) type Outcome<T = ()> = Result<T, Failure>;
 
@@ -53,14 +53,14 @@ impl Failure {
     }
 
     /// Explains the failure on standard error, so that standard output holds only data.
-    pub(crate) fn report(self, as_json: bool) -> ExitCode {
-        let line = match (&self, as_json) {
+    pub(crate) fn report(self, format: Format) -> ExitCode {
+        let line = match (&self, format) {
             (Self::Quiet(code), _) => return ExitCode::from(*code),
-            (Self::Relay(error), true) => escape_json(&json!({"error": error})),
-            (Self::Other(message), true) => {
+            (Self::Relay(error), Format::Json) => escape_json(&json!({"error": error})),
+            (Self::Other(message), Format::Json) => {
                 escape_json(&json!({"error": {"code": "failed", "message": message}}))
             }
-            (_, false) => format!("relay: {}", printable(&self.to_string())),
+            (_, Format::Text) => format!("relay: {}", printable(&self.to_string())),
         };
         let _nowhere_left_to_say_it = writeln!(io::stderr(), "{line}");
         ExitCode::from(self.exit_code())

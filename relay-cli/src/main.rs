@@ -16,6 +16,7 @@ mod paths;
 mod retry;
 mod store;
 mod table;
+mod terminal;
 
 use std::process::ExitCode;
 
@@ -45,10 +46,10 @@ fn main() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
-    let json = globals.json;
+    let format = globals.format();
     match command.run(globals) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => failure.report(json),
+        Err(failure) => failure.report(format),
     }
 }
 

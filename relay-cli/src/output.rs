@@ -3,7 +3,7 @@
 
 use std::{
     env,
-    fmt::{Display, Write as _},
+    fmt::Display,
     io::{self, IsTerminal, Write},
 };
 
@@ -17,30 +17,20 @@ use serde::Serialize;
 use crate::{
     failure::{Failure, Outcome},
     table::Table,
+    terminal::{Format, Tone, escape_json, printable},
 };
-
-/// What colour says about a piece of text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Tone {
-    #[default]
-    Plain,
-    Strong,
-    Faint,
-    Good,
-    Warning,
-}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Output {
-    json: bool,
+    format: Format,
     colour: bool,
 }
 
 impl Output {
-    pub(crate) fn new(json: bool) -> Self {
+    pub(crate) fn new(format: Format) -> Self {
         let refused = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
             || env::var_os("TERM").is_some_and(|term| term == "dumb");
-        Self { json, colour: !json && !refused && io::stdout().is_terminal() }
+        Self { format, colour: format == Format::Text && !refused && io::stdout().is_terminal() }
     }
 
     /// Prints `data` as one line of JSON under `--json`, and otherwise lets `show` print it.
@@ -49,7 +39,7 @@ impl Output {
         data: &impl Serialize,
         show: impl FnOnce(&Self) -> Outcome,
     ) -> Outcome {
-        if !self.json {
+        if self.format == Format::Text {
             return show(self);
         }
         let json =
@@ -110,34 +100,6 @@ impl Output {
     }
 }
 
-/// Whether a terminal would act on this character, or reorder its neighbours.
-fn steers(c: char) -> bool {
-    c.is_control() && !matches!(c, '\n' | '\t')
-        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// The text with everything that could steer a terminal spelled out.
-pub(crate) fn printable(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for c in text.replace("\r\n", "\n").chars() {
-        if steers(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
-    }
-    safe
-}
-
-/// Compact JSON with the same value, and nothing in it that could steer a terminal.
-pub(crate) fn escape_json(json: &impl Display) -> String {
-    let mut safe = String::new();
-    for c in json.to_string().chars() {
-        if steers(c) {
-            let _infallible = write!(safe, "\\u{:04x}", u32::from(c));
-        } else {
-            safe.push(c);
-        }
-    }
-    safe
-}
-
 /// How far a time is from now, such as `3m ago` or `in 2h`.
 pub(crate) fn ago(time: Timestamp) -> String {
     distance(time, SystemClock.now())
@@ -162,15 +124,6 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
-
-    #[test]
-    fn nothing_that_steers_a_terminal_is_printed() {
-        let text = "a\x1b[2J\u{9b}b\rc\u{202e}d\r\n\té";
-        assert_eq!(printable(text), "a\\u{1b}[2J\\u{9b}b\\rc\\u{202e}d\n\té");
-        let json = escape_json(&serde_json::Value::from(text));
-        assert!(!json.contains(steers));
-        assert_eq!(serde_json::from_str::<String>(&json).unwrap(), text);
-    }
 
     #[test]
     fn a_time_is_told_in_its_largest_useful_unit() {

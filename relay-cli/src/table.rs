@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::output::{Tone, printable};
+use crate::terminal::{Tone, printable};
 
 /// The most characters of one cell. `--json` gives whole values.
 const CELL_CHARS: usize = 100;

@@ -64,7 +64,7 @@ pub(super) fn resident_mebibytes(process: u32) -> Result<f64> {
 }
 
 /// Reports the process's memory before it starts, after a tenth of the workspaces, and after all.
-pub(crate) fn fill_workspaces(path: &str, count: usize, report: impl Fn(f64)) -> Result {
+pub(super) fn fill_workspaces(path: &str, count: usize, report: impl Fn(f64)) -> Result {
     let store = SqliteOptions::new().durability(Durability::ProcessCrash).open(path)?;
     let relay = Relay::from(team::builder(store).build());
     for nth in 0..=count {

@@ -12,10 +12,9 @@ mod served;
 mod waiting;
 mod year;
 
-pub(crate) use footprint::fill_workspaces;
-pub(crate) use waiting::answer_wakes;
+use relay_store_postgres::PostgresOptions;
 
-use crate::{Result, figure::Figure, site::Site};
+use crate::{Result, figure::Figure, site::Site, worker};
 
 type Figures = Result<Vec<Figure>>;
 type Row = (&'static str, fn(&Site) -> Figures);
@@ -47,3 +46,18 @@ pub(crate) const ROWS: &[Row] = &[
     // Last, since the disk is busy for a while with the file that it writes.
     ("history", history::history),
 ];
+
+/// Does the part of a row that runs in a [`worker::Worker`].
+pub(crate) fn work(job: &[String]) -> Result {
+    let store = std::env::var(worker::STORE)?;
+    let say = |number: f64| println!("{number}");
+    match job.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["send", prefix, callers] => processes::send(&store, prefix, callers.parse()?),
+        ["wait", count] => {
+            let team = worker::workspace_at(&store, &PostgresOptions::new())?;
+            waiting::answer_wakes(&team, count.parse()?, say)
+        }
+        ["fill", count] => footprint::fill_workspaces(&store, count.parse()?, say),
+        _ => Err("no such job".into()),
+    }
+}

@@ -1,14 +1,22 @@
 //! Several processes that write to one workspace.
 
+use std::{
+    io::stdin,
+    time::{Duration, Instant},
+};
+
+use relay_store_postgres::PostgresOptions;
 use relay_store_sqlite::SqliteStore;
+use tokio::runtime::Runtime;
 
 use super::Figures;
 use crate::{
     Result,
     figure::{Figure, Ratio, Spread, Target::AtLeast},
     site::Site,
-    team::Caller,
-    worker::Worker,
+    team::{Caller, in_threads},
+    timing::in_tasks,
+    worker::{Worker, workspace_at},
 };
 
 fn start(store: &str, processes: usize, callers: usize) -> Result<Vec<Worker>> {
@@ -73,4 +81,21 @@ pub(super) fn postgres_shared(site: &Site) -> Figures {
             "sends/s",
         ),
     ])
+}
+
+/// Sends for as many milliseconds as each line of input says, and reports the count.
+pub(super) fn send(store: &str, prefix: &str, callers: usize) -> Result {
+    let runtime = Runtime::new()?;
+    let team = workspace_at(store, &PostgresOptions::new().runtime(runtime.handle().clone()))?;
+    let callers = Caller::open(&team, prefix, callers)?;
+    println!("0");
+    for line in stdin().lines() {
+        let deadline = Instant::now() + Duration::from_millis(line?.parse()?);
+        let sent = match callers.len() {
+            1 => in_threads(&callers, deadline)?,
+            _ => in_tasks(&runtime, &callers, deadline)?,
+        };
+        println!("{sent}");
+    }
+    Ok(())
 }

@@ -121,7 +121,7 @@ fn now() -> f64 {
 }
 
 /// Reports once when it is ready, and then the time at which each of `count` waits ended.
-pub(crate) fn answer_wakes(team: &Workspace, count: u64, report: impl Fn(f64)) -> Result {
+pub(super) fn answer_wakes(team: &Workspace, count: u64, report: impl Fn(f64)) -> Result {
     let sleeper = team.open(conversation("sleeper"))?;
     report(0.0);
     for _ in 0..count {

@@ -8,7 +8,8 @@ use crate::{
     failure::Outcome,
     link::Link,
     names::Names,
-    output::{Output, Tone, ago},
+    output::{Output, ago},
+    terminal::Tone,
 };
 
 #[derive(Debug, Args)]

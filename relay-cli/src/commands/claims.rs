@@ -11,9 +11,10 @@ use crate::{
     context::Context,
     failure::Outcome,
     git,
-    output::{Output, Tone, ago},
+    output::{Output, ago},
     paths::{self, Paths},
     table::{Cell, Table},
+    terminal::Tone,
 };
 
 /// As many as one call checks.

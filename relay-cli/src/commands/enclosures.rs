@@ -12,7 +12,8 @@ use crate::{
     context::Context,
     failure::{Failure, Outcome},
     input::read_bytes,
-    output::{Output, Tone, printable},
+    output::Output,
+    terminal::{Tone, printable},
 };
 
 #[derive(Debug, Args)]

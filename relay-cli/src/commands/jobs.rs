@@ -14,9 +14,10 @@ use crate::{
     failure::{Failure, Outcome},
     link::Link,
     names::Names,
-    output::{Output, Tone},
+    output::Output,
     retry::Retry,
     table::{Cell, Table},
+    terminal::Tone,
 };
 
 #[derive(Debug, Args)]

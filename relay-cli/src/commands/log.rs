@@ -6,12 +6,7 @@ use clap::Args;
 use relay_core::{Event, ReadEvents, Timestamp};
 use serde_json::{Value, json};
 
-use crate::{
-    context::Context,
-    failure::Outcome,
-    names::Names,
-    output::{Output, Tone},
-};
+use crate::{context::Context, failure::Outcome, names::Names, output::Output, terminal::Tone};
 
 const PAGE: u32 = 1_000;
 const WAIT: Duration = Duration::from_secs(30);

@@ -20,9 +20,10 @@ use crate::{
     failure::{Failure, Outcome},
     input::without_bom,
     names::Names,
-    output::{Output, Tone, ago},
+    output::{Output, ago},
     retry::Retry,
     table::Table,
+    terminal::Tone,
 };
 
 #[derive(Debug, Args)]

@@ -12,9 +12,10 @@ use crate::{
     context::Context,
     failure::Outcome,
     link,
-    output::{Output, Tone, ago},
+    output::{Output, ago},
     retry::{persist, random_id},
     table::{Cell, Table},
+    terminal::Tone,
 };
 
 #[derive(Debug, Args)]

@@ -12,7 +12,8 @@ use crate::{
     context::Context,
     failure::Outcome,
     link::Link,
-    output::{Output, Tone, ago},
+    output::{Output, ago},
+    terminal::Tone,
 };
 
 #[derive(Debug, Args)]

@@ -156,7 +156,7 @@ impl Command {
             Self::Prune(prune) => prune.run(&context()?),
             Self::Workspaces(workspaces) => workspaces.run(&context()?),
             Self::Doctor(doctor) => doctor.run(&context()?),
-            Self::Harness(harness) => harness.run(&Output::new(globals.json), &context),
+            Self::Harness(harness) => harness.run(&Output::new(globals.format()), &context),
             Self::Completions(completions) => completions.run(),
         }
     }

@@ -6,7 +6,8 @@ use relay_core::{Configure, Settings};
 use crate::{
     context::Context,
     failure::{Failure, Outcome},
-    output::{Tone, ago},
+    output::ago,
+    terminal::Tone,
 };
 
 #[derive(Debug, Args)]

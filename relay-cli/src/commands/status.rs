@@ -12,8 +12,9 @@ use crate::{
     failure::Outcome,
     link::Link,
     names::Names,
-    output::{Output, Tone},
+    output::Output,
     table::{Cell, Table},
+    terminal::Tone,
 };
 
 /// The most rows of each kind that are read, and that are shown.

@@ -10,8 +10,9 @@ use crate::{
     context::Context,
     failure::Outcome,
     names::Names,
-    output::{Output, Tone, ago},
+    output::{Output, ago},
     table::{Cell, Table},
+    terminal::Tone,
 };
 
 #[derive(Debug, Args)]

@@ -7,8 +7,9 @@ use crate::{
     context::Context,
     failure::Outcome,
     link::Link,
-    output::{Tone, ago},
+    output::ago,
     table::{Cell, Table},
+    terminal::Tone,
 };
 
 #[derive(Debug, Args)]

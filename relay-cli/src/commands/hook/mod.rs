@@ -27,6 +27,7 @@ use crate::{
     context::Globals,
     failure::{Failure, Outcome},
     output::Output,
+    terminal::Format,
 };
 
 /// The longest that a hook holds up its client.
@@ -136,7 +137,7 @@ fn print(output: &Value) -> Outcome {
 }
 
 fn complain(what: &dyn std::fmt::Display) {
-    Output::new(false).remark(format!("relay: {what}"));
+    Output::new(Format::Text).remark(format!("relay: {what}"));
 }
 
 fn exit_after(limit: Duration, last_words: fn()) {

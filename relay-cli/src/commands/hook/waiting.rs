@@ -34,6 +34,7 @@ use crate::{
     failure::{Failure, Outcome},
     link::Link,
     output::Output,
+    terminal::Format,
 };
 
 /// How often Claude Code's own record of its state is read during a turn.
@@ -111,7 +112,7 @@ fn wait(
             let _then_it_counts_as_unknown = link.call(wake.report(EffectOutcome::Done));
             let _only_news = link.call(Report::new(Happening::TurnStarted));
             link.run(waker.release(true));
-            Output::new(false).remark(render::wake(&wake));
+            Output::new(Format::Text).remark(render::wake(&wake));
             Err(Failure::Quiet(WAKE))
         }
         Ok(None) => {

@@ -26,6 +26,7 @@ use crate::{
     },
     config::Config,
     output::Output,
+    terminal::Format,
 };
 
 /// Half the time that there is to report a wake.
@@ -88,7 +89,8 @@ async fn serve(session: Caller, thread: String, journal: Option<Journal>, codex:
             Ok(Some(wake)) => {
                 let (outcome, problem) = queue(&codex, &thread, &wake).await;
                 if let Some(problem) = &problem {
-                    Output::new(false).remark(format!("relay: cannot wake Codex: {problem}"));
+                    Output::new(Format::Text)
+                        .remark(format!("relay: cannot wake Codex: {problem}"));
                 }
                 let mut report = wake.report(outcome);
                 report.detail = problem;

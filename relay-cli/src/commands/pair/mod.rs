@@ -15,8 +15,9 @@ use crate::{
     failure::{Failure, Outcome},
     input::without_bom,
     link::{self, Link},
-    output::{Output, Tone, ago},
+    output::{Output, ago},
     table::{Cell, Table},
+    terminal::Tone,
 };
 
 #[derive(Debug, Args)]

@@ -14,7 +14,7 @@ use super::{file::Change, launch::Launch};
 use crate::{
     context::Context,
     failure::{Failure, Outcome},
-    output::Tone,
+    terminal::Tone,
 };
 
 const CONVERSATION: &str = "relay-setup-check";

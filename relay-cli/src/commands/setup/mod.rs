@@ -21,7 +21,8 @@ use serde_json::json;
 use crate::{
     context::Context,
     failure::{Failure, Outcome},
-    output::{Output, Tone},
+    output::Output,
+    terminal::Tone,
 };
 
 #[derive(Debug, Args)]

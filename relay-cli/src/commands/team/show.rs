@@ -9,8 +9,9 @@ use crate::{
     commands::who,
     failure::Outcome,
     names::Names,
-    output::{Output, Tone, ago},
+    output::{Output, ago},
     table::{Cell, Table},
+    terminal::Tone,
 };
 
 pub(super) fn tree(output: &Output, found: &Discovery) -> Outcome {

@@ -6,11 +6,7 @@ use relay_store_sqlite::SqliteOptions;
 use serde::Serialize;
 
 use super::{existing, progress::Progress, records};
-use crate::{
-    context::Context,
-    failure::Outcome,
-    output::{Output, Tone},
-};
+use crate::{context::Context, failure::Outcome, output::Output, terminal::Tone};
 
 #[derive(Debug, Args)]
 pub(crate) struct Doctor {

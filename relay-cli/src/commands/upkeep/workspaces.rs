@@ -8,8 +8,8 @@ use serde_json::json;
 use crate::{
     context::Context,
     failure::{Failure, Outcome},
-    output::Tone,
     table::{Cell, Table},
+    terminal::Tone,
 };
 
 const PAGE: usize = 1_000;
