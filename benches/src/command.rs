@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::{Result, site::Site};
 
-/// The limits of the library's callers: the command's guards would refuse a flood.
+/// The limits of the library's callers: the command's rate limits would refuse a flood.
 const CONFIG: &str = "\
 [limits]
 recipient_per_minute = 0

@@ -17,11 +17,11 @@ use relay_store_sqlite::SqliteOptions;
 
 use crate::{
     agent::{process, shell},
+    caller::BlockingCaller,
     checkout::Checkout,
     config::Config,
     failure::{Failure, Outcome},
     input::{read_text, without_bom},
-    link::Link,
     output::Output,
     store::{Location, resolve},
     terminal::Format,
@@ -187,15 +187,17 @@ impl Context {
     }
 
     /// The session that `--as` names, or that of the agent whose shell this is.
-    fn session(&self) -> Outcome<Option<Link>> {
+    fn session(&self) -> Outcome<Option<BlockingCaller>> {
         if let Some(name) = &self.globals.acting_as {
             let (inspection, native_id) = self.conversation_of(name)?;
             let agents = match self.server() {
                 Some(_) => self.agents()?,
                 None => self.workspace()?.as_async().agents_of(inspection.session.member_id).into(),
             };
-            return Link::new(agents.attach(Open::new(inspection.session.harness, native_id))?)
-                .map(Some);
+            return BlockingCaller::new(
+                agents.attach(Open::new(inspection.session.harness, native_id))?,
+            )
+            .map(Some);
         }
         let conversations = shell::conversations();
         if conversations.is_empty() || self.server().is_some() && self.agent_token()?.is_none() {
@@ -203,9 +205,9 @@ impl Context {
         }
         let agents = self.agents()?;
         for conversation in conversations {
-            let link = Link::new(agents.attach(conversation)?)?;
-            match link.call(Identify::new()) {
-                Ok(identity) if identity.session_id.is_some() => return Ok(Some(link)),
+            let caller = BlockingCaller::new(agents.attach(conversation)?)?;
+            match caller.call(Identify::new()) {
+                Ok(identity) if identity.session_id.is_some() => return Ok(Some(caller)),
                 Err(error) if error.is_retryable() => return Err(error.into()),
                 // It has no session in this workspace.
                 _ => {}
@@ -224,29 +226,29 @@ impl Context {
     }
 
     /// The agent that runs the command, or else whoever may oversee the workspace.
-    pub(crate) fn administrator(&self) -> Outcome<Link> {
+    pub(crate) fn administrator(&self) -> Outcome<BlockingCaller> {
         self.session()?.map_or_else(|| self.overseer(), Ok)
     }
 
     /// Anyone who can open the store could oversee it by hand.
-    fn overseer(&self) -> Outcome<Link> {
+    fn overseer(&self) -> Outcome<BlockingCaller> {
         match self.server() {
             Some(_) => self.in_person(),
-            None => Link::new(self.workspace()?.as_async().as_host()),
+            None => BlockingCaller::new(self.workspace()?.as_async().as_host()),
         }
     }
 
     /// Whoever runs the command: an agent from its own shell, or else the person.
-    pub(crate) fn caller(&self) -> Outcome<Link> {
+    pub(crate) fn caller(&self) -> Outcome<BlockingCaller> {
         self.session()?.map_or_else(|| self.in_person(), Ok)
     }
 
     /// Without a terminal it may be a script, so it is not verified.
-    fn in_person(&self) -> Outcome<Link> {
+    fn in_person(&self) -> Outcome<BlockingCaller> {
         if let Some(url) = self.server() {
             let token = self.token("RELAY_PERSON_TOKEN", &self.config.person_token_file)?;
             let token = token.ok_or_else(|| no_token("RELAY_PERSON_TOKEN", "person_token_file"))?;
-            return Link::new(Remote::new(url, token)?);
+            return BlockingCaller::new(Remote::new(url, token)?);
         }
         let workspace = self.workspace()?;
         let owner = MemberId::owner();
@@ -255,7 +257,7 @@ impl Context {
         } else {
             workspace.unverified_person(owner)
         };
-        Link::new(person.as_async().clone())
+        BlockingCaller::new(person.as_async().clone())
     }
 
     /// Makes a call that only a person may. The relay would refuse anyone else too, but could not

@@ -2,6 +2,7 @@
 //! commands, and their replies into text.
 
 mod agent;
+mod caller;
 mod checkout;
 mod commands;
 mod config;
@@ -9,7 +10,6 @@ mod context;
 mod failure;
 mod git;
 mod input;
-mod link;
 mod names;
 mod output;
 mod paths;

@@ -4,19 +4,19 @@ use std::collections::BTreeMap;
 
 use relay_core::{ReadSession, SessionId};
 
-use crate::link::Link;
+use crate::caller::BlockingCaller;
 
 /// Keeps a log that is followed for months from growing without end.
 const REMEMBERED: usize = 10_000;
 
 pub(crate) struct Names<'a> {
-    link: &'a Link,
+    caller: &'a BlockingCaller,
     known: BTreeMap<SessionId, String>,
 }
 
 impl<'a> Names<'a> {
-    pub(crate) fn new(link: &'a Link) -> Self {
-        Self { link, known: BTreeMap::new() }
+    pub(crate) fn new(caller: &'a BlockingCaller) -> Self {
+        Self { caller, known: BTreeMap::new() }
     }
 
     /// The handle if this word is a session's id, and else the word.
@@ -29,7 +29,7 @@ impl<'a> Names<'a> {
         if self.known.len() >= REMEMBERED {
             self.known.clear();
         }
-        let look_up = || match self.link.call(ReadSession::new(id)) {
+        let look_up = || match self.caller.call(ReadSession::new(id)) {
             Ok(session) => session.handle.to_string(),
             Err(_) => id.to_string(),
         };

@@ -133,7 +133,7 @@ impl Follower {
         let file = File::open(&self.path)?;
         // The name may have moved on to another file since it was looked up.
         let stamp = Stamp::of(&file.metadata()?);
-        let mut source = Source { file, chunk: vec![0; CHUNK_BYTES], bytes_read: 0 };
+        let mut open_file = OpenFile { file, chunk: vec![0; CHUNK_BYTES], bytes_read: 0 };
         let mut tail = Vec::with_capacity(self.sizes.tail + CHUNK_BYTES);
 
         let restart = if self.seen.is_some_and(|seen| seen.identity != stamp.identity) {
@@ -141,7 +141,7 @@ impl Follower {
         } else if stamp.size < self.reading.position {
             Some(Restart::Shortened)
         } else {
-            (!self.reading.verify(&mut source, &mut tail)?).then_some(Restart::Rewritten)
+            (!self.reading.verify(&mut open_file, &mut tail)?).then_some(Restart::Rewritten)
         };
         if let Some(cause) = restart {
             self.reading = Reading::new(self.sizes);
@@ -151,14 +151,17 @@ impl Follower {
         self.seen = Some(stamp);
 
         let start = self.reading.position;
-        let outcome = source.read(start, (stamp.size - start).min(self.sizes.poll), |bytes| {
+        let outcome = open_file.read(start, (stamp.size - start).min(self.sizes.poll), |bytes| {
             self.reading.absorb(bytes, each);
             tail.extend_from_slice(bytes);
             tail.drain(..tail.len().saturating_sub(self.sizes.tail));
         });
         self.reading.tail_hash = xxh3_64(&tail);
         outcome?;
-        Ok(Progress { at_end: self.reading.position == stamp.size, bytes_read: source.bytes_read })
+        Ok(Progress {
+            at_end: self.reading.position == stamp.size,
+            bytes_read: open_file.bytes_read,
+        })
     }
 }
 
@@ -173,13 +176,13 @@ impl fmt::Debug for Follower {
 }
 
 /// The open file, for the length of one poll.
-struct Source {
+struct OpenFile {
     file: File,
     chunk: Vec<u8>,
     bytes_read: u64,
 }
 
-impl Source {
+impl OpenFile {
     /// Stops early, without an error, if the file has just been shortened.
     fn read(&mut self, start: u64, length: u64, mut each: impl FnMut(&[u8])) -> io::Result<()> {
         self.file.seek(SeekFrom::Start(start))?;
@@ -225,17 +228,17 @@ impl Reading {
     }
 
     /// Whether the tail and the next block are as they were. Leaves the tail's bytes in `tail`.
-    fn verify(&mut self, source: &mut Source, tail: &mut Vec<u8>) -> io::Result<bool> {
+    fn verify(&mut self, open_file: &mut OpenFile, tail: &mut Vec<u8>) -> io::Result<bool> {
         let Some(&block) = self.turns.front() else { return Ok(true) };
         let length = self.position.min(self.sizes.tail as u64);
-        source.read(self.position - length, length, |bytes| tail.extend_from_slice(bytes))?;
+        open_file.read(self.position - length, length, |bytes| tail.extend_from_slice(bytes))?;
         if xxh3_64(tail) != self.tail_hash {
             return Ok(false);
         }
         let start = block as u64 * self.sizes.block;
         let length = (self.position - start).min(self.sizes.block);
         let mut found = Xxh3Default::new();
-        source.read(start, length, |bytes| found.update(bytes))?;
+        open_file.read(start, length, |bytes| found.update(bytes))?;
         self.turns.rotate_left(1);
         let expected = self.full_blocks.get(block).copied();
         Ok(found.digest() == expected.unwrap_or_else(|| self.last_block.digest()))

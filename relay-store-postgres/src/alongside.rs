@@ -8,7 +8,7 @@ use relay_core::{
 };
 use sqlx::PgConnection;
 
-use crate::{error::Failure, link::Link};
+use crate::{error::Failure, pooled::Pooled};
 
 /// What the function that [`alongside()`] takes returns: a boxed `async` block.
 pub type Working<'c> = Pin<Box<dyn Future<Output = Result<(), HostError>> + Send + 'c>>;
@@ -55,12 +55,12 @@ pub fn alongside<R: Send + 'static>(
     })
 }
 
-pub(crate) async fn run(link: &mut Link, work: HostWork) -> Result<(), Error> {
+pub(crate) async fn run(pooled: &mut Pooled, work: HostWork) -> Result<(), Error> {
     let Work(work) = work.take()?;
     // The savepoint is gone afterwards if the work has ended the transaction, and with it our lock.
-    link.script("SAVEPOINT relay_host").await.map_err(StoreError::from)?;
-    link.lend(work).await.map_err(StoreError::from)?.map_err(explain)?;
-    match link.script("RELEASE relay_host").await {
+    pooled.script("SAVEPOINT relay_host").await.map_err(StoreError::from)?;
+    pooled.lend(work).await.map_err(StoreError::from)?.map_err(explain)?;
+    match pooled.script("RELEASE relay_host").await {
         Ok(_) => Ok(()),
         Err(failure) if failure.is_interruption() => Err(StoreError::from(failure).into()),
         Err(_) => Err(HostWork::ended_the_transaction()),

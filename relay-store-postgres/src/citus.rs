@@ -8,7 +8,7 @@ use sqlx::Row;
 
 use crate::{
     error::Failure,
-    link::Link,
+    pooled::Pooled,
     sql::{Namespace, PLANNER, literal},
 };
 
@@ -25,10 +25,10 @@ pub(crate) fn on_worker(namespace: &Namespace, workspace: &WorkspaceId, value: &
 
 /// The tables of this schema that Citus has, or `None` if the database has no Citus.
 pub(crate) async fn distributed(
-    link: &mut Link,
+    pooled: &mut Pooled,
     namespace: &Namespace,
 ) -> Result<Option<BTreeSet<String>>, Failure> {
-    if link.script("SELECT FROM pg_extension WHERE extname = 'citus'").await?.is_empty() {
+    if pooled.script("SELECT FROM pg_extension WHERE extname = 'citus'").await?.is_empty() {
         return Ok(None);
     }
     let sql = format!(
@@ -36,7 +36,7 @@ pub(crate) async fn distributed(
          JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = '{}' AND colocationid <> 0",
         namespace.name()
     );
-    let names = link.script(&sql).await?.into_iter().map(|row| row.try_get(0));
+    let names = pooled.script(&sql).await?.into_iter().map(|row| row.try_get(0));
     Ok(Some(names.collect::<Result<_, _>>()?))
 }
 

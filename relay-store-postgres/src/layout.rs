@@ -11,8 +11,8 @@ use sqlx::{Row, postgres::PgRow};
 use crate::{
     Shared, citus,
     error::Failure,
-    link::Link,
     opening::{self, FUNCTION},
+    pooled::Pooled,
     sql::{self, Namespace},
 };
 
@@ -50,13 +50,13 @@ pub(crate) async fn prepare(shared: &Shared, schema: &Schema) -> Result<(), Stor
 
 async fn try_prepare(shared: &Shared, schema: &Schema) -> Result<Result<(), StoreError>, Failure> {
     let namespace = &shared.namespace;
-    let (mut link, rows) = shared.pool.start(&list_parts(namespace)).await?;
-    match Catalogue::read(&mut link, namespace, &rows).await?.additions(shared, schema) {
+    let (mut pooled, rows) = shared.pool.start(&list_parts(namespace)).await?;
+    match Catalogue::read(&mut pooled, namespace, &rows).await?.additions(shared, schema) {
         Ok(additions) if !additions.is_empty() => {}
         settled => return Ok(settled.map(drop)),
     }
 
-    link.in_transaction = true;
+    pooled.in_transaction = true;
     let lock = format!(
         "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = {}; \
          SET LOCAL lock_timeout = {}; SET LOCAL idle_in_transaction_session_timeout = {}; \
@@ -66,24 +66,24 @@ async fn try_prepare(shared: &Shared, schema: &Schema) -> Result<Result<(), Stor
         shared.options.stall_timeout.as_millis(),
         namespace.lock_key(None)
     );
-    link.script(&lock).await?;
-    let rows = link.script(&list_parts(namespace)).await?;
+    pooled.script(&lock).await?;
+    let rows = pooled.script(&list_parts(namespace)).await?;
     let additions =
-        match Catalogue::read(&mut link, namespace, &rows).await?.additions(shared, schema) {
+        match Catalogue::read(&mut pooled, namespace, &rows).await?.additions(shared, schema) {
             Ok(additions) => additions,
             Err(refusal) => return Ok(Err(refusal)),
         };
     // Citus passes a change of a table on to its workers together with the rest of the script.
     let scripts = if shared.options.citus { additions } else { vec![additions.join(";\n")] };
     for script in scripts {
-        link.script_within(BUILD_TIMEOUT, &script).await?;
+        pooled.script_within(BUILD_TIMEOUT, &script).await?;
     }
-    link.commit("").await.map(Ok)
+    pooled.commit("").await.map(Ok)
 }
 
 /// Every table of records, quoted, including those that only a later version knows.
 pub(crate) async fn record_tables(
-    link: &mut Link,
+    pooled: &mut Pooled,
     namespace: &Namespace,
 ) -> Result<Vec<String>, Failure> {
     let sql = format!(
@@ -91,7 +91,7 @@ pub(crate) async fn record_tables(
          WHERE relnamespace = '{namespace}'::regnamespace AND contype = 'p' \
          AND starts_with(conname, left(relname || '.key', 47)) ORDER BY relname"
     );
-    link.script(&sql).await?.iter().map(|row| Ok(row.try_get_unchecked(0)?)).collect()
+    pooled.script(&sql).await?.iter().map(|row| Ok(row.try_get_unchecked(0)?)).collect()
 }
 
 /// Gives at least one row, even if there is no such schema.
@@ -107,7 +107,11 @@ fn list_parts(namespace: &Namespace) -> String {
 }
 
 impl Catalogue {
-    async fn read(link: &mut Link, namespace: &Namespace, rows: &[PgRow]) -> Result<Self, Failure> {
+    async fn read(
+        pooled: &mut Pooled,
+        namespace: &Namespace,
+        rows: &[PgRow],
+    ) -> Result<Self, Failure> {
         let mut catalogue = Self::default();
         for row in rows {
             catalogue.encoding = row.try_get(0)?;
@@ -119,11 +123,11 @@ impl Catalogue {
             }
         }
         if catalogue.parts.contains_key("store") && catalogue.parts.contains_key(BY_DUE_TIME) {
-            for row in link.script(&format!("SELECT format FROM {namespace}.store")).await? {
+            for row in pooled.script(&format!("SELECT format FROM {namespace}.store")).await? {
                 catalogue.format = u32::try_from(row.try_get::<i64, _>(0)?).unwrap_or(u32::MAX);
             }
         }
-        catalogue.distributed = citus::distributed(link, namespace).await?;
+        catalogue.distributed = citus::distributed(pooled, namespace).await?;
         Ok(catalogue)
     }
 

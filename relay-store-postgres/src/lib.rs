@@ -23,12 +23,12 @@ mod citus;
 mod error;
 mod heads;
 mod layout;
-mod link;
 mod listening;
 mod load;
 mod opening;
 mod options;
 mod pool;
+mod pooled;
 mod runtime;
 mod servers;
 mod sql;
@@ -49,7 +49,7 @@ use relay_core::port::{
 pub use sqlx;
 
 use crate::{
-    pool::{Pool, Source},
+    pool::{Connector, Pool},
     runtime::Runtime,
     sql::Namespace,
     transaction::PostgresTransaction,
@@ -88,9 +88,9 @@ impl PostgresStore {
         &self.0.options.schema
     }
 
-    fn new(source: Source, options: PostgresOptions) -> Result<Self, StoreError> {
+    fn new(connector: Connector, options: PostgresOptions) -> Result<Self, StoreError> {
         let namespace = Namespace::new(&options.schema)?;
-        let pool = Pool::new(source, Runtime::new(options.runtime.clone())?, &options);
+        let pool = Pool::new(connector, Runtime::new(options.runtime.clone())?, &options);
         Ok(Self(Arc::new(Shared { options, namespace, pool, watch: Watch::default() })))
     }
 }

@@ -10,12 +10,12 @@ use sqlx::{Row as _, postgres::PgRow};
 
 use crate::{
     error::Failure,
-    link::Link,
+    pooled::Pooled,
     sql::{self, Namespace, Parameters},
 };
 
 pub(crate) async fn load(
-    link: &mut Link,
+    pooled: &mut Pooled,
     namespace: &Namespace,
     workspace: &WorkspaceId,
     reads: &[Read],
@@ -34,7 +34,7 @@ pub(crate) async fn load(
     let branches = shapes.values().map(|alike| branch(namespace, alike, &mut parameters));
     let sql = branches.collect::<Result<Vec<_>, _>>()?.join(" UNION ALL ");
 
-    for found in link.query(sql, parameters.0).await? {
+    for found in pooled.query(sql, parameters.0).await? {
         let place = usize::try_from(found.try_get::<i32, _>(0)?).unwrap_or(usize::MAX);
         if let (Some(read), Some(rows)) = (reads.get(place), answers.get_mut(place)) {
             rows.push(decode(read, &found)?);

@@ -6,7 +6,7 @@ use relay_core::port::StoreError;
 use sqlx::PgPool;
 use tokio::runtime::Handle;
 
-use crate::{PostgresStore, pool::Source};
+use crate::{PostgresStore, pool::Connector};
 
 /// How to open a [`PostgresStore`]. Every duration is kept between 1 ms and a day.
 #[derive(Clone, Debug)]
@@ -111,7 +111,7 @@ impl PostgresOptions {
     pub fn open(&self, url: &str) -> Result<PostgresStore, StoreError> {
         let mut options = self.clone();
         let servers = crate::url::parse(url, &mut options)?;
-        PostgresStore::new(Source::Own(Box::new(servers)), options)
+        PostgresStore::new(Connector::Own(Box::new(servers)), options)
     }
 
     /// A store that borrows a connection from the host's pool for each transaction, and changes no
@@ -120,7 +120,7 @@ impl PostgresOptions {
     /// Unless a [`runtime`](Self::runtime) is given, it uses the one in which this is called.
     pub fn with_pool(&self, pool: PgPool) -> Result<PostgresStore, StoreError> {
         let runtime = self.runtime.clone().or_else(|| Handle::try_current().ok());
-        PostgresStore::new(Source::Host(pool), Self { runtime, ..self.clone() })
+        PostgresStore::new(Connector::Host(pool), Self { runtime, ..self.clone() })
     }
 }
 

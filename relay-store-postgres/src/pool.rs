@@ -29,8 +29,8 @@ use tokio::{
 use crate::{
     PostgresOptions,
     error::Failure,
-    link::{Link, Session, Socket},
     listening::Listening,
+    pooled::{Pooled, Session, Socket},
     runtime::Runtime,
     servers::Servers,
 };
@@ -44,13 +44,13 @@ const BUSY: Duration = Duration::from_millis(200);
 /// How long a call waits for a connection that is in use, which is cheaper than a new one.
 const GRACE: Duration = Duration::from_millis(10);
 
-pub(crate) enum Source {
+pub(crate) enum Connector {
     Own(Box<Servers>),
     Host(PgPool),
 }
 
 pub(crate) struct Pool {
-    source: Source,
+    connector: Connector,
     pub(crate) runtime: Runtime,
     pub(crate) options: PostgresOptions,
     pub(crate) listening: Arc<Listening>,
@@ -67,10 +67,14 @@ struct Idle {
 }
 
 impl Pool {
-    pub(crate) fn new(source: Source, runtime: Runtime, options: &PostgresOptions) -> Arc<Self> {
+    pub(crate) fn new(
+        connector: Connector,
+        runtime: Runtime,
+        options: &PostgresOptions,
+    ) -> Arc<Self> {
         let permits = Arc::new(Semaphore::new(options.max_connections.into()));
         Arc::new(Self {
-            source,
+            connector,
             runtime,
             options: options.clone(),
             permits,
@@ -81,40 +85,43 @@ impl Pool {
     }
 
     pub(crate) fn server(&self) -> PgConnectOptions {
-        match &self.source {
-            Source::Own(servers) => servers.latest(),
-            Source::Host(pool) => PgConnectOptions::clone(&pool.connect_options()),
+        match &self.connector {
+            Connector::Own(servers) => servers.latest(),
+            Connector::Host(pool) => PgConnectOptions::clone(&pool.connect_options()),
         }
     }
 
     /// Borrows a connection and sends it a script that is safe to repeat.
-    pub(crate) async fn start(self: &Arc<Self>, sql: &str) -> Result<(Link, Vec<PgRow>), Failure> {
+    pub(crate) async fn start(
+        self: &Arc<Self>,
+        sql: &str,
+    ) -> Result<(Pooled, Vec<PgRow>), Failure> {
         // After a restart of the server, each idle connection in a host's pool fails once.
-        let mut retries = match &self.source {
-            Source::Own(_) => 2,
-            Source::Host(pool) => pool.size() + 1,
+        let mut retries = match &self.connector {
+            Connector::Own(_) => 2,
+            Connector::Host(pool) => pool.size() + 1,
         };
         loop {
-            let mut link = self.runtime.run(self.options.lock_timeout, self.take()).await?;
-            match link.script(sql).await {
+            let mut pooled = self.runtime.run(self.options.lock_timeout, self.take()).await?;
+            match pooled.script(sql).await {
                 Err(failure) if failure.is_disconnection() && retries > 0 => retries -= 1,
-                outcome => return outcome.map(|rows| (link, rows)),
+                outcome => return outcome.map(|rows| (pooled, rows)),
             }
             self.idle.lock().sessions.clear();
         }
     }
 
-    async fn take(self: &Arc<Self>) -> sqlx::Result<Link> {
+    async fn take(self: &Arc<Self>) -> sqlx::Result<Pooled> {
         let permit = self.permits.clone().acquire_owned().await;
         let permit = permit.map_err(|_| sqlx::Error::PoolClosed)?;
-        let socket = match &self.source {
-            Source::Host(pool) => Socket::Host(pool.acquire().await?),
-            Source::Own(servers) => match self.take_open().await {
-                Some(session) => return Ok(Link::new(self.clone(), session, permit)),
+        let socket = match &self.connector {
+            Connector::Host(pool) => Socket::Host(pool.acquire().await?),
+            Connector::Own(servers) => match self.take_open().await {
+                Some(session) => return Ok(Pooled::new(self.clone(), session, permit)),
                 None => Socket::Own(servers.connect().await?),
             },
         };
-        Ok(Link::new(self.clone(), Session { socket, backend: None }, permit))
+        Ok(Pooled::new(self.clone(), Session { socket, backend: None }, permit))
     }
 
     /// A connection that is already open, if one is free or soon will be.
@@ -167,7 +174,7 @@ impl Pool {
 
     /// Whether the listener may be lent. A host's pool keeps its own count.
     pub(crate) fn lends_listener(&self) -> bool {
-        matches!(self.source, Source::Own(_))
+        matches!(self.connector, Connector::Own(_))
     }
 
     fn kept_idle(&self) -> usize {
@@ -202,7 +209,7 @@ async fn trim(pool: Weak<Pool>) {
     }
 }
 
-/// Written by hand, because the source holds the password.
+/// Written by hand, because the connector holds the password.
 impl fmt::Debug for Pool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Pool").field("host", &self.server().get_host()).finish_non_exhaustive()

@@ -8,7 +8,7 @@ use crate::{
     Shared,
     error::Failure,
     layout,
-    link::Link,
+    pooled::Pooled,
     sql::{self, Namespace, Parameters},
 };
 
@@ -20,7 +20,7 @@ struct Batch<'w> {
 }
 
 pub(crate) async fn stage(
-    link: &mut Link,
+    pooled: &mut Pooled,
     shared: &Shared,
     workspace: &WorkspaceId,
     changes: &Changes,
@@ -28,7 +28,7 @@ pub(crate) async fn stage(
     let namespace = &shared.namespace;
     let (revision, head, writes) = match changes {
         Changes::Update { revision, head, writes } => (revision, head, writes),
-        Changes::Purge { revision } => return purge(link, namespace, workspace, *revision).await,
+        Changes::Purge { revision } => return purge(pooled, namespace, workspace, *revision).await,
     };
     let mut parameters = Parameters::new(workspace)?;
     let put_head = format!(
@@ -40,8 +40,8 @@ pub(crate) async fn stage(
         parameters.add(&*head.body)?
     );
     if shared.options.citus {
-        link.query(put_head, parameters.0).await?;
-        return stage_on_citus(link, namespace, workspace, writes).await;
+        pooled.query(put_head, parameters.0).await?;
+        return stage_on_citus(pooled, namespace, workspace, writes).await;
     }
     let mut steps = Vec::new();
     for Batch { table, puts, deletes } in batches(writes) {
@@ -54,13 +54,13 @@ pub(crate) async fn stage(
     }
     let with = if steps.is_empty() { "" } else { "WITH " };
     let steps = sql::list(steps.iter().zip(0..).map(|(step, nth)| format!("w{nth} AS ({step})")));
-    link.query(format!("{with}{steps} {put_head}"), parameters.0).await.map(drop)
+    pooled.query(format!("{with}{steps} {put_head}"), parameters.0).await.map(drop)
 }
 
 /// Citus would run the parts of one statement through the coordinator, and commit in two phases. A
 /// statement that takes its workspace from the head's row goes to the worker as it is.
 async fn stage_on_citus(
-    link: &mut Link,
+    pooled: &mut Pooled,
     namespace: &Namespace,
     workspace: &WorkspaceId,
     writes: &[Write],
@@ -70,12 +70,12 @@ async fn stage_on_citus(
         if !puts.is_empty() {
             let mut parameters = Parameters::new(workspace)?;
             let sql = put(namespace, table, &puts, ("workspace", &head), &mut parameters)?;
-            link.query(sql, parameters.0).await?;
+            pooled.query(sql, parameters.0).await?;
         }
         if !deletes.is_empty() {
             let mut parameters = Parameters::new(workspace)?;
             let sql = delete_by_key(namespace, table, &deletes, &mut parameters)?;
-            link.query(sql, parameters.0).await?;
+            pooled.query(sql, parameters.0).await?;
         }
     }
     Ok(())
@@ -175,15 +175,15 @@ fn key_arrays(
 }
 
 async fn purge(
-    link: &mut Link,
+    pooled: &mut Pooled,
     namespace: &Namespace,
     workspace: &WorkspaceId,
     Revision(revision): Revision,
 ) -> Result<(), Failure> {
-    let tables = layout::record_tables(link, namespace).await?;
+    let tables = layout::record_tables(pooled, namespace).await?;
     let id = sql::literal(workspace);
     let delete = |table| format!("DELETE FROM {namespace}.{table} WHERE workspace = {id}; ");
     let deletes: String = tables.into_iter().chain(["workspaces".into()]).map(delete).collect();
     let sql = format!("{deletes}UPDATE {namespace}.store SET last_purge = {revision} WHERE one");
-    link.script(&sql).await.map(drop)
+    pooled.script(&sql).await.map(drop)
 }

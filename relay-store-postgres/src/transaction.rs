@@ -8,10 +8,10 @@ use relay_core::port::{
 };
 use sqlx::Row as _;
 
-use crate::{Shared, error::Failure, link::Link, load::load, opening, stage::stage};
+use crate::{Shared, error::Failure, load::load, opening, pooled::Pooled, stage::stage};
 
 pub(crate) struct PostgresTransaction {
-    link: Link,
+    pooled: Pooled,
     shared: Arc<Shared>,
     workspace: WorkspaceId,
     access: Access,
@@ -25,19 +25,19 @@ impl PostgresTransaction {
         workspace: &WorkspaceId,
         access: Access,
     ) -> Result<Self, Failure> {
-        let (mut link, rows) =
+        let (mut pooled, rows) =
             shared.pool.start(&opening::script(shared, workspace, access)).await?;
-        link.in_transaction = true;
+        pooled.in_transaction = true;
         // Any rows before the head's are narrower.
         let row = rows.last().filter(|row| row.len() == 4).ok_or(Failure::NoStoreRow)?;
-        link.check_backend(rows.first().unwrap_or(row).try_get(0)?)?;
+        pooled.check_backend(rows.first().unwrap_or(row).try_get(0)?)?;
         let revision = Revision(row.try_get(1)?);
         let due_at = row.try_get::<Option<i64>, _>(3)?.map(Timestamp::from_millis);
         let head =
             row.try_get::<Option<&str>, _>(2)?.map(|body| Head { due_at, body: body.into() });
         let shared = shared.clone();
         let workspace = workspace.clone();
-        Ok(Self { link, shared, workspace, access, revision, head })
+        Ok(Self { pooled, shared, workspace, access, revision, head })
     }
 }
 
@@ -52,7 +52,7 @@ impl Transaction for PostgresTransaction {
     }
 
     async fn load(&mut self, reads: &[Read]) -> Result<Vec<Vec<Row>>, StoreError> {
-        let loaded = load(&mut self.link, &self.shared.namespace, &self.workspace, reads).await;
+        let loaded = load(&mut self.pooled, &self.shared.namespace, &self.workspace, reads).await;
         loaded.map_err(|failure| {
             let can_restart = failure.is_interruption() && self.access != Access::Snapshot;
             if can_restart { StoreError::Conflict } else { failure.into() }
@@ -60,13 +60,13 @@ impl Transaction for PostgresTransaction {
     }
 
     async fn run(&mut self, work: HostWork) -> Result<(), relay_core::Error> {
-        crate::alongside::run(&mut self.link, work).await
+        crate::alongside::run(&mut self.pooled, work).await
     }
 
     /// The revision needs no check: the lock is ours for as long as the transaction lasts.
     async fn commit(self: Box<Self>, changes: Changes) -> Result<(), CommitError> {
-        let Self { mut link, shared, workspace, .. } = *self;
-        match stage(&mut link, &shared, &workspace, &changes).await {
+        let Self { mut pooled, shared, workspace, .. } = *self;
+        match stage(&mut pooled, &shared, &workspace, &changes).await {
             Ok(()) => {}
             Err(failure) if failure.is_interruption() => return Err(CommitError::Conflict),
             Err(failure) => return Err(CommitError::NotApplied(failure.into())),
@@ -75,7 +75,7 @@ impl Transaction for PostgresTransaction {
         // After the commit, because a transaction that notifies holds a lock on the whole server
         // while it syncs.
         let notify = format!("NOTIFY {}, '{workspace} {}'", shared.namespace.channel(), revision.0);
-        link.commit(&notify).await.map_err(|failure| CommitError::Unknown(failure.into()))?;
+        pooled.commit(&notify).await.map_err(|failure| CommitError::Unknown(failure.into()))?;
         shared.watch.wake(&workspace, revision);
         Ok(())
     }
@@ -83,7 +83,7 @@ impl Transaction for PostgresTransaction {
     /// A commit whose session ended while it waited for a standby is visible, though the standby may
     /// lack it. The log is shipped in order, so a later commit that the standby has proves it safe.
     async fn confirm(self: Box<Self>) -> Result<(), StoreError> {
-        let Self { mut link, shared, .. } = *self;
+        let Self { mut pooled, shared, .. } = *self;
         let sql = format!(
             "ROLLBACK; BEGIN ISOLATION LEVEL READ COMMITTED; SELECT {}; \
              UPDATE {}.store SET last_purge = last_purge \
@@ -91,8 +91,8 @@ impl Transaction for PostgresTransaction {
             opening::durability(&shared.options.synchronous_commit.to_string()),
             shared.namespace
         );
-        link.script(&sql).await?;
-        link.in_transaction = false;
+        pooled.script(&sql).await?;
+        pooled.in_transaction = false;
         Ok(())
     }
 }

@@ -87,7 +87,7 @@ pub(crate) fn sibling(database: &Path, suffix: &str) -> PathBuf {
     path.into()
 }
 
-/// The bug needs a checkpoint to race a write. Ours never do, since both happen within a turn, so
+/// The bug needs a checkpoint to race a write. Ours never do, since both happen under the write lock, so
 /// only another program can set it off and a warning is enough.
 pub(crate) fn warn_of_wal_reset_bug() {
     static WARNED: Once = Once::new();

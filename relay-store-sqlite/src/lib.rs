@@ -29,7 +29,6 @@ mod error;
 mod file;
 mod identity;
 mod layout;
-mod line;
 mod network;
 mod options;
 mod pool;
@@ -38,11 +37,12 @@ mod rows;
 mod signal;
 mod sql;
 mod transaction;
-mod turnstile;
 #[cfg(any(target_os = "linux", target_os = "android", target_vendor = "apple"))]
 mod vfs;
 mod waiting;
 mod watch;
+mod write_lock;
+mod writer_queue;
 
 use std::{
     path::{Path, PathBuf},
@@ -63,9 +63,9 @@ use crate::{
     layout::Fit,
     pool::Pool,
     transaction::SqliteTransaction,
-    turnstile::Turnstile,
     waiting::{Deadline, off_executor},
     watch::Watch,
+    write_lock::WriteLock,
 };
 
 /// A store in one SQLite file. Clones share their connections.
@@ -79,7 +79,7 @@ struct Shared {
     options: SqliteOptions,
     watch: Watch,
     pool: Arc<Pool>,
-    turnstile: Turnstile,
+    write_lock: WriteLock,
 }
 
 impl SqliteStore {
@@ -165,7 +165,7 @@ impl SqliteStore {
         Ok(Self(Arc::new(Shared {
             identity: Identity::of(&path),
             watch: Watch::new(&path),
-            turnstile: Turnstile::new(&path),
+            write_lock: WriteLock::new(&path),
             options: options.clone(),
             pool,
             path,
@@ -197,9 +197,9 @@ impl Store for SqliteStore {
         let mut fit = shared.query(|connection| layout::inspect(connection, &schema)).await?;
         if fit == Fit::Lacking {
             let deadline = shared.deadline();
-            let turn = shared.turnstile.enter(deadline).await?;
+            let permit = shared.write_lock.acquire(deadline).await?;
             fit = off_executor(move || {
-                let _turn = turn;
+                let _permit = permit;
                 let extend = || layout::extend(&shared.pool.take()?.connection, &schema);
                 deadline.retry_blocking(extend).map_err(|e| error::explain(&shared.path, &e))
             })

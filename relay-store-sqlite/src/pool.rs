@@ -31,20 +31,20 @@ pub(crate) struct Pool {
     path: PathBuf,
     durability: Durability,
     /// A stack, so that a lone caller always gets the connection whose pages are still valid.
-    idle: Mutex<Vec<Link>>,
+    idle: Mutex<Vec<CachedConnection>>,
 }
 
 /// A connection, with the text of the statements that it has run.
 #[derive(Debug)]
-pub(crate) struct Link {
+pub(crate) struct CachedConnection {
     pub(crate) connection: Connection,
     pub(crate) statements: Statements,
 }
 
-/// A link on loan. Dropping it rolls back any transaction.
+/// A connection on loan. Dropping it rolls back any transaction.
 #[derive(Debug)]
 pub(crate) struct Pooled {
-    link: Option<Link>,
+    cached: Option<CachedConnection>,
     pool: Arc<Pool>,
 }
 
@@ -67,11 +67,13 @@ impl Pool {
     /// Never waits: a connection that would have to is reported as busy.
     pub(crate) fn take(self: &Arc<Self>) -> rusqlite::Result<Pooled> {
         let idle = self.idle.lock().pop();
-        let link = match idle {
-            Some(link) => link,
-            None => Link { connection: self.connect()?, statements: Statements::default() },
+        let cached = match idle {
+            Some(cached) => cached,
+            None => {
+                CachedConnection { connection: self.connect()?, statements: Statements::default() }
+            }
         };
-        Ok(Pooled { link: Some(link), pool: self.clone() })
+        Ok(Pooled { cached: Some(cached), pool: self.clone() })
     }
 
     pub(crate) fn connect(&self) -> rusqlite::Result<Connection> {
@@ -104,14 +106,14 @@ impl Pool {
     /// is of our own making, and closing as usual removes it.
     pub(crate) fn leave_untouched(&self) {
         if sibling(&self.path, "-wal").metadata().is_ok_and(|log| log.len() > 0) {
-            for Link { connection, .. } in self.idle.lock().iter() {
+            for CachedConnection { connection, .. } in self.idle.lock().iter() {
                 let _ = connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
             }
         }
     }
 }
 
-impl Link {
+impl CachedConnection {
     /// Runs a statement that has no parameters and no result.
     pub(crate) fn run(&self, sql: &str) -> rusqlite::Result<()> {
         self.connection.prepare_cached(sql)?.execute([]).map(drop)
@@ -119,26 +121,26 @@ impl Link {
 }
 
 impl Deref for Pooled {
-    type Target = Link;
+    type Target = CachedConnection;
 
-    fn deref(&self) -> &Link {
-        self.link.as_ref().unwrap_or_else(|| unreachable!("only `drop` takes the link"))
+    fn deref(&self) -> &CachedConnection {
+        self.cached.as_ref().unwrap_or_else(|| unreachable!("only `drop` takes it"))
     }
 }
 
 impl DerefMut for Pooled {
-    fn deref_mut(&mut self) -> &mut Link {
-        self.link.as_mut().unwrap_or_else(|| unreachable!("only `drop` takes the link"))
+    fn deref_mut(&mut self) -> &mut CachedConnection {
+        self.cached.as_mut().unwrap_or_else(|| unreachable!("only `drop` takes it"))
     }
 }
 
 impl Drop for Pooled {
     fn drop(&mut self) {
-        let Some(link) = self.link.take() else { return };
-        if link.connection.is_autocommit() || link.run("ROLLBACK").is_ok() {
+        let Some(cached) = self.cached.take() else { return };
+        if cached.connection.is_autocommit() || cached.run("ROLLBACK").is_ok() {
             let mut idle = self.pool.idle.lock();
             if idle.len() < MOST_IDLE {
-                idle.push(link);
+                idle.push(cached);
             }
         }
     }

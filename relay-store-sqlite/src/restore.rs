@@ -57,7 +57,7 @@ pub(crate) fn restore(
     // From here on no one commits, not even another program, so nothing falls between the copy that
     // is kept and the restore.
     let deadline = shared.deadline();
-    let _turn = block_on(shared.turnstile.enter(deadline))?;
+    let _permit = block_on(shared.write_lock.acquire(deadline))?;
     let pages = Backup::new(&source, &mut target).map_err(explain)?;
     deadline.retry_blocking(|| step(&pages, 0)).map_err(explain)?;
     let held = draft.file("replaced.db");

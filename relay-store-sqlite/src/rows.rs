@@ -10,7 +10,7 @@ use rusqlite::{
     types::{ToSqlOutput, ValueRef},
 };
 
-use crate::{layout, pool::Link, sql::Writing};
+use crate::{layout, pool::CachedConnection, sql::Writing};
 
 pub(crate) fn head(connection: &Connection, id: &WorkspaceId) -> Result<(Revision, Option<Head>)> {
     let found = connection
@@ -64,8 +64,12 @@ pub(crate) fn all_workspaces(connection: &Connection) -> Result<Vec<WorkspaceId>
     Ok(all.into_iter().map(|(id, _)| id).collect())
 }
 
-pub(crate) fn read(link: &mut Link, id: &WorkspaceId, read: &Read) -> Result<Vec<Row>> {
-    let mut statement = link.connection.prepare_cached(link.statements.select(read))?;
+pub(crate) fn read(
+    cached: &mut CachedConnection,
+    id: &WorkspaceId,
+    read: &Read,
+) -> Result<Vec<Row>> {
+    let mut statement = cached.connection.prepare_cached(cached.statements.select(read))?;
     let values = read.prefix.iter().chain(&read.after).map(to_sql);
     let mut cursor = statement.query(borrowed([id.as_str().into()].into_iter().chain(values)))?;
     let width = read.table.columns.len();
@@ -104,11 +108,11 @@ pub(crate) fn put_head(
     Ok(())
 }
 
-pub(crate) fn write(link: &mut Link, id: &WorkspaceId, write: &Write) -> Result<()> {
+pub(crate) fn write(cached: &mut CachedConnection, id: &WorkspaceId, write: &Write) -> Result<()> {
     let mut run = |table: &'static Table, writing, cells: &[Value], body: Option<&str>| {
         let values = cells.iter().map(to_sql).chain(body.map(ValueRef::from));
         let mut statement =
-            link.connection.prepare_cached(link.statements.write(table, writing))?;
+            cached.connection.prepare_cached(cached.statements.write(table, writing))?;
         statement.execute(borrowed([id.as_str().into()].into_iter().chain(values)))
     };
     match write {

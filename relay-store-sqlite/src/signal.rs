@@ -17,20 +17,20 @@ mod linux {
         fs::inotify::{self, CreateFlags, WatchFlags},
     };
 
-    use crate::{file::sibling, turnstile};
+    use crate::{file::sibling, write_lock};
 
     pub(crate) fn send(database: &Path) {
-        let _a_poll_finds_it_anyway = File::open(sibling(database, turnstile::TURN));
+        let _a_poll_finds_it_anyway = File::open(sibling(database, write_lock::TURN));
     }
 
     pub(crate) struct Signals(OwnedFd);
 
     impl Signals {
         pub(crate) fn of(database: &Path) -> io::Result<Self> {
-            turnstile::open_beside(database, turnstile::TURN)?;
+            write_lock::open_beside(database, write_lock::TURN)?;
             let events = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?;
             let closed = WatchFlags::CLOSE_NOWRITE | WatchFlags::CLOSE_WRITE;
-            inotify::add_watch(&events, sibling(database, turnstile::TURN), closed)?;
+            inotify::add_watch(&events, sibling(database, write_lock::TURN), closed)?;
             Ok(Self(events))
         }
 

@@ -1,4 +1,4 @@
-//! A transaction: a snapshot of the log and, for a writer, the turn.
+//! A transaction: a snapshot of the log and, for a writer, the write lock.
 
 use std::sync::Arc;
 
@@ -11,14 +11,14 @@ use crate::{
     Shared, error,
     pool::Pooled,
     rows, signal,
-    turnstile::Turn,
     waiting::{off_executor, pause},
+    write_lock::WritePermit,
 };
 
 pub(crate) struct SqliteTransaction {
-    // Before `turn`, so that the rollback is over when the next writer is let in.
-    link: Pooled,
-    turn: Option<Turn>,
+    // Before `permit`, so that the rollback is over when the next writer is let in.
+    pooled: Pooled,
+    permit: Option<WritePermit>,
     shared: Arc<Shared>,
     workspace: WorkspaceId,
     revision: Revision,
@@ -33,27 +33,29 @@ impl SqliteTransaction {
     ) -> Result<Self, StoreError> {
         let deadline = shared.deadline();
         let mut tries = 0;
-        let (turn, link, (revision, head)) = loop {
-            let (turn, begin) = match access {
-                Access::Write => (Some(shared.turnstile.enter(deadline).await?), "BEGIN IMMEDIATE"),
+        let (permit, pooled, (revision, head)) = loop {
+            let (permit, begin) = match access {
+                Access::Write => {
+                    (Some(shared.write_lock.acquire(deadline).await?), "BEGIN IMMEDIATE")
+                }
                 Access::Read | Access::Snapshot => (None, "BEGIN"),
             };
             shared.identity.check_database()?;
-            let begun = shared.pool.take().and_then(|link| {
-                link.run(begin)?;
-                Ok((rows::head(&link.connection, workspace)?, link))
+            let begun = shared.pool.take().and_then(|pooled| {
+                pooled.run(begin)?;
+                Ok((rows::head(&pooled.connection, workspace)?, pooled))
             });
             match begun {
-                Ok((found, link)) => break (turn, link, found),
-                // The turn is not kept through a pause, after which this may never be polled again.
-                Err(cause) if deadline.allows_retry(&cause) => drop(turn),
+                Ok((found, pooled)) => break (permit, pooled, found),
+                // The lock is not kept through a pause, after which this may never be polled again.
+                Err(cause) if deadline.allows_retry(&cause) => drop(permit),
                 Err(cause) => return Err(error::explain(&shared.path, &cause)),
             }
             pause(&mut tries).await;
         };
         Ok(Self {
-            link,
-            turn,
+            pooled,
+            permit,
             shared: shared.clone(),
             workspace: workspace.clone(),
             revision,
@@ -67,36 +69,36 @@ impl SqliteTransaction {
             self.stage(changes).map_err(|cause| error::explain(&self.shared.path, &cause))
         });
         staged.map_err(CommitError::NotApplied)?;
-        self.link
+        self.pooled
             .run("COMMIT")
             .map_err(|cause| error::explain_commit(&self.shared.path, &cause))?;
         // Afterwards, or the files could go between the check and the commit.
         self.shared.identity.check_all().map_err(CommitError::Unknown)?;
-        drop(self.link);
-        drop(self.turn);
+        drop(self.pooled);
+        drop(self.permit);
         self.shared.watch.wake(&self.workspace);
         signal::send(&self.shared.path);
         Ok(())
     }
 
     fn stage(&mut self, changes: &Changes) -> rusqlite::Result<()> {
-        let link = &mut *self.link;
+        let pooled = &mut *self.pooled;
         let id = &self.workspace;
         match changes {
             Changes::Update { revision, head, writes } => {
-                rows::put_head(&link.connection, id, *revision, head)?;
+                rows::put_head(&pooled.connection, id, *revision, head)?;
                 for write in writes.iter() {
-                    rows::write(link, id, write)?;
+                    rows::write(pooled, id, write)?;
                 }
                 Ok(())
             }
-            Changes::Purge { revision } => rows::purge(&link.connection, id, *revision),
+            Changes::Purge { revision } => rows::purge(&pooled.connection, id, *revision),
         }
     }
 
     /// SQLite ends a transaction itself after some errors, and would then commit each write alone.
     fn check_open(&self) -> Result<(), StoreError> {
-        if self.link.connection.is_autocommit() { Err(StoreError::Conflict) } else { Ok(()) }
+        if self.pooled.connection.is_autocommit() { Err(StoreError::Conflict) } else { Ok(()) }
     }
 }
 
@@ -112,17 +114,17 @@ impl Transaction for SqliteTransaction {
 
     async fn load(&mut self, reads: &[Read]) -> Result<Vec<Vec<Row>>, StoreError> {
         self.check_open()?;
-        let answers = reads.iter().map(|read| rows::read(&mut self.link, &self.workspace, read));
+        let answers = reads.iter().map(|read| rows::read(&mut self.pooled, &self.workspace, read));
         answers.collect::<Result<_, _>>().map_err(|cause| error::explain(&self.shared.path, &cause))
     }
 
     async fn run(&mut self, work: HostWork) -> Result<(), relay_core::Error> {
         self.check_open()?;
-        crate::alongside::run(&self.link.connection, work)
+        crate::alongside::run(&self.pooled.connection, work)
     }
 
     async fn commit(self: Box<Self>, changes: Changes) -> Result<(), CommitError> {
-        if self.turn.is_none() {
+        if self.permit.is_none() {
             let cause = StoreError::Unavailable("a read transaction cannot commit".into());
             return Err(CommitError::NotApplied(cause));
         }

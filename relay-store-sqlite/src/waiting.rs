@@ -30,7 +30,7 @@ impl Deadline {
         future::or(async { Some(work.await) }, expiry).await
     }
 
-    /// Repeats `attempt` while SQLite is busy, which outside the turnstile means a recovery, a
+    /// Repeats `attempt` while SQLite is busy, which outside the write lock means a recovery, a
     /// closing checkpoint or another program. SQLite's own busy handler would sleep in place.
     pub(crate) async fn retry<T>(
         self,

@@ -106,19 +106,19 @@ fn panicked(payload: Box<dyn Any + Send>) -> Result<Success> {
     Err(Error::new(ErrorCode::OutcomeUnknown, message))
 }
 
-fn guarded(style: Style, work: impl FnOnce() -> Result<Success>) -> Reply {
+fn catching_panics(style: Style, work: impl FnOnce() -> Result<Success>) -> Reply {
     Reply::new(style, catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked))
 }
 
 impl Handle {
     /// Opens a relay on a path, a `postgres://` URL or `:memory:`, and sets its store up. It blocks.
     pub fn open(style: Style, store: &OsStr, options: &str) -> Reply {
-        guarded(style, || open(style, store, options))
+        catching_panics(style, || open(style, store, options))
     }
 
     /// Runs an operation that does not touch the store.
     pub fn run_now(&self, operation: &str, arguments: &str) -> Reply {
-        guarded(self.engine.style, || {
+        catching_panics(self.engine.style, || {
             check_process()?;
             operations::run_now(self, operation, json::parse(arguments)?)
         })

@@ -4,9 +4,9 @@ use clap::Args;
 use relay_core::{Approval, ApprovalState, ListApprovals, SettleApproval};
 
 use crate::{
+    caller::BlockingCaller,
     context::Context,
     failure::Outcome,
-    link::Link,
     names::Names,
     output::{Output, ago},
     terminal::Tone,
@@ -23,14 +23,14 @@ pub(crate) struct Verdict {
 impl Verdict {
     pub(crate) fn run(self, context: &Context, approve: bool) -> Outcome {
         let Some(id) = self.id else {
-            let link = context.administrator()?;
-            let mut listed = link.call(ListApprovals::new())?;
+            let caller = context.administrator()?;
+            let mut listed = caller.call(ListApprovals::new())?;
             listed.approvals.retain(|approval| approval.state == ApprovalState::Pending);
             return context.output.data(&listed, |output| {
                 if listed.approvals.is_empty() {
                     output.remark("Nothing is waiting for approval.");
                 }
-                show(output, &link, &listed.approvals)
+                show(output, &caller, &listed.approvals)
             });
         };
         let decided = context.decide(SettleApproval::new(id, approve).note(self.note.join(" ")))?;
@@ -41,8 +41,8 @@ impl Verdict {
 }
 
 /// Not a table, which would cut what the person is asked to allow.
-pub(super) fn show(output: &Output, link: &Link, approvals: &[Approval]) -> Outcome {
-    let mut names = Names::new(link);
+pub(super) fn show(output: &Output, caller: &BlockingCaller, approvals: &[Approval]) -> Outcome {
+    let mut names = Names::new(caller);
     for approval in approvals {
         let state = match approval.state {
             ApprovalState::Pending => "needs approval".to_owned(),

@@ -66,12 +66,12 @@ pub(crate) struct Attachment {
 
 impl Attachment {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let link = context.administrator()?;
+        let caller = context.administrator()?;
         let read = ReadAttachment::new(self.id).max_bytes(1_000_000);
-        let mut whole = link.call(read.clone())?;
+        let mut whole = caller.call(read.clone())?;
         let mut bytes = whole.bytes()?.into_owned();
         while let Some(offset) = whole.next_offset {
-            let page = link.call(read.clone().offset(offset))?;
+            let page = caller.call(read.clone().offset(offset))?;
             bytes.extend_from_slice(&page.bytes()?);
             whole.text += &page.text;
             whole.next_offset = page.next_offset;

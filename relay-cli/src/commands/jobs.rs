@@ -10,9 +10,9 @@ use relay_core::{
 
 use super::enclosures::{self, Enclosures};
 use crate::{
+    caller::BlockingCaller,
     context::{Context, at_terminal},
     failure::{Failure, Outcome},
-    link::Link,
     names::Names,
     output::Output,
     retry::Retry,
@@ -111,16 +111,16 @@ impl Jobs {
     }
 
     fn show(self, context: &Context) -> Outcome {
-        let link = context.administrator()?;
-        let mut names = Names::new(&link);
+        let caller = context.administrator()?;
+        let mut names = Names::new(&caller);
         if let Some(id) = self.id {
-            let read = link.call(ReadJob::new(id))?;
+            let read = caller.call(ReadJob::new(id))?;
             return context.output.data(&read, |output| show_whole(output, &mut names, &read.job));
         }
         let mut list = ListJobs::new();
         list.status = self.status;
         list.queue = self.queue;
-        let listed = gather(&link, list, self.limit)?;
+        let listed = gather(&caller, list, self.limit)?;
         context.output.data(&listed, |output| {
             show(output, &mut names, &listed.jobs)?;
             output.damaged(&listed.damaged);
@@ -133,11 +133,15 @@ impl Jobs {
 }
 
 /// Goes through pages until it has `limit` jobs.
-pub(crate) fn gather(link: &Link, list: ListJobs, limit: usize) -> Outcome<relay_core::Jobs> {
+pub(crate) fn gather(
+    caller: &BlockingCaller,
+    list: ListJobs,
+    limit: usize,
+) -> Outcome<relay_core::Jobs> {
     let page_of = |wanted: usize| list.clone().limit(u32::try_from(wanted).unwrap_or(100).min(100));
-    let mut all = link.call(page_of(limit))?;
+    let mut all = caller.call(page_of(limit))?;
     while let Some(cursor) = all.next_cursor.filter(|_| all.jobs.len() < limit) {
-        let page = link.call(page_of(limit - all.jobs.len()).cursor(cursor))?;
+        let page = caller.call(page_of(limit - all.jobs.len()).cursor(cursor))?;
         all.jobs.extend(page.jobs);
         all.damaged.extend(page.damaged);
         all.next_cursor = page.next_cursor;

@@ -27,28 +27,28 @@ pub(crate) struct Log {
 
 impl Log {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let link = context.administrator()?;
+        let caller = context.administrator()?;
         let output = &context.output;
-        let end = link.call(ReadEvents::new().limit(1))?.last_seq;
+        let end = caller.call(ReadEvents::new().limit(1))?.last_seq;
         let mut cursor = self.after.unwrap_or(end.saturating_sub(self.last));
         if end == 0 {
             output
                 .remark("No events yet. The log starts with a second session or a first message.");
         }
-        let mut names = Names::new(&link);
+        let mut names = Names::new(&caller);
         let mut failing = false;
         while self.follow || cursor < end {
-            let page = match link.wait_for_events(ReadEvents::new().after(cursor).limit(PAGE), WAIT)
-            {
-                Err(error) if self.follow && error.is_retryable() => {
-                    if !std::mem::replace(&mut failing, true) {
-                        output.remark(format!("Trying again: {error}"));
+            let page =
+                match caller.wait_for_events(ReadEvents::new().after(cursor).limit(PAGE), WAIT) {
+                    Err(error) if self.follow && error.is_retryable() => {
+                        if !std::mem::replace(&mut failing, true) {
+                            output.remark(format!("Trying again: {error}"));
+                        }
+                        std::thread::sleep(RETRY);
+                        continue;
                     }
-                    std::thread::sleep(RETRY);
-                    continue;
-                }
-                page => page?,
-            };
+                    page => page?,
+                };
             if page.pruned {
                 output.remark("Earlier events have been pruned.");
             }

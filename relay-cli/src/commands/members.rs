@@ -9,9 +9,9 @@ use relay_server::Remote;
 use serde_json::json;
 
 use crate::{
+    caller,
     context::Context,
     failure::Outcome,
-    link,
     output::{Output, ago},
     retry::{persist, random_id},
     table::{Cell, Table},
@@ -107,7 +107,7 @@ pub(crate) struct Join {
 impl Join {
     pub(crate) fn run(self, context: &Context) -> Outcome {
         let name = self.name.unwrap_or_else(|| context.own_name());
-        let runtime = link::runtime()?;
+        let runtime = caller::runtime()?;
         let id = self.request_id.unwrap_or_else(random_id);
         let enrolled = persist(&id, || runtime.block_on(Remote::join(&self.link, &name, &*id)))?;
         context.output.data(&enrolled, |output| show_enrolled(output, &enrolled))

@@ -9,9 +9,9 @@ use relay_core::{
 
 use super::mail::show_message;
 use crate::{
+    caller::BlockingCaller,
     context::Context,
     failure::Outcome,
-    link::Link,
     output::{Output, ago},
     terminal::Tone,
 };
@@ -37,19 +37,19 @@ pub(crate) struct Messages {
 
 impl Messages {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let link = context.administrator()?;
+        let caller = context.administrator()?;
         let output = &context.output;
         if self.search.is_some() {
-            let found = self.newest(&link)?;
+            let found = self.newest(&caller)?;
             return output.data(&found, |output| show_matches(output, &found));
         }
         // Read first, so that nothing falls between the history and what follows it.
-        let end = link.call(ReadEvents::new().limit(1))?.last_seq;
-        let mut printer = Printer { link: &link, output, thread: None, last_seq: 0 };
+        let end = caller.call(ReadEvents::new().limit(1))?.last_seq;
+        let mut printer = Printer { caller: &caller, output, thread: None, last_seq: 0 };
         match &self.thread {
             Some(id) if self.from.is_none() && self.limit.is_none() => printer.whole_thread(id)?,
             _ => {
-                for found in self.newest(&link)?.messages.iter().rev() {
+                for found in self.newest(&caller)?.messages.iter().rev() {
                     printer.by_id(&found.id)?;
                 }
             }
@@ -61,13 +61,13 @@ impl Messages {
             return Ok(());
         }
         if let Some(id) = self.thread {
-            let named = link.call(ReadMessage::new(id).peek(true))?.message;
+            let named = caller.call(ReadMessage::new(id).peek(true))?.message;
             printer.thread = Some(named.thread_id.unwrap_or(named.id));
         }
         printer.follow(end)
     }
 
-    fn newest(&self, link: &Link) -> Outcome<Matches> {
+    fn newest(&self, caller: &BlockingCaller) -> Outcome<Matches> {
         let limit = self.limit.unwrap_or(20);
         let mut search = SearchMessages::new();
         search.query.clone_from(&self.search);
@@ -75,9 +75,9 @@ impl Messages {
         search.from = self.from.as_deref().map(Into::into);
         let page_of =
             |wanted: usize| search.clone().limit(u32::try_from(wanted).unwrap_or(100).min(100));
-        let mut all = link.call(page_of(limit))?;
+        let mut all = caller.call(page_of(limit))?;
         while let Some(cursor) = all.next_cursor.filter(|_| all.messages.len() < limit) {
-            let page = link.call(page_of(limit - all.messages.len()).cursor(cursor))?;
+            let page = caller.call(page_of(limit - all.messages.len()).cursor(cursor))?;
             all.messages.extend(page.messages);
             all.damaged.extend(page.damaged);
             all.next_cursor = page.next_cursor;
@@ -106,7 +106,7 @@ fn show_matches(output: &Output, found: &Matches) -> Outcome {
 
 /// Prints whole messages, oldest first and each once. Under `--json` each is a line.
 struct Printer<'a> {
-    link: &'a Link,
+    caller: &'a BlockingCaller,
     output: &'a Output,
     /// The first message of the only thread to print.
     thread: Option<MessageId>,
@@ -124,7 +124,7 @@ impl Printer<'_> {
     }
 
     fn by_id(&mut self, id: &MessageId) -> Outcome {
-        match self.link.call(ReadMessage::new(id).peek(true)) {
+        match self.caller.call(ReadMessage::new(id).peek(true)) {
             // It was pruned in the meantime, or is not this caller's to read.
             Err(error) if error.code() == ErrorCode::NotFound => Ok(()),
             read => self.print(&read?.message),
@@ -134,7 +134,7 @@ impl Printer<'_> {
     fn whole_thread(&mut self, id: &str) -> Outcome {
         let mut read = ReadThread::new(id);
         loop {
-            let page = self.link.call(read.clone())?;
+            let page = self.caller.call(read.clone())?;
             self.output.damaged(&page.damaged);
             for message in &page.messages {
                 self.print(message)?;
@@ -149,7 +149,7 @@ impl Printer<'_> {
     fn follow(&mut self, mut cursor: u64) -> Outcome {
         loop {
             let read = ReadEvents::new().after(cursor);
-            let page = self.link.wait_for_events(read, Duration::from_secs(60))?;
+            let page = self.caller.wait_for_events(read, Duration::from_secs(60))?;
             for event in &page.events {
                 if let EventKind::MessageSent { message_id, .. } = &event.kind {
                     self.by_id(message_id)?;

@@ -25,18 +25,18 @@ pub(crate) struct Questions {
 
 impl Questions {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let link = context.administrator()?;
-        let mut questions = link.call(ListUserQuestions::new())?.questions;
+        let caller = context.administrator()?;
+        let mut questions = caller.call(ListUserQuestions::new())?.questions;
         questions.retain(|question| self.all || question.state == UserQuestionState::Pending);
-        let mut approvals = link.call(ListApprovals::new())?.approvals;
+        let mut approvals = caller.call(ListApprovals::new())?.approvals;
         approvals.retain(|approval| self.all || approval.state == ApprovalState::Pending);
 
         context.output.data(&json!({"questions": questions, "approvals": approvals}), |output| {
-            let mut names = Names::new(&link);
+            let mut names = Names::new(&caller);
             for question in questions.iter() {
                 show(output, &mut names, question)?;
             }
-            approvals::show(output, &link, &approvals)?;
+            approvals::show(output, &caller, &approvals)?;
             output.remark(match questions.len() + approvals.len() {
                 0 => "Nothing is waiting for you.",
                 _ => "Settle them with `relay answer`, `relay approve` and `relay deny`.",

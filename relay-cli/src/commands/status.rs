@@ -8,9 +8,9 @@ use serde::Serialize;
 
 use super::{claims, jobs, tasks, who};
 use crate::{
+    caller::BlockingCaller,
     context::Context,
     failure::Outcome,
-    link::Link,
     names::Names,
     output::Output,
     table::{Cell, Table},
@@ -39,28 +39,28 @@ struct Waiting {
 }
 
 pub(super) fn run(context: &Context) -> Outcome {
-    let link = context.administrator()?;
-    let status = Status::read(&link, &context.caller()?)?;
-    context.output.data(&status, |output| status.show(output, &mut Names::new(&link)))
+    let overseer = context.administrator()?;
+    let status = Status::read(&overseer, &context.caller()?)?;
+    context.output.data(&status, |output| status.show(output, &mut Names::new(&overseer)))
 }
 
 impl Status {
-    fn read(link: &Link, caller: &Link) -> Outcome<Self> {
-        let mut sessions = who::find(link, Discover::new(), READ)?.sessions;
+    fn read(overseer: &BlockingCaller, caller: &BlockingCaller) -> Outcome<Self> {
+        let mut sessions = who::find(overseer, Discover::new(), READ)?.sessions;
         sessions.retain(|session| session.presence != Presence::Offline);
         sessions.sort_by_key(|session| (!session.needs_input, !session.working));
-        let mut tasks = link.call(ListTasks::new().limit(READ))?.tasks;
+        let mut tasks = overseer.call(ListTasks::new().limit(READ))?.tasks;
         tasks.retain(|task| task.status.is_active());
-        let mut jobs = jobs::gather(link, ListJobs::new(), READ as usize)?.jobs;
+        let mut jobs = jobs::gather(overseer, ListJobs::new(), READ as usize)?.jobs;
         jobs.retain(|job| !job.status.is_finished());
         jobs.sort_by_key(|job| (!job.stuck, job.taker.is_none()));
 
-        let mut questions = link.call(ListUserQuestions::new())?.questions;
+        let mut questions = overseer.call(ListUserQuestions::new())?.questions;
         questions.retain(|question| question.state == UserQuestionState::Pending);
-        let mut approvals = link.call(ListApprovals::new())?.approvals;
+        let mut approvals = overseer.call(ListApprovals::new())?.approvals;
         approvals.retain(|approval| approval.state == ApprovalState::Pending);
         let messages = caller.call(Check::new().peek(true))?.inbox.pending;
-        let claims = link.call(ListClaims::new())?.claims;
+        let claims = overseer.call(ListClaims::new())?.claims;
         Ok(Self {
             sessions,
             claims,

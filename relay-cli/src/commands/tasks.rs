@@ -74,15 +74,15 @@ impl Tasks {
         if let Some(action) = self.action {
             return action.run(context);
         }
-        let link = context.administrator()?;
-        let mut names = Names::new(&link);
+        let caller = context.administrator()?;
+        let mut names = Names::new(&caller);
         if let Some(id) = self.id {
-            let read = link.call(ReadTask::new(id))?;
+            let read = caller.call(ReadTask::new(id))?;
             return context.output.data(&read, |output| show_history(output, &mut names, &read));
         }
         let mut list = ListTasks::new().limit(self.limit);
         list.cursor = self.cursor;
-        let listed = link.call(list)?;
+        let listed = caller.call(list)?;
         context.output.data(&listed, |output| {
             show(output, &mut names, &listed.tasks)?;
             output.damaged(&listed.damaged);

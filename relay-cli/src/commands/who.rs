@@ -4,9 +4,9 @@ use clap::Args;
 use relay_core::{Discover, Discovery, Presence, Session, SessionState};
 
 use crate::{
+    caller::BlockingCaller,
     context::Context,
     failure::Outcome,
-    link::Link,
     output::ago,
     table::{Cell, Table},
     terminal::Tone,
@@ -55,15 +55,15 @@ impl Who {
 
 /// Up to `limit` matches, from as many pages as that takes. Those that are there come first, and of
 /// the rest it takes only the latest, unless the search is for old ones.
-pub(super) fn find(link: &Link, search: Discover, limit: u32) -> Outcome<Discovery> {
+pub(super) fn find(caller: &BlockingCaller, search: Discover, limit: u32) -> Outcome<Discovery> {
     const ENDED: usize = 100;
-    let mut found = link.call(search.clone())?;
+    let mut found = caller.call(search.clone())?;
     while let Some(offset) = found.next_offset.filter(|&offset| offset < limit) {
         let ended = found.sessions.iter().filter(|session| session.presence == Presence::Offline);
         if ended.count() >= ENDED && !search.include_inactive {
             break;
         }
-        let mut page = link.call(search.clone().offset(offset))?;
+        let mut page = caller.call(search.clone().offset(offset))?;
         // A session that calls between two pages moves to the front and shifts the rest.
         page.sessions.retain(|new| found.sessions.iter().all(|old| old.id != new.id));
         found.sessions.append(&mut page.sessions);

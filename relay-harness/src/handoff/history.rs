@@ -14,7 +14,7 @@ use crate::{Harness, Time};
 
 const NO_RESULT: &str = "No result was recorded for this call.";
 const OPENING: &str = "(This conversation was handed off after its beginning.)";
-const GUARD: &str = "User: ";
+const USER_LABEL: &str = "User: ";
 const NAME_CHARS: usize = 64;
 const CALL_ID_CHARS: usize = 40;
 const TITLE_CHARS: usize = 80;
@@ -119,13 +119,13 @@ impl History {
 
     /// Rewords what a target would otherwise drop, and says what was done.
     pub(super) fn suit(&mut self, target: &Target, harness: Harness) -> Vec<String> {
-        let mut guarded = 0;
+        let mut labelled = 0;
         let mut has_calls_as_text = false;
         for (_, entry) in &mut self.entries {
             match entry {
                 Entry::User { text, .. } if (target.drops)(text) => {
-                    text.insert_str(0, GUARD);
-                    guarded += 1;
+                    text.insert_str(0, USER_LABEL);
+                    labelled += 1;
                 }
                 Entry::Reply { text, calls, .. } if !target.carries.calls => {
                     for Call { name, input, output, is_error, .. } in calls.drain(..) {
@@ -137,11 +137,11 @@ impl History {
                 _ => {}
             }
         }
-        let guard =
-            format!("{GUARD:?} was put before messages that {harness} might drop: {guarded}");
+        let note =
+            format!("{USER_LABEL:?} was put before messages that {harness} might drop: {labelled}");
         let as_text = "tool calls and their results are carried as the text of replies".to_owned();
-        (guarded > 0)
-            .then_some(guard)
+        (labelled > 0)
+            .then_some(note)
             .into_iter()
             .chain(has_calls_as_text.then_some(as_text))
             .collect()

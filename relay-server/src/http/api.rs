@@ -194,9 +194,9 @@ pub(super) async fn join(
     Arrival { workspace, peer }: Arrival,
     Bounded(redeem): Bounded<Redeem>,
 ) -> Result<Json<Enrolled>, Refusal> {
-    let attempt = server.0.throttle.attempt(peer, redeem.code.expose())?;
+    let attempt = server.0.rate_limits.attempt(peer, redeem.code.expose())?;
     let enrolled = workspace.call(redeem).await;
-    server.0.throttle.conclude(&attempt, &enrolled);
+    server.0.rate_limits.conclude(&attempt, &enrolled);
     Ok(Json(enrolled?))
 }
 
@@ -207,14 +207,14 @@ pub(super) async fn pair(
     request: HttpRequest,
 ) -> Result<HttpResponse, Refusal> {
     let (head, body) = request.into_parts();
-    let throttle = &server.0.throttle;
+    let rate_limits = &server.0.rate_limits;
     let key = bearer(&head.headers)?;
-    let attempt = throttle.attempt(peer, (workspace.id(), key))?;
-    let _slot = throttle.enter(workspace.id(), attempt.account())?;
+    let attempt = rate_limits.attempt(peer, (workspace.id(), key))?;
+    let _slot = rate_limits.enter(workspace.id(), attempt.account())?;
     let batch = String::from_utf8(body::read(body, &server).await?.into());
     let batch = batch.map_err(|_| Error::invalid("body", "takes JSON in UTF-8"))?;
     let reply = server.unless_stopping(workspace.accept(key, batch)).await;
-    throttle.conclude(&attempt, &reply);
+    rate_limits.conclude(&attempt, &reply);
     Ok(([(CONTENT_TYPE, "application/json")], reply?).into_response())
 }
 

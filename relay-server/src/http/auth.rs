@@ -14,8 +14,8 @@ use relay_core::{Client, Error, ErrorCode, MemberId, Open, Result, Workspace, to
 
 use super::{
     Server,
+    rate_limits::{Attempt, Slot},
     refusal::Refusal,
-    throttle::{Attempt, Slot},
 };
 use crate::wire::SESSION_KEY;
 
@@ -113,22 +113,22 @@ impl FromRequestParts<Server> for Visitor {
 
     async fn from_request_parts(request: &mut Parts, server: &Server) -> Result<Self, Refusal> {
         let Arrival { workspace, peer } = Arrival::from_request_parts(request, server).await?;
-        let throttle = &server.0.throttle;
+        let rate_limits = &server.0.rate_limits;
         let arrived = Instant::now();
         let member = server.0.authenticator.authenticate(request, &workspace).await;
-        let member = member.map_err(|refusal| throttle.refuse(peer, workspace.id(), refusal))?;
+        let member = member.map_err(|refusal| rate_limits.refuse(peer, workspace.id(), refusal))?;
         let attempt = match member.is_vouched_for() {
-            true => throttle.vouched(peer, member.identity_key()),
-            false => throttle.attempt(peer, member.identity_key())?,
+            true => rate_limits.vouched(peer, member.identity_key()),
+            false => rate_limits.attempt(peer, member.identity_key())?,
         };
         let known = match server.0.identities.recall(&member) {
             Some(known) => Ok(known),
             None => server.0.identities.ask(&member).await,
         };
-        throttle.conclude(&attempt, &known);
+        rate_limits.conclude(&attempt, &known);
         let known = known?;
         Ok(Self {
-            _slot: throttle.enter(workspace.id(), known.account)?,
+            _slot: rate_limits.enter(workspace.id(), known.account)?,
             remembered_since: Some(known.since).filter(|since| *since < arrived),
             member_id: known.member_id,
             head: request.clone(),
@@ -146,7 +146,7 @@ impl Visitor {
             return Ok(());
         }
         let known = server.0.identities.ask(&self.member).await;
-        server.0.throttle.conclude(&self.attempt, &known);
+        server.0.rate_limits.conclude(&self.attempt, &known);
         known.map(drop)
     }
 

@@ -11,7 +11,7 @@ use std::{
 use parking_lot::Mutex;
 use relay_core::{Client, Identify, MemberId, Result};
 
-use super::throttle::{Account, CAPACITY};
+use super::rate_limits::{Account, CAPACITY};
 
 const KEPT_FOR: Duration = Duration::from_secs(30);
 

@@ -25,10 +25,10 @@ mod listener;
 mod metrics;
 mod openapi;
 mod origin;
+mod rate_limits;
 mod refusal;
 mod room;
 mod schema;
-mod throttle;
 mod timers;
 mod waits;
 
@@ -46,10 +46,10 @@ pub use limits::HttpLimits;
 use metrics::Metrics;
 pub use openapi::openapi;
 use origin::Origins;
+use rate_limits::RateLimits;
 use relay_core::{Relay, Result, tools::ToolSet};
 pub use room::front_page;
 pub use schema::schema;
-use throttle::Throttle;
 use tokio_util::sync::CancellationToken;
 
 /// A relay behind HTTP. Clones share everything.
@@ -68,7 +68,7 @@ struct Shared {
     invitations: bool,
     metrics_route: bool,
     page: bool,
-    throttle: Throttle,
+    rate_limits: RateLimits,
     identities: identities::Identities,
     large_requests: Arc<tokio::sync::Semaphore>,
     waits: waits::Waits,
@@ -232,7 +232,7 @@ impl ServerBuilder {
             relay: self.relay,
             authenticator: self.authenticator,
             tool_sets: self.tool_sets,
-            throttle: Throttle::new(&self.limits),
+            rate_limits: RateLimits::new(&self.limits),
             large_requests: Arc::new(tokio::sync::Semaphore::new(
                 self.limits.large_requests as usize,
             )),

@@ -36,14 +36,14 @@ pub(super) struct Scanner {
     current: Option<Envelope>,
     is_batch: bool,
     depth: usize,
-    place: Place,
+    within: Within,
     /// The name or value of an outermost field, as far as it has come.
     token: Vec<u8>,
     is_at_id: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Place {
+enum Within {
     #[default]
     Structure,
     Text,
@@ -53,12 +53,12 @@ enum Place {
 impl Scanner {
     pub(super) fn feed(&mut self, bytes: &[u8]) {
         for &byte in bytes {
-            match (self.place, byte) {
-                (Place::Structure, b'"') | (Place::Escape, _) => self.hold(byte, Place::Text),
-                (Place::Structure, _) => self.take_structure(byte),
-                (Place::Text, b'"') => self.hold(byte, Place::Structure),
-                (Place::Text, b'\\') => self.hold(byte, Place::Escape),
-                (Place::Text, _) => self.hold(byte, Place::Text),
+            match (self.within, byte) {
+                (Within::Structure, b'"') | (Within::Escape, _) => self.hold(byte, Within::Text),
+                (Within::Structure, _) => self.take_structure(byte),
+                (Within::Text, b'"') => self.hold(byte, Within::Structure),
+                (Within::Text, b'\\') => self.hold(byte, Within::Escape),
+                (Within::Text, _) => self.hold(byte, Within::Text),
             }
         }
     }
@@ -77,8 +77,8 @@ impl Scanner {
         self.current.is_some() && self.depth == 1 + usize::from(self.is_batch)
     }
 
-    fn hold(&mut self, byte: u8, next: Place) {
-        self.place = next;
+    fn hold(&mut self, byte: u8, next: Within) {
+        self.within = next;
         if self.is_outermost() && self.token.len() <= TOKEN_BYTES {
             self.token.push(byte);
         }
@@ -102,7 +102,7 @@ impl Scanner {
             b':' if self.is_outermost() => self.end_name(),
             b',' if self.is_outermost() => self.end_value(),
             _ if byte.is_ascii_whitespace() => {}
-            _ => self.hold(byte, Place::Structure),
+            _ => self.hold(byte, Within::Structure),
         }
     }
 

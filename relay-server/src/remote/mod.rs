@@ -1,12 +1,12 @@
 //! A client of a relay server.
 
-mod link;
+mod endpoint;
 mod pair;
 
 use std::{fmt, sync::Arc, time::Duration};
 
+use endpoint::Endpoint;
 use hyper::header::HeaderName;
-use link::Link;
 pub use pair::HttpTransport;
 use relay_core::{
     Command, Effects, Enrolled, Error, ErrorCode, EventPage, LeaseEffects, MessageId, Open, Opened,
@@ -45,7 +45,7 @@ const BACKOFF: Duration = Duration::from_millis(500);
 /// ```
 #[derive(Clone)]
 pub struct Remote {
-    link: Link,
+    endpoint: Endpoint,
     conversation: Option<Arc<Open>>,
     sets: Option<Vec<String>>,
 }
@@ -53,8 +53,8 @@ pub struct Remote {
 impl Remote {
     /// A client for the workspace at `url`, which ends in `/workspaces/{id}`.
     pub fn new(url: &str, token: impl Into<Secret>) -> Result<Self> {
-        let link = Link::new(web_address("server", url)?, Some(token.into()))?;
-        Ok(Self { link, conversation: None, sets: None })
+        let endpoint = Endpoint::new(web_address("server", url)?, Some(token.into()))?;
+        Ok(Self { endpoint, conversation: None, sets: None })
     }
 
     /// Redeems an invitation's link as a new member with this name, and returns their tokens.
@@ -70,7 +70,7 @@ impl Remote {
         let code = url.fragment().and_then(|fragment| fragment.strip_prefix(JOIN_FRAGMENT));
         let code = code.ok_or_else(|| Error::invalid("join_url", "must end in #join=CODE"))?;
         let redeem = Redeem::new(code, name).request_id(request_id);
-        parse(&Link::new(url, None)?.post("join", &redeem, Duration::ZERO).await?)
+        parse(&Endpoint::new(url, None)?.post("join", &redeem, Duration::ZERO).await?)
     }
 
     /// Opens a session now, and returns a client for that generation of it, by its key.
@@ -83,14 +83,14 @@ impl Remote {
     /// A client for whichever session a native conversation has. See [`relay_core::Client::attach`].
     pub fn attach(&self, conversation: Open) -> Self {
         let mut remote = Self { conversation: Some(Arc::new(conversation)), ..self.clone() };
-        remote.link.key = None;
+        remote.endpoint.key = None;
         remote
     }
 
     /// The session that this key opens.
     pub fn with_key(&self, key: impl Into<Secret>) -> Self {
         let mut remote = Self { conversation: None, ..self.clone() };
-        remote.link.key = Some(key.into());
+        remote.endpoint.key = Some(key.into());
         remote
     }
 
@@ -103,7 +103,7 @@ impl Remote {
     /// The same client, giving up on a request after this long, beyond any wait. The default is 30 s.
     pub fn with_timeout(&self, timeout: Duration) -> Self {
         let mut remote = self.clone();
-        remote.link.timeout = timeout;
+        remote.endpoint.timeout = timeout;
         remote
     }
 
@@ -113,13 +113,13 @@ impl Remote {
         let name = HeaderName::try_from(name)
             .map_err(|_| Error::invalid("name", "takes a header's name"))?;
         let mut remote = self.clone();
-        remote.link.headers.insert(name, link::secret_header("value", "", &value.into())?);
+        remote.endpoint.headers.insert(name, endpoint::secret_header("value", "", &value.into())?);
         Ok(remote)
     }
 
     /// The same client, trusting these PEM certificates in place of the system's.
     pub fn with_roots(&self, pem: &[u8]) -> Result<Self> {
-        Ok(Self { link: self.link.trusting(pem)?, ..self.clone() })
+        Ok(Self { endpoint: self.endpoint.trusting(pem)?, ..self.clone() })
     }
 
     /// Runs a command.
@@ -182,7 +182,7 @@ impl Remote {
         let conversation = self.conversation.as_deref().cloned();
         let sets = self.sets.clone();
         let body = ToolBody { name: name.map(str::to_owned), arguments, conversation, sets };
-        parse(&self.link.post("tools", &body, Duration::from_secs_f64(wait)).await?)
+        parse(&self.endpoint.post("tools", &body, Duration::from_secs_f64(wait)).await?)
     }
 
     async fn send<C: Command>(
@@ -196,7 +196,7 @@ impl Remote {
             conversation: self.conversation.as_deref().cloned(),
             wait_seconds: wait.map(|span| span.as_secs_f64()),
         };
-        let reply = self.link.post("call", &body, wait.unwrap_or_default()).await;
+        let reply = self.endpoint.post("call", &body, wait.unwrap_or_default()).await;
         let reply = reply.map_err(|error| error.for_caller_of::<C>(request.name()))?;
         let response =
             request.parse_response(&reply).map_err(unreadable).map_err(|error| match request {
@@ -237,7 +237,7 @@ impl Remote {
 
 impl fmt::Debug for Remote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Remote").field("url", &self.link.base).finish_non_exhaustive()
+        f.debug_struct("Remote").field("url", &self.endpoint.base).finish_non_exhaustive()
     }
 }
 

@@ -4,7 +4,7 @@ use std::{fmt, time::Duration};
 
 use relay_core::{Error, Result, Secret, pairing::Transport, port::async_trait};
 
-use super::link::Link;
+use super::endpoint::Endpoint;
 use crate::wire::{is_loopback, web_address};
 
 /// A paired relay's server, to [dial](relay_core::Workspace::dial). Like a
@@ -17,7 +17,7 @@ use crate::wire::{is_loopback, web_address};
 /// # }
 /// ```
 #[derive(Clone)]
-pub struct HttpTransport(Link);
+pub struct HttpTransport(Endpoint);
 
 impl HttpTransport {
     /// The workspace at `url`, which must be `https` unless it is on loopback.
@@ -34,7 +34,7 @@ impl HttpTransport {
 
     /// The same, even over plain HTTP to another machine.
     pub fn allowing_http(url: &str, key: impl Into<Secret>) -> Result<Self> {
-        Link::new(web_address("url", url)?, Some(key.into())).map(Self)
+        Endpoint::new(web_address("url", url)?, Some(key.into())).map(Self)
     }
 
     /// The same, trusting these PEM certificates in place of the system's.

@@ -145,9 +145,9 @@ impl OpenFile {
         }
         // No one may take a lock between that look and the close. The lock that sees to it is on a
         // fresh descriptor, since a forked child may share this one and would keep it for ever.
-        let Ok(guard) = Self::new(&self.path, Opening::Write) else { return Vec::new() };
-        if guard.set(Lock::Exclusive, EVERY_BYTE) == Err(ffi::SQLITE_BUSY) {
-            return vec![self, guard];
+        let Ok(fresh) = Self::new(&self.path, Opening::Write) else { return Vec::new() };
+        if fresh.set(Lock::Exclusive, EVERY_BYTE) == Err(ffi::SQLITE_BUSY) {
+            return vec![self, fresh];
         }
         drop(self);
         Vec::new()

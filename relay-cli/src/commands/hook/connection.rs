@@ -14,10 +14,10 @@ use relay_server::Caller;
 use super::PATIENCE;
 use crate::{
     agent::{self, journal::Journal},
+    caller::BlockingCaller,
     checkout::Checkout,
     context::{Context, Globals},
     failure::Outcome,
-    link::Link,
     paths::Paths,
 };
 
@@ -28,13 +28,13 @@ pub(super) struct Connection<'a> {
 }
 
 pub(super) struct Session {
-    pub link: Link,
+    pub caller: BlockingCaller,
     agents: Caller,
 }
 
 impl Session {
     pub(super) async fn call(&self, request: Request) -> Result<Response> {
-        match self.link.caller().call(request.clone()).await {
+        match self.caller.as_async().call(request.clone()).await {
             // A conversation that has no session any more must still keep off what others guard.
             Err(error) if is_over(&error) && matches!(request, Request::CheckEdits(_)) => {
                 self.agents.call(request).await
@@ -55,8 +55,8 @@ impl Connection<'_> {
             agent::describe(event.conversation(), &checkout).enforces_claims(true);
         conversation.process = self.client;
         let agents = context.agents()?;
-        let link = Link::new(agents.attach(conversation.clone())?)?;
-        let session = Session { link, agents };
+        let caller = BlockingCaller::new(agents.attach(conversation.clone())?)?;
+        let session = Session { caller, agents };
         // Before a tool nothing is opened or written.
         let Some(journal) = self.journal.filter(|_| event.moment != Some(Moment::BeforeTool))
         else {
@@ -64,14 +64,14 @@ impl Connection<'_> {
         };
         let seats = journal.read();
         if let Some(cleared) = seats.cleared(&event.native_id) {
-            match session.link.run(inherit(&session.agents, cleared, conversation)) {
+            match session.caller.run(inherit(&session.agents, cleared, conversation)) {
                 // The next hook tries again.
                 Err(error) if error.is_retryable() => return Err(error.into()),
                 _ => journal.forget_cleared(&event.native_id),
             }
         }
         if seats.has_closed(&event.native_id) {
-            return match session.link.call(Identify::new()) {
+            return match session.caller.call(Identify::new()) {
                 Err(error) if is_over(&error) => Ok(None),
                 identity => Ok(identity?.session_id.map(|_| session)),
             };

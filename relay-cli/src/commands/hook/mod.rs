@@ -106,7 +106,7 @@ fn answer(mut event: HookEvent, connection: Connection<'_>) -> Outcome {
         connection.open(&mut event).and_then(|session| {
             let Some(session) = session else { return Ok(false) };
             let output = session
-                .link
+                .caller
                 .run(event.respond_with(&mut memory, |request| session.call(request)))?;
             // Printed before the store is closed, which can take a while.
             output.iter().try_for_each(print)?;

@@ -31,8 +31,8 @@ use crate::{
         process,
         waker::{GLANCE, Waker},
     },
+    caller::BlockingCaller,
     failure::{Failure, Outcome},
-    link::Link,
     output::Output,
     terminal::Format,
 };
@@ -50,7 +50,7 @@ pub(super) fn run(mut event: HookEvent, connection: Connection<'_>) -> Outcome {
         await_other_hook(&event, journal);
     }
     match connection.open(&mut event)? {
-        Some(session) => wait(&session.link, &event, journal, client.as_ref()),
+        Some(session) => wait(&session.caller, &event, journal, client.as_ref()),
         None => Ok(()),
     }
 }
@@ -80,7 +80,7 @@ fn await_other_hook(event: &HookEvent, journal: &Journal) {
 }
 
 fn wait(
-    link: &Link,
+    caller: &BlockingCaller,
     event: &HookEvent,
     journal: Option<&Journal>,
     client: Option<&Process>,
@@ -101,22 +101,23 @@ fn wait(
     };
     let following = async {
         if let Some((journal, client)) = journal.zip(client) {
-            follow_screen(link, &event.native_id, journal, client).await;
+            follow_screen(caller, &event.native_id, journal, client).await;
         }
         pending().await
     };
-    let mut waker = Waker::new(link.caller().clone());
+    let mut waker = Waker::new(caller.as_async().clone());
     // A waker needs a session, and this may be the conversation's first call.
-    match link.call(Heartbeat::new()).and_then(|_| link.run(waker.next(activity).or(following))) {
+    match caller.call(Heartbeat::new()).and_then(|_| caller.run(waker.next(activity).or(following)))
+    {
         Ok(Some(wake)) => {
-            let _then_it_counts_as_unknown = link.call(wake.report(EffectOutcome::Done));
-            let _only_news = link.call(Report::new(Happening::TurnStarted));
-            link.run(waker.release(true));
+            let _then_it_counts_as_unknown = caller.call(wake.report(EffectOutcome::Done));
+            let _only_news = caller.call(Report::new(Happening::TurnStarted));
+            caller.run(waker.release(true));
             Output::new(Format::Text).remark(render::wake(&wake));
             Err(Failure::Quiet(WAKE))
         }
         Ok(None) => {
-            link.run(waker.release(false));
+            caller.run(waker.release(false));
             Ok(())
         }
         Err(error) if error.code() == ErrorCode::Conflict || is_over(&error) => Ok(()),
@@ -126,7 +127,7 @@ fn wait(
 
 /// Reports what fires no hook: a turn that Escape has ended, and a permission that has been given.
 async fn follow_screen(
-    link: &Link,
+    caller: &BlockingCaller,
     native_id: &str,
     journal: &Journal,
     client: &Process,
@@ -147,11 +148,11 @@ async fn follow_screen(
         match (std::mem::replace(&mut last, now), now) {
             // Twice, since it may not yet have noted a turn that has just begun.
             (Some(Turn::Idle), Some(Turn::Idle)) => {
-                let _only_news = link.caller().call(Report::new(Happening::TurnEnded)).await;
+                let _only_news = caller.as_async().call(Report::new(Happening::TurnEnded)).await;
                 journal.rest(native_id);
             }
             (Some(Turn::NeedsInput), Some(Turn::Working)) => {
-                let _only_news = link.caller().call(Report::new(Happening::Progress)).await;
+                let _only_news = caller.as_async().call(Report::new(Happening::Progress)).await;
             }
             _ => {}
         }

@@ -14,7 +14,7 @@ use relay_server::{
 };
 use serde_json::Value;
 
-use crate::{checkout::Checkout, context::Context, failure::Outcome, link, paths::Paths};
+use crate::{caller, checkout::Checkout, context::Context, failure::Outcome, paths::Paths};
 
 /// How long the end of the input waits for a store that does not answer.
 const FAREWELL: Duration = Duration::from_secs(5);
@@ -47,7 +47,7 @@ impl Mcp {
         let paths = Paths::from_folder(&context.folder);
         let handler = Handler::new(Resolver { conversations: conversations.clone(), paths });
 
-        let runtime = link::runtime()?;
+        let runtime = caller::runtime()?;
         let serve = async {
             let served = tokio::select! {
                 served = handler.serve_stdio() => served,

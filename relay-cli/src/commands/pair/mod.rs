@@ -11,10 +11,10 @@ use relay_core::{
 };
 
 use crate::{
+    caller::{self, BlockingCaller},
     context::{Context, at_terminal},
     failure::{Failure, Outcome},
     input::without_bom,
-    link::{self, Link},
     output::{Output, ago},
     table::{Cell, Table},
     terminal::Tone,
@@ -99,7 +99,7 @@ impl Pair {
     }
 }
 
-fn live(host: &Link, relay: &str) -> Outcome<Option<relay_core::Pair>> {
+fn live(host: &BlockingCaller, relay: &str) -> Outcome<Option<relay_core::Pair>> {
     let pairs = host.call(ListPairs::new())?.pairs;
     Ok(pairs.into_iter().find(|pair| pair.relay == relay && pair.state != PairState::Revoked))
 }
@@ -139,14 +139,14 @@ fn read_key(output: &Output) -> Outcome<Secret> {
 }
 
 fn dial_once(workspace: &Workspace, relay: &str, address: &Address) -> Outcome {
-    Ok(link::runtime()?.block_on(workspace.dial_once(relay, &address.transport()?))?)
+    Ok(caller::runtime()?.block_on(workspace.dial_once(relay, &address.transport()?))?)
 }
 
 fn add(context: &Context, terms: &Terms, address: &Address) -> Outcome<relay_core::Pair> {
     address.transport()?;
     let team = context.workspace()?;
     let relay = &terms.relay;
-    let host = Link::new(team.as_async().as_host())?;
+    let host = BlockingCaller::new(team.as_async().as_host())?;
     let current = live(&host, relay)?;
     let made = host.call(terms.command(current.as_ref()))?.pair;
     match dial_once(team.as_async(), relay, address) {

@@ -106,33 +106,34 @@ struct Group {
 
 impl Team {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let link = context.administrator()?;
+        let caller = context.administrator()?;
         let output = &context.output;
         match self.action.unwrap_or(Action::Tree) {
             Action::Tree => {
-                let found = who::find(&link, Discover::new(), TREE_SESSIONS)?;
+                let found = who::find(&caller, Discover::new(), TREE_SESSIONS)?;
                 output.data(&found, |output| show::tree(output, &found))
             }
             Action::Show { session } => {
-                let inspection = link.call(Inspect::new(session))?;
+                let inspection = caller.call(Inspect::new(session))?;
                 output.data(&inspection, |output| show::inspection(output, &inspection))
             }
             Action::Explain { from, to } => {
-                let explanation = link.call(Explain::new(to).session(from))?;
+                let explanation = caller.call(Explain::new(to).session(from))?;
                 output.data(&explanation, |output| show::explanation(output, &explanation))
             }
             Action::Groups => {
-                let listed = link.call(ListGroups::new())?;
-                output.data(&listed, |output| show::groups(output, &mut Names::new(&link), &listed))
+                let listed = caller.call(ListGroups::new())?;
+                output
+                    .data(&listed, |output| show::groups(output, &mut Names::new(&caller), &listed))
             }
             Action::Audit => {
-                let mut trail = link.call(ReadAudit::new().limit(1_000))?;
+                let mut trail = caller.call(ReadAudit::new().limit(1_000))?;
                 while let Some(after) = trail.next_cursor {
-                    let mut page = link.call(ReadAudit::new().after(after).limit(1_000))?;
+                    let mut page = caller.call(ReadAudit::new().after(after).limit(1_000))?;
                     trail.rows.append(&mut page.rows);
                     trail.next_cursor = page.next_cursor;
                 }
-                output.data(&trail, |output| show::audit(output, &mut Names::new(&link), &trail))
+                output.data(&trail, |output| show::audit(output, &mut Names::new(&caller), &trail))
             }
             Action::Scope(Scope { session, group, preset, allow_in, allow_out }) => {
                 let reads = preset.is_none() && allow_in.is_empty() && allow_out.is_empty();
@@ -140,8 +141,8 @@ impl Team {
                 set.session = session.map(Into::into);
                 set.group = group;
                 set.preset = preset;
-                let scope = if reads { link.call(set)? } else { context.decide(set)? };
-                output.data(&scope, |output| show::scope(output, &mut Names::new(&link), &scope))
+                let scope = if reads { caller.call(set)? } else { context.decide(set)? };
+                output.data(&scope, |output| show::scope(output, &mut Names::new(&caller), &scope))
             }
             Action::Group(Group { group, name, order, position, dissolve }) => {
                 let mut arrange = ArrangeGroup::new(group).order(order).dissolve(dissolve);
@@ -168,7 +169,7 @@ impl Team {
             Action::Spawning { switch, session: None } => {
                 change(context, Configure::new().spawning(switch == "on"))
             }
-            Action::Stop { session } => stop::run(context, &link, session),
+            Action::Stop { session } => stop::run(context, &caller, session),
             Action::Leave { session } => change(context, Leave::new().session(session)),
             Action::Archive { session } => change(context, Archive::new(session)),
         }

@@ -8,16 +8,17 @@ use relay_core::{
 };
 use serde_json::json;
 
-use crate::{context::Context, failure::Outcome, link::Link};
+use crate::{caller::BlockingCaller, context::Context, failure::Outcome};
 
 const PATIENCE: Duration = Duration::from_secs(3);
 
-pub(super) fn run(context: &Context, link: &Link, name: String) -> Outcome {
-    let session = link.call(ReadSession::new(name.as_str()))?;
-    let cursor = link.call(ReadEvents::new().limit(1))?.last_seq;
+pub(super) fn run(context: &Context, caller: &BlockingCaller, name: String) -> Outcome {
+    let session = caller.call(ReadSession::new(name.as_str()))?;
+    let cursor = caller.call(ReadEvents::new().limit(1))?.last_seq;
     context.decide(Stop::new(name))?;
     let handle = &session.handle;
-    let outcome = if session.relay.is_none() { outcome(link, &session.id, cursor)? } else { None };
+    let outcome =
+        if session.relay.is_none() { outcome(caller, &session.id, cursor)? } else { None };
     let said = match outcome {
         Some(EffectOutcome::Done) => format!("{handle} was interrupted."),
         Some(EffectOutcome::Failed) => {
@@ -35,10 +36,14 @@ pub(super) fn run(context: &Context, link: &Link, name: String) -> Outcome {
     context.output.data(&json!({"stopped": stopped}), |output| output.line(said))
 }
 
-fn outcome(link: &Link, session: &SessionId, mut cursor: u64) -> Outcome<Option<EffectOutcome>> {
+fn outcome(
+    caller: &BlockingCaller,
+    session: &SessionId,
+    mut cursor: u64,
+) -> Outcome<Option<EffectOutcome>> {
     let started = Instant::now();
     while let Some(left) = PATIENCE.checked_sub(started.elapsed()) {
-        let page = link.wait_for_events(ReadEvents::new().after(cursor), left)?;
+        let page = caller.wait_for_events(ReadEvents::new().after(cursor), left)?;
         for event in page.events {
             if let EventKind::EffectEnded { kind: EffectKind::Stop, session_id, outcome, .. } =
                 event.kind

@@ -61,7 +61,7 @@ impl Record {
 
 /// Where a record hangs.
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct Lineage {
     /// The nearest prompt at or above it, as an index into `Tree::prompts`.
     prompt: Option<usize>,
     /// 0 for the session; higher for a subagent that an older version wrote into the same file.
@@ -69,20 +69,20 @@ struct Place {
 }
 
 struct Node {
-    place: Place,
+    lineage: Lineage,
     reply_id: Option<String>,
     message: Message,
 }
 
 #[derive(Default)]
 pub(super) struct Tree {
-    places: HashMap<String, Place>,
+    lineages: HashMap<String, Lineage>,
     node_of: HashMap<String, usize>,
     /// For each prompt, the prompt before it.
     prompts: Vec<Option<usize>>,
     nodes: Vec<Node>,
-    last: Place,
-    last_in_session: Place,
+    last: Lineage,
+    last_in_session: Lineage,
     /// The prompt of the turn that the session ends with, commands aside.
     tip: Option<usize>,
     side_threads: usize,
@@ -99,48 +99,48 @@ impl Tree {
             // A compaction writes again the messages that it keeps, and goes on from the copies.
             if self.nodes[earlier].message.parts == message.parts {
                 if !record.is_sidechain {
-                    self.places.insert(uuid.clone(), self.last_in_session);
+                    self.lineages.insert(uuid.clone(), self.last_in_session);
                 }
                 return skipped.count(Some("repeated"), None, 1);
             }
             self.ids_clash = true;
         }
 
-        let mut place = self.parent(&record);
+        let mut lineage = self.parent(&record);
         if record.starts_turn() {
-            self.prompts.push(place.prompt);
-            place.prompt = Some(self.prompts.len() - 1);
+            self.prompts.push(lineage.prompt);
+            lineage.prompt = Some(self.prompts.len() - 1);
         }
         // What hangs from a progress record, which no one can rewind to, follows the latest turn.
-        let is_aside = record.kind == Kind::Progress && place.thread == 0;
+        let is_aside = record.kind == Kind::Progress && lineage.thread == 0;
         if let Some(uuid) = record.uuid.as_ref().filter(|_| !is_aside) {
-            self.places.insert(uuid.clone(), place);
+            self.lineages.insert(uuid.clone(), lineage);
         }
         let Some(message) = record.message else { return };
         if let Some(uuid) = record.uuid {
             self.node_of.insert(uuid, self.nodes.len());
         }
         self.has_own_message |= !record.is_sidechain;
-        self.last = place;
-        if place.thread == 0 {
-            self.last_in_session = place;
+        self.last = lineage;
+        if lineage.thread == 0 {
+            self.last_in_session = lineage;
             if moves_the_session_on(&message) {
-                self.tip = place.prompt;
+                self.tip = lineage.prompt;
             }
         }
-        self.nodes.push(Node { place, reply_id: record.reply_id, message });
+        self.nodes.push(Node { lineage, reply_id: record.reply_id, message });
     }
 
-    fn parent(&mut self, record: &Record) -> Place {
+    fn parent(&mut self, record: &Record) -> Lineage {
         let link = record.parent.as_ref().or(record.logical_parent.as_ref());
         let is_root = record.starts_turn() && link.is_none() && record.is_root;
-        match link.and_then(|uuid| self.places.get(uuid)) {
-            Some(&place) => place,
+        match link.and_then(|uuid| self.lineages.get(uuid)) {
+            Some(&lineage) => lineage,
             None if is_root && record.is_sidechain && self.has_own_message => {
                 self.side_threads += 1;
-                Place { prompt: None, thread: self.side_threads }
+                Lineage { prompt: None, thread: self.side_threads }
             }
-            None if is_root => Place::default(),
+            None if is_root => Lineage::default(),
             // The parent was on a damaged line, or in another file.
             None if record.is_sidechain => self.last,
             None => self.last_in_session,
@@ -167,7 +167,7 @@ impl Tree {
         let mut threads: Vec<Vec<Message>> = vec![Vec::new(); self.side_threads + 1];
         let mut previous_reply = None;
         let mut unanswered = HashSet::new();
-        for Node { place, reply_id, message } in self.nodes {
+        for Node { lineage, reply_id, message } in self.nodes {
             // A result goes with its call, wherever it hangs.
             let mut answers_live_call = false;
             for part in &message.parts {
@@ -175,8 +175,8 @@ impl Tree {
                     answers_live_call |= unanswered.remove(id);
                 }
             }
-            if place.thread == 0
-                && place.prompt.is_some_and(|it| !is_live[it])
+            if lineage.thread == 0
+                && lineage.prompt.is_some_and(|it| !is_live[it])
                 && !answers_live_call
             {
                 skipped.omit(Omission::Rewound, Some("rewound"), None);
@@ -188,12 +188,12 @@ impl Tree {
                 }
             }
             let reply =
-                reply_id.filter(|_| message.role == Role::Assistant).map(|id| (place.thread, id));
-            match threads[place.thread].last_mut() {
+                reply_id.filter(|_| message.role == Role::Assistant).map(|id| (lineage.thread, id));
+            match threads[lineage.thread].last_mut() {
                 Some(start) if reply.is_some() && reply == previous_reply => {
                     start.parts.extend(message.parts);
                 }
-                _ => threads[place.thread].push(message),
+                _ => threads[lineage.thread].push(message),
             }
             previous_reply = reply;
         }

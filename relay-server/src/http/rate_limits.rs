@@ -16,7 +16,7 @@ use super::HttpLimits;
 /// How many members, addresses and credentials are remembered, each.
 pub(super) const CAPACITY: usize = 100_000;
 
-pub(super) struct Throttle {
+pub(super) struct RateLimits {
     requests: Rate,
     failures: Rate,
     open_requests: usize,
@@ -92,7 +92,7 @@ impl Attempt {
     }
 }
 
-impl Throttle {
+impl RateLimits {
     pub(super) fn new(limits: &HttpLimits) -> Self {
         let second = Duration::from_secs(1);
         let minute = Duration::from_secs(60);

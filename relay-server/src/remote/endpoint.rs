@@ -34,7 +34,7 @@ const IDLE: Duration = Duration::from_secs(4);
 type Pool = Client<HttpsConnector<HttpConnector>, Full<Bytes>>;
 
 #[derive(Clone)]
-pub(super) struct Link {
+pub(super) struct Endpoint {
     /// The workspace's URL, with no slash at the end.
     pub base: Arc<str>,
     token: Option<Secret>,
@@ -44,7 +44,7 @@ pub(super) struct Link {
     pool: Arc<OnceLock<Result<Pool>>>,
 }
 
-impl Link {
+impl Endpoint {
     pub(super) fn new(mut url: Url, token: Option<Secret>) -> Result<Self> {
         url.set_fragment(None);
         let base = url.as_str().trim_end_matches('/');

@@ -1,4 +1,4 @@
-//! A fair queue for the right to write.
+//! The write lock, which serves writers in order.
 //!
 //! SQLite's waiters poll with a growing pause, so a busy process keeps the lock and the others
 //! starve. Here the operating system queues them on two file locks. A writer takes `-queue`, then
@@ -21,17 +21,17 @@ use relay_core::port::StoreError;
 use crate::{
     error,
     file::sibling,
-    line::{Front, Line, PATIENCE},
     waiting::Deadline,
+    writer_queue::{Front, PATIENCE, WriterQueue},
 };
 
 /// The end of the name of the file whose lock is the turn.
 pub(crate) const TURN: &str = "-turn";
 
 #[derive(Debug)]
-pub(crate) struct Turnstile {
+pub(crate) struct WriteLock {
     database: PathBuf,
-    line: Arc<Line>,
+    writers: Arc<WriterQueue>,
     /// Opened by the first writer.
     locks: OnceLock<Arc<Locks>>,
 }
@@ -44,27 +44,27 @@ struct Locks {
 
 /// The right to write, until it is dropped.
 #[derive(Debug)]
-pub(crate) struct Turn {
+pub(crate) struct WritePermit {
     locks: Arc<Locks>,
     _front: Front,
 }
 
-/// Where a thread leaves the turn that it has waited for.
+/// Where a thread leaves the permit that it has waited for.
 #[derive(Default)]
-struct Handover {
-    turn: Mutex<Option<io::Result<Turn>>>,
+struct Delivery {
+    permit: Mutex<Option<io::Result<WritePermit>>>,
     offered: Event,
     taken: Condvar,
 }
 
-impl Turnstile {
+impl WriteLock {
     pub(crate) fn new(database: &Path) -> Self {
-        Self { database: database.to_owned(), line: Arc::default(), locks: OnceLock::new() }
+        Self { database: database.to_owned(), writers: Arc::default(), locks: OnceLock::new() }
     }
 
-    pub(crate) async fn enter(&self, deadline: Deadline) -> Result<Turn, StoreError> {
+    pub(crate) async fn acquire(&self, deadline: Deadline) -> Result<WritePermit, StoreError> {
         match deadline.bound(self.queue()).await {
-            Some(Ok(turn)) => Ok(turn),
+            Some(Ok(permit)) => Ok(permit),
             Some(Err(cause)) => Err(StoreError::Unavailable(format!(
                 "cannot use the lock files beside {}: {cause}",
                 self.database.display()
@@ -73,25 +73,25 @@ impl Turnstile {
         }
     }
 
-    async fn queue(&self) -> io::Result<Turn> {
+    async fn queue(&self) -> io::Result<WritePermit> {
         loop {
-            let front = self.line.wait().await;
-            let turn = Turn { locks: self.locks()?, _front: front };
-            let is_next = try_lock(&turn.locks.queue)?;
-            if is_next && try_lock(&turn.locks.turn)? {
-                turn.locks.queue.unlock()?;
-                return Ok(turn);
+            let front = self.writers.wait().await;
+            let permit = WritePermit { locks: self.locks()?, _front: front };
+            let is_next = try_lock(&permit.locks.queue)?;
+            if is_next && try_lock(&permit.locks.turn)? {
+                permit.locks.queue.unlock()?;
+                return Ok(permit);
             }
 
             // A wait for a file lock cannot be called off, so even a blocking caller hands it over.
-            // The thread stands at the front of the line, so a store never has two stuck here.
-            let handover = Arc::new(Handover::default());
-            let offered = handover.offered.listen();
-            let theirs = handover.clone();
-            blocking::unblock(move || theirs.offer(turn.wait(is_next))).detach();
+            // The thread stands at the front of the queue, so a store never has two stuck here.
+            let delivery = Arc::new(Delivery::default());
+            let offered = delivery.offered.listen();
+            let theirs = delivery.clone();
+            blocking::unblock(move || theirs.offer(permit.wait(is_next))).detach();
             offered.await;
-            if let Some(turn) = handover.take() {
-                return turn;
+            if let Some(permit) = delivery.take() {
+                return permit;
             }
         }
     }
@@ -106,26 +106,26 @@ impl Turnstile {
     }
 }
 
-impl Handover {
-    /// Lets the turn go again if its caller has been dropped, or is no longer polled.
-    fn offer(self: Arc<Self>, turn: io::Result<Turn>) {
+impl Delivery {
+    /// Lets the lock go again if its caller has been dropped, or is no longer polled.
+    fn offer(self: Arc<Self>, permit: io::Result<WritePermit>) {
         if Arc::strong_count(&self) == 1 {
             return;
         }
-        *self.turn.lock() = Some(turn);
+        *self.permit.lock() = Some(permit);
         self.offered.notify(usize::MAX);
-        self.taken.wait_while_for(&mut self.turn.lock(), |turn| turn.is_some(), PATIENCE);
+        self.taken.wait_while_for(&mut self.permit.lock(), |permit| permit.is_some(), PATIENCE);
         self.take();
     }
 
-    fn take(&self) -> Option<io::Result<Turn>> {
-        let turn = self.turn.lock().take();
+    fn take(&self) -> Option<io::Result<WritePermit>> {
+        let permit = self.permit.lock().take();
         self.taken.notify_one();
-        turn
+        permit
     }
 }
 
-impl Turn {
+impl WritePermit {
     fn wait(self, is_next: bool) -> io::Result<Self> {
         if !is_next {
             lock(&self.locks.queue)?;
@@ -136,7 +136,7 @@ impl Turn {
     }
 }
 
-impl Drop for Turn {
+impl Drop for WritePermit {
     fn drop(&mut self) {
         // A wait that was abandoned or that failed may hold either lock, or neither.
         let _ = self.locks.turn.unlock();

@@ -24,7 +24,7 @@ pub(crate) enum Socket {
     Host(PoolConnection<Postgres>),
 }
 
-pub(crate) struct Link {
+pub(crate) struct Pooled {
     held: Option<(Session, OwnedSemaphorePermit)>,
     pool: Arc<Pool>,
     pub(crate) in_transaction: bool,
@@ -32,7 +32,7 @@ pub(crate) struct Link {
     is_spoiled: bool,
 }
 
-impl Link {
+impl Pooled {
     pub(crate) fn new(pool: Arc<Pool>, session: Session, permit: OwnedSemaphorePermit) -> Self {
         Self { held: Some((session, permit)), pool, in_transaction: false, is_spoiled: false }
     }
@@ -126,7 +126,7 @@ impl Link {
     }
 }
 
-impl Drop for Link {
+impl Drop for Pooled {
     fn drop(&mut self) {
         let Some((session, permit)) = self.held.take() else { return };
         // A host's connection, and the listener's, spawn a task as they go.
@@ -139,11 +139,11 @@ impl Drop for Link {
             Socket::Own(_) if self.is_spoiled => {}
             _ if self.in_transaction => {
                 // Spoiled until the task runs, in case the runtime has stopped and just drops it.
-                let mut link = Self::new(self.pool.clone(), session, permit);
-                link.is_spoiled = true;
+                let mut pooled = Self::new(self.pool.clone(), session, permit);
+                pooled.is_spoiled = true;
                 self.pool.runtime.0.spawn(async move {
-                    link.is_spoiled = false;
-                    let _ = link.script("ROLLBACK").await;
+                    pooled.is_spoiled = false;
+                    let _ = pooled.script("ROLLBACK").await;
                 });
             }
             _ => self.pool.take_back(session),

@@ -1,4 +1,4 @@
-//! The line in which one store's writers wait, first come first served.
+//! The queue in which one store's writers wait, first come first served.
 //!
 //! An async mutex would wait for ever for a caller that has reached the front and is no longer
 //! polled. Here the others go past it.
@@ -19,7 +19,7 @@ use parking_lot::Mutex;
 pub(crate) const PATIENCE: Duration = Duration::from_millis(200);
 
 #[derive(Debug, Default)]
-pub(crate) struct Line(Mutex<State>);
+pub(crate) struct WriterQueue(Mutex<State>);
 
 #[derive(Debug, Default)]
 struct State {
@@ -30,22 +30,22 @@ struct State {
     called_at: Option<Instant>,
 }
 
-/// The front of the line, until it is dropped.
+/// The front of the queue, until it is dropped.
 #[derive(Debug)]
-pub(crate) struct Front(Arc<Line>);
+pub(crate) struct Front(Arc<WriterQueue>);
 
-/// A place further back.
-struct Place<'a> {
-    line: &'a Line,
+/// A writer further back.
+struct Queued<'a> {
+    queue: &'a WriterQueue,
     ticket: Option<u64>,
 }
 
-impl Line {
+impl WriterQueue {
     pub(crate) async fn wait(self: &Arc<Self>) -> Front {
-        let mut place = Place { line: self, ticket: None };
+        let mut queued = Queued { queue: self, ticket: None };
         let mut look_again = None;
         poll_fn(|context| {
-            if place.take_front(context) {
+            if queued.take_front(context) {
                 return Poll::Ready(Front(self.clone()));
             }
             while look_again.get_or_insert_with(|| Delay::new(PATIENCE)).poll(context).is_ready() {
@@ -66,9 +66,9 @@ impl Line {
     }
 }
 
-impl Place<'_> {
+impl Queued<'_> {
     fn take_front(&mut self, context: &Context<'_>) -> bool {
-        let mut state = self.line.0.lock();
+        let mut state = self.queue.0.lock();
         let at = state.waiting.iter().position(|(ticket, _)| Some(*ticket) == self.ticket);
         let is_first = state.waiting.is_empty() || at == Some(0);
         if !state.is_taken
@@ -93,11 +93,11 @@ impl Place<'_> {
     }
 }
 
-impl Drop for Place<'_> {
+impl Drop for Queued<'_> {
     fn drop(&mut self) {
         if let Some(own) = self.ticket {
-            self.line.0.lock().waiting.retain(|(ticket, _)| *ticket != own);
-            self.line.call_next();
+            self.queue.0.lock().waiting.retain(|(ticket, _)| *ticket != own);
+            self.queue.call_next();
         }
     }
 }

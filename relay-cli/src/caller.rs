@@ -9,23 +9,23 @@ use tokio::runtime::{Builder, Runtime};
 use crate::failure::Outcome;
 
 #[derive(Debug)]
-pub(crate) struct Link {
+pub(crate) struct BlockingCaller {
     caller: Caller,
     runtime: Option<Runtime>,
 }
 
-impl Link {
+impl BlockingCaller {
     pub(crate) fn new(caller: impl Into<Caller>) -> Outcome<Self> {
         let caller = caller.into();
         let runtime = if matches!(caller, Caller::Local(_)) { None } else { Some(runtime()?) };
         Ok(Self { caller, runtime })
     }
 
-    pub(crate) fn caller(&self) -> &Caller {
+    pub(crate) fn as_async(&self) -> &Caller {
         &self.caller
     }
 
-    /// Runs work that uses the [caller](Self::caller).
+    /// Runs work that uses [`as_async`](Self::as_async).
     pub(crate) fn run<T>(&self, work: impl Future<Output = T>) -> T {
         match &self.runtime {
             Some(runtime) => runtime.block_on(work),
