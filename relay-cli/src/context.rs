@@ -172,8 +172,10 @@ impl Context {
 
     /// The URL of the workspace, if it is to be reached through a server.
     pub(crate) fn server(&self) -> Option<&str> {
-        let configured = self.config.server.as_deref().filter(|_| self.globals.store.is_none());
-        self.globals.server.as_deref().or(configured)
+        if self.globals.store.is_some() {
+            return None;
+        }
+        self.globals.server.as_deref().or(self.config.server.as_deref())
     }
 
     /// The user's agents, to attach a conversation to.

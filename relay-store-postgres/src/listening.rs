@@ -39,8 +39,12 @@ impl Listening {
         self.is_up.load(SeqCst)
     }
 
-    pub(crate) fn set_up(&self, is_up: bool) {
-        self.is_up.store(is_up, SeqCst);
+    pub(crate) fn mark_up(&self) {
+        self.is_up.store(true, SeqCst);
+    }
+
+    pub(crate) fn mark_down(&self) {
+        self.is_up.store(false, SeqCst);
     }
 
     /// The connection, unless there is none or another call has it.

@@ -114,8 +114,10 @@ impl Pooled {
     /// The connection, which counts as spoiled until its request succeeds.
     async fn claim(&mut self) -> sqlx::Result<&mut PgConnection> {
         let abandoned = || io::Error::other("an earlier request was abandoned").into();
-        let was_spoiled = std::mem::replace(&mut self.is_spoiled, true);
-        match self.held.as_mut().filter(|_| !was_spoiled).map(|(session, _)| &mut session.socket) {
+        if std::mem::replace(&mut self.is_spoiled, true) {
+            return Err(abandoned());
+        }
+        match self.held.as_mut().map(|(session, _)| &mut session.socket) {
             Some(Socket::Own(connection)) => Ok(connection),
             Some(Socket::Host(connection)) => Ok(connection),
             Some(Socket::Listener(loan)) => {

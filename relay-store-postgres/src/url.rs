@@ -145,7 +145,7 @@ impl Parameters {
 
     fn server(&self, mut url: Url, nth: usize) -> Result<PgConnectOptions, StoreError> {
         let usual = PgConnectOptions::new().get_host().to_owned();
-        let left_out = Some(&usual).filter(|_| url.host_str() == Some(NO_HOST));
+        let left_out = if url.host_str() == Some(NO_HOST) { Some(&usual) } else { None };
         let host = self.hosts.get(nth).or(left_out).map(|host| ("host", host));
         let port = self.ports.get(nth).or(self.ports.first()).map(|port| ("port", port));
         url.query_pairs_mut()

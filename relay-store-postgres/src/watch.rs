@@ -134,7 +134,7 @@ async fn keep_listening(store: Weak<Shared>, listening: Arc<Listening>) {
     struct Closing(Arc<Listening>);
     impl Drop for Closing {
         fn drop(&mut self) {
-            self.0.set_up(false);
+            self.0.mark_down();
             self.0.slot.try_lock().into_iter().for_each(|mut slot| *slot = None);
         }
     }
@@ -190,7 +190,7 @@ async fn hear(store: &Weak<Shared>, listening: &Listening) -> sqlx::Result<()> {
     let listener = connect(store).await?;
     *listening.slot.lock().await = Some(listener);
     if let Some(shared) = store.upgrade().filter(|shared| shared.pool.lends_listener()) {
-        listening.set_up(true);
+        listening.mark_up();
         shared.pool.trim_later();
     }
     // Nothing told us of the commits made before now.

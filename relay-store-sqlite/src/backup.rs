@@ -69,7 +69,7 @@ fn earlier_backup(path: &Path) -> Result<Option<Connection>, StoreError> {
 }
 
 fn open(path: &Path) -> Result<Connection, StoreError> {
-    let path = file::locate(path, false)?;
+    let path = file::locate(path, file::IfMissing::Refuse)?;
     let explain = |cause| error::explain(&path, &cause);
     let backup = file::connect(&path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(explain)?;
     if layout::owner(&backup).map_err(explain)? != Owner::Relay {

@@ -87,7 +87,7 @@ fn lock(folder: &Path) -> io::Result<Option<File>> {
 
 /// Writes one revision of `source` to a new private file.
 pub(crate) fn vacuum_into(source: &Connection, path: &Path) -> Result<(), StoreError> {
-    let located = file::locate(path, true)?;
+    let located = file::locate(path, file::IfMissing::Create)?;
     let name = located.as_os_str().as_encoded_bytes();
     let copied = source.execute("VACUUM INTO CAST(? AS TEXT)", [name]);
     copied.map(drop).map_err(|cause| error::explain(path, &cause))

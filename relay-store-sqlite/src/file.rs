@@ -36,8 +36,14 @@ pub(crate) fn damage(connection: &Connection) -> rusqlite::Result<Vec<String>> {
     Ok(lines.filter(|line| *line != "ok" && !line.starts_with("***")).map(str::to_owned).collect())
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum IfMissing {
+    Create,
+    Refuse,
+}
+
 /// Returns the canonical path, which SQLite cannot mistake for a URI or for `:memory:`.
-pub(crate) fn locate(path: &Path, create: bool) -> Result<PathBuf, StoreError> {
+pub(crate) fn locate(path: &Path, if_missing: IfMissing) -> Result<PathBuf, StoreError> {
     let file = path.display();
     let refuse = |text: String| Err(StoreError::Unavailable(text));
     if path.as_os_str().is_empty() {
@@ -55,7 +61,9 @@ pub(crate) fn locate(path: &Path, create: bool) -> Result<PathBuf, StoreError> {
         Err(cause) if cause.kind() != ErrorKind::NotFound => {
             return refuse(format!("cannot open {file}: {cause}"));
         }
-        Err(_) if !create => return refuse(format!("there is no store at {file}")),
+        Err(_) if if_missing == IfMissing::Refuse => {
+            return refuse(format!("there is no store at {file}"));
+        }
         Err(_) => create_private(path).or_else(|cause| match cause.kind() {
             ErrorKind::AlreadyExists => Ok(()),
             ErrorKind::NotFound => refuse_to_create(path, "its folder does not exist"),

@@ -160,7 +160,7 @@ impl SqliteStore {
         if !options.one_machine {
             network::must_be_local(path)?;
         }
-        let path = file::locate(path, options.create)?;
+        let path = file::locate(path, options.if_missing)?;
         let pool = Pool::open(&path, options)?;
         Ok(Self(Arc::new(Shared {
             identity: Identity::of(&path),

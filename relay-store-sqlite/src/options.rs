@@ -7,7 +7,7 @@ use std::{
 
 use relay_core::port::StoreError;
 
-use crate::SqliteStore;
+use crate::{SqliteStore, file::IfMissing};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -15,7 +15,7 @@ const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct SqliteOptions {
-    pub(crate) create: bool,
+    pub(crate) if_missing: IfMissing,
     pub(crate) one_machine: bool,
     pub(crate) durability: Durability,
     pub(crate) lock_timeout: Duration,
@@ -37,7 +37,7 @@ pub enum Durability {
 impl Default for SqliteOptions {
     fn default() -> Self {
         Self {
-            create: true,
+            if_missing: IfMissing::Create,
             one_machine: false,
             durability: Durability::default(),
             lock_timeout: Duration::from_secs(10),
@@ -54,7 +54,7 @@ impl SqliteOptions {
 
     /// Whether a missing file is created, as by default, or is an error.
     pub fn create(self, create: bool) -> Self {
-        Self { create, ..self }
+        Self { if_missing: if create { IfMissing::Create } else { IfMissing::Refuse }, ..self }
     }
 
     /// Promises that only this machine will open the file, which may then be on a network file system.

@@ -58,8 +58,10 @@ impl WriterQueue {
 
     fn call_next(&self) {
         let mut state = self.0.lock();
-        let next =
-            state.waiting.front().filter(|_| !state.is_taken).map(|(_, waker)| waker.clone());
+        let next = match state.waiting.front() {
+            Some((_, waker)) if !state.is_taken => Some(waker.clone()),
+            _ => None,
+        };
         state.called_at = next.as_ref().map(|_| Instant::now());
         drop(state);
         next.into_iter().for_each(Waker::wake);

@@ -208,8 +208,10 @@ impl Seats {
             None => {
                 let last = self.0.pop_if(|_| replaces);
                 let first = last.as_ref().map_or(id, |last| &last.first).clone();
-                let cleared =
-                    last.filter(|_| event.cleared).map(|last| last.cleared.unwrap_or(last.current));
+                let cleared = match last {
+                    Some(last) if event.cleared => last.cleared.or(Some(last.current)),
+                    _ => None,
+                };
                 Seat { first, current: id.clone(), cleared, ..Seat::default() }
             }
         };

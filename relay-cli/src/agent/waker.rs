@@ -17,6 +17,13 @@ pub(crate) const RENEWAL: Duration = Duration::from_secs(20);
 pub(crate) const GLANCE: Duration = Duration::from_millis(250);
 const RETRY: Duration = Duration::from_secs(2);
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Successor {
+    /// The session stays wakeable for the minute in which the next waker comes.
+    Expected,
+    None,
+}
+
 pub(crate) struct Waker {
     session: Caller,
     lease: Option<LeaseId>,
@@ -74,8 +81,8 @@ impl Waker {
         Ok(None)
     }
 
-    /// With `linger`, the session stays wakeable for the minute in which the next waker comes.
-    pub(crate) async fn release(self, linger: bool) {
+    pub(crate) async fn release(self, successor: Successor) {
+        let linger = successor == Successor::Expected;
         if let Some(lease) = self.lease {
             let _it_lapses_anyway =
                 self.session.call(ReleaseWaker::new(lease).linger(linger)).await;

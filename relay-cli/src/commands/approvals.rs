@@ -13,15 +13,21 @@ use crate::{
 };
 
 #[derive(Debug, Args)]
-pub(crate) struct Verdict {
+pub(crate) struct Settle {
     /// The approval. Without it, the command lists those that are pending
     id: Option<String>,
     /// A word to the agent
     note: Vec<String>,
 }
 
-impl Verdict {
-    pub(crate) fn run(self, context: &Context, approve: bool) -> Outcome {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    Approve,
+    Deny,
+}
+
+impl Settle {
+    pub(crate) fn run(self, context: &Context, verdict: Verdict) -> Outcome {
         let Some(id) = self.id else {
             let caller = context.administrator()?;
             let mut listed = caller.call(ListApprovals::new())?;
@@ -33,6 +39,7 @@ impl Verdict {
                 show(output, &caller, &listed.approvals)
             });
         };
+        let approve = verdict == Verdict::Approve;
         let decided = context.decide(SettleApproval::new(id, approve).note(self.note.join(" ")))?;
         context
             .output

@@ -140,7 +140,9 @@ pub(crate) fn gather(
 ) -> Outcome<relay_core::Jobs> {
     let page_of = |wanted: usize| list.clone().limit(u32::try_from(wanted).unwrap_or(100).min(100));
     let mut all = caller.call(page_of(limit))?;
-    while let Some(cursor) = all.next_cursor.filter(|_| all.jobs.len() < limit) {
+    while let Some(cursor) = all.next_cursor
+        && all.jobs.len() < limit
+    {
         let page = caller.call(page_of(limit - all.jobs.len()).cursor(cursor))?;
         all.jobs.extend(page.jobs);
         all.damaged.extend(page.damaged);

@@ -76,7 +76,9 @@ impl Messages {
         let page_of =
             |wanted: usize| search.clone().limit(u32::try_from(wanted).unwrap_or(100).min(100));
         let mut all = caller.call(page_of(limit))?;
-        while let Some(cursor) = all.next_cursor.filter(|_| all.messages.len() < limit) {
+        while let Some(cursor) = all.next_cursor
+            && all.messages.len() < limit
+        {
             let page = caller.call(page_of(limit - all.messages.len()).cursor(cursor))?;
             all.messages.extend(page.messages);
             all.damaged.extend(page.damaged);

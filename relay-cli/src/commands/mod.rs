@@ -76,9 +76,9 @@ pub(crate) enum Command {
     /// Answer one of those questions
     Answer(questions::Answer),
     /// Allow what an agent has asked to do
-    Approve(approvals::Verdict),
+    Approve(approvals::Settle),
     /// Refuse what an agent has asked to do
-    Deny(approvals::Verdict),
+    Deny(approvals::Settle),
     /// Stop all wakes and hook deliveries
     Pause(pause::Pause),
     /// Lift a pause
@@ -139,8 +139,8 @@ impl Command {
             Self::Log(log) => log.run(&context()?),
             Self::Questions(questions) => questions.run(&context()?),
             Self::Answer(answer) => answer.run(&context()?),
-            Self::Approve(verdict) => verdict.run(&context()?, true),
-            Self::Deny(verdict) => verdict.run(&context()?, false),
+            Self::Approve(settle) => settle.run(&context()?, approvals::Verdict::Approve),
+            Self::Deny(settle) => settle.run(&context()?, approvals::Verdict::Deny),
             Self::Pause(pause) => pause.run(&context()?),
             Self::Resume(resume) => resume.run(&context()?),
             Self::Init(init) => init.run(&context()?),

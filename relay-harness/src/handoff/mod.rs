@@ -101,7 +101,7 @@ impl Handoff {
                 .ok_or(Error::NoWorkingFolder)?,
         };
         let summary = transcript.messages.iter().rposition(|message| message.role == Role::Summary);
-        let first = summary.filter(|_| self.since_summary).unwrap_or(0);
+        let first = if self.since_summary { summary.unwrap_or(0) } else { 0 };
 
         let mut losses = history::Losses::default();
         let mut history = History::new(&transcript, first, &cwd, target, Utc::now(), &mut losses);

@@ -34,7 +34,9 @@ fn read(snapshot: &Snapshot, runs: &mut Collector<'_>) -> Result<bool, Failure> 
     if has_tasks {
         snapshot.rows("SELECT * FROM task_runs WHERE runtime = 'cron'", |row| {
             let run = from_task(&row, &targets);
-            migrated.extend(run.as_ref().filter(|_| has_logs).and_then(firing));
+            if has_logs {
+                migrated.extend(run.as_ref().and_then(firing));
+            }
             runs.add(run, row);
         })?;
     }

@@ -30,7 +30,7 @@ impl Origins {
     pub(super) fn new(public: Option<&str>, hosts: &[String], origins: &[String]) -> Result<Self> {
         let mut allowed = Self { public_url: None, hosts: Vec::new(), origins: Vec::new() };
         for host in hosts {
-            let parsed = Host::parse(host).ok().filter(|_| !host.contains('*'));
+            let parsed = if host.contains('*') { None } else { Host::parse(host).ok() };
             allowed.hosts.push(parsed.ok_or_else(|| {
                 let problem = format_args!("takes names with no scheme, port or *, not {host:?}");
                 Error::invalid("allowed_hosts", problem)
@@ -66,7 +66,7 @@ impl Origins {
 
     fn admit(&self, request: &Parts) -> Result<()> {
         let authority = authority(request).unwrap_or_default();
-        let host = authority.parse::<Authority>().ok().filter(|_| !authority.contains('@'));
+        let host = if authority.contains('@') { None } else { authority.parse::<Authority>().ok() };
         let known = host.and_then(|host| Host::parse(host.host()).ok());
         if !known.is_some_and(|host| is_loopback(&host) || self.hosts.contains(&host)) {
             let message = "this server does not answer to that Host; set its public URL, or add \

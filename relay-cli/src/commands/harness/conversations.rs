@@ -54,9 +54,10 @@ pub(crate) struct HandoffArgs {
 
 /// The file that is named, or else the transcript of the session that is.
 fn find(file: PathBuf, context: &dyn Fn() -> Outcome<Context>) -> Outcome<PathBuf> {
-    let is_bare = |name: &&str| !name.contains(['/', '\\']) && !name.contains(".json");
-    let Some(name) = file.to_str().filter(is_bare).filter(|_| !file.exists()) else {
-        return Ok(file);
+    let is_bare = |name: &str| !name.contains(['/', '\\']) && !name.contains(".json");
+    let name = match file.to_str() {
+        Some(name) if is_bare(name) && !file.exists() => name,
+        _ => return Ok(file),
     };
     let (inspection, native_id) = context()?.conversation_of(name).map_err(|cause| {
         Failure::Other(format!("there is no file {name}, and as a session's handle: {cause}"))

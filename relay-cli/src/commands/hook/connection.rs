@@ -58,10 +58,10 @@ impl Connection<'_> {
         let caller = BlockingCaller::new(agents.attach(conversation.clone())?)?;
         let session = Session { caller, agents };
         // Before a tool nothing is opened or written.
-        let Some(journal) = self.journal.filter(|_| event.moment != Some(Moment::BeforeTool))
-        else {
+        if event.moment == Some(Moment::BeforeTool) {
             return Ok(Some(session));
-        };
+        }
+        let Some(journal) = self.journal else { return Ok(Some(session)) };
         let seats = journal.read();
         if let Some(cleared) = seats.cleared(&event.native_id) {
             match session.caller.run(inherit(&session.agents, cleared, conversation)) {

@@ -94,7 +94,9 @@ impl Hook {
 
 fn answer(mut event: HookEvent, connection: Connection<'_>) -> Outcome {
     let journal = connection.journal;
-    if let Some(journal) = journal.filter(|_| event.subagent.is_none()) {
+    if let Some(journal) = journal
+        && event.subagent.is_none()
+    {
         journal.begin(&event);
     }
     let before = journal.map(|journal| journal.read().memory(&event.native_id)).unwrap_or_default();

@@ -29,7 +29,7 @@ use crate::{
     agent::{
         journal::{Activity, Journal},
         process,
-        waker::{GLANCE, Waker},
+        waker::{GLANCE, Successor, Waker},
     },
     caller::BlockingCaller,
     failure::{Failure, Outcome},
@@ -112,12 +112,12 @@ fn wait(
         Ok(Some(wake)) => {
             let _then_it_counts_as_unknown = caller.call(wake.report(EffectOutcome::Done));
             let _only_news = caller.call(Report::new(Happening::TurnStarted));
-            caller.run(waker.release(true));
+            caller.run(waker.release(Successor::Expected));
             Output::new(Format::Text).remark(render::wake(&wake));
             Err(Failure::Quiet(WAKE))
         }
         Ok(None) => {
-            caller.run(waker.release(false));
+            caller.run(waker.release(Successor::None));
             Ok(())
         }
         Err(error) if error.code() == ErrorCode::Conflict || is_over(&error) => Ok(()),

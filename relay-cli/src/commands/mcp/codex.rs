@@ -22,7 +22,7 @@ use crate::{
     agent::{
         journal::{self, Activity, Journal},
         process,
-        waker::{GLANCE, RENEWAL, Waker},
+        waker::{GLANCE, RENEWAL, Successor, Waker},
     },
     config::Config,
     output::Output,
@@ -96,7 +96,7 @@ async fn serve(session: Caller, thread: String, journal: Option<Journal>, codex:
                 report.detail = problem;
                 let _then_it_counts_as_unknown = session.call(report).await;
             }
-            Ok(None) => return waker.release(false).await,
+            Ok(None) => return waker.release(Successor::None).await,
             // The hook that opens the session has yet to commit.
             Err(error) if error.code() == ErrorCode::Forbidden => sleep(4 * GLANCE).await,
             // Another server has the waker, or the session is closed. Either may change.

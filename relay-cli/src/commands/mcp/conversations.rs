@@ -90,7 +90,8 @@ impl Conversations {
             named.and_then(|name| name.parse().ok()).or_else(|| match self.given_harness {
                 Some(_) => None,
                 None if request.meta_text("threadId").is_some() => Some(Dialect::Codex),
-                None => claude_id().filter(|_| !inherited()).map(|_| Dialect::Claude),
+                None if claude_id().is_some() && !inherited() => Some(Dialect::Claude),
+                None => None,
             });
         let name = dialect.map(Dialect::harness).or(named.map(String::as_str));
         name.filter(|name| !name.trim().is_empty()).unwrap_or(UNKNOWN).to_owned()
@@ -105,7 +106,7 @@ impl Conversations {
             }
             dialect => {
                 // Claude Code sets it once, so it is stale after a clear.
-                let first = claude_id().filter(|_| dialect == Dialect::Claude);
+                let first = if dialect == Dialect::Claude { claude_id() } else { None };
                 let seats = self.journal(dialect).map(|journal| journal.read()).unwrap_or_default();
                 seats.current(first.as_deref()).map(str::to_owned).or(first)
             }

@@ -30,8 +30,11 @@ pub(super) fn hooks(text: &str, launch: &Launch) -> Result<String, String> {
 /// Cursor's file lists an event's handlers without groups, and names its version.
 pub(super) fn flat_hooks(text: &str, launch: &Launch) -> Result<String, String> {
     let edited = for_each_event(text, launch, set_flat_handler)?;
+    if edited == text {
+        return Ok(edited);
+    }
     let root = parse(&edited)?;
-    let Some(top) = root.object_value().filter(|_| edited != text) else { return Ok(edited) };
+    let Some(top) = root.object_value() else { return Ok(edited) };
     match top.get("version") {
         None if !launch.remove => drop(top.insert(0, "version", 1.into())),
         Some(version) if top.properties().len() == 1 => version.remove(),
@@ -185,8 +188,8 @@ fn set_handlers(groups: &CstArray, name: &str, moment: Moment, launch: &Launch) 
             let is_stale = matcher.as_ref().filter(|&matcher| value(&group, "matcher") != *matcher);
             let can_stay = is_stale.is_none() || handlers.elements().len() == 1;
             let same = wanted.iter().position(|new| waits(&new["command"]) == waits(&command));
-            match same.filter(|_| can_stay) {
-                Some(index) => {
+            match same {
+                Some(index) if can_stay => {
                     let new = wanted.remove(index);
                     touched |= set(&handler, "command", &new["command"]);
                     touched |= is_stale.is_some_and(|matcher| set(&group, "matcher", matcher));
@@ -194,7 +197,7 @@ fn set_handlers(groups: &CstArray, name: &str, moment: Moment, launch: &Launch) 
                         touched |= handler.get(key).is_none() && set(&handler, key, value);
                     }
                 }
-                None => {
+                _ => {
                     handler.remove();
                     touched = true;
                     emptied = is_blank(&handlers.to_string());

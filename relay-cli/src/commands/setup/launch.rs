@@ -39,9 +39,8 @@ impl Choices {
                 "--server" => is_given("--store") || is_given("--workspace"),
                 _ => false,
             };
-            if let Some(value) =
-                value(&given, flag).or(value(earlier, flag).filter(|_| !is_displaced))
-            {
+            let kept = if is_displaced { None } else { value(earlier, flag) };
+            if let Some(value) = value(&given, flag).or(kept) {
                 globals.extend([flag.to_owned(), value]);
             }
         }

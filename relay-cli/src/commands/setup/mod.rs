@@ -157,7 +157,10 @@ impl Setup {
                 &format!("  It was saved first as {}", backup.display()),
             )])?;
         }
-        for line in change.difference().iter().filter(|_| self.dry_run) {
+        if !self.dry_run {
+            return Ok(());
+        }
+        for line in &change.difference() {
             let tone = if line.starts_with('+') { Tone::Good } else { Tone::Warning };
             output.spans(&[(tone, line)])?;
         }

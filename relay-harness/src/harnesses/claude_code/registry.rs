@@ -63,14 +63,16 @@ impl Registry {
         };
         let id = entry["sessionId"].text()?;
         let cwd = entry["cwd"].text();
-        let path = cwd.as_ref().filter(|_| !id.contains(['/', '\\'])).map(|cwd| {
+        let is_file_name = !id.contains(['/', '\\']);
+        let path = cwd.as_ref().map(|cwd| {
             self.home.join("projects").join(super::project(cwd)).join(format!("{id}.jsonl"))
         });
-        let path = path.filter(|path| path.is_file());
+        let path = path.filter(|path| is_file_name && path.is_file());
+        let is_waiting = entry["status"] == "waiting";
         let evidence = Evidence {
             native_state: entry["status"].text(),
             since: entry["statusUpdatedAt"].epoch_millis(),
-            waiting_for: entry["waitingFor"].text().filter(|_| entry["status"] == "waiting"),
+            waiting_for: if is_waiting { entry["waitingFor"].text() } else { None },
             harness_version: entry["version"].text(),
             ..Evidence::new("claude_registry", now)
         };

@@ -113,7 +113,9 @@ impl Tree {
         }
         // What hangs from a progress record, which no one can rewind to, follows the latest turn.
         let is_aside = record.kind == Kind::Progress && lineage.thread == 0;
-        if let Some(uuid) = record.uuid.as_ref().filter(|_| !is_aside) {
+        if let Some(uuid) = &record.uuid
+            && !is_aside
+        {
             self.lineages.insert(uuid.clone(), lineage);
         }
         let Some(message) = record.message else { return };
@@ -187,8 +189,10 @@ impl Tree {
                     unanswered.insert(id.clone());
                 }
             }
-            let reply =
-                reply_id.filter(|_| message.role == Role::Assistant).map(|id| (lineage.thread, id));
+            let reply = match message.role {
+                Role::Assistant => reply_id.map(|id| (lineage.thread, id)),
+                _ => None,
+            };
             match threads[lineage.thread].last_mut() {
                 Some(start) if reply.is_some() && reply == previous_reply => {
                     start.parts.extend(message.parts);

@@ -126,8 +126,8 @@ impl Thread {
             self.follower = Some(Follower::new(path));
         }
         // A compressed rollout never grows: Codex unpacks it before it appends.
-        if let Some(follower) =
-            self.follower.as_mut().filter(|_| !file::name(path).ends_with(".zst"))
+        if let Some(follower) = &mut self.follower
+            && !file::name(path).ends_with(".zst")
         {
             while !follower.poll(|event| self.state.take(event))?.at_end {}
         }

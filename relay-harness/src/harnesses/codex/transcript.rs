@@ -98,8 +98,11 @@ impl Reader {
         let base = &header["payload"]["history_base"];
         let Some(id) = base["thread_id"].as_str() else { return };
         let store = path.map(|path| Store::around(path, &mut skipped.files));
-        let Some(origin) = store.as_ref().and_then(|it| it.by_rollout_id(id)).filter(|_| depth > 0)
-        else {
+        let origin = match &store {
+            Some(store) if depth > 0 => store.by_rollout_id(id),
+            _ => None,
+        };
+        let Some(origin) = origin else {
             let cause =
                 format!("its earlier history is in the rollout {id:?}, which is out of reach");
             return skipped
@@ -151,7 +154,7 @@ impl Reader {
         };
         let id = item["id"].text().or_else(|| (role == Role::User).then(|| self.id_in_turn())?);
         let at = json::first(record, &["timestamp", "created_at"]).time();
-        let model = self.model.clone().filter(|_| role == Role::Assistant);
+        let model = if role == Role::Assistant { self.model.clone() } else { None };
         self.transcript.started_at = self.transcript.started_at.or(at);
         let message = Message { id, role, at, model, line, parts };
         self.screen.note_message(&message);
