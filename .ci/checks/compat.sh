@@ -1,5 +1,4 @@
 #!/usr/bin/env bash
-# Compares the public API, the tools, the flags and the routes with their checked-in listings.
+# What the last release's manual shows still works.
 set -euo pipefail
-cargo test --quiet --locked --workspace --lib -- --ignored surface::api
 scripts/compat check

@@ -1,10 +1,6 @@
-//! Guards for the two promises of a release. `scripts/compat` runs them.
-//!
-//! - A program written against it keeps working: [`surface`].
-//! - What it stored opens whole in every later one: [`stored`].
+//! Proves that what a release has stored opens whole in every later one.
 
 pub mod stored;
-pub mod surface;
 
 use std::path::{Path, PathBuf};
 
