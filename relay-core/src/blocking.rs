@@ -185,6 +185,16 @@ impl Client {
         block_on(self.0.wait_for(poll, timeout))
     }
 
+    /// See [`crate::Client::wait_for_job`].
+    pub fn wait_for_job(&self, take: TakeJob, timeout: Duration) -> Result<Taken> {
+        block_on(self.0.wait_for_job(take, timeout))
+    }
+
+    /// See [`crate::Client::wait_for_jobs`].
+    pub fn wait_for_jobs(&self, poll: PollJobs, timeout: Duration) -> Result<JobResults> {
+        block_on(self.0.wait_for_jobs(poll, timeout))
+    }
+
     /// See [`crate::Client::wait_for_events`].
     pub fn wait_for_events(&self, read: ReadEvents, timeout: Duration) -> Result<EventPage> {
         block_on(self.0.wait_for_events(read, timeout))

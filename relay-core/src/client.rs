@@ -178,6 +178,23 @@ impl Client {
         self.until(poll, also, |waited| !waited.timed_out, timeout).await
     }
 
+    /// Takes a job, first waiting until there is one. With [`until_done`](TakeJob::until_done()), the
+    /// wait also ends once no job can move without a person.
+    ///
+    /// If this is dropped just as it takes one, the session holds that job without knowing. Give the
+    /// take a request id and make it again to find out.
+    pub async fn wait_for_job(&self, take: TakeJob, timeout: Duration) -> Result<Taken> {
+        let until_done = take.until_done;
+        let is_over = move |taken: &Taken| taken.job.is_some() || until_done && taken.at_rest;
+        let seconds = u32::try_from(timeout.as_millis().div_ceil(1_000)).unwrap_or(u32::MAX);
+        self.until(take.wait_seconds(seconds), None, is_over, timeout).await
+    }
+
+    /// Waits until the named jobs have ended or are stuck or, with none named, nothing more can move.
+    pub async fn wait_for_jobs(&self, poll: PollJobs, timeout: Duration) -> Result<JobResults> {
+        self.until(poll, Some(WaitTopic::Anything), |results| results.is_over, timeout).await
+    }
+
     /// Reads the event log, first waiting until it has grown past the cursor.
     pub async fn wait_for_events(&self, read: ReadEvents, timeout: Duration) -> Result<EventPage> {
         let after = read.after;

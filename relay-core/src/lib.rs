@@ -74,6 +74,7 @@ mod limits;
 pub mod pairing;
 mod policy;
 pub mod port;
+mod query;
 mod relay;
 pub mod render;
 mod run;

@@ -40,6 +40,12 @@ pub(crate) const MAX_LISTING_PAGE: u32 = 500;
 pub(crate) const AWAITED_QUESTIONS: usize = 32;
 /// A job's title.
 pub(crate) const JOB_TITLE_CHARS: usize = 200;
+/// A job's key, or one of its labels.
+pub(crate) const JOB_KEY_CHARS: usize = 100;
+/// A job's labels.
+pub(crate) const JOB_LABELS: usize = 16;
+/// Jobs of one plan.
+pub(crate) const PLAN_JOBS: usize = 1_000;
 /// Entries of one scope list.
 pub(crate) const SCOPE_ENTRIES: usize = 64;
 /// A group's name.
@@ -116,7 +122,7 @@ limits! {
     /// The silence after which a provisional workspace is purged.
     provisional_seconds: u32 = 30 * DAY,
 
-    /// How long a claim lasts unless it says otherwise.
+    /// How long a claim with no lease of its own outlasts the last sign of its holder.
     claim_seconds: u32 = 30 * MINUTE,
     /// The longest that a claim lasts.
     max_claim_seconds: u32 = DAY,
@@ -187,9 +193,16 @@ limits! {
     jobs_per_session: usize = 5,
     /// Attempts that fail or are lost before the job has failed.
     job_attempts: u32 = 3,
-    /// How long a take lasts after its taker's last activity.
+    /// How long a take outlasts the last sign of its taker.
     job_lease_seconds: u32 = 30 * MINUTE,
-    /// Ready jobs that one take looks at.
+    /// How long an attempt lasts at most, so that one which hangs still ends.
+    attempt_seconds: u32 = 6 * HOUR,
+    /// The wait after a job's first failure. Each later one is four times as long, up to an hour.
+    job_backoff_seconds: u32 = 30,
+    /// How long a worker is rested that fails three different jobs in a row. It doubles each time
+    /// that the worker goes on failing. 0 rests no one.
+    worker_rest_seconds: u32 = 30 * MINUTE,
+    /// Ready jobs that one take leaves for other workers before it gives up.
     job_search: usize = 500,
     /// How long a session that was told of a ready job has before another is told.
     job_offer_seconds: u32 = MINUTE,
@@ -229,7 +242,7 @@ limits! {
     /// How long the audit trail is kept.
     audit_seconds: u32 = 30 * DAY,
 
-    /// Messages from one sender to one recipient in a minute. This guard and the next seven are off
+    /// Messages from one sender to one recipient in a minute. This rate limit and the next eight are off
     /// at 0.
     recipient_per_minute: u32 = 0,
     /// Messages from one sender to one recipient in an hour.
@@ -248,6 +261,8 @@ limits! {
     /// Recipients, beyond the first of each message, that one member's agents reach in a minute.
     /// The person has as many again.
     fan_out_per_minute: u32 = 0,
+    /// Calls of one session in a minute that add, edit or take jobs. A whole plan is one.
+    jobs_per_minute: u32 = 0,
     /// The window in which alternations are counted.
     alternation_seconds: u32 = 10 * MINUTE,
     /// How long a tree that passed its limit can write only to people.
@@ -321,8 +336,8 @@ limits! {
 
 impl Limits {
     /// The defaults with approvals on, and with messages limited to 30 a minute and 300 an hour
-    /// to one recipient, 120 and 1,200 for a tree, and a fan-out of 6,000 a minute for a member.
-    /// The `relay` command uses these.
+    /// to one recipient, 120 and 1,200 for a tree, a fan-out of 6,000 a minute for a member, and
+    /// 1,000 jobs a minute. The `relay` command uses these.
     pub fn supervised() -> Self {
         Self {
             approvals: true,
@@ -331,6 +346,7 @@ impl Limits {
             tree_per_minute: 120,
             tree_per_hour: 1_200,
             fan_out_per_minute: 6_000,
+            jobs_per_minute: 1_000,
             ..Self::default()
         }
     }
@@ -347,6 +363,7 @@ const NEVER_ZERO: &[&str] = &[
     "turn_messages",
     "turn_chars",
     "job_search",
+    "attempt_seconds",
     "heartbeat_seconds",
     "offline_seconds",
     "offline_without_process_seconds",
@@ -381,6 +398,18 @@ impl Limits {
             return Err(Error::invalid("min_deadline_seconds", "is above max_deadline_seconds"));
         }
         Ok(())
+    }
+
+    /// The least silence that costs a session anything.
+    pub(crate) fn shortest_silence(&self) -> Duration {
+        let limits = [
+            self.job_lease_seconds,
+            self.claim_seconds,
+            self.offline_without_process_seconds,
+            self.offline_seconds,
+            self.inactive_seconds,
+        ];
+        seconds(limits.into_iter().min().unwrap_or_default().max(1))
     }
 
     /// `name=value` for each limit that bears on other engines' callers, and is not at a default.

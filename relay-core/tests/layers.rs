@@ -186,6 +186,6 @@ fn only_the_writer_stores_a_session() {
     callers.retain(|_, code| code.contains(".stage(") || code.contains("view.put("));
     assert_eq!(
         callers.keys().collect::<Vec<_>>(),
-        ["features::sessions::writer", "frame::feature", "frame::tx"]
+        ["features::jobs::writer", "features::sessions::writer", "frame::feature", "frame::tx"]
     );
 }

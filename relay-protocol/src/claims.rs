@@ -49,11 +49,13 @@ commands! {
             /// A URI such as `file:src/auth/**`. With no scheme, `file:` is meant.
             resource: String,
         );
+        /// More resources, on the same terms. All are granted, or none.
+        also: Vec<String>,
         /// Whether others may claim it too.
         mode: ClaimMode,
-        /// Asks harnesses that can to enforce it. Otherwise it is advice.
+        /// Asks harnesses that can to enforce it. Otherwise it is advice. A renewal keeps a guard.
         guarded: bool,
-        /// How long it lasts. 30 minutes by default.
+        /// How long it lasts. By default, for as long as its holder is there, up to a day.
         lease_seconds: Option<u32>,
         /// Why, for whoever it gets in the way of.
         reason: Option<String>,
@@ -94,11 +96,11 @@ replies! {
         pub handle: Handle,
         /// Whether others may claim it too.
         pub mode: ClaimMode,
-        /// Whether harnesses that can should enforce it.
+        /// Whether harnesses that can should enforce it. Not while its holder has left or died.
         pub guarded: bool,
         /// Why it is held.
         pub reason: Option<String>,
-        /// When it ends unless it is renewed.
+        /// The soonest that it can run out.
         pub expires_at: Timestamp,
         /// A number that rises with each grant in the workspace, and that a renewal keeps. Pass it
         /// to whatever the claim protects, which can then refuse a holder that has been overtaken.
@@ -113,6 +115,9 @@ replies! {
     pub struct Acquired {
         /// The claim.
         pub claim: Claim,
+        /// The claims on the resources in `also`.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub also: Vec<Claim>,
         /// Whether the caller held it already.
         pub renewed: bool,
         /// True, unless this is a retry and the claim has ended since.

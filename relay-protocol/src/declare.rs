@@ -128,6 +128,7 @@ macro_rules! argument {
         u64
     };
     (i32) => { i32 };
+    (f64) => { f64 };
     ($kind:ident) => { impl Into<$kind> };
 }
 

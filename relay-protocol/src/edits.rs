@@ -7,7 +7,7 @@ use crate::{
 
 commands! {
     /// Says which claims stand in the way of changing these files. It writes nothing, and opens no
-    /// session. A claim whose holder has gone is in no one's way.
+    /// session. A claim whose holder has left or died is in no one's way.
     ///
     /// ```
     /// # use relay_core::*;

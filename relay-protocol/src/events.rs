@@ -145,7 +145,7 @@ pub enum EventKind {
         session_id: SessionId,
         state: ReceiptState,
     },
-    /// More events joined a notice that was still queued.
+    /// A notice that was still pending gained or lost a line.
     #[serde(rename = "message.extended")]
     NoticeExtended { message_id: MessageId, session_id: SessionId },
     /// A session subscribed, unsubscribed, or gave or took subscriptions.
@@ -206,6 +206,15 @@ pub enum EventKind {
         author_id: Option<SessionId>,
         taker_id: Option<SessionId>,
     },
+    /// A take that is waiting has a job to try or, with none, its queue has come to rest.
+    #[serde(rename = "job.offered")]
+    JobOffered { session_id: SessionId, job_id: Option<JobId> },
+    /// A queue was paused, resumed or limited, or has reached its budget.
+    #[serde(rename = "queue.changed")]
+    QueueChanged { queue: String },
+    /// A session's turn ended in an error, such as a usage limit.
+    #[serde(rename = "session.error")]
+    SessionError { session_id: SessionId },
     /// An event of a newer relay, which this program does not know.
     #[serde(rename = "unknown", other)]
     Unknown,

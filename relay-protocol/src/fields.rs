@@ -73,7 +73,8 @@ shapes! {
     Timestamp => Shape::Time;
     QuietHours => Shape::Object(&["from", "to", "tz"]);
     NewAttachment => Shape::Attachment;
-    Data, i32, Error, crate::Target, crate::Process, crate::Handover, crate::Provider,
+    f64 => Shape::Number;
+    Data, i32, crate::AddJob, crate::TakeJob, crate::Spend, Error, crate::Target, crate::Process, crate::Handover, crate::Provider,
         crate::HostSettings => Shape::Json;
 }
 

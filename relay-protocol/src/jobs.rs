@@ -1,21 +1,26 @@
 //! The backlog: work that waits until an agent takes it.
 
 use crate::{
-    Attachment, Claim, Data, JobId, NewAttachment, RequestId, SessionId, Timestamp,
+    Attachment, Attempt, Claim, Data, JobAnswer, JobId, JobNote, NewAttachment, RequestId,
+    SessionId, SessionRef, Spend, Timestamp, UserQuestionId,
     declare::{choices, commands, is_default, replies},
 };
 
 choices! {
     /// Where a job stands. The last three are its endings.
     pub enum JobStatus {
-        /// Not all that it comes after are done.
+        /// Not all that it comes after are done, or its time has not come.
         Waiting = "waiting",
         /// It can be taken.
         Ready = "ready",
         /// A session is at work on it.
         Taken = "taken",
-        /// It waits for its author to accept it or send it back.
+        /// It waits for a person to answer a question.
+        Blocked = "blocked",
+        /// It waits for its reviewer to accept it or send it back.
         Submitted = "submitted",
+        /// It is accepted, and waits for a worker that [`lands`](TakeJob::lands) it.
+        Landing = "landing",
         /// Done.
         Done = "done",
         /// Too many attempts failed or were lost. It can be retried.
@@ -32,8 +37,16 @@ choices! {
         Submit = "submit",
         /// Gives up, which uses an attempt.
         Fail = "fail",
-        /// Gives it back, which uses none.
+        /// Gives it back, which uses none. Nor do those that follow.
         Release = "release",
+        /// Gives it back until a person has answered a question.
+        Block = "block",
+        /// Gives it back until its parts are done.
+        Split = "split",
+        /// Gives it back until a time, as at a usage limit.
+        Snooze = "snooze",
+        /// Says that accepted work has landed, and so is done.
+        Land = "land",
     }
 
     /// What a job's author, a person who oversees them or the host decides.
@@ -42,10 +55,30 @@ choices! {
         Accept = "accept",
         /// Sends submitted work back.
         Revise = "revise",
-        /// Calls an unfinished job off.
+        /// Calls off a job that is not done.
         Cancel = "cancel",
-        /// Makes a failed job ready again, with all of its attempts.
+        /// Starts a failed or cancelled job again, with all of its attempts.
         Retry = "retry",
+        /// The same.
+        Reopen = "reopen",
+    }
+
+    /// Why a take found nothing.
+    pub enum NoJob {
+        /// Every job of the queue has ended.
+        Finished = "finished",
+        /// Jobs remain, but each is taken, waits for something, or cannot be given to this worker.
+        HeldUp = "held_up",
+        /// The queue has no job.
+        NoSuchQueue = "no_such_queue",
+        /// The queue is paused.
+        Paused = "paused",
+        /// As many of its jobs are taken as it allows.
+        Full = "full",
+        /// It has reached its budget.
+        OverBudget = "over_budget",
+        /// The worker has failed three jobs in a row, and is rested.
+        Resting = "resting",
     }
 }
 
@@ -73,6 +106,8 @@ commands! {
             /// One line, of up to 200 characters.
             title: String,
         );
+        /// A name of your choice, unique in the workspace, which works wherever its id does.
+        key: Option<String>,
         /// What is to be done.
         description: Option<String>,
         /// How to tell that it is done.
@@ -91,13 +126,54 @@ commands! {
         resources: Vec<String>,
         /// Whether submitted work waits to be accepted.
         review: bool,
+        /// The session that accepts it, in place of its author.
+        reviewer: Option<SessionRef>,
+        /// Words to find it by.
+        labels: Vec<String>,
+        /// The time before which it is not ready.
+        not_before: Option<Timestamp>,
+        /// Makes it safe to retry.
+        request_id: Option<RequestId>,
+    }
+
+    /// Changes an unfinished job, and tells its taker. What is left out stays as it is.
+    pub struct EditJob {
+        fn new(
+            /// The job.
+            job_id: JobId,
+        );
+        /// Its title.
+        title: Option<String>,
+        /// Its description. An empty one removes it.
+        description: Option<String>,
+        /// Its criteria. Empty ones remove them.
+        criteria: Option<String>,
+        /// Its data.
+        data: Option<Data>,
+        /// Its queue.
+        queue: Option<String>,
+        /// Its priority.
+        priority: Option<u32>,
+        /// All that it comes after. If one is not done, its taker loses it. Cancelled parts are dropped too.
+        after: Option<JobIds>,
+        /// All of its resources.
+        resources: Option<Texts>,
+        /// Whether submitted work waits to be accepted.
+        review: Option<bool>,
+        /// Its reviewer.
+        reviewer: Option<SessionRef>,
+        /// All of its labels.
+        labels: Option<Texts>,
+        /// The time before which it is not ready. One that has passed ends a snooze or a back-off.
+        not_before: Option<Timestamp>,
         /// Makes it safe to retry.
         request_id: Option<RequestId>,
     }
 
     /// Takes a ready job, and claims its resources in the same commit.
     ///
-    /// A caller that finds none gets a notice when one is ready, which ends its wait.
+    /// A caller that finds none is told why, and gets a notice when one is ready. To wait for one, use
+    /// `Client::wait_for_job`. A session that has started again is first given the job that it holds.
     ///
     /// ```
     /// # use relay_core::*;
@@ -112,10 +188,18 @@ commands! {
     /// ```
     pub struct TakeJob {
         fn new();
-        /// This job, and no other.
+        /// This job and no other, even if it is backing off or the caller is rested.
         job_id: Option<JobId>,
         /// Otherwise the first of this queue, by priority and then age.
         queue: Option<String>,
+        /// Only a job of the caller's own member, or of its agents.
+        own_member: bool,
+        /// Also one that is accepted and waits to land.
+        lands: bool,
+        /// For how long the caller goes on waiting, and so is the first to be offered a job.
+        wait_seconds: Option<u32>,
+        /// Ends that wait once no job can move without a person.
+        until_done: bool,
         /// Makes it safe to retry.
         request_id: Option<RequestId>,
     }
@@ -123,9 +207,9 @@ commands! {
     /// Moves on a job that the caller has taken.
     pub struct StepJob {
         fn new(
-            /// The job.
+            /// The job, or an empty id for the one that the caller holds.
             job_id: JobId,
-            /// The attempt that the take began. An older one gets `conflict`.
+            /// The attempt that the take began, or 0 for the caller's own. An older one gets `conflict`.
             attempt: u64,
             /// The move.
             step: JobStep,
@@ -138,6 +222,22 @@ commands! {
         data: Option<Data>,
         /// Long texts, which join the job's.
         attachments: Vec<NewAttachment>,
+        /// What a person is asked. Needed to block.
+        question: Option<String>,
+        /// The answers to choose from.
+        options: Vec<String>,
+        /// The jobs that it is split into. They inherit its author, queue and review.
+        parts: Vec<AddJob>,
+        /// When a snooze ends.
+        until: Option<Timestamp>,
+        /// Or how long it lasts.
+        seconds: Option<u32>,
+        /// That submitted work, once it is accepted, still has to land.
+        to_land: bool,
+        /// What has been spent since the last step.
+        usage: Option<Spend>,
+        /// A take to make in the same commit. Its queue is this job's unless it names another.
+        next: Option<TakeJob>,
         /// Makes it safe to retry.
         request_id: Option<RequestId>,
     }
@@ -154,6 +254,9 @@ commands! {
         note: Option<String>,
         /// The attempt that was judged. If the job has been taken again since, it gets `conflict`.
         attempt: Option<u64>,
+        /// The submission that was read. If there has been a later one, it gets `conflict`. It is
+        /// needed once work has been handed in twice, unless the caller itself sent it back.
+        submission: Option<u64>,
         /// Makes it safe to retry.
         request_id: Option<RequestId>,
     }
@@ -175,6 +278,10 @@ commands! {
         queue: Option<String>,
         /// Only those that are, or are not, [stuck](Job::stuck).
         stuck: Option<bool>,
+        /// Only those with this label.
+        label: Option<String>,
+        /// Only those whose key, text or labels hold all these words.
+        query: Option<String>,
         /// The `next_cursor` of the page before.
         cursor: Option<u64>,
         /// The size of the page: 20 by default, at most 500.
@@ -182,7 +289,27 @@ commands! {
     }
 }
 
+type JobIds = Vec<JobId>;
+type Texts = Vec<String>;
+
+impl StepJob {
+    /// A step of the job that the caller holds.
+    pub fn current(step: JobStep) -> Self {
+        Self::new("", 0, step)
+    }
+}
+
 impl Job {
+    /// Its key, or else its id.
+    pub fn name(&self) -> &str {
+        self.key.as_deref().unwrap_or(self.id.as_str())
+    }
+
+    /// A decision on the submission that this copy of the job shows.
+    pub fn decide(&self, decision: JobDecision) -> DecideJob {
+        DecideJob::new(&self.id, decision).submission(self.submission)
+    }
+
     /// A step of this attempt at the job.
     pub fn step(&self, step: JobStep) -> StepJob {
         StepJob::new(&self.id, self.attempt, step)
@@ -199,6 +326,9 @@ replies! {
     pub struct Job {
         /// Its id.
         pub id: JobId,
+        /// The name that its author gave it.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub key: Option<String>,
         /// One line on what it is.
         pub title: String,
         /// Where it stands.
@@ -215,16 +345,61 @@ replies! {
         pub priority: u32,
         /// Who added it, or `None` for the host.
         pub author: Option<SessionId>,
-        /// Those of `after` that are not done.
+        /// Those of `after` and `parts` that are not done.
         #[serde(default, skip_serializing_if = "is_default")]
         pub waiting_for: Vec<JobId>,
-        /// Whether one of those has failed or was cancelled.
+        /// Whether it is behind one that has failed or was cancelled, however far.
         #[serde(default, skip_serializing_if = "is_default")]
         pub stuck: bool,
+        /// The key or the id of that one.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub stuck_behind: Option<String>,
+        /// Why takes pass it over, though it is ready.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub held_up: Option<String>,
+        /// The time that it waits for, as after a snooze or a failure.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub not_before: Option<Timestamp>,
+        /// The question that it is blocked on.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub question_id: Option<UserQuestionId>,
+        /// The jobs that it was split into.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub parts: Vec<JobId>,
+        /// Its labels.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub labels: Vec<String>,
+        /// Who accepts it, in place of its author.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub reviewer: Option<SessionId>,
+        /// How often it has been handed in.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub submission: u64,
+        /// Whether that work has been accepted, and has only to land.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub accepted: bool,
+        /// Whether a verified person wrote it, so that it is that person's word.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub from_person: bool,
+        /// When it was added.
+        #[serde(default)]
+        pub added_at: Timestamp,
+        /// When it last changed, which for one that has ended is when it did.
+        #[serde(default)]
+        pub updated_at: Timestamp,
+        /// How long its attempts that have ended took.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub seconds: u64,
+        /// What its steps have reported.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub usage: Spend,
+        /// Its latest 50 attempts, oldest first. A listing has only the last.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub attempts: Vec<Attempt>,
         /// The attempts that failed or were lost since it was added or retried.
         #[serde(default, skip_serializing_if = "is_default")]
         pub failures: u32,
-        /// When its taker loses it, unless there is activity before then.
+        /// The soonest that its taker can lose it by silence or at the time limit.
         #[serde(default, skip_serializing_if = "is_default")]
         pub lease_ends_at: Option<Timestamp>,
         /// Whether submitted work waits to be accepted.
@@ -251,6 +426,9 @@ replies! {
         /// The data of the latest step that had any.
         #[serde(default, skip_serializing_if = "is_default")]
         pub output: Option<Data>,
+        /// What people have answered about it.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub answers: Vec<JobAnswer>,
         /// Its author's and its takers', oldest first.
         #[serde(default, skip_serializing_if = "is_default")]
         pub attachments: Vec<Attachment>,
@@ -260,6 +438,15 @@ replies! {
     pub struct JobReply {
         /// The job.
         pub job: Job,
+        /// For a read, the latest 200 things that were said of it, oldest first.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub notes: Vec<JobNote>,
+        /// What the step's `next` took, unless that take was refused. The step stands either way.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub next: Option<Taken>,
+        /// Whether this answers a retry, and the job has moved on since. It is shown as it stands now.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub replayed: bool,
         /// Whether a secret was removed from the text.
         #[serde(default, skip_serializing_if = "is_default")]
         pub redacted: bool,
@@ -269,6 +456,9 @@ replies! {
     pub struct EarlierJob {
         /// Its id.
         pub id: JobId,
+        /// Its key.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub key: Option<String>,
         /// The start of its title.
         pub title: String,
         /// Its evidence.
@@ -289,13 +479,22 @@ replies! {
     pub struct Taken with damaged {
         /// The job, which is now the caller's, or `None` if there was none to take.
         pub job: Option<Job>,
-        /// The jobs that it comes after.
+        /// Why there was none.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub reason: Option<NoJob>,
+        /// Whether there was none, and no job can move without a person or a reviewer.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub at_rest: bool,
+        /// Whether the caller held the job already.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub resumed: bool,
+        /// The jobs that it comes after, and its parts.
         #[serde(default, skip_serializing_if = "is_default")]
         pub earlier: Vec<EarlierJob>,
         /// The claims on its resources, each with its fence.
         #[serde(default, skip_serializing_if = "is_default")]
         pub claims: Vec<Claim>,
-        /// How many ready jobs were passed over because their resources are held.
+        /// How many ready jobs of the queue are passed over because their resources are held.
         #[serde(default, skip_serializing_if = "is_default")]
         pub passed_over: u32,
         /// Whether the search stopped at its limit, with ready jobs still to look at.

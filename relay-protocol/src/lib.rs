@@ -19,6 +19,7 @@
 
 mod approvals;
 mod attachments;
+mod backlog;
 mod briefings;
 mod browsing;
 mod claims;
@@ -35,6 +36,7 @@ mod ids;
 mod intents;
 #[doc(hidden)]
 pub mod internal;
+mod job_history;
 mod jobs;
 mod meaning;
 mod members;
@@ -57,6 +59,7 @@ mod watching;
 
 pub use approvals::*;
 pub use attachments::*;
+pub use backlog::*;
 pub use briefings::*;
 pub use browsing::*;
 pub use claims::*;
@@ -69,6 +72,7 @@ pub use error::*;
 pub use events::*;
 pub use ids::*;
 pub use intents::*;
+pub use job_history::*;
 pub use jobs::*;
 pub use members::*;
 pub use messages::*;
@@ -108,6 +112,7 @@ macro_rules! with_features {
             scopes {}
             sessions {
                 Heartbeat "heartbeat" -> Done, Session;
+                KeepAlive "keep_alive" -> Done, Anyone;
                 Leave "leave" -> Done, Anyone;
                 Close "close" -> Closed, Session;
                 Sweep "sweep" -> Swept, PersonOrHost "sweep";
@@ -160,6 +165,7 @@ macro_rules! with_features {
                 NextTurn "next_turn" -> Inbox, Session;
                 ListMessages "list_messages" -> MessagePage, Anyone;
             }
+            holds {}
             claims {
                 AcquireClaim "acquire_claim" -> Acquired, Session;
                 ReleaseClaim "release_claim" -> Released, Anyone;
@@ -195,6 +201,11 @@ macro_rules! with_features {
                 TakeJob "take_job" -> Taken, Session;
                 StepJob "step_job" -> JobReply, Session;
                 DecideJob "decide_job" -> JobReply, Anyone;
+                EditJob "edit_job" -> JobReply, Anyone;
+                ApplyPlan "apply_plan" -> AppliedPlan, Anyone;
+                ConfigureQueue "configure_queue" -> Queue, Admin "pause or limit a queue";
+                ReadBacklog "read_backlog" -> Backlog, Anyone;
+                PollJobs "poll_jobs" -> JobResults, Anyone;
                 ReadJob "read_job" -> JobReply, Anyone;
                 ListJobs "list_jobs" -> Jobs, Anyone;
             }
@@ -261,6 +272,7 @@ macro_rules! with_features {
                 Prune "prune" -> Pruned, Owner "prune";
             }
             restoring {}
+            upgrading {}
         }
     };
 }

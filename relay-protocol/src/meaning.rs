@@ -187,6 +187,11 @@ pub fn meaning_of(event: &EventKind) -> Meaning<'_> {
             everyone.about(Named(author_id.as_slice(), taker_id.as_slice())).durable("job")
         }
 
+        JobOffered { session_id, .. } => {
+            Meaning::private(session_id).waking(Wakes::Sessions(Named::one(session_id)))
+        }
+        QueueChanged { .. } => everyone.durable("job"),
+        SessionError { session_id } => Meaning::public(session_id).transient(),
         ApprovalChanged { session_id, approval_id, .. } => {
             Meaning::new(Readers::OfApproval(Named::one(session_id), approval_id))
                 .durable("approval")

@@ -84,6 +84,8 @@ commands! {
         /// What is given whole is sure to reach the model, so mark it retrieved. A note then leaves
         /// the inbox, and is not paid for again at the next check.
         retrieve: bool,
+        /// The turn is about to end, so remind the session, once, of a job that it still holds.
+        stopping: bool,
     }
 
     /// Tells senders that the caller has taken note of these messages.

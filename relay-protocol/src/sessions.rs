@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Data, GroupId, Handle, Intent, Job, MemberId, RequestId, Secret, Selection, SessionId,
+    Data, GroupId, Handle, Intent, Job, LeaseId, MemberId, RequestId, Secret, Selection, SessionId,
     SessionRef, Status, TaskBrief, Timestamp,
     declare::{choices, commands, is_default, replies},
 };
@@ -191,6 +191,20 @@ commands! {
         fn new();
     }
 
+    /// Promises that the session's process is running, for a host that cannot look at it. If the
+    /// promise is not renewed in time, the process is taken to have ended.
+    ///
+    /// It is not activity, and opens no session.
+    pub struct KeepAlive {
+        fn new(
+            /// The same for as long as the process runs. One that is heard again was only cut off, as
+            /// on a laptop that slept, and its session gets back what it can of its jobs.
+            lease: LeaseId,
+        );
+        /// How long the promise lasts: 60 by default.
+        lease_seconds: Option<u32>,
+    }
+
     /// Makes a session away. Its mail waits, and its next call brings it back.
     pub struct Leave {
         fn new();
@@ -344,6 +358,9 @@ replies! {
         /// Whether its turn is held up until a person answers it, as at a request for permission.
         #[serde(default, skip_serializing_if = "is_default")]
         pub needs_input: bool,
+        /// The error that its last turn ended with, such as a usage limit. Only its own member reads the words.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub error: Option<String>,
     }
 
     /// A session that is now closed.

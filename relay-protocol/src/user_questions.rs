@@ -1,7 +1,7 @@
 //! Questions that an agent puts to a person without stopping its work.
 
 use crate::{
-    MemberId, RequestId, SessionId, SessionRef, Timestamp, UserQuestionId,
+    JobId, MemberId, RequestId, SessionId, SessionRef, Timestamp, UserQuestionId,
     declare::{choices, commands, is_default, replies},
 };
 
@@ -101,6 +101,9 @@ replies! {
         pub session_id: SessionId,
         /// Whose sessions those are.
         pub member_id: MemberId,
+        /// The job that it is about, which keeps the answer.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub job_id: Option<JobId>,
         /// The question.
         pub question: String,
         /// Answers to pick from.

@@ -119,6 +119,7 @@ pub(super) async fn run(
             }
         }
     }
+    *lock(&engine.reachable_since) = None;
     fail(calls, &progress, error)
 }
 
@@ -223,6 +224,7 @@ async fn attempt(
         (&lane.workspace, &limits),
         probed,
     );
+    tx.reachable_since = *lock(&engine.reachable_since).get_or_insert(tx.now);
     catch_up(lane, &mut tx, cached.revision).await?;
 
     let answers = decide(&mut tx, calls, &mut cached.prefetcher, &mut progress.writers).await?;

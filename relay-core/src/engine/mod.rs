@@ -49,6 +49,8 @@ pub(crate) struct Engine {
     has_warned: AtomicBool,
     /// Whether its latest commit failed.
     is_failing: AtomicBool,
+    /// When it first used the store, or first did after a failure.
+    reachable_since: Mutex<Option<Timestamp>>,
     prepared: AtomicBool,
     /// Names this engine in the marks that its commits leave.
     id: OnceLock<i64>,
@@ -80,6 +82,7 @@ impl Engine {
             configuration: health::configuration(&host),
             has_warned: false.into(),
             is_failing: false.into(),
+            reachable_since: Mutex::default(),
             host,
             format: &FORMAT,
             meters: Default::default(),

@@ -16,7 +16,6 @@ use crate::{
     Result,
     frame::WakeSet,
     host::Sleep,
-    limits::seconds,
     run::{Call, Outcome},
 };
 
@@ -28,7 +27,7 @@ const DEPARTURE_CHECK: Duration = Duration::from_secs(5);
 impl Engine {
     /// Makes `call` until `done` accepts its response or `timeout` passes, and returns the last.
     ///
-    /// A wait of days starts over now and then, or its session would lapse for its silence.
+    /// A long wait starts over now and then with a sign of life, so that its session is never silent.
     pub(crate) async fn wait(
         self: &Arc<Self>,
         workspace: &WorkspaceId,
@@ -37,10 +36,11 @@ impl Engine {
         done: &(dyn Fn(&Response) -> bool + Sync),
         timeout: Duration,
     ) -> Result<Outcome> {
-        let stretch = seconds(self.host.limits_in(workspace).inactive_seconds.max(1)) / 2;
+        let stretch = self.host.limits_in(workspace).shortest_silence() / 3;
         let started = self.host.clock.now();
         let mut left = timeout;
         let mut outcome = self.wait_once(workspace, &call, &also, done, left.min(stretch)).await?;
+        let call = call.with_sign_of_life();
         while left > stretch && !done(&outcome.response) {
             left =
                 (left - stretch).min(timeout.saturating_sub(self.host.clock.now().since(started)));

@@ -6,7 +6,9 @@ use crate::{
     Result,
     features::{
         claims::records::ClaimRecord,
-        jobs, mail, sessions,
+        jobs,
+        jobs::records::JobRecord,
+        mail, sessions,
         sessions::{Viewpoint, records::SessionRecord},
         tasks, user_questions,
     },
@@ -20,6 +22,7 @@ use crate::{
 pub(super) static FEATURE: Feature = Feature::EMPTY;
 
 const BYTES: usize = 1_500;
+const SECTIONS: usize = 6;
 /// The most that is shown of any one text.
 const TEXT_BYTES: usize = 90;
 
@@ -54,6 +57,11 @@ impl Rule for Brief {
                 lines: claim_lines(tx, &own, &peers).await?,
             },
             Section { heading: "Your jobs", tool: "relay_job", lines: job_lines(tx, &own).await? },
+            Section {
+                heading: "Waiting for your review",
+                tool: "relay_job",
+                lines: review_lines(tx, &own).await?,
+            },
             Section {
                 heading: "Your tasks",
                 tool: "relay_coordinate",
@@ -106,6 +114,13 @@ async fn job_lines(tx: &mut Tx<'_>, own: &SessionRecord) -> Result<Vec<String>> 
     Ok(jobs::briefs(tx, own).await?.iter().map(line).collect())
 }
 
+async fn review_lines(tx: &mut Tx<'_>, own: &SessionRecord) -> Result<Vec<String>> {
+    let line = |job: &JobRecord| {
+        format!("{}, submission {}: {}", job.id, job.submission, excerpt(&job.title))
+    };
+    Ok(jobs::reviews_owed(tx, &own.id).await?.iter().map(line).collect())
+}
+
 async fn task_lines(tx: &mut Tx<'_>, own: &SessionRecord) -> Result<Vec<String>> {
     let line = |task: &TaskBrief| {
         let TaskBrief { id, status, version, role, .. } = task;
@@ -127,11 +142,11 @@ async fn question_lines(tx: &mut Tx<'_>, own: &SessionRecord) -> Result<Vec<Stri
 }
 
 /// The sections take a line each in turn, so that a long one cannot push out a short one.
-fn compose(own: &SessionRecord, sections: &[Section; 5]) -> Option<String> {
+fn compose(own: &SessionRecord, sections: &[Section; SECTIONS]) -> Option<String> {
     if sections.iter().all(|section| section.lines.is_empty()) {
         return None;
     }
-    let mut shown = [0; 5];
+    let mut shown = [0; SECTIONS];
     let mut has_grown = true;
     while std::mem::take(&mut has_grown) {
         for (nth, section) in sections.iter().enumerate() {
@@ -146,7 +161,7 @@ fn compose(own: &SessionRecord, sections: &[Section; 5]) -> Option<String> {
     Some(write(own, sections, shown))
 }
 
-fn write(own: &SessionRecord, sections: &[Section; 5], shown: [usize; 5]) -> String {
+fn write(own: &SessionRecord, sections: &[Section; SECTIONS], shown: [usize; SECTIONS]) -> String {
     let opening = format!("On the relay you are {}. {}", own.handle, render::UNTRUSTED);
     let mut lines = vec!["<relay-briefing>".to_owned(), opening];
     for (section, shown) in sections.iter().zip(shown).filter(|(it, _)| !it.lines.is_empty()) {

@@ -64,7 +64,12 @@ impl Rule for Invite {
         Some(reply)
     }
 
-    async fn replay(&self, tx: &mut Tx<'_>, mut reply: Invitation) -> Result<Invitation> {
+    async fn replay(
+        &self,
+        tx: &mut Tx<'_>,
+        _: &Actor,
+        mut reply: Invitation,
+    ) -> Result<Invitation> {
         let unused = |invitation: &InvitationRecord| invitation.redeemed.is_none();
         let Some(mut invitation) = tx.get(&reply.id).await?.filter(unused) else {
             let message = "that invitation was used or has expired; use a new request_id";

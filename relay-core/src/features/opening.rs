@@ -111,7 +111,7 @@ impl Rule for Open {
         Some(reply)
     }
 
-    async fn replay(&self, tx: &mut Tx<'_>, mut reply: Opened) -> Result<Opened> {
+    async fn replay(&self, tx: &mut Tx<'_>, _: &Actor, mut reply: Opened) -> Result<Opened> {
         let mut session = match tx.get::<SessionRecord>(&reply.session_id).await? {
             Some(session) if session.generation != reply.generation => {
                 return Err(generations::stale(&session));
@@ -136,6 +136,7 @@ async fn resume(tx: &mut Tx<'_>, mut session: SessionRecord, open: &Open) -> Res
         session.process = None;
     }
     sessions::describe(&mut session, open);
+    session.restarts = session.restarts.wrapping_add(1);
     sessions::arrive(tx, &mut session).await?;
     Ok(session)
 }

@@ -7,13 +7,16 @@
 
 use std::collections::BTreeSet;
 
-use relay_protocol::{ClaimEnd, SessionId, SessionState, WatchEvent};
+use relay_protocol::{AwayReason, ClaimEnd, SessionId, SessionState, WatchEvent};
 
 // Where two features need each other, and the earlier calls the later.
 pub(crate) use super::{
     jobs::{
-        holding::take_back as job_claim_taken_away, may_see_by_id as may_see_job,
-        seekers::catch_up as session_within_reach,
+        holding::{job_in_hand, remind as turn_stopping, take_back as job_claim_taken_away},
+        lines::open_behind as claim_ended,
+        may_see_by_id as may_see_job,
+        questions::follow as user_question_settled,
+        seekers::stir as session_within_reach,
     },
     pairs::{
         access::{explain as explain_name, is_locked_to, must_use as must_use_pair},
@@ -22,7 +25,7 @@ pub(crate) use super::{
     },
     schedules::release as prompts_reset,
     spawns::launches::follow as session_changing,
-    wakes::{consider as urgent_mail_stored, drop_waker as generation_ending},
+    wakes::{consider as urgent_mail_stored, drop_waker as generation_ending, has_had_its_wake},
     watching::watchers::note_work as work_changed,
 };
 use crate::{
@@ -30,13 +33,14 @@ use crate::{
     features::{
         approvals, claims,
         claims::edits,
+        holds::machine::Loss,
         jobs,
-        jobs::{holding, seekers},
+        jobs::{holding, offers, seekers},
         mail::{rate_limits, records::MessageRecord},
         pairs::{access, forwarding},
         schedules, scopes,
         scopes::machine::Occasion,
-        sessions::{Change, liveness, records::SessionRecord},
+        sessions::{Change, keeping_alive, liveness, records::SessionRecord},
         spawns::launches,
         tasks,
         teams::{groups, groups::Mover, reach},
@@ -87,14 +91,29 @@ pub(crate) async fn charge_for_recipient(
     rate_limits::charge_for_recipient(tx, actor, to).await
 }
 
-/// A session has been stored as away or closed.
+/// A session has left, died or closed, and nothing can wake it.
 pub(crate) async fn session_gone(
     tx: &mut Tx<'_>,
     session: &SessionRecord,
     change: Change,
 ) -> Result<()> {
     unless_damaged!(tx, tasks::side_gone(tx, session, change));
-    unless_damaged!(tx, holding::lose_all(tx, session));
+    let loss = match change {
+        Change::Closed(_) => Loss::Closed,
+        Change::Away(AwayReason::ProcessEnded) => Loss::Died,
+        _ => Loss::Left,
+    };
+    unless_damaged!(tx, holding::lose_all(tx, &session.id, loss));
+    unless_damaged!(tx, seekers::pass_offers_on(tx, &session.id));
+    Ok(())
+}
+
+/// A session that was taken for dead was running all along.
+pub(crate) async fn session_was_only_cut_off(
+    tx: &mut Tx<'_>,
+    session: &SessionRecord,
+) -> Result<()> {
+    unless_damaged!(tx, holding::make_amends(tx, session));
     Ok(())
 }
 
@@ -107,9 +126,9 @@ pub(crate) async fn session_back(
     unless_damaged!(tx, tasks::side_back(tx, session));
     if change == Change::Replaced {
         // Only one that had died or closed can be replaced, and its work did not pass on.
-        unless_damaged!(tx, holding::lose_all(tx, session));
+        unless_damaged!(tx, holding::lose_all(tx, &session.id, Loss::Died));
     }
-    unless_damaged!(tx, session_within_reach(tx, session));
+    unless_damaged!(tx, session_within_reach(tx, &session.id));
     Ok(())
 }
 
@@ -143,7 +162,7 @@ pub(crate) async fn session_closing(tx: &mut Tx<'_>, session: &mut SessionRecord
     unless_damaged!(tx, user_questions::cancel_all(tx, &session.id));
     unless_damaged!(tx, background::end_all(tx, &session.id));
     unless_damaged!(tx, wakes::drop_waker(tx, session));
-    unless_damaged!(tx, claims::end_all(tx, &session.id, None, ClaimEnd::Closed));
+    unless_damaged!(tx, claims::end_all(tx, session.id.as_str(), ClaimEnd::Closed));
     unless_damaged!(tx, seekers::leave_all(tx, &session.id));
     Ok(())
 }
@@ -165,8 +184,9 @@ pub(crate) async fn person_spoke(tx: &mut Tx<'_>, to: &SessionId, words: &str) -
 
 /// A rule has ended, and its events are about to be logged.
 pub(crate) async fn events_staged(tx: &mut Tx<'_>) -> Result<()> {
-    if tx.head.backlog.seekers > 0 {
-        unless_damaged!(tx, Box::pin(seekers::follow_events(tx)));
+    if !tx.head.backlog.stirred.is_empty() {
+        unless_damaged!(tx, Box::pin(offers::dispatch(tx)));
+        tx.head.backlog.stirred.clear();
     }
     if tx.head.pairs > 0 {
         Box::pin(forwarding::forward(tx)).await?;
@@ -175,11 +195,12 @@ pub(crate) async fn events_staged(tx: &mut Tx<'_>) -> Result<()> {
 }
 
 /// A session's time has come.
-pub(crate) async fn session_due(tx: &mut Tx<'_>, session: SessionRecord) -> Result<()> {
+pub(crate) async fn session_due(tx: &mut Tx<'_>, mut session: SessionRecord) -> Result<()> {
     if session.state == SessionState::Starting {
         return launches::give_up(tx, &session.id, "never joined", None).await;
     }
-    wakes::lapse(tx, session).await
+    wakes::lapse(tx, &mut session).await?;
+    keeping_alive::lapse(tx, &mut session).await
 }
 
 /// A session that was at work has been stored as away or closed.

@@ -56,9 +56,11 @@ fn ceiling(request: &Request, quota: u64) -> u64 {
     match request {
         // They make room, or can each add only once.
         Prune(_) | ReadUsage(_) | Identify(_) | Revoke(_) | RevokePair(_) => u64::MAX,
-        Ask(_) | Post(_) | Prompt(_) | AddJob(_) | TakeJob(_) | CreateTask(_) | Spawn(_)
-        | AcquireClaim(_) | SetIntent(_) | Subscribe(_) | CreateSchedule(_) | AskUser(_)
-        | Invite(_) | Redeem(_) | ArrangeGroup(_) | SetPair(_) => quota,
+        Ask(_) | Post(_) | Prompt(_) | AddJob(_) | ApplyPlan(_) | EditJob(_) | TakeJob(_)
+        | CreateTask(_) | Spawn(_) | AcquireClaim(_) | SetIntent(_) | Subscribe(_)
+        | CreateSchedule(_) | AskUser(_) | Invite(_) | Redeem(_) | ArrangeGroup(_) | SetPair(_) => {
+            quota
+        }
         _ => quota.saturating_add((quota / 10).max(LEAST_RESERVE)),
     }
 }

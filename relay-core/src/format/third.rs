@@ -1,17 +1,32 @@
-//! From the second version to the third, in which a timer names its record or is a chore.
+//! From the second version to the third, in which a timer names its record or is a chore, and jobs
+//! and claims have holds. What needs more than one row is left to `features::upgrading`.
 
-use relay_protocol::Timestamp;
+use relay_protocol::{MemberId, Timestamp};
 use serde_json::{Value as Json, json};
 
-use super::Loose;
-use crate::{features::jobs::records::JobRecord, frame::Timer, port::Table, view::IntoKey};
+use super::{Format, Loose};
+use crate::{
+    features::{claims::records::ClaimRecord, jobs::records::JobRecord},
+    frame::Timer,
+    port::{Column, Table},
+    view::IntoKey,
+};
 
-pub(super) const RETIRED: &[&Table] = &[];
+pub(super) const RETIRED: &[&Table] =
+    &[&Table::new("job_news", &[Column::text("session")], 1, &[])];
 
 pub(super) fn upgrade(record: Loose) -> Vec<Loose> {
     let upgraded = match record.table.as_str() {
         "timers" => from_timer(&record.body),
         "messages" => with_expiry(&record),
+        "claims" => claim(record.clone()),
+        "jobs" => job(record.clone()),
+        "job_seekers" => seeker(record.clone()),
+        "job_news" => Some(Vec::new()),
+        "members" if record.body["id"] == MemberId::owner().as_str() => {
+            with_adoption(record.clone())
+        }
+        Format::HEAD_STATE => head(record.clone()),
         _ => None,
     };
     upgraded.unwrap_or_else(|| vec![record])
@@ -82,6 +97,61 @@ fn from_pass(old: &Json, pass: &Json, after: &Json) -> Option<Vec<Loose>> {
     };
     state.as_object_mut()?.insert("after".to_owned(), after.clone());
     chore(old, kind, subject.as_str()?, state)
+}
+
+fn claim(mut claim: Loose) -> Option<Vec<Loose>> {
+    let body = claim.body.as_object_mut()?;
+    let until = body.remove("expires_at")?;
+    body.insert(
+        "hold".to_owned(),
+        json!({"since": Timestamp::default(), "check_at": until, "ends_at": until}),
+    );
+    if let Some(job) = body.get("job").and_then(Json::as_str) {
+        let owner = ClaimRecord::owner_for(&job.into());
+        claim.moved_to = Some((&owner, body.get("resource")?.as_str()?).key());
+    }
+    Some(vec![claim])
+}
+
+fn job(mut job: Loose) -> Option<Vec<Loose>> {
+    let old = job.body.clone();
+    let body = job.body.as_object_mut()?;
+    body.remove("stuck_on");
+    body.insert("added_at".to_owned(), old["updated_at"].clone());
+    body.insert("result_attempt".to_owned(), old["attempt"].clone());
+    if old["status"] == "submitted" || old["status"] == "done" {
+        body.insert("submission".to_owned(), 1.into());
+    }
+    if let Some(until) = body.remove("due_at")
+        && old["status"] == "taken"
+    {
+        body.insert(
+            "hold".to_owned(),
+            json!({"since": old["updated_at"], "check_at": until, "ends_at": until}),
+        );
+    }
+    Some(vec![job])
+}
+
+/// One that has been told of a job stays out of line until its next take.
+fn seeker(mut seeker: Loose) -> Option<Vec<Loose>> {
+    let body = seeker.body.as_object_mut()?;
+    if !body.remove("notice")?.is_null() {
+        body.insert("offer".to_owned(), json!({"job": 0, "until": null}));
+    }
+    Some(vec![seeker])
+}
+
+/// Every workspace has an owner, so that row brings the chore which finishes the upgrade.
+fn with_adoption(owner: Loose) -> Option<Vec<Loose>> {
+    let mut rows = vec![owner];
+    rows.extend(chore(&json!({"due_at": Timer::at_once()}), "adopting", "", "claims".into())?);
+    Some(rows)
+}
+
+fn head(mut head: Loose) -> Option<Vec<Loose>> {
+    head.body.as_object_mut()?.insert("next_timer".to_owned(), json!(Timer::at_once()));
+    Some(vec![head])
 }
 
 /// A question that had outlived its expiry had no timer left. It gets one, and is marked when that runs.

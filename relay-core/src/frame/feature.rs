@@ -31,8 +31,12 @@ pub(crate) trait Timed: Record {
     fn on_due(self, tx: &mut Tx<'_>) -> impl Future<Output = Result<()>> + Send;
 
     /// The same for one that cannot be read. Unless this removes it, its timer is set aside.
-    fn on_due_damaged(_tx: &mut Tx<'_>, _key: Key, damage: Error) -> Result<()> {
-        Err(damage)
+    fn on_due_damaged(
+        _tx: &mut Tx<'_>,
+        _key: Key,
+        damage: Error,
+    ) -> impl Future<Output = Result<()>> + Send {
+        async { Err(damage) }
     }
 
     fn rewind(&mut self, rewind: Rewind);
@@ -129,8 +133,10 @@ async fn remove<T: Record>(tx: &mut Tx<'_>, key: Key) -> Result<()> {
 
 async fn on_due<T: Timed>(tx: &mut Tx<'_>, key: Key) -> Result<()> {
     match tx.need::<T>(key.clone()).await {
+        // An upgrade may have left it a timer that it no longer has.
+        Ok(record) if T::DUE_AT.and_then(|due_at| due_at(&record)).is_none() => Ok(()),
         Ok(record) => record.on_due(tx).await,
-        Err(damage) => T::on_due_damaged(tx, key, damage),
+        Err(damage) => T::on_due_damaged(tx, key, damage).await,
     }
 }
 

@@ -37,8 +37,13 @@ pub(crate) trait Rule: Command + Authority {
         None
     }
 
-    /// Answers a retry from the stored reply. Only one that was concealed needs more than that.
-    async fn replay(&self, _tx: &mut Tx<'_>, reply: Self::Reply) -> Result<Self::Reply> {
+    /// Answers a retry from the stored reply. One that was concealed, or may have gone stale, needs more.
+    async fn replay(
+        &self,
+        _tx: &mut Tx<'_>,
+        _actor: &Actor,
+        reply: Self::Reply,
+    ) -> Result<Self::Reply> {
         Ok(reply)
     }
 }

@@ -37,6 +37,8 @@ pub(crate) struct Tx<'a> {
     /// Whether a cancelled timer may have been the one that the head names as next.
     pub(crate) is_next_timer_stale: bool,
     pub probed: Probed,
+    /// Since when this engine has been able to use the store, as far as it knows.
+    pub reachable_since: Timestamp,
     /// Whether a retry has been answered from its stored reply.
     pub has_replayed: bool,
     /// The bytes that the workspace held when the transaction began.
@@ -86,6 +88,7 @@ impl<'a> Tx<'a> {
             kept_on_refusal: Vec::new(),
             is_next_timer_stale: false,
             has_replayed: false,
+            reachable_since: Timestamp::default(),
             probed,
         }
     }

@@ -61,6 +61,8 @@ pub struct HookEvent {
     pub checkout_id: Option<String>,
     /// Whether the prompt is a wake and nothing more.
     pub(super) is_wake: bool,
+    /// Whether the conversation ends in a clear, so that the next takes over all that it holds.
+    pub(super) is_handed_on: bool,
     /// Whether a stop hook can add context. Blocking the stop, which is the other way, shows as an error.
     pub(super) takes_context_at_stop: bool,
     /// The background tasks, if the client has listed them.
@@ -89,6 +91,7 @@ struct Fields {
     status: Option<Box<RawValue>>,
     tool_input: Option<Box<RawValue>>,
     source: Option<String>,
+    reason: Option<Box<RawValue>>,
     stop_hook_active: Option<bool>,
     agent_id: Option<String>,
     tool_name: Option<String>,
@@ -154,6 +157,7 @@ impl HookEvent {
             branch: None,
             checkout_id: None,
             is_wake: false,
+            is_handed_on: false,
             takes_context_at_stop: matches!(dialect, Dialect::Opencode | Dialect::Pi),
             background: None,
             ended_tasks: Vec::new(),
@@ -172,6 +176,8 @@ impl HookEvent {
         event.replaces = event.moment == Some(Moment::Start)
             && fields.source.as_ref().is_some_and(|source| source != "startup");
         event.cleared = event.replaces && fields.source.is_some_and(|source| source == "clear");
+        event.is_handed_on = whole(fields.reason).as_deref() == Some("clear")
+            && !matches!(dialect, Dialect::Codex | Dialect::Opencode);
         event.background = fields.background_tasks.and_then(|list| background::read(&list));
         let folders = [fields.workspace_cwd, fields.cwd].into_iter().flatten();
         event.folder =

@@ -110,7 +110,10 @@ impl HookEvent {
         }
         let room = self.dialect.max_bytes().saturating_sub(crate::text::count(used));
         let mid_turn = matches!(self.moment, Some(Moment::AfterTool | Moment::Stop));
-        let next = NextTurn::new().mid_turn(mid_turn).max_bytes(room.max(1_000));
+        let next = NextTurn::new()
+            .mid_turn(mid_turn)
+            .max_bytes(room.max(1_000))
+            .stopping(self.moment == Some(Moment::Stop));
         let Response::NextTurn(inbox) = relay.call(next).await? else { return Ok(None) };
         if inbox.messages.is_empty() {
             return Ok(None);

@@ -100,7 +100,9 @@ impl HookEvent {
                 memory.end_turn();
                 reports::tell(self.report(Happening::TurnEnded), relay).await?;
             }
-            Some(Moment::End) => drop(relay.call(Leave::new().ended(true)).await?),
+            Some(Moment::End) if !self.is_handed_on => {
+                drop(relay.call(Leave::new().ended(true)).await?)
+            }
             _ => {}
         }
         Ok(None)

@@ -17,6 +17,12 @@ pub enum Liveness {
 pub trait ProcessProbe: Send + Sync + 'static {
     /// Says [`Liveness::Dead`] only when that is certain, since it lets a host take a session over.
     fn liveness(&self, process: &Process) -> Liveness;
+
+    /// How long the machine has slept since it started, as a laptop does. That time is not held
+    /// against a process that is alive on it.
+    fn time_asleep(&self) -> std::time::Duration {
+        std::time::Duration::ZERO
+    }
 }
 
 impl<F: Fn(&Process) -> Liveness + Send + Sync + 'static> ProcessProbe for F {

@@ -37,6 +37,8 @@ pub(crate) struct Call {
     request: Request,
     pub access: Access,
     check: SessionCheck,
+    /// What it shows of its session.
+    sign: Option<Sign>,
     retry: Option<(RequestId, Digest)>,
     redacted: bool,
     attach_inbox: bool,
@@ -55,6 +57,18 @@ pub(crate) struct Outcome {
     pub fence: Option<Fence>,
 }
 
+/// How long a take waits is no part of what it asks for, and may differ in a retry.
+fn fingerprint(request: &Request) -> Digest {
+    match request {
+        Request::TakeJob(take) if take.wait_seconds.is_some() => {
+            let mut take = take.clone();
+            take.wait_seconds = None;
+            fingerprint(&take.into())
+        }
+        _ => Digest::fingerprint(&serde_json::to_vec(request).unwrap_or_default()),
+    }
+}
+
 impl Call {
     pub(crate) fn admit(
         host: &Host,
@@ -65,14 +79,19 @@ impl Call {
         let mut input = Input::new(host, limits);
         let (access, check) = dispatch::admit(&mut request, &mut input)?;
         // The fingerprint is taken after redaction, so not even the hash of a secret is stored.
-        let fingerprint = || Digest::fingerprint(&serde_json::to_vec(&request).unwrap_or_default());
-        let retry = input.request_id.map(|id| (id, fingerprint()));
+        let retry = input.request_id.map(|id| (id, fingerprint(&request)));
         let redacted = input.redacted;
+        let sign = match (check, &request) {
+            (SessionCheck::Active, Request::Heartbeat(_)) => Some(Sign::Life),
+            (SessionCheck::Active, _) => Some(Sign::Progress),
+            _ => None,
+        };
         Ok(Self {
             caller,
             request,
             access,
             check,
+            sign,
             retry,
             redacted,
             attach_inbox: false,
@@ -95,7 +114,12 @@ impl Call {
 
     /// Does not count as the session's activity.
     pub(crate) fn passively(self) -> Self {
-        Self { check: SessionCheck::Passive, ..self }
+        Self { check: SessionCheck::Passive, sign: None, ..self }
+    }
+
+    /// Shows that its session is there, and no more: it brings none back that has left.
+    pub(crate) fn with_sign_of_life(self) -> Self {
+        Self { sign: self.sign.and(Some(Sign::Life)), ..self.passively() }
     }
 
     /// Decides it without the stamp of its session's activity, for when nothing can be written.
@@ -201,13 +225,9 @@ impl Call {
                     *damaged = tx.view.take_damaged();
                 }
                 self.record_request(tx, &actor, &response)?;
-                if let (SessionCheck::Active, Some(fence)) = (self.check, &actor.fence) {
+                if let (Some(sign), Some(fence)) = (self.sign, &actor.fence) {
                     let wrote = tx.view.savepoint() > before.writes;
                     let grain = if wrote { Grain::Exact } else { Grain::Coalesced };
-                    let sign = match self.request {
-                        Request::Heartbeat(_) => Sign::Life,
-                        _ => Sign::Progress,
-                    };
                     sessions::note_activity(tx, &fence.session, sign, grain).await?;
                 }
                 response
@@ -242,11 +262,15 @@ impl Call {
             Error::new(ErrorCode::Corrupt, message)
         })?;
         tx.has_replayed = true;
-        dispatch::replay(&self.request, tx, stored).await.map(Some)
+        dispatch::replay(&self.request, tx, actor, stored).await.map(Some)
     }
 
     fn record_request(&self, tx: &mut Tx<'_>, actor: &Actor, response: &Response) -> Result<()> {
         let Some((id, fingerprint)) = self.retry.clone() else { return Ok(()) };
+        // A take that found nothing may find something when it is made again.
+        if matches!(response, Response::TakeJob(taken) if taken.job.is_none()) {
+            return Ok(());
+        }
         let reply = to_raw_value(dispatch::concealed(response).as_ref().unwrap_or(response))
             .map_err(|error| Error::new(ErrorCode::Corrupt, error.to_string()))?;
         let (caller, nonce) = actor.request_scope();

@@ -45,10 +45,10 @@ macro_rules! dispatch {
             }
         }
 
-        pub(super) fn replay<'a>(request: &'a Request, tx: &'a mut Tx<'_>, stored: Response) -> BoxedResult<'a, Response> {
+        pub(super) fn replay<'a>(request: &'a Request, tx: &'a mut Tx<'_>, actor: &'a Actor, stored: Response) -> BoxedResult<'a, Response> {
             match (request, stored) {
                 $((Request::$command(c), Response::$command(reply)) => {
-                    Box::pin(async move { c.replay(tx, reply).await.map(Response::$command) })
+                    Box::pin(async move { c.replay(tx, actor, reply).await.map(Response::$command) })
                 })*
                 (other, _) => Box::pin(async move { Err(unknown(other)) }),
             }

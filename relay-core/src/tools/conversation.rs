@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use relay_protocol::{Error, ErrorCode, Open, Poll, Waited};
+use relay_protocol::{Error, ErrorCode, Open};
 use serde_json::{Value, json};
 
 use super::pages::present_inbox;
@@ -52,12 +52,11 @@ pub(super) async fn open(client: &Client, asked: Open) -> Result<Value> {
     Ok(result)
 }
 
-pub(super) async fn wait(client: &Client, poll: Poll, seconds: Option<f64>) -> Result<Waited> {
+pub(super) fn wait_time(client: &Client, seconds: Option<f64>) -> Result<Duration> {
     let max = client.limits().tool_wait_seconds;
     let seconds = seconds.unwrap_or(max.min(30).into());
     if seconds > max.into() {
         return Err(Error::invalid("timeout_seconds", format_args!("takes 0 to {max}")));
     }
-    let timeout = Duration::from_secs_f64(seconds);
-    client.wait_for(poll, timeout).await.map_err(Error::for_the_wire)
+    Ok(Duration::from_secs_f64(seconds))
 }

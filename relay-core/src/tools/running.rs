@@ -1,6 +1,6 @@
 //! From a model's call to its command, and from the reply to what the model reads.
 
-use relay_protocol::{Check, Heartbeat, Inbox, Request, Response};
+use relay_protocol::{Check, Error, Heartbeat, Inbox, Request, Response};
 use serde_json::{Value, json};
 
 use super::{
@@ -38,10 +38,17 @@ pub(super) async fn run(
     let (response, inbox) = match request {
         Request::Open(open) => return conversation::open(client, open).await,
         Request::Poll(poll) => {
-            let waited = conversation::wait(client, poll, timeout).await?;
+            let timeout = conversation::wait_time(client, timeout)?;
+            let waited = client.wait_for(poll, timeout).await.map_err(Error::for_the_wire)?;
             // Mail is read only once the wait is over, so a cancelled wait has consumed nothing.
             let (_, inbox) = with_inbox(client, Heartbeat::new().into()).await?;
             (Response::Poll(waited), inbox)
+        }
+        Request::TakeJob(take) if timeout.is_some() => {
+            let timeout = conversation::wait_time(client, timeout)?;
+            let taken = client.wait_for_job(take, timeout).await.map_err(Error::for_the_wire)?;
+            let (_, inbox) = with_inbox(client, Heartbeat::new().into()).await?;
+            (Response::TakeJob(taken), inbox)
         }
         Request::Close(_) => return Ok(json!(client.call(request).await?)),
         Request::Check(_) => return check(client, request).await,

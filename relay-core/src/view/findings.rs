@@ -59,7 +59,8 @@ impl HeadState {
     pub(crate) fn check(&self, it: &mut Findings<'_>) {
         it.counts("owners", Self::NAME, 1_u32);
         it.counts("pairs", Self::NAME, self.pairs);
-        it.counts("unfinished jobs", Self::NAME, self.backlog.unfinished);
+        it.counts("claims", Self::NAME, self.claims);
+        it.counts("unfinished jobs", Self::NAME, self.backlog.counts.unfinished());
         it.counts("seekers of jobs", Self::NAME, self.backlog.seekers);
     }
 }

@@ -1,8 +1,8 @@
 //! The part of a workspace's head that rules read and change.
 
-use std::fmt;
+use std::{collections::BTreeSet, fmt};
 
-use relay_protocol::{Event, Timestamp};
+use relay_protocol::{Event, JobCounts, Spend, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::clock::ClockMarks;
@@ -45,7 +45,9 @@ pub(crate) struct HeadState {
     #[serde(default, skip_serializing_if = "is_default")]
     pub last_fence: u64,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub backlog: Backlog,
+    pub claims: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub backlog: BacklogState,
     #[serde(default, skip_serializing_if = "is_default")]
     pub stored: Stored,
 }
@@ -82,11 +84,20 @@ pub(crate) enum WorkspacePhase {
 
 /// The backlog's part of the head. While it is empty, no rule looks for a job.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Backlog {
+#[serde(default)]
+pub(crate) struct BacklogState {
     pub last_job: u64,
-    pub unfinished: u32,
-    /// How many [`Seeker`]s there are.
+    pub counts: JobCounts,
+    #[serde(skip_serializing_if = "is_default")]
+    pub usage: Spend,
+    /// How many sessions wait for a job, each once for each queue.
     pub seekers: u32,
+    /// Long lines of held-up jobs that may now be free, and that takes therefore look into.
+    #[serde(skip_serializing_if = "is_default")]
+    pub open_lines: Vec<String>,
+    /// The queues in which the current command may have made something to offer.
+    #[serde(skip)]
+    pub stirred: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

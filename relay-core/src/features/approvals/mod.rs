@@ -345,7 +345,7 @@ impl Timed for ApprovalRecord {
     }
 
     /// Even a damaged one goes when its time is up.
-    fn on_due_damaged(tx: &mut Tx<'_>, key: Key, _: Error) -> Result<()> {
+    async fn on_due_damaged(tx: &mut Tx<'_>, key: Key, _: Error) -> Result<()> {
         tx.view.delete(Self::TABLE, key);
         Ok(())
     }

@@ -9,7 +9,7 @@ use self::records::{AttachmentOwner, AttachmentPart, AttachmentRecord};
 use crate::{
     Result,
     features::mail::records::MessageRecord,
-    frame::{Feature, Pass, Tx, kinds},
+    frame::{Feature, Pass, Pruner, Tx, kinds},
 };
 
 pub(super) static FEATURE: Feature =
@@ -62,6 +62,10 @@ pub(crate) fn enclose(
     message.data = data.cloned();
     message.attachments = store(tx, new, || AttachmentOwner::Message(message.id.clone()))?;
     Ok(())
+}
+
+pub(crate) fn remove(tx: &mut Tx<'_>, attachments: &[Attachment]) {
+    prune(tx, &mut Pass::new(Pruner::Command, tx.now, None), attachments);
 }
 
 pub(crate) fn prune(tx: &mut Tx<'_>, pass: &mut Pass, attachments: &[Attachment]) {

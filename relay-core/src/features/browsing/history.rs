@@ -4,7 +4,7 @@ use relay_protocol::{
     BrowseMessages, MessageEntries, MessageEntry, MessageId, MessageKind, Role, SessionId,
 };
 
-use super::{pages, pages::MessageList, query::Query, search};
+use super::{pages, pages::MessageList, search};
 use crate::{
     Result,
     features::{
@@ -18,6 +18,7 @@ use crate::{
     frame::{Actor, Input, OrSkip, Rule, Tx},
     limits::LABEL_CHARS,
     port::{Access, Direction, Read},
+    query::Query,
     view::Record,
 };
 

@@ -4,7 +4,6 @@ mod attachment_pages;
 mod audit_trail;
 mod history;
 mod pages;
-mod query;
 mod roster;
 mod search;
 

@@ -2,7 +2,7 @@
 
 use relay_protocol::{BrowseSessions, Error, SessionEntries, SessionEntry, make};
 
-use super::{pages, query::Query};
+use super::pages;
 use crate::{
     Result,
     features::{
@@ -20,6 +20,7 @@ use crate::{
     frame::{Actor, Input, OrSkip, PAGE, Rule, Tx},
     limits::{LABEL_CHARS, seconds},
     port::{Access, Key},
+    query::Query,
     view::{IntoKey, Record},
 };
 
@@ -179,8 +180,9 @@ impl Rule for BrowseSessions {
         } else {
             current(tx, actor, &viewpoint, self).await?
         };
-        let claims_of =
-            |session: &SessionRecord| ClaimRecord::under(&session.id, tx.limits.claims).into();
+        let claims_of = |session: &SessionRecord| {
+            ClaimRecord::by(ClaimRecord::BY_HOLDER, &session.id, tx.limits.claims).into()
+        };
         let reads: Vec<_> = sessions.iter().map(claims_of).collect();
         tx.prefetch(reads).await?;
         let mut entries = Vec::new();

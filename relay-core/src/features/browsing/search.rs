@@ -4,7 +4,6 @@ use relay_protocol::{
     Match, Matches, Message, MessageId, ReadThread, SearchMessages, SessionId, ThreadPage, make,
 };
 
-use super::query::Query;
 use crate::{
     Result,
     features::{
@@ -15,6 +14,7 @@ use crate::{
     frame::{Actor, Input, Rule, Tx},
     limits::{LABEL_CHARS, MAX_LISTING_PAGE},
     port::{Access, Value},
+    query::Query,
     text::json_bytes,
     view::{Page, Record, Scan},
 };

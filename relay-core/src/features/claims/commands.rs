@@ -1,58 +1,90 @@
 //! Acquiring, releasing and listing claims.
 
 use relay_protocol::{
-    AcquireClaim, Acquired, Claim, ClaimEnd, ClaimMode, Claims, Error, ErrorCode, ListClaims,
+    AcquireClaim, Acquired, ClaimEnd, ClaimMode, Claims, Error, ErrorCode, ListClaims,
     ReleaseClaim, Released, make,
 };
 
-use super::{
-    holding,
-    holding::{
-        LiveClaims, admit_resource, admit_wanted, end, held_by, held_error, take_away, view,
-    },
-    records::ClaimRecord,
-    resource,
-};
+use super::{admitting, holding, lookup, lookup::Overlapping, records::ClaimRecord, resource};
 use crate::{
     Result,
-    features::{sessions, sessions::Viewpoint, settings},
+    features::{
+        holds,
+        holds::machine::Hold,
+        sessions,
+        sessions::{Viewpoint, records::SessionRecord},
+        settings,
+    },
     frame::{Actor, Input, OrSkip, Rule, Tx, authority},
     limits::{LABEL_CHARS, seconds},
     port::Access,
     view::Record,
 };
 
-/// Refuses a claim that others are in the way of, or takes theirs over. Says whether it took any.
+/// Refuses a claim that others are in the way of, or takes theirs over.
 async fn clear_the_way(
     tx: &mut Tx<'_>,
     actor: &Actor,
     wanted: &AcquireClaim,
-    live: &LiveClaims,
-) -> Result<bool> {
+    live: &Overlapping,
+) -> Result<()> {
+    let own = actor.own_id()?;
     let clashes = |other: &&ClaimRecord| {
-        actor.session_id() != Some(&other.session)
+        other.session != *own
             && (wanted.mode == ClaimMode::Exclusive || other.mode == ClaimMode::Exclusive)
-            && live.overlap(&wanted.resource, &other.resource)
     };
-    let rivals: Vec<_> = live.all().iter().filter(clashes).collect();
+    let rivals: Vec<_> = live.claims.iter().filter(clashes).collect();
     for &rival in &rivals {
-        let refusal = held_error(tx, actor, rival).await?;
+        let refusal = lookup::held_error(tx, actor, rival).await?;
         if !wanted.take_over || refusal.details().holder_present != Some(false) {
             return Err(refusal);
         }
     }
+    let cause = format!("it was taken over by {own}, since you had gone");
     for &rival in &rivals {
         // It may have ended with another of its job's.
-        if let Some(rival) = tx.get((&rival.session, &rival.resource)).await? {
-            take_away(tx, actor, rival, ClaimEnd::TakenOver).await?;
+        if let Some(rival) = tx.get(rival.primary_key()).await? {
+            holding::lose(tx, &rival, ClaimEnd::TakenOver, &cause).await?;
         }
     }
-    Ok(!rivals.is_empty())
+    Ok(())
+}
+
+/// The claim that is asked for. A renewal keeps whatever it does not mention.
+fn terms(
+    tx: &Tx<'_>,
+    wanted: &AcquireClaim,
+    resource: &str,
+    session: &SessionRecord,
+    earlier: Option<&ClaimRecord>,
+) -> ClaimRecord {
+    let hold = match wanted.lease_seconds {
+        Some(lease) => Hold::until(tx.now, tx.now + seconds(lease)),
+        None => {
+            let patience = seconds(tx.limits.claim_seconds);
+            let limit = seconds(tx.limits.max_claim_seconds).max(patience);
+            let mut hold = Hold::new(tx.now, holds::holder(tx, session), patience, limit);
+            hold.check_at = earlier.map_or(hold.check_at, |it| it.hold.check_at.max(hold.check_at));
+            hold
+        }
+    };
+    ClaimRecord {
+        session: session.id.clone(),
+        resource: resource.to_owned(),
+        mode: wanted.mode,
+        guarded: wanted.guarded || earlier.is_some_and(|earlier| earlier.guarded),
+        reason: wanted.reason.clone().or_else(|| earlier?.reason.clone()),
+        hold,
+        fence: 0,
+        job: None,
+    }
 }
 
 impl Rule for AcquireClaim {
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
-        admit_wanted(input, "resource", &mut self.resource)?;
+        admitting::admit_wanted(input, "resource", &mut self.resource)?;
+        input.list("also", &self.also, input.limits.claims_per_session)?;
+        self.also.iter_mut().try_for_each(|it| admitting::admit_wanted(input, "also", it))?;
         input.range("lease_seconds", self.lease_seconds, 1..=input.limits.max_claim_seconds)?;
         input.optional("reason", &mut self.reason, LABEL_CHARS)?;
         input.request(&self.request_id)
@@ -60,36 +92,36 @@ impl Rule for AcquireClaim {
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Acquired> {
         let session = actor.session(tx).await?;
-        let mut live = LiveClaims::load(tx).await?;
-        if clear_the_way(tx, actor, self, &live).await? {
-            live = LiveClaims::load(tx).await?;
+        let mut held = lookup::owned_by(tx, session.id.as_str()).await?.len();
+        let mut renewed = None;
+        let mut granted = Vec::new();
+        for resource in Vec::from_iter([&self.resource].into_iter().chain(&self.also)) {
+            let live = Overlapping::find(tx, std::slice::from_ref(resource)).await?;
+            clear_the_way(tx, actor, self, &live).await?;
+            let earlier = live.own(&session.id, resource);
+            let claim = terms(tx, self, resource, &session, earlier);
+            let claim = holding::grant(tx, claim, earlier, held).await?;
+            granted.push(lookup::view(tx, claim, &session));
+            held += usize::from(earlier.is_none());
+            renewed.get_or_insert(earlier.is_some());
         }
-        let earlier = live.own(&session.id, &self.resource).cloned();
-        let renewed = earlier.is_some();
-        let claim = match earlier.filter(|earlier| earlier.job.is_some()) {
-            // It stays the job's, and lasts as long.
-            Some(earlier) => ClaimRecord { guarded: earlier.guarded || self.guarded, ..earlier },
-            None => ClaimRecord {
-                session: session.id.clone(),
-                resource: self.resource.clone(),
-                mode: self.mode,
-                guarded: self.guarded,
-                reason: self.reason.clone(),
-                expires_at: tx.now + seconds(self.lease_seconds.unwrap_or(tx.limits.claim_seconds)),
-                fence: 0,
-                job: None,
-            },
-        };
-        let claim = live.grant(tx, claim).await?;
-        let claim = view(tx, claim, &session);
-        Ok(make!(Acquired { claim, renewed, held: true, redacted: tx.redacted }))
+        Ok(make!(Acquired {
+            claim: granted.remove(0),
+            also: granted,
+            renewed: renewed == Some(true),
+            held: true,
+            redacted: tx.redacted,
+        }))
     }
 
-    async fn replay(&self, tx: &mut Tx<'_>, mut reply: Acquired) -> Result<Acquired> {
-        let Claim { session_id, resource, fence, .. } = &reply.claim;
+    async fn replay(&self, tx: &mut Tx<'_>, _: &Actor, mut reply: Acquired) -> Result<Acquired> {
         let ignore_case = settings::current(tx).await?.ignore_case;
-        reply.held = held_by(tx, session_id).await?.iter().any(|claim| {
-            claim.fence == *fence && resource::same(&claim.resource, resource, ignore_case)
+        let held = lookup::held_by(tx, &reply.claim.session_id).await?;
+        reply.held = [&reply.claim].into_iter().chain(&reply.also).all(|granted| {
+            held.iter().any(|claim| {
+                claim.fence == granted.fence
+                    && resource::same(&claim.resource, &granted.resource, ignore_case)
+            })
         });
         Ok(reply)
     }
@@ -97,7 +129,7 @@ impl Rule for AcquireClaim {
 
 impl Rule for ReleaseClaim {
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
-        admit_resource(input, "resource", &mut self.resource)?;
+        admitting::admit_resource(input, "resource", &mut self.resource)?;
         input.ids("holder", &self.holder)
     }
 
@@ -106,26 +138,32 @@ impl Rule for ReleaseClaim {
             Some(name) => sessions::find(tx, actor, name).await?.id,
             None => actor.own_id()?.clone(),
         };
-        let own = actor.session_id() == Some(&holder);
-        if !own {
+        let is_own = actor.session_id() == Some(&holder);
+        if !is_own {
             authority::FREE_A_CLAIM.check(actor)?;
         }
         let ignore_case = settings::current(tx).await?.ignore_case;
-        let mut named = held_by(tx, &holder).await?;
+        let mut named = lookup::held_by(tx, &holder).await?;
         named.retain(|claim| resource::same(&claim.resource, &self.resource, ignore_case));
         named.retain(|claim| self.fence.is_none_or(|fence| fence == claim.fence));
-        let released = !named.is_empty();
-        for claim in named {
-            match &claim.job {
-                _ if !own => take_away(tx, actor, claim, ClaimEnd::Freed).await?,
-                Some(job) => {
-                    let message = format!("you hold that for {job}; submit or release the job");
-                    return Err(Error::new(ErrorCode::Conflict, message));
-                }
-                None => end(tx, claim, ClaimEnd::Released),
+        if is_own {
+            let job = named.iter().find_map(|claim| claim.job.clone());
+            named.retain(|claim| claim.job.is_none());
+            if let (Some(job), []) = (job, named.as_slice()) {
+                let message = format!("you hold that for {job}; submit or release the job");
+                return Err(Error::new(ErrorCode::Conflict, message));
             }
         }
-        Ok(make!(Released { released }))
+        let cause =
+            if actor.is_host() { "it was freed by the host" } else { "it was freed by a person" };
+        for claim in &named {
+            if is_own {
+                holding::end(tx, claim, ClaimEnd::Released).await?;
+            } else if let Some(claim) = tx.get(claim.primary_key()).await? {
+                holding::lose(tx, &claim, ClaimEnd::Freed, cause).await?;
+            }
+        }
+        Ok(make!(Released { released: !named.is_empty() }))
     }
 }
 
@@ -133,17 +171,14 @@ impl Rule for ListClaims {
     const ACCESS: Access = Access::Read;
 
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
-        self.resource
-            .iter_mut()
-            .try_for_each(|spelling| admit_resource(input, "resource", spelling))
+        self.resource.iter_mut().try_for_each(|it| admitting::admit_resource(input, "resource", it))
     }
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Claims> {
         let viewpoint = Viewpoint::of(tx, actor).await?;
         let ignore_case = settings::current(tx).await?.ignore_case;
-        let page = tx.scan(ClaimRecord::under((), tx.limits.claims)).await?;
+        let page = tx.scan(ClaimRecord::by(ClaimRecord::BY_HOLDER, (), tx.limits.claims)).await?;
         let mut claims = Vec::new();
-
         for claim in page.records {
             let overlaps =
                 |wanted: &String| resource::overlap(wanted, &claim.resource, ignore_case);
@@ -151,7 +186,7 @@ impl Rule for ListClaims {
                 && let Some(holder) = tx.need(&claim.session).await.map(Some).or_skip()?
                 && viewpoint.sees(tx, &holder).await?
             {
-                claims.push(holding::view_for(tx, actor, claim, &holder).await?);
+                claims.push(lookup::view_for(tx, actor, claim, &holder).await?);
             }
         }
         Ok(make!(Claims { claims }))

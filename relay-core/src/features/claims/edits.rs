@@ -5,8 +5,8 @@ use relay_protocol::{
 };
 
 use super::{
-    holding,
-    holding::LiveClaims,
+    admitting, lookup,
+    lookup::Overlapping,
     records::{Edit, RecentEdits},
 };
 use crate::{
@@ -31,7 +31,7 @@ const REMEMBERED: usize = 64;
 
 fn admit_files(input: &mut Input<'_>, resources: &mut [String]) -> Result<()> {
     input.list("resources", resources, FILES)?;
-    resources.iter_mut().try_for_each(|it| holding::admit_resource(input, "resources", it))
+    resources.iter_mut().try_for_each(|it| admitting::admit_resource(input, "resources", it))
 }
 
 impl Rule for CheckEdits {
@@ -43,10 +43,10 @@ impl Rule for CheckEdits {
     }
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Obstacles> {
-        let live = LiveClaims::load(tx).await?;
+        let live = Overlapping::find(tx, &self.resources).await?;
         let viewpoint = Viewpoint::of(tx, actor).await?;
         let (own, others): (Vec<_>, Vec<_>) =
-            live.all().iter().partition(|claim| actor.session_id() == Some(&claim.session));
+            live.claims.iter().partition(|claim| actor.session_id() == Some(&claim.session));
         let mut obstacles = Vec::new();
         for claim in others {
             let shares = |file: &str| {
@@ -59,10 +59,10 @@ impl Rule for CheckEdits {
                 continue;
             }
             let holder: SessionRecord = tx.need(&claim.session).await?;
-            if sessions::is_present(tx, &holder) {
+            if lookup::is_in_force(tx, claim, &holder) {
                 let mut shown = None;
                 if viewpoint.sees(tx, &holder).await? {
-                    shown = Some(holding::view_for(tx, actor, claim.clone(), &holder).await?);
+                    shown = Some(lookup::view_for(tx, actor, claim.clone(), &holder).await?);
                 }
                 obstacles.push(make!(Obstacle {
                     resources,
@@ -88,11 +88,11 @@ impl Rule for ReportEdits {
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Done> {
         let own = actor.session(tx).await?;
-        let live = LiveClaims::load(tx).await?;
+        let live = Overlapping::find(tx, &self.resources).await?;
         let before = recent(tx, &own.id).await?;
         let mut edits = before.clone();
         for resource in &self.resources {
-            if !live.all().iter().any(|claim| live.overlap(&claim.resource, resource)) {
+            if !live.claims.iter().any(|claim| live.overlap(&claim.resource, resource)) {
                 remember(tx, &mut edits, &self.checkout_id, resource);
             }
         }

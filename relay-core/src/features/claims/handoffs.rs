@@ -55,7 +55,7 @@ impl Rule for Handoff {
         attachments::enclose(tx, &mut message, self.data.as_ref(), &self.attachments)?;
         let sent = mail::send(tx, actor, message, &self.to, Addressees::Any).await?;
         if self.release_claims {
-            holding::end_all(tx, actor.own_id()?, None, ClaimEnd::Released).await?;
+            holding::end_all(tx, actor.own_id()?.as_str(), ClaimEnd::Released).await?;
         }
         if self.close {
             let session = actor.session(tx).await?;

@@ -1,14 +1,18 @@
 //! Claims: holds on resources, and the edits that they stand in the way of.
 
+mod admitting;
 mod commands;
 pub(crate) mod edits;
 mod handoffs;
 mod holding;
+mod lookup;
 pub(crate) mod records;
 pub(crate) mod resource;
 mod tool;
 
-pub(crate) use holding::{LiveClaims, admit_wanted, end_all, held_by, held_error, view, view_for};
+pub(crate) use admitting::admit_wanted;
+pub(crate) use holding::{end, end_all, grant};
+pub(crate) use lookup::{Overlapping, held_by, held_error, owned_by, view, view_for};
 
 use self::records::{ClaimRecord, RecentEdits};
 use crate::frame::{Feature, kinds};

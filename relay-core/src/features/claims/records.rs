@@ -3,10 +3,11 @@
 use relay_protocol::{ClaimMode, JobId, SessionId, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::resource;
 use crate::{
-    features::jobs::records::JobRecord,
-    port::{Column, Key, Table},
-    view::{DueAt, Findings, IntoKey, Record, Tie, is_default},
+    features::{holds::machine::Hold, jobs::records::JobRecord},
+    port::{Column, Index, Key, Table},
+    view::{DueAt, Findings, HeadState, IntoKey, Record, Tie, is_default},
 };
 
 /// A live claim. Its row goes when it ends.
@@ -17,8 +18,8 @@ pub(crate) struct ClaimRecord {
     pub mode: ClaimMode,
     pub guarded: bool,
     pub reason: Option<String>,
-    /// For a job's claim this is only the first end of its lease, and it has no timer of its own.
-    pub expires_at: Timestamp,
+    /// A job's claim has no timer of its own, and ends with the job's hold or its review.
+    pub hold: Hold,
     /// 0 for a claim that format 1 granted.
     #[serde(default)]
     pub fence: u64,
@@ -26,18 +27,41 @@ pub(crate) struct ClaimRecord {
     pub job: Option<JobId>,
 }
 
+impl ClaimRecord {
+    pub(crate) const BY_HOLDER: &Index = &Self::TABLE.indexes[0];
+    /// By [`resource::stem`].
+    pub(crate) const BY_STEM: &Index = &Self::TABLE.indexes[1];
+
+    /// The first part of the key of a job's claims. That of any other is its holder, so the two
+    /// never disturb each other.
+    pub(crate) fn owner_for(job: &JobId) -> String {
+        format!("#{job}")
+    }
+}
+
 impl Record for ClaimRecord {
-    const TABLE: &'static Table =
-        &Table::new("claims", &[Column::text("session"), Column::text("resource")], 2, &[]);
+    const TABLE: &'static Table = &Table::new(
+        "claims",
+        &[
+            Column::text("session"),
+            Column::text("resource"),
+            Column::text("holder"),
+            Column::text("stem"),
+        ],
+        2,
+        &[Index::new("by_holder", &[2, 1, 0]), Index::new("by_stem", &[3, 0, 1])],
+    );
     const DUE_AT: Option<DueAt<Self>> =
-        Some(|claim| claim.job.is_none().then_some(claim.expires_at));
-    const SESSIONS: &'static [Tie] = &[Tie::Needs(&Self::TABLE.key)];
+        Some(|claim| claim.job.is_none().then_some(claim.hold.check_at));
+    const SESSIONS: &'static [Tie] = &[Tie::Needs(Self::BY_HOLDER)];
 
     fn cells(&self) -> Key {
-        (&self.session, &self.resource).key()
+        let owner = self.job.as_ref().map_or_else(|| self.session.to_string(), Self::owner_for);
+        (&owner, &self.resource, &self.session, &resource::stem(&self.resource)).key()
     }
 
     fn check(&self, it: &mut Findings<'_>) {
+        it.is_one_of("claims", HeadState::NAME);
         it.require(self.fence <= it.head.last_fence, "has a fence past the head's last");
         if let Some(job) = &self.job {
             it.needs(JobRecord::at(JobRecord::seq_of(job).unwrap_or(0)));

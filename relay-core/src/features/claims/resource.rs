@@ -2,6 +2,8 @@
 
 use unicode_normalization::UnicodeNormalization;
 
+use crate::text::first_bytes;
+
 /// The one spelling of a resource URI, or what is wrong with it.
 pub(crate) fn normalise(spelling: &str) -> Result<String, &'static str> {
     let spelling: String = spelling.trim().nfc().map(|c| if c == '\\' { '/' } else { c }).collect();
@@ -81,8 +83,24 @@ pub(crate) fn overlap(a: &str, b: &str, ignore_case: bool) -> bool {
     a == b || covers(a, b) || covers(b, a)
 }
 
+/// What a resource is filed under: its path in one letter case, cut to what an index can hold. Of
+/// two that overlap, one's stem starts with the other's.
+pub(crate) fn stem(resource: &str) -> String {
+    let path = resource.trim_end_matches(['*', '/']);
+    first_bytes(&fold(path), 400).to_owned()
+}
+
+/// The stems of a resource and of every tree that could cover it.
+pub(crate) fn stems_above(resource: &str) -> impl Iterator<Item = String> {
+    let ends = resource.match_indices([':', '/']).map(|(at, _)| at + 1).chain([resource.len()]);
+    ends.map(|end| stem(&resource[..end]))
+}
+
 /// Letter by letter, since `str::to_lowercase` spells a sigma by what follows it.
 fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
     text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
 }
 
@@ -169,6 +187,14 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn stems_find_whatever_overlaps(a in "(file:|db:)/{0,2}(a/|A/|ß/|ab/){0,3}(a|SS|\\*\\*)", b in "(file:|db:)/{0,2}(a/|ss/|ab/){0,3}(a|ß|\\*\\*)") {
+            let [a, b] = [a, b].map(|spelling| normalise(&spelling).unwrap());
+            let is_below = a.ends_with("**") && stem(&b).starts_with(&stem(&a));
+            let is_found = is_below || stems_above(&a).any(|above| above == stem(&b));
+            prop_assert!(is_found || !overlap(&a, &b, true));
+        }
 
         #[test]
         fn a_normal_spelling_is_its_own(spelling in "(file:|db:)?(a|é| |\\.|\\.\\.|/|\\\\|:|\\*\\*){0,10}") {

@@ -53,7 +53,12 @@ pub(crate) async fn view(
     let needs_input = session.needs_input();
     let presence = signs.presence(tx.limits);
     let person = person_of(tx, &session).await?;
+    let mut error = session.activity.error.clone();
+    if error.is_some() && !actor.shares_member_with(&session) {
+        error = Some("an error".to_owned());
+    }
     Ok(make!(Session {
+        error,
         recap: sessions::recap(&session),
         presence,
         status: match presence {

@@ -10,7 +10,7 @@ use crate::{
     Result,
     features::{
         mail::{receipts, records::ReceiptRecord},
-        settings, wakes,
+        seams, settings, wakes,
     },
     frame::{Actor, Input, Rule, Tx},
     limits::seconds,
@@ -28,6 +28,9 @@ impl Rule for NextTurn {
     }
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Inbox> {
+        if self.stopping {
+            Box::pin(seams::turn_stopping(tx, actor.own_id()?)).await?;
+        }
         let limits = tx.limits;
         let mut pager = Pager::new(tx, actor.own_id()?, Reading::Whole).await?;
         if pager.inbox.pending > 0 && settings::current(tx).await?.pause.is_some() {

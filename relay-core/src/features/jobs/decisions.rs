@@ -1,51 +1,85 @@
-//! What a job's author, or whoever is over them, decides about it.
+//! What a job's author, its reviewer, or whoever is over them decides about it.
 
-use relay_protocol::{
-    ClaimEnd, DecideJob, Error, ErrorCode, JobDecision, JobReply, JobStatus, SessionState,
-};
+use relay_protocol::{DecideJob, Error, ErrorCode, JobDecision, JobReply, JobStatus};
 
 use super::{
-    dependents, holding, listing, machine, moving, news, orphans, records::JobRecord, visibility,
+    editing, holding, life, machine::JobEvent, notes, records::JobRecord, showing, visibility,
+    workers, writer,
 };
 use crate::{
     Result,
-    features::{
-        claims::LiveClaims, mail, mail::Exemption, sessions, sessions::records::SessionRecord,
-    },
-    frame::{Actor, Input, Rule, Tx, forbidden, guard},
+    frame::{Actor, Input, OrSkip, Rule, Tx, forbidden, guard},
     host::Action,
-    text::quote,
 };
 
-/// The session that handed a job in, if it is there and could take it now.
-async fn able_taker(tx: &mut Tx<'_>, job: &JobRecord) -> Result<Option<SessionRecord>> {
-    let Some(id) = &job.taker else { return Ok(None) };
-    let Some(taker) = tx.get::<SessionRecord>(id).await? else { return Ok(None) };
-    let is_able = taker.state == SessionState::Open
-        && !sessions::is_dead(tx, &taker)
-        && listing::taken_by(tx, id).await?.len() < tx.limits.jobs_per_session
-        && (job.resources.is_empty()
-            || LiveClaims::load(tx).await?.in_the_way(id, &job.resources).is_none());
-    Ok(is_able.then_some(taker))
+fn conflict(job: &JobRecord, problem: &str) -> Error {
+    let conflict = Error::new(ErrorCode::Conflict, format!("job {} {problem}", job.name()));
+    conflict.with(|details| details.version = Some(job.attempt))
 }
 
-/// Gives work back to its taker, in the same attempt, or else to whoever takes it next.
-async fn send_back(tx: &mut Tx<'_>, actor: &Actor, job: &mut JobRecord) -> Result<()> {
-    let acting = actor.session_id();
-    let Some(taker) = able_taker(tx, job).await? else {
-        return dependents::move_to(tx, job, JobStatus::Ready, ClaimEnd::Released, acting).await;
+/// Refuses a decision that may be about other work than is there now.
+fn must_have_been_read(actor: &Actor, job: &JobRecord, decide: &DecideJob) -> Result<()> {
+    if decide.attempt.is_some_and(|judged| judged != job.attempt) {
+        return Err(conflict(job, "has been taken again since; read it again"));
+    }
+    let latest = job.submission;
+    let is_verdict = matches!(decide.decision, JobDecision::Accept | JobDecision::Revise);
+    // Whoever sent the one before back cannot mean that one.
+    let is_awaited = job.sent_back == Some((latest.saturating_sub(1), actor.session_id().cloned()));
+    let is_attempts_only = decide.attempt.is_some() && latest == job.earlier_submissions + 1;
+    let is_meant = match decide.submission {
+        Some(read) => read == latest,
+        None => !is_verdict || latest <= 1 || is_awaited || is_attempts_only,
     };
-    holding::give(tx, job, &taker).await?;
-    if acting != Some(&taker.id) {
-        let note =
-            job.note.as_ref().map(|note| format!(" Note: {}", quote(note))).unwrap_or_default();
-        let text = format!(
-            "Job {} {} was sent back, and is yours again at attempt {}.{note}",
-            job.id,
-            quote(&job.title),
-            job.attempt
-        );
-        mail::notify_from(tx, actor, &taker.id, text).await?;
+    if !is_meant {
+        return Err(conflict(
+            job,
+            &format!("has been handed in again; read it, and name submission {latest}"),
+        ));
+    }
+    Ok(())
+}
+
+/// Gives the claims of a job that is sent back to the session that handed it in, if it is there and
+/// could take the job now. Says whether it did.
+async fn return_to_taker(tx: &mut Tx<'_>, job: &JobRecord) -> Result<bool> {
+    let Some(id) = &job.taker else { return Ok(false) };
+    let Some(taker) = workers::if_able(tx, id).await? else { return Ok(false) };
+    Ok(job.waiting_for.is_empty()
+        && workers::taken_by(tx, id).await?.len() < tx.limits.jobs_per_session
+        && holding::try_to_claim(tx, job, &taker).await?)
+}
+
+/// A job's parts are of no use without it.
+async fn cancel_parts(tx: &mut Tx<'_>, actor: &Actor, job: &JobRecord) -> Result<()> {
+    let mut parts = job.parts.clone();
+    while let Some(id) = parts.pop() {
+        if let Some(mut part) = visibility::by_id(tx, &id).await.or_skip()?
+            && !part.status.is_finished()
+        {
+            part.note = Some(format!("It was a part of {}.", job.name()));
+            life::apply(tx, &mut part, JobEvent::Cancel, Some(actor)).await?;
+            parts.append(&mut part.parts);
+        }
+    }
+    Ok(())
+}
+
+async fn must_be_allowed(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    job: &JobRecord,
+    decision: JobDecision,
+) -> Result<()> {
+    let is_verdict = matches!(decision, JobDecision::Accept | JobDecision::Revise);
+    if !is_verdict || !visibility::is_reviewer(tx, actor, job).await? {
+        editing::must_be_in_charge(actor, job, decision.as_str())?;
+    }
+    let is_own_work = job.taker.is_some() && job.taker.as_ref() == actor.session_id();
+    if decision == JobDecision::Accept && job.status == JobStatus::Submitted && is_own_work {
+        return Err(forbidden(
+            "no session accepts its own work; leave it to a reviewer or a person",
+        ));
     }
     Ok(())
 }
@@ -60,45 +94,51 @@ impl Rule for DecideJob {
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<JobReply> {
         let mut job = visibility::find(tx, actor, &self.job_id).await?;
         let decision = self.decision;
-        if !visibility::is_in_charge(actor, &job) {
-            return Err(forbidden(format!(
-                "only its author, or a person over them, can {decision} a job"
-            )));
-        }
-        let Some(status) = machine::decide(job.status, decision) else {
-            let message = format!("job {} is {}, so you cannot {decision} it", job.id, job.status);
-            return Err(Error::new(ErrorCode::Conflict, message));
+        must_be_allowed(tx, actor, &job, decision).await?;
+        let mut event = match decision {
+            JobDecision::Accept => JobEvent::Accept,
+            JobDecision::Revise => JobEvent::Revise,
+            JobDecision::Cancel => JobEvent::Cancel,
+            _ => JobEvent::Retry,
         };
-        if self.attempt.is_some_and(|judged| judged != job.attempt) {
-            let message = format!("job {} has been taken again since; read it again", job.id);
-            let conflict = Error::new(ErrorCode::Conflict, message);
-            return Err(conflict.with(|details| details.version = Some(job.attempt)));
+        if !life::can(tx, &job, event) {
+            let message =
+                format!("job {} is {}, so you cannot {decision} it", job.name(), job.status);
+            return Err(Error::new(ErrorCode::Conflict, message));
         }
-        if !status.is_finished() && orphans::is_orphan(tx, &job).await? {
+        must_have_been_read(actor, &job, self)?;
+        let goes_on = matches!(event, JobEvent::Revise | JobEvent::Retry);
+        if goes_on && visibility::is_orphan(tx, &job).await? {
             return Err(forbidden("its author was revoked; add it again as a job of your own"));
         }
         guard::ask(tx, actor.session_id(), &[], Action::JobDecision(self)).await?;
+
+        let mut note = notes::draft(tx, actor.session_id(), &job, decision.as_str()).await?;
+        note.text.clone_from(&self.note);
         job.note = self.note.clone().or(job.note);
-        if decision == JobDecision::Revise {
-            send_back(tx, actor, &mut job).await?;
-            return listing::reply(tx, actor, job).await;
+        if event == JobEvent::Revise {
+            note.evidence.clone_from(&job.evidence);
+            job.sent_back = Some((job.submission, actor.session_id().cloned()));
+            if !return_to_taker(tx, &job).await? {
+                event = JobEvent::Reject;
+            }
         }
-        if decision == JobDecision::Retry {
-            moving::must_have_room(tx)?;
-            job.failures = 0;
+        notes::add(tx, &mut job, note);
+        if event == JobEvent::Retry {
+            writer::must_have_room(tx)?;
+            job.snoozed_until = None;
+            job.backs_off_until = None;
+            life::revive(tx, &mut job, event, Some(actor)).await?;
+        } else {
+            life::apply(tx, &mut job, event, Some(actor)).await?;
         }
-        let acting = actor.session_id();
-        let at_work = if job.status == JobStatus::Taken { job.taker.clone() } else { None };
-        dependents::move_to(tx, &mut job, status, ClaimEnd::Released, acting).await?;
-        if let Some(taker) = at_work.filter(|taker| acting != Some(taker)) {
-            let note = news::quoting("Note", self.note.as_ref());
-            let text = format!(
-                "Job {} {} was cancelled; stop work on it.{note}",
-                job.id,
-                quote(&job.title)
-            );
-            mail::notify(tx, &taker, text, Exemption::Job).await?;
+        if event == JobEvent::Cancel {
+            cancel_parts(tx, actor, &job).await?;
         }
-        listing::reply(tx, actor, job).await
+        showing::reply(tx, actor, job).await
+    }
+
+    async fn replay(&self, tx: &mut Tx<'_>, actor: &Actor, reply: JobReply) -> Result<JobReply> {
+        showing::refresh(tx, actor, reply).await
     }
 }

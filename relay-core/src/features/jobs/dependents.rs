@@ -1,12 +1,14 @@
-//! What a job's ending, or its retry, does to the jobs that come after it.
+//! What a job comes after, and what its fate does to the jobs that come after it.
 
-use relay_protocol::{ClaimEnd, JobId, JobStatus, SessionId};
+use relay_protocol::{JobId, JobStatus};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    moving, news,
-    records::{Dependency, JobRecord},
-    visibility,
+    machine,
+    machine::JobEvent,
+    news,
+    records::{Dependency, JobRecord, Outlook},
+    visibility, writer,
 };
 use crate::{
     Result,
@@ -18,30 +20,47 @@ use crate::{
 /// The jobs that one step goes through.
 const STEP: usize = 64;
 
-/// Moves a job to any status but `Taken`, and lets those know whom it concerns. The session that
-/// is `acting` needs no notice.
-pub(super) async fn move_to(
-    tx: &mut Tx<'_>,
-    job: &mut JobRecord,
-    status: JobStatus,
-    reason: ClaimEnd,
-    acting: Option<&SessionId>,
-) -> Result<()> {
-    let was_finished = job.status.is_finished();
-    moving::leave_status(tx, job, status, reason).await?;
-    moving::store(tx, job);
-    if acting != job.author_id() {
-        news::tell_of_status(tx, job).await?;
+/// Ties a job to all that it comes after, in place of `tied`, and notes how those stand.
+pub(crate) async fn tie(tx: &mut Tx<'_>, job: &mut JobRecord, tied: &[JobId]) -> Result<()> {
+    let earlier: Vec<_> = job.earlier().cloned().collect();
+    for seq in tied.iter().filter(|id| !earlier.contains(id)).filter_map(JobRecord::seq_of) {
+        tx.delete::<Dependency>((seq, job.seq));
     }
-    if was_finished != status.is_finished() {
-        pass_on(tx, job, 0).await?;
+    job.waiting_for.clear();
+    job.stuck_by.clear();
+    for id in earlier {
+        let seq = JobRecord::seq_of(&id).unwrap_or(0);
+        // One may have been pruned while this job had ended.
+        let Some(earlier) = tx.get_shared::<JobRecord>(seq).await? else { continue };
+        if !tied.contains(&id) {
+            tx.put(Dependency { earlier: seq, later: job.seq });
+        }
+        job.waiting_for.push(id);
+        note(job, &earlier);
     }
     Ok(())
 }
 
+/// A job has ended, and keeps no other from being pruned.
+pub(super) fn untie(tx: &mut Tx<'_>, job: &mut JobRecord) {
+    for earlier in job.earlier().filter_map(JobRecord::seq_of) {
+        tx.delete::<Dependency>((earlier, job.seq));
+    }
+    job.stuck_by.clear();
+}
+
+fn note(job: &mut JobRecord, earlier: &JobRecord) {
+    job.stuck_by.remove(&earlier.id);
+    match earlier.outlook() {
+        Outlook::Done => job.waiting_for.retain(|id| *id != earlier.id),
+        Outlook::Stuck(cause) => drop(job.stuck_by.insert(earlier.id.clone(), cause)),
+        Outlook::Pending => {}
+    }
+}
+
 /// Brings the next few jobs that come after `earlier` in line with it. No call is decided before
-/// the timer for the rest has run.
-async fn pass_on(tx: &mut Tx<'_>, earlier: &JobRecord, after: u64) -> Result<()> {
+/// the chores for the rest, and for those behind them, have run.
+pub(crate) async fn pass_on(tx: &mut Tx<'_>, earlier: &JobRecord, after: u64) -> Result<()> {
     let page = tx.scan(Dependency::under(earlier.seq, STEP).after(after)).await?;
     if let Some(&[Value::Int(last)]) = page.next.as_deref() {
         chores::go_on(tx, PassOn { job: earlier.id.clone(), after: last.unsigned_abs() }).await?;
@@ -54,30 +73,24 @@ async fn pass_on(tx: &mut Tx<'_>, earlier: &JobRecord, after: u64) -> Result<()>
 }
 
 async fn follow(tx: &mut Tx<'_>, later: u64, earlier: &JobRecord) -> Result<()> {
-    let mut job: JobRecord = tx.need(later).await?;
-    if job.status != JobStatus::Waiting {
+    let before = tx.need_shared::<JobRecord>(later).await?;
+    let mut job = JobRecord::clone(&before);
+    note(&mut job, earlier);
+    if job.waiting_for == before.waiting_for && job.stuck_by == before.stuck_by {
         return Ok(());
     }
-    let was_stuck = !job.stuck_on.is_empty();
-    note(&mut job, earlier);
-    moving::store(tx, &mut job);
-    if !was_stuck {
-        news::tell_of_being_stuck(tx, &job).await?;
+    // Such a job is in no one's hands, so its move has no effects.
+    if job.status == JobStatus::Waiting
+        && let Some((status, _)) = machine::next(job.state(tx.now, tx.limits), JobEvent::Settle)
+    {
+        job.status = status;
+    }
+    writer::store(tx, &mut job).await?;
+    news::follow(tx, Some(&before), &job).await?;
+    if job.outlook() != before.outlook() {
+        chores::go_on(tx, PassOn { job: job.id, after: 0 }).await?;
     }
     Ok(())
-}
-
-/// Takes account, in a waiting job, of how one that it comes after stands.
-pub(super) fn note(job: &mut JobRecord, earlier: &JobRecord) {
-    job.stuck_on.retain(|id| *id != earlier.id);
-    match earlier.status {
-        JobStatus::Done => job.waiting_for.retain(|id| *id != earlier.id),
-        JobStatus::Failed | JobStatus::Cancelled => job.stuck_on.push(earlier.id.clone()),
-        _ => {}
-    }
-    if job.waiting_for.is_empty() {
-        job.status = JobStatus::Ready;
-    }
 }
 
 /// Goes on telling the jobs that come after one, from the one after this `seq`.

@@ -1,118 +1,22 @@
-//! Showing jobs.
+//! Reading and listing jobs, and pruning them.
 
-use relay_protocol::{
-    Job, JobReply, JobStatus, Jobs, ListJobs, ReadJob, SessionId, Timestamp, make,
-};
+use relay_protocol::{JobReply, Jobs, ListJobs, ReadJob, Timestamp, make};
 
 use super::{
+    notes, queues,
     records::{Dependency, JobRecord},
-    visibility,
+    showing, visibility, writer,
 };
 use crate::{
     Result,
-    features::{
-        attachments, mail,
-        sessions::{Viewpoint, records::SessionRecord},
-    },
-    frame::{Actor, History, Input, OrSkip, PAGE, Pass, Rule, Tx},
-    limits::{MAX_LISTING_PAGE, seconds},
+    features::{attachments, mail},
+    frame::{Actor, History, Input, OrSkip, Pass, Rule, Tx},
+    limits::{JOB_KEY_CHARS, LABEL_CHARS, MAX_LISTING_PAGE},
     port::{Access, Value},
+    query::Query,
     text::{json_bytes, one_line},
     view::Record,
 };
-
-/// When a taken job's lease ends, if its taker is not heard from again.
-pub(super) fn lease_end(tx: &Tx<'_>, job: &JobRecord, taker: &SessionRecord) -> Timestamp {
-    job.due_at.unwrap_or_default().max(taker.last_seen + seconds(tx.limits.job_lease_seconds))
-}
-
-fn show(tx: &Tx<'_>, job: JobRecord, taker: Option<&SessionRecord>) -> Job {
-    let holder = if job.status == JobStatus::Taken { taker } else { None };
-    make!(Job {
-        lease_ends_at: holder.map(|holder| lease_end(tx, &job, holder)),
-        taker: taker.map(|taker| taker.id.clone()),
-        stuck: !job.stuck_on.is_empty(),
-        author: job.author.map(|author| author.session),
-        id: job.id,
-        title: job.title,
-        status: job.status,
-        attempt: job.attempt,
-        after: job.after,
-        queue: job.queue,
-        priority: job.priority,
-        waiting_for: job.waiting_for,
-        failures: job.failures,
-        review: job.review,
-        note: job.note,
-        description: job.description,
-        criteria: job.criteria,
-        resources: job.resources,
-        data: job.data,
-        evidence: job.evidence,
-        output: job.output,
-        attachments: job.attachments,
-    })
-}
-
-/// A job without its taker, if the caller may not see that session.
-pub(super) async fn view(tx: &mut Tx<'_>, actor: &Actor, job: JobRecord) -> Result<Job> {
-    let mut taker = None;
-    if let Some(id) = &job.taker
-        && let Some(session) = tx.get_shared::<SessionRecord>(id).await.or_skip()?
-        && (actor.session_id() == Some(id)
-            || Viewpoint::of(tx, actor).await?.sees(tx, &session).await?)
-    {
-        taker = Some(session);
-    }
-    Ok(show(tx, job, taker.as_deref()))
-}
-
-pub(super) async fn reply(tx: &mut Tx<'_>, actor: &Actor, job: JobRecord) -> Result<JobReply> {
-    Ok(make!(JobReply { job: view(tx, actor, job).await?, redacted: tx.redacted }))
-}
-
-fn without_long_parts(job: JobRecord) -> JobRecord {
-    JobRecord {
-        note: job.note.as_deref().map(|note| one_line(note, 200)),
-        description: None,
-        criteria: None,
-        resources: Vec::new(),
-        data: None,
-        evidence: None,
-        output: None,
-        attachments: Vec::new(),
-        ..job
-    }
-}
-
-pub(crate) async fn taken_by(tx: &mut Tx<'_>, session: &SessionId) -> Result<Vec<JobRecord>> {
-    if tx.head.backlog.unfinished == 0 {
-        return Ok(Vec::new());
-    }
-    Ok(tx.scan_all(JobRecord::by(JobRecord::BY_TAKER, session, PAGE)).await?.records)
-}
-
-/// A session's own jobs, as a listing shows them.
-pub(crate) async fn briefs(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<Vec<Job>> {
-    let taken = taken_by(tx, &session.id).await?;
-    Ok(taken.into_iter().map(|job| show(tx, without_long_parts(job), Some(session))).collect())
-}
-
-/// Everyone who has taken a job.
-pub(crate) async fn takers(tx: &mut Tx<'_>) -> Result<Vec<SessionId>> {
-    if tx.head.backlog.unfinished == 0 {
-        return Ok(Vec::new());
-    }
-    let all = tx.limits.jobs as usize;
-    let taken = tx.scan(JobRecord::by(JobRecord::BY_TAKER, (), all)).await?.records;
-    Ok(taken.into_iter().filter_map(|job| job.taker).collect())
-}
-
-pub(super) fn admit_queue(input: &Input<'_>, queue: &mut Option<String>) -> Result<()> {
-    let Some(queue) = queue else { return Ok(()) };
-    *queue = queue.trim().to_lowercase();
-    input.id("queue", queue)
-}
 
 impl Rule for ReadJob {
     const ACCESS: Access = Access::Read;
@@ -123,23 +27,47 @@ impl Rule for ReadJob {
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<JobReply> {
         let job = visibility::find(tx, actor, &self.job_id).await?;
-        reply(tx, actor, job).await
+        let mut notes = notes::of(tx, &job).await?;
+        for note in &mut notes {
+            showing::conceal(tx, actor, &mut note.by, &mut note.handle).await?;
+        }
+        let mut reply = showing::reply(tx, actor, job).await?;
+        reply.notes = notes;
+        Ok(reply)
     }
+}
+
+fn passes(job: &JobRecord, list: &ListJobs, query: Option<&Query>) -> bool {
+    let has_words = |query: &Query| {
+        let texts = [&job.key, &job.description, &job.criteria, &job.note, &job.evidence];
+        let texts = texts.into_iter().flatten().chain([&job.title]).chain(&job.labels);
+        query.matches(&Vec::from_iter(texts.map(String::as_str)).join("\n"))
+    };
+    list.queue.as_ref().is_none_or(|queue| *queue == job.queue)
+        && list.stuck.is_none_or(|stuck| stuck == job.stuck_behind().is_some())
+        && list.label.as_ref().is_none_or(|label| job.labels.contains(label))
+        && query.is_none_or(has_words)
 }
 
 impl Rule for ListJobs {
     const ACCESS: Access = Access::Read;
 
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
-        admit_queue(input, &mut self.queue)?;
+        queues::admit(input, &mut self.queue)?;
+        input.optional("label", &mut self.label, JOB_KEY_CHARS)?;
+        self.label =
+            self.label.as_deref().map(|label| one_line(label, JOB_KEY_CHARS).to_lowercase());
+        input.optional("query", &mut self.query, LABEL_CHARS)?;
         input.range("limit", self.limit, 1..=MAX_LISTING_PAGE)
     }
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Jobs> {
         let limit = self.limit.unwrap_or(20) as usize;
         // No index covers these filters, so they look through a longer stretch for each page.
-        let size =
-            if self.queue.is_some() || self.stuck.is_some() { limit.max(500) } else { limit } + 1;
+        let query = self.query.as_deref().map(Query::new);
+        let is_filtered =
+            self.queue.is_some() || self.stuck.is_some() || self.label.is_some() || query.is_some();
+        let size = if is_filtered { limit.max(tx.limits.scan) } else { limit } + 1;
         let scan = match self.status {
             Some(status) => JobRecord::by(JobRecord::BY_STATUS, status.as_str(), size),
             None => JobRecord::by(JobRecord::BY_RANK, (), size),
@@ -153,13 +81,13 @@ impl Rule for ListJobs {
         let mut bytes = mail::ENVELOPE_BYTES;
         let mut last_rank = None;
         for job in page.records {
-            let passes = self.queue.as_ref().is_none_or(|queue| *queue == job.queue)
-                && self.stuck.is_none_or(|stuck| stuck != job.stuck_on.is_empty());
-            if !passes || !visibility::may_see(tx, actor, &job).await.or_skip()? {
+            if !passes(&job, self, query.as_ref())
+                || !visibility::may_see(tx, actor, &job).await.or_skip()?
+            {
                 continue;
             }
             let rank = job.rank();
-            let job = view(tx, actor, without_long_parts(job)).await?;
+            let job = showing::view(tx, actor, showing::without_long_parts(job)).await?;
             bytes += json_bytes(&job) + 1;
             if jobs.len() == limit || bytes > tx.limits.inbox_bytes && !jobs.is_empty() {
                 next_cursor = last_rank;
@@ -183,6 +111,8 @@ impl History for JobRecord {
             && tx.scan(Dependency::under(self.seq, 1)).await?.next.is_none()
         {
             attachments::prune(tx, pass, &self.attachments);
+            notes::prune(tx, pass, &self);
+            writer::uncount(tx, &self).await?;
             pass.remove(tx, &self);
         }
         Ok(())

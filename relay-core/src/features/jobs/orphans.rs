@@ -1,12 +1,11 @@
 //! The jobs of a revoked member, whose word no longer sets anyone to work.
 
-use relay_protocol::{ClaimEnd, JobStatus};
+use relay_protocol::JobStatus;
 use serde::{Deserialize, Serialize};
 
-use super::{dependents, records::JobRecord};
+use super::{life, machine::JobEvent, records::JobRecord, visibility};
 use crate::{
     Result,
-    features::{mail, mail::Exemption, members::records::MemberRecord},
     frame::{Chore, Tx, chores, unless_damaged},
     view::Record,
 };
@@ -14,14 +13,9 @@ use crate::{
 /// The jobs that one step goes through.
 const STEP: usize = 64;
 
-pub(super) async fn is_orphan(tx: &mut Tx<'_>, job: &JobRecord) -> Result<bool> {
-    let Some(author) = &job.author else { return Ok(false) };
-    Ok(tx.need_shared::<MemberRecord>(&author.member).await?.revoked)
-}
-
 /// Cancels those among the next few unfinished jobs. No call is decided before the rest are.
 pub(crate) async fn cancel(tx: &mut Tx<'_>, after: u64) -> Result<()> {
-    if tx.head.backlog.unfinished == 0 {
+    if tx.head.backlog.counts.unfinished() == 0 {
         return Ok(());
     }
     let mut jobs = tx.scan(JobRecord::by(JobRecord::BY_RANK, (), STEP).after(after)).await?.records;
@@ -39,20 +33,11 @@ async fn cancel_one(tx: &mut Tx<'_>, seq: u64) -> Result<()> {
     // Read again, since one that it comes after may just have been cancelled.
     let mut job: JobRecord = tx.need(seq).await?;
     // Work that was handed in is there to be judged.
-    if job.status == JobStatus::Submitted || !is_orphan(tx, &job).await? {
+    if job.status == JobStatus::Submitted || !visibility::is_orphan(tx, &job).await? {
         return Ok(());
     }
-    let at_work = job.taker.clone();
-    let author = job.author_id().cloned();
     job.note = Some("Its author's access was revoked.".to_owned());
-    let reason = ClaimEnd::Released;
-    dependents::move_to(tx, &mut job, JobStatus::Cancelled, reason, author.as_ref()).await?;
-    if let Some(taker) = at_work {
-        let text =
-            format!("Job {} was cancelled, since its author was revoked; stop work on it.", job.id);
-        mail::notify(tx, &taker, text, Exemption::Job).await?;
-    }
-    Ok(())
+    life::apply(tx, &mut job, JobEvent::Cancel, None).await
 }
 
 /// Goes on from the job after this rank.

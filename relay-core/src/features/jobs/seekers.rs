@@ -1,41 +1,27 @@
-//! Sessions whose take found nothing, and telling them when there is something.
+//! Sessions whose take found nothing, and what they have been offered.
 
-use std::collections::BTreeSet;
+use std::time::Duration;
 
-use relay_protocol::{EventKind, JobId, JobStatus, Reach, ReceiptState, SessionId};
+use relay_protocol::{EventKind, SessionId};
 
 use super::{
-    records::{JobRecord, Seeker},
-    visibility,
+    queue_records::{Offer, Seeker, SeekerRank, Wish},
+    queues,
+    records::JobRecord,
 };
 use crate::{
     Result,
-    features::{
-        claims::{LiveClaims, resource},
-        mail,
-        mail::{Exemption, receipts},
-        sessions,
-        sessions::records::SessionRecord,
-        settings,
-    },
-    frame::{OrSkip, PAGE, Tx},
+    features::mail::{topics, topics::Topic},
+    frame::{Rewind, Timed, Tx},
     limits::seconds,
-    port::Key,
     text::quote,
     view::Record,
 };
 
 /// The queues that one session waits on. Past that, the one that it has waited on longest goes.
 const QUEUES: usize = 16;
-
-/// How many of a line are loaded at first. The first in it can nearly always take the job.
-const FRONT: usize = 4;
-
-fn remove(tx: &mut Tx<'_>, seeker: &Seeker) {
-    tx.delete::<Seeker>((&seeker.session, &seeker.queue));
-    let seekers = &mut tx.head.backlog.seekers;
-    *seekers = seekers.saturating_sub(1);
-}
+/// How long a take that is waiting has to take up an offer.
+const ANSWER_TIME: Duration = Duration::from_secs(5);
 
 async fn of_session(tx: &mut Tx<'_>, session: &SessionId) -> Result<Vec<Seeker>> {
     if tx.head.backlog.seekers == 0 {
@@ -44,156 +30,173 @@ async fn of_session(tx: &mut Tx<'_>, session: &SessionId) -> Result<Vec<Seeker>>
     Ok(tx.scan(Seeker::under(session, QUEUES)).await?.records)
 }
 
-/// Takes a session out of a queue's line. Its take has answered the notice that it was sent, which
-/// would otherwise end its next wait at once.
-pub(super) async fn leave(tx: &mut Tx<'_>, session: &SessionId, queue: &str) -> Result<()> {
-    if tx.head.backlog.seekers == 0 {
-        return Ok(());
+pub(super) async fn find(
+    tx: &mut Tx<'_>,
+    session: &SessionId,
+    queue: &str,
+) -> Result<Option<Seeker>> {
+    Ok(of_session(tx, session).await?.into_iter().find(|seeker| seeker.queue == queue))
+}
+
+/// A take has answered the notice that a seeker was sent, which would otherwise end its next wait
+/// at once.
+async fn remove(tx: &mut Tx<'_>, seeker: &Seeker) -> Result<()> {
+    if seeker.offer.is_some() {
+        topics::acknowledge(tx, &seeker.session, &Topic::Offer(&seeker.queue)).await?;
+        queues::stir(tx, &seeker.queue);
     }
-    let Some(seeker) = tx.get::<Seeker>((session, queue)).await? else { return Ok(()) };
-    if let Some(notice) = &seeker.notice
-        && let Some(receipt) = receipts::find(tx, session, notice).await.or_skip()?
-    {
-        receipts::advance(tx, receipt, ReceiptState::Acknowledged).await?;
-    }
-    remove(tx, &seeker);
+    tx.remove(seeker);
+    tx.head.backlog.seekers = tx.head.backlog.seekers.saturating_sub(1);
     Ok(())
 }
 
 /// Puts a session at the end of a queue's line, unless it is in it.
-pub(super) async fn join(tx: &mut Tx<'_>, session: &SessionId, queue: &str) -> Result<()> {
+pub(super) async fn join(
+    tx: &mut Tx<'_>,
+    session: &SessionId,
+    queue: &str,
+    wish: Wish,
+    wait: Option<Duration>,
+) -> Result<()> {
     let own = of_session(tx, session).await?;
+    let mut since = tx.now;
     match own.iter().find(|seeker| seeker.queue == queue) {
-        Some(seeker) if seeker.notice.is_none() => return Ok(()),
-        Some(_) => leave(tx, session, queue).await?,
+        Some(seeker) => {
+            // A wait repeats its take, and should not write each time.
+            let waits_as_long = match (seeker.waits_until, wait) {
+                (Some(until), Some(wait)) => until > tx.now + wait / 2,
+                (until, wait) => until.is_none() && wait.is_none(),
+            };
+            match seeker.offer {
+                None if waits_as_long && seeker.wish == wish => return Ok(()),
+                None => since = seeker.since,
+                Some(_) => {}
+            }
+            remove(tx, seeker).await?;
+        }
+        None if own.len() < QUEUES => {}
         None => {
-            let oldest = own.iter().min_by_key(|seeker| seeker.since);
-            if own.len() >= QUEUES
-                && let Some(oldest) = oldest
-            {
-                remove(tx, oldest);
+            if let Some(oldest) = own.iter().min_by_key(|seeker| seeker.since) {
+                remove(tx, oldest).await?;
             }
         }
     }
-    tx.put(Seeker {
-        session: session.clone(),
-        queue: queue.to_owned(),
-        since: tx.now,
-        notice: None,
-    });
-    let seekers = &mut tx.head.backlog.seekers;
-    *seekers = seekers.saturating_add(1);
+    let waits_until = wait.map(|wait| tx.now + wait);
+    let session = session.clone();
+    tx.put(Seeker { session, queue: queue.to_owned(), since, wish, waits_until, offer: None });
+    tx.head.backlog.seekers = tx.head.backlog.seekers.saturating_add(1);
+    Ok(())
+}
+
+/// A session has taken a job of this queue. What it was offered in others goes to someone else.
+pub(super) async fn leave(tx: &mut Tx<'_>, session: &SessionId, queue: &str) -> Result<()> {
+    for seeker in of_session(tx, session).await? {
+        if seeker.queue == queue {
+            remove(tx, &seeker).await?;
+        } else if seeker.offer.is_some() && seeker.waits_until.is_none() {
+            withdraw(tx, seeker).await?;
+        }
+    }
     Ok(())
 }
 
 pub(crate) async fn leave_all(tx: &mut Tx<'_>, session: &SessionId) -> Result<()> {
     for seeker in of_session(tx, session).await? {
-        remove(tx, &seeker);
+        topics::withdraw(tx, session, &Topic::Offer(&seeker.queue)).await?;
+        queues::stir(tx, &seeker.queue);
+        remove(tx, &seeker).await?;
     }
     Ok(())
 }
 
-/// The session that has waited longest of those that are there and could take this job.
-async fn first_able(tx: &mut Tx<'_>, job: &JobRecord) -> Result<Option<Seeker>> {
-    let mut live = None;
-    let mut after = Key::new();
-    for size in std::iter::once(FRONT).chain(std::iter::repeat(PAGE)) {
-        let page = tx.scan(Seeker::by(Seeker::IN_LINE, &job.queue, size).after(after)).await?;
-        for seeker in page.records {
-            let Some(session) = tx.get_shared::<SessionRecord>(&seeker.session).await.or_skip()?
-            else {
-                continue;
-            };
-            if sessions::signs(tx, &session).reach(tx.limits) == Reach::Ended
-                || !visibility::is_open_to(tx, job, &session).await.or_skip()?
-            {
-                continue;
-            }
-            if live.is_none() && !job.resources.is_empty() {
-                live = Some(LiveClaims::load(tx).await?);
-            }
-            if live
-                .as_ref()
-                .is_none_or(|live| live.in_the_way(&session.id, &job.resources).is_none())
-            {
-                return Ok(Some(seeker));
-            }
-        }
-        let Some(next) = page.next else { break };
-        after = next;
+/// Tells a seeker of a job, which no other hears of for a while.
+pub(super) async fn offer(tx: &mut Tx<'_>, mut seeker: Seeker, job: &JobRecord) -> Result<()> {
+    seeker.waits_until.take_if(|until| *until <= tx.now);
+    let mut time = seconds(tx.limits.job_offer_seconds.max(1));
+    if seeker.waits_until.is_some() {
+        time = time.min(ANSWER_TIME);
+        let session_id = seeker.session.clone();
+        tx.emit(EventKind::JobOffered { session_id, job_id: Some(job.id.clone()) });
+    } else {
+        let text = format!(
+            "Job {} {} is ready in the queue {}. Take it if you are free.",
+            job.id,
+            quote(&job.title),
+            quote(&job.queue)
+        );
+        topics::tell(tx, &seeker.session, &Topic::Offer(&job.queue), text).await?;
     }
-    Ok(None)
+    tx.put(Seeker { offer: Some(Offer { job: job.seq, until: Some(tx.now + time) }), ..seeker });
+    Ok(())
 }
 
-/// Tells one seeker of a ready job, and sets the job's timer to tell another.
-pub(super) async fn offer(tx: &mut Tx<'_>, mut job: JobRecord) -> Result<()> {
-    if job.status != JobStatus::Ready || tx.head.backlog.seekers == 0 {
+/// Takes an offer back. A seeker that has seen its notice and not come is told of no more.
+async fn withdraw(tx: &mut Tx<'_>, seeker: Seeker) -> Result<()> {
+    let topic = Topic::Offer(&seeker.queue);
+    let is_unseen = topics::queued(tx, &seeker.session, &topic).await?.is_some();
+    topics::withdraw(tx, &seeker.session, &topic).await?;
+    queues::stir(tx, &seeker.queue);
+    // One that has only just been told may have found the job gone, and be waiting for the next.
+    if is_unseen || seeker.offer.is_some_and(|offer| offer.until.is_some()) {
+        tx.put(Seeker { offer: None, ..seeker });
         return Ok(());
     }
-    let Some(mut seeker) = first_able(tx, &job).await? else { return Ok(()) };
-    let text = format!(
-        "Job {} {} is ready in the queue {}. Take it if you are free.",
-        job.id,
-        quote(&job.title),
-        quote(&job.queue)
-    );
-    seeker.notice = Some(mail::notify(tx, &seeker.session, text, Exemption::ReadyJob).await?);
-    tx.put(seeker);
-    let again = tx.now + seconds(tx.limits.job_offer_seconds.max(1));
-    job.due_at = Some(again);
-    tx.put(job);
-    Ok(())
+    remove(tx, &seeker).await
 }
 
-/// The ready jobs, of queues that have a line, that needed one of these resources.
-async fn needing(tx: &mut Tx<'_>, freed: &[String]) -> Result<Vec<JobId>> {
-    let line = tx.scan_all(Seeker::by(Seeker::IN_LINE, (), PAGE)).await?.records;
-    let queues: BTreeSet<_> = line.into_iter().map(|seeker| seeker.queue).collect();
-    let ignore_case = settings::current(tx).await?.ignore_case;
-    let was_held =
-        |wanted: &String| freed.iter().any(|it| resource::overlap(wanted, it, ignore_case));
-    let mut found = Vec::new();
-    for queue in &queues {
-        let ready = tx.scan(JobRecord::by(JobRecord::READY, queue, tx.limits.job_search)).await?;
-        let needed = ready.records.into_iter().filter(|job| job.resources.iter().any(was_held));
-        found.extend(needed.map(|job| job.id));
-    }
-    Ok(found)
-}
-
-/// Offers the jobs that the events just staged have made ready, or have freed the resources of.
-///
-/// It comes after the whole rule, so that it sees who has gone and what is held as they end up.
-pub(crate) async fn follow_events(tx: &mut Tx<'_>) -> Result<()> {
-    let mut jobs = Vec::new();
-    let mut freed = Vec::new();
-    for event in &tx.events {
-        match event {
-            EventKind::JobChanged { job_id, status: JobStatus::Ready, .. } => {
-                jobs.push(job_id.clone());
-            }
-            EventKind::ClaimEnded { resource, .. } => freed.push(resource.clone()),
-            _ => {}
-        }
-    }
-    if !freed.is_empty() {
-        jobs.extend(needing(tx, &freed).await?);
-    }
-    let mut offered = BTreeSet::new();
-    for id in jobs.iter().filter(|&id| offered.insert(id)) {
-        let job = visibility::need(tx, id).await?;
-        offer(tx, job).await?;
-    }
-    Ok(())
-}
-
-/// A seeker is back, and was passed over for whatever became ready while it was away.
-pub(crate) async fn catch_up(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<()> {
-    for seeker in of_session(tx, &session.id).await?.iter().filter(|it| it.notice.is_none()) {
-        let ready = JobRecord::by(JobRecord::READY, &seeker.queue, tx.limits.job_search);
-        for job in tx.scan(ready).await?.records.into_iter().filter(|job| job.due_at.is_none()) {
-            offer(tx, job).await?;
+/// A job can no longer be taken.
+pub(super) async fn withdraw_job(tx: &mut Tx<'_>, job: &JobRecord) -> Result<()> {
+    if tx.head.backlog.seekers > 0 {
+        for seeker in tx.scan_all(Seeker::by(Seeker::BY_JOB, job.seq, 32)).await?.records {
+            withdraw(tx, seeker).await?;
         }
     }
     Ok(())
+}
+
+/// Nothing can be taken from a queue.
+pub(super) async fn withdraw_queue(tx: &mut Tx<'_>, queue: &str) -> Result<()> {
+    for seeker in tx.scan_all(Seeker::in_rank(SeekerRank::Offered, queue, 32)).await?.records {
+        withdraw(tx, seeker).await?;
+    }
+    Ok(())
+}
+
+/// A session has gone, and others should not wait for it.
+pub(crate) async fn pass_offers_on(tx: &mut Tx<'_>, session: &SessionId) -> Result<()> {
+    for seeker in of_session(tx, session).await? {
+        queues::stir(tx, &seeker.queue);
+        if seeker.offer.is_some() {
+            withdraw(tx, seeker).await?;
+        }
+    }
+    Ok(())
+}
+
+/// A session is back or free again, and was passed over for whatever became ready meanwhile.
+pub(crate) async fn stir(tx: &mut Tx<'_>, session: &SessionId) -> Result<()> {
+    for seeker in of_session(tx, session).await? {
+        queues::stir(tx, &seeker.queue);
+    }
+    Ok(())
+}
+
+impl Timed for Seeker {
+    /// Its offer has not been taken up, so another is told.
+    async fn on_due(mut self, tx: &mut Tx<'_>) -> Result<()> {
+        queues::stir(tx, &self.queue);
+        if self.waits_until.take().is_some() {
+            self.offer = None;
+            self.since = tx.now;
+        }
+        self.offer.iter_mut().for_each(|offer| offer.until = None);
+        tx.put(self);
+        Ok(())
+    }
+
+    fn rewind(&mut self, rewind: Rewind) {
+        if let Some(Offer { until: Some(until), .. }) = &mut self.offer {
+            rewind.apply(until);
+        }
+    }
 }

@@ -1,17 +1,23 @@
 //! Finding a job, and who may see it.
 
-use relay_protocol::{Error, ErrorCode, JobId, Role};
+use relay_protocol::{Error, ErrorCode, JobId, MemberId, Role};
 
-use super::records::{Author, JobRecord};
+use super::{
+    queue_records::Wish,
+    records::{Author, JobRecord},
+};
 use crate::{
     Result,
     features::{
+        members::records::MemberRecord,
         scopes,
         scopes::machine::Occasion,
+        sessions,
         sessions::{Viewpoint, records::SessionRecord},
     },
     frame::{Actor, Tx},
     text::quote,
+    view::{Record, Scan},
 };
 
 pub(super) async fn by_id(tx: &mut Tx<'_>, id: &JobId) -> Result<Option<JobRecord>> {
@@ -42,6 +48,35 @@ pub(super) async fn is_open_to(
     Ok(passes || scopes::is_above(tx, &session.id, &author).await?)
 }
 
+/// The word of a member who was revoked no longer sets anyone to work.
+pub(super) async fn is_orphan(tx: &mut Tx<'_>, job: &JobRecord) -> Result<bool> {
+    let Some(author) = &job.author else { return Ok(false) };
+    Ok(tx.need_shared::<MemberRecord>(&author.member).await?.revoked)
+}
+
+/// Whether a job is one that this worker may have, and wants.
+pub(super) async fn is_for(
+    tx: &mut Tx<'_>,
+    job: &JobRecord,
+    session: &SessionRecord,
+    wish: Wish,
+) -> Result<bool> {
+    let is_own = job
+        .author
+        .as_ref()
+        .map_or(session.member == MemberId::owner(), |it| it.member == session.member);
+    Ok((is_own || !wish.own_member)
+        && (wish.lands || !job.accepted)
+        && is_open_to(tx, job, session).await?
+        && !is_orphan(tx, job).await?)
+}
+
+/// Whether the caller is the job's named reviewer, or that one's person.
+pub(super) async fn is_reviewer(tx: &mut Tx<'_>, actor: &Actor, job: &JobRecord) -> Result<bool> {
+    let Some(reviewer) = &job.reviewer else { return Ok(false) };
+    Ok(!sessions::own_or_overseen(tx, actor, vec![reviewer]).await?.is_empty())
+}
+
 /// Whether the caller is the job's author, a person who oversees the author, or the host.
 pub(super) fn is_in_charge(actor: &Actor, job: &JobRecord) -> bool {
     match &job.author {
@@ -53,7 +88,7 @@ pub(super) fn is_in_charge(actor: &Actor, job: &JobRecord) -> bool {
 }
 
 pub(super) async fn may_see(tx: &mut Tx<'_>, actor: &Actor, job: &JobRecord) -> Result<bool> {
-    if is_in_charge(actor, job) {
+    if is_in_charge(actor, job) || is_reviewer(tx, actor, job).await? {
         return Ok(true);
     }
     match actor.session_id() {
@@ -77,12 +112,24 @@ pub(crate) async fn may_see_by_id(tx: &mut Tx<'_>, actor: &Actor, id: &JobId) ->
     }
 }
 
-/// The job that the caller names. A hidden one reads as none at all.
-pub(super) async fn find(tx: &mut Tx<'_>, actor: &Actor, id: &JobId) -> Result<JobRecord> {
-    match by_id(tx, id).await? {
+pub(super) fn with_key(key: &str) -> Scan<JobRecord> {
+    JobRecord::by(JobRecord::BY_KEY, key, 1)
+}
+
+pub(super) async fn by_key(tx: &mut Tx<'_>, key: &str) -> Result<Option<JobRecord>> {
+    Ok(tx.scan(with_key(key)).await?.whole()?.pop())
+}
+
+/// The job that the caller names, by its id or its key. A hidden one reads as none at all.
+pub(super) async fn find(tx: &mut Tx<'_>, actor: &Actor, name: &JobId) -> Result<JobRecord> {
+    let found = match JobRecord::seq_of(name) {
+        Some(_) => by_id(tx, name).await?,
+        None => by_key(tx, name.as_str()).await?,
+    };
+    match found {
         Some(job) if may_see(tx, actor, &job).await? => Ok(job),
         _ => {
-            let message = format!("there is no job {}; list the jobs", quote(id.as_str()));
+            let message = format!("there is no job {}; list the jobs", quote(name.as_str()));
             Err(Error::new(ErrorCode::NotFound, message))
         }
     }

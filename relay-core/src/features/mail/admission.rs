@@ -45,6 +45,8 @@ pub(crate) enum Exemption {
     Schedule,
     /// A job ends once for each take or decision, and its author and its taker were charged.
     Job,
+    /// A hold ends once, and its holder took it.
+    Hold,
     /// The recipient's take found nothing, and it is told once for that.
     ReadyJob,
     /// The host, or a person, has stepped in.

@@ -82,6 +82,7 @@ pub(crate) async fn store(tx: &mut Tx<'_>, admitted: Admitted) -> Result<Sent> {
             reminded_at: None,
             refused: false,
             answer_refused: false,
+            topic: message.topic.clone(),
         });
         message.to.push(recipient.id.clone());
         let session_id = recipient.id.clone();

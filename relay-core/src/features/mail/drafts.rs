@@ -44,6 +44,8 @@ pub(crate) fn draft(tx: &mut Tx<'_>, kind: MessageKind, text: String) -> Message
         hops: 0,
         crossings: 0,
         original: None,
+        topic: None,
+        causes: Vec::new(),
     }
 }
 

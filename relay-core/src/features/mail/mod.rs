@@ -17,6 +17,7 @@ mod reading;
 pub(crate) mod receipts;
 pub(crate) mod records;
 mod tools;
+pub(crate) mod topics;
 mod waiting;
 pub(crate) mod window;
 

@@ -88,24 +88,18 @@ pub(crate) async fn charge_ahead(tx: &mut Tx<'_>, actor: &Actor, to: &SessionRec
     Ok(())
 }
 
-/// Counts the adding or taking of a job, as if the backlog were one more recipient.
+/// Counts a call that adds, edits or takes jobs.
 pub(crate) async fn charge_for_job(tx: &mut Tx<'_>, actor: &Actor) -> Result<()> {
-    let limits = tx.limits;
-    if actor.administers(Role::Member) {
+    if tx.limits.jobs_per_minute == 0 || actor.administers(Role::Member) {
         return Ok(());
     }
-    if has_recipient_guard(limits) {
-        let mut used = recipient_meter(tx, actor.own_id()?, &"#backlog".into()).await?;
-        if let Err(wait) = spend(&mut used, limits.recipient_per_minute, limits.recipient_per_hour)
-        {
-            let error = slow_down("too many jobs added and taken", wait);
-            return Err(audit::refusal(tx, actor, &[], "the rate of its jobs", error));
-        }
-        tx.put(used);
+    let mut used = meter(tx, format!("jobs/{}", actor.own_id()?)).await?;
+    if let Err(wait) = spend(&mut used, tx.limits.jobs_per_minute, 0) {
+        let error =
+            slow_down("too many jobs added and taken, though a whole plan counts once", wait);
+        return Err(audit::refusal(tx, actor, &[], "the rate of its jobs", error));
     }
-    if has_tree_guard(limits) {
-        Box::pin(charge_tree(tx, actor)).await?;
-    }
+    tx.put(used);
     Ok(())
 }
 

@@ -116,6 +116,12 @@ pub(crate) struct MessageRecord {
     /// Its id on the paired relay that it came from.
     #[serde(default, skip_serializing_if = "is_default")]
     pub original: Option<MessageId>,
+    /// What a notice is about, by which a later one finds it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub topic: Option<String>,
+    /// What each of its last lines is about, for a notice that grows and shrinks.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub causes: Vec<String>,
 }
 
 impl MessageRecord {
@@ -235,11 +241,16 @@ pub(crate) struct ReceiptRecord {
     /// Whether the asker's paired relay refused the final answer, so that another may be sent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub answer_refused: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub topic: Option<String>,
 }
 
 impl ReceiptRecord {
     /// The pending ones of a session, in the order of its inbox.
     pub(crate) const PENDING: &Index = &Self::TABLE.indexes[0];
+
+    /// The pending ones of a session that have a topic, oldest first.
+    pub(crate) const BY_TOPIC: &Index = &Self::TABLE.indexes[1];
 
     pub(crate) fn rank(state: ReceiptState) -> i64 {
         match state {
@@ -253,14 +264,21 @@ impl ReceiptRecord {
 impl Record for ReceiptRecord {
     const TABLE: &'static Table = &Table::new(
         "receipts",
-        &[Column::text("session"), Column::int("seq"), Column::int("pending_rank")],
+        &[
+            Column::text("session"),
+            Column::int("seq"),
+            Column::int("pending_rank"),
+            Column::text("pending_topic"),
+        ],
         2,
-        &[Index::new("pending", &[0, 2, 1])],
+        &[Index::new("pending", &[0, 2, 1]), Index::new("by_topic", &[0, 3, 1])],
     );
     const SESSIONS: &'static [Tie] = &[Tie::Mentions(&Self::TABLE.key)];
 
     fn cells(&self) -> Key {
-        (&self.session, self.seq, self.pending.then(|| Self::rank(self.state))).key()
+        let rank = self.pending.then(|| Self::rank(self.state));
+        let topic = if self.pending { self.topic.as_ref() } else { None };
+        (&self.session, self.seq, rank, topic).key()
     }
 
     fn check(&self, it: &mut Findings<'_>) {

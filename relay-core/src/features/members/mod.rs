@@ -177,7 +177,7 @@ impl Rule for Enrol {
         }))
     }
 
-    async fn replay(&self, tx: &mut Tx<'_>, reply: Enrolled) -> Result<Enrolled> {
+    async fn replay(&self, tx: &mut Tx<'_>, _: &Actor, reply: Enrolled) -> Result<Enrolled> {
         if !self.tokens {
             return Ok(reply);
         }

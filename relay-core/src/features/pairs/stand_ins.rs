@@ -236,6 +236,7 @@ async fn mirror_question(
             answer: None,
             asked_at: theirs.asked_at.min(tx.now),
             settled_at: None,
+            job_id: None,
             redacted: false,
         });
         user_questions::store(tx, &question);

@@ -15,6 +15,7 @@ use crate::{
         mail::{
             Exemption, receipts,
             records::{MessageRecord, ReceiptRecord},
+            topics,
         },
         schedules::records::ScheduleRecord,
         seams, sessions,
@@ -104,7 +105,10 @@ pub(super) async fn clear_inbox(tx: &mut Tx<'_>, id: &SessionId, what: Clearing)
             continue;
         };
         let is_the_relays = message.from.is_none() && !message.verdict;
-        let is_news = message.room || is_the_relays && message.task.is_none();
+        // A session that comes back must still hear what it has lost.
+        let is_owed =
+            message.task.is_some() || what == Clearing::News && topics::is_of_a_loss(&message);
+        let is_news = message.room || is_the_relays && !is_owed;
         let is_spent = receipt.state >= ReceiptState::Retrieved || message.task.is_some();
         if is_news || what == Clearing::AllButUnread && is_spent {
             receipts::settle(tx, receipt).await?;

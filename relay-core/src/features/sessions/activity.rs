@@ -8,7 +8,7 @@ use relay_protocol::{
 use super::{
     listing, lookup, machine,
     machine::Transition,
-    parts::Activity,
+    parts::{Activity, ProcessLease},
     presence,
     records::{SessionRecord, Shelf},
     writer,
@@ -54,6 +54,7 @@ pub(crate) async fn note_activity(
         Grain::Exact => seconds(1),
         Grain::Coalesced => seconds(tx.limits.activity_stamp_seconds.min(cadence)),
     };
+    let grain = grain.min(tx.limits.shortest_silence() / 4);
     let is_old = |at: Timestamp| tx.now > at && tx.now.since(at) >= grain;
     let progress_at = if sign == Sign::Progress { session.activity.progress_at } else { None };
     if session.is_closed() || !(progress_at.is_some_and(is_old) || is_old(session.last_seen)) {
@@ -86,6 +87,7 @@ pub(crate) async fn come_back(
     }
     let mut session = Box::new(session.clone());
     if moved {
+        session.restarts += u32::from(session.process.is_some() && !renamed);
         session.process = caller.cloned();
     }
     // A helper that outlives its agent must not keep a ghost online.
@@ -102,6 +104,7 @@ pub(crate) async fn arrive(tx: &mut Tx<'_>, session: &mut SessionRecord) -> Resu
     let change = if session.state == SessionState::Away { Change::Returned } else { Change::Quiet };
     session.state = machine::next(session.state, Transition::Call).unwrap_or(session.state);
     session.last_seen = session.last_seen.max(tx.now);
+    session.departure = None;
     writer::store(tx, session, change).await
 }
 
@@ -113,7 +116,9 @@ pub(crate) async fn go_away(
     let Some(state) = machine::next(session.state, Transition::Leave) else { return Ok(()) };
     session.state = state;
     session.set_status(presence::status_when_offline(session));
-    session.activity = Activity::default();
+    session.activity = Activity { error: session.activity.error.take(), ..Activity::default() };
+    session.departure = Some(reason);
+    session.lease.take_if(|lease| lease.until.is_some());
     writer::store(tx, session, Change::Away(reason)).await
 }
 
@@ -218,6 +223,9 @@ impl Timed for SessionRecord {
     fn rewind(&mut self, rewind: Rewind) {
         if let Some(waker) = &mut self.waker {
             rewind.apply(&mut waker.until);
+        }
+        if let Some(ProcessLease { until: Some(until), .. }) = &mut self.lease {
+            rewind.apply(until);
         }
         if let Some(origin) = &mut self.place.spawn {
             rewind.apply(&mut origin.join_by);

@@ -22,6 +22,7 @@ pub(crate) async fn close(
     intents::finish(tx, &mut session);
     release(tx, &mut session).await?;
     session.state = state;
+    session.lease = None;
     session.set_status(presence::status_when_offline(&session));
     writer::store(tx, &mut session, Change::Closed(reason)).await
 }

@@ -149,6 +149,9 @@ async fn next_generation(
     session.harness = open.harness.clone();
     session.native_id = open.native_id.clone();
     session.process = None;
+    session.lease = None;
+    session.departure = None;
+    session.restarts = session.restarts.wrapping_add(1);
     session.heartbeat_seconds = None;
     session.enforces_claims = false;
     session.manages_life_cycle = false;

@@ -5,7 +5,7 @@
 use relay_protocol::SessionState;
 use serde::{Deserialize, Serialize};
 
-use super::{activity, presence, records::SessionRecord};
+use super::{activity, presence, records::SessionRecord, writer, writer::Change};
 use crate::{
     Result,
     features::seams,
@@ -30,10 +30,13 @@ impl Chore for Probe {
     async fn run(self, tx: &mut Tx<'_>) -> Result<()> {
         for id in seams::sessions_with_work(tx).await? {
             let Some(mut session) = tx.get::<SessionRecord>(&id).await.or_skip()? else { continue };
-            if presence::is_dead(tx, &session) {
-                unless_damaged!(tx, activity::notice_death(tx, &mut session));
-            } else if session.state == SessionState::Open {
+            if !presence::whereabouts(tx, &session).has_gone() {
                 watch(tx, &session).await?;
+            } else if session.state == SessionState::Open {
+                unless_damaged!(tx, activity::notice_death(tx, &mut session));
+            } else {
+                // It may have been kept there by a waker whose process has ended since.
+                writer::announce_if_gone(tx, &session, Change::departure_of(&session)).await?;
             }
         }
         Ok(())

@@ -22,6 +22,9 @@ pub(crate) struct Activity {
     /// The final answers that it has sent in this turn, and to whom.
     #[serde(skip_serializing_if = "is_default")]
     pub answers: Vec<(SessionId, MessageId)>,
+    /// What its last turn failed with, until it is at work again.
+    #[serde(skip_serializing_if = "is_default")]
+    pub error: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -83,6 +86,17 @@ pub(crate) struct Waker {
     pub renewed_at: Timestamp,
     pub until: Timestamp,
     pub process: Option<Process>,
+}
+
+/// A promise that a session's process runs, for one that cannot be looked at.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ProcessLease {
+    pub id: LeaseId,
+    /// `None` once it has run out.
+    pub until: Option<Timestamp>,
+    /// Whether it has been given more time, since the relay may have been out of reach.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_extended: bool,
 }
 
 /// What makes a session record a stand-in for a session of a paired relay.

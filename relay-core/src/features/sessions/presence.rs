@@ -2,7 +2,11 @@
 
 use relay_protocol::{Presence, Process, SessionState, Status, WorkState};
 
-use super::{parts::Waker, records::SessionRecord, signs::Signs};
+use super::{
+    parts::Waker,
+    records::SessionRecord,
+    signs::{Signs, Whereabouts},
+};
 use crate::{frame::Tx, host::Liveness, limits::seconds};
 
 pub(crate) fn liveness(tx: &Tx<'_>, process: Option<&Process>) -> Liveness {
@@ -22,7 +26,13 @@ pub(crate) fn signs(tx: &Tx<'_>, session: &SessionRecord) -> Signs {
         process: if open { liveness(tx, session.process.as_ref()) } else { Liveness::Unknown },
         silence: tx.now.since(session.last_seen),
         cadence: seconds(session.heartbeat_seconds.unwrap_or(tx.limits.heartbeat_seconds)),
+        lease: session.lease.as_ref().is_some_and(|lease| lease.until.is_some()),
+        departure: session.departure,
     }
+}
+
+pub(crate) fn whereabouts(tx: &Tx<'_>, session: &SessionRecord) -> Whereabouts {
+    signs(tx, session).whereabouts(tx.limits)
 }
 
 pub(crate) fn is_present(tx: &Tx<'_>, session: &SessionRecord) -> bool {

@@ -1,12 +1,12 @@
 //! Sessions, and what points at them.
 
 use relay_protocol::{
-    Data, Handle, Intent, MemberId, Presence, Process, SessionId, SessionKind, SessionState,
-    Status, Timestamp, WorkState, make,
+    AwayReason, Data, Handle, Intent, MemberId, Presence, Process, SessionId, SessionKind,
+    SessionState, Status, Timestamp, WorkState, make,
 };
 use serde::{Deserialize, Serialize};
 
-use super::parts::{Activity, StandIn, TeamPlace, Turn, Waker};
+use super::parts::{Activity, ProcessLease, StandIn, TeamPlace, Turn, Waker};
 use crate::{
     features::members::records::{Credential, MemberRecord},
     port::{Column, Index, Key, Table},
@@ -60,6 +60,14 @@ pub(crate) struct SessionRecord {
     #[serde(default, skip_serializing_if = "is_default")]
     pub waker: Option<Waker>,
     #[serde(default, skip_serializing_if = "is_default")]
+    pub lease: Option<ProcessLease>,
+    /// Why it is away, while it is.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub departure: Option<AwayReason>,
+    /// How often it has started again, and so may have forgotten what it holds.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub restarts: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub place: TeamPlace,
     #[serde(default, skip_serializing_if = "is_default")]
     pub activity: Activity,
@@ -111,6 +119,9 @@ impl SessionRecord {
             intent: None,
             lapsed: false,
             waker: None,
+            lease: None,
+            departure: None,
+            restarts: 0,
             place: TeamPlace::default(),
             activity: Activity::default(),
             stand_in: None,
@@ -230,11 +241,15 @@ impl SessionRecord {
         self.paired_parent() == Some(&other.id) || other.paired_parent() == Some(&self.id)
     }
 
-    /// When it must have joined, or its waker lapses.
+    /// When it must have joined, or its waker or its lease runs out.
     fn due_at(&self) -> Option<Timestamp> {
         match &self.place.spawn {
             Some(origin) if self.state == SessionState::Starting => Some(origin.join_by),
-            _ => self.waker.as_ref().map(|waker| waker.until),
+            _ => {
+                let waker = self.waker.as_ref().map(|waker| waker.until);
+                let lease = self.lease.as_ref().and_then(|lease| lease.until);
+                waker.into_iter().chain(lease).min()
+            }
         }
     }
 

@@ -1,8 +1,8 @@
-//! Presence and reach, which are derived and never stored.
+//! The one answer to whether a session is there. It is derived from signs, and never stored.
 
 use std::time::Duration;
 
-use relay_protocol::{Presence, Reach, SessionState};
+use relay_protocol::{AwayReason, Presence, Reach, SessionState};
 
 use crate::{
     Limits,
@@ -21,36 +21,66 @@ pub(crate) struct Signs {
     pub waker: bool,
     /// For a session of a paired relay, that relay's word.
     pub told: Option<Presence>,
+    /// Whether someone has promised that its process runs, and the promise has not run out.
+    pub lease: bool,
+    /// Why it is away, if it is.
+    pub departure: Option<AwayReason>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Whereabouts {
+    /// Its process runs, or something can wake it.
+    There,
+    /// Nothing shows that it is there but its calls, and the last was this long ago.
+    Unheard(Duration),
+    Left,
+    Died,
+    Closed,
+}
+
+impl Whereabouts {
+    /// Whether that is certain, as it never is from silence.
+    pub(crate) fn has_gone(self) -> bool {
+        matches!(self, Self::Left | Self::Died | Self::Closed)
+    }
 }
 
 impl Signs {
-    fn has_ended(&self) -> bool {
-        matches!(self.state, SessionState::Closed | SessionState::Away)
-            || self.process == Liveness::Dead
+    pub(crate) fn whereabouts(&self, limits: &Limits) -> Whereabouts {
+        let runs = self.process == Liveness::Alive || self.lease;
+        match (self.state, self.told) {
+            (SessionState::Closed, _) => Whereabouts::Closed,
+            (_, Some(Presence::Online | Presence::Idle)) => Whereabouts::There,
+            _ if self.waker => Whereabouts::There,
+            (SessionState::Away, _) if self.departure == Some(AwayReason::ProcessEnded) => {
+                Whereabouts::Died
+            }
+            (SessionState::Away, _) => Whereabouts::Left,
+            (_, Some(_)) => Whereabouts::Unheard(Duration::MAX),
+            _ if self.process == Liveness::Dead => Whereabouts::Died,
+            _ if runs && self.silence < seconds(limits.offline_seconds) => Whereabouts::There,
+            _ => Whereabouts::Unheard(self.silence),
+        }
     }
 
     pub(crate) fn presence(&self, limits: &Limits) -> Presence {
-        let patience = match self.process {
-            Liveness::Alive => limits.offline_seconds,
-            _ => limits.offline_without_process_seconds.min(limits.offline_seconds),
-        };
-        if self.state != SessionState::Closed
-            && let Some(told) = self.told
-        {
-            told
-        } else if self.has_ended() || self.silence >= seconds(patience) {
-            if self.waker { Presence::Idle } else { Presence::Offline }
-        } else if self.silence <= self.cadence * 3 && self.state == SessionState::Open {
-            Presence::Online
-        } else {
-            Presence::Idle
+        let patience = seconds(limits.offline_without_process_seconds.min(limits.offline_seconds));
+        let is_calling = self.state == SessionState::Open
+            && self.silence <= self.cadence * 3
+            && self.silence < seconds(limits.offline_seconds);
+        match (self.whereabouts(limits), self.told) {
+            (whereabouts, _) if whereabouts.has_gone() => Presence::Offline,
+            (Whereabouts::Unheard(silence), _) if silence >= patience => Presence::Offline,
+            (_, Some(told)) => told,
+            _ if is_calling => Presence::Online,
+            _ => Presence::Idle,
         }
     }
 
     pub(crate) fn reach(&self, limits: &Limits) -> Reach {
         match self.presence(limits) {
             _ if self.state == SessionState::Starting => Reach::Starting,
-            Presence::Offline if self.has_ended() => Reach::Ended,
+            Presence::Offline if self.whereabouts(limits).has_gone() => Reach::Ended,
             Presence::Offline => Reach::Offline,
             _ => Reach::Running,
         }
@@ -88,6 +118,30 @@ mod tests {
             cadence: seconds(30),
             waker: false,
             told: None,
+            lease: false,
+            departure: None,
+        }
+    }
+
+    #[test]
+    fn whereabouts_from_each_sign() {
+        use Whereabouts::{Died, Left, There, Unheard};
+
+        let died = Some(AwayReason::ProcessEnded);
+        for (signs, expected) in [
+            (signs(Open, Alive, 86_399), There),
+            (signs(Open, Alive, 86_400), Unheard(seconds(86_400))),
+            (signs(Open, Unknown, 5), Unheard(seconds(5))),
+            (Signs { lease: true, ..signs(Open, Unknown, 7_200) }, There),
+            (Signs { lease: true, ..signs(Open, Dead, 0) }, Died),
+            (Signs { departure: died, ..signs(Away, Unknown, 0) }, Died),
+            (signs(Away, Unknown, 0), Left),
+            (Signs { waker: true, ..signs(Away, Unknown, 0) }, There),
+            (Signs { told: Some(Idle), ..signs(Open, Unknown, 86_400) }, There),
+            (Signs { told: Some(Offline), ..signs(Open, Unknown, 0) }, Unheard(Duration::MAX)),
+            (Signs { told: Some(Online), ..signs(Closed, Alive, 0) }, Whereabouts::Closed),
+        ] {
+            assert_eq!(signs.whereabouts(&Limits::default()), expected, "{signs:?}");
         }
     }
 

@@ -1,6 +1,6 @@
 //! The one writer of sessions.
 
-use relay_protocol::{AwayReason, CloseReason, EventKind};
+use relay_protocol::{AwayReason, CloseReason, EventKind, SessionState};
 
 use super::{presence, records::SessionRecord};
 use crate::{
@@ -28,6 +28,11 @@ pub(crate) enum Change {
 }
 
 impl Change {
+    /// How a session that is away went.
+    pub(super) fn departure_of(session: &SessionRecord) -> Self {
+        Self::Away(session.departure.unwrap_or(AwayReason::Left))
+    }
+
     /// What became of a session that has gone, in words that follow its handle.
     pub(crate) fn fate(self) -> &'static str {
         match self {
@@ -78,6 +83,18 @@ pub(crate) fn store<'a>(
     Box::pin(write(tx, session, change))
 }
 
+/// One that is away and can still be woken keeps what it holds.
+pub(super) async fn announce_if_gone(
+    tx: &mut Tx<'_>,
+    session: &SessionRecord,
+    change: Change,
+) -> Result<()> {
+    if session.state != SessionState::Open && presence::whereabouts(tx, session).has_gone() {
+        Box::pin(seams::session_gone(tx, session, change)).await?;
+    }
+    Ok(())
+}
+
 async fn write(tx: &mut Tx<'_>, session: &mut SessionRecord, change: Change) -> Result<()> {
     let before = match change {
         Change::Created | Change::Opened => None,
@@ -85,6 +102,7 @@ async fn write(tx: &mut Tx<'_>, session: &mut SessionRecord, change: Change) -> 
     };
     let was_working = before.as_ref().is_some_and(|before| before.is_working());
     let has_new_waker = before.as_ref().is_some_and(|before| has_new_waker(before, session));
+    let had_waker = before.as_ref().is_some_and(|before| before.waker.is_some());
     let has_new_process = before.is_some_and(|before| before.process != session.process);
     if let Some(event) = event(session, change) {
         tx.emit(event);
@@ -105,13 +123,16 @@ async fn write(tx: &mut Tx<'_>, session: &mut SessionRecord, change: Change) -> 
             if was_working {
                 Box::pin(seams::session_lost_at_work(tx, session, change)).await?;
             }
-            Box::pin(seams::session_gone(tx, session, change)).await?;
+            announce_if_gone(tx, session, change).await?;
+        }
+        Change::Quiet if had_waker && session.waker.is_none() => {
+            announce_if_gone(tx, session, Change::departure_of(session)).await?;
         }
         Change::Returned | Change::HandedOver | Change::Replaced => {
             Box::pin(seams::session_back(tx, session, change)).await?;
         }
         _ if has_new_process || has_new_waker => {
-            unless_damaged!(tx, Box::pin(seams::session_within_reach(tx, session)));
+            unless_damaged!(tx, Box::pin(seams::session_within_reach(tx, &session.id)));
         }
         _ => {}
     }

@@ -10,7 +10,10 @@ use relay_protocol::{
 use super::records::{StepRecord, TaskRecord};
 use crate::{
     Result,
-    features::{attachments, mail::receipts},
+    features::{
+        attachments,
+        mail::{topics, topics::Topic},
+    },
     frame::{Actor, History, Input, PAGE, Pass, Rule, Tx},
     port::{Access, Index, Value},
     text::{one_line, quote},
@@ -175,9 +178,7 @@ impl History for TaskRecord {
         }
         // Whoever has yet to read how it ended will want to look it up.
         for side in [&self.coordinator, &self.peer] {
-            if let Some(notice) = &side.notice
-                && receipts::find(tx, &side.session, notice).await?.is_some_and(|r| r.pending)
-            {
+            if !topics::pending(tx, &side.session, &Topic::Task(&self.id)).await?.is_empty() {
                 return Ok(());
             }
         }

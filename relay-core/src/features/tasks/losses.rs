@@ -19,7 +19,7 @@ pub(crate) async fn side_gone(
         };
         task.side_mut(role).lost = true;
         let cause = format!("its {role}, {}, {}", session.handle, change.fate());
-        telling::tell_of_other(tx, &mut task, machine::other(role), &cause).await?;
+        telling::tell_of_other(tx, &task, machine::other(role), &cause).await?;
         tx.put(task);
     }
     Ok(())

@@ -14,7 +14,21 @@ pub(crate) enum Refusal {
     Illegal,
 }
 
-pub(crate) fn step(status: TaskStatus, step: Step, role: TaskRole) -> Result<TaskStatus, Refusal> {
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum TaskEvent {
+    Step(Step, TaskRole),
+    Reassign,
+    Deadline,
+}
+
+/// A task's whole life. Whichever side did not cause a move is told of it.
+pub(crate) fn next(status: TaskStatus, event: TaskEvent) -> Result<TaskStatus, Refusal> {
+    let (step, role) = match event {
+        TaskEvent::Step(step, role) => (step, role),
+        _ if !status.is_active() => return Err(Refusal::Illegal),
+        TaskEvent::Reassign => return Ok(Offered),
+        TaskEvent::Deadline => return Ok(Blocked),
+    };
     match (status, step, role) {
         (Offered, Accept, Peer) => Ok(Working),
         (Working, Submit, Peer) => Ok(Submitted),
@@ -33,11 +47,6 @@ pub(crate) fn other(role: TaskRole) -> TaskRole {
     if role == Peer { Coordinator } else { Peer }
 }
 
-/// What a task becomes at its deadline, if it changes.
-pub(crate) fn at_deadline(status: TaskStatus) -> Option<TaskStatus> {
-    status.is_active().then_some(Blocked)
-}
-
 pub(crate) fn needs_evidence(step: Step) -> bool {
     matches!(step, Submit | Complete)
 }
@@ -49,7 +58,7 @@ pub(crate) fn gives_up(step: Step) -> bool {
 
 /// The steps that `role` may make now.
 pub(crate) fn open_steps(status: TaskStatus, role: TaskRole) -> impl Iterator<Item = Step> {
-    Step::ALL.iter().copied().filter(move |&next| step(status, next, role).is_ok())
+    Step::ALL.iter().copied().filter(move |&step| next(status, TaskEvent::Step(step, role)).is_ok())
 }
 
 #[cfg(test)]
@@ -59,7 +68,7 @@ mod tests {
     /// One row for each status and one column for each step, in their declared order. A letter is
     /// the initial of the next status (`C` for complete), `!` the wrong role and `-` illegal.
     fn table(role: TaskRole) -> Vec<String> {
-        let cell = |status, next| match step(status, next, role) {
+        let cell = |status, step| match next(status, TaskEvent::Step(step, role)) {
             Ok(TaskStatus::Complete) => 'C',
             Ok(status) => status.as_str().chars().next().unwrap(),
             Err(Refusal::WrongRole) => '!',
@@ -79,9 +88,11 @@ mod tests {
     }
 
     #[test]
-    fn the_deadline_blocks_only_active_tasks() {
-        let after: Vec<_> = TaskStatus::ALL.iter().map(|&status| at_deadline(status)).collect();
-        assert_eq!(after, [Some(Blocked), Some(Blocked), Some(Blocked), None, None, None]);
+    fn the_deadline_and_a_reassignment_move_only_active_tasks() {
+        for (event, to) in [(TaskEvent::Deadline, Blocked), (TaskEvent::Reassign, Offered)] {
+            let after = TaskStatus::ALL.iter().map(|&status| next(status, event).ok());
+            assert_eq!(Vec::from_iter(after), [Some(to), Some(to), Some(to), None, None, None]);
+        }
     }
 
     #[test]

@@ -1,8 +1,7 @@
 //! Tasks and their steps.
 
 use relay_protocol::{
-    Attachment, Data, MemberId, MessageId, SessionId, TaskId, TaskRole, TaskStatus, TaskStep,
-    Timestamp,
+    Attachment, Data, MemberId, SessionId, TaskId, TaskRole, TaskStatus, TaskStep, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 
@@ -40,8 +39,6 @@ pub(crate) struct TaskRecord {
 pub(crate) struct Side {
     pub session: SessionId,
     pub member: MemberId,
-    /// The latest notice to this side, which is the only one that can be pending.
-    pub notice: Option<MessageId>,
     /// Whether the other side has been told that this one has gone, and it has not been back since.
     #[serde(default, skip_serializing_if = "is_default")]
     pub lost: bool,

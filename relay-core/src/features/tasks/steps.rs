@@ -1,13 +1,13 @@
 //! Offering a task, stepping it, reassigning it, and its deadline.
 
 use relay_protocol::{
-    CreateTask, Error, ErrorCode, EventKind, ReassignTask, ReceiptState, SessionId, Step, StepTask,
-    Stepped, Target, TaskId, TaskRole, TaskStatus, TaskStep, Timestamp, make,
+    CreateTask, Error, ErrorCode, EventKind, ReassignTask, SessionId, Step, StepTask, Stepped,
+    Target, TaskId, TaskRole, TaskStatus, TaskStep, Timestamp, make,
 };
 
 use super::{
     listing, machine,
-    machine::Refusal,
+    machine::{Refusal, TaskEvent},
     records::{Side, StepRecord, TaskRecord},
     telling,
 };
@@ -18,12 +18,12 @@ use crate::{
         attachments::records::AttachmentOwner,
         discovery::selections,
         mail,
-        mail::receipts,
+        mail::{receipts, topics, topics::Topic},
         sessions,
         sessions::{liveness, records::SessionRecord},
         usage,
     },
-    frame::{Actor, Input, OrSkip, Rewind, Rule, Timed, Tx, forbidden, guard},
+    frame::{Actor, Input, Rewind, Rule, Timed, Tx, forbidden, guard},
     host::Action,
     limits::seconds,
 };
@@ -81,12 +81,7 @@ async fn new_side(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<Side> {
         return Err(Error::new(ErrorCode::Limit, message));
     }
     liveness::watch(tx, session).await?;
-    Ok(Side {
-        session: session.id.clone(),
-        member: session.member.clone(),
-        notice: None,
-        lost: false,
-    })
+    Ok(Side { session: session.id.clone(), member: session.member.clone(), lost: false })
 }
 
 /// The caller as a notice names it.
@@ -141,7 +136,7 @@ impl Rule for CreateTask {
         };
         usage::must_have_room_for_a_message(tx)?;
         let cause = format!("{} offers it to you", own.handle);
-        let notice_id = telling::tell(tx, Some(actor), &mut task, TaskRole::Peer, &cause).await?;
+        let notice_id = telling::tell(tx, Some(actor), &task, TaskRole::Peer, &cause).await?;
         task.seq = tx.head.last_message;
         receipts::open_mailbox(tx, &own.id).await?;
         let mut entry = entry(tx, &task, Some(&own.id));
@@ -167,7 +162,7 @@ fn stale(task: &TaskRecord, version: u64) -> Error {
 /// The status that a step leads to, or why it cannot be made.
 fn next_status(task: &TaskRecord, command: &StepTask, role: TaskRole) -> Result<TaskStatus> {
     let step = command.step;
-    match machine::step(task.status, step, role) {
+    match machine::next(task.status, TaskEvent::Step(step, role)) {
         Err(Refusal::WrongRole) => {
             Err(forbidden(format!("only the {} can {step}", machine::other(role))))
         }
@@ -185,25 +180,15 @@ fn must_have_steps_left(tx: &Tx<'_>, task: &TaskRecord, done: &str) -> Result<()
     Ok(())
 }
 
-/// A side that acts on its task has dealt with its last notice.
-async fn acknowledge_notice(tx: &mut Tx<'_>, side: &Side) -> Result<()> {
-    if let Some(id) = &side.notice
-        && let Some(receipt) = receipts::find(tx, &side.session, id).await.or_skip()?
-    {
-        receipts::advance(tx, receipt, ReceiptState::Acknowledged).await?;
-    }
-    Ok(())
-}
-
 /// Tells the coordinator of what someone else has done with its task.
 async fn tell_coordinator(
     tx: &mut Tx<'_>,
     actor: &Actor,
-    task: &mut TaskRecord,
+    task: &TaskRecord,
     cause: &str,
 ) -> Result<()> {
     if actor.session_id() == Some(&task.coordinator.session) {
-        return acknowledge_notice(tx, &task.coordinator).await;
+        return topics::acknowledge(tx, &task.coordinator.session, &Topic::Task(&task.id)).await;
     }
     telling::tell(tx, Some(actor), task, TaskRole::Coordinator, cause).await.map(drop)
 }
@@ -251,11 +236,11 @@ impl Rule for StepTask {
             attachments::store(tx, &self.attachments, || AttachmentOwner::Task(task.id.clone()))?;
         let cause = format!("{} chose to {}", name_of(tx, actor).await?, self.step);
         if role == TaskRole::Peer {
-            acknowledge_notice(tx, &task.peer).await?;
+            topics::acknowledge(tx, &task.peer.session, &Topic::Task(&task.id)).await?;
         } else {
-            tell_coordinator(tx, actor, &mut task, &cause).await?;
+            tell_coordinator(tx, actor, &task, &cause).await?;
         }
-        let notice_id = telling::tell(tx, Some(actor), &mut task, reader, &cause).await?;
+        let notice_id = telling::tell(tx, Some(actor), &task, reader, &cause).await?;
         let mut entry = entry(tx, &task, actor.session_id());
         entry.evidence.clone_from(&self.evidence);
         entry.data.clone_from(&self.data);
@@ -303,9 +288,9 @@ impl Rule for ReassignTask {
         if self.version != task.version {
             return Err(stale(&task, self.version));
         }
-        if !task.status.is_active() {
+        let Ok(status) = machine::next(task.status, TaskEvent::Reassign) else {
             return Err(conflict(&task, "so you cannot reassign it"));
-        }
+        };
         must_have_steps_left(tx, &task, "stepped")?;
         let to = new_peer(tx, actor, &task, &self.to).await?;
         let action = Action::Task { objective: &task.objective, criteria: &task.criteria };
@@ -314,21 +299,20 @@ impl Rule for ReassignTask {
         mail::must_have_room(tx, actor, &to).await?;
         task.former_peers.retain(|earlier| *earlier != to.id);
         task.former_peers.push(former.session.clone());
-        advance(&mut task, TaskStatus::Offered, &self.note);
+        advance(&mut task, status, &self.note);
         task.evidence = None;
         task.deadline = deadline_after(tx, self.deadline_seconds);
 
         let by = name_of(tx, actor).await?;
-        tell_coordinator(tx, actor, &mut task, &format!("{by} reassigned it to {}", to.handle))
-            .await?;
-        telling::supersede(tx, &former).await?;
+        tell_coordinator(tx, actor, &task, &format!("{by} reassigned it to {}", to.handle)).await?;
+        topics::supersede(tx, &former.session, &Topic::Task(&task.id)).await?;
         if !tx.need_shared::<SessionRecord>(&former.session).await?.is_closed() {
             let text =
                 format!("{by} has reassigned task {} to another peer; stop work on it.", task.id);
             mail::notify_from(tx, actor, &former.session, text).await?;
         }
         let cause = format!("{by} offers it to you in place of another, whose steps it lists");
-        let notice_id = telling::tell(tx, Some(actor), &mut task, TaskRole::Peer, &cause).await?;
+        let notice_id = telling::tell(tx, Some(actor), &task, TaskRole::Peer, &cause).await?;
         let mut entry = entry(tx, &task, actor.session_id());
         entry.reassigned_from = Some(former.session);
         record(tx, &mut task, entry);
@@ -338,10 +322,10 @@ impl Rule for ReassignTask {
 
 impl Timed for TaskRecord {
     async fn on_due(mut self, tx: &mut Tx<'_>) -> Result<()> {
-        let Some(status) = machine::at_deadline(self.status) else { return Ok(()) };
+        let Ok(status) = machine::next(self.status, TaskEvent::Deadline) else { return Ok(()) };
         advance(&mut self, status, "The deadline passed.");
         for &reader in TaskRole::ALL {
-            telling::tell(tx, None, &mut self, reader, "it ran out of time").await?;
+            telling::tell(tx, None, &self, reader, "it ran out of time").await?;
         }
         let entry = entry(tx, &self, None);
         record(tx, &mut self, entry);

@@ -1,19 +1,16 @@
 //! Telling one side of a task where it stands.
 
-use relay_protocol::{MessageId, MessageKind, Standing, Step, TaskRole, TaskStatus};
+use relay_protocol::{MessageId, Step, TaskRole, TaskStatus};
 
-use super::{
-    machine,
-    records::{Side, TaskRecord},
-};
+use super::{machine, records::TaskRecord};
 use crate::{
     Result,
     features::{
         mail,
-        mail::{Admitted, Exemption, receipts, records::MessageRecord},
+        mail::{Admitted, Exemption, records::MessageRecord, topics, topics::Topic},
         sessions::records::SessionRecord,
     },
-    frame::{Actor, OrSkip, Tx},
+    frame::{Actor, Tx},
     text::{one_line, quote},
 };
 
@@ -43,18 +40,6 @@ fn notice_text(task: &TaskRecord, reader: TaskRole, cause: &str) -> String {
     lines.join("\n")
 }
 
-/// Takes a side's last notice out of its inbox, if it has not dealt with it.
-pub(super) async fn supersede(tx: &mut Tx<'_>, side: &Side) -> Result<()> {
-    // A notice that is damaged or pruned must not keep the task from moving.
-    if let Some(id) = &side.notice
-        && let Some(stale) = mail::by_id(tx, id).await.or_skip()?
-        && receipts::find(tx, &side.session, id).await.or_skip()?.is_some_and(|r| r.pending)
-    {
-        mail::end(tx, stale, Standing::Superseded).await?;
-    }
-    Ok(())
-}
-
 /// The notice that is to take the place of a side's last one, and its recipient.
 async fn prepare(
     tx: &mut Tx<'_>,
@@ -62,8 +47,9 @@ async fn prepare(
     reader: TaskRole,
     cause: &str,
 ) -> Result<(MessageRecord, SessionRecord)> {
-    supersede(tx, task.side(reader)).await?;
-    let mut notice = mail::draft(tx, MessageKind::Notice, notice_text(task, reader, cause));
+    let topic = Topic::Task(&task.id);
+    topics::supersede(tx, &task.side(reader).session, &topic).await?;
+    let mut notice = topics::draft(tx, &topic, notice_text(task, reader, cause));
     notice.task = Some(task.id.clone());
     notice.data.clone_from(&task.data);
     notice.attachments.clone_from(&task.attachments);
@@ -76,7 +62,7 @@ async fn prepare(
 pub(super) async fn tell(
     tx: &mut Tx<'_>,
     caller: Option<&Actor>,
-    task: &mut TaskRecord,
+    task: &TaskRecord,
     reader: TaskRole,
     cause: &str,
 ) -> Result<MessageId> {
@@ -91,15 +77,13 @@ pub(super) async fn tell(
         }
         None => Admitted::exempt(notice, recipient, Exemption::TaskEnd),
     };
-    let id = mail::store(tx, notice).await?.message_id;
-    task.side_mut(reader).notice = Some(id.clone());
-    Ok(id)
+    Ok(mail::store(tx, notice).await?.message_id)
 }
 
 /// Tells one side of what has become of the other, within what that one may still send it.
 pub(super) async fn tell_of_other(
     tx: &mut Tx<'_>,
-    task: &mut TaskRecord,
+    task: &TaskRecord,
     reader: TaskRole,
     cause: &str,
 ) -> Result<()> {
@@ -112,9 +96,7 @@ pub(super) async fn tell_of_other(
         Admitted::caused(tx, other, notice, recipient).await?
     };
     match notice {
-        Some(notice) => {
-            task.side_mut(reader).notice = Some(mail::store(tx, notice).await?.message_id);
-        }
+        Some(notice) => drop(mail::store(tx, notice).await?),
         None => tx.roll_back(&before),
     }
     Ok(())

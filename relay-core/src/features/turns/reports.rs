@@ -1,8 +1,8 @@
 //! Reports from hosts and hooks: turns, errors and background tasks.
 
 use relay_protocol::{
-    AnnounceRestart, Done, Error, Happening, MessageKind, ReceiptState, Report, SessionId,
-    SessionState, WatchEvent,
+    AnnounceRestart, Done, Error, EventKind, Happening, MessageKind, ReceiptState, Report,
+    SessionId, SessionState, WatchEvent,
 };
 
 use super::background;
@@ -19,8 +19,9 @@ use crate::{
         watching::watchers,
     },
     frame::{Actor, Input, OrSkip, Rule, Tx, forbidden},
-    limits::{ALL_IDLE_SECONDS, EVENT_CHARS, LABEL_CHARS, seconds},
+    limits::{ALL_IDLE_SECONDS, EVENT_CHARS, LABEL_CHARS, RECAP_CHARS, seconds},
     port::Access,
+    text::one_line,
     view::Record,
 };
 
@@ -92,11 +93,19 @@ async fn follow(
             session.activity.needs_input = true;
             return Ok((!was_waiting).then_some(WatchEvent::QuestionAsked));
         }
-        Happening::Error => return Ok(Some(WatchEvent::Error)),
+        Happening::Error => {
+            let words = report.text.as_deref().unwrap_or("an error");
+            session.activity.error = Some(one_line(words, RECAP_CHARS));
+            tx.emit(EventKind::SessionError { session_id: session.id.clone() });
+            return Ok(Some(WatchEvent::Error));
+        }
         Happening::SubagentFinished => return Ok(Some(WatchEvent::SubagentFinished)),
         _ => return background::follow_task(tx, &session.id, report).await,
     }
     session.activity.needs_input = false;
+    if report.happening != Happening::TurnEnded {
+        session.activity.error = None;
+    }
     Ok(None)
 }
 

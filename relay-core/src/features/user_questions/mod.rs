@@ -45,7 +45,7 @@ async fn pending_by(
     index: &'static Index,
     session: &SessionId,
 ) -> Result<Vec<UserQuestion>> {
-    Ok(tx.scan(UserQuestion::by(index, (session, false), tx.limits.user_questions)).await?.records)
+    Ok(tx.scan_all(UserQuestion::by(index, (session, false), 32)).await?.records)
 }
 
 /// The pending questions that were asked for a session.
@@ -53,10 +53,13 @@ pub(crate) async fn pending(tx: &mut Tx<'_>, session: &SessionId) -> Result<Vec<
     pending_by(tx, BY_SESSION, session).await
 }
 
+/// A question about a job stays, since its answer is for whoever has the job then.
 pub(crate) async fn cancel_all(tx: &mut Tx<'_>, session: &SessionId) -> Result<()> {
     for index in [BY_SESSION, BY_ASKER] {
         for mut question in pending_by(tx, index, session).await? {
-            settle(tx, &mut question, UserQuestionState::Cancelled)?;
+            if question.job_id.is_none() {
+                settle(tx, &mut question, UserQuestionState::Cancelled)?;
+            }
         }
     }
     Ok(())
@@ -75,7 +78,7 @@ fn settle(tx: &mut Tx<'_>, question: &mut UserQuestion, state: UserQuestionState
     Ok(moves)
 }
 
-/// Settles our copy of a paired relay's question as its own relay has, unless it is settled here.
+/// Settles a question as its job, or its own relay, would have it, unless it is settled already.
 pub(crate) async fn follow(
     tx: &mut Tx<'_>,
     id: &UserQuestionId,
@@ -120,26 +123,77 @@ async fn find(tx: &mut Tx<'_>, actor: &Actor, id: &UserQuestionId) -> Result<Use
     })
 }
 
-/// Tells the asker and the session asked for, whether or not they subscribe.
+/// Tells the asker and the session asked for, whether or not they subscribe, or whoever has its job.
 async fn tell(tx: &mut Tx<'_>, question: &UserQuestion, outcome: &str) -> Result<Vec<SessionId>> {
-    let mut told = vec![question.asker_id.clone(), question.session_id.clone()];
+    let askers = vec![question.asker_id.clone(), question.session_id.clone()];
+    let mut told = seams::user_question_settled(tx, question, askers).await?;
     told.dedup();
     for session in &told {
-        let text =
-            format!("question_answered: {} ({}) {outcome}", question.id, quote(&question.question));
-        mail::notify(tx, session, text, Exemption::Verdict).await?;
+        if !tx.need_shared::<SessionRecord>(session).await?.is_closed() {
+            let text = format!(
+                "question_answered: {} ({}) {outcome}",
+                question.id,
+                quote(&question.question)
+            );
+            mail::notify(tx, session, text, Exemption::Verdict).await?;
+        }
     }
     Ok(told)
+}
+
+/// A question that `asker` puts on behalf of `session`, to that one's person.
+pub(crate) fn draft(
+    tx: &Tx<'_>,
+    ask: &AskUser,
+    asker: &SessionId,
+    session: &SessionRecord,
+) -> UserQuestion {
+    let AskUser { question, options, recommendation, detail, urgency, .. } = ask.clone();
+    make!(UserQuestion {
+        id: tx.host.new_id("uq"),
+        state: UserQuestionState::Pending,
+        asker_id: asker.clone(),
+        session_id: session.id.clone(),
+        member_id: session.member.clone(),
+        question,
+        options,
+        recommendation,
+        detail,
+        urgency,
+        option: None,
+        answer: None,
+        asked_at: tx.now,
+        settled_at: None,
+        job_id: None,
+        redacted: tx.redacted,
+    })
+}
+
+pub(crate) async fn ask(
+    tx: &mut Tx<'_>,
+    question: &UserQuestion,
+    session: &SessionRecord,
+) -> Result<()> {
+    store(tx, question);
+    if question.urgency == Urgency::Now {
+        effects::raise_once(tx, EffectKind::Push, &session.id).await?;
+    }
+    let asker = std::slice::from_ref(&question.asker_id);
+    watchers::announce(tx, session, WatchEvent::QuestionAsked, &question.question, asker).await
+}
+
+pub(crate) fn admit_options(input: &mut Input<'_>, options: &mut [String]) -> Result<()> {
+    input.list("options", options, USER_QUESTION_OPTIONS)?;
+    options
+        .iter_mut()
+        .try_for_each(|option| input.text("options", option, USER_QUESTION_OPTION_CHARS))
 }
 
 impl Rule for AskUser {
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
         let limits = input.limits;
         input.text("question", &mut self.question, limits.user_question_chars)?;
-        input.list("options", &self.options, USER_QUESTION_OPTIONS)?;
-        self.options
-            .iter_mut()
-            .try_for_each(|option| input.text("options", option, USER_QUESTION_OPTION_CHARS))?;
+        admit_options(input, &mut self.options)?;
         input.optional("recommendation", &mut self.recommendation, limits.user_question_chars)?;
         input.optional("detail", &mut self.detail, limits.user_question_detail_chars)?;
         input.ids("session", &self.session)?;
@@ -157,36 +211,9 @@ impl Rule for AskUser {
                 return Err(Error::new(ErrorCode::Limit, message));
             }
         }
-        let Self { question, options, recommendation, detail, urgency, .. } = self.clone();
-        let question = make!(UserQuestion {
-            id: tx.host.new_id("uq"),
-            state: UserQuestionState::Pending,
-            asker_id: asker.id.clone(),
-            session_id: session.id.clone(),
-            member_id: session.member.clone(),
-            question,
-            options,
-            recommendation,
-            detail,
-            urgency,
-            option: None,
-            answer: None,
-            asked_at: tx.now,
-            settled_at: None,
-            redacted: tx.redacted,
-        });
-        store(tx, &question);
-        if urgency == Urgency::Now {
-            effects::raise_once(tx, EffectKind::Push, &session.id).await?;
-        }
-        watchers::announce(
-            tx,
-            &session,
-            WatchEvent::QuestionAsked,
-            &question.question,
-            &[asker.id],
-        )
-        .await?;
+        let mut question = draft(tx, self, &asker.id, &session);
+        question.job_id = seams::job_in_hand(tx, &session.id).await?;
+        ask(tx, &question, &session).await?;
         Ok(question)
     }
 }
@@ -201,7 +228,10 @@ impl Rule for WithdrawUserQuestion {
         if actor.session_id() != Some(&question.asker_id) {
             return Err(forbidden("only its asker withdraws a question"));
         }
-        settle(tx, &mut question, UserQuestionState::Withdrawn).map(|_| question)
+        if settle(tx, &mut question, UserQuestionState::Withdrawn)? {
+            seams::user_question_settled(tx, &question, Vec::new()).await?;
+        }
+        Ok(question)
     }
 }
 

@@ -155,9 +155,12 @@ pub(crate) async fn drop_waker(tx: &mut Tx<'_>, session: &mut SessionRecord) -> 
     Ok(())
 }
 
-pub(crate) async fn lapse(tx: &mut Tx<'_>, mut session: SessionRecord) -> Result<()> {
-    drop_waker(tx, &mut session).await?;
-    sessions::store(tx, &mut session, Change::Quiet).await
+/// Ends a session's waker if its lease has run out.
+pub(crate) async fn lapse(tx: &mut Tx<'_>, session: &mut SessionRecord) -> Result<()> {
+    if session.waker.as_ref().is_some_and(|waker| waker.until <= tx.now) {
+        drop_waker(tx, session).await?;
+    }
+    sessions::store(tx, session, Change::Quiet).await
 }
 
 impl Rule for HoldWaker {

@@ -1,6 +1,6 @@
 //! Watchers, and the links that find them.
 
-use relay_protocol::{MemberId, MessageId, SessionId, Timestamp};
+use relay_protocol::{MemberId, SessionId, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::machine::{Lines, WatchState};
@@ -20,8 +20,9 @@ pub(crate) struct Watcher {
     pub due_at: Option<Timestamp>,
     /// The targets of its [`WatchLink`]s.
     pub links: Vec<String>,
-    /// Its latest notice, which further events join while it is queued.
-    pub notice: Option<(MessageId, Lines)>,
+    /// What its latest notice says.
+    #[serde(default)]
+    pub told: Lines,
     /// Whether it is still handling a restart, and so is left out of the next.
     pub restarting: bool,
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use relay_protocol::{EventKind, Presence, ReceiptState, SessionId, WatchEvent};
+use relay_protocol::{Presence, SessionId, WatchEvent};
 
 use super::{
     machine::{Lines, Observation, Worker},
@@ -11,14 +11,12 @@ use super::{
 use crate::{
     Result,
     features::{
-        mail,
-        mail::{Exemption, receipts, records::ReceiptRecord},
+        mail::{topics, topics::Topic},
         pairs::machine::is_remote,
         scopes,
         scopes::machine::Occasion,
         seams, sessions,
         sessions::{liveness, records::SessionRecord},
-        wakes,
     },
     frame::{OrSkip, PAGE, Rewind, Timed, Tx, unless_damaged},
     view::Record,
@@ -32,7 +30,7 @@ pub(crate) async fn of(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<Watch
         verified: false,
         due_at: None,
         links: Vec::new(),
-        notice: None,
+        told: Lines::default(),
         restarting: false,
     }))
 }
@@ -113,7 +111,7 @@ pub(crate) async fn announce_restart(tx: &mut Tx<'_>, text: &str) -> Result<()> 
 pub(crate) async fn finish_restart(tx: &mut Tx<'_>, session: &SessionId) -> Result<()> {
     if let Some(watcher) = tx.get::<Watcher>(session).await?.filter(|watcher| watcher.restarting)
         && !watcher.watch.holds(WatchEvent::RelayRestarted)
-        && queued_notice(tx, &watcher).await?.is_none()
+        && topics::queued(tx, session, &Topic::Subscriptions).await?.is_none()
     {
         store(tx, Watcher { restarting: false, ..watcher }).await?;
     }
@@ -236,32 +234,16 @@ fn relink(tx: &mut Tx<'_>, watcher: &mut Watcher) {
     watcher.links.extend(targets);
 }
 
-async fn queued_notice(tx: &mut Tx<'_>, watcher: &Watcher) -> Result<Option<ReceiptRecord>> {
-    let Some((id, _)) = &watcher.notice else { return Ok(None) };
-    let receipt = receipts::find(tx, &watcher.session, id).await.or_skip()?;
-    Ok(receipt.filter(|receipt| receipt.state == ReceiptState::Queued))
-}
-
 async fn deliver(tx: &mut Tx<'_>, watcher: &mut Watcher, lines: Lines) -> Result<()> {
-    // Joining a notice whose wake is spent would let these events go without one.
-    if let Some(receipt) = queued_notice(tx, watcher).await?
-        && !wakes::has_had_its_wake(tx, &receipt).await?
-        && let Some((id, told)) = &mut watcher.notice
-        && let Some(mut notice) = mail::by_id(tx, id).await.or_skip()?
-    {
-        told.absorb(lines);
-        notice.text = notice_text(told);
-        tx.put(notice);
-        tx.emit(EventKind::NoticeExtended {
-            message_id: id.clone(),
-            session_id: watcher.session.clone(),
-        });
+    let to = &watcher.session;
+    if let Some(mut notice) = topics::growing(tx, to, &Topic::Subscriptions).await? {
+        watcher.told.absorb(lines);
+        notice.text = notice_text(&watcher.told);
+        topics::rewrite(tx, to, notice);
         return Ok(());
     }
-    let text = notice_text(&lines);
-    let id = mail::notify(tx, &watcher.session, text, Exemption::Subscription).await?;
-    watcher.notice = Some((id, lines));
-    Ok(())
+    watcher.told = lines;
+    topics::tell(tx, to, &Topic::Subscriptions, notice_text(&watcher.told)).await
 }
 
 fn notice_text(lines: &Lines) -> String {

@@ -51,6 +51,21 @@ impl ProcessProbe for SystemProbe {
             ProcessState::Hidden => Liveness::Unknown,
         }
     }
+
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    fn time_asleep(&self) -> std::time::Duration {
+        use nix::time::ClockId;
+
+        #[cfg(target_os = "linux")]
+        let clocks = [ClockId::CLOCK_BOOTTIME, ClockId::CLOCK_MONOTONIC];
+        #[cfg(target_os = "macos")]
+        let clocks =
+            [nix::libc::CLOCK_MONOTONIC_RAW, nix::libc::CLOCK_UPTIME_RAW].map(ClockId::from);
+        match clocks.map(|clock| clock.now().map(std::time::Duration::from)) {
+            [Ok(since_start), Ok(awake)] => since_start.saturating_sub(awake),
+            _ => std::time::Duration::ZERO,
+        }
+    }
 }
 
 enum ProcessState {
@@ -114,10 +129,8 @@ mod os {
     /// macOS leaves out of its listing a process whose name it may not read.
     #[cfg(unix)]
     fn exists(pid: u32) -> bool {
-        let pid = i32::try_from(pid).ok().and_then(rustix::process::Pid::from_raw);
-        pid.is_some_and(|pid| {
-            rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH)
-        })
+        let Ok(pid @ 1..) = i32::try_from(pid) else { return false };
+        nix::sys::signal::kill(nix::unistd::Pid::from_raw(pid), None) != Err(nix::Error::ESRCH)
     }
 
     #[cfg(not(unix))]
