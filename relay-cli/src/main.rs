@@ -14,6 +14,7 @@ mod names;
 mod output;
 mod paths;
 mod retry;
+mod spans;
 mod store;
 mod table;
 mod terminal;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use relay_core::{ReadSession, SessionId};
+use relay_core::{Job, JobId, ReadJob, ReadSession, SessionId};
 
 use crate::caller::BlockingCaller;
 
@@ -12,11 +12,25 @@ const REMEMBERED: usize = 10_000;
 pub(crate) struct Names<'a> {
     caller: &'a BlockingCaller,
     known: BTreeMap<SessionId, String>,
+    jobs: BTreeMap<JobId, String>,
 }
 
 impl<'a> Names<'a> {
     pub(crate) fn new(caller: &'a BlockingCaller) -> Self {
-        Self { caller, known: BTreeMap::new() }
+        Self { caller, known: BTreeMap::new(), jobs: BTreeMap::new() }
+    }
+
+    pub(crate) fn learn_jobs(&mut self, jobs: &[Job]) {
+        self.jobs.extend(jobs.iter().map(|job| (job.id.clone(), job.name().to_owned())));
+    }
+
+    /// The job's key, or else its id.
+    pub(crate) fn of_job(&mut self, id: &JobId) -> String {
+        let look_up = || match self.caller.call(ReadJob::new(id)) {
+            Ok(read) => read.job.name().to_owned(),
+            Err(_) => id.to_string(),
+        };
+        self.jobs.entry(id.clone()).or_insert_with(look_up).clone()
     }
 
     /// The handle if this word is a session's id, and else the word.

@@ -33,6 +33,10 @@ impl Output {
         Self { format, colour: format == Format::Text && !refused && io::stdout().is_terminal() }
     }
 
+    pub(crate) fn is_text(&self) -> bool {
+        self.format == Format::Text
+    }
+
     /// Prints `data` as one line of JSON under `--json`, and otherwise lets `show` print it.
     pub(crate) fn data(
         &self,

@@ -8,7 +8,7 @@ use relay_core::{
     host::{Random, SystemRandom},
 };
 
-use crate::{context::Context, failure::Outcome};
+use crate::{caller::BlockingCaller, context::Context, failure::Outcome};
 
 const ATTEMPTS: u32 = 3;
 const PAUSE: Duration = Duration::from_millis(200);
@@ -18,6 +18,8 @@ pub(crate) struct Retry {
     /// Makes it safe to run again: the same id and text are stored once
     #[arg(long, value_name = "ID")]
     request_id: Option<String>,
+    #[arg(skip)]
+    made_up: std::cell::OnceCell<String>,
 }
 
 impl Retry {
@@ -27,9 +29,23 @@ impl Retry {
         context: &Context,
         command: impl Fn(&str) -> C,
     ) -> Outcome<C::Reply> {
-        let caller = context.caller()?;
-        let id = self.request_id.unwrap_or_else(random_id);
-        Ok(persist(&id, || caller.call(command(&id)))?)
+        self.call_as(&context.caller()?, 0, command)
+    }
+
+    /// Makes the `nth` of a command's calls.
+    pub(crate) fn call_as<C: Command>(
+        &self,
+        caller: &BlockingCaller,
+        nth: usize,
+        command: impl Fn(&str) -> C,
+    ) -> Outcome<C::Reply> {
+        self.run(nth, |id| caller.call(command(id)))
+    }
+
+    pub(crate) fn run<T>(&self, nth: usize, call: impl Fn(&str) -> Result<T, Error>) -> Outcome<T> {
+        let given = self.request_id.as_ref().unwrap_or_else(|| self.made_up.get_or_init(random_id));
+        let id = if nth == 0 { given.clone() } else { format!("{given}-{nth}") };
+        Ok(persist(given, || call(&id))?)
     }
 }
 

@@ -184,10 +184,8 @@ impl Client {
     /// If this is dropped just as it takes one, the session holds that job without knowing. Give the
     /// take a request id and make it again to find out.
     pub async fn wait_for_job(&self, take: TakeJob, timeout: Duration) -> Result<Taken> {
-        let until_done = take.until_done;
-        let is_over = move |taken: &Taken| taken.job.is_some() || until_done && taken.at_rest;
-        let seconds = u32::try_from(timeout.as_millis().div_ceil(1_000)).unwrap_or(u32::MAX);
-        self.until(take.wait_seconds(seconds), None, is_over, timeout).await
+        let take = take.waiting(timeout);
+        self.until(take.clone(), None, |taken| take.is_settled_by(taken), timeout).await
     }
 
     /// Waits until the named jobs have ended or are stuck or, with none named, nothing more can move.
@@ -213,6 +211,30 @@ impl Client {
         let also = matches!(self.who, Who::Host).then_some(WaitTopic::Anything);
         self.until(lease, also, |leased| !leased.effects.is_empty(), timeout).await
     }
+
+    /// Makes the wait that goes with a request, for a host that has it from the wire.
+    pub async fn wait_for_reply(&self, request: Request, timeout: Duration) -> Result<Response> {
+        match request {
+            Request::Poll(poll) => self.wait_for(poll, timeout).await.map(Response::Poll),
+            Request::TakeJob(take) => self.wait_for_job(take, timeout).await.map(Response::TakeJob),
+            Request::PollJobs(poll) => {
+                self.wait_for_jobs(poll, timeout).await.map(Response::PollJobs)
+            }
+            Request::ReadEvents(read) => {
+                self.wait_for_events(read, timeout).await.map(Response::ReadEvents)
+            }
+            Request::LeaseEffects(lease) => {
+                self.wait_for_effects(lease, timeout).await.map(Response::LeaseEffects)
+            }
+            _ => Err(Error::invalid(
+                "wait_seconds",
+                format_args!("is only for {}", Self::WAITS.join(", ")),
+            )),
+        }
+    }
+
+    /// The commands that [`wait_for_reply`](Self::wait_for_reply) takes.
+    pub const WAITS: [&str; 5] = ["poll", "take_job", "poll_jobs", "read_events", "lease_effects"];
 
     pub(crate) async fn until<C: Command>(
         &self,

@@ -292,6 +292,18 @@ commands! {
 type JobIds = Vec<JobId>;
 type Texts = Vec<String>;
 
+impl TakeJob {
+    /// Whether a wait for a job ends with this reply.
+    pub fn is_settled_by(&self, taken: &Taken) -> bool {
+        taken.job.is_some() || self.until_done && taken.at_rest
+    }
+
+    /// The take of a caller that goes on waiting for this long.
+    pub fn waiting(self, timeout: std::time::Duration) -> Self {
+        self.wait_seconds(u32::try_from(timeout.as_millis().div_ceil(1_000)).unwrap_or(u32::MAX))
+    }
+}
+
 impl StepJob {
     /// A step of the job that the caller holds.
     pub fn current(step: JobStep) -> Self {

@@ -1,12 +1,14 @@
 // Generated from relay-protocol by `cargo run --bin generate` in bindings/. Do not edit.
 
 export interface Acknowledge { event_ids?: MessageId[]; }
-export interface AcquireClaim { resource: string; guarded?: boolean; lease_seconds?: number | null; mode?: ClaimMode; reason?: string | null; request_id?: RequestId | null; take_over?: boolean; }
-export interface Acquired { claim: Claim; renewed: boolean; held?: boolean; redacted?: boolean; }
-export interface AddJob { title: string; after?: JobId[]; attachments?: NewAttachment[]; criteria?: string | null; data?: unknown; description?: string | null; priority?: number | null; queue?: string | null; request_id?: RequestId | null; resources?: string[]; review?: boolean; }
+export interface AcquireClaim { resource: string; also?: string[]; guarded?: boolean; lease_seconds?: number | null; mode?: ClaimMode; reason?: string | null; request_id?: RequestId | null; take_over?: boolean; }
+export interface Acquired { claim: Claim; renewed: boolean; also?: Claim[]; held?: boolean; redacted?: boolean; }
+export interface AddJob { title: string; after?: JobId[]; attachments?: NewAttachment[]; criteria?: string | null; data?: unknown; description?: string | null; key?: string | null; labels?: string[]; not_before?: Timestamp | null; priority?: number | null; queue?: string | null; request_id?: RequestId | null; resources?: string[]; review?: boolean; reviewer?: SessionRef | null; }
 export interface AnnounceRestart { request_id?: RequestId | null; wanted_by?: string | null; }
 export interface Answer { question_id: MessageId; answer: string; artifacts?: string[]; attachments?: NewAttachment[]; data?: unknown; phase?: Phase; request_id?: RequestId | null; }
 export interface AnswerUserQuestion { question_id: UserQuestionId; option?: string | null; text?: string | null; }
+export interface AppliedPlan { jobs: PlannedJob[]; redacted?: boolean; }
+export interface ApplyPlan { dry_run?: boolean; jobs?: AddJob[]; request_id?: RequestId | null; }
 export interface Approval { id: ApprovalId; kind: ApprovalKind; state: ApprovalState; session_id: SessionId; summary: string; asked_at: Timestamp; action?: string | null; prompt?: string | null; }
 export type ApprovalId = string;
 export type ApprovalKind = "spawn" | "control" | "watch" | "watch_widely" | "prompt_read_only" | "many_prompts" | "link";
@@ -19,12 +21,15 @@ export interface AskUser { question: string; detail?: string | null; options?: s
 export interface Attachment { id: AttachmentId; name: string; bytes: number; binary?: boolean; redacted?: boolean; }
 export type AttachmentId = string;
 export interface AttachmentPage { attachment: Attachment; text: string; base64?: string | null; next_offset?: number | null; }
+export interface Attempt { number: number; started_at: Timestamp; counts?: boolean; end?: AttemptEnd | null; ended_at?: Timestamp | null; handle?: Handle | null; usage?: Spend; worker?: SessionId | null; }
+export type AttemptEnd = "submitted" | "failed" | "released" | "blocked" | "split" | "snoozed" | "left" | "died" | "silent" | "timed_out" | "taken_back";
 export type AuditAction = "linked" | "unlinked" | "renamed" | "scoped" | "spawned" | "approved" | "denied" | "paired" | "unlocked" | "revoked" | "refused";
 export interface AuditPage { rows: AuditRow[]; damaged?: string[]; next_cursor?: number | null; }
 export interface AuditRow { seq: number; at: Timestamp; action: AuditAction; sessions: SessionId[]; detail: string; by_member?: MemberId | null; by_session?: SessionId | null; }
 export type AwayReason = "left" | "process_ended";
 export type BackgroundState = "running" | "finished" | "failed";
 export interface BackgroundTask { id: string; state: BackgroundState; exit_code?: number | null; title?: string | null; }
+export interface Backlog { counts: JobCounts; usage: Spend; queues: Queue[]; workers: WorkerStanding[]; for_a_person: Job[]; damaged?: string[]; }
 export type Brief = Record<string, never>;
 export interface Briefing { text?: string | null; }
 export interface BrowseInbox { cursor?: number | null; limit?: number | null; }
@@ -45,16 +50,18 @@ export type Close = Record<string, never>;
 export type CloseReason = "closed" | "revoked" | "displaced" | "archived" | "never_joined";
 export interface Closed { closed: boolean; session_id: SessionId; }
 export interface Configure { ignore_case?: boolean | null; request_budget?: number | null; retention_seconds?: number | null; spawning?: boolean | null; }
+export interface ConfigureQueue { queue: string; budget?: number | null; max_taken?: number | null; paused?: boolean | null; token_budget?: number | null; }
 export interface ConfirmMember { member_id: MemberId; }
 export interface CreateSchedule { text: string; at?: Timestamp | null; every_minutes?: number | null; request_id?: RequestId | null; session?: SessionRef | null; title?: string | null; }
 export interface CreateTask { to: Target; objective: string; criteria: string; note: string; attachments?: NewAttachment[]; data?: unknown; deadline_seconds?: number | null; request_id?: RequestId | null; }
-export interface DecideJob { job_id: JobId; decision: JobDecision; attempt?: number | null; note?: string | null; request_id?: RequestId | null; }
+export interface DecideJob { job_id: JobId; decision: JobDecision; attempt?: number | null; note?: string | null; request_id?: RequestId | null; submission?: number | null; }
 export interface Delivery { session_id: SessionId; state: ReceiptState; reach: Reach; recent_activity: boolean; }
 export interface Discover { active_only?: boolean; include_closed?: boolean; include_inactive?: boolean; include_people?: boolean; limit?: number | null; offset?: number; person?: string | null; topic?: string | null; }
 export interface Discovery { sessions: Session[]; total: number; selection: Choice; capped?: boolean; damaged?: string[]; next_offset?: number | null; }
 export interface DismissUserQuestion { question_id: UserQuestionId; }
 export type Done = Record<string, never>;
-export interface EarlierJob { id: JobId; title: string; attachments?: Attachment[]; data?: unknown; evidence?: string | null; truncated?: boolean; }
+export interface EarlierJob { id: JobId; title: string; attachments?: Attachment[]; data?: unknown; evidence?: string | null; key?: string | null; truncated?: boolean; }
+export interface EditJob { job_id: JobId; after?: JobId[] | null; criteria?: string | null; data?: unknown; description?: string | null; labels?: string[] | null; not_before?: Timestamp | null; priority?: number | null; queue?: string | null; request_id?: RequestId | null; resources?: string[] | null; review?: boolean | null; reviewer?: SessionRef | null; title?: string | null; }
 export interface Effect { id: EffectId; kind: EffectKind; lease: LeaseId; expires_at: Timestamp; session_id: SessionId; provider: string; launch?: Launch | null; messages?: number; native_session_id?: string | null; }
 export type EffectId = string;
 export type EffectKind = "wake" | "launch" | "stop" | "push";
@@ -101,8 +108,11 @@ export interface WorkspaceResumedEvent { seq: number; at: Timestamp; type: "work
 export interface PairChangedEvent { seq: number; at: Timestamp; type: "pair.changed"; relay: string; state: PairState; }
 export interface TaskChangedEvent { seq: number; at: Timestamp; type: "task.changed"; task_id: TaskId; coordinator_id: SessionId; peer_id: SessionId; status: TaskStatus; version: number; }
 export interface JobChangedEvent { seq: number; at: Timestamp; type: "job.changed"; job_id: JobId; status: JobStatus; attempt: number; author_id?: SessionId | null; taker_id?: SessionId | null; }
+export interface JobOfferedEvent { seq: number; at: Timestamp; type: "job.offered"; session_id: SessionId; job_id?: JobId | null; }
+export interface QueueChangedEvent { seq: number; at: Timestamp; type: "queue.changed"; queue: string; }
+export interface SessionErrorEvent { seq: number; at: Timestamp; type: "session.error"; session_id: SessionId; }
 export interface UnknownEvent { seq: number; at: Timestamp; type: "unknown"; }
-export type Event = WorkspaceMaterialisedEvent | WorkspaceConfiguredEvent | WorkspaceRestoredEvent | WorkspaceTimerSetAsideEvent | MemberInvitedEvent | MemberJoinedEvent | MemberChangedEvent | MemberRevokedEvent | SessionOpenedEvent | SessionUpdatedEvent | SessionHandedOverEvent | SessionReplacedEvent | SessionJoinedEvent | SessionPlacedEvent | GroupsChangedEvent | ApprovalChangedEvent | SessionAwayEvent | SessionReturnedEvent | SessionClosedEvent | IntentChangedEvent | ClaimAcquiredEvent | ClaimEndedEvent | SelectionChangedEvent | MessageSentEvent | MessageEndedEvent | ReceiptMovedEvent | MessageExtendedEvent | SubscriptionsChangedEvent | ScheduleChangedEvent | UserQuestionChangedEvent | EffectRaisedEvent | EffectEndedEvent | WorkspacePausedEvent | WorkspaceResumedEvent | PairChangedEvent | TaskChangedEvent | JobChangedEvent | UnknownEvent;
+export type Event = WorkspaceMaterialisedEvent | WorkspaceConfiguredEvent | WorkspaceRestoredEvent | WorkspaceTimerSetAsideEvent | MemberInvitedEvent | MemberJoinedEvent | MemberChangedEvent | MemberRevokedEvent | SessionOpenedEvent | SessionUpdatedEvent | SessionHandedOverEvent | SessionReplacedEvent | SessionJoinedEvent | SessionPlacedEvent | GroupsChangedEvent | ApprovalChangedEvent | SessionAwayEvent | SessionReturnedEvent | SessionClosedEvent | IntentChangedEvent | ClaimAcquiredEvent | ClaimEndedEvent | SelectionChangedEvent | MessageSentEvent | MessageEndedEvent | ReceiptMovedEvent | MessageExtendedEvent | SubscriptionsChangedEvent | ScheduleChangedEvent | UserQuestionChangedEvent | EffectRaisedEvent | EffectEndedEvent | WorkspacePausedEvent | WorkspaceResumedEvent | PairChangedEvent | TaskChangedEvent | JobChangedEvent | JobOfferedEvent | QueueChangedEvent | SessionErrorEvent | UnknownEvent;
 export interface EventPage { events: Event[]; next_cursor: number; last_seq: number; damaged?: string[]; pruned?: boolean; }
 export interface Exchange { batch?: string | null; failure?: ErrorBody | null; key?: Secret | null; relay?: string | null; }
 export interface Exchanged { batch: string; ready: boolean; held: boolean; state: PairState; }
@@ -130,13 +140,18 @@ export interface Invitation { id: InvitationId; code: Secret; expires_at: Timest
 export type InvitationId = string;
 export interface Invite { request_id?: RequestId | null; }
 export interface IssueTokens { member_id: MemberId; agent_only?: boolean; }
-export interface Job { id: JobId; title: string; status: JobStatus; attempt: number; after: JobId[]; queue: string; priority: number; attachments?: Attachment[]; author?: SessionId | null; criteria?: string | null; data?: unknown; description?: string | null; evidence?: string | null; failures?: number; lease_ends_at?: Timestamp | null; note?: string | null; output?: unknown; resources?: string[]; review?: boolean; stuck?: boolean; taker?: SessionId | null; waiting_for?: JobId[]; }
-export type JobDecision = "accept" | "revise" | "cancel" | "retry";
+export interface Job { id: JobId; title: string; status: JobStatus; attempt: number; after: JobId[]; queue: string; priority: number; accepted?: boolean; added_at?: Timestamp; answers?: JobAnswer[]; attachments?: Attachment[]; attempts?: Attempt[]; author?: SessionId | null; criteria?: string | null; data?: unknown; description?: string | null; evidence?: string | null; failures?: number; from_person?: boolean; held_up?: string | null; key?: string | null; labels?: string[]; lease_ends_at?: Timestamp | null; not_before?: Timestamp | null; note?: string | null; output?: unknown; parts?: JobId[]; question_id?: UserQuestionId | null; resources?: string[]; review?: boolean; reviewer?: SessionId | null; seconds?: number; stuck?: boolean; stuck_behind?: string | null; submission?: number; taker?: SessionId | null; updated_at?: Timestamp; usage?: Spend; waiting_for?: JobId[]; }
+export interface JobAnswer { question: string; answer?: string | null; }
+export interface JobCounts { waiting: number; ready: number; taken: number; blocked: number; submitted: number; landing: number; done: number; failed: number; cancelled: number; stuck: number; delayed: number; held_up: number; }
+export type JobDecision = "accept" | "revise" | "cancel" | "retry" | "reopen";
 export type JobId = string;
-export interface JobReply { job: Job; redacted?: boolean; }
-export type JobStatus = "waiting" | "ready" | "taken" | "submitted" | "done" | "failed" | "cancelled";
-export type JobStep = "progress" | "submit" | "fail" | "release";
+export interface JobNote { kind: string; at: Timestamp; attempt: number; round: number; attachments?: Attachment[]; by?: SessionId | null; evidence?: string | null; handle?: Handle | null; text?: string | null; }
+export interface JobReply { job: Job; next?: Taken | null; notes?: JobNote[]; redacted?: boolean; replayed?: boolean; }
+export interface JobResults { is_over: boolean; jobs: Job[]; counts: JobCounts; }
+export type JobStatus = "waiting" | "ready" | "taken" | "blocked" | "submitted" | "landing" | "done" | "failed" | "cancelled";
+export type JobStep = "progress" | "submit" | "fail" | "release" | "block" | "split" | "snooze" | "land";
 export interface Jobs { jobs: Job[]; damaged?: string[]; next_cursor?: number | null; }
+export interface KeepAlive { lease: LeaseId; lease_seconds?: number | null; }
 export interface Launch { grant: Secret; member_id: MemberId; profile: Profile; }
 export interface LeaseEffects { kinds?: EffectKind[]; lease_seconds?: number | null; limit?: number | null; }
 export type LeaseId = string;
@@ -145,7 +160,7 @@ export interface Link { parent: SessionRef; session?: SessionRef | null; }
 export type ListApprovals = Record<string, never>;
 export interface ListClaims { resource?: string | null; }
 export type ListGroups = Record<string, never>;
-export interface ListJobs { cursor?: number | null; limit?: number | null; queue?: string | null; status?: JobStatus | null; stuck?: boolean | null; }
+export interface ListJobs { cursor?: number | null; label?: string | null; limit?: number | null; query?: string | null; queue?: string | null; status?: JobStatus | null; stuck?: boolean | null; }
 export type ListMembers = Record<string, never>;
 export interface ListMessages { all?: boolean; cursor?: number | null; kind?: MessageKind | null; limit?: number | null; }
 export type ListPairs = Record<string, never>;
@@ -167,7 +182,8 @@ export type MessageKind = "note" | "question" | "request" | "prompt" | "answer" 
 export interface MessagePage { messages: MessageSummary[]; damaged?: string[]; next_cursor?: number | null; }
 export interface MessageSummary { id: MessageId; seq: number; kind: MessageKind; from: string; text_bytes: number; sent_at: Timestamp; artifacts?: number; from_session_id?: SessionId | null; room?: boolean; status?: Standing; subject?: string | null; }
 export interface NewAttachment { name: string; base64?: string | null; secrets?: Secrets; text?: string; }
-export interface NextTurn { max_bytes?: number | null; mid_turn?: boolean; retrieve?: boolean; }
+export interface NextTurn { max_bytes?: number | null; mid_turn?: boolean; retrieve?: boolean; stopping?: boolean; }
+export type NoJob = "finished" | "held_up" | "no_such_queue" | "paused" | "full" | "over_budget" | "resting";
 export interface Obstacle { resources: string[]; guarded: boolean; fence: number; claim?: Claim | null; }
 export interface Obstacles { obstacles: Obstacle[]; }
 export interface Open { provider: string; branch?: string | null; data?: unknown; enforces_claims?: boolean; grant?: Secret | null; handle?: Handle | null; handover?: Handover | null; heartbeat_seconds?: number | null; insert_only?: boolean; keyed?: boolean; manages_life_cycle?: boolean; native_session_id?: string | null; parent_native_id?: string | null; process?: Process | null; request_id?: RequestId | null; session_id?: SessionId | null; task?: string | null; workspace?: string | null; }
@@ -183,7 +199,10 @@ export type PauseId = string;
 export interface Paused { id: PauseId; since: Timestamp; reason?: string | null; }
 export type Phase = "progress" | "final";
 export interface Placed { session: Session; redacted?: boolean; }
+export type PlanChange = "added" | "changed" | "unchanged" | "finished";
+export interface PlannedJob { key: string; change: PlanChange; fields?: string[]; id?: JobId | null; }
 export interface Poll { all?: boolean; event_id?: MessageId | null; event_ids?: MessageId[]; }
+export interface PollJobs { job_ids?: JobId[]; queue?: string | null; }
 export interface Post { kind: MessageKind; text: string; artifacts?: string[]; attachments?: NewAttachment[]; data?: unknown; live?: boolean; request_id?: RequestId | null; subject?: string | null; supersedes?: MessageId[]; thread_id?: MessageId | null; to?: Target[]; ttl_seconds?: number | null; withdraws?: MessageId[]; }
 export type Presence = "online" | "idle" | "offline";
 export type Preset = "open" | "tree" | "parent" | "none";
@@ -194,10 +213,12 @@ export interface Provider { name: string; models?: string[]; usage?: string | nu
 export interface Prune { older_than_seconds: number; cursor?: string | null; dry_run?: boolean; }
 export interface Pruned { removed: Record<string, number>; damaged?: string[]; next_cursor?: string | null; }
 export interface PublishCatalog { providers?: Provider[]; }
+export interface Queue { name: string; counts: JobCounts; budget?: number | null; max_taken?: number | null; paused?: boolean; token_budget?: number | null; usage?: Spend; }
 export interface QuietHours { from: string; to: string; tz: string; }
 export type Reach = "starting" | "running" | "offline" | "ended";
 export interface ReadAttachment { attachment_id: AttachmentId; max_bytes?: number | null; offset?: number; }
 export interface ReadAudit { after?: number; limit?: number | null; }
+export type ReadBacklog = Record<string, never>;
 export type ReadCatalog = Record<string, never>;
 export interface ReadEvents { after?: number; limit?: number | null; }
 export interface ReadJob { job_id: JobId; }
@@ -239,7 +260,7 @@ export interface Select { target_session_id: SessionRef; expected_session_id?: S
 export interface Selection { member_id: MemberId; session_id: SessionId; recap: string; state: SessionState; access_revoked: boolean; }
 export type Selector = string;
 export interface Sent { event_id: MessageId; receipts: Delivery[]; redacted?: boolean; skipped?: number; }
-export interface Session { id: SessionId; handle: Handle; kind: SessionKind; member_id: MemberId; person: string; provider: string; task: string; recap: string; workspace: string; presence: Presence; recent_activity: boolean; last_seen: Timestamp; state: SessionState; own: boolean; generation: number; selected: boolean; branch?: string | null; data?: unknown; enforces_claims?: boolean; group_id?: GroupId | null; intent?: Intent | null; machine?: string | null; manages_life_cycle?: boolean; needs_input?: boolean; paired_parent_id?: SessionId | null; parent_id?: SessionId | null; relay?: string | null; status?: Status | null; title?: string | null; wakeable?: boolean; working?: boolean; }
+export interface Session { id: SessionId; handle: Handle; kind: SessionKind; member_id: MemberId; person: string; provider: string; task: string; recap: string; workspace: string; presence: Presence; recent_activity: boolean; last_seen: Timestamp; state: SessionState; own: boolean; generation: number; selected: boolean; branch?: string | null; data?: unknown; enforces_claims?: boolean; error?: string | null; group_id?: GroupId | null; intent?: Intent | null; machine?: string | null; manages_life_cycle?: boolean; needs_input?: boolean; paired_parent_id?: SessionId | null; parent_id?: SessionId | null; relay?: string | null; status?: Status | null; title?: string | null; wakeable?: boolean; working?: boolean; }
 export interface SessionEntries { entries: SessionEntry[]; damaged?: string[]; next_cursor?: string | null; }
 export interface SessionEntry { session: Session; claims: Claim[]; group?: string | null; }
 export type SessionId = string;
@@ -255,10 +276,11 @@ export interface Settings { ignore_case?: boolean; pause?: Paused | null; reques
 export interface SettleApproval { approval_id: ApprovalId; approve: boolean; asked_at?: Timestamp | null; note?: string | null; }
 export interface Spawn { text: string; cwd?: string | null; effort?: string | null; group?: string | null; mode?: string | null; model?: string | null; preset?: Preset | null; provider?: string | null; request_id?: RequestId | null; title?: string | null; worktree?: boolean; }
 export interface Spawned { session_id: SessionId; handle: Handle; group_id: GroupId; event_id: MessageId; redacted?: boolean; }
+export interface Spend { cost?: number; tokens_in?: number; tokens_out?: number; }
 export type Standing = "current" | "withdrawn" | "superseded" | "expired";
 export interface Status { state: WorkState; note?: string | null; }
 export type Step = "accept" | "submit" | "revise" | "complete" | "block" | "cancel";
-export interface StepJob { job_id: JobId; attempt: number; step: JobStep; attachments?: NewAttachment[]; data?: unknown; evidence?: string | null; note?: string | null; request_id?: RequestId | null; }
+export interface StepJob { job_id: JobId; attempt: number; step: JobStep; attachments?: NewAttachment[]; data?: unknown; evidence?: string | null; next?: TakeJob | null; note?: string | null; options?: string[]; parts?: AddJob[]; question?: string | null; request_id?: RequestId | null; seconds?: number | null; to_land?: boolean; until?: Timestamp | null; usage?: Spend | null; }
 export interface StepTask { task_id: TaskId; version: number; step: Step; note: string; attachments?: NewAttachment[]; data?: unknown; evidence?: string | null; request_id?: RequestId | null; }
 export interface Stepped { task: Task; event_id: MessageId; redacted?: boolean; }
 export interface Stop { session: SessionRef; }
@@ -268,8 +290,8 @@ export type SubscriptionId = string;
 export interface Subscriptions { subscriptions: Subscription[]; damaged?: string[]; }
 export type Sweep = Record<string, never>;
 export interface Swept { away: SessionId[]; }
-export interface TakeJob { job_id?: JobId | null; queue?: string | null; request_id?: RequestId | null; }
-export interface Taken { capped?: boolean; claims?: Claim[]; damaged?: string[]; earlier?: EarlierJob[]; job?: Job | null; passed_over?: number; }
+export interface TakeJob { job_id?: JobId | null; lands?: boolean; own_member?: boolean; queue?: string | null; request_id?: RequestId | null; until_done?: boolean; wait_seconds?: number | null; }
+export interface Taken { at_rest?: boolean; capped?: boolean; claims?: Claim[]; damaged?: string[]; earlier?: EarlierJob[]; job?: Job | null; passed_over?: number; reason?: NoJob | null; resumed?: boolean; }
 export interface SessionTarget { session: SessionRef; }
 export interface MemberTarget { member: MemberId; }
 export type Target = SessionTarget | MemberTarget;
@@ -291,7 +313,7 @@ export interface UpdateSession { session: SessionRef; cwd?: string | null; effor
 export interface Updated { changed: string[]; redacted?: boolean; }
 export type Urgency = "normal" | "now";
 export interface Usage { sessions: number; messages: number; bytes: number; }
-export interface UserQuestion { question_id: UserQuestionId; state: UserQuestionState; asker_id: SessionId; session_id: SessionId; member_id: MemberId; question: string; options: string[]; urgency: Urgency; asked_at: Timestamp; answer?: string | null; detail?: string | null; option?: string | null; recommendation?: string | null; redacted?: boolean; settled_at?: Timestamp | null; }
+export interface UserQuestion { question_id: UserQuestionId; state: UserQuestionState; asker_id: SessionId; session_id: SessionId; member_id: MemberId; question: string; options: string[]; urgency: Urgency; asked_at: Timestamp; answer?: string | null; detail?: string | null; job_id?: JobId | null; option?: string | null; recommendation?: string | null; redacted?: boolean; settled_at?: Timestamp | null; }
 export type UserQuestionId = string;
 export type UserQuestionState = "pending" | "answered" | "dismissed" | "withdrawn" | "cancelled";
 export interface UserQuestions { questions: UserQuestion[]; damaged?: string[]; }
@@ -302,11 +324,13 @@ export type WatchEvent = "question_asked" | "question_answered" | "error" | "tur
 export interface Withdraw { event_id: MessageId; }
 export interface WithdrawUserQuestion { question_id: UserQuestionId; }
 export type WorkState = "working" | "waiting" | "blocked" | "done";
+export interface WorkerStanding { session_id: SessionId; handle: Handle; usage: Spend; rests_until?: Timestamp | null; }
 
 export interface Commands {
   configure: { arguments: Configure; reply: Settings };
   read_usage: { arguments: ReadUsage; reply: Usage };
   heartbeat: { arguments: Heartbeat; reply: Done };
+  keep_alive: { arguments: KeepAlive; reply: Done };
   leave: { arguments: Leave; reply: Done };
   close: { arguments: Close; reply: Closed };
   sweep: { arguments: Sweep; reply: Swept };
@@ -366,6 +390,11 @@ export interface Commands {
   take_job: { arguments: TakeJob; reply: Taken };
   step_job: { arguments: StepJob; reply: JobReply };
   decide_job: { arguments: DecideJob; reply: JobReply };
+  edit_job: { arguments: EditJob; reply: JobReply };
+  apply_plan: { arguments: ApplyPlan; reply: AppliedPlan };
+  configure_queue: { arguments: ConfigureQueue; reply: Queue };
+  read_backlog: { arguments: ReadBacklog; reply: Backlog };
+  poll_jobs: { arguments: PollJobs; reply: JobResults };
   read_job: { arguments: ReadJob; reply: JobReply };
   list_jobs: { arguments: ListJobs; reply: Jobs };
   set_pair: { arguments: SetPair; reply: Paired };

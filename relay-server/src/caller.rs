@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use relay_core::{
-    Client, Command, Effects, Error, EventPage, LeaseEffects, MessageId, Open, ReadEvents, Result,
-    Secret, SessionClient, Waited,
+    Client, Command, Effects, Error, EventPage, JobResults, LeaseEffects, MessageId, Open,
+    PollJobs, ReadEvents, Result, Secret, SessionClient, TakeJob, Taken, Waited,
     tools::{Tool, ToolOutput, ToolSet},
 };
 use serde_json::Value;
@@ -58,6 +58,24 @@ impl Caller {
             Self::Local(client) => client.wait_for(poll, timeout).await,
             #[cfg(feature = "client")]
             Self::Remote(remote) => remote.wait_for(poll, timeout).await,
+        }
+    }
+
+    /// See [`Client::wait_for_job`].
+    pub async fn wait_for_job(&self, take: TakeJob, timeout: Duration) -> Result<Taken> {
+        match self {
+            Self::Local(client) => client.wait_for_job(take, timeout).await,
+            #[cfg(feature = "client")]
+            Self::Remote(remote) => remote.wait_for_job(take, timeout).await,
+        }
+    }
+
+    /// See [`Client::wait_for_jobs`].
+    pub async fn wait_for_jobs(&self, poll: PollJobs, timeout: Duration) -> Result<JobResults> {
+        match self {
+            Self::Local(client) => client.wait_for_jobs(poll, timeout).await,
+            #[cfg(feature = "client")]
+            Self::Remote(remote) => remote.wait_for_jobs(poll, timeout).await,
         }
     }
 

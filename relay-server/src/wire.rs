@@ -23,7 +23,7 @@ pub(crate) struct CallBody {
     /// The native conversation whose session makes the call. It is opened at first use.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub conversation: Option<Open>,
-    /// For `poll`, `read_events` and `lease_effects`: how long to wait for something, at most 50.
+    /// For a command that can wait, such as `poll` or `take_job`: for how long, at most 50.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wait_seconds: Option<f64>,
 }

@@ -9,9 +9,11 @@ export interface Acknowledge {
 export interface AcquireClaim {
   /** A URI such as `file:src/auth/**`. With no scheme, `file:` is meant. */
   resource: string;
-  /** Asks harnesses that can to enforce it. Otherwise it is advice. */
+  /** More resources, on the same terms. All are granted, or none. */
+  also?: string[];
+  /** Asks harnesses that can to enforce it. Otherwise it is advice. A renewal keeps a guard. */
   guarded?: boolean;
-  /** How long it lasts. 30 minutes by default. */
+  /** How long it lasts. By default, for as long as its holder is there, up to a day. */
   leaseSeconds?: number | null;
   /** Whether others may claim it too. */
   mode?: ClaimMode;
@@ -28,6 +30,8 @@ export interface Acquired {
   claim: Claim;
   /** Whether the caller held it already. */
   renewed: boolean;
+  /** The claims on the resources in `also`. */
+  also?: Claim[];
   /** True, unless this is a retry and the claim has ended since. */
   held?: boolean;
   /** Whether a secret was removed from the text. */
@@ -47,6 +51,12 @@ export interface AddJob {
   data?: unknown;
   /** What is to be done. */
   description?: string | null;
+  /** A name of your choice, unique in the workspace, which works wherever its id does. */
+  key?: string | null;
+  /** Words to find it by. */
+  labels?: string[];
+  /** The time before which it is not ready. */
+  notBefore?: Timestamp | null;
   /** From 0, which is taken first, to 4. The default is 2. */
   priority?: number | null;
   /** The queue that it waits in: `default` unless another is named. */
@@ -57,6 +67,8 @@ export interface AddJob {
   resources?: string[];
   /** Whether submitted work waits to be accepted. */
   review?: boolean;
+  /** The session that accepts it, in place of its author. */
+  reviewer?: SessionRef | null;
 }
 /** Tells those who watch for it that the relay's host was restarted on purpose. For the host. */
 export interface AnnounceRestart {
@@ -90,6 +102,22 @@ export interface AnswerUserQuestion {
   option?: string | null;
   /** The person's own words. */
   text?: string | null;
+}
+/** What a plan did. */
+export interface AppliedPlan {
+  /** In the plan's order. */
+  jobs: PlannedJob[];
+  /** Whether a secret was removed from the text. */
+  redacted?: boolean;
+}
+/** Adds a whole plan in one commit, or not at all. Applied again, it changes the unfinished jobs that differ and adds the new ones. It leaves those that it does not name. An error's field, such as `jobs3.after`, says which job is at fault. */
+export interface ApplyPlan {
+  /** Only says what would change. */
+  dryRun?: boolean;
+  /** Up to 1,000, in any order, each with a key. */
+  jobs?: AddJob[];
+  /** Makes it safe to retry. */
+  requestId?: RequestId | null;
 }
 /** A question that only a person can settle. */
 export interface Approval {
@@ -201,6 +229,27 @@ export interface AttachmentPage {
   /** Where it goes on, if it does. */
   nextOffset?: number | null;
 }
+/** One take of a job. */
+export interface Attempt {
+  /** Its number, from 1. */
+  number: number;
+  /** When it began. */
+  startedAt: Timestamp;
+  /** Whether it counts as one of the job's failures. */
+  counts?: boolean;
+  /** How. */
+  end?: AttemptEnd | null;
+  /** When it ended. */
+  endedAt?: Timestamp | null;
+  /** That worker's short name at the time. */
+  handle?: Handle | null;
+  /** What its steps reported. */
+  usage?: Spend;
+  /** Its worker, unless the reader may not see that session. */
+  worker?: SessionId | null;
+}
+/** How an attempt ended. */
+export type AttemptEnd = "submitted" | "failed" | "released" | "blocked" | "split" | "snoozed" | "left" | "died" | "silent" | "timed_out" | "taken_back";
 /** What a row of the audit trail records. */
 export type AuditAction = "linked" | "unlinked" | "renamed" | "scoped" | "spawned" | "approved" | "denied" | "paired" | "unlocked" | "revoked" | "refused";
 /** One page of the audit trail. */
@@ -243,6 +292,21 @@ export interface BackgroundTask {
   exitCode?: number | null;
   /** What it is. */
   title?: string | null;
+}
+/** The whole backlog. */
+export interface Backlog {
+  /** The jobs of all queues. */
+  counts: JobCounts;
+  /** What they have cost. */
+  usage: Spend;
+  /** Up to 200 queues, by name. Those with unfinished jobs are the last to be left out. */
+  queues: Queue[];
+  /** The workers that the caller may see. */
+  workers: WorkerStanding[];
+  /** The first 20 of each kind that only a person can move on: blocked, failed, and submitted with no agent there to review it. */
+  forAPerson: Job[];
+  /** Records that could not be read. */
+  damaged?: string[];
 }
 /** Tells a session who else is there, what they have claimed, and what it has in hand itself. It is for the start of a conversation, and for after a compaction. */
 export type Brief = Record<string, never>;
@@ -305,7 +369,7 @@ export interface Check {
   /** Replaces what the session says that it is working on. */
   focus?: string | null;
 }
-/** Says which claims stand in the way of changing these files. It writes nothing, and opens no session. A claim whose holder has gone is in no one's way. */
+/** Says which claims stand in the way of changing these files. It writes nothing, and opens no session. A claim whose holder has left or died is in no one's way. */
 export interface CheckEdits {
   /** The files, as a claim would name them. */
   resources?: string[];
@@ -335,9 +399,9 @@ export interface Claim {
   handle: Handle;
   /** Whether others may claim it too. */
   mode: ClaimMode;
-  /** Whether harnesses that can should enforce it. */
+  /** Whether harnesses that can should enforce it. Not while its holder has left or died. */
   guarded: boolean;
-  /** When it ends unless it is renewed. */
+  /** The soonest that it can run out. */
   expiresAt: Timestamp;
   /** A number that rises with each grant in the workspace, and that a renewal keeps. Pass it to whatever the claim protects, which can then refuse a holder that has been overtaken. */
   fence?: number;
@@ -380,6 +444,19 @@ export interface Configure {
   retentionSeconds?: number | null;
   /** Whether sessions may spawn others. */
   spawning?: boolean | null;
+}
+/** Pauses or limits a queue. What is left out stays as it is. */
+export interface ConfigureQueue {
+  /** The queue, which need have no job yet. */
+  queue: string;
+  /** The cost at which takes stop. 0 is no limit. */
+  budget?: number | null;
+  /** The most of its jobs that are taken at once. 0 is no limit. */
+  maxTaken?: number | null;
+  /** Whether nothing is taken from it. Work in hand goes on. */
+  paused?: boolean | null;
+  /** The tokens, in and out together, at which takes stop. 0 is no limit. */
+  tokenBudget?: (number | bigint) | null;
 }
 /** Vouches that a member who joined by an agent's invitation is a person. For the owner and admins, in person. */
 export interface ConfirmMember {
@@ -432,6 +509,8 @@ export interface DecideJob {
   note?: string | null;
   /** Makes it safe to retry. */
   requestId?: RequestId | null;
+  /** The submission that was read. If there has been a later one, it gets `conflict`. It is needed once work has been handed in twice, unless the caller itself sent it back. */
+  submission?: (number | bigint) | null;
 }
 /** How things stood with one recipient at the moment of sending. */
 export interface Delivery {
@@ -497,8 +576,41 @@ export interface EarlierJob {
   data?: unknown;
   /** Its evidence. */
   evidence?: string | null;
+  /** Its key. */
+  key?: string | null;
   /** Whether any of this was cut to fit. `ReadJob` gives all of it. */
   truncated?: boolean;
+}
+/** Changes an unfinished job, and tells its taker. What is left out stays as it is. */
+export interface EditJob {
+  /** The job. */
+  jobId: JobId;
+  /** All that it comes after. If one is not done, its taker loses it. Cancelled parts are dropped too. */
+  after?: JobId[] | null;
+  /** Its criteria. Empty ones remove them. */
+  criteria?: string | null;
+  /** Its data. */
+  data?: unknown;
+  /** Its description. An empty one removes it. */
+  description?: string | null;
+  /** All of its labels. */
+  labels?: string[] | null;
+  /** The time before which it is not ready. One that has passed ends a snooze or a back-off. */
+  notBefore?: Timestamp | null;
+  /** Its priority. */
+  priority?: number | null;
+  /** Its queue. */
+  queue?: string | null;
+  /** Makes it safe to retry. */
+  requestId?: RequestId | null;
+  /** All of its resources. */
+  resources?: string[] | null;
+  /** Whether submitted work waits to be accepted. */
+  review?: boolean | null;
+  /** Its reviewer. */
+  reviewer?: SessionRef | null;
+  /** Its title. */
+  title?: string | null;
 }
 /** Something for a host to do, and then report. */
 export interface Effect {
@@ -836,7 +948,7 @@ export interface ReceiptMovedEvent {
   state: ReceiptState;
   from?: SessionId | null;
 }
-/** More events joined a notice that was still queued. */
+/** A notice that was still pending gained or lost a line. */
 export interface MessageExtendedEvent {
   /** Its place in the log: from 1, without gaps, in commit order. */
   seq: number;
@@ -957,6 +1069,34 @@ export interface JobChangedEvent {
   authorId?: SessionId | null;
   takerId?: SessionId | null;
 }
+/** A take that is waiting has a job to try or, with none, its queue has come to rest. */
+export interface JobOfferedEvent {
+  /** Its place in the log: from 1, without gaps, in commit order. */
+  seq: number;
+  /** When it happened, by the clock of whoever committed it. */
+  at: Timestamp;
+  type: "job.offered";
+  sessionId: SessionId;
+  jobId?: JobId | null;
+}
+/** A queue was paused, resumed or limited, or has reached its budget. */
+export interface QueueChangedEvent {
+  /** Its place in the log: from 1, without gaps, in commit order. */
+  seq: number;
+  /** When it happened, by the clock of whoever committed it. */
+  at: Timestamp;
+  type: "queue.changed";
+  queue: string;
+}
+/** A session's turn ended in an error, such as a usage limit. */
+export interface SessionErrorEvent {
+  /** Its place in the log: from 1, without gaps, in commit order. */
+  seq: number;
+  /** When it happened, by the clock of whoever committed it. */
+  at: Timestamp;
+  type: "session.error";
+  sessionId: SessionId;
+}
 /** An event of a newer relay, which this program does not know. */
 export interface UnknownEvent {
   /** Its place in the log: from 1, without gaps, in commit order. */
@@ -966,7 +1106,7 @@ export interface UnknownEvent {
   type: "unknown";
 }
 /** One change of meaning. Events name messages but never carry their text. */
-export type Event = WorkspaceMaterialisedEvent | WorkspaceConfiguredEvent | WorkspaceRestoredEvent | WorkspaceTimerSetAsideEvent | MemberInvitedEvent | MemberJoinedEvent | MemberChangedEvent | MemberRevokedEvent | SessionOpenedEvent | SessionUpdatedEvent | SessionHandedOverEvent | SessionReplacedEvent | SessionJoinedEvent | SessionPlacedEvent | GroupsChangedEvent | ApprovalChangedEvent | SessionAwayEvent | SessionReturnedEvent | SessionClosedEvent | IntentChangedEvent | ClaimAcquiredEvent | ClaimEndedEvent | SelectionChangedEvent | MessageSentEvent | MessageEndedEvent | ReceiptMovedEvent | MessageExtendedEvent | SubscriptionsChangedEvent | ScheduleChangedEvent | UserQuestionChangedEvent | EffectRaisedEvent | EffectEndedEvent | WorkspacePausedEvent | WorkspaceResumedEvent | PairChangedEvent | TaskChangedEvent | JobChangedEvent | UnknownEvent;
+export type Event = WorkspaceMaterialisedEvent | WorkspaceConfiguredEvent | WorkspaceRestoredEvent | WorkspaceTimerSetAsideEvent | MemberInvitedEvent | MemberJoinedEvent | MemberChangedEvent | MemberRevokedEvent | SessionOpenedEvent | SessionUpdatedEvent | SessionHandedOverEvent | SessionReplacedEvent | SessionJoinedEvent | SessionPlacedEvent | GroupsChangedEvent | ApprovalChangedEvent | SessionAwayEvent | SessionReturnedEvent | SessionClosedEvent | IntentChangedEvent | ClaimAcquiredEvent | ClaimEndedEvent | SelectionChangedEvent | MessageSentEvent | MessageEndedEvent | ReceiptMovedEvent | MessageExtendedEvent | SubscriptionsChangedEvent | ScheduleChangedEvent | UserQuestionChangedEvent | EffectRaisedEvent | EffectEndedEvent | WorkspacePausedEvent | WorkspaceResumedEvent | PairChangedEvent | TaskChangedEvent | JobChangedEvent | JobOfferedEvent | QueueChangedEvent | SessionErrorEvent | UnknownEvent;
 /** One page of the log. */
 export interface EventPage {
   /** In order. */
@@ -1204,8 +1344,16 @@ export interface Job {
   queue: string;
   /** From 0, which is taken first, to 4. */
   priority: number;
+  /** Whether that work has been accepted, and has only to land. */
+  accepted?: boolean;
+  /** When it was added. */
+  addedAt?: Timestamp;
+  /** What people have answered about it. */
+  answers?: JobAnswer[];
   /** Its author's and its takers', oldest first. */
   attachments?: Attachment[];
+  /** Its latest 50 attempts, oldest first. A listing has only the last. */
+  attempts?: Attempt[];
   /** Who added it, or `None` for the host. */
   author?: SessionId | null;
   /** How to tell that it is done. */
@@ -1218,38 +1366,134 @@ export interface Job {
   evidence?: string | null;
   /** The attempts that failed or were lost since it was added or retried. */
   failures?: number;
-  /** When its taker loses it, unless there is activity before then. */
+  /** Whether a verified person wrote it, so that it is that person's word. */
+  fromPerson?: boolean;
+  /** Why takes pass it over, though it is ready. */
+  heldUp?: string | null;
+  /** The name that its author gave it. */
+  key?: string | null;
+  /** Its labels. */
+  labels?: string[];
+  /** The soonest that its taker can lose it by silence or at the time limit. */
   leaseEndsAt?: Timestamp | null;
+  /** The time that it waits for, as after a snooze or a failure. */
+  notBefore?: Timestamp | null;
   /** The latest note. A listing cuts it, and has none of the fields that follow it. */
   note?: string | null;
   /** The data of the latest step that had any. */
   output?: unknown;
+  /** The jobs that it was split into. */
+  parts?: JobId[];
+  /** The question that it is blocked on. */
+  questionId?: UserQuestionId | null;
   /** What its taker claims with it. */
   resources?: string[];
   /** Whether submitted work waits to be accepted. */
   review?: boolean;
-  /** Whether one of those has failed or was cancelled. */
+  /** Who accepts it, in place of its author. */
+  reviewer?: SessionId | null;
+  /** How long its attempts that have ended took. */
+  seconds?: number;
+  /** Whether it is behind one that has failed or was cancelled, however far. */
   stuck?: boolean;
+  /** The key or the id of that one. */
+  stuckBehind?: string | null;
+  /** How often it has been handed in. */
+  submission?: number;
   /** Who has it, or who handed it in, unless the reader may not see that session. */
   taker?: SessionId | null;
-  /** Those of `after` that are not done. */
+  /** When it last changed, which for one that has ended is when it did. */
+  updatedAt?: Timestamp;
+  /** What its steps have reported. */
+  usage?: Spend;
+  /** Those of `after` and `parts` that are not done. */
   waitingFor?: JobId[];
 }
+/** A person's answer, which stays with the job for whoever takes it. */
+export interface JobAnswer {
+  /** What a worker asked. */
+  question: string;
+  /** The answer, or `None` if the question was dismissed. */
+  answer?: string | null;
+}
+/** How many jobs have each status. Pruned ones are not counted. */
+export interface JobCounts {
+  /** Waiting for other jobs, or for a time. */
+  waiting: number;
+  /** Ready. */
+  ready: number;
+  /** Taken. */
+  taken: number;
+  /** Waiting for a person's answer. */
+  blocked: number;
+  /** Waiting for review. */
+  submitted: number;
+  /** Accepted, and waiting to land. */
+  landing: number;
+  /** Done. */
+  done: number;
+  /** Failed. */
+  failed: number;
+  /** Cancelled. */
+  cancelled: number;
+  /** Those of `waiting` that are behind one which failed or was cancelled. */
+  stuck: number;
+  /** Those of `waiting` that wait only for a time. */
+  delayed: number;
+  /** Those of `ready` that takes have passed over, for a claim, a cap or the host's guard. */
+  heldUp: number;
+}
 /** What a job's author, a person who oversees them or the host decides. */
-export type JobDecision = "accept" | "revise" | "cancel" | "retry";
+export type JobDecision = "accept" | "revise" | "cancel" | "retry" | "reopen";
 /** A job of the backlog. */
 export type JobId = string;
+/** Something that was said of a job. */
+export interface JobNote {
+  /** The step or the decision that it came with, or `answer` or `edit`. */
+  kind: string;
+  /** When. */
+  at: Timestamp;
+  /** In which attempt. */
+  attempt: number;
+  /** Which submission it led up to or was about, from 1. */
+  round: number;
+  /** What was attached. */
+  attachments?: Attachment[];
+  /** Who said it, unless it was the host or the reader may not see that session. */
+  by?: SessionId | null;
+  /** For work that was sent back, the evidence that it had been handed in with. */
+  evidence?: string | null;
+  /** That session's short name at the time. */
+  handle?: Handle | null;
+  /** The words. */
+  text?: string | null;
+}
 /** A job that was read or changed. */
 export interface JobReply {
   /** The job. */
   job: Job;
+  /** What the step's `next` took, unless that take was refused. The step stands either way. */
+  next?: Taken | null;
+  /** For a read, the latest 200 things that were said of it, oldest first. */
+  notes?: JobNote[];
   /** Whether a secret was removed from the text. */
   redacted?: boolean;
+  /** Whether this answers a retry, and the job has moved on since. It is shown as it stands now. */
+  replayed?: boolean;
+}
+/** How some jobs stand. */
+export interface JobResults {
+  /** Whether each has ended or is stuck or, with none named, nothing more can move. */
+  isOver: boolean;
+  /** Those that were named, with their evidence and output. */
+  jobs: Job[];
+  /** The jobs of the queue, or of all. */
+  counts: JobCounts;
 }
 /** Where a job stands. The last three are its endings. */
-export type JobStatus = "waiting" | "ready" | "taken" | "submitted" | "done" | "failed" | "cancelled";
+export type JobStatus = "waiting" | "ready" | "taken" | "blocked" | "submitted" | "landing" | "done" | "failed" | "cancelled";
 /** What a job's taker does with it. */
-export type JobStep = "progress" | "submit" | "fail" | "release";
+export type JobStep = "progress" | "submit" | "fail" | "release" | "block" | "split" | "snooze" | "land";
 /** One page of jobs. */
 export interface Jobs {
   /** A page may be short, even empty, when few pass the filters. */
@@ -1258,6 +1502,13 @@ export interface Jobs {
   damaged?: string[];
   /** Where the listing goes on, if it does. */
   nextCursor?: number | null;
+}
+/** Promises that the session's process is running, for a host that cannot look at it. If the promise is not renewed in time, the process is taken to have ended. It is not activity, and opens no session. */
+export interface KeepAlive {
+  /** The same for as long as the process runs. One that is heard again was only cut off, as on a laptop that slept, and its session gets back what it can of its jobs. */
+  lease: LeaseId;
+  /** How long the promise lasts: 60 by default. */
+  leaseSeconds?: number | null;
 }
 /** What a host needs to launch a session. Every text in it is an agent's choice. */
 export interface Launch {
@@ -1306,8 +1557,12 @@ export type ListGroups = Record<string, never>;
 export interface ListJobs {
   /** The `next_cursor` of the page before. */
   cursor?: (number | bigint) | null;
+  /** Only those with this label. */
+  label?: string | null;
   /** The size of the page: 20 by default, at most 500. */
   limit?: number | null;
+  /** Only those whose key, text or labels hold all these words. */
+  query?: string | null;
   /** Only of this queue. */
   queue?: string | null;
   /** Only these. */
@@ -1532,7 +1787,11 @@ export interface NextTurn {
   midTurn?: boolean;
   /** What is given whole is sure to reach the model, so mark it retrieved. A note then leaves the inbox, and is not paid for again at the next check. */
   retrieve?: boolean;
+  /** The turn is about to end, so remind the session, once, of a job that it still holds. */
+  stopping?: boolean;
 }
+/** Why a take found nothing. */
+export type NoJob = "finished" | "held_up" | "no_such_queue" | "paused" | "full" | "over_budget" | "resting";
 /** Another session's claim on something that the caller means to change. */
 export interface Obstacle {
   /** Those of the caller's resources that it covers. */
@@ -1680,6 +1939,19 @@ export interface Placed {
   /** Whether a secret was removed from the text. */
   redacted?: boolean;
 }
+/** What applying a plan does to one of its jobs. */
+export type PlanChange = "added" | "changed" | "unchanged" | "finished";
+/** One job of a plan. */
+export interface PlannedJob {
+  /** Its key. */
+  key: string;
+  /** What became of it. */
+  change: PlanChange;
+  /** The fields that differed. */
+  fields?: string[];
+  /** Its id, unless a dry run would have added it. */
+  id?: JobId | null;
+}
 /** Says whether a wait would end now. It consumes nothing and never blocks. */
 export interface Poll {
   /** Ends at the last of them to be settled, and not at the first. Their own answers then do not end it early, though other mail does. */
@@ -1688,6 +1960,13 @@ export interface Poll {
   messageId?: MessageId | null;
   /** Further such questions, up to 32 in all. */
   messageIds?: MessageId[];
+}
+/** Says whether jobs have ended, and with what. To wait for that, use `Client::wait_for_jobs`. */
+export interface PollJobs {
+  /** Up to 100. With none, it is over once no job can move without a person. */
+  jobIds?: JobId[];
+  /** With no ids, only this queue counts. */
+  queue?: string | null;
 }
 /** Sends a note, a question, a request or a decision. */
 export interface Post {
@@ -1795,6 +2074,23 @@ export interface PublishCatalog {
   /** Up to 32 providers, each with up to 200 models. */
   providers?: Provider[];
 }
+/** A queue. */
+export interface Queue {
+  /** Its name. */
+  name: string;
+  /** Its jobs. */
+  counts: JobCounts;
+  /** The cost at which takes stop. */
+  budget?: number | null;
+  /** The most of its jobs that are taken at once. */
+  maxTaken?: number | null;
+  /** Whether nothing is taken from it. */
+  paused?: boolean;
+  /** The tokens at which takes stop. */
+  tokenBudget?: number | null;
+  /** What its jobs' steps have reported. */
+  usage?: Spend;
+}
 /** A daily window of local time in which events are held. It may run overnight. */
 export interface QuietHours {
   /** When it starts, such as `23:00`. */
@@ -1822,6 +2118,8 @@ export interface ReadAudit {
   /** How many rows to go through: 100 by default, at most 1,000. */
   limit?: number | null;
 }
+/** Counts the whole backlog without reading it, and says what in it needs a person. */
+export type ReadBacklog = Record<string, never>;
 /** Reads the list of what can be launched, and how much use remains. */
 export type ReadCatalog = Record<string, never>;
 /** Reads the event log, leaving out what the caller may not see. */
@@ -2159,6 +2457,8 @@ export interface Session {
   data?: unknown;
   /** Whether its harness stops it from breaking guarded claims. */
   enforcesClaims?: boolean;
+  /** The error that its last turn ended with, such as a usage limit. Only its own member reads the words. */
+  error?: string | null;
   /** Its group. */
   groupId?: GroupId | null;
   /** What it says that it is doing. */
@@ -2319,6 +2619,15 @@ export interface Spawned {
   /** Whether a secret was removed from the text. */
   redacted?: boolean;
 }
+/** Tokens and money. */
+export interface Spend {
+  /** In whatever currency the team keeps, to a millionth. */
+  cost?: number;
+  /** Tokens that a model read. */
+  tokensIn?: number;
+  /** Tokens that it wrote. */
+  tokensOut?: number;
+}
 /** Whether a message still stands. */
 export type Standing = "current" | "withdrawn" | "superseded" | "expired";
 /** What a session says about its work. */
@@ -2332,9 +2641,9 @@ export interface Status {
 export type Step = "accept" | "submit" | "revise" | "complete" | "block" | "cancel";
 /** Moves on a job that the caller has taken. */
 export interface StepJob {
-  /** The job. */
+  /** The job, or an empty id for the one that the caller holds. */
   jobId: JobId;
-  /** The attempt that the take began. An older one gets `conflict`. */
+  /** The attempt that the take began, or 0 for the caller's own. An older one gets `conflict`. */
   attempt: (number | bigint);
   /** The move. */
   step: JobStep;
@@ -2344,10 +2653,26 @@ export interface StepJob {
   data?: unknown;
   /** What shows that it is done. Needed to submit. */
   evidence?: string | null;
+  /** A take to make in the same commit. Its queue is this job's unless it names another. */
+  next?: TakeJob | null;
   /** How far it has got, or why it stops. */
   note?: string | null;
+  /** The answers to choose from. */
+  options?: string[];
+  /** The jobs that it is split into. They inherit its author, queue and review. */
+  parts?: AddJob[];
+  /** What a person is asked. Needed to block. */
+  question?: string | null;
   /** Makes it safe to retry. */
   requestId?: RequestId | null;
+  /** Or how long it lasts. */
+  seconds?: number | null;
+  /** That submitted work, once it is accepted, still has to land. */
+  toLand?: boolean;
+  /** When a snooze ends. */
+  until?: Timestamp | null;
+  /** What has been spent since the last step. */
+  usage?: Spend | null;
 }
 /** Moves a task on, and tells the other side in the same commit. The host, and a person who oversees either side, can also cancel it. */
 export interface StepTask {
@@ -2452,29 +2777,43 @@ export interface Swept {
   /** The sessions that it made away. */
   away: SessionId[];
 }
-/** Takes a ready job, and claims its resources in the same commit. A caller that finds none gets a notice when one is ready, which ends its wait. */
+/** Takes a ready job, and claims its resources in the same commit. A caller that finds none is told why, and gets a notice when one is ready. To wait for one, use `Client::wait_for_job`. A session that has started again is first given the job that it holds. */
 export interface TakeJob {
-  /** This job, and no other. */
+  /** This job and no other, even if it is backing off or the caller is rested. */
   jobId?: JobId | null;
+  /** Also one that is accepted and waits to land. */
+  lands?: boolean;
+  /** Only a job of the caller's own member, or of its agents. */
+  ownMember?: boolean;
   /** Otherwise the first of this queue, by priority and then age. */
   queue?: string | null;
   /** Makes it safe to retry. */
   requestId?: RequestId | null;
+  /** Ends that wait once no job can move without a person. */
+  untilDone?: boolean;
+  /** For how long the caller goes on waiting, and so is the first to be offered a job. */
+  waitSeconds?: number | null;
 }
 /** The result of a take. */
 export interface Taken {
+  /** Whether there was none, and no job can move without a person or a reviewer. */
+  atRest?: boolean;
   /** Whether the search stopped at its limit, with ready jobs still to look at. */
   capped?: boolean;
   /** The claims on its resources, each with its fence. */
   claims?: Claim[];
   /** Records that could not be read. */
   damaged?: string[];
-  /** The jobs that it comes after. */
+  /** The jobs that it comes after, and its parts. */
   earlier?: EarlierJob[];
   /** The job, which is now the caller's, or `None` if there was none to take. */
   job?: Job | null;
-  /** How many ready jobs were passed over because their resources are held. */
+  /** How many ready jobs of the queue are passed over because their resources are held. */
   passedOver?: number;
+  /** Why there was none. */
+  reason?: NoJob | null;
+  /** Whether the caller held the job already. */
+  resumed?: boolean;
 }
 /** This session. */
 export interface SessionTarget {
@@ -2673,6 +3012,8 @@ export interface UserQuestion {
   answer?: string | null;
   /** What the person needs to know to decide. */
   detail?: string | null;
+  /** The job that it is about, which keeps the answer. */
+  jobId?: JobId | null;
   /** The option that the person picked. */
   option?: string | null;
   /** What the agent would do. */
@@ -2725,6 +3066,17 @@ export interface WithdrawUserQuestion {
 }
 /** What a session says about its work. Going offline clears the first two. */
 export type WorkState = "working" | "waiting" | "blocked" | "done";
+/** A session that has reported usage or failed a job. */
+export interface WorkerStanding {
+  /** The session. */
+  sessionId: SessionId;
+  /** Its short name. */
+  handle: Handle;
+  /** What its steps have reported. */
+  usage: Spend;
+  /** Until when it is given no job, having failed three in a row. */
+  restsUntil?: Timestamp | null;
+}
 
 /** What any call may be given beside its arguments. */
 export interface CallOptions {
@@ -2746,6 +3098,10 @@ export abstract class Commands {
   /** Says that the session is still there. Any other call does that too. */
   heartbeat(args: Heartbeat = {}, options?: CallOptions): Promise<Done> {
     return this.call("heartbeat", args, options);
+  }
+  /** Promises that the session's process is running, for a host that cannot look at it. If the promise is not renewed in time, the process is taken to have ended. It is not activity, and opens no session. */
+  keepAlive(args: KeepAlive, options?: CallOptions): Promise<Done> {
+    return this.call("keep_alive", args, options);
   }
   /** Makes a session away. Its mail waits, and its next call brings it back. */
   leave(args: Leave = {}, options?: CallOptions): Promise<Done> {
@@ -2899,7 +3255,7 @@ export abstract class Commands {
   listClaims(args: ListClaims = {}, options?: CallOptions): Promise<Claims> {
     return this.call("list_claims", args, options);
   }
-  /** Says which claims stand in the way of changing these files. It writes nothing, and opens no session. A claim whose holder has gone is in no one's way. */
+  /** Says which claims stand in the way of changing these files. It writes nothing, and opens no session. A claim whose holder has left or died is in no one's way. */
   checkEdits(args: CheckEdits = {}, options?: CallOptions): Promise<Obstacles> {
     return this.call("check_edits", args, options);
   }
@@ -2971,7 +3327,7 @@ export abstract class Commands {
   addJob(args: AddJob, options?: CallOptions): Promise<JobReply> {
     return this.call("add_job", args, options);
   }
-  /** Takes a ready job, and claims its resources in the same commit. A caller that finds none gets a notice when one is ready, which ends its wait. */
+  /** Takes a ready job, and claims its resources in the same commit. A caller that finds none is told why, and gets a notice when one is ready. To wait for one, use `Client::wait_for_job`. A session that has started again is first given the job that it holds. */
   takeJob(args: TakeJob = {}, options?: CallOptions): Promise<Taken> {
     return this.call("take_job", args, options);
   }
@@ -2982,6 +3338,26 @@ export abstract class Commands {
   /** Accepts, sends back, cancels or retries a job. */
   decideJob(args: DecideJob, options?: CallOptions): Promise<JobReply> {
     return this.call("decide_job", args, options);
+  }
+  /** Changes an unfinished job, and tells its taker. What is left out stays as it is. */
+  editJob(args: EditJob, options?: CallOptions): Promise<JobReply> {
+    return this.call("edit_job", args, options);
+  }
+  /** Adds a whole plan in one commit, or not at all. Applied again, it changes the unfinished jobs that differ and adds the new ones. It leaves those that it does not name. An error's field, such as `jobs3.after`, says which job is at fault. */
+  applyPlan(args: ApplyPlan = {}, options?: CallOptions): Promise<AppliedPlan> {
+    return this.call("apply_plan", args, options);
+  }
+  /** Pauses or limits a queue. What is left out stays as it is. */
+  configureQueue(args: ConfigureQueue, options?: CallOptions): Promise<Queue> {
+    return this.call("configure_queue", args, options);
+  }
+  /** Counts the whole backlog without reading it, and says what in it needs a person. */
+  readBacklog(args: ReadBacklog = {}, options?: CallOptions): Promise<Backlog> {
+    return this.call("read_backlog", args, options);
+  }
+  /** Says whether jobs have ended, and with what. To wait for that, use `Client::wait_for_jobs`. */
+  pollJobs(args: PollJobs = {}, options?: CallOptions): Promise<JobResults> {
+    return this.call("poll_jobs", args, options);
   }
   /** Reads one job whole. */
   readJob(args: ReadJob, options?: CallOptions): Promise<JobReply> {

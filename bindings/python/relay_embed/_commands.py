@@ -43,6 +43,13 @@ class Commands(ABC):
         """Says that the session is still there. Any other call does that too."""
         return self._call("heartbeat", types.Done, locals())
 
+    def keep_alive(self, lease: types.LeaseId, *, lease_seconds: int | None = None) -> types.Done:
+        """Promises that the session's process is running, for a host that cannot look at it. If the promise is not renewed in time, the process is taken to have ended. It is not activity, and opens no session.
+
+        lease: The same for as long as the process runs. One that is heard again was only cut off, as on a laptop that slept, and its session gets back what it can of its jobs.
+        lease_seconds: How long the promise lasts: 60 by default."""
+        return self._call("keep_alive", types.Done, locals())
+
     def leave(self, *, ended: bool | None = None, session: types.SessionRef | None = None) -> types.Done:
         """Makes a session away. Its mail waits, and its next call brings it back.
 
@@ -304,12 +311,13 @@ class Commands(ABC):
         focus: Replaces what the session says that it is working on."""
         return self._call("check", types.Checked, locals())
 
-    def next_turn(self, *, max_bytes: int | None = None, mid_turn: bool | None = None, retrieve: bool | None = None) -> types.Inbox:
+    def next_turn(self, *, max_bytes: int | None = None, mid_turn: bool | None = None, retrieve: bool | None = None, stopping: bool | None = None) -> types.Inbox:
         """Says what a harness should show its agent now, and marks that offered. That is queued mail, and reminders of earlier mail on which something is owed.
 
         max_bytes: The most bytes that the messages may take when rendered for a model.
         mid_turn: The turn is already under way, so a reminder is repeated only after a minute.
-        retrieve: What is given whole is sure to reach the model, so mark it retrieved. A note then leaves the inbox, and is not paid for again at the next check."""
+        retrieve: What is given whole is sure to reach the model, so mark it retrieved. A note then leaves the inbox, and is not paid for again at the next check.
+        stopping: The turn is about to end, so remind the session, once, of a job that it still holds."""
         return self._call("next_turn", types.Inbox, locals())
 
     def list_messages(self, *, all: bool | None = None, cursor: int | None = None, kind: types.MessageKind | None = None, limit: int | None = None) -> types.MessagePage:
@@ -321,12 +329,13 @@ class Commands(ABC):
         limit: The size of the page: 20 by default, at most 500."""
         return self._call("list_messages", types.MessagePage, locals())
 
-    def acquire_claim(self, resource: str, *, guarded: bool | None = None, lease_seconds: int | None = None, mode: types.ClaimMode | None = None, reason: str | None = None, request_id: types.RequestId | None = None, take_over: bool | None = None) -> types.Acquired:
+    def acquire_claim(self, resource: str, *, also: Sequence[str] | None = None, guarded: bool | None = None, lease_seconds: int | None = None, mode: types.ClaimMode | None = None, reason: str | None = None, request_id: types.RequestId | None = None, take_over: bool | None = None) -> types.Acquired:
         """Claims a resource, or renews the caller's claim on it.
 
         resource: A URI such as `file:src/auth/**`. With no scheme, `file:` is meant.
-        guarded: Asks harnesses that can to enforce it. Otherwise it is advice.
-        lease_seconds: How long it lasts. 30 minutes by default.
+        also: More resources, on the same terms. All are granted, or none.
+        guarded: Asks harnesses that can to enforce it. Otherwise it is advice. A renewal keeps a guard.
+        lease_seconds: How long it lasts. By default, for as long as its holder is there, up to a day.
         mode: Whether others may claim it too.
         reason: Why, for whoever it gets in the way of.
         request_id: Makes it safe to retry.
@@ -348,7 +357,7 @@ class Commands(ABC):
         return self._call("list_claims", types.Claims, locals())
 
     def check_edits(self, *, resources: Sequence[str] | None = None) -> types.Obstacles:
-        """Says which claims stand in the way of changing these files. It writes nothing, and opens no session. A claim whose holder has gone is in no one's way.
+        """Says which claims stand in the way of changing these files. It writes nothing, and opens no session. A claim whose holder has left or died is in no one's way.
 
         resources: The files, as a claim would name them."""
         return self._call("check_edits", types.Obstacles, locals())
@@ -482,7 +491,7 @@ class Commands(ABC):
         """Lists the user questions that are pending or were settled in the last day: the caller's, or those that a person may answer."""
         return self._call("list_user_questions", types.UserQuestions, locals())
 
-    def add_job(self, title: str, *, after: Sequence[types.JobId] | None = None, attachments: Sequence[types.NewAttachment] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | None = None, resources: Sequence[str] | None = None, review: bool | None = None) -> types.JobReply:
+    def add_job(self, title: str, *, after: Sequence[types.JobId] | None = None, attachments: Sequence[types.NewAttachment] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, key: str | None = None, labels: Sequence[str] | None = None, not_before: types.Timestamp | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | None = None, resources: Sequence[str] | None = None, review: bool | None = None, reviewer: types.SessionRef | None = None) -> types.JobReply:
         """Adds a job to the backlog.
 
         title: One line, of up to 200 characters.
@@ -491,43 +500,108 @@ class Commands(ABC):
         criteria: How to tell that it is done.
         data: For programs.
         description: What is to be done.
+        key: A name of your choice, unique in the workspace, which works wherever its id does.
+        labels: Words to find it by.
+        not_before: The time before which it is not ready.
         priority: From 0, which is taken first, to 4. The default is 2.
         queue: The queue that it waits in: `default` unless another is named.
         request_id: Makes it safe to retry.
         resources: What its taker claims with it, such as `file:src/auth/**`.
-        review: Whether submitted work waits to be accepted."""
+        review: Whether submitted work waits to be accepted.
+        reviewer: The session that accepts it, in place of its author."""
         return self._call("add_job", types.JobReply, locals())
 
-    def take_job(self, *, job_id: types.JobId | None = None, queue: str | None = None, request_id: types.RequestId | None = None) -> types.Taken:
-        """Takes a ready job, and claims its resources in the same commit. A caller that finds none gets a notice when one is ready, which ends its wait.
+    def take_job(self, *, job_id: types.JobId | None = None, lands: bool | None = None, own_member: bool | None = None, queue: str | None = None, request_id: types.RequestId | None = None, until_done: bool | None = None, wait_seconds: int | None = None) -> types.Taken:
+        """Takes a ready job, and claims its resources in the same commit. A caller that finds none is told why, and gets a notice when one is ready. To wait for one, use `Client::wait_for_job`. A session that has started again is first given the job that it holds.
 
-        job_id: This job, and no other.
+        job_id: This job and no other, even if it is backing off or the caller is rested.
+        lands: Also one that is accepted and waits to land.
+        own_member: Only a job of the caller's own member, or of its agents.
         queue: Otherwise the first of this queue, by priority and then age.
-        request_id: Makes it safe to retry."""
+        request_id: Makes it safe to retry.
+        until_done: Ends that wait once no job can move without a person.
+        wait_seconds: For how long the caller goes on waiting, and so is the first to be offered a job."""
         return self._call("take_job", types.Taken, locals())
 
-    def step_job(self, job_id: types.JobId, attempt: int, step: types.JobStep, *, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, evidence: str | None = None, note: str | None = None, request_id: types.RequestId | None = None) -> types.JobReply:
+    def step_job(self, job_id: types.JobId, attempt: int, step: types.JobStep, *, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, evidence: str | None = None, next: types.TakeJob | None = None, note: str | None = None, options: Sequence[str] | None = None, parts: Sequence[types.AddJob] | None = None, question: str | None = None, request_id: types.RequestId | None = None, seconds: int | None = None, to_land: bool | None = None, until: types.Timestamp | None = None, usage: types.Spend | None = None) -> types.JobReply:
         """Moves on a job that the caller has taken.
 
-        job_id: The job.
-        attempt: The attempt that the take began. An older one gets `conflict`.
+        job_id: The job, or an empty id for the one that the caller holds.
+        attempt: The attempt that the take began, or 0 for the caller's own. An older one gets `conflict`.
         step: The move.
         attachments: Long texts, which join the job's.
         data: For programs. It replaces the job's `output`.
         evidence: What shows that it is done. Needed to submit.
+        next: A take to make in the same commit. Its queue is this job's unless it names another.
         note: How far it has got, or why it stops.
-        request_id: Makes it safe to retry."""
+        options: The answers to choose from.
+        parts: The jobs that it is split into. They inherit its author, queue and review.
+        question: What a person is asked. Needed to block.
+        request_id: Makes it safe to retry.
+        seconds: Or how long it lasts.
+        to_land: That submitted work, once it is accepted, still has to land.
+        until: When a snooze ends.
+        usage: What has been spent since the last step."""
         return self._call("step_job", types.JobReply, locals())
 
-    def decide_job(self, job_id: types.JobId, decision: types.JobDecision, *, attempt: int | None = None, note: str | None = None, request_id: types.RequestId | None = None) -> types.JobReply:
+    def decide_job(self, job_id: types.JobId, decision: types.JobDecision, *, attempt: int | None = None, note: str | None = None, request_id: types.RequestId | None = None, submission: int | None = None) -> types.JobReply:
         """Accepts, sends back, cancels or retries a job.
 
         job_id: The job.
         decision: What is to become of it.
         attempt: The attempt that was judged. If the job has been taken again since, it gets `conflict`.
         note: Why.
-        request_id: Makes it safe to retry."""
+        request_id: Makes it safe to retry.
+        submission: The submission that was read. If there has been a later one, it gets `conflict`. It is needed once work has been handed in twice, unless the caller itself sent it back."""
         return self._call("decide_job", types.JobReply, locals())
+
+    def edit_job(self, job_id: types.JobId, *, after: Sequence[types.JobId] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, labels: Sequence[str] | None = None, not_before: types.Timestamp | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | None = None, resources: Sequence[str] | None = None, review: bool | None = None, reviewer: types.SessionRef | None = None, title: str | None = None) -> types.JobReply:
+        """Changes an unfinished job, and tells its taker. What is left out stays as it is.
+
+        job_id: The job.
+        after: All that it comes after. If one is not done, its taker loses it. Cancelled parts are dropped too.
+        criteria: Its criteria. Empty ones remove them.
+        data: Its data.
+        description: Its description. An empty one removes it.
+        labels: All of its labels.
+        not_before: The time before which it is not ready. One that has passed ends a snooze or a back-off.
+        priority: Its priority.
+        queue: Its queue.
+        request_id: Makes it safe to retry.
+        resources: All of its resources.
+        review: Whether submitted work waits to be accepted.
+        reviewer: Its reviewer.
+        title: Its title."""
+        return self._call("edit_job", types.JobReply, locals())
+
+    def apply_plan(self, *, dry_run: bool | None = None, jobs: Sequence[types.AddJob] | None = None, request_id: types.RequestId | None = None) -> types.AppliedPlan:
+        """Adds a whole plan in one commit, or not at all. Applied again, it changes the unfinished jobs that differ and adds the new ones. It leaves those that it does not name. An error's field, such as `jobs3.after`, says which job is at fault.
+
+        dry_run: Only says what would change.
+        jobs: Up to 1,000, in any order, each with a key.
+        request_id: Makes it safe to retry."""
+        return self._call("apply_plan", types.AppliedPlan, locals())
+
+    def configure_queue(self, queue: str, *, budget: float | None = None, max_taken: int | None = None, paused: bool | None = None, token_budget: int | None = None) -> types.Queue:
+        """Pauses or limits a queue. What is left out stays as it is.
+
+        queue: The queue, which need have no job yet.
+        budget: The cost at which takes stop. 0 is no limit.
+        max_taken: The most of its jobs that are taken at once. 0 is no limit.
+        paused: Whether nothing is taken from it. Work in hand goes on.
+        token_budget: The tokens, in and out together, at which takes stop. 0 is no limit."""
+        return self._call("configure_queue", types.Queue, locals())
+
+    def read_backlog(self) -> types.Backlog:
+        """Counts the whole backlog without reading it, and says what in it needs a person."""
+        return self._call("read_backlog", types.Backlog, locals())
+
+    def poll_jobs(self, *, job_ids: Sequence[types.JobId] | None = None, queue: str | None = None) -> types.JobResults:
+        """Says whether jobs have ended, and with what. To wait for that, use `Client::wait_for_jobs`.
+
+        job_ids: Up to 100. With none, it is over once no job can move without a person.
+        queue: With no ids, only this queue counts."""
+        return self._call("poll_jobs", types.JobResults, locals())
 
     def read_job(self, job_id: types.JobId) -> types.JobReply:
         """Reads one job whole.
@@ -535,11 +609,13 @@ class Commands(ABC):
         job_id: The job."""
         return self._call("read_job", types.JobReply, locals())
 
-    def list_jobs(self, *, cursor: int | None = None, limit: int | None = None, queue: str | None = None, status: types.JobStatus | None = None, stuck: bool | None = None) -> types.Jobs:
+    def list_jobs(self, *, cursor: int | None = None, label: str | None = None, limit: int | None = None, query: str | None = None, queue: str | None = None, status: types.JobStatus | None = None, stuck: bool | None = None) -> types.Jobs:
         """Lists jobs without their long parts: the unfinished oldest first, then the rest newest first.
 
         cursor: The `next_cursor` of the page before.
+        label: Only those with this label.
         limit: The size of the page: 20 by default, at most 500.
+        query: Only those whose key, text or labels hold all these words.
         queue: Only of this queue.
         status: Only these.
         stuck: Only those that are, or are not, stuck."""
@@ -926,6 +1002,13 @@ class AsyncCommands(ABC):
         """Says that the session is still there. Any other call does that too."""
         return await self._call("heartbeat", types.Done, locals())
 
+    async def keep_alive(self, lease: types.LeaseId, *, lease_seconds: int | None = None) -> types.Done:
+        """Promises that the session's process is running, for a host that cannot look at it. If the promise is not renewed in time, the process is taken to have ended. It is not activity, and opens no session.
+
+        lease: The same for as long as the process runs. One that is heard again was only cut off, as on a laptop that slept, and its session gets back what it can of its jobs.
+        lease_seconds: How long the promise lasts: 60 by default."""
+        return await self._call("keep_alive", types.Done, locals())
+
     async def leave(self, *, ended: bool | None = None, session: types.SessionRef | None = None) -> types.Done:
         """Makes a session away. Its mail waits, and its next call brings it back.
 
@@ -1187,12 +1270,13 @@ class AsyncCommands(ABC):
         focus: Replaces what the session says that it is working on."""
         return await self._call("check", types.Checked, locals())
 
-    async def next_turn(self, *, max_bytes: int | None = None, mid_turn: bool | None = None, retrieve: bool | None = None) -> types.Inbox:
+    async def next_turn(self, *, max_bytes: int | None = None, mid_turn: bool | None = None, retrieve: bool | None = None, stopping: bool | None = None) -> types.Inbox:
         """Says what a harness should show its agent now, and marks that offered. That is queued mail, and reminders of earlier mail on which something is owed.
 
         max_bytes: The most bytes that the messages may take when rendered for a model.
         mid_turn: The turn is already under way, so a reminder is repeated only after a minute.
-        retrieve: What is given whole is sure to reach the model, so mark it retrieved. A note then leaves the inbox, and is not paid for again at the next check."""
+        retrieve: What is given whole is sure to reach the model, so mark it retrieved. A note then leaves the inbox, and is not paid for again at the next check.
+        stopping: The turn is about to end, so remind the session, once, of a job that it still holds."""
         return await self._call("next_turn", types.Inbox, locals())
 
     async def list_messages(self, *, all: bool | None = None, cursor: int | None = None, kind: types.MessageKind | None = None, limit: int | None = None) -> types.MessagePage:
@@ -1204,12 +1288,13 @@ class AsyncCommands(ABC):
         limit: The size of the page: 20 by default, at most 500."""
         return await self._call("list_messages", types.MessagePage, locals())
 
-    async def acquire_claim(self, resource: str, *, guarded: bool | None = None, lease_seconds: int | None = None, mode: types.ClaimMode | None = None, reason: str | None = None, request_id: types.RequestId | None = None, take_over: bool | None = None) -> types.Acquired:
+    async def acquire_claim(self, resource: str, *, also: Sequence[str] | None = None, guarded: bool | None = None, lease_seconds: int | None = None, mode: types.ClaimMode | None = None, reason: str | None = None, request_id: types.RequestId | None = None, take_over: bool | None = None) -> types.Acquired:
         """Claims a resource, or renews the caller's claim on it.
 
         resource: A URI such as `file:src/auth/**`. With no scheme, `file:` is meant.
-        guarded: Asks harnesses that can to enforce it. Otherwise it is advice.
-        lease_seconds: How long it lasts. 30 minutes by default.
+        also: More resources, on the same terms. All are granted, or none.
+        guarded: Asks harnesses that can to enforce it. Otherwise it is advice. A renewal keeps a guard.
+        lease_seconds: How long it lasts. By default, for as long as its holder is there, up to a day.
         mode: Whether others may claim it too.
         reason: Why, for whoever it gets in the way of.
         request_id: Makes it safe to retry.
@@ -1231,7 +1316,7 @@ class AsyncCommands(ABC):
         return await self._call("list_claims", types.Claims, locals())
 
     async def check_edits(self, *, resources: Sequence[str] | None = None) -> types.Obstacles:
-        """Says which claims stand in the way of changing these files. It writes nothing, and opens no session. A claim whose holder has gone is in no one's way.
+        """Says which claims stand in the way of changing these files. It writes nothing, and opens no session. A claim whose holder has left or died is in no one's way.
 
         resources: The files, as a claim would name them."""
         return await self._call("check_edits", types.Obstacles, locals())
@@ -1365,7 +1450,7 @@ class AsyncCommands(ABC):
         """Lists the user questions that are pending or were settled in the last day: the caller's, or those that a person may answer."""
         return await self._call("list_user_questions", types.UserQuestions, locals())
 
-    async def add_job(self, title: str, *, after: Sequence[types.JobId] | None = None, attachments: Sequence[types.NewAttachment] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | None = None, resources: Sequence[str] | None = None, review: bool | None = None) -> types.JobReply:
+    async def add_job(self, title: str, *, after: Sequence[types.JobId] | None = None, attachments: Sequence[types.NewAttachment] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, key: str | None = None, labels: Sequence[str] | None = None, not_before: types.Timestamp | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | None = None, resources: Sequence[str] | None = None, review: bool | None = None, reviewer: types.SessionRef | None = None) -> types.JobReply:
         """Adds a job to the backlog.
 
         title: One line, of up to 200 characters.
@@ -1374,43 +1459,108 @@ class AsyncCommands(ABC):
         criteria: How to tell that it is done.
         data: For programs.
         description: What is to be done.
+        key: A name of your choice, unique in the workspace, which works wherever its id does.
+        labels: Words to find it by.
+        not_before: The time before which it is not ready.
         priority: From 0, which is taken first, to 4. The default is 2.
         queue: The queue that it waits in: `default` unless another is named.
         request_id: Makes it safe to retry.
         resources: What its taker claims with it, such as `file:src/auth/**`.
-        review: Whether submitted work waits to be accepted."""
+        review: Whether submitted work waits to be accepted.
+        reviewer: The session that accepts it, in place of its author."""
         return await self._call("add_job", types.JobReply, locals())
 
-    async def take_job(self, *, job_id: types.JobId | None = None, queue: str | None = None, request_id: types.RequestId | None = None) -> types.Taken:
-        """Takes a ready job, and claims its resources in the same commit. A caller that finds none gets a notice when one is ready, which ends its wait.
+    async def take_job(self, *, job_id: types.JobId | None = None, lands: bool | None = None, own_member: bool | None = None, queue: str | None = None, request_id: types.RequestId | None = None, until_done: bool | None = None, wait_seconds: int | None = None) -> types.Taken:
+        """Takes a ready job, and claims its resources in the same commit. A caller that finds none is told why, and gets a notice when one is ready. To wait for one, use `Client::wait_for_job`. A session that has started again is first given the job that it holds.
 
-        job_id: This job, and no other.
+        job_id: This job and no other, even if it is backing off or the caller is rested.
+        lands: Also one that is accepted and waits to land.
+        own_member: Only a job of the caller's own member, or of its agents.
         queue: Otherwise the first of this queue, by priority and then age.
-        request_id: Makes it safe to retry."""
+        request_id: Makes it safe to retry.
+        until_done: Ends that wait once no job can move without a person.
+        wait_seconds: For how long the caller goes on waiting, and so is the first to be offered a job."""
         return await self._call("take_job", types.Taken, locals())
 
-    async def step_job(self, job_id: types.JobId, attempt: int, step: types.JobStep, *, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, evidence: str | None = None, note: str | None = None, request_id: types.RequestId | None = None) -> types.JobReply:
+    async def step_job(self, job_id: types.JobId, attempt: int, step: types.JobStep, *, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, evidence: str | None = None, next: types.TakeJob | None = None, note: str | None = None, options: Sequence[str] | None = None, parts: Sequence[types.AddJob] | None = None, question: str | None = None, request_id: types.RequestId | None = None, seconds: int | None = None, to_land: bool | None = None, until: types.Timestamp | None = None, usage: types.Spend | None = None) -> types.JobReply:
         """Moves on a job that the caller has taken.
 
-        job_id: The job.
-        attempt: The attempt that the take began. An older one gets `conflict`.
+        job_id: The job, or an empty id for the one that the caller holds.
+        attempt: The attempt that the take began, or 0 for the caller's own. An older one gets `conflict`.
         step: The move.
         attachments: Long texts, which join the job's.
         data: For programs. It replaces the job's `output`.
         evidence: What shows that it is done. Needed to submit.
+        next: A take to make in the same commit. Its queue is this job's unless it names another.
         note: How far it has got, or why it stops.
-        request_id: Makes it safe to retry."""
+        options: The answers to choose from.
+        parts: The jobs that it is split into. They inherit its author, queue and review.
+        question: What a person is asked. Needed to block.
+        request_id: Makes it safe to retry.
+        seconds: Or how long it lasts.
+        to_land: That submitted work, once it is accepted, still has to land.
+        until: When a snooze ends.
+        usage: What has been spent since the last step."""
         return await self._call("step_job", types.JobReply, locals())
 
-    async def decide_job(self, job_id: types.JobId, decision: types.JobDecision, *, attempt: int | None = None, note: str | None = None, request_id: types.RequestId | None = None) -> types.JobReply:
+    async def decide_job(self, job_id: types.JobId, decision: types.JobDecision, *, attempt: int | None = None, note: str | None = None, request_id: types.RequestId | None = None, submission: int | None = None) -> types.JobReply:
         """Accepts, sends back, cancels or retries a job.
 
         job_id: The job.
         decision: What is to become of it.
         attempt: The attempt that was judged. If the job has been taken again since, it gets `conflict`.
         note: Why.
-        request_id: Makes it safe to retry."""
+        request_id: Makes it safe to retry.
+        submission: The submission that was read. If there has been a later one, it gets `conflict`. It is needed once work has been handed in twice, unless the caller itself sent it back."""
         return await self._call("decide_job", types.JobReply, locals())
+
+    async def edit_job(self, job_id: types.JobId, *, after: Sequence[types.JobId] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, labels: Sequence[str] | None = None, not_before: types.Timestamp | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | None = None, resources: Sequence[str] | None = None, review: bool | None = None, reviewer: types.SessionRef | None = None, title: str | None = None) -> types.JobReply:
+        """Changes an unfinished job, and tells its taker. What is left out stays as it is.
+
+        job_id: The job.
+        after: All that it comes after. If one is not done, its taker loses it. Cancelled parts are dropped too.
+        criteria: Its criteria. Empty ones remove them.
+        data: Its data.
+        description: Its description. An empty one removes it.
+        labels: All of its labels.
+        not_before: The time before which it is not ready. One that has passed ends a snooze or a back-off.
+        priority: Its priority.
+        queue: Its queue.
+        request_id: Makes it safe to retry.
+        resources: All of its resources.
+        review: Whether submitted work waits to be accepted.
+        reviewer: Its reviewer.
+        title: Its title."""
+        return await self._call("edit_job", types.JobReply, locals())
+
+    async def apply_plan(self, *, dry_run: bool | None = None, jobs: Sequence[types.AddJob] | None = None, request_id: types.RequestId | None = None) -> types.AppliedPlan:
+        """Adds a whole plan in one commit, or not at all. Applied again, it changes the unfinished jobs that differ and adds the new ones. It leaves those that it does not name. An error's field, such as `jobs3.after`, says which job is at fault.
+
+        dry_run: Only says what would change.
+        jobs: Up to 1,000, in any order, each with a key.
+        request_id: Makes it safe to retry."""
+        return await self._call("apply_plan", types.AppliedPlan, locals())
+
+    async def configure_queue(self, queue: str, *, budget: float | None = None, max_taken: int | None = None, paused: bool | None = None, token_budget: int | None = None) -> types.Queue:
+        """Pauses or limits a queue. What is left out stays as it is.
+
+        queue: The queue, which need have no job yet.
+        budget: The cost at which takes stop. 0 is no limit.
+        max_taken: The most of its jobs that are taken at once. 0 is no limit.
+        paused: Whether nothing is taken from it. Work in hand goes on.
+        token_budget: The tokens, in and out together, at which takes stop. 0 is no limit."""
+        return await self._call("configure_queue", types.Queue, locals())
+
+    async def read_backlog(self) -> types.Backlog:
+        """Counts the whole backlog without reading it, and says what in it needs a person."""
+        return await self._call("read_backlog", types.Backlog, locals())
+
+    async def poll_jobs(self, *, job_ids: Sequence[types.JobId] | None = None, queue: str | None = None) -> types.JobResults:
+        """Says whether jobs have ended, and with what. To wait for that, use `Client::wait_for_jobs`.
+
+        job_ids: Up to 100. With none, it is over once no job can move without a person.
+        queue: With no ids, only this queue counts."""
+        return await self._call("poll_jobs", types.JobResults, locals())
 
     async def read_job(self, job_id: types.JobId) -> types.JobReply:
         """Reads one job whole.
@@ -1418,11 +1568,13 @@ class AsyncCommands(ABC):
         job_id: The job."""
         return await self._call("read_job", types.JobReply, locals())
 
-    async def list_jobs(self, *, cursor: int | None = None, limit: int | None = None, queue: str | None = None, status: types.JobStatus | None = None, stuck: bool | None = None) -> types.Jobs:
+    async def list_jobs(self, *, cursor: int | None = None, label: str | None = None, limit: int | None = None, query: str | None = None, queue: str | None = None, status: types.JobStatus | None = None, stuck: bool | None = None) -> types.Jobs:
         """Lists jobs without their long parts: the unfinished oldest first, then the rest newest first.
 
         cursor: The `next_cursor` of the page before.
+        label: Only those with this label.
         limit: The size of the page: 20 by default, at most 500.
+        query: Only those whose key, text or labels hold all these words.
         queue: Only of this queue.
         status: Only these.
         stuck: Only those that are, or are not, stuck."""

@@ -17,8 +17,19 @@ class Acquired:
     """The claim."""
     renewed: bool
     """Whether the caller held it already."""
+    also: list[Claim] = _field(default_factory=list)
+    """The claims on the resources in `also`."""
     held: bool = False
     """True, unless this is a retry and the claim has ended since."""
+    redacted: bool = False
+    """Whether a secret was removed from the text."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AppliedPlan:
+    """What a plan did."""
+    jobs: list[PlannedJob]
+    """In the plan's order."""
     redacted: bool = False
     """Whether a secret was removed from the text."""
 
@@ -82,6 +93,27 @@ class AttachmentPage:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Attempt:
+    """One take of a job."""
+    number: int
+    """Its number, from 1."""
+    started_at: Timestamp
+    """When it began."""
+    counts: bool = False
+    """Whether it counts as one of the job's failures."""
+    end: AttemptEnd | None = None
+    """How."""
+    ended_at: Timestamp | None = None
+    """When it ended."""
+    handle: Handle | None = None
+    """That worker's short name at the time."""
+    usage: Spend | None = None
+    """What its steps reported."""
+    worker: SessionId | None = None
+    """Its worker, unless the reader may not see that session."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class AuditPage:
     """One page of the audit trail."""
     rows: list[AuditRow]
@@ -125,6 +157,23 @@ class BackgroundTask:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Backlog:
+    """The whole backlog."""
+    counts: JobCounts
+    """The jobs of all queues."""
+    usage: Spend
+    """What they have cost."""
+    queues: list[Queue]
+    """Up to 200 queues, by name. Those with unfinished jobs are the last to be left out."""
+    workers: list[WorkerStanding]
+    """The workers that the caller may see."""
+    for_a_person: list[Job]
+    """The first 20 of each kind that only a person can move on: blocked, failed, and submitted with no agent there to review it."""
+    damaged: list[str] = _field(default_factory=list)
+    """Records that could not be read."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Briefing:
     """A session's surroundings, in words for its model."""
     text: str | None = None
@@ -165,9 +214,9 @@ class Claim:
     mode: ClaimMode
     """Whether others may claim it too."""
     guarded: bool
-    """Whether harnesses that can should enforce it."""
+    """Whether harnesses that can should enforce it. Not while its holder has left or died."""
     expires_at: Timestamp
-    """When it ends unless it is renewed."""
+    """The soonest that it can run out."""
     fence: int = 0
     """A number that rises with each grant in the workspace, and that a renewal keeps. Pass it to whatever the claim protects, which can then refuse a holder that has been overtaken."""
     job_id: JobId | None = None
@@ -242,6 +291,8 @@ class EarlierJob:
     """The data that its taker gave or, with none, that it was added with."""
     evidence: str | None = None
     """Its evidence."""
+    key: str | None = None
+    """Its key."""
     truncated: bool = False
     """Whether any of this was cut to fit. `ReadJob` gives all of it."""
 
@@ -623,7 +674,7 @@ class ReceiptMovedEvent:
 
 @dataclass(frozen=True, kw_only=True)
 class MessageExtendedEvent:
-    """More events joined a notice that was still queued."""
+    """A notice that was still pending gained or lost a line."""
     seq: int
     """Its place in the log: from 1, without gaps, in commit order."""
     at: Timestamp
@@ -762,6 +813,40 @@ class JobChangedEvent:
     attempt: int
     author_id: SessionId | None = None
     taker_id: SessionId | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobOfferedEvent:
+    """A take that is waiting has a job to try or, with none, its queue has come to rest."""
+    seq: int
+    """Its place in the log: from 1, without gaps, in commit order."""
+    at: Timestamp
+    """When it happened, by the clock of whoever committed it."""
+    type: Literal["job.offered"]
+    session_id: SessionId
+    job_id: JobId | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class QueueChangedEvent:
+    """A queue was paused, resumed or limited, or has reached its budget."""
+    seq: int
+    """Its place in the log: from 1, without gaps, in commit order."""
+    at: Timestamp
+    """When it happened, by the clock of whoever committed it."""
+    type: Literal["queue.changed"]
+    queue: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class SessionErrorEvent:
+    """A session's turn ended in an error, such as a usage limit."""
+    seq: int
+    """Its place in the log: from 1, without gaps, in commit order."""
+    at: Timestamp
+    """When it happened, by the clock of whoever committed it."""
+    type: Literal["session.error"]
+    session_id: SessionId
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -945,8 +1030,16 @@ class Job:
     """Its queue."""
     priority: int
     """From 0, which is taken first, to 4."""
+    accepted: bool = False
+    """Whether that work has been accepted, and has only to land."""
+    added_at: Timestamp | None = None
+    """When it was added."""
+    answers: list[JobAnswer] = _field(default_factory=list)
+    """What people have answered about it."""
     attachments: list[Attachment] = _field(default_factory=list)
     """Its author's and its takers', oldest first."""
+    attempts: list[Attempt] = _field(default_factory=list)
+    """Its latest 50 attempts, oldest first. A listing has only the last."""
     author: SessionId | None = None
     """Who added it, or `None` for the host."""
     criteria: str | None = None
@@ -959,22 +1052,109 @@ class Job:
     """The latest evidence. It is only a taker's word."""
     failures: int = 0
     """The attempts that failed or were lost since it was added or retried."""
+    from_person: bool = False
+    """Whether a verified person wrote it, so that it is that person's word."""
+    held_up: str | None = None
+    """Why takes pass it over, though it is ready."""
+    key: str | None = None
+    """The name that its author gave it."""
+    labels: list[str] = _field(default_factory=list)
+    """Its labels."""
     lease_ends_at: Timestamp | None = None
-    """When its taker loses it, unless there is activity before then."""
+    """The soonest that its taker can lose it by silence or at the time limit."""
+    not_before: Timestamp | None = None
+    """The time that it waits for, as after a snooze or a failure."""
     note: str | None = None
     """The latest note. A listing cuts it, and has none of the fields that follow it."""
     output: Any = None
     """The data of the latest step that had any."""
+    parts: list[JobId] = _field(default_factory=list)
+    """The jobs that it was split into."""
+    question_id: UserQuestionId | None = None
+    """The question that it is blocked on."""
     resources: list[str] = _field(default_factory=list)
     """What its taker claims with it."""
     review: bool = False
     """Whether submitted work waits to be accepted."""
+    reviewer: SessionId | None = None
+    """Who accepts it, in place of its author."""
+    seconds: int = 0
+    """How long its attempts that have ended took."""
     stuck: bool = False
-    """Whether one of those has failed or was cancelled."""
+    """Whether it is behind one that has failed or was cancelled, however far."""
+    stuck_behind: str | None = None
+    """The key or the id of that one."""
+    submission: int = 0
+    """How often it has been handed in."""
     taker: SessionId | None = None
     """Who has it, or who handed it in, unless the reader may not see that session."""
+    updated_at: Timestamp | None = None
+    """When it last changed, which for one that has ended is when it did."""
+    usage: Spend | None = None
+    """What its steps have reported."""
     waiting_for: list[JobId] = _field(default_factory=list)
-    """Those of `after` that are not done."""
+    """Those of `after` and `parts` that are not done."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobAnswer:
+    """A person's answer, which stays with the job for whoever takes it."""
+    question: str
+    """What a worker asked."""
+    answer: str | None = None
+    """The answer, or `None` if the question was dismissed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobCounts:
+    """How many jobs have each status. Pruned ones are not counted."""
+    waiting: int
+    """Waiting for other jobs, or for a time."""
+    ready: int
+    """Ready."""
+    taken: int
+    """Taken."""
+    blocked: int
+    """Waiting for a person's answer."""
+    submitted: int
+    """Waiting for review."""
+    landing: int
+    """Accepted, and waiting to land."""
+    done: int
+    """Done."""
+    failed: int
+    """Failed."""
+    cancelled: int
+    """Cancelled."""
+    stuck: int
+    """Those of `waiting` that are behind one which failed or was cancelled."""
+    delayed: int
+    """Those of `waiting` that wait only for a time."""
+    held_up: int
+    """Those of `ready` that takes have passed over, for a claim, a cap or the host's guard."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobNote:
+    """Something that was said of a job."""
+    kind: str
+    """The step or the decision that it came with, or `answer` or `edit`."""
+    at: Timestamp
+    """When."""
+    attempt: int
+    """In which attempt."""
+    round: int
+    """Which submission it led up to or was about, from 1."""
+    attachments: list[Attachment] = _field(default_factory=list)
+    """What was attached."""
+    by: SessionId | None = None
+    """Who said it, unless it was the host or the reader may not see that session."""
+    evidence: str | None = None
+    """For work that was sent back, the evidence that it had been handed in with."""
+    handle: Handle | None = None
+    """That session's short name at the time."""
+    text: str | None = None
+    """The words."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -982,8 +1162,25 @@ class JobReply:
     """A job that was read or changed."""
     job: Job
     """The job."""
+    next: Taken | None = None
+    """What the step's `next` took, unless that take was refused. The step stands either way."""
+    notes: list[JobNote] = _field(default_factory=list)
+    """For a read, the latest 200 things that were said of it, oldest first."""
     redacted: bool = False
     """Whether a secret was removed from the text."""
+    replayed: bool = False
+    """Whether this answers a retry, and the job has moved on since. It is shown as it stands now."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobResults:
+    """How some jobs stand."""
+    is_over: bool
+    """Whether each has ended or is stuck or, with none named, nothing more can move."""
+    jobs: list[Job]
+    """Those that were named, with their evidence and output."""
+    counts: JobCounts
+    """The jobs of the queue, or of all."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -1319,6 +1516,19 @@ class Placed:
 
 
 @dataclass(frozen=True, kw_only=True)
+class PlannedJob:
+    """One job of a plan."""
+    key: str
+    """Its key."""
+    change: PlanChange
+    """What became of it."""
+    fields: list[str] = _field(default_factory=list)
+    """The fields that differed."""
+    id: JobId | None = None
+    """Its id, unless a dry run would have added it."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Process:
     """An operating-system process, named well enough to tell it from a later one with the same pid."""
     machine: str
@@ -1374,6 +1584,25 @@ class Pruned:
     """Records that were kept because they, or ones that they need, could not be read."""
     next_cursor: str | None = None
     """Where to go on, unless this was the last step."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Queue:
+    """A queue."""
+    name: str
+    """Its name."""
+    counts: JobCounts
+    """Its jobs."""
+    budget: float | None = None
+    """The cost at which takes stop."""
+    max_taken: int | None = None
+    """The most of its jobs that are taken at once."""
+    paused: bool = False
+    """Whether nothing is taken from it."""
+    token_budget: int | None = None
+    """The tokens at which takes stop."""
+    usage: Spend | None = None
+    """What its jobs' steps have reported."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -1539,6 +1768,8 @@ class Session:
     """What it was opened with. Discovery leaves it out."""
     enforces_claims: bool = False
     """Whether its harness stops it from breaking guarded claims."""
+    error: str | None = None
+    """The error that its last turn ended with, such as a usage limit. Only its own member reads the words."""
     group_id: GroupId | None = None
     """Its group."""
     intent: Intent | None = None
@@ -1618,6 +1849,17 @@ class Spawned:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Spend:
+    """Tokens and money."""
+    cost: float | None = None
+    """In whatever currency the team keeps, to a millionth."""
+    tokens_in: int = 0
+    """Tokens that a model read."""
+    tokens_out: int = 0
+    """Tokens that it wrote."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Status:
     """What a session says about its work."""
     state: WorkState
@@ -1689,6 +1931,8 @@ class Swept:
 @dataclass(frozen=True, kw_only=True)
 class Taken:
     """The result of a take."""
+    at_rest: bool = False
+    """Whether there was none, and no job can move without a person or a reviewer."""
     capped: bool = False
     """Whether the search stopped at its limit, with ready jobs still to look at."""
     claims: list[Claim] = _field(default_factory=list)
@@ -1696,11 +1940,15 @@ class Taken:
     damaged: list[str] = _field(default_factory=list)
     """Records that could not be read."""
     earlier: list[EarlierJob] = _field(default_factory=list)
-    """The jobs that it comes after."""
+    """The jobs that it comes after, and its parts."""
     job: Job | None = None
     """The job, which is now the caller's, or `None` if there was none to take."""
     passed_over: int = 0
-    """How many ready jobs were passed over because their resources are held."""
+    """How many ready jobs of the queue are passed over because their resources are held."""
+    reason: NoJob | None = None
+    """Why there was none."""
+    resumed: bool = False
+    """Whether the caller held the job already."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -1860,6 +2108,8 @@ class UserQuestion:
     """The person's own words."""
     detail: str | None = None
     """What the person needs to know to decide."""
+    job_id: JobId | None = None
+    """The job that it is about, which keeps the answer."""
     option: str | None = None
     """The option that the person picked."""
     recommendation: str | None = None
@@ -1899,6 +2149,19 @@ class WakerLease:
     """When it lapses unless it is renewed."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class WorkerStanding:
+    """A session that has reported usage or failed a job."""
+    session_id: SessionId
+    """The session."""
+    handle: Handle
+    """Its short name."""
+    usage: Spend
+    """What its steps have reported."""
+    rests_until: Timestamp | None = None
+    """Until when it is given no job, having failed three in a row."""
+
+
 ApprovalId = str
 """A question that only a person can settle."""
 ApprovalKind = Literal["spawn", "control", "watch", "watch_widely", "prompt_read_only", "many_prompts", "link"]
@@ -1907,6 +2170,8 @@ ApprovalState = Literal["pending", "approved", "lapsed", "denied"]
 """Where an approval stands."""
 AttachmentId = str
 """A long text that goes with a message, a task's step or a job."""
+AttemptEnd = Literal["submitted", "failed", "released", "blocked", "split", "snoozed", "left", "died", "silent", "timed_out", "taken_back"]
+"""How an attempt ended."""
 AuditAction = Literal["linked", "unlinked", "renamed", "scoped", "spawned", "approved", "denied", "paired", "unlocked", "revoked", "refused"]
 """What a row of the audit trail records."""
 AwayReason = Literal["left", "process_ended"]
@@ -1929,7 +2194,7 @@ EffectOutcome = Literal["done", "failed", "unknown"]
 """How an effect went."""
 ErrorCode = Literal["invalid", "unauthenticated", "forbidden", "not_found", "conflict", "stale_generation", "closed", "limit", "rate_limited", "not_live", "approval_required", "unavailable", "outcome_unknown", "incompatible_store", "corrupt"]
 """Why a call failed. The wire names never change."""
-Event = WorkspaceMaterialisedEvent | WorkspaceConfiguredEvent | WorkspaceRestoredEvent | WorkspaceTimerSetAsideEvent | MemberInvitedEvent | MemberJoinedEvent | MemberChangedEvent | MemberRevokedEvent | SessionOpenedEvent | SessionUpdatedEvent | SessionHandedOverEvent | SessionReplacedEvent | SessionJoinedEvent | SessionPlacedEvent | GroupsChangedEvent | ApprovalChangedEvent | SessionAwayEvent | SessionReturnedEvent | SessionClosedEvent | IntentChangedEvent | ClaimAcquiredEvent | ClaimEndedEvent | SelectionChangedEvent | MessageSentEvent | MessageEndedEvent | ReceiptMovedEvent | MessageExtendedEvent | SubscriptionsChangedEvent | ScheduleChangedEvent | UserQuestionChangedEvent | EffectRaisedEvent | EffectEndedEvent | WorkspacePausedEvent | WorkspaceResumedEvent | PairChangedEvent | TaskChangedEvent | JobChangedEvent | UnknownEvent
+Event = WorkspaceMaterialisedEvent | WorkspaceConfiguredEvent | WorkspaceRestoredEvent | WorkspaceTimerSetAsideEvent | MemberInvitedEvent | MemberJoinedEvent | MemberChangedEvent | MemberRevokedEvent | SessionOpenedEvent | SessionUpdatedEvent | SessionHandedOverEvent | SessionReplacedEvent | SessionJoinedEvent | SessionPlacedEvent | GroupsChangedEvent | ApprovalChangedEvent | SessionAwayEvent | SessionReturnedEvent | SessionClosedEvent | IntentChangedEvent | ClaimAcquiredEvent | ClaimEndedEvent | SelectionChangedEvent | MessageSentEvent | MessageEndedEvent | ReceiptMovedEvent | MessageExtendedEvent | SubscriptionsChangedEvent | ScheduleChangedEvent | UserQuestionChangedEvent | EffectRaisedEvent | EffectEndedEvent | WorkspacePausedEvent | WorkspaceResumedEvent | PairChangedEvent | TaskChangedEvent | JobChangedEvent | JobOfferedEvent | QueueChangedEvent | SessionErrorEvent | UnknownEvent
 """One change of meaning. Events name messages but never carry their text."""
 GroupId = str
 """A group of sessions."""
@@ -1943,13 +2208,13 @@ IntentState = Literal["active", "blocked", "waiting", "done"]
 """How the work is going."""
 InvitationId = str
 """An invitation, named without its code."""
-JobDecision = Literal["accept", "revise", "cancel", "retry"]
+JobDecision = Literal["accept", "revise", "cancel", "retry", "reopen"]
 """What a job's author, a person who oversees them or the host decides."""
 JobId = str
 """A job of the backlog."""
-JobStatus = Literal["waiting", "ready", "taken", "submitted", "done", "failed", "cancelled"]
+JobStatus = Literal["waiting", "ready", "taken", "blocked", "submitted", "landing", "done", "failed", "cancelled"]
 """Where a job stands. The last three are its endings."""
-JobStep = Literal["progress", "submit", "fail", "release"]
+JobStep = Literal["progress", "submit", "fail", "release", "block", "split", "snooze", "land"]
 """What a job's taker does with it."""
 LeaseId = str
 """A host's hold on an effect, or on waking a session."""
@@ -1959,6 +2224,8 @@ MessageId = str
 """A message."""
 MessageKind = Literal["note", "question", "request", "prompt", "answer", "decision", "handoff", "notice"]
 """What a message is for, which decides what its recipient owes."""
+NoJob = Literal["finished", "held_up", "no_such_queue", "paused", "full", "over_budget", "resting"]
+"""Why a take found nothing."""
 PairLevel = Literal["read", "prompt", "full"]
 """What a paired relay may do here. Each level includes those before it."""
 PairState = Literal["waiting", "up", "down", "revoked"]
@@ -1967,6 +2234,8 @@ PauseId = str
 """One pause of wakes."""
 Phase = Literal["progress", "final"]
 """Whether an answer is the last."""
+PlanChange = Literal["added", "changed", "unchanged", "finished"]
+"""What applying a plan does to one of its jobs."""
 Presence = Literal["online", "idle", "offline"]
 """How likely a session is to respond, derived from its state, its process and its activity."""
 Preset = Literal["open", "tree", "parent", "none"]

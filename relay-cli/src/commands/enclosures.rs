@@ -1,8 +1,9 @@
 //! What goes with a text: `--data`, `--attach`, and `relay attachment`.
 
 use std::{
-    io::{self, IsTerminal, Write},
-    path::PathBuf,
+    io,
+    io::{IsTerminal, Write},
+    path::{Path, PathBuf},
 };
 
 use clap::Args;
@@ -31,15 +32,15 @@ pub(crate) struct Enclosures {
 
 impl Enclosures {
     pub(crate) fn attachments(&self, context: &Context) -> Outcome<Vec<NewAttachment>> {
-        let max_mib = (context.config.limits.attachment_bytes as u64).div_ceil(1 << 20);
-        let read = |path: &PathBuf| {
-            let bytes =
-                read_bytes(path, max_mib).map_err(|it| Failure::file("attach", path, it))?;
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            Ok(NewAttachment::from_bytes(name, bytes).secrets(self.secrets))
-        };
-        self.attach.iter().map(read).collect()
+        self.attach.iter().map(|path| attach(context, path, self.secrets)).collect()
     }
+}
+
+pub(crate) fn attach(context: &Context, path: &Path, secrets: Secrets) -> Outcome<NewAttachment> {
+    let max_mib = (context.config.limits.attachment_bytes as u64).div_ceil(1 << 20);
+    let bytes = read_bytes(path, max_mib).map_err(|it| Failure::file("attach", path, it))?;
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    Ok(NewAttachment::from_bytes(name, bytes).secrets(secrets))
 }
 
 pub(crate) fn show(

@@ -63,7 +63,7 @@ pub(crate) enum Command {
     Messages(messages::Messages),
     /// Print an attachment's text
     Attachment(enclosures::Attachment),
-    /// List the backlog, add a job to it, or decide on one
+    /// Apply a plan, list and review its jobs, report on them, or work on one
     Jobs(jobs::Jobs),
     /// List the tasks that agents share, or show, cancel or reassign one
     Tasks(tasks::Tasks),

@@ -27,6 +27,7 @@ struct Status {
     claims: Vec<relay_core::Claim>,
     tasks: Vec<relay_core::Task>,
     jobs: Vec<Job>,
+    backlog: relay_core::Backlog,
     waiting: Waiting,
 }
 
@@ -48,7 +49,9 @@ impl Status {
     fn read(overseer: &BlockingCaller, caller: &BlockingCaller) -> Outcome<Self> {
         let mut sessions = who::find(overseer, Discover::new(), READ)?.sessions;
         sessions.retain(|session| session.presence != Presence::Offline);
-        sessions.sort_by_key(|session| (!session.needs_input, !session.working));
+        sessions.sort_by_key(|session| {
+            (!session.needs_input, session.error.is_none(), !session.working)
+        });
         let mut tasks = overseer.call(ListTasks::new().limit(READ))?.tasks;
         tasks.retain(|task| task.status.is_active());
         let mut jobs = jobs::gather(overseer, ListJobs::new(), READ as usize)?.jobs;
@@ -66,24 +69,56 @@ impl Status {
             claims,
             tasks,
             jobs,
+            backlog: overseer.call(relay_core::ReadBacklog::new())?,
             waiting: Waiting { messages, questions, approvals },
         })
     }
 
     fn show(&self, output: &Output, names: &mut Names<'_>) -> Outcome {
+        self.show_what_waits(output)?;
+        let counts = &self.backlog.counts;
         if self.sessions.is_empty() {
-            output.line("No agent is here. `relay setup` connects a coding client.")?;
+            let advice =
+                if counts.total() == 0 { " `relay setup` connects a coding client." } else { "" };
+            output.line(format!("No agent is here.{advice}\n"))?;
         }
         section(output, "Agents", "who", &self.sessions, |rows| show_sessions(output, rows))?;
         section(output, "Claims", "claims", &self.claims, |rows| claims::show(output, rows))?;
         section(output, "Tasks", "tasks", &self.tasks, |rows| tasks::show(output, names, rows))?;
-        section(output, "Jobs", "jobs", &self.jobs, |rows| jobs::show(output, names, rows))?;
+        if counts.total() > 0 {
+            let shown = &self.jobs[..self.jobs.len().min(SHOWN)];
+            output.spans(&[
+                (Tone::Strong, &jobs::counted(counts)),
+                (Tone::Faint, "  relay jobs report"),
+            ])?;
+            if !shown.is_empty() {
+                jobs::show(output, names, shown)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn show_what_waits(&self, output: &Output) -> Outcome {
+        let relay_core::Backlog { for_a_person, queues, workers, .. } = &self.backlog;
 
         let Waiting { messages, questions, approvals } = &self.waiting;
         let counts = [
             (*messages as usize, "message", "inbox"),
             (questions.len(), "question", "questions"),
             (approvals.len(), "approval", "approve"),
+            (for_a_person.len(), "job", "jobs report"),
+            (
+                queues.iter().filter(|queue| queue.is_over_budget()).count(),
+                "spent budget",
+                "jobs queue",
+            ),
+            (queues.iter().filter(|queue| queue.paused).count(), "paused queue", "jobs queue"),
+            (
+                workers.iter().filter(|it| it.rests_until.is_some()).count(),
+                "rested worker",
+                "jobs report",
+            ),
+            (self.sessions.iter().filter(|it| it.error.is_some()).count(), "agent's error", "who"),
         ];
         let describe = |(count, noun, command): (usize, &str, &str)| {
             let plural = if count == 1 { "" } else { "s" };
@@ -91,9 +126,14 @@ impl Status {
         };
         let waiting: Vec<_> = counts.into_iter().filter_map(describe).collect();
         if waiting.is_empty() {
-            return output.line("Nothing waits for you.");
+            return output.line("Nothing waits for you.\n");
         }
-        output.spans(&[(Tone::Warning, "Waiting for you: "), (Tone::Plain, &waiting.join(", "))])
+        output
+            .spans(&[(Tone::Warning, "Waiting for you: "), (Tone::Plain, &waiting.join(", "))])?;
+        if !for_a_person.is_empty() {
+            jobs::for_a_person(output, &for_a_person[..for_a_person.len().min(SHOWN)])?;
+        }
+        output.line("")
     }
 }
 
@@ -120,10 +160,11 @@ fn section<T>(
 fn show_sessions(output: &Output, sessions: &[Session]) -> Outcome {
     let mut table = Table::new(["HANDLE", "STATE", "CHECKOUT", "TASK"]);
     for session in sessions {
-        let state = match (session.needs_input, session.working) {
-            (true, _) => Cell::toned("waiting for a person", Tone::Warning),
-            (false, true) => Cell::toned("working", Tone::Good),
-            (false, false) => Cell::toned("idle", Tone::Faint),
+        let state = match &session.error {
+            _ if session.needs_input => Cell::toned("waiting for a person", Tone::Warning),
+            Some(error) => Cell::toned(format!("error: {error}"), Tone::Warning),
+            None if session.working => Cell::toned("working", Tone::Good),
+            None => Cell::toned("idle", Tone::Faint),
         };
         let handle = Cell::toned(&session.handle, Tone::Strong);
         table.row([handle, state, (&session.checkout).into(), (&session.recap).into()]);

@@ -83,6 +83,9 @@ pub(super) fn presence(session: &Session) -> Cell {
         (SessionState::Open, Presence::Online | Presence::Idle) if session.needs_input => {
             Cell::toned("waiting", Tone::Warning)
         }
+        (SessionState::Open, Presence::Online | Presence::Idle) if session.error.is_some() => {
+            Cell::toned("error", Tone::Warning)
+        }
         (SessionState::Open, Presence::Online) if session.working => {
             Cell::toned("working", Tone::Good)
         }

@@ -8,6 +8,7 @@ mod claims;
 mod client;
 mod harness;
 mod hooks;
+mod jobs;
 mod machine;
 mod manual;
 mod mcp;

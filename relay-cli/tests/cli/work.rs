@@ -25,7 +25,7 @@ fn a_person_adds_jobs_sees_what_each_waits_for_and_reviews_them() {
     agent.call("relay_job", json!({"operation": "take"}));
     agent.call("relay_job", submit.clone());
     assert!(machine.run(&["jobs", first]).out.contains("│ Green"));
-    assert_eq!(machine.run(&["jobs", "revise", first, "Add", "a", "test"]).out, "It is taken.\n");
+    assert_eq!(machine.run(&["jobs", "revise", first, "Add a test"]).out, "It is taken.\n");
     agent.call("relay_job", submit);
     assert_eq!(machine.run(&["jobs", "accept", first]).out, "It is done.\n");
     assert_eq!(machine.json(&["jobs", "--status", "ready"])["jobs"][0]["id"], later);

@@ -249,7 +249,7 @@ impl Engine {
             Ok(Edit::Write(Vec::new()))
         };
         self.edit(workspace, begin).await?;
-        self.lane(workspace).submit(self, None).await.map(drop)
+        self.run_what_is_due(workspace).await
     }
 
     /// One revision of a workspace as it is, to be read at leisure. It may be absent, or half rebuilt.
@@ -263,12 +263,17 @@ impl Engine {
         Ok((store, head))
     }
 
+    /// Runs a workspace's due timers, the chores that finish an upgrade among them.
+    pub(crate) async fn run_what_is_due(self: &Arc<Self>, workspace: &WorkspaceId) -> Result<()> {
+        self.lane(workspace).submit(self, None).await.map(drop)
+    }
+
     /// Finishes a migration or a deletion that is under way.
     pub(crate) async fn finish_rebuild(self: &Arc<Self>, workspace: &WorkspaceId) -> Result<()> {
         let (store, head) = self.as_it_is(workspace).await?;
         drop(store);
         if matches!(head.rebuild, Some(Rebuild::Migration { .. } | Rebuild::Deletion { .. })) {
-            self.lane(workspace).submit(self, None).await?;
+            self.run_what_is_due(workspace).await?;
         }
         Ok(())
     }
@@ -288,7 +293,7 @@ impl Engine {
                 return Ok((store, head));
             }
             drop(store);
-            self.lane(workspace).submit(self, None).await?;
+            self.run_what_is_due(workspace).await?;
         }
         Err(importing())
     }

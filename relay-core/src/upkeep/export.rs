@@ -25,7 +25,7 @@ pub(super) async fn run(
     let mut transfer = Transfer::default();
     let state = to_raw_value(&head.state).map_err(unwritten)?;
     let workspace = workspace.to_string();
-    let sum = line::sum(&state);
+    let sum = line::sum(&line::summed_in_header(head.format, &state));
     write(&mut to, &Header { relay_export: head.format, workspace, state, sum })?;
 
     for kind in &engine.format.kinds {

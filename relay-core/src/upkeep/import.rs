@@ -34,6 +34,9 @@ pub(super) async fn run(workspace: &Workspace, from: impl Read) -> Result<Transf
         rewrite.finish(by_table(writes), state, None).await
     };
     rewrite.give_up_unless(loaded.await).await?;
+    if reader.is_of_older_format() {
+        workspace.engine().run_what_is_due(workspace.id()).await?;
+    }
     Ok(reader.transfer)
 }
 

@@ -42,6 +42,15 @@ pub(super) struct Damaged {
     pub body: String,
 }
 
+/// What a header's sum is of. From the third version on that includes the version, since records
+/// that are taken for older ones would be upgraded twice.
+pub(super) fn summed_in_header(version: u32, state: &RawValue) -> Box<RawValue> {
+    match serde_json::value::to_raw_value(&(version, state)) {
+        Ok(with_version) if version >= 3 => with_version,
+        _ => state.to_owned(),
+    }
+}
+
 /// A checksum of what some JSON means, so that spacing, escapes and the order of keys do not count.
 ///
 /// It catches what still decodes, such as a 64-bit number that a script has rounded.

@@ -70,8 +70,12 @@ impl<R: Read> Reader<R> {
         let state = format
             .head_state(header.state.get(), reader.version)
             .map_err(|cause| reader.refuse(format!("has a damaged ledger: {}", reason(&cause))))?;
-        reader.verify(&header.state, header.sum)?;
+        reader.verify(&line::summed_in_header(reader.version, &header.state), header.sum)?;
         Ok((reader, state))
+    }
+
+    pub(super) fn is_of_older_format(&self) -> bool {
+        self.version < self.format.version()
     }
 
     /// What the next line is in this format, or `None` once the trailer has vouched for all lines.

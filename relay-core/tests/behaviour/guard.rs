@@ -30,14 +30,18 @@ fn a_guard_can_refuse_each_kind_of_act_and_nothing_is_left(world: World) {
     let [a, b, _c] = world.agents(["a", "b", "c"]);
     let question = b.call(Ask::new("a", "Well?")).unwrap().message_id;
     let task = a.call(CreateTask::new("b", "BANNED", "Done", "Please")).unwrap().task;
-    a.call(AddJob::new("Port it").resources(["BANNED"])).unwrap();
+    let banned = a.call(AddJob::new("Port it").resources(["BANNED"])).unwrap().job.id;
 
     let job = a.call(AddJob::new("Test it").queue("tests")).unwrap().job.id;
     a.call(TakeJob::new().queue("tests")).unwrap();
 
     let a = refusing(&world, "BANNED").agent("a");
     let before = world.dump();
-    let acts: [Request; 15] = [
+    let acts: [Request; 17] = [
+        EditJob::new(&job).title("BANNED").into(),
+        ApplyPlan::new()
+            .jobs([AddJob::new("Fine").key("a"), AddJob::new("BANNED").key("b")])
+            .into(),
         StepJob::new(&job, 1, JobStep::Release).note("BANNED").into(),
         DecideJob::new(&job, JobDecision::Cancel).note("BANNED").into(),
         Post::note("BANNED").into(),
@@ -51,7 +55,7 @@ fn a_guard_can_refuse_each_kind_of_act_and_nothing_is_left(world: World) {
         task.step(Step::Cancel, "BANNED").into(),
         AddJob::new("BANNED").into(),
         AcquireClaim::new("BANNED").into(),
-        TakeJob::new().into(),
+        TakeJob::new().job_id(banned).into(),
         Spawn::new("Go").title("BANNED").into(),
     ];
     for act in acts {

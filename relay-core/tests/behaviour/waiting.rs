@@ -26,7 +26,7 @@ on_every_store![
     a_wait_for_several_answers_can_end_at_the_first,
     a_wait_for_several_answers_can_end_at_the_last,
     other_mail_ends_a_wait_for_all_answers,
-    an_idle_hour_of_waiting_commits_nothing_and_a_cancelled_wait_consumes_nothing,
+    an_idle_hour_of_waiting_commits_only_signs_of_life_and_a_cancelled_wait_consumes_nothing,
     the_watch_passes_on_when_the_watching_waiter_is_dropped,
     the_watcher_begins_no_transaction_for_its_own_relays_commit,
 ];
@@ -125,7 +125,9 @@ fn a_handover_ends_the_old_generations_wait(world: World) {
     assert_eq!(code(finish(wait)), ErrorCode::StaleGeneration);
 }
 
-fn an_idle_hour_of_waiting_commits_nothing_and_a_cancelled_wait_consumes_nothing(world: World) {
+fn an_idle_hour_of_waiting_commits_only_signs_of_life_and_a_cancelled_wait_consumes_nothing(
+    world: World,
+) {
     let (world, store) = world.faulty();
     let [a, b] = world.agents(["a", "b"]);
     let mut wait = Box::pin(b.as_async().wait(LONG));
@@ -135,7 +137,8 @@ fn an_idle_hour_of_waiting_commits_nothing_and_a_cancelled_wait_consumes_nothing
         world.advance(MINUTE);
         assert!(finish(futures_lite::future::poll_once(&mut wait)).is_none());
     }
-    assert_eq!(store.script().write_locks, 0);
+    // One in each third of the silence after which the session would be taken to have gone.
+    assert_eq!(store.script().write_locks, 6);
 
     let during = finish(a.as_async().call(Post::note("During").to(["b"]))).unwrap().message_id;
     drop(wait);

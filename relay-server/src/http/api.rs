@@ -91,17 +91,7 @@ async fn wait(client: &Client, request: Request, seconds: f64) -> Result<Respons
     if !(0.0..=MAX_WAIT_SECONDS).contains(&seconds) {
         return Err(Error::invalid("wait_seconds", format_args!("takes 0 to {MAX_WAIT_SECONDS}")));
     }
-    let timeout = Duration::from_secs_f64(seconds);
-    match request {
-        Request::Poll(poll) => client.wait_for(poll, timeout).await.map(Response::Poll),
-        Request::ReadEvents(read) => {
-            client.wait_for_events(read, timeout).await.map(Response::ReadEvents)
-        }
-        Request::LeaseEffects(lease) => {
-            client.wait_for_effects(lease, timeout).await.map(Response::LeaseEffects)
-        }
-        _ => Err(Error::invalid("wait_seconds", "is only for poll, read_events and lease_effects")),
-    }
+    client.wait_for_reply(request, Duration::from_secs_f64(seconds)).await
 }
 
 pub(super) async fn tools(

@@ -10,9 +10,6 @@ use serde_json::{Map, Value, json};
 use super::schema::definitions;
 use crate::wire::{MAX_WAIT_SECONDS, ToolBody, ToolList};
 
-/// The commands that can wait for something to report.
-const WAITING: [&str; 3] = ["poll", "read_events", "lease_effects"];
-
 /// What `/openapi.json` gives: OpenAPI 3.1, with one operation for each command.
 pub fn openapi() -> Value {
     let mut settings = SchemaSettings::draft2020_12();
@@ -32,7 +29,7 @@ pub fn openapi() -> Value {
         if described.get("required").is_some() {
             body["required"] = json!(["arguments"]);
         }
-        if WAITING.contains(&name) {
+        if relay_core::Client::WAITS.contains(&name) {
             body["properties"]["wait_seconds"] =
                 json!({"type": "number", "minimum": 0, "maximum": MAX_WAIT_SECONDS});
         }

@@ -9,8 +9,9 @@ use endpoint::Endpoint;
 use hyper::header::HeaderName;
 pub use pair::HttpTransport;
 use relay_core::{
-    Command, Effects, Enrolled, Error, ErrorCode, EventPage, LeaseEffects, MessageId, Open, Opened,
-    Poll, ReadEvents, Redeem, Request, RequestId, Result, Secret, Waited,
+    Command, Effects, Enrolled, Error, ErrorCode, EventPage, JobResults, LeaseEffects, MessageId,
+    Open, Opened, Poll, PollJobs, ReadEvents, Redeem, Request, RequestId, Result, Secret, TakeJob,
+    Taken, Waited,
     tools::{Tool, ToolOutput, ToolSet},
 };
 use serde::de::DeserializeOwned;
@@ -147,6 +148,17 @@ impl Remote {
     /// Waits until `poll` has a reason to end, such as the answers to several questions.
     pub async fn wait_for(&self, poll: Poll, timeout: Duration) -> Result<Waited> {
         self.until(poll, |waited| !waited.timed_out, timeout).await
+    }
+
+    /// Takes a job, first waiting until there is one. See [`relay_core::Client::wait_for_job`].
+    pub async fn wait_for_job(&self, take: TakeJob, timeout: Duration) -> Result<Taken> {
+        let take = take.waiting(timeout);
+        self.until(take.clone(), |taken| take.is_settled_by(taken), timeout).await
+    }
+
+    /// Waits until the named jobs have ended or are stuck or, with none named, nothing more can move.
+    pub async fn wait_for_jobs(&self, poll: PollJobs, timeout: Duration) -> Result<JobResults> {
+        self.until(poll, |results| results.is_over, timeout).await
     }
 
     /// Reads the event log, first waiting until it has grown past the cursor.

@@ -118,6 +118,23 @@ impl Conversations {
         Journal::of(dialect, self.client.clone()?)
     }
 
+    /// The conversations that have called, each as the client has it now: after a clear, that is
+    /// the one which was handed its session.
+    pub(super) fn present(&self) -> Vec<Caller> {
+        let used = self.used.lock();
+        let mut callers: BTreeMap<_, _> =
+            used.iter().map(|(key, used)| (key.clone(), used.caller.clone())).collect();
+        for (harness, _) in used.keys() {
+            let current = self.native_id(harness, &Incoming::default());
+            if current != self.own_id
+                && let Ok(caller) = self.attach(Open::new(harness, &current))
+            {
+                callers.entry((harness.clone(), current)).or_insert(caller);
+            }
+        }
+        callers.into_values().collect()
+    }
+
     /// The Codex threads that have called and that a person can write to.
     pub(super) fn codex_threads(&self) -> Vec<String> {
         let used = self.used.lock();

@@ -2,6 +2,7 @@
 
 mod codex;
 mod conversations;
+mod keeping_alive;
 
 use std::{sync::Arc, time::Duration};
 
@@ -14,7 +15,9 @@ use relay_server::{
 };
 use serde_json::Value;
 
-use crate::{caller, checkout::Checkout, context::Context, failure::Outcome, paths::Paths};
+use crate::{
+    caller, checkout::Checkout, context::Context, failure::Outcome, paths::Paths, store::Location,
+};
 
 /// How long the end of the input waits for a store that does not answer.
 const FAREWELL: Duration = Duration::from_secs(5);
@@ -45,13 +48,26 @@ impl Mcp {
         let conversations = Conversations::new(agents, checkout, self.harness, self.native_id)?;
         let conversations = Arc::new(conversations);
         let paths = Paths::from_folder(&context.folder);
-        let handler = Handler::new(Resolver { conversations: conversations.clone(), paths });
+        // A relay in a file is on this machine, and can look at the process itself.
+        let is_far =
+            context.server().is_some() || matches!(context.store()?, Location::Postgres(_));
+        let lease = is_far.then(|| Arc::new(keeping_alive::Lease::new()));
+        let resolver =
+            Resolver { conversations: conversations.clone(), paths, lease: lease.clone() };
+        let handler = Handler::new(resolver);
+        let keep_alive = async {
+            match &lease {
+                Some(lease) => lease.renew(&conversations).await,
+                None => std::future::pending().await,
+            }
+        };
 
         let runtime = caller::runtime()?;
         let serve = async {
             let served = tokio::select! {
                 served = handler.serve_stdio() => served,
                 () = asked_to_stop() => Ok(()),
+                never = keep_alive => match never {},
                 never = codex::wake(&conversations, &context.config), if !self.no_wake => match never {},
             };
             let _they_go_offline_anyway =
@@ -68,14 +84,16 @@ impl Mcp {
 struct Resolver {
     conversations: Arc<Conversations>,
     paths: Paths,
+    lease: Option<Arc<keeping_alive::Lease>>,
 }
 
 impl Resolve for Resolver {
-    fn resolve(
-        &self,
-        request: &Incoming,
-    ) -> impl Future<Output = relay_core::Result<Caller>> + Send {
-        std::future::ready(self.conversations.caller(request))
+    async fn resolve(&self, request: &Incoming) -> relay_core::Result<Caller> {
+        let caller = self.conversations.caller(request)?;
+        if let Some(lease) = &self.lease {
+            lease.begin_for(request.tool.as_deref(), &caller).await;
+        }
+        Ok(caller)
     }
 
     fn localise(&self, request: &Incoming, arguments: &mut Value) {

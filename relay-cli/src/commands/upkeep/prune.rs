@@ -4,15 +4,15 @@ use clap::{ArgGroup, Args};
 use relay_core::{Configure, Pruned, blocking::Workspace};
 
 use super::{existing, progress::Progress, records};
-use crate::{context::Context, failure::Outcome, table::Table};
+use crate::{context::Context, failure::Outcome, spans, table::Table};
 
-const UNITS: [(&str, u32); 5] = [("w", 604_800), ("d", 86_400), ("h", 3_600), ("m", 60), ("s", 1)];
+const UNITS: [(&str, u32); 4] = [("d", 86_400), ("h", 3_600), ("m", 60), ("s", 1)];
 
 #[derive(Debug, Args)]
 #[command(group = ArgGroup::new("when").required(true))]
 pub(crate) struct Prune {
     /// Remove settled history older than this now, such as 30d, 12h or 4w
-    #[arg(long, group = "when", value_name = "AGE", value_parser = age)]
+    #[arg(long, group = "when", value_name = "AGE", value_parser = spans::seconds)]
     older_than: Option<u32>,
     /// Have that done by itself from now on, or with `forever` no longer
     #[arg(long, group = "when", value_name = "AGE", value_parser = retention)]
@@ -22,19 +22,8 @@ pub(crate) struct Prune {
     dry_run: bool,
 }
 
-/// Seconds. A bare number is refused, since a wrong guess at its unit cannot be undone.
-fn age(text: &str) -> Result<u32, &'static str> {
-    let in_unit = |(unit, seconds): (&str, u32)| {
-        text.trim().strip_suffix(unit)?.trim_end().parse::<u32>().ok()?.checked_mul(seconds)
-    };
-    UNITS
-        .into_iter()
-        .find_map(in_unit)
-        .ok_or("takes a whole number with w, d, h, m or s, such as 30d")
-}
-
 fn retention(text: &str) -> Result<u32, &'static str> {
-    match age(text) {
+    match spans::seconds(text) {
         _ if text.eq_ignore_ascii_case("forever") => Ok(0),
         // To the library 0 means for ever, which is the opposite of what this says.
         Ok(0) => Err("takes an age of 1h or more, or `forever`"),
@@ -43,7 +32,7 @@ fn retention(text: &str) -> Result<u32, &'static str> {
 }
 
 fn in_units(age: u32) -> String {
-    let whole = UNITS[1..].iter().find(|(_, seconds)| age.is_multiple_of(*seconds));
+    let whole = UNITS.iter().find(|(_, seconds)| age.is_multiple_of(*seconds));
     whole.map(|(unit, seconds)| format!("{}{unit}", age / seconds)).unwrap_or_default()
 }
 

@@ -313,9 +313,10 @@ fn a_question_behind_more_than_a_page_of_notices_makes_a_turn_real_work(world: W
     let world = world.with_limits(|limits| limits.inbox_messages = 3);
     let [watcher, worker] = world.agents(["watcher", "worker"]);
     watcher.call(watch(&["worker"], &[WatchEvent::TurnEnd])).unwrap();
+    // Notices about one thing would be one notice.
     for _ in 0..5 {
-        worker.call(AcquireClaim::new("a")).unwrap();
-        world.owner().call(ReleaseClaim::new("a").holder("worker")).unwrap();
+        let asked = worker.call(AskUser::new("Well?")).unwrap();
+        world.owner().call(DismissUserQuestion::new(asked.id)).unwrap();
     }
     assert_eq!(worker.call(Check::new().peek(true)).unwrap().inbox.pending, 5);
     watcher.call(Ask::new("worker", "Real work?")).unwrap();

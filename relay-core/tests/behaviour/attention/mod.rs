@@ -10,7 +10,7 @@ use crate::{
     world::*,
 };
 
-fn report(session: &Client, happening: Happening) {
+pub(crate) fn report(session: &Client, happening: Happening) {
     session.call(Report::new(happening)).unwrap();
 }
 

@@ -80,6 +80,7 @@ fn rows(tess: &MemberId) -> Vec<(&'static str, Value, May)> {
 
         ("open", json!({"provider": "test"}), Anyone),
         ("heartbeat", none(), Sessions),
+        ("keep_alive", json!({"lease": "one"}), Anyone),
         ("leave", it(), ADMINS),
         ("sweep", none(), PEOPLE),
         ("set_intent", json!({"summary": "Work"}), Sessions),
@@ -121,6 +122,11 @@ fn rows(tess: &MemberId) -> Vec<(&'static str, Value, May)> {
         ("decide_job", json!({"job_id": "none", "decision": "cancel"}), Anyone),
         ("read_job", json!({"job_id": "none"}), Anyone),
         ("list_jobs", none(), Anyone),
+        ("edit_job", json!({"job_id": "none"}), Anyone),
+        ("apply_plan", json!({"jobs": [{"key": "a", "title": "Work"}]}), SessionsAndHost),
+        ("configure_queue", json!({"queue": "default", "paused": true}), ADMINS),
+        ("read_backlog", none(), Anyone),
+        ("poll_jobs", none(), Anyone),
 
         ("create_task", json!({"to": to(), "objective": "o", "criteria": "c", "note": "n"}), Sessions),
         ("step_task", json!({"task_id": "none", "version": 1, "step": "accept", "note": "n"}), Sessions),

@@ -7,8 +7,8 @@ on_every_store![
     a_job_is_visible_to_other_members_agents,
     scope_hides_a_job_and_its_attachments_and_keeps_it_from_being_taken,
     only_the_author_an_overseer_or_the_host_decides,
-    adding_is_charged_as_mail_is,
-    taking_is_charged_as_mail_is,
+    adding_has_a_rate_limit_of_its_own,
+    taking_has_a_rate_limit_of_its_own,
     a_job_is_taken_only_where_mail_can_go_both_ways,
 ];
 
@@ -62,8 +62,8 @@ fn only_the_author_an_overseer_or_the_host_decides(world: World) {
     }
 }
 
-fn adding_is_charged_as_mail_is(world: World) {
-    let world = world.with_limits(|limits| limits.recipient_per_minute = 2);
+fn adding_has_a_rate_limit_of_its_own(world: World) {
+    let world = world.with_limits(|limits| limits.jobs_per_minute = 2);
     let lead = world.agent("lead");
     add_plain(&lead, "One");
     add_plain(&lead, "Two");
@@ -72,8 +72,8 @@ fn adding_is_charged_as_mail_is(world: World) {
     add_plain(&lead, "Three");
 }
 
-fn taking_is_charged_as_mail_is(world: World) {
-    let world = world.with_limits(|limits| limits.recipient_per_minute = 2);
+fn taking_has_a_rate_limit_of_its_own(world: World) {
+    let world = world.with_limits(|limits| limits.jobs_per_minute = 2);
     let worker = world.agent("worker");
     let id = add_plain(&world.owner(), "Work");
     for _ in 0..2 {
@@ -103,7 +103,7 @@ fn a_revoked_members_jobs_are_cancelled_and_their_taker_is_told(world: World) {
     world.team.call(Revoke::new(bea)).unwrap();
 
     assert_eq!(world.job(&in_hand.id).status, Cancelled);
-    assert!(only_notice(&worker).contains("author was revoked"));
+    assert!(only_notice(&worker).contains("access was revoked"));
     assert_eq!((take(&worker).id, try_take(&worker)), (ours, None));
 }
 

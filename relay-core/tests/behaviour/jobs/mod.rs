@@ -1,9 +1,15 @@
 mod access;
 mod adding;
+mod editing;
+mod failing;
+mod history;
 mod leases;
 mod news;
+mod plans;
+mod queues;
 mod review;
 mod seekers;
+mod steps;
 mod taking;
 mod tools;
 
@@ -37,10 +43,33 @@ fn do_next(taker: &Client) -> Job {
     taker.call(take(taker).submit("The tests pass")).unwrap().job
 }
 
+/// Fails the first ready job for good. A take by name does not wait for the back-off.
 fn use_up_attempts(taker: &Client) {
-    for _ in 0..3 {
-        taker.call(take(taker).step(JobStep::Fail).note("It broke")).unwrap();
+    let mut job = take(taker);
+    while fail(taker, &job).status != JobStatus::Failed {
+        job = take_named(taker, job.id.as_str());
     }
+}
+
+#[track_caller]
+fn take_named(taker: &Client, name: &str) -> Job {
+    taker.call(TakeJob::new().job_id(name)).unwrap().job.unwrap()
+}
+
+#[track_caller]
+fn fail(taker: &Client, job: &Job) -> Job {
+    taker.call(job.step(JobStep::Fail).note("It broke")).unwrap().job
+}
+
+/// Why a take finds nothing.
+#[track_caller]
+fn why_not(taker: &Client) -> NoJob {
+    taker.call(TakeJob::new()).unwrap().reason.expect("a job was taken")
+}
+
+/// A job whose key is its title.
+fn keyed(key: &str) -> AddJob {
+    AddJob::new(key).key(key)
 }
 
 fn decide(by: &Client, id: &JobId, decision: JobDecision) -> Result<Job> {
@@ -50,6 +79,14 @@ fn decide(by: &Client, id: &JobId, decision: JobDecision) -> Result<Job> {
 impl World {
     fn job(&self, id: &JobId) -> Job {
         self.team.call(ReadJob::new(id)).unwrap().job
+    }
+
+    fn named(&self, key: &str) -> Job {
+        self.job(&key.into())
+    }
+
+    fn backlog(&self) -> Backlog {
+        self.team.call(ReadBacklog::new()).unwrap()
     }
 
     fn claimed(&self) -> Vec<String> {

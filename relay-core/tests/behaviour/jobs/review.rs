@@ -1,12 +1,24 @@
 use relay_core::{JobDecision::*, blocking::SessionClient};
+use serde_json::json;
 
 use super::*;
+use crate::retention::acknowledge_all;
 
 on_every_store![
     reviewed_work_is_done_only_once_it_is_accepted,
     work_that_is_sent_back_returns_to_its_taker,
     work_that_is_sent_back_is_ready_if_its_taker_has_gone,
-    work_that_is_sent_back_is_ready_if_its_resources_are_held,
+    claims_last_until_the_work_is_accepted,
+    a_decision_on_an_earlier_submission_is_a_conflict,
+    a_decision_that_names_no_submission_cannot_accept_unread_work,
+    a_named_reviewer_is_told_and_decides,
+    a_review_waits_for_a_person_once_its_judge_has_gone,
+    a_briefing_lists_the_reviews_that_are_owed,
+    no_session_accepts_its_own_work,
+    the_notice_of_a_submission_goes_once_it_is_judged,
+    a_repeated_submit_says_how_the_job_stands_now,
+    a_later_job_is_given_nothing_from_an_attempt_that_failed,
+    accepted_work_that_must_land_goes_only_to_a_worker_that_lands,
     a_cancelled_jobs_taker_is_told_and_fenced,
     a_retry_gives_a_failed_job_all_of_its_attempts,
     a_decision_that_does_not_fit_the_status_is_a_conflict,
@@ -47,10 +59,113 @@ fn work_that_is_sent_back_is_ready_if_its_taker_has_gone(world: World) {
     assert_eq!((next.attempt, next.failures, next.note.as_deref()), (2, 0, Some("Add a test")));
 }
 
-fn work_that_is_sent_back_is_ready_if_its_resources_are_held(world: World) {
+fn claims_last_until_the_work_is_accepted(world: World) {
+    let (lead, worker, job) = submitted(&world);
+    worker.call(Close::new()).unwrap();
+    world.run_for(DAY);
+    let other = world.agent("other");
+    assert_eq!(code(other.call(AcquireClaim::new("a").take_over(true))), ErrorCode::Conflict);
+    decide(&lead, &job.id, Accept).unwrap();
+    other.call(AcquireClaim::new("a")).unwrap();
+}
+
+/// Has a person send the work back, and its worker hand in other work.
+fn resubmit(world: &World, worker: &SessionClient, job: &Job) -> Job {
+    decide(&world.owner(), &job.id, Revise).unwrap();
+    worker.call(job.submit("Never read")).unwrap().job
+}
+
+fn a_decision_on_an_earlier_submission_is_a_conflict(world: World) {
+    let (lead, worker, read) = submitted(&world);
+    let latest = resubmit(&world, &worker, &read);
+    for decision in [Accept, Revise, Cancel] {
+        assert_eq!(code(lead.call(read.decide(decision))), ErrorCode::Conflict);
+    }
+    assert_eq!(lead.call(latest.decide(Accept)).unwrap().job.status, Done);
+}
+
+fn a_decision_that_names_no_submission_cannot_accept_unread_work(world: World) {
+    let (lead, worker, read) = submitted(&world);
+    resubmit(&world, &worker, &read);
+    assert_eq!(code(decide(&lead, &read.id, Accept)), ErrorCode::Conflict);
+    assert_eq!(decide(&world.owner(), &read.id, Accept).unwrap().status, Done);
+}
+
+fn a_named_reviewer_is_told_and_decides(world: World) {
+    let [lead, worker, critic] = world.agents(["lead", "worker", "critic"]);
+    let id = add(&lead, AddJob::new("Work").reviewer("critic"));
+    assert_eq!(do_next(&worker).status, Submitted);
+    assert_eq!(peek(&lead), []);
+    assert!(only_notice(&critic).contains("accept or revise"));
+    assert_eq!(code(decide(&critic, &id, Cancel)), ErrorCode::Forbidden);
+    assert_eq!(decide(&critic, &id, Accept).unwrap().status, Done);
+    assert!(only_notice(&lead).contains("is done"));
+}
+
+fn a_review_waits_for_a_person_once_its_judge_has_gone(world: World) {
     let (lead, _, job) = submitted(&world);
-    world.agent("other").call(AcquireClaim::new("a")).unwrap();
-    assert_eq!(decide(&lead, &job.id, Revise).unwrap().status, Ready);
+    assert_eq!(world.backlog().for_a_person, []);
+    lead.call(Leave::new()).unwrap();
+    assert_eq!(world.backlog().for_a_person[0].id, job.id);
+}
+
+fn a_briefing_lists_the_reviews_that_are_owed(world: World) {
+    let (lead, worker, job) = submitted(&world);
+    acknowledge_all(&lead);
+    let names_it = |client: &Client| {
+        format!("{:?}", client.call(Brief::new()).unwrap()).contains(job.id.as_str())
+    };
+    assert!(names_it(&lead));
+    decide(&lead, &job.id, Accept).unwrap();
+    assert!(!names_it(&lead) && !names_it(&worker));
+}
+
+fn no_session_accepts_its_own_work(world: World) {
+    let lead = world.agent("lead");
+    let id = add(&lead, AddJob::new("Work").review(true));
+    do_next(&lead);
+    assert_eq!(code(decide(&lead, &id, Accept)), ErrorCode::Forbidden);
+    assert_eq!(world.backlog().for_a_person[0].id, id);
+    assert!(only_notice(&world.owner()).contains("accept or revise"));
+}
+
+fn the_notice_of_a_submission_goes_once_it_is_judged(world: World) {
+    let (lead, _, job) = submitted(&world);
+    decide(&world.owner(), &job.id, Revise).unwrap();
+    assert_eq!(peek(&lead), []);
+}
+
+fn a_repeated_submit_says_how_the_job_stands_now(world: World) {
+    let [lead, worker] = world.agents(["lead", "worker"]);
+    let id = add(&lead, AddJob::new("Work").review(true));
+    let submit = take(&worker).submit("Green").request_id("1");
+    assert!(!worker.call(submit.clone()).unwrap().replayed);
+    decide(&lead, &id, Revise).unwrap();
+    let again = worker.call(submit).unwrap();
+    assert_eq!((again.job.status, again.replayed), (Taken, true));
+}
+
+fn a_later_job_is_given_nothing_from_an_attempt_that_failed(world: World) {
+    let [lead, first, second] = world.agents(["lead", "first", "second"]);
+    add(&lead, keyed("pick"));
+    add(&lead, keyed("use").after(["pick"]));
+    let wrong = take(&first).step(JobStep::Fail).data(json!({"port": 80}));
+    first.call(wrong.attachments([("wrong.diff", "+80")])).unwrap();
+    second.call(take(&second).submit("8443").attachments([("right.diff", "+8443")])).unwrap();
+    let [earlier] = lead.call(TakeJob::new()).unwrap().earlier.try_into().unwrap();
+    let attached: Vec<_> = earlier.attachments.iter().map(|it| it.name.as_str()).collect();
+    assert_eq!((earlier.data, attached), (None, vec!["right.diff"]));
+}
+
+fn accepted_work_that_must_land_goes_only_to_a_worker_that_lands(world: World) {
+    let [lead, worker] = world.agents(["lead", "worker"]);
+    let id = add(&lead, AddJob::new("Work").review(true).resources(["a"]));
+    worker.call(take(&worker).submit("Green").to_land(true)).unwrap();
+    assert_eq!(decide(&lead, &id, Accept).unwrap().status, JobStatus::Landing);
+    assert_eq!((try_take(&worker), world.claimed().len()), (None, 1));
+    let job = worker.call(TakeJob::new().lands(true)).unwrap().job.unwrap();
+    assert_eq!(worker.call(job.step(JobStep::Land)).unwrap().job.status, Done);
+    assert_eq!(world.claimed(), [""; 0]);
 }
 
 fn a_cancelled_jobs_taker_is_told_and_fenced(world: World) {

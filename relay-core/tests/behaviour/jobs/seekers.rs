@@ -6,6 +6,10 @@ on_every_store![
     a_ready_job_wakes_one_whose_take_found_nothing,
     only_those_who_sought_in_that_queue_are_told,
     one_is_told_for_each_job,
+    one_is_told_of_jobs_that_cannot_be_worked_on_at_once,
+    a_take_that_waits_is_served_before_an_older_seeker,
+    a_busy_seeker_is_not_told,
+    a_seeker_that_has_fallen_silent_is_not_told,
     another_is_told_if_the_job_is_not_taken_within_a_minute,
     a_take_settles_the_notice_that_led_to_it,
     a_seeker_is_told_of_a_job_that_comes_back_or_whose_turn_comes,
@@ -70,7 +74,7 @@ fn another_is_told_if_the_job_is_not_taken_within_a_minute(world: World) {
     assert_eq!(told(&workers), [1, 1, 0]);
     take(&workers[1]);
     world.run_for(5 * MINUTE);
-    assert_eq!(told(&workers), [1, 0, 0]);
+    assert_eq!(told(&workers), [0, 0, 0]);
 }
 
 fn a_take_settles_the_notice_that_led_to_it(world: World) {
@@ -141,4 +145,40 @@ fn a_seeker_that_has_gone_is_woken_once_it_has_a_waker(world: World) {
     add_plain(&world.agent("lead"), "Work");
     worker.call(HoldWaker::new()).unwrap();
     assert_eq!(world.team.call(LeaseEffects::new()).unwrap().effects.len(), 1);
+}
+
+fn one_is_told_of_jobs_that_cannot_be_worked_on_at_once(world: World) {
+    let lead = world.agent("lead");
+    let workers = seekers(&world, ["a", "b", "c"]);
+    for _ in 0..3 {
+        add(&lead, AddJob::new("Upgrade").resources(["Cargo.lock"]));
+    }
+    assert_eq!(told(&workers), [1, 0, 0]);
+}
+
+fn a_take_that_waits_is_served_before_an_older_seeker(world: World) {
+    let idle = seekers(&world, ["idle"]);
+    let waiter = world.agent("waiter");
+    waiter.call(TakeJob::new().wait_seconds(600)).unwrap();
+    add_plain(&world.agent("lead"), "Work");
+    assert_eq!(told(&idle), [0]);
+    world.run_for(MINUTE);
+    assert_eq!(told(&idle), [1], "the waiter never came");
+}
+
+fn a_busy_seeker_is_not_told(world: World) {
+    let lead = world.agent("lead");
+    let workers = seekers(&world, ["busy", "free"]);
+    add(&lead, keyed("docs").queue("docs"));
+    take_named(&workers[0], "docs");
+    add_plain(&lead, "Work");
+    assert_eq!(told(&workers), [0, 1]);
+}
+
+fn a_seeker_that_has_fallen_silent_is_not_told(world: World) {
+    seekers(&world, ["crashed"]);
+    world.run_for(HOUR);
+    let live = seekers(&world, ["live"]);
+    add_plain(&world.owner(), "Work");
+    assert_eq!(told(&live), [1]);
 }

@@ -1,6 +1,10 @@
+use std::time::Duration;
+
+use relay_core::host::Proposal;
 use serde_json::json;
 
 use super::*;
+use crate::faulty::finish;
 
 on_every_store![
     a_take_goes_by_priority_and_then_age_within_one_queue,
@@ -10,6 +14,14 @@ on_every_store![
     a_takers_own_claim_is_not_in_its_way_but_its_other_job_is,
     a_take_that_cannot_claim_takes_nothing,
     the_search_is_bounded_and_says_when_it_stopped,
+    no_number_of_held_up_jobs_hides_one_that_is_free,
+    a_job_that_the_guard_refuses_is_passed_over_and_shown_as_such,
+    an_urgent_job_on_a_folder_is_not_starved_by_lesser_ones_inside_it,
+    a_take_that_finds_nothing_says_why,
+    a_take_waits_for_a_job,
+    a_wait_until_all_is_done_ends_with_the_last_job,
+    one_commit_ends_a_job_and_takes_the_next,
+    a_lead_waits_for_jobs_and_gets_their_results,
     of_racing_takes_of_one_job_exactly_one_wins,
     racing_takes_are_never_handed_colliding_work,
     a_retried_take_gets_the_same_job,
@@ -20,7 +32,6 @@ on_every_store![
     a_step_of_an_older_attempt_is_a_conflict_and_writes_nothing,
     only_the_taker_steps_a_job,
     a_release_uses_no_attempt,
-    three_failures_end_a_job,
     a_submit_needs_evidence_and_frees_the_claims,
 ];
 
@@ -84,7 +95,9 @@ fn a_take_that_cannot_claim_takes_nothing(world: World) {
     let world = world.with_limits(|limits| limits.claims_per_session = 1);
     let [lead, worker] = world.agents(["lead", "worker"]);
     let id = add(&lead, AddJob::new("Two files").resources(["a", "b"]));
-    assert_eq!(code(worker.call(TakeJob::new())), ErrorCode::Limit);
+    assert_eq!(code(worker.call(TakeJob::new().job_id(&id))), ErrorCode::Limit);
+    let free = add_plain(&lead, "Needs nothing");
+    assert_eq!(take(&worker).id, free);
     assert_eq!((world.job(&id).status, world.job(&id).attempt), (Ready, 0));
     assert_eq!(world.claimed(), [""; 0]);
 }
@@ -92,17 +105,12 @@ fn a_take_that_cannot_claim_takes_nothing(world: World) {
 fn the_search_is_bounded_and_says_when_it_stopped(world: World) {
     let world = world.with_limits(|limits| limits.job_search = 3);
     let [lead, worker] = world.agents(["lead", "worker"]);
-    lead.call(AcquireClaim::new("src/**")).unwrap();
-    for _ in 0..3 {
-        add(&lead, AddJob::new("Held").resources(["src/a"]));
-    }
-    let outcome = || {
-        let taken = worker.call(TakeJob::new()).unwrap();
-        (taken.job, taken.passed_over, taken.capped)
-    };
-    assert_eq!(outcome(), (None, 3, false));
-    add_plain(&lead, "Too far back");
-    assert_eq!(outcome(), (None, 3, true));
+    lead.call(SetScope::new().preset(Preset::None)).unwrap();
+    let is_capped = || worker.call(TakeJob::new()).unwrap().capped;
+    add_plain(&lead, "Not for the worker");
+    assert!(!is_capped());
+    (0..3).for_each(|_| drop(add_plain(&lead, "Nor this")));
+    assert!(is_capped());
 }
 
 fn of_racing_takes_of_one_job_exactly_one_wins(world: World) {
@@ -183,7 +191,8 @@ fn a_step_of_an_older_attempt_is_a_conflict_and_writes_nothing(world: World) {
     worker.call(first.step(JobStep::Release)).unwrap();
     assert_eq!((first.attempt, take(&worker).attempt), (1, 2));
     let before = (world.job(&id), world.events());
-    for &step in JobStep::ALL {
+    for step in [JobStep::Progress, JobStep::Submit, JobStep::Fail, JobStep::Release, JobStep::Land]
+    {
         let error = worker.call(first.step(step).note("Late").evidence("Late")).unwrap_err();
         assert_eq!((error.code(), error.details().version), (ErrorCode::Conflict, Some(2)));
     }
@@ -209,14 +218,6 @@ fn a_release_uses_no_attempt(world: World) {
     }
 }
 
-fn three_failures_end_a_job(world: World) {
-    let worker = world.agent("worker");
-    add_plain(&worker, "Work");
-    let fail = |()| worker.call(take(&worker).step(JobStep::Fail)).unwrap().job.status;
-    assert_eq!([(); 3].map(fail), [Ready, Ready, Failed]);
-    assert_eq!(try_take(&worker), None);
-}
-
 fn a_submit_needs_evidence_and_frees_the_claims(world: World) {
     let worker = world.agent("worker");
     add(&worker, AddJob::new("Work").resources(["a"]));
@@ -226,4 +227,114 @@ fn a_submit_needs_evidence_and_frees_the_claims(world: World) {
     assert_eq!((done.status, done.evidence.as_deref()), (Done, Some("Green")));
     assert_eq!(world.claimed(), [""; 0]);
     assert_eq!(code(worker.call(job.submit("Again"))), ErrorCode::Conflict);
+}
+
+fn no_number_of_held_up_jobs_hides_one_that_is_free(world: World) {
+    let world = world.with_limits(|limits| limits.job_search = 3);
+    let [lead, busy, idle] = world.agents(["lead", "busy", "idle"]);
+    let upgrades = (0..100).map(|n| keyed(&format!("crate-{n}")).resources(["Cargo.lock"]));
+    lead.call(ApplyPlan::new().jobs(upgrades)).unwrap();
+    let first = take(&busy);
+    add_plain(&lead, "Free");
+    assert_eq!(take(&idle).title, "Free");
+    assert_eq!(world.named("crate-99").held_up.unwrap(), "\"file:Cargo.lock\" is claimed");
+    busy.call(first.submit("Done")).unwrap();
+    assert_eq!(take(&busy).title, "crate-1");
+}
+
+fn a_job_that_the_guard_refuses_is_passed_over_and_shown_as_such(world: World) {
+    world
+        .owner()
+        .call(ApplyPlan::new().jobs([keyed("deploy").resources(["prod"]), keyed("test")]))
+        .unwrap();
+    let guard = |proposal: &Proposal<'_>| match format!("{:?}", proposal.action).contains("prod") {
+        true => Err("prod is Ana's".to_owned()),
+        false => Ok(()),
+    };
+    assert_eq!(take(&world.with(|builder| builder.guard(guard)).agent("worker")).title, "test");
+    assert!(world.named("deploy").held_up.unwrap().contains("prod is Ana's"));
+    assert_eq!(take(&world.agent("trusted")).title, "deploy");
+}
+
+fn an_urgent_job_on_a_folder_is_not_starved_by_lesser_ones_inside_it(world: World) {
+    let [lead, a, b] = world.agents(["lead", "a", "b"]);
+    for n in 0..6 {
+        add(&lead, AddJob::new("Tidy").priority(4).resources([format!("src/{n}.py")]));
+    }
+    let in_hand = [take(&a), take(&b)];
+    add(&lead, AddJob::new("Urgent").priority(0).resources(["src/**"]));
+    a.call(in_hand[0].submit("Done")).unwrap();
+    assert_eq!(why_not(&a), NoJob::HeldUp);
+    b.call(in_hand[1].submit("Done")).unwrap();
+    assert_eq!(do_next(&b).title, "Urgent");
+    assert_eq!(take(&a).title, "Tidy");
+}
+
+fn a_take_that_finds_nothing_says_why(world: World) {
+    let [lead, a, b] = world.agents(["lead", "a", "b"]);
+    assert_eq!(why_not(&a), NoJob::NoSuchQueue);
+    add(&lead, keyed("first"));
+    add(&lead, keyed("second").after(["first"]));
+    let first = take(&a);
+    assert_eq!(why_not(&b), NoJob::HeldUp);
+    a.call(first.submit("Done")).unwrap();
+    do_next(&a);
+    assert_eq!(why_not(&b), NoJob::Finished);
+}
+
+/// Begins a wait in another relay, has `act` happen once it sleeps, and gives what the wait gave.
+fn while_waiting<T, Wait: Future<Output = Result<T>>>(
+    world: &World,
+    wait: impl FnOnce(relay_core::Client, Duration) -> Wait,
+    act: impl FnOnce(),
+) -> T {
+    let (elsewhere, store) = world.faulty();
+    let waiter = elsewhere.agent("waiter").as_async().clone();
+    let mut wait = Box::pin(wait(waiter, Duration::from_secs(HOUR)));
+    store.drive(&mut wait, |script| script.watches > 0);
+    act();
+    finish(wait).unwrap()
+}
+
+fn a_take_waits_for_a_job(world: World) {
+    let wait =
+        async |waiter: relay_core::Client, time| waiter.wait_for_job(TakeJob::new(), time).await;
+    let taken = while_waiting(&world, wait, || drop(add_plain(&world.owner(), "Work")));
+    assert_eq!(taken.job.unwrap().title, "Work");
+    assert_eq!(peek(&world.agent("waiter")), []);
+}
+
+fn a_wait_until_all_is_done_ends_with_the_last_job(world: World) {
+    let worker = world.agent("worker");
+    add_plain(&world.owner(), "Work");
+    let job = take(&worker);
+    let wait = async |waiter: relay_core::Client, time| {
+        waiter.wait_for_job(TakeJob::new().until_done(true), time).await
+    };
+    let taken = while_waiting(&world, wait, || drop(worker.call(job.submit("Done")).unwrap()));
+    assert_eq!((taken.reason, taken.at_rest), (Some(NoJob::Finished), true));
+}
+
+fn one_commit_ends_a_job_and_takes_the_next(world: World) {
+    let (world, store) = world.faulty();
+    let [lead, worker] = world.agents(["lead", "worker"]);
+    let plan = [keyed("first").queue("api"), keyed("second").queue("api").after(["first"])];
+    lead.call(ApplyPlan::new().jobs(plan)).unwrap();
+    let first = take_named(&worker, "first");
+    store.plan([]);
+    let next = worker.call(first.submit("Done").next(TakeJob::new())).unwrap().next.unwrap();
+    assert_eq!((next.job.unwrap().title.as_str(), next.earlier.len()), ("second", 1));
+    assert_eq!(store.script().write_locks, 1);
+}
+
+fn a_lead_waits_for_jobs_and_gets_their_results(world: World) {
+    let worker = world.agent("worker");
+    world.owner().call(ApplyPlan::new().jobs([keyed("a"), keyed("b"), keyed("c")])).unwrap();
+    let wait = async |lead: relay_core::Client, time| {
+        lead.wait_for_jobs(PollJobs::new().job_ids(["a", "b"]), time).await
+    };
+    let results = while_waiting(&world, wait, || drop([do_next(&worker), do_next(&worker)]));
+    assert!(results.is_over);
+    assert_eq!(results.jobs[1].evidence.as_deref(), Some("The tests pass"));
+    assert_eq!(results.counts.ready, 1);
 }

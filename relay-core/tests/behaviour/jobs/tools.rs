@@ -3,7 +3,53 @@ use serde_json::{Value, json};
 use super::*;
 use crate::tools::{has_keys, refusal, run};
 
-on_every_store![the_job_tool_reaches_every_operation, the_job_tool_names_a_wrong_argument];
+on_every_store![
+    the_job_tool_reaches_every_operation,
+    the_job_tool_names_a_wrong_argument,
+    the_job_tool_plans_and_ends_a_job_in_each_way,
+    the_job_tool_accepts_only_what_was_read
+];
+
+fn the_job_tool_plans_and_ends_a_job_in_each_way(world: World) {
+    let agent = world.agent("agent");
+    let call = |arguments: Value| run(&agent, "relay_job", arguments)["result"].take();
+    let jobs = ["a", "b", "c", "d"].map(|key| json!({"key": key, "title": key}));
+    assert_eq!(call(json!({"operation": "apply", "jobs": jobs}))["jobs"][3]["change"], "added");
+    assert_eq!(
+        call(json!({"operation": "edit", "job_id": "d", "title": "D"}))["job"]["title"],
+        "D"
+    );
+    call(json!({"operation": "take"}));
+    for (mut step, status) in [
+        (json!({"operation": "block", "question": "Which?"}), "blocked"),
+        (json!({"operation": "split", "parts": ["One", "Two"]}), "waiting"),
+        (json!({"operation": "snooze", "seconds": 60}), "waiting"),
+    ] {
+        step["next"] = true.into();
+        let reply = call(step);
+        assert_eq!(
+            (&reply["job"]["status"], &reply["next"]["job"]["status"]),
+            (&json!(status), &json!("taken"))
+        );
+    }
+    call(json!({"operation": "cancel", "job_id": "a"}));
+    assert_eq!(call(json!({"operation": "reopen", "job_id": "a"}))["job"]["status"], "ready");
+    assert_eq!(call(json!({"operation": "status"}))["counts"]["ready"], 3);
+}
+
+fn the_job_tool_accepts_only_what_was_read(world: World) {
+    let [lead, first, second] = world.agents(["lead", "first", "second"]);
+    let id = add(&lead, AddJob::new("Work").review(true));
+    do_next(&first);
+    first.call(Leave::new()).unwrap();
+    decide(&world.owner(), &id, JobDecision::Revise).unwrap();
+    do_next(&second);
+    for read in ["attempt", "submission"] {
+        let output =
+            lead.call_tool("relay_job", json!({"operation": "accept", "job_id": id, read: 1}));
+        assert!(output.is_error() && output.to_string().contains("conflict"), "{output}");
+    }
+}
 
 fn the_job_tool_reaches_every_operation(world: World) {
     let [lead, worker] = world.agents(["lead", "worker"]);
@@ -33,8 +79,9 @@ fn the_job_tool_reaches_every_operation(world: World) {
             .take()
     };
     assert_eq!(step("release", &take()["job"]["attempt"]), "ready");
-    for expected in ["ready", "ready", "failed"] {
+    for expected in ["ready", "waiting", "failed"] {
         assert_eq!(step("fail", &take()["job"]["attempt"]), expected);
+        world.run_for(HOUR);
     }
     assert_eq!(decide("retry"), "ready");
     let attempt =
@@ -56,7 +103,12 @@ fn the_job_tool_names_a_wrong_argument(world: World) {
     let agent = world.agent("agent");
     for (name, arguments) in [
         ("title", json!({"operation": "add"})),
-        ("attempt", json!({"operation": "submit", "job_id": "job_1_0", "evidence": "So"})),
+        ("evidence", json!({"operation": "submit"})),
+        ("question", json!({"operation": "block"})),
+        (
+            "jobs[1].key",
+            json!({"operation": "apply", "jobs": [{"key": "a", "title": "A"}, {"title": "B"}]}),
+        ),
         ("status", json!({"operation": "list", "status": "stuck"})),
         ("queue", json!({"operation": "take", "queue": "api", "job_id": "job_1_0"})),
         ("attachments", json!({"operation": "add", "title": "So", "attachments": [{"name": "a"}]})),

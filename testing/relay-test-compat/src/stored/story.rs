@@ -219,7 +219,8 @@ impl Story {
         };
         let submit = take()?.submit("It migrates").data(data).attachments([("fix.diff", "+語\n")]);
         let diff = worker.call(submit)?.job.attachments.remove(0).id;
-        let job = worker.call(take()?.step(JobStep::Progress).note("Half way"))?.job;
+        let progress = take()?.step(JobStep::Progress).note("Half way");
+        let job = worker.call(progress.usage(Spend::new(1_200, 300, 0.25)))?.job;
         worker.call(TakeJob::new().queue("docs"))?;
 
         calls.extend([first, second, last].map(|id| owner.recall(ReadJob::new(id))));
