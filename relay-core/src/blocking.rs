@@ -20,11 +20,14 @@ use std::{ops::Deref, time::Duration};
 use relay_protocol::*;
 use serde_json::Value;
 
-pub use crate::port::block_on;
 use crate::{
     Result,
     port::Alongside,
     tools::{Tool, ToolOutput, ToolSet},
+};
+pub use crate::{
+    port::block_on,
+    worker::blocking::{Assignment, Worker},
 };
 
 /// Declares a blocking twin, which converts from its async original and lends it.
@@ -140,6 +143,11 @@ impl Client {
     /// See [`crate::Client::call`].
     pub fn call<C: Command>(&self, command: C) -> Result<C::Reply> {
         block_on(self.0.call(command))
+    }
+
+    /// See [`crate::Client::call_once`].
+    pub fn call_once<C: Command>(&self, command: C) -> Result<C::Reply> {
+        block_on(self.0.call_once(command))
     }
 
     /// See [`crate::Client::call_with`].

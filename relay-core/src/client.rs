@@ -14,6 +14,7 @@ use crate::{
     engine::WaitTopic,
     frame::{Input, Rule},
     port::Alongside,
+    retry,
     run::{Call, Caller, Outcome, SessionSource, Who},
     secrets::Digest,
     tools::ToolSet,
@@ -89,8 +90,19 @@ impl Client {
     }
 
     /// Runs a command. It returns only once whatever the command changed is durable.
+    ///
+    /// A command that takes a request id and has none is given one, and is made again for up to ten
+    /// seconds while its outcome is unknown. With an id of your own, trying again is left to you.
     pub async fn call<C: Command>(&self, command: C) -> Result<C::Reply> {
         reply::<C>(self.run_typed(command, |call| call).await?.response)
+    }
+
+    /// Runs a command just as it is, with no request id added and no second try.
+    pub async fn call_once<C: Command>(&self, command: C) -> Result<C::Reply> {
+        let request = command.into();
+        let name = request.name();
+        let outcome = async { self.run(self.admit(request)?).await }.await;
+        reply::<C>(outcome.map_err(|error| error.for_caller_of::<C>(name))?.response)
     }
 
     /// Runs a command and the host's own writes to the same database in one transaction, so that
@@ -115,8 +127,24 @@ impl Client {
     ) -> Result<Outcome> {
         let request = command.into();
         let name = request.name();
-        let rename = |error: Error| error.for_caller_of::<C>(name);
-        self.run(adjust(self.admit(request).map_err(rename)?)).await.map_err(rename)
+        self.run_safely(request, adjust).await.map_err(|error| error.for_caller_of::<C>(name))
+    }
+
+    /// Admits a request and runs it. One that lacks its request id gets one, and is tried again.
+    pub(crate) async fn run_safely(
+        &self,
+        mut request: Request,
+        adjust: impl FnOnce(Call) -> Call,
+    ) -> Result<Outcome> {
+        let host = &self.relay.engine.host;
+        let given_id = retry::give_id(&mut request, &*host.random);
+        let call = adjust(self.admit(request)?);
+        match given_id {
+            Some(id) => {
+                Box::pin(retry::until_known(&id, &*host.clock, || self.run(call.clone()))).await
+            }
+            None => self.run(call).await,
+        }
     }
 
     /// Opens a session for this client's member, and returns a client for that generation of it.
@@ -243,8 +271,10 @@ impl Client {
         done: impl Fn(&C::Reply) -> bool + Sync,
         timeout: Duration,
     ) -> Result<C::Reply> {
-        let request = command.into();
+        let mut request = command.into();
         let name = request.name();
+        // A wait goes on past a lost reply, and a take must not then take a second job.
+        retry::give_id(&mut request, &*self.relay.engine.host.random);
         let call = self.admit(request).map_err(|error| error.for_caller_of::<C>(name))?;
         let done =
             |response: &Response| C::reply(response.clone()).is_none_or(|reply| done(&reply));

@@ -32,6 +32,7 @@
 //! | To | See |
 //! |---|---|
 //! | make a relay, and call it | [`Relay`], [`Workspace`], [`Client`], [`SessionClient`], [`blocking`] |
+//! | take jobs and do them | [`worker`] |
 //! | give the relay to a model | [`tools`], [`render`] |
 //! | veto what agents do | [`host::Guard`], [`Policy`] |
 //! | commit a call with rows of your own | [`Client::call_with`] |
@@ -77,12 +78,15 @@ pub mod port;
 mod query;
 mod relay;
 pub mod render;
+#[doc(hidden)]
+pub mod retry;
 mod run;
 mod secrets;
 mod text;
 pub mod tools;
 pub mod upkeep;
 mod view;
+pub mod worker;
 
 pub use client::{Client, SessionClient};
 pub use engine::Counters;

@@ -87,6 +87,14 @@ macro_rules! define {
                 }
             }
 
+            /// Its request id, if it takes one.
+            #[doc(hidden)]
+            pub fn request_id_mut(&mut self) -> Option<&mut Option<RequestId>> {
+                match self {
+                    $(Self::$command(command) => internal::Arguments::request_id_mut(command),)*
+                }
+            }
+
             /// The wire name of every command.
             pub const NAMES: &[&str] = &[$($name),*];
 

@@ -104,6 +104,11 @@ macro_rules! commands {
                 $($crate::declare::field!($required [$($required_wire)?] $kind, true),)*
                 $($crate::declare::field!($optional [$($optional_wire)?] $outer $(<$inner>)?, false),)*
             ];
+
+            fn request_id_mut(&mut self) -> Option<&mut Option<$crate::RequestId>> {
+                let fields: [&mut dyn std::any::Any; _] = [$(&mut self.$optional),*];
+                fields.into_iter().find_map(<dyn std::any::Any>::downcast_mut)
+            }
         }
 
         $crate::declare::default_if_possible!($name::$new($($required)*));

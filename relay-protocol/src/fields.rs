@@ -21,6 +21,9 @@ pub struct Field {
 pub trait Arguments {
     /// In the order of their declaration.
     const FIELDS: &[Field];
+
+    /// Its request id, if it takes one.
+    fn request_id_mut(&mut self) -> Option<&mut Option<crate::RequestId>>;
 }
 
 /// What an argument takes.

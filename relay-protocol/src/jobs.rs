@@ -196,6 +196,9 @@ commands! {
         own_member: bool,
         /// Also one that is accepted and waits to land.
         lands: bool,
+        /// The caller is at work on no job, so one that it still holds is given first, such as
+        /// work that was sent back to it.
+        idle: bool,
         /// For how long the caller goes on waiting, and so is the first to be offered a job.
         wait_seconds: Option<u32>,
         /// Ends that wait once no job can move without a person.

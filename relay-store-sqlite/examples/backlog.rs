@@ -33,26 +33,24 @@ fn team(store: &Path) -> Outcome<Workspace> {
     Ok(Relay::new(SqliteStore::open(store)?).workspace("shop")?)
 }
 
-/// Takes jobs until it is stopped. When there is none it sleeps, and the relay wakes it.
+/// Takes jobs until none is left. While none is ready it sleeps, and the relay wakes it.
 fn work(team: &Workspace, name: &str) -> Outcome {
     let process = host::SystemProbe::default()
         .process(std::process::id())
         .ok_or("this system has no way to name a process")?;
     let me = team.open(Open::new("example", name).handle(name).process(process))?;
-    loop {
-        let Some(job) = me.call(TakeJob::new())?.job else {
-            me.wait(Duration::from_secs(60))?;
-            continue;
-        };
+    me.worker(TakeJob::new().until_done(true)).run(|job| {
         let left = job.note.as_ref().map(|note| format!(", from {note:?}")).unwrap_or_default();
         println!("{name} takes {:?} at attempt {}{left}", job.title, job.attempt);
-        me.call(job.step(JobStep::Progress).note("Half way"))?;
+        job.progress("Half way")?;
         if name == DOOMED {
             println!("{name} is half way");
             thread::sleep(Duration::MAX);
         }
-        me.call(job.submit("The tests pass"))?;
-    }
+        job.submit("The tests pass")?;
+        Ok(())
+    })?;
+    Ok(())
 }
 
 fn add_jobs(lead: &SessionClient) -> Outcome {
@@ -97,11 +95,9 @@ fn lead(store: &Path) -> Outcome {
     drop(doomed);
     println!("{DOOMED} is killed");
 
-    while lead.call(ListJobs::new().status(JobStatus::Done))?.jobs.len() < 6 {
-        if lead.wait(Duration::from_secs(60))?.timed_out {
-            return Err("no job has ended for a minute".into());
-        }
-        lead.call(Check::new())?;
+    let counts = lead.wait_for_jobs(PollJobs::new(), Duration::from_secs(120))?.counts;
+    if counts.done < 6 {
+        return Err(format!("not all are done: {counts:?}").into());
     }
     println!("all six jobs are done");
     Ok(())

@@ -9,7 +9,7 @@ use super::{
     pages::present_inbox,
     spec::{Mode, Spec},
 };
-use crate::{Client, Result, client::reply};
+use crate::{Client, Result, client::reply, run::Call};
 
 pub(super) async fn run(
     client: &Client,
@@ -70,6 +70,6 @@ async fn check(client: &Client, request: Request) -> Result<Value> {
 }
 
 async fn with_inbox(client: &Client, request: Request) -> Result<(Response, Option<Inbox>)> {
-    let outcome = client.run(client.admit(request)?.with_inbox()).await?;
+    let outcome = client.run_safely(request, Call::with_inbox).await?;
     Ok((outcome.response, outcome.inbox))
 }

@@ -294,7 +294,7 @@ fn a_panic_answers_the_others_in_its_batch(world: World) {
     let (a, _b, store) = pair(&world);
     store.plan([Fault::StallsBefore, Fault::Panics]);
     let [mut first, mut driver, mut bystander] =
-        ["1", "2", "3"].map(|text| Box::pin(a.as_async().call(note(text))));
+        ["1", "2", "3"].map(|text| Box::pin(a.as_async().call_once(note(text))));
     store.drive(&mut first, |script| script.stalled);
     assert!(
         finish(poll_once(&mut driver)).is_none() && finish(poll_once(&mut bystander)).is_none()

@@ -56,3 +56,4 @@ mod tenants;
 mod tools;
 mod waiting;
 mod wakes;
+mod workers;

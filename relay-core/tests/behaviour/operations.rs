@@ -83,7 +83,7 @@ fn beside_a_write<C: Command>(
     store.plan([Fault::StallsBefore]);
     let mut first = Box::pin(a.as_async().call(SetIntent::new("Holding the lane")));
     store.drive(&mut first, |script| script.stalled);
-    let write = a.as_async().call(Post::note("Refused").to(["b"]));
+    let write = a.as_async().call_once(Post::note("Refused").to(["b"]));
     let mut both = Box::pin(zip(write, b.as_async().call(call)));
     assert!(finish(poll_once(&mut both)).is_none());
     script(&store);
@@ -127,7 +127,7 @@ fn a_lane_with_a_commit_in_doubt_is_never_evicted(world: World) {
     let [a, b] = faulty.agents(["a", "b"]);
     store.plan([Fault::Delayed]);
     store.script().goes_down = true;
-    assert_eq!(code(a.call(Post::note("Late").to(["b"]))), ErrorCode::OutcomeUnknown);
+    assert_eq!(code(a.call_once(Post::note("Late").to(["b"]))), ErrorCode::OutcomeUnknown);
     store.script().down = false;
     for nth in 0..4 {
         faulty.relay.workspace(format!("other-{nth}")).unwrap().call(Sweep::new()).unwrap();

@@ -72,7 +72,8 @@ fn pruning_removes_what_is_old_and_settled_and_nothing_newer(world: World) {
     let removed = prune(&world, Prune::new(WEEK));
     let counts =
         ["tasks", "task_steps", "messages", "receipts", "requests"].map(|table| removed[table]);
-    assert_eq!(counts, [1, 4, 4, 4, 4]);
+    // The two opens and the note were given request ids too.
+    assert_eq!(counts, [1, 4, 4, 4, 7]);
     assert_eq!(lead.call(ListTasks::new()).unwrap().tasks.len(), 1);
     lead.call(ReadMessage::new(&read_late.message_id)).unwrap();
 
@@ -119,7 +120,7 @@ fn a_retry_is_recognised_for_seven_days_whatever_is_pruned(world: World) {
     assert_eq!(prune(&world, Prune::new(0))["messages"], 1);
     assert_eq!(a.call(note).unwrap(), first);
     world.advance(1);
-    assert_eq!(prune(&world, Prune::new(0))["requests"], 1);
+    assert_eq!(prune(&world, Prune::new(0))["requests"], 3, "the note's, and the two opens'");
 }
 
 fn pruning_lifts_no_guard_and_removes_one_that_has_lapsed(world: World) {

@@ -89,7 +89,7 @@ fn a_quota_refuses_new_work_and_lets_work_in_hand_finish(world: World) {
 }
 
 fn fill(world: &World, notes: u32) {
-    let source = World::memory();
+    let source = World::memory().with(|builder| builder.random(host::SeededRandom::new(2)));
     let [a, _b] = source.agents(["a", "b"]);
     for nth in 0..notes {
         a.call(Post::note("Hello").request_id(nth.to_string())).unwrap();

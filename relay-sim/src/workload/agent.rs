@@ -393,7 +393,7 @@ impl<'a> Agent<'a> {
         let call = self.begin(caller, Action::Command(request.clone())).await;
         let result = match request {
             Request::Open(open) => self.open(&client, open, call, home).await,
-            request => client.call(request).await,
+            request => client.call_once(request).await,
         };
         self.end(call, result.as_ref().map(|response| json!(response)).map_err(Error::clone));
         result

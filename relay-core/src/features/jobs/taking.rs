@@ -200,7 +200,7 @@ pub(super) async fn take(
     let held = workers::taken_by(tx, &session.id).await?;
     let is_meant = |job: &&JobRecord| match &named {
         Some(named) => named.seq == job.seq,
-        None => job.queue == queue && job.given_at_restart != session.restarts,
+        None => job.queue == queue && (take.idle || job.given_at_restart != session.restarts),
     };
     if let Some(job) = held.iter().find(is_meant) {
         return resume(tx, actor, job.clone(), &session).await;
