@@ -20,6 +20,7 @@ tree_per_minute = 0
 tree_per_hour = 0
 fan_out_per_minute = 0
 pending_messages = 1_000_000
+job_backoff_seconds = 0
 [serve.limits]
 requests_per_second = 100_000
 """
