@@ -72,6 +72,7 @@ pub mod host;
 #[doc(hidden)]
 pub mod json;
 mod limits;
+mod names;
 pub mod pairing;
 mod policy;
 pub mod port;

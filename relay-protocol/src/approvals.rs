@@ -56,6 +56,9 @@ commands! {
         /// Its `asked_at` as the person saw it. If it has lapsed and been raised again since, perhaps
         /// in other words, the call gets `conflict`.
         asked_at: Option<Timestamp>,
+        /// Its state as the person saw it. If another has decided otherwise since, the call gets
+        /// `conflict`. Without this, an approval overrules a denial.
+        state: Option<ApprovalState>,
     }
 }
 

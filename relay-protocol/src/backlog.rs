@@ -96,6 +96,8 @@ commands! {
     /// Counts the whole backlog without reading it, and says what in it needs a person.
     pub struct ReadBacklog {
         fn new();
+        /// Leaves out the workers, so that the reply does not grow with the team.
+        without_workers: bool,
     }
 
     /// Says whether jobs have ended, and with what. To wait for that, use `Client::wait_for_jobs`.

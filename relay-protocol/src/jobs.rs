@@ -166,6 +166,8 @@ commands! {
         labels: Option<Texts>,
         /// The time before which it is not ready. One that has passed ends a snooze or a back-off.
         not_before: Option<Timestamp>,
+        /// Its [`edits`](Job::edits) as the caller saw them. If it was edited since, it gets `conflict`.
+        edits: Option<u64>,
         /// Makes it safe to retry.
         request_id: Option<RequestId>,
     }
@@ -260,6 +262,8 @@ commands! {
         /// The submission that was read. If there has been a later one, it gets `conflict`. It is
         /// needed once work has been handed in twice, unless the caller itself sent it back.
         submission: Option<u64>,
+        /// Its status as the caller saw it. If it has another now, it gets `conflict`.
+        status: Option<JobStatus>,
         /// Makes it safe to retry.
         request_id: Option<RequestId>,
     }
@@ -272,7 +276,7 @@ commands! {
         );
     }
 
-    /// Lists jobs without their long parts: the unfinished oldest first, then the rest newest first.
+    /// Lists jobs without their long parts: the unfinished oldest first, then the rest, last to end first.
     pub struct ListJobs {
         fn new();
         /// Only these.
@@ -390,7 +394,10 @@ replies! {
         /// How often it has been handed in.
         #[serde(default, skip_serializing_if = "is_default")]
         pub submission: u64,
-        /// Whether that work has been accepted, and has only to land.
+        /// How often it has been edited.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub edits: u64,
+        /// Whether its work has been accepted, and has only to land.
         #[serde(default, skip_serializing_if = "is_default")]
         pub accepted: bool,
         /// Whether a verified person wrote it, so that it is that person's word.

@@ -152,6 +152,7 @@ macro_rules! with_features {
             invitations {
                 Invite "invite" -> Invitation, AdminsAgents "invite; ask one of them";
                 Redeem "redeem" -> Enrolled, Anyone;
+                RenewTokens "renew_tokens" -> Invitation, Anyone;
             }
             effects {}
             wakes {
@@ -208,6 +209,7 @@ macro_rules! with_features {
                 PollJobs "poll_jobs" -> JobResults, Anyone;
                 ReadJob "read_job" -> JobReply, Anyone;
                 ListJobs "list_jobs" -> Jobs, Anyone;
+                BrowseJobs "browse_jobs" -> JobEntries, Anyone;
             }
             pairs {
                 SetPair "set_pair" -> Paired, Owner "pair with a relay";

@@ -25,7 +25,7 @@ commands! {
     /// With [`Role::Owner`] it gives the owner this name.
     pub struct Enrol {
         fn new(
-            /// Unique in the workspace, ignoring letter case.
+            /// Unique in the workspace, ignoring letter case and invisible characters.
             name: String,
         );
         /// The role of a new member.
@@ -90,6 +90,13 @@ commands! {
         );
         /// Leaves the person token as it is, so that a lost reply cannot lock its holder out.
         agent_only: bool,
+    }
+
+    /// Gives a person a code that, when they [`Redeem`] it under their name, replaces both of their
+    /// tokens. That can be retried, so a lost reply cannot lock them out. The code stops working if
+    /// their tokens are replaced in any other way.
+    pub struct RenewTokens {
+        fn new();
     }
 
     /// Ends a member's access, closes their sessions and refuses mail to them.

@@ -40,7 +40,7 @@ commands! {
         request_id: Option<RequestId>,
     }
 
-    /// Ends a schedule. For its target, its setter or a person.
+    /// Ends a schedule, and withdraws its prompt if that is unread. For its target, its setter or a person.
     pub struct CancelSchedule {
         fn new(
             /// The schedule.

@@ -212,6 +212,9 @@ replies! {
         pub size: u32,
         /// The head, those placed by hand, and then the rest by latest activity.
         pub sessions: Vec<SessionId>,
+        /// How many were placed by hand.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub placed: u32,
     }
 
     /// The groups of a workspace.

@@ -122,7 +122,7 @@ replies! {
         pub asked_at: Timestamp,
         /// When it stopped being pending.
         pub settled_at: Option<Timestamp>,
-        /// Whether a secret was removed from the question.
+        /// Whether a secret was removed from the question or, in the reply to an answer, from that.
         #[serde(default, skip_serializing_if = "is_default")]
         pub redacted: bool,
     }

@@ -2,7 +2,7 @@
 
 use relay_protocol::{
     Enrolled, Error, ErrorCode, EventKind, Invitation, InvitationId, Invite, MemberId, Redeem,
-    Role, Secret, make,
+    RenewTokens, Role, Secret, make,
 };
 
 use crate::{
@@ -51,6 +51,7 @@ impl Rule for Invite {
             by,
             vouched,
             expires_at,
+            renews: None,
             redeemed: None,
             issued: Vec::new(),
         });
@@ -79,6 +80,37 @@ impl Rule for Invite {
         (reply.code, invitation.code) = mint_code(tx, &reply.id);
         tx.put(invitation);
         Ok(reply)
+    }
+}
+
+impl Rule for RenewTokens {
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Invitation> {
+        let is_in_person = actor.verified || actor.unconfirmed;
+        let (Some(member), true) = (&actor.member, is_in_person) else {
+            return Err(Error::new(
+                ErrorCode::Forbidden,
+                "only a member in person renews their tokens",
+            ));
+        };
+        let member: MemberRecord = tx.need(member).await?;
+        // It takes the place of the member's last, so that they cannot pile up.
+        let id = InvitationId::from(format!("inv_{}", member.id));
+        if let Some(earlier) = tx.get::<InvitationRecord>(&id).await? {
+            tx.delete::<Credential>(&earlier.code);
+        }
+        let (code, digest) = mint_code(tx, &id);
+        let expires_at = tx.now + seconds(tx.limits.invitation_seconds);
+        tx.put(InvitationRecord {
+            id: id.clone(),
+            code: digest,
+            by: Some(member.id.clone()),
+            vouched: false,
+            expires_at,
+            renews: Some(member.id),
+            redeemed: None,
+            issued: member.tokens,
+        });
+        Ok(make!(Invitation { id, code, expires_at }))
     }
 }
 
@@ -129,6 +161,15 @@ impl Rule for Redeem {
             if !is_retry || member.name != self.name || member.revoked || is_put_out {
                 return Err(useless());
             }
+            return issue_tokens(tx, invitation, member).await;
+        }
+        if let Some(member) = &invitation.renews {
+            let member: MemberRecord = tx.need(member).await?;
+            if member.name != self.name || member.revoked || invitation.issued != member.tokens {
+                return Err(useless());
+            }
+            invitation.redeemed = Some((member.id.clone(), self.request_id.clone()));
+            members::changed(tx, &member);
             return issue_tokens(tx, invitation, member).await;
         }
         if let Some(inviter) = &invitation.by {

@@ -81,6 +81,15 @@ impl<'a> Input<'a> {
         *text = one_line(text, max);
     }
 
+    /// Makes admitted text a name that people tell things by: one line, of which something shows.
+    pub(crate) fn name(&mut self, field: &str, text: &mut String, max: usize) -> Result<()> {
+        self.join_lines(text, max);
+        if crate::names::look_of(text).is_empty() {
+            return Err(Error::invalid(field, "takes at least one character that can be seen"));
+        }
+        Ok(())
+    }
+
     /// Cleans text that cannot be refused, and cuts it if it must.
     pub(crate) fn salvage(&mut self, text: &str, max: usize) -> String {
         let mut text = text.to_owned();

@@ -87,6 +87,9 @@ pub(crate) enum WorkspacePhase {
 #[serde(default)]
 pub(crate) struct BacklogState {
     pub last_job: u64,
+    /// The number of the latest ending of a job.
+    #[serde(skip_serializing_if = "is_default")]
+    pub last_ending: u64,
     pub counts: JobCounts,
     #[serde(skip_serializing_if = "is_default")]
     pub usage: Spend,

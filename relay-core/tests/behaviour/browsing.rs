@@ -10,6 +10,9 @@ on_every_store![
     the_filter_by_session_does_not_tell_who_else_a_message_went_to,
     an_inbox_lists_what_is_owed_first_and_moves_no_receipt,
     sessions_are_paged_in_their_arranged_order_whatever_they_do,
+    those_that_need_input_come_first_and_those_that_have_gone_last,
+    jobs_come_in_the_order_of_taking_and_then_of_ending,
+    a_job_shows_the_claim_in_its_way_its_last_writer_and_what_the_caller_may_do,
     a_search_goes_through_every_session_and_its_claims,
     closed_and_hidden_sessions_are_listed_only_to_those_who_may_see_them,
 ];
@@ -128,6 +131,75 @@ fn an_inbox_lists_what_is_owed_first_and_moves_no_receipt(world: World) {
     assert_eq!((first.pending, second.next_cursor), (3, None));
     assert_eq!(ids([first.entries, second.entries].concat()), [question, decision, note.clone()]);
     assert_eq!(world.receipt_of(&note), ReceiptState::Queued);
+}
+
+fn those_that_need_input_come_first_and_those_that_have_gone_last(world: World) {
+    let [gone, _idle, busy, taker, limited, asking] = world.agents(["a", "b", "c", "d", "e", "f"]);
+    let owner = world.owner();
+    owner.call(AddJob::new("Work")).unwrap();
+    taker.call(TakeJob::new()).unwrap();
+    gone.call(Leave::new()).unwrap();
+    busy.call(Report::new(Happening::UserPrompt)).unwrap();
+    limited.call(Report::new(Happening::Error)).unwrap();
+    asking.call(Report::new(Happening::NeedsInput)).unwrap();
+    assert_eq!(handles(&owner, BrowseSessions::new()), ["f", "b", "c", "d", "e", "a"]);
+
+    let busy_first = BrowseSessions::new().busy_first(true);
+    assert_eq!(handles(&owner, busy_first.clone()), ["f", "e", "c", "d", "b"]);
+    let page = owner.call(busy_first.limit(4)).unwrap();
+    let counts = page.counts.unwrap();
+    assert_eq!([counts.needs_input, counts.in_error, counts.working, counts.idle], [1, 1, 2, 1]);
+    assert_eq!(page.entries[3].jobs[0].title, "Work");
+}
+
+fn titles(reader: &Client, filter: BrowseJobs) -> Vec<String> {
+    let mut page = reader.call(filter.clone().limit(2)).unwrap();
+    let mut all = page.entries;
+    while let Some(cursor) = page.next_cursor {
+        page = reader.call(filter.clone().limit(2).cursor(cursor)).unwrap();
+        all.append(&mut page.entries);
+    }
+    all.into_iter().map(|entry| entry.job.title).collect()
+}
+
+fn jobs_come_in_the_order_of_taking_and_then_of_ending(world: World) {
+    let world = world.with_limits(|limits| limits.scan = 2);
+    let (owner, worker) = (world.owner(), world.agent("worker"));
+    for (title, priority) in [("a x", 4), ("b", 2), ("c x", 0), ("d", 2), ("e x", 1)] {
+        owner.call(AddJob::new(title).priority(priority)).unwrap();
+    }
+    let ready = titles(&owner, BrowseJobs::new().status(JobStatus::Ready));
+    assert_eq!(owner.call(BrowseJobs::new().query("x").limit(1)).unwrap().total, Some(3));
+    for title in &ready {
+        let job = worker.call(TakeJob::new()).unwrap().job.unwrap();
+        assert_eq!(job.title, *title);
+        worker.call(job.submit("It runs")).unwrap();
+    }
+    let done = BrowseJobs::new().status(JobStatus::Done);
+    assert_eq!(titles(&owner, done.clone()), ["a x", "d", "b", "e x", "c x"]);
+    assert_eq!(titles(&owner, done.query("x")), ["a x", "e x", "c x"]);
+}
+
+fn a_job_shows_the_claim_in_its_way_its_last_writer_and_what_the_caller_may_do(world: World) {
+    let [author, reviewer, worker] = world.agents(["author", "reviewer", "worker"]);
+    author
+        .call(AddJob::new("Work").key("work").resources(["src/**"]).reviewer("reviewer"))
+        .unwrap();
+    let job = worker.call(TakeJob::new()).unwrap().job.unwrap();
+    worker.call(job.step(JobStep::Release).note("Not today")).unwrap();
+    author.call(AcquireClaim::new("src/a.rs")).unwrap();
+    let seen_by = |reader: &Client| {
+        let mut entries = reader.call(BrowseJobs::new().job_ids(["gone", "work"])).unwrap().entries;
+        assert_eq!(entries.len(), 1);
+        entries.remove(0)
+    };
+    let entry = seen_by(&author);
+    assert_eq!(entry.claim.unwrap().session_id, *author.id());
+    assert_eq!(entry.last_note.unwrap().by.as_ref(), Some(worker.id()));
+    let rights = [&author, &reviewer, &worker]
+        .map(|it| seen_by(it))
+        .map(|it| (it.may_change, it.may_review));
+    assert_eq!(rights, [(true, true), (false, true), (false, false)]);
 }
 
 fn sessions_are_paged_in_their_arranged_order_whatever_they_do(world: World) {

@@ -4,6 +4,7 @@ use crate::{shorthand::*, world::*};
 
 on_every_store![
     a_name_that_a_stranger_chose_enrols_no_one_as_an_existing_member,
+    a_name_must_show_and_must_look_unlike_the_others,
     nothing_crosses_between_workspaces,
     local_use_has_one_owner_with_a_session_of_its_own,
     an_invitation_works_once_and_for_a_day,
@@ -20,6 +21,20 @@ on_every_store![
 fn join(world: &World, name: &str) -> Enrolled {
     let code = world.owner().call(Invite::new()).unwrap().code;
     world.team.call(Redeem::new(code, name)).unwrap()
+}
+
+fn a_name_must_show_and_must_look_unlike_the_others(world: World) {
+    join(&world, "Zoé Li");
+    world.agent("a");
+    for blank in ["\u{200b}", "\u{3164} \u{2800}", "\u{feff}\u{e0041}"] {
+        assert_eq!(field(world.team.call(Enrol::new(blank))), "name");
+        assert_eq!(field(world.owner().call(UpdateSession::new("a").group(blank))), "group");
+    }
+    for twin in ["Zoé\u{200b} Li", "Zoe\u{301} Li", "\u{202d}zoé \u{2060} li", "Ｚoé Li"] {
+        assert_eq!(code(world.team.call(Enrol::new(twin))), ErrorCode::Conflict, "{twin}");
+    }
+    // Persian is spelled with a character that does not show by itself.
+    assert_eq!(join(&world, "علی\u{200c}رضا").member.name, "علی\u{200c}رضا");
 }
 
 fn nothing_crosses_between_workspaces(world: World) {

@@ -102,7 +102,8 @@ impl Model {
     pub(super) fn cancel_schedule(&mut self, own: &Name, cancel: &CancelSchedule) -> Outcome {
         let name = self.names.of(&cancel.schedule_id);
         let is_it = |s: &Schedule| s.name == name && (s.setter == *own || s.target == *own);
-        self.schedules.remove(self.schedules.iter().position(is_it).ok_or(NotFound)?);
+        let ended = self.schedules.remove(self.schedules.iter().position(is_it).ok_or(NotFound)?);
+        self.withdraw_if_pending(&ended.last_prompt(), &ended.target);
         Ok(json!({}))
     }
 

@@ -281,6 +281,11 @@ impl Model {
         Ok(message.status(reader))
     }
 
+    pub(super) fn withdraw_if_pending(&mut self, name: &Name, reader: &Name) {
+        let is_it = |m: &&mut Message| m.name == *name && m.pending(reader).is_some();
+        self.messages.iter_mut().filter(is_it).for_each(|it| it.end(Standing::Withdrawn));
+    }
+
     pub(super) fn is_queued(&self, name: &Name, reader: &Name) -> bool {
         self.messages.iter().any(|m| m.name == *name && m.pending(reader) == Some(Queued))
     }

@@ -15,6 +15,7 @@ pub(super) async fn perform(agent: &Agent<'_>, nth: u8, draw: u8) {
     let calls = [
         ("brief", &none),
         ("browse_inbox", &none),
+        ("browse_jobs", &none),
         ("browse_messages", &none),
         ("browse_sessions", &none),
         ("check_edits", &json!({"resources": ["src/a"]})),
@@ -30,6 +31,7 @@ pub(super) async fn perform(agent: &Agent<'_>, nth: u8, draw: u8) {
         ("list_subscriptions", &none),
         ("list_tasks", &none),
         ("list_user_questions", &none),
+        ("renew_tokens", &none),
         ("pause", &none),
         ("prompt", &json!({"session": peer, "text": "Go on"})),
         ("read_attachment", &json!({"attachment_id": seen("att_")})),

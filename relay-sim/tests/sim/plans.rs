@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 const RANK_ONLY: &str = "announce_restart arrange_group dismiss_user_question list_pairs prune \
     publish_catalog read_usage rename_machine report_exit revoke_pair";
 /// These run under the invariants alone.
-const NEVER_MODELLED: &str = "brief browse_inbox browse_messages browse_sessions check_edits \
+const NEVER_MODELLED: &str = "brief browse_inbox browse_jobs browse_messages browse_sessions check_edits \
     discover explain handoff inspect list_approvals list_groups list_jobs list_messages \
     list_schedules list_subscriptions list_tasks list_user_questions pause prompt read_attachment \
-    read_audit read_catalog read_output read_thread release_waker report_edits report_effect resume \
+    read_audit read_catalog read_output read_thread release_waker renew_tokens report_edits report_effect resume \
     search_messages stop transfer_subscriptions unsubscribe";
 /// No scripted agent calls these. Paired relays do, outside the recorded calls.
 const NEVER_REACHED: &str = "exchange set_pair unlock_pair";

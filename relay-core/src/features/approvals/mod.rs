@@ -290,7 +290,10 @@ impl Rule for SettleApproval {
         match std::mem::replace(&mut record.approval.state, state) {
             before if before == state => return Ok(record.approval),
             ApprovalState::Approved => {
-                return Err(Error::new(ErrorCode::Conflict, format!("{id} is approved")));
+                return Err(Error::new(ErrorCode::Conflict, format!("{id} is already approved")));
+            }
+            before if self.state.is_some_and(|seen| seen != before) => {
+                return Err(Error::new(ErrorCode::Conflict, format!("{id} is already {before}")));
             }
             _ => store(tx, record.clone()),
         }

@@ -1,6 +1,8 @@
 //! Listing sessions: the current ones as they are arranged, and all of them by handle.
 
-use relay_protocol::{BrowseSessions, Error, SessionEntries, SessionEntry, make};
+use std::collections::BTreeSet;
+
+use relay_protocol::{AgentCounts, BrowseSessions, Error, SessionEntries, SessionEntry, make};
 
 use super::pages;
 use crate::{
@@ -8,7 +10,7 @@ use crate::{
     features::{
         claims,
         claims::records::ClaimRecord,
-        discovery, scopes,
+        discovery, jobs, scopes,
         scopes::records::GroupRecord,
         sessions,
         sessions::{
@@ -21,6 +23,7 @@ use crate::{
     limits::{LABEL_CHARS, seconds},
     port::{Access, Key},
     query::Query,
+    text::count,
     view::{IntoKey, Record},
 };
 
@@ -41,8 +44,14 @@ async fn entry(
         Some(group) => Some(groups::name_of(tx, viewpoint, &group).await?),
         None => None,
     };
+    let mut jobs = Vec::new();
+    for job in jobs::briefs(tx, &session).await? {
+        if jobs::may_see_by_id(tx, actor, &job.id).await.or_skip()? {
+            jobs.push(job);
+        }
+    }
     let session = discovery::view(tx, actor, session, &[]).await?;
-    Ok(make!(SessionEntry { session, group, claims }))
+    Ok(make!(SessionEntry { session, group, claims, jobs }))
 }
 
 fn is_listed(actor: &Actor, session: &SessionRecord) -> bool {
@@ -50,15 +59,63 @@ fn is_listed(actor: &Actor, session: &SessionRecord) -> bool {
         && (!session.is_closed() || actor.shares_member_with(session))
 }
 
-/// One page of the current sessions, and the cursor of the next: how many come before it.
-async fn current(
-    tx: &mut Tx<'_>,
-    actor: &Actor,
-    viewpoint: &Viewpoint<'_>,
+/// One page of a whole listing, and the cursor of the next: how many come before it.
+fn page_of(
+    listed: Vec<SessionRecord>,
     browse: &BrowseSessions,
 ) -> Result<(Vec<SessionRecord>, Option<String>)> {
     let skipped: usize =
         browse.cursor.as_deref().map_or(Ok(0), str::parse).map_err(|_| bad_cursor())?;
+    let end = skipped.saturating_add(pages::page_size(browse.limit));
+    let next = (end < listed.len()).then(|| end.to_string());
+    Ok((listed.into_iter().take(end).skip(skipped).collect(), next))
+}
+
+/// What an agent is doing, from what most needs a person.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Doing {
+    NeedsInput,
+    InError,
+    Working,
+    Idle,
+}
+
+/// The agents that are there, by what they are doing.
+async fn busy_first(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    viewpoint: &Viewpoint<'_>,
+) -> Result<(Vec<SessionRecord>, AgentCounts)> {
+    let mut agents = sessions::live(tx).await?.sessions;
+    agents.retain(|session| {
+        let is_a_paired_person = session.stand_in().is_some_and(|stand_in| stand_in.human);
+        is_listed(actor, session) && !is_a_paired_person && sessions::is_present(tx, session)
+    });
+    let mut agents = viewpoint.filter(tx, agents).await?;
+    let takers = BTreeSet::from_iter(jobs::takers(tx).await?);
+    let doing = |session: &SessionRecord| match session.activity.error {
+        _ if session.needs_input() => Doing::NeedsInput,
+        Some(_) => Doing::InError,
+        None if session.is_working() || takers.contains(&session.id) => Doing::Working,
+        None => Doing::Idle,
+    };
+    agents.sort_by_cached_key(|it| (doing(it), it.handle.clone(), it.id.clone()));
+    let those = |wanted| count(agents.iter().filter(|session| doing(session) == wanted).count());
+    let counts = make!(AgentCounts {
+        needs_input: those(Doing::NeedsInput),
+        in_error: those(Doing::InError),
+        working: those(Doing::Working),
+        idle: those(Doing::Idle),
+    });
+    Ok((agents, counts))
+}
+
+/// The current sessions, in their order.
+async fn current(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    viewpoint: &Viewpoint<'_>,
+) -> Result<Vec<SessionRecord>> {
     let since = tx.now - seconds(tx.limits.inactive_seconds);
     let mut found = sessions::live(tx).await?;
     found.merge(sessions::ended(tx, Some(since), ENDED).await?);
@@ -75,11 +132,11 @@ async fn current(
             (position, group.head.as_ref() != Some(&session.id), placed.unwrap_or(usize::MAX))
         });
         let is_person = session.shelf() == Shelf::People;
-        (is_person, place.is_none(), place, session.handle.clone(), session.id.clone())
+        let is_there = sessions::is_present(tx, session);
+        let tier = (!is_person && !is_there, !(is_there && session.needs_input()), is_person);
+        (tier, place.is_none(), place, session.handle.clone(), session.id.clone())
     });
-    let end = skipped.saturating_add(pages::page_size(browse.limit));
-    let next = (end < listed.len()).then(|| end.to_string());
-    Ok((listed.into_iter().take(end).skip(skipped).collect(), next))
+    Ok(listed)
 }
 
 fn bad_cursor() -> Error {
@@ -175,10 +232,15 @@ impl Rule for BrowseSessions {
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<SessionEntries> {
         let viewpoint = Viewpoint::of(tx, actor).await?;
+        let mut counts = None;
         let (sessions, next_cursor) = if self.older || self.query.is_some() {
             by_handle(tx, actor, &viewpoint, self).await?
+        } else if self.busy_first {
+            let (agents, all) = busy_first(tx, actor, &viewpoint).await?;
+            counts = Some(all);
+            page_of(agents, self)?
         } else {
-            current(tx, actor, &viewpoint, self).await?
+            page_of(current(tx, actor, &viewpoint).await?, self)?
         };
         let claims_of = |session: &SessionRecord| {
             ClaimRecord::by(ClaimRecord::BY_HOLDER, &session.id, tx.limits.claims).into()
@@ -189,6 +251,6 @@ impl Rule for BrowseSessions {
         for session in sessions {
             entries.extend(entry(tx, actor, &viewpoint, session).await.map(Some).or_skip()?);
         }
-        Ok(make!(SessionEntries { entries, next_cursor }))
+        Ok(make!(SessionEntries { entries, counts, next_cursor }))
     }
 }

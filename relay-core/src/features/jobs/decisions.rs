@@ -22,6 +22,9 @@ fn must_have_been_read(actor: &Actor, job: &JobRecord, decide: &DecideJob) -> Re
     if decide.attempt.is_some_and(|judged| judged != job.attempt) {
         return Err(conflict(job, "has been taken again since; read it again"));
     }
+    if decide.status.is_some_and(|seen| seen != job.status) {
+        return Err(conflict(job, &format!("is {} now; read it again", job.status)));
+    }
     let latest = job.submission;
     let is_verdict = matches!(decide.decision, JobDecision::Accept | JobDecision::Revise);
     // Whoever sent the one before back cannot mean that one.

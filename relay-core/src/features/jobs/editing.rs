@@ -66,6 +66,7 @@ pub(super) async fn change(
     if job.resources != old.resources {
         follow_resources(tx, actor, job).await?;
     }
+    job.edits = old.edits.saturating_add(1);
     let fields = fields.join(", ");
     let mut note = notes::draft(tx, actor.session_id(), job, "edit").await?;
     note.text = Some(format!("Changed: {fields}."));
@@ -122,6 +123,10 @@ impl Rule for EditJob {
                 if old.status == JobStatus::Done { "add another" } else { "reopen it first" };
             let message =
                 format!("job {} is {}, so you cannot edit it; {advice}", old.name(), old.status);
+            return Err(Error::new(ErrorCode::Conflict, message));
+        }
+        if self.edits.is_some_and(|seen| seen != old.edits) {
+            let message = format!("job {} has been edited since; read it again", old.name());
             return Err(Error::new(ErrorCode::Conflict, message));
         }
         let mut job = edited(tx, actor, self, old.clone()).await?;

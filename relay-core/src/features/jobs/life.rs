@@ -87,6 +87,9 @@ async fn enter(tx: &mut Tx<'_>, job: &mut JobRecord, status: JobStatus) -> Resul
     }
     if status.is_finished() && !job.status.is_finished() {
         dependents::untie(tx, job);
+        let backlog = &mut tx.head.backlog;
+        backlog.last_ending = backlog.last_ending.max(backlog.last_job).saturating_add(1);
+        job.ending = Some(backlog.last_ending);
     }
     if matches!(status, JobStatus::Waiting | JobStatus::Ready | JobStatus::Blocked)
         || status.is_finished() && status != JobStatus::Done

@@ -37,16 +37,26 @@ impl Rule for ReadJob {
     }
 }
 
-fn passes(job: &JobRecord, list: &ListJobs, query: Option<&Query>) -> bool {
-    let has_words = |query: &Query| {
-        let texts = [&job.key, &job.description, &job.criteria, &job.note, &job.evidence];
-        let texts = texts.into_iter().flatten().chain([&job.title]).chain(&job.labels);
-        query.matches(&Vec::from_iter(texts.map(String::as_str)).join("\n"))
-    };
-    list.queue.as_ref().is_none_or(|queue| *queue == job.queue)
-        && list.stuck.is_none_or(|stuck| stuck == job.stuck_behind().is_some())
-        && list.label.as_ref().is_none_or(|label| job.labels.contains(label))
-        && query.is_none_or(has_words)
+/// What a listing asks of its jobs, beyond their status.
+pub(super) struct Filter<'a> {
+    pub queue: Option<&'a str>,
+    pub stuck: Option<bool>,
+    pub label: Option<&'a String>,
+    pub query: Option<Query>,
+}
+
+impl Filter<'_> {
+    pub(super) fn passes(&self, job: &JobRecord) -> bool {
+        let has_words = |query: &Query| {
+            let texts = [&job.key, &job.description, &job.criteria, &job.note, &job.evidence];
+            let texts = texts.into_iter().flatten().chain([&job.title]).chain(&job.labels);
+            query.matches(&Vec::from_iter(texts.map(String::as_str)).join("\n"))
+        };
+        self.queue.is_none_or(|queue| queue == job.queue)
+            && self.stuck.is_none_or(|stuck| stuck == job.stuck_behind().is_some())
+            && self.label.is_none_or(|label| job.labels.contains(label))
+            && self.query.as_ref().is_none_or(has_words)
+    }
 }
 
 impl Rule for ListJobs {
@@ -77,13 +87,17 @@ impl Rule for ListJobs {
             Some(&[Value::Int(rank), _]) => Some(rank.unsigned_abs()),
             _ => None,
         };
+        let filter = Filter {
+            queue: self.queue.as_deref(),
+            stuck: self.stuck,
+            label: self.label.as_ref(),
+            query,
+        };
         let mut jobs = Vec::new();
         let mut bytes = mail::ENVELOPE_BYTES;
         let mut last_rank = None;
         for job in page.records {
-            if !passes(&job, self, query.as_ref())
-                || !visibility::may_see(tx, actor, &job).await.or_skip()?
-            {
+            if !filter.passes(&job) || !visibility::may_see(tx, actor, &job).await.or_skip()? {
                 continue;
             }
             let rank = job.rank();

@@ -2,6 +2,7 @@
 //!
 //! [`machine`] says what each event makes of a job, and [`life`] carries that out.
 
+mod board;
 mod cycles;
 mod decisions;
 pub(crate) mod dependents;

@@ -84,7 +84,7 @@ impl Rule for ReadBacklog {
             counts: tx.head.backlog.counts,
             usage: tx.head.backlog.usage,
             queues,
-            workers: standings(tx, actor).await?,
+            workers: if self.without_workers { Vec::new() } else { standings(tx, actor).await? },
             for_a_person: for_a_person(tx, actor).await?,
         }))
     }

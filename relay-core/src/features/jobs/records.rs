@@ -31,6 +31,11 @@ pub(crate) struct JobRecord {
     #[serde(default)]
     pub added_at: Timestamp,
     pub updated_at: Timestamp,
+    /// Its place among the workspace's endings. One that ended in an older format goes by its `seq`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub ending: Option<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub edits: u64,
 
     // What its author says.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -195,6 +200,8 @@ impl JobRecord {
             author,
             added_at: now,
             updated_at: now,
+            ending: None,
+            edits: 0,
             key: None,
             title: String::new(),
             queue: String::new(),
@@ -246,9 +253,13 @@ impl JobRecord {
         id.as_str().strip_prefix("job_")?.split_once('_')?.0.parse().ok()
     }
 
-    /// Its place in a listing: the unfinished oldest first, and then the finished newest first.
+    /// Its place in a listing: the unfinished oldest first, and then the rest from the last to end.
     pub(crate) fn rank(&self) -> u64 {
-        if self.status.is_finished() { (1_u64 << 48).saturating_sub(self.seq) } else { self.seq }
+        if self.status.is_finished() {
+            (1_u64 << 48).saturating_sub(self.ending.unwrap_or(self.seq))
+        } else {
+            self.seq
+        }
     }
 
     pub(crate) fn name(&self) -> &str {

@@ -47,6 +47,7 @@ fn show(tx: &Tx<'_>, job: JobRecord, taker: Option<&SessionRecord>) -> Job {
         review: job.review,
         reviewer: job.reviewer,
         submission: job.submission,
+        edits: job.edits,
         accepted: job.accepted,
         added_at: job.added_at,
         updated_at: job.updated_at,

@@ -13,6 +13,7 @@ use crate::{
     Result,
     features::sessions,
     frame::{Actor, Feature, Input, Rule, SessionCheck, Tx, forbidden, kinds},
+    names::look_of,
     port::Access,
     secrets,
     text::quote,
@@ -26,8 +27,7 @@ const NAME_CHARS: usize = 100;
 
 pub(crate) fn admit_name(input: &mut Input<'_>, name: &mut String) -> Result<()> {
     input.text("name", name, NAME_CHARS)?;
-    input.join_lines(name, NAME_CHARS);
-    Ok(())
+    input.name("name", name, NAME_CHARS)
 }
 
 pub(crate) fn view(member: &MemberRecord) -> Member {
@@ -95,7 +95,11 @@ fn name_taken(name: &str) -> Error {
 /// The member in good standing with this name. A revoked member's name is free again.
 async fn named(tx: &mut Tx<'_>, name: &str) -> Result<Option<MemberRecord>> {
     let scan = MemberRecord::by(MemberRecord::BY_NAME, &name.to_lowercase(), tx.limits.members);
-    Ok(tx.scan(scan).await?.whole()?.into_iter().find(|member| !member.revoked && !member.paired))
+    let mut members = tx.scan(scan).await?.whole()?;
+    members.extend(tx.scan(MemberRecord::under((), tx.limits.members)).await?.records);
+    let look = look_of(name);
+    members.retain(|member| !member.revoked && !member.paired);
+    Ok(members.into_iter().find(|member| look_of(&member.name) == look))
 }
 
 pub(crate) async fn find(tx: &mut Tx<'_>, id: &MemberId) -> Result<MemberRecord> {

@@ -119,9 +119,12 @@ pub(crate) struct InvitationRecord {
     #[serde(default, skip_serializing_if = "is_default")]
     pub vouched: bool,
     pub expires_at: Timestamp,
+    /// The member whose tokens it replaces, if it admits no one new.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub renews: Option<MemberId>,
     /// Who joined with it, and by which request.
     pub redeemed: Option<(MemberId, Option<RequestId>)>,
-    /// The tokens that it last gave. Format 1 did not record them.
+    /// The tokens that it last gave, or is to replace. Format 1 did not record them.
     #[serde(default, skip_serializing_if = "is_default")]
     pub issued: Vec<Digest>,
 }

@@ -139,12 +139,7 @@ async fn fire(tx: &mut Tx<'_>, mut record: ScheduleRecord) -> Result<()> {
         }
     }
     // A hook only offers a prompt, so the old ones would otherwise pile up as pending.
-    if let Some(last) = &record.last_prompt
-        && receipts::find(tx, &session_id, last).await?.is_some_and(|receipt| receipt.pending)
-        && let Some(last) = mail::by_id(tx, last).await.or_skip()?
-    {
-        mail::end(tx, last, Standing::Superseded).await?;
-    }
+    end_last_prompt(tx, &record, Standing::Superseded).await?;
     let mut prompt = mail::draft(tx, MessageKind::Prompt, prompt_text(&record));
     prompt.hops = record.hops;
     prompt.crossings = record.crossings;
@@ -157,6 +152,22 @@ async fn fire(tx: &mut Tx<'_>, mut record: ScheduleRecord) -> Result<()> {
     match record.schedule.next_at {
         Some(_) => tx.put(record),
         None => end(tx, &record),
+    }
+    Ok(())
+}
+
+/// Takes a schedule's last prompt out of the inbox, if it is still pending.
+async fn end_last_prompt(
+    tx: &mut Tx<'_>,
+    record: &ScheduleRecord,
+    standing: Standing,
+) -> Result<()> {
+    let target = &record.schedule.session_id;
+    if let Some(last) = &record.last_prompt
+        && receipts::find(tx, target, last).await?.is_some_and(|receipt| receipt.pending)
+        && let Some(last) = mail::by_id(tx, last).await.or_skip()?
+    {
+        mail::end(tx, last, standing).await?;
     }
     Ok(())
 }
@@ -270,6 +281,7 @@ impl Rule for CancelSchedule {
         if let Some(record) = tx.get(&self.schedule_id).await?
             && is_concerned(tx, actor, &record).await?
         {
+            end_last_prompt(tx, &record, Standing::Withdrawn).await?;
             end(tx, &record);
             return Ok(Done::default());
         }

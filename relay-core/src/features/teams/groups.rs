@@ -30,7 +30,7 @@ pub(crate) fn admit_name(
     let max = GROUP_NAME_CHARS;
     input.optional(field, name, max)?;
     if let Some(name) = name {
-        input.join_lines(name, max);
+        input.name(field, name, max)?;
     }
     Ok(())
 }
@@ -103,6 +103,9 @@ pub(crate) async fn view(
         name: name.unwrap_or_else(|| group.id.to_string()),
         head: head.map(|head| head.id.clone()),
         size: count(shown.len()),
+        placed: count(
+            shown.iter().filter(|it| !is_head(it) && group.order.contains(&it.id)).count()
+        ),
         sessions: shown.into_iter().map(|session| session.id).collect(),
     })))
 }
@@ -119,7 +122,7 @@ async fn visible(tx: &mut Tx<'_>, actor: &Actor) -> Result<Vec<(GroupRecord, Gro
 }
 
 fn is_called(group: &Group, name: &str) -> bool {
-    group.id.as_str() == name || group.name.to_lowercase() == name.to_lowercase()
+    group.id.as_str() == name || crate::names::look_of(&group.name) == crate::names::look_of(name)
 }
 
 /// The group with this id or name. The error lists those that there are.

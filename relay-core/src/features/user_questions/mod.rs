@@ -273,6 +273,7 @@ impl Rule for AnswerUserQuestion {
         {
             seams::settled_across(tx, actor, &question).await?;
         }
+        question.redacted = tx.redacted;
         Ok(question)
     }
 }

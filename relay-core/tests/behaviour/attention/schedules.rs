@@ -11,6 +11,7 @@ on_every_store![
     a_bad_time_or_interval_is_refused_with_a_valid_form,
     at_most_twenty_fire_into_a_session_and_are_set_by_one,
     the_target_the_setter_or_a_person_cancels,
+    cancelling_withdraws_a_prompt_that_is_unread,
     closing_either_side_ends_it_and_a_handover_keeps_it,
     a_schedule_for_another_obeys_scope_when_set_and_when_it_fires,
     past_the_prompt_guard_it_is_held_until_a_person_writes_or_approves,
@@ -98,6 +99,15 @@ fn at_most_twenty_fire_into_a_session_and_are_set_by_one(world: World) {
         [ErrorCode::Limit; 2]
     );
     b.call(hourly().session("c")).unwrap();
+}
+
+fn cancelling_withdraws_a_prompt_that_is_unread(world: World) {
+    let a = world.agent("a");
+    let id = a.call(hourly()).unwrap().id;
+    world.run_for(HOUR);
+    assert_eq!(peek(&a).len(), 1);
+    world.owner().call(CancelSchedule::new(id)).unwrap();
+    assert_eq!(peek(&a), []);
 }
 
 fn the_target_the_setter_or_a_person_cancels(world: World) {

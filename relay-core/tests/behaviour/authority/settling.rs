@@ -6,6 +6,9 @@ use crate::teams::{approval, approve};
 on_every_store![
     an_approval_carries_its_whole_prompt_and_stays_listed_once_used,
     an_approval_that_was_raised_again_is_not_settled_by_the_old_reading,
+    a_denial_is_overruled_only_by_someone_who_has_seen_it,
+    a_decision_or_an_edit_is_refused_if_the_job_is_not_as_it_was_seen,
+    the_reply_to_an_answer_says_whether_it_was_redacted,
     freeing_by_fence_spares_a_later_claim,
     a_decision_on_an_earlier_attempt_is_refused,
     an_option_is_matched_exactly_before_it_is_in_any_case,
@@ -43,6 +46,39 @@ fn an_approval_that_was_raised_again_is_not_settled_by_the_old_reading(world: Wo
     let settle = |at| world.owner().call(SettleApproval::new(&id, true).asked_at(at));
     assert_eq!(code(settle(read_at)), ErrorCode::Conflict);
     settle(world.now()).unwrap();
+}
+
+fn a_denial_is_overruled_only_by_someone_who_has_seen_it(world: World) {
+    let world = supervised(&world);
+    let [watcher, _a] = world.agents(["watcher", "a"]);
+    let id = approval(watcher.call(Subscribe::new().sessions(["a"])));
+    let settle = |approve, seen| world.owner().call(SettleApproval::new(&id, approve).state(seen));
+    for _also_as_a_retry in 0..2 {
+        settle(false, ApprovalState::Pending).unwrap();
+    }
+    assert_eq!(code(settle(true, ApprovalState::Pending)), ErrorCode::Conflict);
+    assert_eq!(settle(true, ApprovalState::Denied).unwrap().state, ApprovalState::Approved);
+}
+
+fn a_decision_or_an_edit_is_refused_if_the_job_is_not_as_it_was_seen(world: World) {
+    let owner = world.owner();
+    let id = owner.call(AddJob::new("Work")).unwrap().job.id;
+    let retitle = |title, seen| owner.call(EditJob::new(&id).title(title).edits(seen));
+    assert_eq!(retitle("First", 0).unwrap().job.edits, 1);
+    assert_eq!(code(retitle("Second", 0)), ErrorCode::Conflict);
+    let cancel = |seen| owner.call(DecideJob::new(&id, JobDecision::Cancel).status(seen));
+    assert_eq!(code(cancel(JobStatus::Failed)), ErrorCode::Conflict);
+    assert_eq!(cancel(JobStatus::Ready).unwrap().job.title, "First");
+}
+
+fn the_reply_to_an_answer_says_whether_it_was_redacted(world: World) {
+    let asker = world.agent("asker");
+    for (text, redacted) in [("Yes".to_owned(), false), (format!("ghp_{}", "a1B2".repeat(9)), true)]
+    {
+        let id = asker.call(AskUser::new("Which?")).unwrap().id;
+        let answered = world.owner().call(AnswerUserQuestion::new(id).text(text)).unwrap();
+        assert_eq!(answered.redacted, redacted);
+    }
 }
 
 fn freeing_by_fence_spares_a_later_claim(world: World) {

@@ -32,6 +32,8 @@ enum May {
     Overseers(Role),
     /// A verified person with at least this role.
     People(Role),
+    /// A member in person, confirmed or not.
+    InPerson,
     Host,
     NoOne,
 }
@@ -47,6 +49,7 @@ impl May {
             Self::Inviters => role >= Role::Admin,
             Self::Overseers(least) => is_host || is_person(least),
             Self::People(least) => is_person(least),
+            Self::InPerson => matches!(standing, Standing::Person | Standing::Unconfirmed),
             Self::Host => is_host,
             Self::NoOne => false,
         }
@@ -66,6 +69,7 @@ fn rows(tess: &MemberId) -> Vec<(&'static str, Value, May)> {
     vec![
         ("enrol", json!({"name": "New"}), Host),
         ("invite", none(), Inviters),
+        ("renew_tokens", none(), InPerson),
         ("redeem", json!({"code": "none", "name": "New"}), Anyone),
         ("set_role", json!({"member_id": tess, "role": "admin"}), OWNER),
         ("confirm_member", json!({"member_id": tess}), ADMINS),
@@ -113,6 +117,7 @@ fn rows(tess: &MemberId) -> Vec<(&'static str, Value, May)> {
         ("browse_sessions", none(), Anyone),
         ("browse_messages", none(), Anyone),
         ("browse_inbox", none(), Sessions),
+        ("browse_jobs", none(), Anyone),
         ("read_thread", json!({"thread_id": "none"}), Anyone),
         ("read_attachment", json!({"attachment_id": "none"}), Anyone),
 

@@ -3,6 +3,8 @@ use super::*;
 on_every_store![
     a_person_replaces_their_own_tokens_and_the_old_ones_end,
     replacing_the_agents_token_leaves_the_persons,
+    a_renewal_changes_nothing_until_it_is_redeemed_and_that_can_be_retried,
+    a_renewal_is_void_after_a_later_one_or_other_new_tokens,
     no_one_issues_tokens_for_an_equal_a_better_or_the_revoked,
     only_someone_over_them_confirms_a_member_by_issuing,
     whoever_new_tokens_put_out_cannot_redeem_their_way_back,
@@ -19,6 +21,31 @@ fn a_person_replaces_their_own_tokens_and_the_old_ones_end(world: World) {
     let new = in_person(&world, &old).call(IssueTokens::new(&old.member.id)).unwrap();
     assert!(works(&world, &new.agent_token) && works(&world, &new.person_token));
     assert!(!works(&world, &old.agent_token) && !works(&world, &old.person_token));
+}
+
+fn a_renewal_changes_nothing_until_it_is_redeemed_and_that_can_be_retried(world: World) {
+    let old = invited_by(&world, &world.owner(), "Bea");
+    let renewal = in_person(&world, &old).call(RenewTokens::new()).unwrap().code;
+    assert!(works(&world, &old.agent_token) && works(&world, &old.person_token));
+    let redeem =
+        |name, request| world.team.call(Redeem::new(renewal.clone(), name).request_id(request));
+    assert_eq!(code(redeem("Another", "1")), ErrorCode::Unauthenticated);
+    let lost = redeem("Bea", "1").unwrap();
+    let new = redeem("Bea", "1").unwrap();
+    assert_eq!(code(redeem("Bea", "2")), ErrorCode::Unauthenticated);
+    assert_eq!(new.member, old.member);
+    let tokens = [&old.agent_token, &old.person_token, &lost.person_token, &new.person_token];
+    assert_eq!(tokens.map(|token| works(&world, token)), [false, false, false, true]);
+}
+
+fn a_renewal_is_void_after_a_later_one_or_other_new_tokens(world: World) {
+    let bea = invited_by(&world, &world.owner(), "Bea");
+    let renew =
+        || Redeem::new(in_person(&world, &bea).call(RenewTokens::new()).unwrap().code, "Bea");
+    let (first, second) = (renew(), renew());
+    assert_eq!(code(world.team.call(first)), ErrorCode::Unauthenticated);
+    world.owner().call(IssueTokens::new(&bea.member.id)).unwrap();
+    assert_eq!(code(world.team.call(second)), ErrorCode::Unauthenticated);
 }
 
 fn replacing_the_agents_token_leaves_the_persons(world: World) {
