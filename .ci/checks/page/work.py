@@ -35,6 +35,7 @@ def test_a_person_adds_sends_back_accepts_retries_and_cancels(stage):
     expect(column(page, "Taken")).to_contain_text([re.compile("Held by schema.*Half way")])
     hand_in = {"job_id": job["id"], "attempt": 1, "step": "submit"}
     stage.call("schema", "step_job", **hand_in, evidence="It runs")
+    expect(card(page, "inbox", "notice").first).to_contain_text('"Add the column" is submitted')
     press(column(page, "In review").filter(has_text="It runs"), "Send back")
     page.get_by_label("What should change").fill("Add an index")
     press(page.locator("dialog"), "Send back")
@@ -42,8 +43,6 @@ def test_a_person_adds_sends_back_accepts_retries_and_cancels(stage):
     stage.call("schema", "step_job", **hand_in, evidence="Indexed")
     press(column(page, "In review").filter(has_text="Indexed"), "Accept")
     expect(column(page, "Done")).to_contain_text(["Add the column"])
-
-    expect(card(page, "inbox", "notice").first).to_contain_text('"Add the column" is submitted')
 
     for _ in range(3):
         take(stage, "api", ("fail", {"note": "No route"}))
