@@ -4,6 +4,7 @@ export interface Acknowledge { event_ids?: MessageId[]; }
 export interface AcquireClaim { resource: string; also?: string[]; guarded?: boolean; lease_seconds?: number | null; mode?: ClaimMode; reason?: string | null; request_id?: RequestId | null; take_over?: boolean; }
 export interface Acquired { claim: Claim; renewed: boolean; also?: Claim[]; held?: boolean; redacted?: boolean; }
 export interface AddJob { title: string; after?: JobId[]; attachments?: NewAttachment[]; criteria?: string | null; data?: unknown; description?: string | null; key?: string | null; labels?: string[]; not_before?: Timestamp | null; priority?: number | null; queue?: string | null; request_id?: RequestId | null; resources?: string[]; review?: boolean; reviewer?: SessionRef | null; }
+export interface AgentCounts { needs_input: number; in_error: number; working: number; idle: number; }
 export interface AnnounceRestart { request_id?: RequestId | null; wanted_by?: string | null; }
 export interface Answer { question_id: MessageId; answer: string; artifacts?: string[]; attachments?: NewAttachment[]; data?: unknown; phase?: Phase; request_id?: RequestId | null; }
 export interface AnswerUserQuestion { question_id: UserQuestionId; option?: string | null; text?: string | null; }
@@ -33,8 +34,9 @@ export interface Backlog { counts: JobCounts; usage: Spend; queues: Queue[]; wor
 export type Brief = Record<string, never>;
 export interface Briefing { text?: string | null; }
 export interface BrowseInbox { cursor?: number | null; limit?: number | null; }
+export interface BrowseJobs { cursor?: number | null; job_ids?: JobId[]; limit?: number | null; query?: string | null; queue?: string | null; status?: JobStatus | null; stuck?: boolean | null; }
 export interface BrowseMessages { cursor?: number | null; kind?: MessageKind | null; limit?: number | null; query?: string | null; session?: SessionRef | null; thread_id?: MessageId | null; }
-export interface BrowseSessions { cursor?: string | null; limit?: number | null; older?: boolean; query?: string | null; }
+export interface BrowseSessions { busy_first?: boolean; cursor?: string | null; limit?: number | null; older?: boolean; query?: string | null; }
 export interface CancelSchedule { schedule_id: ScheduleId; }
 export interface Catalog { providers: Provider[]; }
 export interface Check { after?: number | null; native_session_id?: string | null; peek?: boolean; task?: string | null; }
@@ -54,14 +56,14 @@ export interface ConfigureQueue { queue: string; budget?: number | null; max_tak
 export interface ConfirmMember { member_id: MemberId; }
 export interface CreateSchedule { text: string; at?: Timestamp | null; every_minutes?: number | null; request_id?: RequestId | null; session?: SessionRef | null; title?: string | null; }
 export interface CreateTask { to: Target; objective: string; criteria: string; note: string; attachments?: NewAttachment[]; data?: unknown; deadline_seconds?: number | null; request_id?: RequestId | null; }
-export interface DecideJob { job_id: JobId; decision: JobDecision; attempt?: number | null; note?: string | null; request_id?: RequestId | null; submission?: number | null; }
+export interface DecideJob { job_id: JobId; decision: JobDecision; attempt?: number | null; note?: string | null; request_id?: RequestId | null; status?: JobStatus | null; submission?: number | null; }
 export interface Delivery { session_id: SessionId; state: ReceiptState; reach: Reach; recent_activity: boolean; }
 export interface Discover { active_only?: boolean; include_closed?: boolean; include_inactive?: boolean; include_people?: boolean; limit?: number | null; offset?: number; person?: string | null; topic?: string | null; }
 export interface Discovery { sessions: Session[]; total: number; selection: Choice; capped?: boolean; damaged?: string[]; next_offset?: number | null; }
 export interface DismissUserQuestion { question_id: UserQuestionId; }
 export type Done = Record<string, never>;
 export interface EarlierJob { id: JobId; title: string; attachments?: Attachment[]; data?: unknown; evidence?: string | null; key?: string | null; truncated?: boolean; }
-export interface EditJob { job_id: JobId; after?: JobId[] | null; criteria?: string | null; data?: unknown; description?: string | null; labels?: string[] | null; not_before?: Timestamp | null; priority?: number | null; queue?: string | null; request_id?: RequestId | null; resources?: string[] | null; review?: boolean | null; reviewer?: SessionRef | null; title?: string | null; }
+export interface EditJob { job_id: JobId; after?: JobId[] | null; criteria?: string | null; data?: unknown; description?: string | null; edits?: number | null; labels?: string[] | null; not_before?: Timestamp | null; priority?: number | null; queue?: string | null; request_id?: RequestId | null; resources?: string[] | null; review?: boolean | null; reviewer?: SessionRef | null; title?: string | null; }
 export interface Effect { id: EffectId; kind: EffectKind; lease: LeaseId; expires_at: Timestamp; session_id: SessionId; provider: string; launch?: Launch | null; messages?: number; native_session_id?: string | null; }
 export type EffectId = string;
 export type EffectKind = "wake" | "launch" | "stop" | "push";
@@ -118,7 +120,7 @@ export interface Exchange { batch?: string | null; failure?: ErrorBody | null; k
 export interface Exchanged { batch: string; ready: boolean; held: boolean; state: PairState; }
 export interface Explain { to: SessionRef; session?: SessionRef | null; }
 export interface Explanation { allowed: boolean; reasons: string[]; }
-export interface Group { id: GroupId; name: string; size: number; sessions: SessionId[]; head?: SessionId | null; }
+export interface Group { id: GroupId; name: string; size: number; sessions: SessionId[]; head?: SessionId | null; placed?: number; }
 export type GroupId = string;
 export interface Groups { groups: Group[]; damaged?: string[]; }
 export type Handle = string;
@@ -140,10 +142,12 @@ export interface Invitation { id: InvitationId; code: Secret; expires_at: Timest
 export type InvitationId = string;
 export interface Invite { request_id?: RequestId | null; }
 export interface IssueTokens { member_id: MemberId; agent_only?: boolean; }
-export interface Job { id: JobId; title: string; status: JobStatus; attempt: number; after: JobId[]; queue: string; priority: number; accepted?: boolean; added_at?: Timestamp; answers?: JobAnswer[]; attachments?: Attachment[]; attempts?: Attempt[]; author?: SessionId | null; criteria?: string | null; data?: unknown; description?: string | null; evidence?: string | null; failures?: number; from_person?: boolean; held_up?: string | null; key?: string | null; labels?: string[]; lease_ends_at?: Timestamp | null; not_before?: Timestamp | null; note?: string | null; output?: unknown; parts?: JobId[]; question_id?: UserQuestionId | null; resources?: string[]; review?: boolean; reviewer?: SessionId | null; seconds?: number; stuck?: boolean; stuck_behind?: string | null; submission?: number; taker?: SessionId | null; updated_at?: Timestamp; usage?: Spend; waiting_for?: JobId[]; }
+export interface Job { id: JobId; title: string; status: JobStatus; attempt: number; after: JobId[]; queue: string; priority: number; accepted?: boolean; added_at?: Timestamp; answers?: JobAnswer[]; attachments?: Attachment[]; attempts?: Attempt[]; author?: SessionId | null; criteria?: string | null; data?: unknown; description?: string | null; edits?: number; evidence?: string | null; failures?: number; from_person?: boolean; held_up?: string | null; key?: string | null; labels?: string[]; lease_ends_at?: Timestamp | null; not_before?: Timestamp | null; note?: string | null; output?: unknown; parts?: JobId[]; question_id?: UserQuestionId | null; resources?: string[]; review?: boolean; reviewer?: SessionId | null; seconds?: number; stuck?: boolean; stuck_behind?: string | null; submission?: number; taker?: SessionId | null; updated_at?: Timestamp; usage?: Spend; waiting_for?: JobId[]; }
 export interface JobAnswer { question: string; answer?: string | null; }
 export interface JobCounts { waiting: number; ready: number; taken: number; blocked: number; submitted: number; landing: number; done: number; failed: number; cancelled: number; stuck: number; delayed: number; held_up: number; }
 export type JobDecision = "accept" | "revise" | "cancel" | "retry" | "reopen";
+export interface JobEntries { entries: JobEntry[]; damaged?: string[]; next_cursor?: number | null; total?: number | null; }
+export interface JobEntry { job: Job; may_change: boolean; may_review: boolean; claim?: Claim | null; evidence?: string | null; last_note?: JobNote | null; }
 export type JobId = string;
 export interface JobNote { kind: string; at: Timestamp; attempt: number; round: number; attachments?: Attachment[]; by?: SessionId | null; evidence?: string | null; handle?: Handle | null; text?: string | null; }
 export interface JobReply { job: Job; next?: Taken | null; notes?: JobNote[]; redacted?: boolean; replayed?: boolean; }
@@ -218,7 +222,7 @@ export interface QuietHours { from: string; to: string; tz: string; }
 export type Reach = "starting" | "running" | "offline" | "ended";
 export interface ReadAttachment { attachment_id: AttachmentId; max_bytes?: number | null; offset?: number; }
 export interface ReadAudit { after?: number; limit?: number | null; }
-export type ReadBacklog = Record<string, never>;
+export interface ReadBacklog { without_workers?: boolean; }
 export type ReadCatalog = Record<string, never>;
 export interface ReadEvents { after?: number; limit?: number | null; }
 export interface ReadJob { job_id: JobId; }
@@ -238,6 +242,7 @@ export interface ReleaseWaker { lease: LeaseId; linger?: boolean; }
 export interface Released { released: boolean; }
 export interface Rename { handle: Handle; session?: SessionRef | null; }
 export interface RenameMachine { from: string; to: string; }
+export type RenewTokens = Record<string, never>;
 export interface Report { happening: Happening; branch?: string | null; checkout?: string | null; exit_code?: number | null; mode?: string | null; notices_only?: boolean | null; request_id?: RequestId | null; session?: SessionRef | null; task_id?: string | null; text?: string | null; }
 export interface ReportEdits { checkout_id: string; resources?: string[]; }
 export interface ReportEffect { effect_id: EffectId; lease: LeaseId; outcome: EffectOutcome; detail?: string | null; }
@@ -261,8 +266,8 @@ export interface Selection { member_id: MemberId; session_id: SessionId; recap: 
 export type Selector = string;
 export interface Sent { event_id: MessageId; receipts: Delivery[]; redacted?: boolean; skipped?: number; }
 export interface Session { id: SessionId; handle: Handle; kind: SessionKind; member_id: MemberId; person: string; provider: string; task: string; recap: string; workspace: string; presence: Presence; recent_activity: boolean; last_seen: Timestamp; state: SessionState; own: boolean; generation: number; selected: boolean; branch?: string | null; data?: unknown; enforces_claims?: boolean; error?: string | null; group_id?: GroupId | null; intent?: Intent | null; machine?: string | null; manages_life_cycle?: boolean; needs_input?: boolean; paired_parent_id?: SessionId | null; parent_id?: SessionId | null; relay?: string | null; status?: Status | null; title?: string | null; wakeable?: boolean; working?: boolean; }
-export interface SessionEntries { entries: SessionEntry[]; damaged?: string[]; next_cursor?: string | null; }
-export interface SessionEntry { session: Session; claims: Claim[]; group?: string | null; }
+export interface SessionEntries { entries: SessionEntry[]; counts?: AgentCounts | null; damaged?: string[]; next_cursor?: string | null; }
+export interface SessionEntry { session: Session; claims: Claim[]; group?: string | null; jobs?: Job[]; }
 export type SessionId = string;
 export type SessionKind = "agent" | "human";
 export type SessionRef = string;
@@ -273,7 +278,7 @@ export interface SetRole { member_id: MemberId; role: Role; }
 export interface SetScope { allow_in?: Selector[]; allow_out?: Selector[]; group?: string | null; preset?: Preset | null; session?: SessionRef | null; }
 export interface SetStatus { state: WorkState; note?: string | null; }
 export interface Settings { ignore_case?: boolean; pause?: Paused | null; request_budget?: number | null; retention_seconds?: number | null; spawning?: boolean; }
-export interface SettleApproval { approval_id: ApprovalId; approve: boolean; asked_at?: Timestamp | null; note?: string | null; }
+export interface SettleApproval { approval_id: ApprovalId; approve: boolean; asked_at?: Timestamp | null; note?: string | null; state?: ApprovalState | null; }
 export interface Spawn { text: string; cwd?: string | null; effort?: string | null; group?: string | null; mode?: string | null; model?: string | null; preset?: Preset | null; provider?: string | null; request_id?: RequestId | null; title?: string | null; worktree?: boolean; }
 export interface Spawned { session_id: SessionId; handle: Handle; group_id: GroupId; event_id: MessageId; redacted?: boolean; }
 export interface Spend { cost?: number; tokens_in?: number; tokens_out?: number; }
@@ -290,7 +295,7 @@ export type SubscriptionId = string;
 export interface Subscriptions { subscriptions: Subscription[]; damaged?: string[]; }
 export type Sweep = Record<string, never>;
 export interface Swept { away: SessionId[]; }
-export interface TakeJob { job_id?: JobId | null; lands?: boolean; own_member?: boolean; queue?: string | null; request_id?: RequestId | null; until_done?: boolean; wait_seconds?: number | null; }
+export interface TakeJob { idle?: boolean; job_id?: JobId | null; lands?: boolean; own_member?: boolean; queue?: string | null; request_id?: RequestId | null; until_done?: boolean; wait_seconds?: number | null; }
 export interface Taken { at_rest?: boolean; capped?: boolean; claims?: Claim[]; damaged?: string[]; earlier?: EarlierJob[]; job?: Job | null; passed_over?: number; reason?: NoJob | null; resumed?: boolean; }
 export interface SessionTarget { session: SessionRef; }
 export interface MemberTarget { member: MemberId; }
@@ -359,6 +364,7 @@ export interface Commands {
   list_tasks: { arguments: ListTasks; reply: Tasks };
   invite: { arguments: Invite; reply: Invitation };
   redeem: { arguments: Redeem; reply: Enrolled };
+  renew_tokens: { arguments: RenewTokens; reply: Invitation };
   hold_waker: { arguments: HoldWaker; reply: WakerLease };
   release_waker: { arguments: ReleaseWaker; reply: Done };
   pause: { arguments: Pause; reply: Settings };
@@ -397,6 +403,7 @@ export interface Commands {
   poll_jobs: { arguments: PollJobs; reply: JobResults };
   read_job: { arguments: ReadJob; reply: JobReply };
   list_jobs: { arguments: ListJobs; reply: Jobs };
+  browse_jobs: { arguments: BrowseJobs; reply: JobEntries };
   set_pair: { arguments: SetPair; reply: Paired };
   revoke_pair: { arguments: RevokePair; reply: Pair };
   list_pairs: { arguments: ListPairs; reply: Pairs };

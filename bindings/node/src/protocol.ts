@@ -70,6 +70,17 @@ export interface AddJob {
   /** The session that accepts it, in place of its author. */
   reviewer?: SessionRef | null;
 }
+/** How many agents are there, by what they are doing. */
+export interface AgentCounts {
+  /** Held up until a person answers them. */
+  needsInput: number;
+  /** Stopped by an error, such as a usage limit. */
+  inError: number;
+  /** In a turn, or holding a job. */
+  working: number;
+  /** The rest. */
+  idle: number;
+}
 /** Tells those who watch for it that the relay's host was restarted on purpose. For the host. */
 export interface AnnounceRestart {
   /** Makes it safe to retry. */
@@ -322,6 +333,23 @@ export interface BrowseInbox {
   /** The size of the page: 20 by default, at most 100. */
   limit?: number | null;
 }
+/** Lists jobs without their long parts: unfinished ones in the order of taking, by priority and then age, and finished ones from the last to end. A search of finished ones goes through a bounded stretch, so follow `next_cursor` even past an empty page. */
+export interface BrowseJobs {
+  /** The `next_cursor` of the page before. */
+  cursor?: (number | bigint) | null;
+  /** In place of a status, up to 500 ids or keys. One that names no job is left out. */
+  jobIds?: JobId[];
+  /** The size of the page: 20 by default, at most 500. */
+  limit?: number | null;
+  /** Only those whose key, text or labels hold all these words. */
+  query?: string | null;
+  /** Only of this queue. */
+  queue?: string | null;
+  /** Only these. By default, all that are unfinished. */
+  status?: JobStatus | null;
+  /** Only those that are, or are not, stuck. */
+  stuck?: boolean | null;
+}
 /** Lists the messages that the caller may read, whole and newest first. It moves no receipt. Each call goes through a bounded stretch, so follow `next_cursor` even past an empty page. */
 export interface BrowseMessages {
   /** The `next_cursor` of the page before. */
@@ -337,8 +365,10 @@ export interface BrowseMessages {
   /** Only in the thread of this message. */
   threadId?: MessageId | null;
 }
-/** Lists sessions with their claims and groups, in an order that their activity does not change. The current ones come by group, as each was arranged, and then by handle. A search, or a listing with the older ones, goes by handle through a bounded stretch for each call, so follow `next_cursor` even past an empty page. */
+/** Lists sessions with their claims, jobs and groups. Of the current ones, those that need input come first. Then come the agents that are there, by group, as each was arranged, and by handle; then people; then the agents that have gone. A search, or a listing with the older ones, goes by handle through a bounded stretch for each call, so follow `next_cursor` even past an empty page. */
 export interface BrowseSessions {
+  /** Only the agents that are there: those that need input, those whose turn ended in an error, those that work or hold a job, and then the idle. It is ignored with `query` or `older`. */
+  busyFirst?: boolean;
   /** The `next_cursor` of the page before. */
   cursor?: string | null;
   /** The size of the page: 20 by default, at most 100. */
@@ -348,7 +378,7 @@ export interface BrowseSessions {
   /** Words that must all be in its names, focus, checkout, status, intent, claims or group. They are looked for in every session, however old. */
   query?: string | null;
 }
-/** Ends a schedule. For its target, its setter or a person. */
+/** Ends a schedule, and withdraws its prompt if that is unread. For its target, its setter or a person. */
 export interface CancelSchedule {
   /** The schedule. */
   scheduleId: ScheduleId;
@@ -509,6 +539,8 @@ export interface DecideJob {
   note?: string | null;
   /** Makes it safe to retry. */
   requestId?: RequestId | null;
+  /** Its status as the caller saw it. If it has another now, it gets `conflict`. */
+  status?: JobStatus | null;
   /** The submission that was read. If there has been a later one, it gets `conflict`. It is needed once work has been handed in twice, unless the caller itself sent it back. */
   submission?: (number | bigint) | null;
 }
@@ -593,6 +625,8 @@ export interface EditJob {
   data?: unknown;
   /** Its description. An empty one removes it. */
   description?: string | null;
+  /** Its `edits` as the caller saw them. If it was edited since, it gets `conflict`. */
+  edits?: (number | bigint) | null;
   /** All of its labels. */
   labels?: string[] | null;
   /** The time before which it is not ready. One that has passed ends a snooze or a back-off. */
@@ -646,7 +680,7 @@ export interface Effects {
 }
 /** Adds a member without an invitation. For hosts only. A name that is taken is a conflict. With `Role::Owner` it gives the owner this name. */
 export interface Enrol {
-  /** Unique in the workspace, ignoring letter case. */
+  /** Unique in the workspace, ignoring letter case and invisible characters. */
   name: string;
   /** Finds the member who has this name and role, if there is one. Use it only for a name that you chose: whoever chose it gets that member's authority. */
   orExisting?: boolean;
@@ -1168,6 +1202,8 @@ export interface Group {
   sessions: SessionId[];
   /** The session that heads it. */
   head?: SessionId | null;
+  /** How many were placed by hand. */
+  placed?: number;
 }
 /** A group of sessions. */
 export type GroupId = string;
@@ -1344,7 +1380,7 @@ export interface Job {
   queue: string;
   /** From 0, which is taken first, to 4. */
   priority: number;
-  /** Whether that work has been accepted, and has only to land. */
+  /** Whether its work has been accepted, and has only to land. */
   accepted?: boolean;
   /** When it was added. */
   addedAt?: Timestamp;
@@ -1362,6 +1398,8 @@ export interface Job {
   data?: unknown;
   /** What is to be done. */
   description?: string | null;
+  /** How often it has been edited. */
+  edits?: number;
   /** The latest evidence. It is only a taker's word. */
   evidence?: string | null;
   /** The attempts that failed or were lost since it was added or retried. */
@@ -1445,6 +1483,32 @@ export interface JobCounts {
 }
 /** What a job's author, a person who oversees them or the host decides. */
 export type JobDecision = "accept" | "revise" | "cancel" | "retry" | "reopen";
+/** One page of jobs. */
+export interface JobEntries {
+  /** The page. */
+  entries: JobEntry[];
+  /** Records that could not be read. */
+  damaged?: string[];
+  /** Where the listing goes on, if it does. */
+  nextCursor?: number | null;
+  /** How many the whole listing has, unless that takes going through more finished jobs. */
+  total?: number | null;
+}
+/** A job, with what is shown beside it. */
+export interface JobEntry {
+  /** The job, as a listing shows it. */
+  job: Job;
+  /** Whether the caller may edit, cancel or retry it. */
+  mayChange: boolean;
+  /** Whether the caller may accept its work, or send that back. */
+  mayReview: boolean;
+  /** For a ready job, a claim that keeps it from being taken by any but the claim's holder. */
+  claim?: Claim | null;
+  /** The start of its latest evidence. */
+  evidence?: string | null;
+  /** The start of the last thing that was said of it, with its writer. */
+  lastNote?: JobNote | null;
+}
 /** A job of the backlog. */
 export type JobId = string;
 /** Something that was said of a job. */
@@ -1553,7 +1617,7 @@ export interface ListClaims {
 }
 /** Lists the groups, as far as the caller may see their sessions. */
 export type ListGroups = Record<string, never>;
-/** Lists jobs without their long parts: the unfinished oldest first, then the rest newest first. */
+/** Lists jobs without their long parts: the unfinished oldest first, then the rest, last to end first. */
 export interface ListJobs {
   /** The `next_cursor` of the page before. */
   cursor?: (number | bigint) | null;
@@ -2119,7 +2183,10 @@ export interface ReadAudit {
   limit?: number | null;
 }
 /** Counts the whole backlog without reading it, and says what in it needs a person. */
-export type ReadBacklog = Record<string, never>;
+export interface ReadBacklog {
+  /** Leaves out the workers, so that the reply does not grow with the team. */
+  withoutWorkers?: boolean;
+}
 /** Reads the list of what can be launched, and how much use remains. */
 export type ReadCatalog = Record<string, never>;
 /** Reads the event log, leaving out what the caller may not see. */
@@ -2248,6 +2315,8 @@ export interface RenameMachine {
   /** Its new name. */
   to: string;
 }
+/** Gives a person a code that, when they `Redeem` it under their name, replaces both of their tokens. That can be retried, so a lost reply cannot lock them out. The code stops working if their tokens are replaced in any other way. */
+export type RenewTokens = Record<string, never>;
 /** Reports what a session is doing, for its presence and its watchers. */
 export interface Report {
   /** What happened. */
@@ -2488,6 +2557,8 @@ export interface Session {
 export interface SessionEntries {
   /** The page. */
   entries: SessionEntry[];
+  /** With `busy_first`, all that the listing has. */
+  counts?: AgentCounts | null;
   /** Records that could not be read. */
   damaged?: string[];
   /** Where the listing goes on, if it does. */
@@ -2501,6 +2572,8 @@ export interface SessionEntry {
   claims: Claim[];
   /** The name of its group. */
   group?: string | null;
+  /** Those of the jobs that it holds which the caller may see, as a listing shows them. */
+  jobs?: Job[];
 }
 /** A durable address with an inbox. */
 export type SessionId = string;
@@ -2580,6 +2653,8 @@ export interface SettleApproval {
   askedAt?: Timestamp | null;
   /** A word to the agent. */
   note?: string | null;
+  /** Its state as the person saw it. If another has decided otherwise since, the call gets `conflict`. Without this, an approval overrules a denial. */
+  state?: ApprovalState | null;
 }
 /** Has the host start a new agent under the caller, with a prompt in its inbox. It is off until the owner turns it on with `Configure`. */
 export interface Spawn {
@@ -2779,6 +2854,8 @@ export interface Swept {
 }
 /** Takes a ready job, and claims its resources in the same commit. A caller that finds none is told why, and gets a notice when one is ready. To wait for one, use `Client::wait_for_job`. A session that has started again is first given the job that it holds. */
 export interface TakeJob {
+  /** The caller is at work on no job, so one that it still holds is given first, such as work that was sent back to it. */
+  idle?: boolean;
   /** This job and no other, even if it is backing off or the caller is rested. */
   jobId?: JobId | null;
   /** Also one that is accepted and waits to land. */
@@ -3018,7 +3095,7 @@ export interface UserQuestion {
   option?: string | null;
   /** What the agent would do. */
   recommendation?: string | null;
-  /** Whether a secret was removed from the question. */
+  /** Whether a secret was removed from the question or, in the reply to an answer, from that. */
   redacted?: boolean;
   /** When it stopped being pending. */
   settledAt?: Timestamp | null;
@@ -3215,6 +3292,10 @@ export abstract class Commands {
   redeem(args: Redeem, options?: CallOptions): Promise<Enrolled> {
     return this.call("redeem", args, options);
   }
+  /** Gives a person a code that, when they `Redeem` it under their name, replaces both of their tokens. That can be retried, so a lost reply cannot lock them out. The code stops working if their tokens are replaced in any other way. */
+  renewTokens(args: RenewTokens = {}, options?: CallOptions): Promise<Invitation> {
+    return this.call("renew_tokens", args, options);
+  }
   /** Says that the caller can wake its session, for a while. It replaces any other waker. Wakes are made only while a session has a waker. Holding one is not activity, but keeps the session listed and at least idle. */
   holdWaker(args: HoldWaker = {}, options?: CallOptions): Promise<WakerLease> {
     return this.call("hold_waker", args, options);
@@ -3295,7 +3376,7 @@ export abstract class Commands {
   createSchedule(args: CreateSchedule, options?: CallOptions): Promise<Schedule> {
     return this.call("create_schedule", args, options);
   }
-  /** Ends a schedule. For its target, its setter or a person. */
+  /** Ends a schedule, and withdraws its prompt if that is unread. For its target, its setter or a person. */
   cancelSchedule(args: CancelSchedule, options?: CallOptions): Promise<Done> {
     return this.call("cancel_schedule", args, options);
   }
@@ -3363,9 +3444,13 @@ export abstract class Commands {
   readJob(args: ReadJob, options?: CallOptions): Promise<JobReply> {
     return this.call("read_job", args, options);
   }
-  /** Lists jobs without their long parts: the unfinished oldest first, then the rest newest first. */
+  /** Lists jobs without their long parts: the unfinished oldest first, then the rest, last to end first. */
   listJobs(args: ListJobs = {}, options?: CallOptions): Promise<Jobs> {
     return this.call("list_jobs", args, options);
+  }
+  /** Lists jobs without their long parts: unfinished ones in the order of taking, by priority and then age, and finished ones from the last to end. A search of finished ones goes through a bounded stretch, so follow `next_cursor` even past an empty page. */
+  browseJobs(args: BrowseJobs = {}, options?: CallOptions): Promise<JobEntries> {
+    return this.call("browse_jobs", args, options);
   }
   /** Makes this side of a pair, or changes its level. For the owner. */
   setPair(args: SetPair, options?: CallOptions): Promise<Paired> {
@@ -3503,7 +3588,7 @@ export abstract class Commands {
   readAudit(args: ReadAudit = {}, options?: CallOptions): Promise<AuditPage> {
     return this.call("read_audit", args, options);
   }
-  /** Lists sessions with their claims and groups, in an order that their activity does not change. The current ones come by group, as each was arranged, and then by handle. A search, or a listing with the older ones, goes by handle through a bounded stretch for each call, so follow `next_cursor` even past an empty page. */
+  /** Lists sessions with their claims, jobs and groups. Of the current ones, those that need input come first. Then come the agents that are there, by group, as each was arranged, and by handle; then people; then the agents that have gone. A search, or a listing with the older ones, goes by handle through a bounded stretch for each call, so follow `next_cursor` even past an empty page. */
   browseSessions(args: BrowseSessions = {}, options?: CallOptions): Promise<SessionEntries> {
     return this.call("browse_sessions", args, options);
   }

@@ -81,7 +81,7 @@ class Commands(ABC):
     def enrol(self, name: str, *, or_existing: bool | None = None, request_id: types.RequestId | None = None, role: types.Role | None = None, tokens: bool | None = None) -> types.Enrolled:
         """Adds a member without an invitation. For hosts only. A name that is taken is a conflict. With `Role::Owner` it gives the owner this name.
 
-        name: Unique in the workspace, ignoring letter case.
+        name: Unique in the workspace, ignoring letter case and invisible characters.
         or_existing: Finds the member who has this name and role, if there is one. Use it only for a name that you chose: whoever chose it gets that member's authority.
         request_id: Makes it safe to retry.
         role: The role of a new member.
@@ -275,6 +275,10 @@ class Commands(ABC):
         request_id: Makes it safe to retry until the invitation would have expired, or the member is given other tokens. A retry gets new tokens, and the first stop working."""
         return self._call("redeem", types.Enrolled, locals())
 
+    def renew_tokens(self) -> types.Invitation:
+        """Gives a person a code that, when they `Redeem` it under their name, replaces both of their tokens. That can be retried, so a lost reply cannot lock them out. The code stops working if their tokens are replaced in any other way."""
+        return self._call("renew_tokens", types.Invitation, locals())
+
     def hold_waker(self, *, lease_seconds: int | None = None, process: types.Process | None = None, renew: types.LeaseId | None = None) -> types.WakerLease:
         """Says that the caller can wake its session, for a while. It replaces any other waker. Wakes are made only while a session has a waker. Holding one is not activity, but keeps the session listed and at least idle.
 
@@ -392,13 +396,14 @@ class Commands(ABC):
         """Lists the approvals of the last day: a session's own, or those that a person may decide."""
         return self._call("list_approvals", types.Approvals, locals())
 
-    def settle_approval(self, approval_id: types.ApprovalId, approve: bool, *, asked_at: types.Timestamp | None = None, note: str | None = None) -> types.Approval:
+    def settle_approval(self, approval_id: types.ApprovalId, approve: bool, *, asked_at: types.Timestamp | None = None, note: str | None = None, state: types.ApprovalState | None = None) -> types.Approval:
         """Settles an approval, and tells the agent. Only a verified person can.
 
         approval_id: The approval.
         approve: Whether to allow it.
         asked_at: Its `asked_at` as the person saw it. If it has lapsed and been raised again since, perhaps in other words, the call gets `conflict`.
-        note: A word to the agent."""
+        note: A word to the agent.
+        state: Its state as the person saw it. If another has decided otherwise since, the call gets `conflict`. Without this, an approval overrules a denial."""
         return self._call("settle_approval", types.Approval, locals())
 
     def subscribe(self, *, digest_minutes: int | None = None, events: Sequence[types.WatchEvent] | None = None, exclude: Sequence[types.SessionRef] | None = None, heartbeat_minutes: int | None = None, match: str | None = None, once: bool | None = None, quiet_hours: types.QuietHours | None = None, request_id: types.RequestId | None = None, sessions: Sequence[types.SessionRef] | None = None, stalled_minutes: int | None = None) -> types.Subscription:
@@ -446,7 +451,7 @@ class Commands(ABC):
         return self._call("create_schedule", types.Schedule, locals())
 
     def cancel_schedule(self, schedule_id: types.ScheduleId) -> types.Done:
-        """Ends a schedule. For its target, its setter or a person.
+        """Ends a schedule, and withdraws its prompt if that is unread. For its target, its setter or a person.
 
         schedule_id: The schedule."""
         return self._call("cancel_schedule", types.Done, locals())
@@ -511,9 +516,10 @@ class Commands(ABC):
         reviewer: The session that accepts it, in place of its author."""
         return self._call("add_job", types.JobReply, locals())
 
-    def take_job(self, *, job_id: types.JobId | None = None, lands: bool | None = None, own_member: bool | None = None, queue: str | None = None, request_id: types.RequestId | None = None, until_done: bool | None = None, wait_seconds: int | None = None) -> types.Taken:
+    def take_job(self, *, idle: bool | None = None, job_id: types.JobId | None = None, lands: bool | None = None, own_member: bool | None = None, queue: str | None = None, request_id: types.RequestId | None = None, until_done: bool | None = None, wait_seconds: int | None = None) -> types.Taken:
         """Takes a ready job, and claims its resources in the same commit. A caller that finds none is told why, and gets a notice when one is ready. To wait for one, use `Client::wait_for_job`. A session that has started again is first given the job that it holds.
 
+        idle: The caller is at work on no job, so one that it still holds is given first, such as work that was sent back to it.
         job_id: This job and no other, even if it is backing off or the caller is rested.
         lands: Also one that is accepted and waits to land.
         own_member: Only a job of the caller's own member, or of its agents.
@@ -544,7 +550,7 @@ class Commands(ABC):
         usage: What has been spent since the last step."""
         return self._call("step_job", types.JobReply, locals())
 
-    def decide_job(self, job_id: types.JobId, decision: types.JobDecision, *, attempt: int | None = None, note: str | None = None, request_id: types.RequestId | None = None, submission: int | None = None) -> types.JobReply:
+    def decide_job(self, job_id: types.JobId, decision: types.JobDecision, *, attempt: int | None = None, note: str | None = None, request_id: types.RequestId | None = None, status: types.JobStatus | None = None, submission: int | None = None) -> types.JobReply:
         """Accepts, sends back, cancels or retries a job.
 
         job_id: The job.
@@ -552,10 +558,11 @@ class Commands(ABC):
         attempt: The attempt that was judged. If the job has been taken again since, it gets `conflict`.
         note: Why.
         request_id: Makes it safe to retry.
+        status: Its status as the caller saw it. If it has another now, it gets `conflict`.
         submission: The submission that was read. If there has been a later one, it gets `conflict`. It is needed once work has been handed in twice, unless the caller itself sent it back."""
         return self._call("decide_job", types.JobReply, locals())
 
-    def edit_job(self, job_id: types.JobId, *, after: Sequence[types.JobId] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, labels: Sequence[str] | None = None, not_before: types.Timestamp | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | None = None, resources: Sequence[str] | None = None, review: bool | None = None, reviewer: types.SessionRef | None = None, title: str | None = None) -> types.JobReply:
+    def edit_job(self, job_id: types.JobId, *, after: Sequence[types.JobId] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, edits: int | None = None, labels: Sequence[str] | None = None, not_before: types.Timestamp | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | None = None, resources: Sequence[str] | None = None, review: bool | None = None, reviewer: types.SessionRef | None = None, title: str | None = None) -> types.JobReply:
         """Changes an unfinished job, and tells its taker. What is left out stays as it is.
 
         job_id: The job.
@@ -563,6 +570,7 @@ class Commands(ABC):
         criteria: Its criteria. Empty ones remove them.
         data: Its data.
         description: Its description. An empty one removes it.
+        edits: Its `edits` as the caller saw them. If it was edited since, it gets `conflict`.
         labels: All of its labels.
         not_before: The time before which it is not ready. One that has passed ends a snooze or a back-off.
         priority: Its priority.
@@ -592,8 +600,10 @@ class Commands(ABC):
         token_budget: The tokens, in and out together, at which takes stop. 0 is no limit."""
         return self._call("configure_queue", types.Queue, locals())
 
-    def read_backlog(self) -> types.Backlog:
-        """Counts the whole backlog without reading it, and says what in it needs a person."""
+    def read_backlog(self, *, without_workers: bool | None = None) -> types.Backlog:
+        """Counts the whole backlog without reading it, and says what in it needs a person.
+
+        without_workers: Leaves out the workers, so that the reply does not grow with the team."""
         return self._call("read_backlog", types.Backlog, locals())
 
     def poll_jobs(self, *, job_ids: Sequence[types.JobId] | None = None, queue: str | None = None) -> types.JobResults:
@@ -610,7 +620,7 @@ class Commands(ABC):
         return self._call("read_job", types.JobReply, locals())
 
     def list_jobs(self, *, cursor: int | None = None, label: str | None = None, limit: int | None = None, query: str | None = None, queue: str | None = None, status: types.JobStatus | None = None, stuck: bool | None = None) -> types.Jobs:
-        """Lists jobs without their long parts: the unfinished oldest first, then the rest newest first.
+        """Lists jobs without their long parts: the unfinished oldest first, then the rest, last to end first.
 
         cursor: The `next_cursor` of the page before.
         label: Only those with this label.
@@ -620,6 +630,18 @@ class Commands(ABC):
         status: Only these.
         stuck: Only those that are, or are not, stuck."""
         return self._call("list_jobs", types.Jobs, locals())
+
+    def browse_jobs(self, *, cursor: int | None = None, job_ids: Sequence[types.JobId] | None = None, limit: int | None = None, query: str | None = None, queue: str | None = None, status: types.JobStatus | None = None, stuck: bool | None = None) -> types.JobEntries:
+        """Lists jobs without their long parts: unfinished ones in the order of taking, by priority and then age, and finished ones from the last to end. A search of finished ones goes through a bounded stretch, so follow `next_cursor` even past an empty page.
+
+        cursor: The `next_cursor` of the page before.
+        job_ids: In place of a status, up to 500 ids or keys. One that names no job is left out.
+        limit: The size of the page: 20 by default, at most 500.
+        query: Only those whose key, text or labels hold all these words.
+        queue: Only of this queue.
+        status: Only these. By default, all that are unfinished.
+        stuck: Only those that are, or are not, stuck."""
+        return self._call("browse_jobs", types.JobEntries, locals())
 
     def set_pair(self, relay: str, level: types.PairLevel, *, key: bool | None = None) -> types.Paired:
         """Makes this side of a pair, or changes its level. For the owner.
@@ -930,9 +952,10 @@ class Commands(ABC):
         limit: How many rows to go through: 100 by default, at most 1,000."""
         return self._call("read_audit", types.AuditPage, locals())
 
-    def browse_sessions(self, *, cursor: str | None = None, limit: int | None = None, older: bool | None = None, query: str | None = None) -> types.SessionEntries:
-        """Lists sessions with their claims and groups, in an order that their activity does not change. The current ones come by group, as each was arranged, and then by handle. A search, or a listing with the older ones, goes by handle through a bounded stretch for each call, so follow `next_cursor` even past an empty page.
+    def browse_sessions(self, *, busy_first: bool | None = None, cursor: str | None = None, limit: int | None = None, older: bool | None = None, query: str | None = None) -> types.SessionEntries:
+        """Lists sessions with their claims, jobs and groups. Of the current ones, those that need input come first. Then come the agents that are there, by group, as each was arranged, and by handle; then people; then the agents that have gone. A search, or a listing with the older ones, goes by handle through a bounded stretch for each call, so follow `next_cursor` even past an empty page.
 
+        busy_first: Only the agents that are there: those that need input, those whose turn ended in an error, those that work or hold a job, and then the idle. It is ignored with `query` or `older`.
         cursor: The `next_cursor` of the page before.
         limit: The size of the page: 20 by default, at most 100.
         older: Also those long silent, and the closed ones of the caller's member or of any it oversees.
@@ -1040,7 +1063,7 @@ class AsyncCommands(ABC):
     async def enrol(self, name: str, *, or_existing: bool | None = None, request_id: types.RequestId | None = None, role: types.Role | None = None, tokens: bool | None = None) -> types.Enrolled:
         """Adds a member without an invitation. For hosts only. A name that is taken is a conflict. With `Role::Owner` it gives the owner this name.
 
-        name: Unique in the workspace, ignoring letter case.
+        name: Unique in the workspace, ignoring letter case and invisible characters.
         or_existing: Finds the member who has this name and role, if there is one. Use it only for a name that you chose: whoever chose it gets that member's authority.
         request_id: Makes it safe to retry.
         role: The role of a new member.
@@ -1234,6 +1257,10 @@ class AsyncCommands(ABC):
         request_id: Makes it safe to retry until the invitation would have expired, or the member is given other tokens. A retry gets new tokens, and the first stop working."""
         return await self._call("redeem", types.Enrolled, locals())
 
+    async def renew_tokens(self) -> types.Invitation:
+        """Gives a person a code that, when they `Redeem` it under their name, replaces both of their tokens. That can be retried, so a lost reply cannot lock them out. The code stops working if their tokens are replaced in any other way."""
+        return await self._call("renew_tokens", types.Invitation, locals())
+
     async def hold_waker(self, *, lease_seconds: int | None = None, process: types.Process | None = None, renew: types.LeaseId | None = None) -> types.WakerLease:
         """Says that the caller can wake its session, for a while. It replaces any other waker. Wakes are made only while a session has a waker. Holding one is not activity, but keeps the session listed and at least idle.
 
@@ -1351,13 +1378,14 @@ class AsyncCommands(ABC):
         """Lists the approvals of the last day: a session's own, or those that a person may decide."""
         return await self._call("list_approvals", types.Approvals, locals())
 
-    async def settle_approval(self, approval_id: types.ApprovalId, approve: bool, *, asked_at: types.Timestamp | None = None, note: str | None = None) -> types.Approval:
+    async def settle_approval(self, approval_id: types.ApprovalId, approve: bool, *, asked_at: types.Timestamp | None = None, note: str | None = None, state: types.ApprovalState | None = None) -> types.Approval:
         """Settles an approval, and tells the agent. Only a verified person can.
 
         approval_id: The approval.
         approve: Whether to allow it.
         asked_at: Its `asked_at` as the person saw it. If it has lapsed and been raised again since, perhaps in other words, the call gets `conflict`.
-        note: A word to the agent."""
+        note: A word to the agent.
+        state: Its state as the person saw it. If another has decided otherwise since, the call gets `conflict`. Without this, an approval overrules a denial."""
         return await self._call("settle_approval", types.Approval, locals())
 
     async def subscribe(self, *, digest_minutes: int | None = None, events: Sequence[types.WatchEvent] | None = None, exclude: Sequence[types.SessionRef] | None = None, heartbeat_minutes: int | None = None, match: str | None = None, once: bool | None = None, quiet_hours: types.QuietHours | None = None, request_id: types.RequestId | None = None, sessions: Sequence[types.SessionRef] | None = None, stalled_minutes: int | None = None) -> types.Subscription:
@@ -1405,7 +1433,7 @@ class AsyncCommands(ABC):
         return await self._call("create_schedule", types.Schedule, locals())
 
     async def cancel_schedule(self, schedule_id: types.ScheduleId) -> types.Done:
-        """Ends a schedule. For its target, its setter or a person.
+        """Ends a schedule, and withdraws its prompt if that is unread. For its target, its setter or a person.
 
         schedule_id: The schedule."""
         return await self._call("cancel_schedule", types.Done, locals())
@@ -1470,9 +1498,10 @@ class AsyncCommands(ABC):
         reviewer: The session that accepts it, in place of its author."""
         return await self._call("add_job", types.JobReply, locals())
 
-    async def take_job(self, *, job_id: types.JobId | None = None, lands: bool | None = None, own_member: bool | None = None, queue: str | None = None, request_id: types.RequestId | None = None, until_done: bool | None = None, wait_seconds: int | None = None) -> types.Taken:
+    async def take_job(self, *, idle: bool | None = None, job_id: types.JobId | None = None, lands: bool | None = None, own_member: bool | None = None, queue: str | None = None, request_id: types.RequestId | None = None, until_done: bool | None = None, wait_seconds: int | None = None) -> types.Taken:
         """Takes a ready job, and claims its resources in the same commit. A caller that finds none is told why, and gets a notice when one is ready. To wait for one, use `Client::wait_for_job`. A session that has started again is first given the job that it holds.
 
+        idle: The caller is at work on no job, so one that it still holds is given first, such as work that was sent back to it.
         job_id: This job and no other, even if it is backing off or the caller is rested.
         lands: Also one that is accepted and waits to land.
         own_member: Only a job of the caller's own member, or of its agents.
@@ -1503,7 +1532,7 @@ class AsyncCommands(ABC):
         usage: What has been spent since the last step."""
         return await self._call("step_job", types.JobReply, locals())
 
-    async def decide_job(self, job_id: types.JobId, decision: types.JobDecision, *, attempt: int | None = None, note: str | None = None, request_id: types.RequestId | None = None, submission: int | None = None) -> types.JobReply:
+    async def decide_job(self, job_id: types.JobId, decision: types.JobDecision, *, attempt: int | None = None, note: str | None = None, request_id: types.RequestId | None = None, status: types.JobStatus | None = None, submission: int | None = None) -> types.JobReply:
         """Accepts, sends back, cancels or retries a job.
 
         job_id: The job.
@@ -1511,10 +1540,11 @@ class AsyncCommands(ABC):
         attempt: The attempt that was judged. If the job has been taken again since, it gets `conflict`.
         note: Why.
         request_id: Makes it safe to retry.
+        status: Its status as the caller saw it. If it has another now, it gets `conflict`.
         submission: The submission that was read. If there has been a later one, it gets `conflict`. It is needed once work has been handed in twice, unless the caller itself sent it back."""
         return await self._call("decide_job", types.JobReply, locals())
 
-    async def edit_job(self, job_id: types.JobId, *, after: Sequence[types.JobId] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, labels: Sequence[str] | None = None, not_before: types.Timestamp | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | None = None, resources: Sequence[str] | None = None, review: bool | None = None, reviewer: types.SessionRef | None = None, title: str | None = None) -> types.JobReply:
+    async def edit_job(self, job_id: types.JobId, *, after: Sequence[types.JobId] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, edits: int | None = None, labels: Sequence[str] | None = None, not_before: types.Timestamp | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | None = None, resources: Sequence[str] | None = None, review: bool | None = None, reviewer: types.SessionRef | None = None, title: str | None = None) -> types.JobReply:
         """Changes an unfinished job, and tells its taker. What is left out stays as it is.
 
         job_id: The job.
@@ -1522,6 +1552,7 @@ class AsyncCommands(ABC):
         criteria: Its criteria. Empty ones remove them.
         data: Its data.
         description: Its description. An empty one removes it.
+        edits: Its `edits` as the caller saw them. If it was edited since, it gets `conflict`.
         labels: All of its labels.
         not_before: The time before which it is not ready. One that has passed ends a snooze or a back-off.
         priority: Its priority.
@@ -1551,8 +1582,10 @@ class AsyncCommands(ABC):
         token_budget: The tokens, in and out together, at which takes stop. 0 is no limit."""
         return await self._call("configure_queue", types.Queue, locals())
 
-    async def read_backlog(self) -> types.Backlog:
-        """Counts the whole backlog without reading it, and says what in it needs a person."""
+    async def read_backlog(self, *, without_workers: bool | None = None) -> types.Backlog:
+        """Counts the whole backlog without reading it, and says what in it needs a person.
+
+        without_workers: Leaves out the workers, so that the reply does not grow with the team."""
         return await self._call("read_backlog", types.Backlog, locals())
 
     async def poll_jobs(self, *, job_ids: Sequence[types.JobId] | None = None, queue: str | None = None) -> types.JobResults:
@@ -1569,7 +1602,7 @@ class AsyncCommands(ABC):
         return await self._call("read_job", types.JobReply, locals())
 
     async def list_jobs(self, *, cursor: int | None = None, label: str | None = None, limit: int | None = None, query: str | None = None, queue: str | None = None, status: types.JobStatus | None = None, stuck: bool | None = None) -> types.Jobs:
-        """Lists jobs without their long parts: the unfinished oldest first, then the rest newest first.
+        """Lists jobs without their long parts: the unfinished oldest first, then the rest, last to end first.
 
         cursor: The `next_cursor` of the page before.
         label: Only those with this label.
@@ -1579,6 +1612,18 @@ class AsyncCommands(ABC):
         status: Only these.
         stuck: Only those that are, or are not, stuck."""
         return await self._call("list_jobs", types.Jobs, locals())
+
+    async def browse_jobs(self, *, cursor: int | None = None, job_ids: Sequence[types.JobId] | None = None, limit: int | None = None, query: str | None = None, queue: str | None = None, status: types.JobStatus | None = None, stuck: bool | None = None) -> types.JobEntries:
+        """Lists jobs without their long parts: unfinished ones in the order of taking, by priority and then age, and finished ones from the last to end. A search of finished ones goes through a bounded stretch, so follow `next_cursor` even past an empty page.
+
+        cursor: The `next_cursor` of the page before.
+        job_ids: In place of a status, up to 500 ids or keys. One that names no job is left out.
+        limit: The size of the page: 20 by default, at most 500.
+        query: Only those whose key, text or labels hold all these words.
+        queue: Only of this queue.
+        status: Only these. By default, all that are unfinished.
+        stuck: Only those that are, or are not, stuck."""
+        return await self._call("browse_jobs", types.JobEntries, locals())
 
     async def set_pair(self, relay: str, level: types.PairLevel, *, key: bool | None = None) -> types.Paired:
         """Makes this side of a pair, or changes its level. For the owner.
@@ -1889,9 +1934,10 @@ class AsyncCommands(ABC):
         limit: How many rows to go through: 100 by default, at most 1,000."""
         return await self._call("read_audit", types.AuditPage, locals())
 
-    async def browse_sessions(self, *, cursor: str | None = None, limit: int | None = None, older: bool | None = None, query: str | None = None) -> types.SessionEntries:
-        """Lists sessions with their claims and groups, in an order that their activity does not change. The current ones come by group, as each was arranged, and then by handle. A search, or a listing with the older ones, goes by handle through a bounded stretch for each call, so follow `next_cursor` even past an empty page.
+    async def browse_sessions(self, *, busy_first: bool | None = None, cursor: str | None = None, limit: int | None = None, older: bool | None = None, query: str | None = None) -> types.SessionEntries:
+        """Lists sessions with their claims, jobs and groups. Of the current ones, those that need input come first. Then come the agents that are there, by group, as each was arranged, and by handle; then people; then the agents that have gone. A search, or a listing with the older ones, goes by handle through a bounded stretch for each call, so follow `next_cursor` even past an empty page.
 
+        busy_first: Only the agents that are there: those that need input, those whose turn ended in an error, those that work or hold a job, and then the idle. It is ignored with `query` or `older`.
         cursor: The `next_cursor` of the page before.
         limit: The size of the page: 20 by default, at most 100.
         older: Also those long silent, and the closed ones of the caller's member or of any it oversees.

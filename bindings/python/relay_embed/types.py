@@ -26,6 +26,19 @@ class Acquired:
 
 
 @dataclass(frozen=True, kw_only=True)
+class AgentCounts:
+    """How many agents are there, by what they are doing."""
+    needs_input: int
+    """Held up until a person answers them."""
+    in_error: int
+    """Stopped by an error, such as a usage limit."""
+    working: int
+    """In a turn, or holding a job."""
+    idle: int
+    """The rest."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class AppliedPlan:
     """What a plan did."""
     jobs: list[PlannedJob]
@@ -909,6 +922,8 @@ class Group:
     """The head, those placed by hand, and then the rest by latest activity."""
     head: SessionId | None = None
     """The session that heads it."""
+    placed: int = 0
+    """How many were placed by hand."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -1031,7 +1046,7 @@ class Job:
     priority: int
     """From 0, which is taken first, to 4."""
     accepted: bool = False
-    """Whether that work has been accepted, and has only to land."""
+    """Whether its work has been accepted, and has only to land."""
     added_at: Timestamp | None = None
     """When it was added."""
     answers: list[JobAnswer] = _field(default_factory=list)
@@ -1048,6 +1063,8 @@ class Job:
     """The data that it was added with."""
     description: str | None = None
     """What is to be done."""
+    edits: int = 0
+    """How often it has been edited."""
     evidence: str | None = None
     """The latest evidence. It is only a taker's word."""
     failures: int = 0
@@ -1132,6 +1149,36 @@ class JobCounts:
     """Those of `waiting` that wait only for a time."""
     held_up: int
     """Those of `ready` that takes have passed over, for a claim, a cap or the host's guard."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobEntries:
+    """One page of jobs."""
+    entries: list[JobEntry]
+    """The page."""
+    damaged: list[str] = _field(default_factory=list)
+    """Records that could not be read."""
+    next_cursor: int | None = None
+    """Where the listing goes on, if it does."""
+    total: int | None = None
+    """How many the whole listing has, unless that takes going through more finished jobs."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobEntry:
+    """A job, with what is shown beside it."""
+    job: Job
+    """The job, as a listing shows it."""
+    may_change: bool
+    """Whether the caller may edit, cancel or retry it."""
+    may_review: bool
+    """Whether the caller may accept its work, or send that back."""
+    claim: Claim | None = None
+    """For a ready job, a claim that keeps it from being taken by any but the claim's holder."""
+    evidence: str | None = None
+    """The start of its latest evidence."""
+    last_note: JobNote | None = None
+    """The start of the last thing that was said of it, with its writer."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -1801,6 +1848,8 @@ class SessionEntries:
     """One page of sessions."""
     entries: list[SessionEntry]
     """The page."""
+    counts: AgentCounts | None = None
+    """With `busy_first`, all that the listing has."""
     damaged: list[str] = _field(default_factory=list)
     """Records that could not be read."""
     next_cursor: str | None = None
@@ -1816,6 +1865,8 @@ class SessionEntry:
     """Its live claims."""
     group: str | None = None
     """The name of its group."""
+    jobs: list[Job] = _field(default_factory=list)
+    """Those of the jobs that it holds which the caller may see, as a listing shows them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -2115,7 +2166,7 @@ class UserQuestion:
     recommendation: str | None = None
     """What the agent would do."""
     redacted: bool = False
-    """Whether a secret was removed from the question."""
+    """Whether a secret was removed from the question or, in the reply to an answer, from that."""
     settled_at: Timestamp | None = None
     """When it stopped being pending."""
 
