@@ -44,8 +44,8 @@ def test_a_person_adds_sends_back_accepts_retries_and_cancels(stage):
     press(column(page, "In review").filter(has_text="Indexed"), "Accept")
     expect(column(page, "Done")).to_contain_text(["Add the column"])
 
-    for _ in range(3):
-        take(stage, "api", ("fail", {"note": "No route"}))
+    for agent in "api", "schema", "spare":
+        take(stage, agent, ("fail", {"note": "No route"}))
     expect(column(page, "Stuck")).to_contain_text(["No route", "Announce it"])
     press(page, "Retry")
     expect(column(page, "Stuck")).to_have_count(0)
