@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     Result,
-    features::{sessions, sessions::records::SessionRecord, settings},
+    features::{claims, sessions, sessions::records::SessionRecord, settings},
     frame::{OrSkip, PAGE, Tx},
     port::Key,
     view::Record,
@@ -27,7 +27,17 @@ const OFFERS: usize = 256;
 /// How many jobs are looked past that collide with one on offer. Its take will file them away.
 const COLLISIONS: usize = 32;
 
+/// Looking for one seeker's job files others away, which can free a job or a seeker in turn.
+const ROUNDS: usize = 3;
+
 pub(crate) async fn dispatch(tx: &mut Tx<'_>) -> Result<()> {
+    for _ in 0..ROUNDS {
+        dispatch_stirred(tx).await?;
+    }
+    Ok(())
+}
+
+async fn dispatch_stirred(tx: &mut Tx<'_>) -> Result<()> {
     let mut may_be_at_rest = false;
     for name in std::mem::take(&mut tx.head.backlog.stirred) {
         let queue = queues::get(tx, &name).await?;
@@ -69,6 +79,7 @@ async fn offer_jobs(
     let room = OFFERS.min(record.room() as usize);
     let mut budget = tx.limits.scan;
     let mut has_read_offers = false;
+    let mut only_held_up_are_left = false;
     for rank in [SeekerRank::Waiting, SeekerRank::Idle] {
         let mut next = Some(Key::new());
         let mut size = 8;
@@ -83,6 +94,13 @@ async fn offer_jobs(
                 if offered.len() >= room || budget == 0 {
                     return Ok(());
                 }
+                // A job that is held up by a claim can still go to that claim's holder.
+                if only_held_up_are_left
+                    && claims::owned_by(tx, session.id.as_str()).await?.is_empty()
+                {
+                    budget -= 1;
+                    continue;
+                }
                 let mut search = Search::begin(tx, &session, queue, seeker.wish).await?;
                 let found = first_not_on_offer(tx, &mut search, &session.id, offered).await?;
                 let may_suit_another = search.left > 0 || queue.counts.landing > 0;
@@ -94,6 +112,9 @@ async fn offer_jobs(
                     }
                     (None, Some(at)) => queues::look_again(tx, &queue.name, at).await?,
                     (None, None) if may_suit_another => {}
+                    (None, None) if tx.head.backlog.counts.held_up > 0 => {
+                        only_held_up_are_left = true;
+                    }
                     (None, None) => return Ok(()),
                 }
             }

@@ -103,6 +103,9 @@ async fn write(tx: &mut Tx<'_>, session: &mut SessionRecord, change: Change) -> 
     let was_working = before.as_ref().is_some_and(|before| before.is_working());
     let has_new_waker = before.as_ref().is_some_and(|before| has_new_waker(before, session));
     let had_waker = before.as_ref().is_some_and(|before| before.waker.is_some());
+    let patience = tx.limits.shortest_silence();
+    let ends_silence =
+        before.as_ref().is_some_and(|before| session.last_seen.since(before.last_seen) >= patience);
     let has_new_process = before.is_some_and(|before| before.process != session.process);
     if let Some(event) = event(session, change) {
         tx.emit(event);
@@ -131,7 +134,7 @@ async fn write(tx: &mut Tx<'_>, session: &mut SessionRecord, change: Change) -> 
         Change::Returned | Change::HandedOver | Change::Replaced => {
             Box::pin(seams::session_back(tx, session, change)).await?;
         }
-        _ if has_new_process || has_new_waker => {
+        _ if has_new_process || has_new_waker || ends_silence => {
             unless_damaged!(tx, Box::pin(seams::session_within_reach(tx, &session.id)));
         }
         _ => {}
