@@ -2,6 +2,7 @@
 
 use relay_protocol::{
     AttemptEnd, Claim, ClaimEnd, ClaimMode, Error, ErrorCode, JobId, JobStatus, SessionId,
+    SessionState,
 };
 
 use super::{life, machine::JobEvent, news, records::JobRecord, visibility, workers, writer};
@@ -76,6 +77,15 @@ pub(super) async fn try_to_claim(
         }
         outcome => outcome.map(|_| true),
     }
+}
+
+/// Refuses a job to a caller that has outlived its session's process.
+pub(super) fn must_be_there(session: &SessionRecord) -> Result<()> {
+    if session.state == SessionState::Away {
+        let message = "your session's process has ended, so the job would be lost; open again";
+        return Err(Error::new(ErrorCode::Conflict, message));
+    }
+    Ok(())
 }
 
 /// Whether a cap or the host's guard is the cause.

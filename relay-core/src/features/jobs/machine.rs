@@ -95,6 +95,7 @@ pub(crate) fn next(job: JobState, event: JobEvent) -> Option<(JobStatus, Vec<Eff
     use JobEvent::*;
 
     let afresh = JobState { accepted: false, ..job };
+    let to_be_landed = JobState { accepted: true, ..job };
     let put_down = |status, end| (status, vec![EndAttempt(end)]);
     let (status, mut effects) = match (job.status, event) {
         (Waiting | Ready | Landing, Settle) | (Blocked, Unblock) => (job.open(), vec![]),
@@ -113,7 +114,7 @@ pub(crate) fn next(job: JobState, event: JobEvent) -> Option<(JobStatus, Vec<Eff
         (Taken, Step(JobStep::Submit)) => {
             let (status, acceptance) = match (job.review, job.to_land) {
                 (true, _) => (Submitted, ForgetAcceptance),
-                (false, true) => (Landing, MarkAccepted),
+                (false, true) => (to_be_landed.open(), MarkAccepted),
                 (false, false) => (Done, ForgetAcceptance),
             };
             (status, vec![EndAttempt(AttemptEnd::Submitted), acceptance])
@@ -145,7 +146,7 @@ pub(crate) fn next(job: JobState, event: JobEvent) -> Option<(JobStatus, Vec<Eff
             }
         }
 
-        (Submitted, Accept) if job.to_land => (Landing, vec![MarkAccepted]),
+        (Submitted, Accept) if job.to_land => (to_be_landed.open(), vec![MarkAccepted]),
         (Submitted, Accept) => (Done, vec![]),
         (Submitted | Landing, Revise) => (Taken, vec![ForgetAcceptance, ResumeAttempt, TellTaker]),
         (Submitted | Landing, Reject) => (afresh.open(), vec![ForgetAcceptance]),

@@ -88,9 +88,11 @@ async fn must_hold(
         // Work that ends here needs no claims, and is never refused for being late.
         if step.step != JobStep::Progress {
             holding::try_to_claim(tx, job, &session).await?;
-        } else if let Some(claim) = holding::rival(tx, job, own).await? {
-            return Err(claims::held_error(tx, actor, &claim).await?);
         } else {
+            holding::must_be_there(&session)?;
+            if let Some(claim) = holding::rival(tx, job, own).await? {
+                return Err(claims::held_error(tx, actor, &claim).await?);
+            }
             holding::claim(tx, job, &session).await?;
         }
         holding::regain(tx, job, own).await?;

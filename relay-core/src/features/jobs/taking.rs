@@ -1,8 +1,6 @@
 //! Taking a job.
 
-use relay_protocol::{
-    Claim, Error, ErrorCode, JobStatus, NoJob, SessionId, SessionState, TakeJob, Taken,
-};
+use relay_protocol::{Claim, Error, ErrorCode, JobStatus, NoJob, SessionId, TakeJob, Taken};
 
 use super::{
     holding, life, lines,
@@ -187,10 +185,7 @@ pub(super) async fn take(
     queue: &str,
 ) -> Result<Taken> {
     let session = tx.need_shared::<SessionRecord>(actor.own_id()?).await?;
-    if session.state == SessionState::Away {
-        let message = "your session's process has ended, so the job would be lost; open again";
-        return Err(conflict(message.to_owned()));
-    }
+    holding::must_be_there(&session)?;
     let queue = take.queue.as_deref().unwrap_or(queue);
     let wish = Wish { own_member: take.own_member, lands: take.lands, until_done: take.until_done };
     let mut named = None;
