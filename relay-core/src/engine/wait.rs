@@ -9,13 +9,14 @@ use std::{
 };
 
 use futures_lite::FutureExt;
-use relay_protocol::{Response, Timestamp, WorkspaceId};
+use relay_protocol::{Error, ErrorCode, Response, Timestamp, WorkspaceId};
 
 use super::{Engine, WaitTopic, lane::Lane, watch::Watcher};
 use crate::{
     Result,
     frame::WakeSet,
     host::Sleep,
+    retry,
     run::{Call, Outcome},
 };
 
@@ -24,7 +25,23 @@ const BACKOFF: Duration = Duration::from_millis(500);
 /// A recipient that dies or falls silent commits nothing, so its asker has to look.
 const DEPARTURE_CHECK: Duration = Duration::from_secs(5);
 
+/// A store that is restarting should not end a wait that has begun, unless the wait may have taken
+/// something of which its caller would then never hear.
+fn can_wait_out(error: &Error, call: &Call) -> bool {
+    let is_in_doubt = error.code() == ErrorCode::OutcomeUnknown && call.request_id().is_some();
+    error.is_retryable() && !is_in_doubt
+}
+
 impl Engine {
+    /// Makes a wait's call once. One that may take something is repeated until that is known.
+    async fn look(self: &Arc<Self>, workspace: &WorkspaceId, call: &Call) -> Result<Outcome> {
+        let once = || self.call(workspace, call.clone());
+        match call.request_id() {
+            Some(id) => Box::pin(retry::until_known(id, &*self.host.clock, once)).await,
+            None => once().await,
+        }
+    }
+
     /// Makes `call` until `done` accepts its response or `timeout` passes, and returns the last.
     ///
     /// A long wait starts over now and then with a sign of life, so that its session is never silent.
@@ -46,7 +63,7 @@ impl Engine {
                 (left - stretch).min(timeout.saturating_sub(self.host.clock.now().since(started)));
             match self.wait_once(workspace, &call, &also, done, left.min(stretch)).await {
                 Ok(latest) => outcome = latest,
-                Err(error) if error.is_retryable() => {
+                Err(error) if can_wait_out(&error, &call) => {
                     self.host.clock.sleep(BACKOFF).await;
                     left = left.saturating_add(stretch);
                 }
@@ -68,14 +85,14 @@ impl Engine {
         // Holding the lane keeps it, and the sleepers in it, from being evicted.
         let lane = self.lane(workspace);
         let mut deadline = self.host.clock.sleep(timeout);
-        let mut outcome = self.call(workspace, call.clone()).await?;
+        let mut outcome = self.look(workspace, call).await?;
         let call = call.clone().passively();
         while !done(&outcome.response) && !timeout.is_zero() {
             // Listen before looking, or a commit could slip between the look and the sleep.
             let session = outcome.fence.as_ref().map(|fence| fence.session.clone());
             let topics = session.clone().map(WaitTopic::Session).into_iter().chain(also.clone());
             let mut listeners: Vec<_> = topics.map(|topic| lane.waiters.listen(topic)).collect();
-            let recheck = match self.call(workspace, call.clone()).await {
+            let recheck = match self.look(workspace, &call).await {
                 Ok(latest) => {
                     outcome = latest;
                     let moved =
@@ -85,8 +102,7 @@ impl Engine {
                     }
                     (*also == Some(WaitTopic::Departure)).then_some(DEPARTURE_CHECK)
                 }
-                // A store that is restarting should not end a wait that has begun.
-                Err(error) if error.is_retryable() => Some(BACKOFF),
+                Err(error) if can_wait_out(&error, &call) => Some(BACKOFF),
                 Err(error) => return Err(error),
             };
             let mut recheck = recheck.map(|span| self.host.clock.sleep(span));
@@ -112,7 +128,10 @@ impl Engine {
             drop(watcher);
             if timed_out {
                 // One last look, so that a timeout never hides what arrived just before it.
-                return Ok(self.call(workspace, call).await.unwrap_or(outcome));
+                return match self.look(workspace, &call).await {
+                    Err(error) if can_wait_out(&error, &call) => Ok(outcome),
+                    last => last,
+                };
             }
         }
         Ok(outcome)

@@ -103,6 +103,14 @@ impl Call {
         self.request.name()
     }
 
+    pub(crate) fn request(&self) -> &Request {
+        &self.request
+    }
+
+    pub(crate) fn request_id(&self) -> Option<&RequestId> {
+        self.retry.as_ref().map(|(id, _)| id)
+    }
+
     pub(crate) fn with_work(self, work: WorkFor) -> Self {
         Self { alongside: Some(work), access: Access::Write, ..self }
     }

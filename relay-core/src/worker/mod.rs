@@ -41,7 +41,7 @@ use std::{any::Any, fmt, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 pub use assignment::{Assignment, Interruption};
 pub use connection::Connection;
 use futures_lite::{FutureExt, future};
-use relay_protocol::{Heartbeat, Leave, TakeJob};
+use relay_protocol::{ErrorCode, Heartbeat, Leave, TakeJob};
 
 use self::shift::Shift;
 use crate::{Client, Result};
@@ -130,22 +130,36 @@ impl Worker {
         let shift = &*self.shift;
         let has_begun = shift.state().has_begun;
         if !has_begun {
-            // A lease holds only for a session that is open, which any other call makes it.
-            shift.call(Heartbeat::new()).await?;
-            shift.call(shift.keep_alive()).await?;
-            shift.change(|state| state.has_begun = true);
+            self.tie_session().await?;
         }
+        let mut was_refused = false;
         loop {
             if let Some(job) = self.in_hand() {
                 return Ok(Some(job));
             }
             let taken =
-                shift.persist(|| shift.connection.wait_for_job(shift.take.clone(), WAIT)).await?;
+                shift.persist(|| shift.connection.wait_for_job(shift.take.clone(), WAIT)).await;
+            let is_refused = taken.as_ref().is_err_and(|error| error.code() == ErrorCode::Conflict);
+            // A worker that slept through its lease as it waited has been taken for dead.
+            if !std::mem::replace(&mut was_refused, is_refused) && is_refused {
+                self.tie_session().await?;
+                continue;
+            }
+            let taken = taken?;
             if taken.job.is_none() && taken.at_rest && shift.take.until_done {
                 return Ok(None);
             }
             shift.hold(taken);
         }
+    }
+
+    /// Ties the session to this process.
+    async fn tie_session(&self) -> Result<()> {
+        // A lease holds only for a session that is open, which any other call makes it.
+        self.shift.call(Heartbeat::new()).await?;
+        self.shift.call(self.shift.keep_alive()).await?;
+        self.shift.change(|state| state.has_begun = true);
+        Ok(())
     }
 
     fn in_hand(&self) -> Option<Assignment> {

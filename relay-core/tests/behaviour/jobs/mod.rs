@@ -7,6 +7,7 @@ mod leases;
 mod news;
 mod plans;
 mod queues;
+mod races;
 mod review;
 mod seekers;
 mod steps;
