@@ -278,18 +278,39 @@ impl Client {
         let call = self.admit(request).map_err(|error| error.for_caller_of::<C>(name))?;
         let done =
             |response: &Response| C::reply(response.clone()).is_none_or(|reply| done(&reply));
-        reply::<C>(
-            self.relay.engine.wait(&self.workspace, call, also, &done, timeout).await?.response,
-        )
+        let tell = self.observe(call.request());
+        let outcome = self.relay.engine.wait(&self.workspace, call, also, &done, timeout).await;
+        tell(outcome.as_ref());
+        reply::<C>(outcome?.response)
     }
 
     pub(crate) fn admit(&self, request: Request) -> Result<Call> {
         let caller = Caller { who: self.who.clone(), source: self.source().clone() };
-        Call::admit(&self.relay.engine.host, &self.limits(), caller, request)
+        let host = &self.relay.engine.host;
+        let observed = host.observer.as_ref().map(|_| request.clone());
+        let admitted = Call::admit(host, &self.limits(), caller, request);
+        if let (Some(request), Err(refusal)) = (observed, &admitted) {
+            self.observe(&request)(Err(refusal));
+        }
+        admitted
+    }
+
+    /// Shows the observer a call, and returns what shows it the end.
+    fn observe<'a>(&'a self, request: &Request) -> impl FnOnce(Result<&Outcome, &Error>) + use<'a> {
+        let observer = self.relay.engine.host.observer.as_deref();
+        let begun = observer.map(|observer| (observer, observer.begins(request)));
+        move |outcome| {
+            if let Some((observer, call)) = begun {
+                observer.ends(call, outcome.map(|outcome| &outcome.response));
+            }
+        }
     }
 
     pub(crate) async fn run(&self, call: Call) -> Result<Outcome> {
-        let outcome = self.relay.engine.call(&self.workspace, call).await?;
+        let tell = self.observe(call.request());
+        let outcome = self.relay.engine.call(&self.workspace, call).await;
+        tell(outcome.as_ref());
+        let outcome = outcome?;
         if let Response::Close(_) = outcome.response
             && let SessionSource::Conversation { closed, .. } = &mut *self.source()
         {

@@ -180,6 +180,13 @@ impl RelayBuilder {
         self
     }
 
+    /// Shows this observer every call.
+    #[doc(hidden)]
+    pub fn observer(mut self, observer: impl crate::host::Observer) -> Self {
+        self.host.observer = Some(Box::new(observer));
+        self
+    }
+
     /// Replaces the default policy, under which every session may message every other.
     pub fn policy(mut self, policy: Policy) -> Self {
         self.host.policy = policy;

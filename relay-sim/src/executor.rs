@@ -91,6 +91,7 @@ impl<'s, 'a> Executor<'s, 'a> {
         let host = EngineHost { world: world.clone(), engine };
         let mut builder = Relay::builder(SimStore { world: world.clone(), engine })
             .clock(host.clone())
+            .observer(host.clone())
             .process_probe(host)
             .random(self.random.clone())
             .limits(self.simulation.limits.clone());
@@ -118,6 +119,8 @@ impl<'s, 'a> Executor<'s, 'a> {
             self.run_alone(actor)?;
         }
 
+        let steps = self.world.state().history.steps;
+        self.world.state().history.race_began = steps;
         for actor in actors(Stage::Race) {
             self.start(actor);
         }
@@ -219,8 +222,9 @@ impl<'s, 'a> Executor<'s, 'a> {
                 }
                 idle = false;
                 let waker = Waker::from(task.woken.clone());
-                let polled = task.future.as_mut().poll(&mut Context::from_waker(&waker));
                 let parent = task.actor.or(task.parent);
+                self.world.state().acting = parent.and_then(|actor| actor.observed_as.clone());
+                let polled = task.future.as_mut().poll(&mut Context::from_waker(&waker));
                 self.adopt_spawned(parent);
                 if let Poll::Ready(result) = polled {
                     at -= 1;

@@ -39,8 +39,9 @@
 //! | To | See |
 //! |---|---|
 //! | run your own actors and invariants | [`Simulation`], [`Conditions`] |
-//! | run many seeds, and check that one repeats | [`sweep`], [`twice`] |
+//! | run many seeds and shrink a failure, or check that one repeats | [`sweep`], [`twice`] |
 //! | spawn, time out and draw numbers in an actor | [`Node::spawn`], [`Node::timeout`], [`Node::random`] |
+//! | write your own rows in a call's commit | [`HostTable`] |
 //! | try every order of a small race | [`explore()`] |
 
 mod conditions;
@@ -48,6 +49,7 @@ mod drive;
 mod executor;
 mod explore;
 mod history;
+mod host_table;
 mod invariants;
 mod model;
 mod pairs;
@@ -69,6 +71,7 @@ pub use conditions::{Conditions, Fault, StoreKind};
 pub use drive::Driver;
 pub use explore::{Exploration, explore};
 pub use history::{Commit, Coverage};
+pub use host_table::HostTable;
 #[doc(hidden)]
 pub use plan::Plan;
 #[doc(hidden)]

@@ -15,10 +15,11 @@ use crate::{
     Conditions, Failure, Node, Run, Simulation,
     conditions::tree,
     history::{Action, Depth},
-    model::{self, Searched},
+    model,
+    model::Searched,
     pairs::Pairing,
     simulation::Stage,
-    workload::{Agent, Knowledge, Op, Opening, Start, TeamOp, Theme},
+    workload::{Agent, Knowledge, Op, Opening, Shift, Start, TeamOp, Theme},
 };
 
 const MAX_AGENTS: usize = 8;
@@ -132,6 +133,11 @@ impl Plan {
             limits.offline_seconds = a_year;
             limits.offline_without_process_seconds = a_year;
         }
+        if self.ops().any(|op| matches!(op, Op::Shift(_))) {
+            // Each probe is a commit, and a worker that stalls is probed until its time is up.
+            limits.attempt_seconds = Shift::TIME_LIMIT;
+            limits.liveness_seconds = 150;
+        }
         if self.cramped {
             limits.pending_messages = 3;
             limits.inbox_messages = 2;
@@ -211,7 +217,7 @@ fn then_wait_a_day<'a>(
     simulation: Simulation<'a>,
     knowledge: &'a RefCell<Knowledge>,
 ) -> Simulation<'a> {
-    simulation.after("the clock", async move |node: Node| {
+    simulation.add("the clock", Stage::After, 0, async move |node: Node| {
         // Not a whole number of days, which would end in the same quiet hours.
         node.sleep(Duration::from_secs(30 * 3_600)).await;
         if node.relay().tick().await?.is_some_and(|next| next <= node.now()) {

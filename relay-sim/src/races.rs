@@ -1,12 +1,15 @@
 //! The races that the rules name, small enough to run in every order.
 
-use relay_core::Step;
+use relay_core::{JobDecision, Step};
 
 use crate::{
     Conditions, Exploration, Failure, Fault, Plan, StoreKind,
     explore::{Callers, explore_with},
     plan::Script,
-    workload::{ClaimOp, JobOp, Knowledge, MailOp, Op, SessionOp, TaskOp, TeamOp, Via, WakeOp},
+    workload::{
+        AuthorOp, Change, ClaimOp, JobOp, Knowledge, MailOp, Naming, Op, SessionOp, TaskOp, TeamOp,
+        Via, WakeOp,
+    },
 };
 
 /// A few agents that each make one call at the same moment, each on an engine of its own.
@@ -55,6 +58,18 @@ impl Race {
         let link = |peer| Op::Team(TeamOp::Link(peer));
         let add = |resource| {
             Op::Job(JobOp::Add { after: 0, resource: Some(resource), priority: 2, review: false })
+        };
+        let reviewed = Op::Job(JobOp::Add { after: 0, resource: None, priority: 2, review: true });
+        let edit = |job, after| {
+            Op::Author(AuthorOp::Edit { job, change: Change::After(Some(after)), as_host: true })
+        };
+        let decide = |decision| {
+            Op::Author(AuthorOp::Decide {
+                job: 0,
+                decision: Some(decision),
+                naming: Naming::Submission,
+                as_host: true,
+            })
         };
         let team = Op::Team;
         let allow = team(TeamOp::AllowSpawning);
@@ -126,11 +141,26 @@ impl Race {
                 "a job for one who is about to sleep",
                 [opens(Op::Job(JobOp::Seek)), opens(add(0)), opens(TAKE)],
             ),
+            race(
+                "edits that would form a cycle",
+                [(vec![OPEN, add(0), add(3)], edit(0, 1)), opens(edit(1, 0)), opens(TAKE)],
+            ),
+            race(
+                "a verdict against a second submission",
+                [
+                    (vec![OPEN, reviewed], decide(JobDecision::Accept)),
+                    (
+                        vec![OPEN, TAKE, Op::Job(JobOp::SUBMIT), decide(JobDecision::Revise)],
+                        Op::Job(JobOp::SUBMIT),
+                    ),
+                    opens(decide(JobDecision::Cancel)),
+                ],
+            ),
             Self {
-                // By the first engine's clock the lease has ended.
-                faults: vec![(0, Fault::Skew(2_000))],
+                // By the first engine's clock the attempt's time is up.
+                faults: vec![(0, Fault::Skew(22_000))],
                 ..race(
-                    "a take against a lease's end",
+                    "a take against a late submission",
                     [opens(TAKE), (vec![OPEN, add(0), TAKE], Op::Job(JobOp::SUBMIT)), opens(TAKE)],
                 )
             },

@@ -1,6 +1,6 @@
 //! Finding out whether a seed gives the same run again.
 
-use crate::{Failure, Run, Simulation, invariants::Violation};
+use crate::{Failure, Run, Simulation, invariants::Violation, shrink};
 
 /// How often a failure is run again before it is believed. Chance may repeat itself once.
 const REPEATS: usize = 4;
@@ -18,12 +18,17 @@ pub fn twice<'a>(build: impl Fn() -> Simulation<'a>) -> Result<Run, Failure> {
 
 /// Runs the simulation that `build` makes for each seed. A failure is first run again, and is
 /// reported as `repeatable`, as by [`twice`], if its seed would not bring it back.
+///
+/// It is then shrunk: faults, switches and engines are taken out of its conditions for as long as
+/// the same check breaks. A sweep of that one seed shrinks it to the same run again.
 pub fn sweep<'a>(
     seeds: impl IntoIterator<Item = u64>,
     build: impl Fn(u64) -> Simulation<'a>,
 ) -> Result<(), Failure> {
     for seed in seeds {
-        confirm(build(seed).run(), || build(seed).run())?;
+        if let Err(failure) = confirm(build(seed).run(), || build(seed).run()) {
+            return Err(shrink::shrunk(failure, || build(seed)));
+        }
     }
     Ok(())
 }
@@ -35,7 +40,7 @@ pub(crate) fn confirm(outcome: Outcome, again: impl FnMut() -> Outcome) -> Outco
 
 fn compare(first: Outcome, repeats: usize, mut again: impl FnMut() -> Outcome) -> Outcome {
     let timeline =
-        |outcome: &Outcome| outcome.as_ref().unwrap_or_else(|failure| failure.run()).timeline();
+        |outcome: &Outcome| outcome.as_ref().unwrap_or_else(|failure| failure.run()).trace();
     let expected = timeline(&first);
     let Some(other) = (0..repeats).map(|_| timeline(&again())).find(|other| *other != expected)
     else {

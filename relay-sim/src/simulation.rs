@@ -33,6 +33,8 @@ pub(crate) enum Stage {
 
 pub(crate) struct Actor<'a> {
     pub name: String,
+    /// The name under which its calls stand in the timeline, unless it records them itself.
+    pub observed_as: Option<Arc<str>>,
     pub stage: Stage,
     /// Counted around the engines.
     pub engine: usize,
@@ -68,6 +70,11 @@ impl<'a> Simulation<'a> {
             invariants: Vec::new(),
             checks: Vec::new(),
         }
+    }
+
+    /// Replaces its conditions, as with those that a [failure](Failure::conditions) was shrunk to.
+    pub fn under(self, conditions: Conditions) -> Self {
+        Self { conditions, ..self }
     }
 
     /// Replaces the default limits of every engine.
@@ -108,7 +115,7 @@ impl<'a> Simulation<'a> {
         self.add_named(name, Stage::After, 0, body)
     }
 
-    /// Adds an actor whose start, notes and end stand in the timeline under its name.
+    /// Adds an actor whose start, calls, notes and end stand in the timeline under its name.
     fn add_named(
         self,
         name: &str,
@@ -117,7 +124,8 @@ impl<'a> Simulation<'a> {
         body: impl AsyncFn(Node) -> ActorResult + 'a,
     ) -> Self {
         let actor: Arc<str> = name.into();
-        self.add(name, stage, engine, async move |node| {
+        let observed_as = Some(actor.clone());
+        let mut simulation = self.add(name, stage, engine, async move |node| {
             let node = Node { actor: Some(actor.clone()), ..node };
             node.note("starts");
             let result = body(node.clone()).await;
@@ -127,7 +135,11 @@ impl<'a> Simulation<'a> {
                     .map_or_else(|error| format!("fails: {error}"), |()| "ends".to_owned()),
             );
             result
-        })
+        });
+        if let Some(added) = simulation.actors.last_mut() {
+            added.observed_as = observed_as;
+        }
+        simulation
     }
 
     pub(crate) fn add(
@@ -142,7 +154,13 @@ impl<'a> Simulation<'a> {
             let body = body.clone();
             Box::pin(async move { body(node).await })
         };
-        self.actors.push(Actor { name: name.to_owned(), stage, engine, start: Box::new(start) });
+        self.actors.push(Actor {
+            name: name.to_owned(),
+            observed_as: None,
+            stage,
+            engine,
+            start: Box::new(start),
+        });
         self
     }
 
@@ -169,15 +187,15 @@ impl<'a> Simulation<'a> {
 
     /// Runs every actor to its end, then checks the invariants.
     ///
-    /// [`sweep`](crate::sweep) also makes sure that a failure's seed brings it back.
-    pub fn run(mut self) -> Result<Run, Failure> {
-        let mut schedule = std::mem::take(&mut self.conditions.schedule).into_iter();
+    /// [`sweep`](crate::sweep) also makes sure that a failure's seed brings it back, and shrinks it.
+    pub fn run(self) -> Result<Run, Failure> {
+        let mut schedule = self.conditions.schedule.clone().into_iter();
         self.run_with(&mut |turns| Some(usize::from(schedule.next().unwrap_or(0)) % turns.len()))
     }
 
     pub(crate) fn run_with(mut self, chooser: Chooser<'_>) -> Result<Run, Failure> {
         let (mut history, stopped) = executor::run(&self, chooser);
-        history.drawn_from = self.conditions.drawn_from;
+        history.conditions = self.conditions.clone();
         // A broken invariant is the likelier cause of a run that stopped short, so it comes first.
         let violation = invariants::check(&history, &self.limits).err();
         let violation = violation.or_else(|| self.check_own(&history)).or(stopped.err());
@@ -303,9 +321,15 @@ impl Run {
         &self.coverage
     }
 
-    /// Every storage call, commit, fault and note, one to a line. A repeat gives the same bytes.
+    /// Each actor's commands, replies, errors and notes, one to a line, with the faults and the
+    /// commits that logged an event. A repeat gives the same bytes.
     pub fn timeline(&self) -> String {
         self.history.timeline()
+    }
+
+    /// The timeline, with every storage call and every commit.
+    pub fn trace(&self) -> String {
+        self.history.trace()
     }
 }
 
@@ -327,6 +351,17 @@ impl Failure {
         &self.violation.check
     }
 
+    /// The conditions that it met. [`Simulation::under`] replays it from them, and they can be saved
+    /// with serde.
+    pub fn conditions(&self) -> &Conditions {
+        &self.report.history.conditions
+    }
+
+    /// What [`Conditions::seeded`] was given, if the conditions were drawn or shrunk from that.
+    pub fn seed(&self) -> Option<u64> {
+        self.conditions().drawn_from
+    }
+
     /// The run, as far as it got.
     pub fn run(&self) -> &Run {
         &self.report
@@ -339,7 +374,7 @@ impl fmt::Display for Failure {
         let entry = self.report.history.entries.get(*moment);
         let step = entry.map_or(self.report.steps(), |entry| entry.step);
         write!(f, "{check} broke at step {step}: {problem}")?;
-        for seed in self.report.history.drawn_from.iter() {
+        if let Some(seed) = self.seed() {
             write!(f, " (Conditions::seeded({seed}))")?;
         }
         Ok(())

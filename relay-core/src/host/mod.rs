@@ -2,6 +2,7 @@
 
 mod clock;
 mod guard;
+mod observer;
 mod probe;
 mod probed;
 mod random;
@@ -13,6 +14,8 @@ use std::sync::Arc;
 
 pub use clock::{Clock, ManualClock, Sleep};
 pub use guard::{Action, Guard, Party, Proposal};
+#[doc(hidden)]
+pub use observer::Observer;
 pub use probe::{Liveness, ProcessProbe};
 pub(crate) use probed::Probed;
 pub use random::{Random, SeededRandom};
@@ -32,6 +35,7 @@ pub(crate) struct Host {
     pub probe: Arc<dyn ProcessProbe>,
     pub redactor: Arc<dyn Redactor>,
     pub guard: Option<Box<dyn Guard>>,
+    pub observer: Option<Box<dyn Observer>>,
     pub limits: Limits,
     pub limits_of: Option<Box<LimitsOf>>,
     pub policy: Policy,
@@ -53,6 +57,7 @@ impl Host {
             probe: Arc::new(|_: &Process| Liveness::Unknown),
             redactor: Arc::new(StandardRedactor),
             guard: None,
+            observer: None,
             limits: Limits::default(),
             limits_of: None,
             policy: Policy::default(),

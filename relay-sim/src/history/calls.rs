@@ -74,12 +74,23 @@ impl Call {
         }
     }
 
+    /// Whether it is a take that waits until there is a job.
+    pub(crate) fn waits_for_job(&self) -> bool {
+        matches!(self.request(), Some(Request::TakeJob(take)) if take.wait_seconds.is_some())
+    }
+
     pub(crate) fn reply(&self) -> Option<&Value> {
         self.ending.as_ref()?.result.as_ref().ok()
     }
 
     pub(crate) fn error(&self) -> Option<ErrorCode> {
         self.ending.as_ref()?.result.as_ref().err().map(Error::code)
+    }
+
+    /// Whether it was refused in these words.
+    pub(crate) fn says(&self, words: &str) -> bool {
+        let refusal = self.ending.as_ref().and_then(|ending| ending.result.as_ref().err());
+        refusal.is_some_and(|error| error.message().contains(words))
     }
 
     /// Its ending, if the rules decided it, as opposed to a fault.

@@ -77,6 +77,16 @@ impl Commit {
         new.filter_map(|change| change.after.as_deref())
     }
 
+    /// The rows of a table that it added or replaced, as it left them.
+    pub(crate) fn stored(&self, table: &str) -> impl Iterator<Item = &Value> {
+        self.changed(table).filter_map(|change| change.after.as_deref())
+    }
+
+    pub(crate) fn deleted(&self, table: &str) -> impl Iterator<Item = &Value> {
+        let gone = self.changed(table).filter(|change| change.after.is_none());
+        gone.filter_map(|change| change.before.as_deref())
+    }
+
     /// The rows of a table that it replaced, each before and after.
     pub(crate) fn updated(&self, table: &str) -> impl Iterator<Item = (&Value, &Value)> {
         self.changed(table)
@@ -111,12 +121,22 @@ pub(crate) trait Text {
     /// The text of a field, or nothing.
     fn text(&self, field: &str) -> &str;
     fn number(&self, field: &str) -> u64;
+
+    fn list(&self, field: &str) -> &[Value];
+
+    fn texts(&self, field: &str) -> impl Iterator<Item = &str> {
+        self.list(field).iter().filter_map(Value::as_str)
+    }
     fn time(&self, field: &str) -> Option<Timestamp> {
         self.text(field).parse().ok()
     }
 }
 
 impl Text for Value {
+    fn list(&self, field: &str) -> &[Value] {
+        self[field].as_array().map_or(&[], Vec::as_slice)
+    }
+
     fn text(&self, field: &str) -> &str {
         self[field].as_str().unwrap_or_default()
     }

@@ -7,7 +7,7 @@ use relay_core::{
     Standing, TaskStatus,
 };
 
-use super::{Action, Call, Caller, Commit, Happening, History, Moment};
+use super::{Action, Call, Caller, Commit, Happening, History, Moment, Text};
 
 /// How often each rare state was reached.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -118,6 +118,11 @@ impl Coverage {
             ("engine: a read that had to write", is_upgrade(commit, &open)),
             ("workspace: purged", commit.purges()),
             (
+                "job: a worker is rested",
+                commit.stored("job_workers").any(|it| !it["rests_until"].is_null()),
+            ),
+            ("job: stuck", commit.stored("jobs").any(|it| !it["stuck_by"].is_null())),
+            (
                 "task: blocked by its deadline",
                 commit.inserted("task_steps").any(|step| step["entry"]["by"].is_null()),
             ),
@@ -126,7 +131,7 @@ impl Coverage {
             self.mark(state);
         }
         let events = commit.events.iter().filter_map(|event| event_state(&event.kind));
-        for state in events {
+        for state in events.chain(attempt_states(commit)) {
             self.mark(state);
         }
     }
@@ -144,6 +149,26 @@ fn is_upgrade(commit: &Commit, open: &[&Call]) -> bool {
     let reads =
         |call: &&Call| matches!(call.request(), Some(Request::Check(_) | Request::NextTurn(_)));
     !open.is_empty() && open.iter().all(reads) && commit.updated("receipts").next().is_some()
+}
+
+/// How a commit ended the attempts that were under way, or took up those that had ended.
+fn attempt_states(commit: &Commit) -> impl Iterator<Item = &'static str> {
+    commit.updated("jobs").filter_map(|(before, after)| {
+        let was = before.list("attempts").last()?;
+        let is = after.list("attempts").iter().find(|it| it["number"] == was["number"])?;
+        Some(match (was.text("end"), is.text("end")) {
+            ("", "blocked") => "job: blocked",
+            ("", "split") => "job: split",
+            ("", "snoozed") => "job: snoozed",
+            ("", "died") => "job: its worker died",
+            ("", "silent") => "job: its worker fell silent",
+            ("", "timed_out") => "job: out of time",
+            ("", "taken_back") => "job: taken back",
+            ("submitted", "") => "job: sent back",
+            ("left" | "died" | "silent" | "timed_out", end) if end != was["end"] => "job: regained",
+            _ => return None,
+        })
+    })
 }
 
 fn event_state(event: &EventKind) -> Option<&'static str> {
@@ -204,11 +229,17 @@ fn call_state(call: &Call) -> Option<&'static str> {
             Request::Link(_) => "tree: a link refused",
             Request::StepTask(_) => "task: a stale step",
             Request::StepJob(_) => "job: a stale step",
+            Request::DecideJob(decide)
+                if decide.submission.is_some() && call.says("handed in again") =>
+            {
+                "job: a stale verdict"
+            }
             _ => return None,
         },
         (Action::Command(Request::TakeJob(_)), None) if call.reply()?["passed_over"].is_u64() => {
             "job: passed over"
         }
+        (_, Some(ErrorCode::Invalid)) if call.says("makes a cycle") => "job: a cycle refused",
         (Action::Command(Request::ReassignTask(_)), None) => "task: reassigned",
         (Action::Wait, None) if call.reply()?["reason"] == "message" => {
             "call: a wait ended by mail"

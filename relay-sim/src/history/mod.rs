@@ -13,6 +13,7 @@ pub(crate) use commits::{Change, DecidedFrom, Rows, Text};
 pub use coverage::Coverage;
 pub(crate) use coverage::Depth;
 use relay_core::{Timestamp, WorkspaceId};
+pub(crate) use timeline::brief;
 
 use crate::Fault;
 
@@ -22,9 +23,10 @@ pub(crate) type Moment = usize;
 #[derive(Clone, Default)]
 pub(crate) struct History {
     pub start: Timestamp,
-    /// The seed that its conditions were drawn from, if they were.
-    pub drawn_from: Option<u64>,
+    pub conditions: crate::Conditions,
     pub steps: u64,
+    /// The step at which the race began, from which faults are counted.
+    pub race_began: u64,
     pub entries: Vec<HistoryEntry>,
     pub commits: Vec<Commit>,
     /// Only the built-in workload records its calls.
@@ -95,6 +97,23 @@ impl History {
     /// The true time at a moment, or at the last one if it lies past the end.
     pub(crate) fn time_at(&self, moment: Moment) -> Timestamp {
         self.entries.get(moment).or(self.entries.last()).map_or(self.start, |entry| entry.at)
+    }
+
+    /// Whether the process of a stored session had ended before a moment.
+    pub(crate) fn has_died(&self, session: &serde_json::Value, moment: Moment) -> bool {
+        self.deaths
+            .iter()
+            .any(|death| death.moment < moment && session["process"]["pid"] == death.pid)
+    }
+
+    /// The steps of the race at which a fault would meet a commit as it is sent, or just after its reply.
+    pub(crate) fn steps_around_commits(&self) -> Vec<u32> {
+        let step = |moment: Moment| self.entries[moment].step;
+        let around = |commit: &Commit| {
+            [step(commit.sent.saturating_sub(1)).saturating_sub(1), step(commit.moment) + 1]
+        };
+        let steps = self.commits.iter().flat_map(around);
+        steps.filter_map(|step| u32::try_from(step.checked_sub(self.race_began)?).ok()).collect()
     }
 
     /// An engine's first crash within these moments.

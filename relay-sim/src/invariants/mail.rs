@@ -128,7 +128,7 @@ fn no_wait_sleeps_through_mail(history: &History) -> Finding {
 fn times_queued(history: &History, session: &str) -> Vec<(Moment, Moment)> {
     let mut spells: Vec<(u64, Moment, Moment)> = Vec::new();
     for commit in &history.commits {
-        let receipts = commit.changed("receipts").filter_map(|change| change.after.as_deref());
+        let receipts = commit.stored("receipts");
         for receipt in receipts.filter(|receipt| receipt["session"] == session) {
             let seq = receipt.number("seq");
             let queued = receipt["state"] == "queued" && receipt["pending"] == true;

@@ -1,6 +1,9 @@
 //! The named invariants, one module for each noun. They read the stored JSON, and none of the rules.
 
+#[cfg(test)]
+mod backlog_tests;
 mod claims;
+mod holds;
 mod jobs;
 mod log;
 mod mail;
@@ -12,13 +15,17 @@ mod teams;
 mod tests;
 mod wakes;
 mod watching;
+mod workers;
 
 use std::collections::BTreeMap;
 
 use relay_core::{Limits, port::Key};
 use serde_json::Value;
 
-use crate::history::{Commit, History, Moment, Rows};
+use crate::{
+    history::{Commit, History, Moment, Rows},
+    world::EngineHost,
+};
 
 /// A broken promise.
 #[derive(Debug)]
@@ -40,6 +47,7 @@ struct CommitState<'a> {
     /// The workspace's commit before this one.
     previous: Option<&'a Commit>,
     rows: &'a Rows,
+    history: &'a History,
     limits: &'a Limits,
 }
 
@@ -52,6 +60,23 @@ impl<'a> CommitState<'a> {
     fn row(&self, table: &'static str, id: &str) -> Option<&'a Value> {
         self.rows.get(&(table, vec![id.into()])).map(|row| &**row)
     }
+
+    /// A row as this commit found it.
+    fn row_before(&self, table: &'static str, id: &str) -> Option<&'a Value> {
+        match self.commit.changed(table).find(|change| change.key == [id.into()]) {
+            Some(change) => change.before.as_deref(),
+            None => self.row(table, id),
+        }
+    }
+
+    fn has_died(&self, session: &Value) -> bool {
+        self.history.has_died(session, self.commit.moment)
+    }
+
+    /// Whether a session has a process that every engine sees alive.
+    fn runs(&self, session: &Value) -> bool {
+        session["process"]["machine"] == EngineHost::MACHINE && !self.has_died(session)
+    }
 }
 
 type Verdict = Result<(), String>;
@@ -62,6 +87,7 @@ type Finding = Result<(), (Moment, String)>;
 enum Check {
     EachCommit(fn(&CommitState<'_>) -> Verdict),
     Whole(fn(&History) -> Finding),
+    WholeWithin(fn(&History, &Limits) -> Finding),
 }
 
 type Invariant = (&'static str, Check);
@@ -73,6 +99,8 @@ const NOUNS: &[&[Invariant]] = &[
     claims::INVARIANTS,
     tasks::INVARIANTS,
     jobs::INVARIANTS,
+    holds::INVARIANTS,
+    workers::INVARIANTS,
     wakes::INVARIANTS,
     teams::INVARIANTS,
     schedules::INVARIANTS,
@@ -92,10 +120,31 @@ macro_rules! ensure {
         if $condition {} else { return Err(format!($($problem)+)); }
     };
 }
+
 use ensure;
 
 pub(crate) fn check(history: &History, limits: &Limits) -> Result<(), Violation> {
     check_these(all(), history, limits)
+}
+
+/// Shows `look` each commit that a rule decided, with its workspace as it left it.
+fn each_state<E>(
+    history: &History,
+    limits: &Limits,
+    mut look: impl FnMut(&CommitState<'_>) -> Result<(), E>,
+) -> Result<(), E> {
+    let mut workspaces = BTreeMap::<_, (Rows, Option<&Commit>)>::new();
+    for commit in &history.commits {
+        let (rows, previous) = workspaces.entry(&commit.workspace).or_default();
+        commit.apply(rows);
+        let state =
+            CommitState { commit, previous: previous.replace(commit), rows, history, limits };
+        // No call sees what lies between these commits.
+        if !commit.is_unfinished() && !state.previous.is_some_and(Commit::is_unfinished) {
+            look(&state)?;
+        }
+    }
+    Ok(())
 }
 
 fn check_these(
@@ -103,25 +152,22 @@ fn check_these(
     history: &History,
     limits: &Limits,
 ) -> Result<(), Violation> {
-    let mut workspaces = BTreeMap::<_, (Rows, Option<&Commit>)>::new();
-    for commit in &history.commits {
-        let (rows, previous) = workspaces.entry(&commit.workspace).or_default();
-        commit.apply(rows);
-        let state = CommitState { commit, previous: previous.replace(commit), rows, limits };
-        // No rule decides these commits, and no call sees what lies between them.
-        if commit.is_unfinished() || state.previous.is_some_and(Commit::is_unfinished) {
-            continue;
-        }
+    each_state(history, limits, |state| {
         for (name, check) in invariants.clone() {
             if let Check::EachCommit(check) = check {
-                check(&state).map_err(|problem| Violation::new(name, commit.moment, problem))?;
+                check(state)
+                    .map_err(|problem| Violation::new(name, state.commit.moment, problem))?;
             }
         }
-    }
+        Ok::<_, Violation>(())
+    })?;
     for (name, check) in invariants {
-        if let Check::Whole(check) = check {
-            check(history).map_err(|(moment, problem)| Violation::new(name, moment, problem))?;
-        }
+        let finding = match check {
+            Check::EachCommit(_) => continue,
+            Check::Whole(check) => check(history),
+            Check::WholeWithin(check) => check(history, limits),
+        };
+        finding.map_err(|(moment, problem)| Violation::new(name, moment, problem))?;
     }
     Ok(())
 }

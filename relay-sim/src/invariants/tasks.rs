@@ -75,7 +75,11 @@ fn departures(state: &CommitState<'_>, session: &Value) -> usize {
         matches!(event.text("type"), "session.away" | "session.closed")
             && event["session_id"] == *session
     };
-    state.commit.inserted("events").filter(departs).count()
+    // One that was away when it was given the task is reported when it is next looked for.
+    let was_away = state
+        .row_before("sessions", session.as_str().unwrap_or_default())
+        .is_some_and(|it| it["state"] == "away");
+    state.commit.inserted("events").filter(departs).count() + usize::from(was_away)
 }
 
 fn a_lost_side_is_reported(state: &CommitState<'_>) -> Verdict {

@@ -24,7 +24,7 @@ fn creator(session: &Value) -> Option<&str> {
 
 fn trees_have_no_cycle(state: &CommitState<'_>) -> Verdict {
     let parent = |session: &&Value| state.row("sessions", session["place"]["parent"].as_str()?);
-    for session in state.commit.changed("sessions").filter_map(|change| change.after.as_deref()) {
+    for session in state.commit.stored("sessions") {
         let most = state.limits.tree_depth;
         let depth = std::iter::successors(Some(session), parent).take(most + 1).count();
         ensure!(depth <= most, "{} is in a cycle, or too deep", session.text("id"));
@@ -33,7 +33,7 @@ fn trees_have_no_cycle(state: &CommitState<'_>) -> Verdict {
 }
 
 fn handles_are_unique(state: &CommitState<'_>) -> Verdict {
-    for session in state.commit.changed("sessions").filter_map(|change| change.after.as_deref()) {
+    for session in state.commit.stored("sessions") {
         let handle = session.text("handle");
         let holders = state.table("sessions").filter(|other| other["handle"] == handle).count();
         ensure!(holders == 1, "{holders} sessions are called {handle}");

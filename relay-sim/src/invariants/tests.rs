@@ -24,7 +24,7 @@ fn story() -> History {
             {"session": "heartbeat"}, take_over, {"session": "heartbeat"},
             {"job": {"add": {"after": 0, "resource": 4, "priority": 2, "review": false}}},
             {"job": {"take": null}}, {"job": {"step": {"attempt": 0, "step": "release"}}},
-            {"job": {"take": null}}, {"job": {"take": null}},
+            {"job": {"take": null}},
         ]},
         {"before": [open], "ops": [
             {"sleep": 10}, ask, {"sleep": 10}, {"task": {"create": {"peer": 0, "brief": true}}},
@@ -36,7 +36,7 @@ fn story() -> History {
 }
 
 /// Appends a commit that changes nothing, and gives it for the lie to fill.
-fn forge(history: &mut History) -> &mut Commit {
+pub(super) fn forge(history: &mut History) -> &mut Commit {
     let mut commit = history.commits.last().unwrap().clone();
     (commit.changes, commit.events) = Default::default();
     commit.revision.0 += 1;
@@ -84,7 +84,7 @@ fn rewrite(history: &mut History, table: &'static str, having: Value, forged: Va
     forge(history).changes = changes;
 }
 
-fn change(history: &mut History, table: &'static str, having: Value, forged: Value) {
+pub(super) fn change(history: &mut History, table: &'static str, having: Value, forged: Value) {
     rewrite(history, table, having, forged, Place::Instead);
 }
 
@@ -92,7 +92,7 @@ fn copy(history: &mut History, table: &'static str, having: Value, forged: Value
     rewrite(history, table, having, forged, Place::Beside);
 }
 
-fn insert(history: &mut History, table: &'static str, row: Value) {
+pub(super) fn insert(history: &mut History, table: &'static str, row: Value) {
     let key = vec![row["id"].as_str().unwrap().into()];
     forge(history).changes.push(Change { table, key, before: None, after: Some(Arc::new(row)) });
 }
@@ -118,11 +118,11 @@ fn news(history: &mut History) -> &mut Commit {
     history.commits.iter_mut().find(|commit| tells(commit)).unwrap()
 }
 
-fn call_named<'h>(history: &'h mut History, name: &str) -> &'h mut crate::history::Call {
+pub(super) fn call_named<'h>(history: &'h mut History, name: &str) -> &'h mut crate::history::Call {
     history.calls.iter_mut().rfind(|call| call.name() == name).unwrap()
 }
 
-type Forgery = (&'static str, fn(&mut History));
+pub(super) type Forgery = (&'static str, fn(&mut History));
 
 const LIES: &[Forgery] = &[
     ("revisions_never_repeat", |history| forge(history).revision.0 -= 1),
@@ -257,10 +257,6 @@ const LIES: &[Forgery] = &[
     ("no_job_stays_with_the_departed", |history| {
         change(history, "jobs", json!({"status": "taken"}), json!({"taker": "gone"}));
     }),
-    ("no_ready_job_waits_while_a_taker_sleeps", |history| {
-        change(history, "job_seekers", json!({"notice": null}), json!({}));
-        change(history, "jobs", json!({"status": "ready"}), json!({"due_at": null}));
-    }),
     ("one_wake_at_a_time", |history| copy(history, "effects", json!({"kind": "wake"}), json!({}))),
     ("an_effect_is_leased_once", |history| {
         change(history, "effects", json!({}), json!({"lease": "one"}));
@@ -329,10 +325,13 @@ const LIES: &[Forgery] = &[
 
 #[test]
 fn each_invariant_accepts_the_truth_and_rejects_a_lie() {
-    let truth = story();
+    rejects_each(&story(), LIES);
+}
+
+pub(super) fn rejects_each(truth: &History, lies: &[Forgery]) {
     let limits = Limits::supervised();
-    check(&truth, &limits).unwrap();
-    for (name, forged) in LIES {
+    check(truth, &limits).unwrap();
+    for (name, forged) in lies {
         let mut history = truth.clone();
         forged(&mut history);
         let only = all().filter(|(invariant, _)| invariant == name);
@@ -346,7 +345,8 @@ fn every_invariant_is_told_a_lie_and_is_in_the_manual() {
         std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/simulation.md"));
     let manual = manual.unwrap();
     for (name, _) in all() {
-        assert!(LIES.iter().any(|(told, _)| *told == name), "{name} is never tested");
+        let mut lies = LIES.iter().chain(backlog_tests::LIES);
+        assert!(lies.any(|(told, _)| *told == name), "{name} is never tested");
         assert!(manual.contains(&format!("`{name}`")), "{name} is not in the manual");
     }
 }

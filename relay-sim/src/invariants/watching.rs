@@ -124,7 +124,7 @@ fn quiet_hours_are_kept(history: &History) -> Finding {
     // The quiet hours of every subscription that each watcher has ever had.
     let mut windows: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for commit in &history.commits {
-        for row in commit.changed("watchers").filter_map(|change| change.after.as_deref()) {
+        for row in commit.stored("watchers") {
             let hours = subscriptions(row).iter().map(|s| &s["quiet_hours"]);
             windows.entry(row.text("session")).or_default().extend(hours);
         }

@@ -29,6 +29,8 @@ pub(super) struct UserQuestion {
     asker: Name,
     state: UserQuestionState,
     answer: Option<String>,
+    /// Whether a job is blocked on it, so that its answer is for whoever takes that next.
+    is_about_job: bool,
 }
 
 impl Schedule {
@@ -131,9 +133,35 @@ impl Model {
     pub(super) fn ask_user(&mut self, own: &Name, now: &Now<'_>) -> Outcome {
         let name = now.name('q');
         let asker = own.clone();
-        self.questions.push(UserQuestion { name, asker, state: Pending, answer: None });
+        self.questions.push(UserQuestion {
+            name,
+            asker,
+            state: Pending,
+            answer: None,
+            is_about_job: false,
+        });
         self.durable = true;
         Ok(json!({"question_id": now.name('q'), "state": Pending}))
+    }
+
+    pub(super) fn ask_about_job(&mut self, own: &Name, now: &Now<'_>) {
+        let name = now.name('q');
+        let asker = own.clone();
+        self.questions.push(UserQuestion {
+            name,
+            asker,
+            state: Pending,
+            answer: None,
+            is_about_job: true,
+        });
+    }
+
+    pub(super) fn cancel_user_question(&mut self, name: &Name) {
+        for question in
+            self.questions.iter_mut().filter(|it| it.name == *name && it.state == Pending)
+        {
+            question.state = Cancelled;
+        }
     }
 
     fn user_question(&mut self, id: &UserQuestionId) -> Result<&mut UserQuestion, ErrorCode> {
@@ -152,8 +180,12 @@ impl Model {
             Pending => {
                 question.state = Answered;
                 question.answer = answer.text.clone();
-                let asker = question.asker.clone();
-                self.notify(now.name('m'), asker);
+                let UserQuestion { name, asker, is_about_job, .. } = question.clone();
+                if is_about_job {
+                    self.unblock_job(&name, now);
+                } else {
+                    self.notify(now.name('m'), asker);
+                }
             }
             _ => return Err(Conflict),
         }
@@ -175,7 +207,10 @@ impl Model {
 
     pub(super) fn end_attention(&mut self, closed: &Name) {
         self.schedules.retain(|schedule| schedule.setter != *closed && schedule.target != *closed);
-        let open = self.questions.iter_mut().filter(|q| q.asker == *closed && q.state == Pending);
+        let open = self
+            .questions
+            .iter_mut()
+            .filter(|q| q.asker == *closed && q.state == Pending && !q.is_about_job);
         for question in open {
             question.state = Cancelled;
         }

@@ -22,6 +22,8 @@ pub(super) struct Message {
     sticky: bool,
     standing: Standing,
     pub expires_at: Option<Timestamp>,
+    /// The resources whose claims it says have run out.
+    expiries: Vec<Name>,
     receipts: Vec<Receipt>,
 }
 
@@ -38,7 +40,17 @@ impl Message {
         let from = from.cloned();
         let sticky = !matches!(kind, Kind::Note | Kind::Prompt);
         let standing = Standing::Current;
-        Self { name, kind, from, text, sticky, standing, expires_at: None, receipts: Vec::new() }
+        Self {
+            name,
+            kind,
+            from,
+            text,
+            sticky,
+            standing,
+            expires_at: None,
+            expiries: Vec::new(),
+            receipts: Vec::new(),
+        }
     }
 
     fn receipt(&mut self, session: &Name) -> Option<&mut Receipt> {
@@ -206,6 +218,47 @@ impl Model {
         if let (Kind::Question, Some(asker)) = (message.kind, message.from.clone()) {
             let name = format!("{}.expired", message.name).into();
             self.notify(name, asker);
+        }
+    }
+
+    /// One note tells of every claim that runs out before it is shown, or before a wake covers it.
+    pub(super) fn tell_of_expiry(
+        &mut self,
+        name: Name,
+        holder: Name,
+        resource: Name,
+        now: &Now<'_>,
+    ) {
+        let may_be_covered = self.sessions.get(&holder).is_ok_and(|session| session.has_held_waker);
+        let latest = self
+            .messages
+            .iter_mut()
+            .rfind(|it| !it.expiries.is_empty() && it.pending(&holder).is_some());
+        match latest {
+            Some(note)
+                if note.pending(&holder) == Some(Queued) && !(may_be_covered && now.either()) =>
+            {
+                note.expiries.push(resource);
+            }
+            _ => {
+                let note = Message {
+                    expiries: vec![resource],
+                    ..Message::new(name, Kind::Note, None, None)
+                };
+                self.deliver_notice(note, holder);
+            }
+        }
+    }
+
+    /// A session has claimed a resource again, so that the news of its loss goes.
+    pub(super) fn take_back_expiry(&mut self, holder: &Name, resource: &Name) {
+        let is_about_it =
+            |it: &&mut Message| it.expiries.contains(resource) && it.pending(holder).is_some();
+        for note in self.messages.iter_mut().filter(is_about_it) {
+            note.expiries.retain(|other| other != resource);
+            if note.expiries.is_empty() {
+                note.end(Standing::Withdrawn);
+            }
         }
     }
 

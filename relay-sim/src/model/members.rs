@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use relay_core::{
-    Enrol,
-    ErrorCode::{self, Conflict, Forbidden, NotFound, Unauthenticated},
+    Enrol, ErrorCode,
+    ErrorCode::{Conflict, Forbidden, NotFound, Unauthenticated},
     IssueTokens, MemberId, Redeem, RequestId, Role, Secret, SetRole, Timestamp,
 };
 use serde_json::{Value, json};
 
-use super::{Model, Name, Now, Outcome, authority::Actor, pattern};
+use super::{Model, Name, Now, Outcome, authority::Actor, holds::Loss, pattern};
 
 #[derive(Clone, Hash)]
 pub(super) struct Members {
@@ -256,7 +256,7 @@ impl Model {
         member.tokens = Tokens::default();
         for session in self.sessions.of_member(&id) {
             self.end_session(&session)?;
-            self.lose_work(&session, now);
+            self.lose_work(&session, Loss::Left, now);
         }
         Ok(self.members.view(&id))
     }

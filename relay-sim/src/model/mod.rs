@@ -5,12 +5,15 @@
 
 mod attention;
 mod authority;
+mod choices;
 mod claims;
 mod guards;
+mod holds;
 mod jobs;
 mod mail;
 mod members;
 mod pattern;
+mod plans;
 mod presence;
 mod search;
 mod sessions;
@@ -18,6 +21,7 @@ mod tasks;
 mod teams;
 #[cfg(test)]
 mod tests;
+mod workers;
 
 use std::{
     collections::BTreeMap,
@@ -52,8 +56,10 @@ struct Model {
     tasks: Vec<tasks::Task>,
     last_fence: u64,
     jobs: Vec<jobs::Job>,
-    /// From the first add or take on, inboxes hold notices that the model does not know.
-    uses_backlog: bool,
+    queues: BTreeMap<Name, jobs::Queue>,
+    workers: BTreeMap<Name, workers::Worker>,
+    /// From the first job, take or claim with no lease, inboxes hold notices that the model does not know.
+    has_unknown_notices: bool,
     /// And so they do from the first subscription on.
     has_watchers: bool,
     spawning: bool,
@@ -71,6 +77,9 @@ struct Now<'a> {
     time: Timestamp,
     /// Whatever its engine's clock showed during the call.
     span: RangeInclusive<Timestamp>,
+    /// The latest time that any clock had shown by the end of the call.
+    horizon: Timestamp,
+    choices: &'a choices::Choices,
     /// Whether a commit of its engine's may have failed meanwhile.
     is_troubled: bool,
     deaths: &'a [Death],
@@ -129,6 +138,8 @@ fn request_id(request: &Request) -> Option<&RequestId> {
         Request::StepTask(step) => step.request_id.as_ref(),
         Request::ReassignTask(reassign) => reassign.request_id.as_ref(),
         Request::AddJob(add) => add.request_id.as_ref(),
+        Request::ApplyPlan(plan) => plan.request_id.as_ref(),
+        Request::EditJob(edit) => edit.request_id.as_ref(),
         Request::TakeJob(take) => take.request_id.as_ref(),
         Request::StepJob(step) => step.request_id.as_ref(),
         Request::DecideJob(decide) => decide.request_id.as_ref(),
@@ -176,6 +187,9 @@ impl Model {
                 _ if first.request != *request => Err(ErrorCode::Conflict),
                 Request::Enrol(_) => self.members.enrol_again(&first.reply, now),
                 Request::Invite(_) => self.members.invite_again(&first.reply, now),
+                Request::StepJob(_) | Request::DecideJob(_) => {
+                    self.job_reply_again(&first.reply, now)
+                }
                 _ => Ok(first.reply.clone()),
             };
         }
@@ -194,7 +208,8 @@ impl Model {
             let seen = &mut self.sessions.get(&fence.session)?.seen;
             if is_refused { seen.may_renew(now) } else { seen.renew(now) }
         }
-        if id.is_some() && !is_refused {
+        let took_nothing = matches!(request, Request::TakeJob(_)) && reply["job"].is_null();
+        if id.is_some() && !is_refused && !took_nothing {
             self.requests.push(Rc::new(AnsweredRequest {
                 call: now.call,
                 scope: actor.request_scope(),
@@ -204,7 +219,8 @@ impl Model {
         }
         self.durable |= matches!(request, Request::Enrol(_) | Request::Invite(_));
         self.durable |= self.sessions.live() > 1 || self.has_watchers;
-        self.durable |= !self.messages.is_empty() || !self.claims.is_empty() || self.uses_backlog;
+        self.durable |=
+            !self.messages.is_empty() || !self.claims.is_empty() || self.has_unknown_notices;
         if !self.durable && self.sessions.live() == 0 {
             let names = self.names.clone();
             let clients = std::mem::take(&mut self.clients);
@@ -216,7 +232,7 @@ impl Model {
     fn decide(&mut self, request: &Request, actor: &Actor, now: &Now<'_>) -> Outcome {
         let fence = actor.fence.as_ref();
         let own = || fence.map(|fence| &fence.session).ok_or(ErrorCode::Forbidden);
-        let knows_inboxes = !self.uses_backlog && !self.has_watchers;
+        let knows_inboxes = !self.has_unknown_notices && !self.has_watchers;
         match request {
             Request::Enrol(enrol) => self.members.enrol(enrol, now),
             Request::Invite(_) => Ok(self.members.invite(actor, now)),
@@ -244,7 +260,10 @@ impl Model {
             }
 
             Request::AcquireClaim(claim) => self.acquire(own()?, claim, now),
-            Request::ReleaseClaim(release) => self.release(own()?, release),
+            Request::ReleaseClaim(release) => match &release.holder {
+                Some(holder) => self.free(&self.names.of(holder), &release.resource, now),
+                None => self.release(own()?, &release.resource),
+            },
             Request::ListClaims(_) => self.list_claims(),
 
             Request::Ask(ask) => self.ask(own()?, ask, now),
@@ -264,11 +283,16 @@ impl Model {
             Request::ReassignTask(reassign) => self.reassign_task(own()?, reassign, now),
             Request::ReadTask(read) => self.read_task(own().ok(), read),
 
-            Request::AddJob(add) => self.add_job(own()?, add, now),
+            Request::AddJob(add) => self.add_job(own().ok(), add, now),
+            Request::ApplyPlan(plan) => self.apply_plan(own().ok(), plan, now),
+            Request::EditJob(edit) => self.edit_job(own().ok(), edit, now),
             Request::TakeJob(take) => self.take_job(own()?, take, now),
             Request::StepJob(step) => self.step_job(own()?, step, now),
             Request::DecideJob(decide) => self.decide_job(own().ok(), decide, now),
-            Request::ReadJob(read) => self.read_job(read),
+            Request::ReadJob(read) => Ok(self.job_reply(self.find_job(&read.job_id)?, now)),
+            Request::ListJobs(list) => self.list_jobs(list, now),
+            Request::ReadBacklog(_) => self.count_jobs(),
+            Request::ConfigureQueue(configure) => self.configure_queue(configure),
 
             Request::Link(link) => self.link(own()?, link, now),
             Request::Unlink(unlink) => self.unlink(unlink, now),
@@ -312,27 +336,33 @@ impl Model {
         claims.chain(messages).chain(tasks).chain(launches).chain(slots).chain(invitations)
     }
 
+    fn after_timer(mut self, timer: Timer, now: &Now<'_>) -> Self {
+        match timer {
+            Timer::Claim(at) => self.expire_claim(at, now),
+            Timer::Message(at) => self.expire_message(at),
+            Timer::Deadline(at) => self.reach_deadline(at),
+            Timer::Launch(at) => self.give_up(at, now),
+            Timer::Slot(at) => self.reach_slot(at, now.time),
+            Timer::Invitation(at) => drop(self.members.invitations.remove(at)),
+        }
+        self
+    }
+
     /// Every state that timers can lead to: those due by now have fired, and perhaps those due
-    /// by `may`, which is as far as any engine's clock has got. Timers that tie go in any order,
+    /// by the clock that is furthest ahead. Timers that tie go in any order,
     /// and a death may be noticed between any two.
-    fn settled(self, now: &Now<'_>, may: Timestamp, states: &mut Vec<Self>) {
-        let Some(first) = self.timers().map(|(due, _)| due).min().filter(|&due| due <= may) else {
+    fn settled(self, now: &Now<'_>, states: &mut Vec<Self>) {
+        let Some(first) = self.timers().map(|(due, _)| due).min().filter(|&due| due <= now.horizon)
+        else {
             return states.push(self);
         };
         for (_, timer) in self.timers().filter(|(due, _)| *due == first) {
-            let mut next = self.clone();
-            match timer {
-                Timer::Claim(at) => drop(next.claims.remove(at)),
-                Timer::Message(at) => next.expire_message(at),
-                Timer::Deadline(at) => next.reach_deadline(at),
-                Timer::Launch(at) => next.give_up(at, now),
-                Timer::Slot(at) => next.reach_slot(at, now.time),
-                Timer::Invitation(at) => drop(next.members.invitations.remove(at)),
-            }
             let mut probed = Vec::new();
-            next.probed(now, &mut probed);
+            for next in now.every_way(|now| self.clone().after_timer(timer, now)) {
+                next.probed(now, &mut probed);
+            }
             for next in probed {
-                next.settled(now, may, states);
+                next.settled(now, states);
             }
         }
         if first > now.time {

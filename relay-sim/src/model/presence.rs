@@ -18,6 +18,10 @@ impl Seen {
         Self { earliest: *now.span.start(), latest: *now.span.end() }
     }
 
+    pub(super) fn bounds(self) -> (Timestamp, Timestamp) {
+        (self.earliest, self.latest)
+    }
+
     /// A call renews the stamp, unless that is only seconds old. A read may leave it as it is, if
     /// the store takes no writes.
     pub(super) fn renew(&mut self, now: &Now<'_>) {
@@ -35,6 +39,20 @@ impl Seen {
 }
 
 impl Session {
+    /// Whether it is not offline.
+    pub(super) fn is_present(&self, now: &Now<'_>) -> bool {
+        let limits = now.limits;
+        let patience = if self.pid.is_some() {
+            limits.offline_seconds
+        } else {
+            limits.offline_without_process_seconds
+        };
+        let is_recent = |seen| now.time.since(seen) < Duration::from_secs(patience.into());
+        self.state == State::Open
+            && !self.is_dead(now)
+            && (is_recent(self.seen.earliest) || is_recent(self.seen.latest) && now.either())
+    }
+
     /// Each presence that it may have now.
     pub(super) fn presence(&self, now: &Now<'_>) -> Value {
         let seconds = |count: u32| Duration::from_secs(count.into());

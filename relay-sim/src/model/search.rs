@@ -11,9 +11,9 @@ use std::{
 use relay_core::{Error, ErrorCode, Heartbeat, Limits, Poll, Request, Timestamp};
 use serde_json::{Value, json};
 
-use super::{Model, Now, Outcome, follows, sessions::SessionCheck};
+use super::{Model, Now, Outcome, choices::Choices, follows, sessions::SessionCheck};
 use crate::{
-    history::{Action, Call, Caller, History, Moment},
+    history::{Action, Call, History, HistoryEntry, Moment},
     invariants::Violation,
 };
 
@@ -42,8 +42,8 @@ struct Effect<'a> {
     times: Vec<Timestamp>,
     /// The latest time that any clock had shown by then.
     horizon: Timestamp,
-    /// The latest time at which any other call can have shown that a session was there.
-    last_call: Timestamp,
+    /// When it last reached its engine, at the latest.
+    sent: Moment,
     /// The fewest and the most of the deaths that it can have seen.
     deaths: (usize, usize),
     is_troubled: bool,
@@ -51,13 +51,6 @@ struct Effect<'a> {
 
 pub(crate) fn linearise(history: &History, limits: &Limits) -> Result<Searched, Violation> {
     let mut effects = effects(history);
-    let agents_calls = effects.iter().filter(|effect| effect.call.caller != Caller::Host);
-    let signs: Vec<_> = agents_calls.map(|it| (it.index, it.call.began, it.horizon)).collect();
-    for effect in &mut effects {
-        let others =
-            signs.iter().filter(|&&(index, began, _)| index != effect.index && began < effect.by);
-        effect.last_call = others.map(|&(.., horizon)| horizon).max().unwrap_or_default();
-    }
     // Calls usually take effect in the order in which they return.
     effects.sort_by_key(|effect| (effect.result.is_none(), effect.by));
     let failed = BTreeSet::new();
@@ -84,6 +77,11 @@ fn effects(history: &History) -> Vec<Effect<'_>> {
         match &call.action {
             // `unavailable` promises that nothing changed, and the model holds it to that.
             _ if call.error() == Some(ErrorCode::Unavailable) => {}
+            // A take that waits may show that its session is there, before a later look gets a job.
+            Action::Command(request) if call.waits_for_job() => {
+                add(Heartbeat::new().into(), SessionCheck::Active, None);
+                add(request.clone(), SessionCheck::Passive, result);
+            }
             Action::Command(request) if follows(request) => {
                 add(request.clone(), SessionCheck::of(request), result);
             }
@@ -103,9 +101,9 @@ fn effects(history: &History) -> Vec<Effect<'_>> {
 
 /// An engine settles what became of a call before it decides a later one. An invalid call may never
 /// have reached it.
-fn settles(later: &Call, earlier: &Call) -> bool {
+fn settles(later: &Call, earlier: &Call, sent: Moment) -> bool {
     (later.engine, later.life) == (earlier.engine, earlier.life)
-        && later.began >= earlier.began
+        && later.began >= sent
         && later.error() != Some(ErrorCode::Invalid)
 }
 
@@ -118,7 +116,13 @@ impl<'a> Effect<'a> {
         result: Option<&'a Result<Value, Error>>,
     ) -> Self {
         let call = &history.calls[index];
-        let settles = |later: &&Call| settles(later, call);
+        let mut sent = call.began;
+        if call.waits_for_job() && matches!(request, Request::TakeJob(_)) {
+            // It goes on looking until it is dropped, which is before its agent's next call.
+            let next = history.calls[index + 1..].iter().find(|later| later.actor == call.actor);
+            sent = next.map_or(Moment::MAX, |next| next.began);
+        }
+        let settles = |later: &&Call| settles(later, call, sent);
         let verdicts = history.calls[index..].iter().filter(settles).filter_map(Call::verdict);
         let own = call.verdict().map(|ending| ending.moment);
         let by = own.or(verdicts.map(|ending| ending.moment).min()).unwrap_or(Moment::MAX);
@@ -141,7 +145,7 @@ impl<'a> Effect<'a> {
             by,
             times,
             horizon,
-            last_call: Timestamp::default(),
+            sent,
             deaths,
             is_troubled: history.has_trouble(call.engine, call.began..decided_by),
         }
@@ -170,11 +174,16 @@ fn caught_up(model: &Model, effect: &Effect<'_>, now: &Now<'_>) -> Vec<Model> {
     model.clone().probed(now, &mut probed);
     let mut timed = Vec::new();
     for state in probed {
-        state.settled(now, effect.horizon, &mut timed);
+        state.settled(now, &mut timed);
     }
     let mut states = Vec::new();
     for state in timed {
-        for state in state.leases_settled(now, effect.horizon, effect.last_call) {
+        let later = |now: &Now<'_>| {
+            let mut state = state.clone();
+            state.let_time_pass(now);
+            state
+        };
+        for state in now.every_way(later) {
             state.probed(now, &mut states);
         }
     }
@@ -182,6 +191,10 @@ fn caught_up(model: &Model, effect: &Effect<'_>, now: &Now<'_>) -> Vec<Model> {
     if matches!(&effect.request, Request::Open(open) if open.handover.is_some()) {
         states = states.into_iter().flat_map(Model::with_watchers_told).collect();
     }
+    without_repeats(states)
+}
+
+fn without_repeats(mut states: Vec<Model>) -> Vec<Model> {
     if states.len() > 1 {
         let mut seen = BTreeSet::new();
         states.retain(|state| seen.insert(fingerprint(state)));
@@ -201,12 +214,18 @@ impl Search<'_> {
             return false;
         }
         self.left -= 1;
-        for (at, effect) in open.filter(|(_, effect)| effect.call.began < first.by) {
+        // Calls that return in one step were usually decided together, in the order in which they began.
+        let step = |moment| {
+            self.history.entries.get(moment).map_or(u64::MAX, |entry: &HistoryEntry| entry.step)
+        };
+        let mut next: Vec<_> = open.filter(|(_, effect)| effect.call.began < first.by).collect();
+        next.sort_by_key(|(_, effect)| (effect.result.is_none(), step(effect.by), effect.index));
+        for (at, effect) in next {
             // Whatever had to happen before this call began, and has not, never will.
             let is_past = |(n, other): (usize, &Effect<'_>)| {
                 let is_settled = other.result.is_none()
                     && effect.result.is_some()
-                    && settles(effect.call, other.call);
+                    && settles(effect.call, other.call, other.sent);
                 placed[n] || n == at || other.by < effect.call.began || is_settled
             };
             let placed: Vec<_> = self.effects.iter().enumerate().map(is_past).collect();
@@ -238,14 +257,22 @@ impl Search<'_> {
                 call: effect.index,
                 time,
                 span: earliest..=latest,
+                horizon: effect.horizon,
+                choices: &Choices::default(),
                 is_troubled: effect.is_troubled,
                 deaths,
                 limits: self.limits,
             };
-            for before in &caught_up(model, effect, &now) {
-                let mut after = before.clone();
-                let outcome =
-                    after.call(&effect.call.caller, &effect.request, effect.session_check, &now);
+            let states = caught_up(model, effect, &now);
+            let outcomes = states.iter().flat_map(|before| {
+                now.every_way(|now| {
+                    let mut after = before.clone();
+                    let outcome =
+                        after.call(&effect.call.caller, &effect.request, effect.session_check, now);
+                    (before, after, outcome)
+                })
+            });
+            for (before, mut after, outcome) in outcomes {
                 if outcome.as_ref().is_ok_and(|pattern| pattern["keeps_its_changes"] == false) {
                     after.clone_from(before);
                 }
@@ -268,7 +295,7 @@ impl Search<'_> {
                 }
             }
         }
-        (successors, expected)
+        (without_repeats(successors), expected)
     }
 
     /// Keeps the reason why an effect cannot be placed, if no order has got further.

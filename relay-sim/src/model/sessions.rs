@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use relay_core::{
-    ErrorCode::{
-        self, Closed, Conflict, Forbidden, Invalid, NotFound, StaleGeneration, Unauthenticated,
-    },
+    ErrorCode,
+    ErrorCode::{Closed, Conflict, Forbidden, Invalid, NotFound, StaleGeneration, Unauthenticated},
     Handover, Open, ReadSession, Request, Select, SessionState as State, Target,
 };
 use serde_json::{Value, json};
@@ -13,6 +12,7 @@ use serde_json::{Value, json};
 use super::{
     Model, Name, Now, Outcome,
     authority::Actor,
+    holds::Loss,
     presence::Seen,
     teams::{Group, Place},
 };
@@ -190,6 +190,7 @@ impl Model {
                 session.pid = if !session.is_dead(now) { session.pid } else { None };
                 session.state = State::Open;
                 session.seen.renew(now);
+                self.note_restart(&own);
                 (own, true)
             }
             (None, None, Some(chosen)) if self.sessions.all.contains_key(&chosen) => {
@@ -197,7 +198,7 @@ impl Model {
                 if holder.state != State::Closed && !holder.is_dead(now) {
                     return Err(Conflict);
                 }
-                self.lose_jobs(&chosen, now);
+                self.lose_jobs(&chosen, Loss::Died, now);
                 self.sessions.next_generation(&chosen, now)?;
                 (chosen, true)
             }
@@ -269,9 +270,10 @@ impl Model {
                 return Err(Conflict);
             }
             self.end_session(&own)?;
-            self.lose_work(&own, now);
+            self.lose_work(&own, Loss::Left, now);
         }
         self.sessions.next_generation(&name, now)?.handed_over = true;
+        self.note_restart(&name);
         Ok(name)
     }
 
@@ -283,20 +285,20 @@ impl Model {
         session.place.group = Group::Unknown;
         self.launches.retain(|launch| launch.session != *name);
         self.end_attention(name);
-        self.claims.retain(|claim| claim.holder != *name);
+        self.claims.retain(|claim| claim.holder != *name || claim.job.is_some());
         self.set_intent(name, None).map(drop)
     }
 
-    fn lose_jobs(&mut self, name: &Name, now: &Now<'_>) {
+    fn lose_jobs(&mut self, name: &Name, loss: Loss, now: &Now<'_>) {
         for job in self.jobs_of(name) {
-            self.lose_job(job, now.limits);
+            self.lose_job(job, loss, now);
         }
     }
 
     /// What follows from a session's going.
-    pub(super) fn lose_work(&mut self, name: &Name, now: &Now<'_>) {
+    pub(super) fn lose_work(&mut self, name: &Name, loss: Loss, now: &Now<'_>) {
         self.side_gone(name);
-        self.lose_jobs(name, now);
+        self.lose_jobs(name, loss, now);
     }
 
     /// Makes a session away if its process has ended.
@@ -304,13 +306,14 @@ impl Model {
         let session = self.sessions.get(name)?;
         if session.state == State::Open && session.is_dead(now) {
             session.state = State::Away;
-            self.lose_work(name, now);
+            self.lose_work(name, Loss::Died, now);
         }
         self.sessions.get(name)
     }
 
     /// Every state that probing can lead to. The death of any session with work in hand, or that may be
-    /// watched, may have been noticed by now, and those of several in any order.
+    /// watched, may have been noticed by now, and those of several in any order. So may the absence of
+    /// one that was given a task while it was away.
     pub(super) fn probed(self, now: &Now<'_>, states: &mut Vec<Self>) {
         for (name, session) in &self.sessions.all {
             if session.state == State::Open
@@ -322,6 +325,10 @@ impl Model {
                 let mut next = self.clone();
                 _ = next.notice_death(name, now);
                 next.probed(now, states);
+            } else if session.state == State::Away && self.has_unreported_side(name) {
+                let mut next = self.clone();
+                next.side_gone(name);
+                next.probed(now, states);
             }
         }
         states.push(self);
@@ -330,7 +337,7 @@ impl Model {
     pub(super) fn close(&mut self, fence: &Fence, now: &Now<'_>) -> Outcome {
         if self.sessions.current(fence).is_ok() {
             self.end_session(&fence.session)?;
-            self.lose_work(&fence.session, now);
+            self.lose_work(&fence.session, Loss::Left, now);
         }
         Ok(json!({"closed": true, "session_id": fence.session}))
     }
@@ -343,7 +350,7 @@ impl Model {
             }
             session.place.says_working = false;
             if std::mem::replace(&mut session.state, State::Away) != State::Away {
-                self.lose_work(own, now);
+                self.lose_work(own, Loss::Left, now);
             }
         }
         Ok(json!({}))

@@ -115,6 +115,12 @@ impl Model {
         }
     }
 
+    pub(super) fn has_unreported_side(&self, gone: &Name) -> bool {
+        let mut active = self.tasks.iter().filter(|task| task.due().is_some());
+        active
+            .any(|task| task.sides.iter().zip(task.lost).any(|(side, lost)| side == gone && !lost))
+    }
+
     pub(super) fn side_back(&mut self, back: &Name) {
         for task in &mut self.tasks {
             if let Some(side) = task.sides.iter().position(|side| side == back) {

@@ -50,7 +50,7 @@ fn stored(history: &History) -> Vec<Stored> {
             from_person: message["from"]["person"] == true,
             state: String::new(),
         }));
-        for receipt in commit.changed("receipts").filter_map(|change| change.after.as_deref()) {
+        for receipt in commit.stored("receipts") {
             let its =
                 |message: &&mut Stored| message.side == side && message.id == receipt["message"];
             for it in all.iter_mut().filter(its) {

@@ -7,7 +7,7 @@ use std::{
 
 use relay_core::{
     Check, Client, Error, ListClaims, MemberId, Open, Process, Request, RequestId, Response,
-    Secret, SessionId, Timestamp, Workspace,
+    Secret, SessionId, TakeJob, Timestamp, Workspace,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -358,7 +358,9 @@ impl<'a> Agent<'a> {
         while self.own().attempts > 0 {
             self.own().attempts -= 1;
             let Some((caller, request)) = self.own().last.clone() else { return };
-            if !self.call(caller, request).await.is_err_and(|error| error.is_retryable()) {
+            // Boxed, or every op would have a copy for each of its calls on an unoptimised stack.
+            if !Box::pin(self.call(caller, request)).await.is_err_and(|error| error.is_retryable())
+            {
                 self.own().attempts = 0;
             }
         }
@@ -393,6 +395,10 @@ impl<'a> Agent<'a> {
         let call = self.begin(caller, Action::Command(request.clone())).await;
         let result = match request {
             Request::Open(open) => self.open(&client, open, call, home).await,
+            Request::TakeJob(take @ TakeJob { wait_seconds: Some(seconds), .. }) => {
+                let timeout = Duration::from_secs(seconds.into());
+                client.wait_for_job(take, timeout).await.map(Response::TakeJob)
+            }
             request => client.call_once(request).await,
         };
         self.end(call, result.as_ref().map(|response| json!(response)).map_err(Error::clone));
@@ -409,7 +415,8 @@ impl<'a> Agent<'a> {
         home: Option<(usize, u32)>,
     ) -> Result<Response, Error> {
         let conversation = open.native_id.clone();
-        let session = agents.open(open).await?;
+        // With no id the client would try again by itself, and one call would be several.
+        let session = agents.open(open.request_id(format!("open {call}"))).await?;
         let opened = session.opened().clone();
         self.knowledge().opens.push(OpenedSession {
             agent: self.index,

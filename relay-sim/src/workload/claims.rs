@@ -19,7 +19,14 @@ pub(crate) enum ClaimOp {
         shared: bool,
         brief: bool,
     },
+    /// Claims with no lease, for as long as it is there.
+    Keep(u8),
     Release(u8),
+    /// Frees a session's claim, as the host.
+    Free {
+        holder: u8,
+        resource: u8,
+    },
     List,
 }
 
@@ -29,6 +36,14 @@ impl ClaimOp {
             0 => Self::List,
             1 | 2 => Self::Release(resource),
             _ => Self::Acquire { resource, shared: kind > 5, brief },
+        })
+    }
+
+    /// Those whose notices the model does not follow.
+    pub(super) fn holds() -> impl Strategy<Value = Self> {
+        (0..8u8, 0..5u8).prop_map(|(kind, resource)| match kind {
+            0..=2 => Self::Free { holder: kind, resource },
+            _ => Self::Keep(resource),
         })
     }
 
@@ -44,6 +59,15 @@ impl ClaimOp {
                 agent.send(claim).await;
             }
             Self::Release(resource) => agent.send(ReleaseClaim::new(spell(resource))).await,
+            Self::Keep(resource) => {
+                let mut claim = AcquireClaim::new(spell(resource));
+                claim.request_id = agent.request_id();
+                agent.send(claim).await;
+            }
+            Self::Free { holder, resource } => {
+                let free = ReleaseClaim::new(spell(resource)).holder(agent.session(holder).0);
+                agent.send_as(Caller::Host, free).await;
+            }
             Self::List => agent.send_as(Caller::Host, ListClaims::new()).await,
         }
     }

@@ -1,14 +1,16 @@
-//! The backlog.
+//! The backlog, one call at a time.
 
 use proptest::{prelude::*, sample::select};
 use relay_core::{
-    AddJob, DecideJob, Heartbeat, Job, JobDecision, JobId, JobStatus, JobStep, Leave, ReadJob,
-    Response, TakeJob,
+    AddJob, Heartbeat, Job, JobId, JobStep, Leave, ReadJob, Response, StepJob, TakeJob,
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Agent, claims::RESOURCES, mail, pick};
+use super::{Agent, AuthorOp, claims::RESOURCES, mail, pick};
 use crate::history::Caller;
+
+/// The queue beside the default one, to which an edit can move a job.
+pub(super) const SIDE_QUEUE: &str = "docs";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
@@ -22,6 +24,7 @@ pub(crate) enum JobOp {
     },
     /// Takes the first ready job, or this one.
     Take(Option<u8>),
+    TakeFromSideQueue,
     /// Takes a job, and if there is none waits to be told and tries again.
     Seek,
     /// Looks for a job, leaves for a while, and comes back.
@@ -32,20 +35,34 @@ pub(crate) enum JobOp {
     Step {
         attempt: u8,
         step: JobStep,
+        #[serde(default)]
+        manner: Manner,
     },
-    /// Makes this decision, or with `None` the one that moves the job on.
+    /// Moves on a job that awaits a decision.
     Decide {
         job: u8,
-        decision: Option<JobDecision>,
         as_host: bool,
     },
     Read(u8),
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Manner {
+    #[default]
+    Plain,
+    /// It takes the next job in the same call.
+    ThenTake,
+    /// It names no job, as from a worker's own shell.
+    Unnamed,
+    /// What it submits still has to land.
+    ToLand,
+}
+
 #[derive(Default)]
 pub(super) struct Seen {
     /// Each job as it was last seen.
-    jobs: Vec<Job>,
+    pub jobs: Vec<Job>,
     /// Each take, with the agent that made it.
     attempts: Vec<(usize, Job)>,
 }
@@ -54,15 +71,29 @@ impl Seen {
     pub(super) fn ids(&self) -> impl Iterator<Item = &JobId> {
         self.jobs.iter().map(|job| &job.id)
     }
+
+    fn note(&mut self, job: &Job) {
+        match self.jobs.iter_mut().find(|known| known.id == job.id) {
+            Some(known) => known.clone_from(job),
+            None => self.jobs.push(job.clone()),
+        }
+    }
 }
 
 impl JobOp {
     pub(crate) const ADD: Self = Self::Add { after: 0, resource: None, priority: 2, review: false };
-    pub(crate) const SUBMIT: Self = Self::Step { attempt: 0, step: JobStep::Submit };
+    pub(crate) const SUBMIT: Self = Self::step(JobStep::Submit);
+
+    /// A step of its latest attempt.
+    pub(crate) const fn step(step: JobStep) -> Self {
+        Self::Step { attempt: 0, step, manner: Manner::Plain }
+    }
 
     pub(super) fn strategy() -> impl Strategy<Value = Self> {
-        let choices = (select(JobStep::ALL), select(JobDecision::ALL), any::<bool>());
-        (0..27u8, 0..8u8, 0..6u8, choices).prop_map(|(kind, nth, other, (step, decision, flag))| {
+        use Manner::{Plain, ThenTake, ToLand, Unnamed};
+        let manner = select(&[Plain, Plain, ThenTake, Unnamed, ToLand][..]);
+        let choices = (select(JobStep::ALL), manner, any::<bool>());
+        (0..32u8, 0..8u8, 0..6u8, choices).prop_map(|(kind, nth, other, (step, manner, flag))| {
             match kind {
                 0 => Self::Read(nth),
                 1..=5 => Self::Add {
@@ -72,120 +103,132 @@ impl JobOp {
                     review: flag && kind > 3,
                 },
                 6..=10 => Self::Take(None),
-                11 => Self::Take(Some(nth)),
-                12 | 13 => Self::Seek,
-                14..=16 => Self::SUBMIT,
-                17..=20 => Self::Step { attempt: other.saturating_sub(3), step },
-                21 | 22 => Self::StepOut,
-                23 => Self::Labour,
-                _ => Self::Decide {
-                    job: nth,
-                    decision: (other > 2).then_some(decision),
-                    as_host: flag,
-                },
+                11 | 12 => Self::Take(Some(nth)),
+                13 => Self::TakeFromSideQueue,
+                14 | 15 => Self::Seek,
+                16..=18 => Self::Step { attempt: 0, step: JobStep::Submit, manner },
+                19 => Self::step(JobStep::Progress),
+                20..=25 => Self::Step { attempt: other.saturating_sub(3), step, manner },
+                26 | 27 => Self::StepOut,
+                28 => Self::Labour,
+                _ => Self::Decide { job: nth, as_host: flag },
             }
         })
     }
 
     pub(super) async fn perform(&self, agent: &Agent<'_>) {
-        let known = |nth| pick(agent.knowledge().jobs.jobs.iter().rev(), nth).cloned();
         match *self {
             Self::Add { after, resource, priority, review } => {
-                let earlier = (0..after).filter_map(known).map(|job| job.id);
+                let earlier = (0..after).filter_map(|nth| known(agent, nth)).map(|job| job.id);
                 let add = AddJob::new(format!("job {}", agent.label())).after(earlier);
                 let resources = resource.and_then(|nth| pick(RESOURCES, nth));
                 let mut add = add.resources(resources).priority(u32::from(priority)).review(review);
                 add.request_id = agent.request_id();
                 agent.send(add).await;
             }
-            Self::Take(nth) => take(agent, nth.and_then(known).map(|job| job.id)).await,
+            Self::Take(nth) => {
+                let mut named = TakeJob::new();
+                named.job_id = nth.and_then(|nth| known(agent, nth)).map(|job| job.id);
+                take(agent, named).await;
+            }
+            Self::TakeFromSideQueue => drop(take(agent, TakeJob::new().queue(SIDE_QUEUE)).await),
             Self::Seek => {
-                let taken = agent.knowledge().jobs.attempts.len();
-                take(agent, None).await;
-                let found_none = agent.knowledge().jobs.attempts.len() == taken;
-                if found_none && mail::wait(agent).await {
-                    take(agent, None).await;
+                if take(agent, TakeJob::new()).await.is_none() && mail::wait(agent).await {
+                    take(agent, TakeJob::new()).await;
                 }
             }
             Self::StepOut => {
-                take(agent, None).await;
+                take(agent, TakeJob::new()).await;
                 agent.send(Leave::new()).await;
                 agent.sleep(10).await;
                 agent.send(Heartbeat::new()).await;
             }
             Self::Labour => {
-                take(agent, None).await;
-                for step in [JobStep::Progress, JobStep::Submit] {
+                let Some(job) = take(agent, TakeJob::new()).await else { return };
+                for next in [JobStep::Progress, JobStep::Submit] {
                     agent.sleep(1_000).await;
-                    Box::pin(Self::Step { attempt: 0, step }.perform(agent)).await;
+                    step(agent, &job, next, Manner::Plain).await;
                 }
             }
-            Self::Step { attempt, step } => {
-                let Some(job) = own_attempt(agent, attempt).or_else(|| known(attempt)) else {
-                    return;
-                };
-                let note = format!("attempt {} step {}", job.attempt, agent.label());
-                let mut step = job.step(step).note(note).evidence("tests pass");
-                step.request_id = agent.request_id();
-                agent.send(step).await;
+            Self::Step { attempt, step: next, manner } => {
+                let own = pick(attempts(agent).into_iter().rev(), attempt);
+                let Some(job) = own.or_else(|| known(agent, attempt)) else { return };
+                step(agent, &job, next, manner).await;
             }
-            Self::Decide { job, decision, as_host } => {
-                let Some(job) = awaiting_decision(agent, job).or_else(|| known(job)) else {
-                    return;
-                };
-                let decision = decision.unwrap_or(match job.status {
-                    JobStatus::Failed => JobDecision::Retry,
-                    _ if as_host => JobDecision::Revise,
-                    _ => JobDecision::Accept,
-                });
-                let mut decide = DecideJob::new(job.id, decision);
-                if as_host {
-                    return agent.send_as(Caller::Host, decide).await;
-                }
-                decide.request_id = agent.request_id();
-                agent.send(decide).await;
-            }
+            Self::Decide { job, as_host } => AuthorOp::move_on(job, as_host).perform(agent).await,
             Self::Read(nth) => {
-                let Some(job) = known(nth) else { return };
+                let Some(job) = known(agent, nth) else { return };
                 agent.send_as(Caller::Host, ReadJob::new(job.id)).await;
             }
         }
     }
 }
 
-async fn take(agent: &Agent<'_>, id: Option<JobId>) {
-    let mut take = TakeJob::new();
-    take.job_id = id;
+/// A job as it was last seen, from the newest back.
+pub(super) fn known(agent: &Agent<'_>, nth: u8) -> Option<Job> {
+    pick(agent.knowledge().jobs.jobs.iter().rev(), nth).cloned()
+}
+
+fn attempts(agent: &Agent<'_>) -> Vec<Job> {
+    let knowledge = agent.knowledge();
+    let own = knowledge.jobs.attempts.iter().filter(|(by, _)| *by == agent.index);
+    own.map(|(_, job)| job.clone()).collect()
+}
+
+/// Every agent but the third lands accepted work.
+pub(super) async fn take(agent: &Agent<'_>, take: TakeJob) -> Option<Job> {
+    let before = attempts(agent).len();
+    let mut take = take.lands(agent.index != 2);
     take.request_id = agent.request_id();
     agent.send(take).await;
+    attempts(agent).into_iter().nth(before)
 }
 
-fn own_attempt(agent: &Agent<'_>, nth: u8) -> Option<Job> {
-    let knowledge = agent.knowledge();
-    let own = knowledge.jobs.attempts.iter().rev().filter(|(by, _)| *by == agent.index);
-    pick(own, nth).map(|(_, job)| job.clone())
+pub(super) async fn step(agent: &Agent<'_>, job: &Job, step: JobStep, manner: Manner) {
+    let label = agent.label();
+    let mut request = match manner {
+        Manner::Unnamed => StepJob::current(step).note(format!("step {label}")),
+        _ => job.step(step).note(format!("attempt {} step {label}", job.attempt)),
+    };
+    request = match step {
+        JobStep::Submit => request.evidence("tests pass").to_land(manner == Manner::ToLand),
+        JobStep::Block => request.question(format!("question {label}")),
+        JobStep::Split => request.parts(parts(agent, job, label)),
+        JobStep::Snooze => request.seconds(60 + label),
+        _ => request,
+    };
+    request.next = (manner == Manner::ThenTake).then(|| TakeJob::new().lands(true));
+    request.request_id = agent.request_id();
+    agent.send(request).await;
 }
 
-fn awaiting_decision(agent: &Agent<'_>, nth: u8) -> Option<Job> {
-    let awaits = |job: &&Job| matches!(job.status, JobStatus::Submitted | JobStatus::Failed);
-    pick(agent.knowledge().jobs.jobs.iter().filter(awaits), nth).cloned()
+/// One part on the job's own resources. Now and then there is a second, which comes after the latest
+/// job and so may close a cycle.
+fn parts(agent: &Agent<'_>, whole: &Job, label: u32) -> Vec<AddJob> {
+    let mut parts = vec![AddJob::new(format!("part {label}")).resources(whole.resources.clone())];
+    if label.is_multiple_of(3) {
+        parts.push(AddJob::new(format!("rest {label}")).after(known(agent, 0).map(|job| job.id)));
+    }
+    parts
 }
 
 pub(super) fn learn(agent: &Agent<'_>, response: &Response) {
     let seen = &mut agent.knowledge().jobs;
-    let job = match response {
+    let taken = match response {
         Response::AddJob(reply)
+        | Response::EditJob(reply)
         | Response::StepJob(reply)
         | Response::DecideJob(reply)
-        | Response::ReadJob(reply) => &reply.job,
-        Response::TakeJob(relay_core::Taken { job: Some(job), .. }) => {
-            seen.attempts.push((agent.index, job.clone()));
-            job
+        | Response::ReadJob(reply) => {
+            seen.note(&reply.job);
+            reply.next.as_ref()
         }
-        _ => return,
+        Response::TakeJob(taken) => Some(taken),
+        Response::ListJobs(listed) => return listed.jobs.iter().for_each(|job| seen.note(job)),
+        _ => None,
     };
-    match seen.jobs.iter_mut().find(|known| known.id == job.id) {
-        Some(known) => known.clone_from(job),
-        None => seen.jobs.push(job.clone()),
+    if let Some(job) = taken.and_then(|taken| taken.job.as_ref()) {
+        seen.note(job);
+        seen.attempts.push((agent.index, job.clone()));
     }
 }

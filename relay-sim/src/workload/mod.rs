@@ -4,6 +4,7 @@
 //! means something, and one with ops taken out still does.
 
 mod agent;
+mod authors;
 mod claims;
 mod jobs;
 mod mail;
@@ -16,10 +17,12 @@ mod unmodelled;
 mod unstructured;
 mod wakes;
 mod watching;
+mod workers;
 
 use std::ops::RangeInclusive;
 
 pub(crate) use agent::{Agent, Knowledge, Via, WORKSPACE};
+pub(crate) use authors::{AuthorOp, Change, Naming};
 pub(crate) use claims::ClaimOp;
 pub(crate) use jobs::JobOp;
 pub(crate) use mail::MailOp;
@@ -34,6 +37,7 @@ pub(crate) use teams::TeamOp;
 pub(crate) use unstructured::FreeOp;
 pub(crate) use wakes::WakeOp;
 pub(crate) use watching::{RESTLESS_TURNS, WatchOp};
+pub(crate) use workers::{Conduct, Shift};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -44,6 +48,8 @@ pub(crate) enum Op {
     Mail(MailOp),
     Task(TaskOp),
     Job(JobOp),
+    Author(AuthorOp),
+    Shift(Shift),
     Wake(WakeOp),
     Team(TeamOp),
     Schedule(ScheduleOp),
@@ -75,6 +81,10 @@ pub(crate) enum Theme {
     Mail,
     Tasks,
     Jobs,
+    /// Plans, edits and reviews, beside the work on them.
+    Plans,
+    /// A plan, and workers that wait for its jobs. Not all of them are sound.
+    Night,
     Wakes,
     Trees,
     /// Renames, groups, and mail under a rate guard.
@@ -113,6 +123,8 @@ impl Theme {
         (Self::Mail, 3),
         (Self::Tasks, 3),
         (Self::Jobs, 6),
+        (Self::Plans, 6),
+        (Self::Night, 4),
         (Self::Wakes, 3),
         (Self::Trees, 3),
         (Self::Groups, 3),
@@ -144,6 +156,7 @@ impl Theme {
             Self::Jobs if primed => {
                 (vec![open, Op::Job(JobOp::ADD), Op::Job(JobOp::Take(None))], 2..=3)
             }
+            Self::Plans => (vec![open], 2..=3),
             Self::Sessions | Self::Trees if primed => (vec![open], 2..=2),
             Self::Tasks | Self::Trees | Self::Schedules => (vec![open], 2..=3),
             // They share a conversation, and so its slots, which each opens at its first call.
@@ -157,6 +170,7 @@ impl Theme {
         };
         let first = match self {
             Self::Spawns if primed => [TeamOp::Spawn, TeamOp::Launch].map(Op::Team).into(),
+            Self::Plans | Self::Night => vec![Op::Author(AuthorOp::first_plan(primed))],
             Self::Members => {
                 let invite = [MemberOp::Invite(members::By::Session)];
                 let founding = MemberOp::founding().into_iter();
@@ -174,6 +188,10 @@ impl Theme {
         let mail = MailOp::strategy().prop_map(Op::Mail).boxed();
         let tasks = TaskOp::strategy().prop_map(Op::Task).boxed();
         let jobs = JobOp::strategy().prop_map(Op::Job).boxed();
+        let holds = ClaimOp::holds().prop_map(Op::Claim).boxed();
+        let authors = AuthorOp::strategy().prop_map(Op::Author).boxed();
+        let tend = Just(Op::Author(AuthorOp::Tend)).boxed();
+        let shifts = |waits| Shift::strategy(waits).prop_map(Op::Shift).boxed();
         let wakes = WakeOp::strategy().prop_map(Op::Wake).boxed();
         let links = TeamOp::links().prop_map(Op::Team).boxed();
         let scopes = select(Preset::ALL).prop_map(|preset| Op::Team(TeamOp::Scope(preset))).boxed();
@@ -201,16 +219,43 @@ impl Theme {
                 (1, sessions),
             ],
             Self::Sessions => vec![(12, sessions), (2, ask), (1, mail)],
-            Self::Claims => vec![(8, claims), (2, sessions)],
+            Self::Claims => vec![(8, claims), (3 * u32::from(primed), holds), (2, sessions)],
             Self::Mail => vec![(10, mail), (1, sessions)],
             Self::Tasks => {
                 let waver = Just(Op::Session(SessionOp::Waver)).boxed();
                 vec![(20, tasks), (4, mail), (3, sessions), (1, waver)]
             }
             Self::Jobs if primed => {
-                vec![(24, jobs), (2, Just(Op::Sleep(1_000)).boxed()), (2, sessions), (1, claims)]
+                vec![
+                    (24, jobs),
+                    (4, shifts(false)),
+                    (2, Just(Op::Sleep(1_000)).boxed()),
+                    (2, sessions),
+                    (1, claims),
+                ]
             }
-            Self::Jobs => vec![(24, jobs), (4, claims), (2, sessions)],
+            Self::Jobs => vec![(24, jobs), (4, claims), (2, holds), (2, sessions)],
+            Self::Plans => vec![
+                (12, authors),
+                (5, tend),
+                (12, jobs),
+                (6, shifts(false)),
+                (1, holds),
+                (1, sessions),
+            ],
+            Self::Night => {
+                let cut_off =
+                    Just(Op::Shift(Shift { conduct: Some(Conduct::IsCutOff), waits: true }))
+                        .boxed();
+                vec![
+                    (28, shifts(true)),
+                    (6, tend),
+                    (3, authors),
+                    (2, jobs),
+                    (1, claims),
+                    (u32::from(primed), cut_off),
+                ]
+            }
             Self::Wakes => vec![(8, wakes), (3, mail), (1, sessions)],
             Self::Trees if primed => vec![(20, links), (1, sessions)],
             Self::Trees => vec![(8, links), (3, scopes), (5, mail), (1, sessions)],
@@ -269,9 +314,23 @@ impl Op {
         let spawn_may_die = has(|op| *op == Self::Team(TeamOp::Spawn))
             && has(|op| *op == Self::Session(SessionOp::Die));
         // Nor the notices of the backlog or of subscriptions, and so what is in an inbox beside them.
-        let mail_beside_notices = has(|op| matches!(op, Self::Job(_) | Self::Watch(_)))
-            && has(|op| matches!(op, Self::Mail(_) | Self::Task(_)));
-        !spawn_may_die && !mail_beside_notices && !has(|op| matches!(op, Self::Free(_)))
+        let mail_beside_notices = has(|op| {
+            matches!(
+                op,
+                Self::Job(_)
+                    | Self::Author(_)
+                    | Self::Shift(_)
+                    | Self::Watch(_)
+                    | Self::Claim(ClaimOp::Keep(_) | ClaimOp::Free { .. })
+            )
+        }) && has(|op| matches!(op, Self::Mail(_) | Self::Task(_)));
+        // Nor the lease by which a process on another machine shows that it runs.
+        let is_cut_off =
+            has(|op| matches!(op, Self::Shift(Shift { conduct: Some(Conduct::IsCutOff), .. })));
+        !spawn_may_die
+            && !mail_beside_notices
+            && !is_cut_off
+            && !has(|op| matches!(op, Self::Free(_)))
     }
 
     async fn perform(&self, agent: &Agent<'_>) {
@@ -282,6 +341,8 @@ impl Op {
             Self::Mail(op) => op.perform(agent).await,
             Self::Task(op) => op.perform(agent).await,
             Self::Job(op) => op.perform(agent).await,
+            Self::Author(op) => op.perform(agent).await,
+            Self::Shift(shift) => shift.perform(agent).await,
             Self::Wake(op) => op.perform(agent).await,
             Self::Team(op) => op.perform(agent).await,
             Self::Schedule(op) => op.perform(agent).await,

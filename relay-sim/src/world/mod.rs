@@ -45,6 +45,9 @@ pub(crate) struct State {
     pub abandoned: Vec<usize>,
     pub detached: Vec<DetachedWork>,
     pub processes: u32,
+    /// The user's actor that is being polled, and how many calls such actors have made.
+    pub acting: Option<Arc<str>>,
+    pub observed: u64,
     /// Oldest first.
     waiting: Vec<Waiting>,
     locked: BTreeSet<WorkspaceId>,
@@ -97,6 +100,8 @@ impl World {
             abandoned: Vec::new(),
             detached: Vec::new(),
             processes: 0,
+            acting: None,
+            observed: 0,
             waiting: Vec::new(),
             locked: BTreeSet::new(),
             sleepers: BTreeMap::new(),

@@ -15,7 +15,9 @@ use super::{Purpose, World};
 use crate::{
     Fault, StoreKind,
     history::{DecidedFrom, Happening, Moment},
+    host_table::{Insert, StagedRow},
 };
+use relay_core::port::HostWork;
 
 /// How often the store looks for a change whose wake-up it lost.
 pub(crate) const POLL: Duration = Duration::from_secs(2);
@@ -103,6 +105,7 @@ impl Store for SimStore {
             workspace,
             inner,
             decided_from: DecidedFrom::Cache,
+            host_writes: Vec::new(),
             _lock: lock,
         }))
     }
@@ -149,6 +152,7 @@ struct SimTransaction {
     workspace: WorkspaceId,
     inner: Box<dyn Transaction>,
     decided_from: DecidedFrom,
+    host_writes: Vec<StagedRow>,
     _lock: Option<Lock>,
 }
 
@@ -167,9 +171,12 @@ impl SimTransaction {
         sent: (Moment, Timestamp),
         delay: Option<u8>,
     ) -> Result<(), CommitError> {
-        let Self { sim_store, workspace, inner, decided_from, _lock } = self;
+        let Self { sim_store, workspace, inner, decided_from, host_writes, _lock } = self;
         sim_store.world.late_turn(sim_store.engine, Purpose::Change, delay).await;
         let outcome = inner.commit(changes.clone()).await;
+        if outcome.is_ok() {
+            host_writes.into_iter().for_each(|write| write());
+        }
         let mut state = sim_store.world.state();
         let what = match outcome {
             Ok(()) => state.history.add_commit(workspace, sent, decided_from, changes),
@@ -202,6 +209,14 @@ impl Transaction for SimTransaction {
             _ => Happening::Storage("conflicts at a load"),
         });
         rows
+    }
+
+    async fn run(&mut self, work: HostWork) -> Result<(), relay_core::Error> {
+        let Insert(row) = work.take()?;
+        self.sim_store.reach_store(Purpose::Private).await?;
+        self.sim_store.record(Happening::Storage("does the host's own work"));
+        self.host_writes.push(row.map_err(HostWork::failed)?);
+        Ok(())
     }
 
     async fn commit(self: Box<Self>, changes: Changes) -> Result<(), CommitError> {

@@ -6,8 +6,10 @@ use std::{
     time::Duration,
 };
 
-use relay_core::{AcquireClaim, ListClaims, Open, ReadSession, SessionState};
-use relay_sim::{ActorResult, Conditions, Fault, Node, Simulation, StoreKind, explore};
+use relay_core::{
+    AcquireClaim, AddJob, JobReply, ListClaims, ListJobs, Open, ReadSession, SessionState,
+};
+use relay_sim::{ActorResult, Conditions, Fault, HostTable, Node, Simulation, StoreKind, explore};
 
 const HOUR: Duration = Duration::from_secs(3_600);
 
@@ -252,4 +254,84 @@ fn a_hosts_guard_runs_under_the_simulator() {
         Ok(())
     };
     assert!(guarded.actor("ana", claim).run().unwrap_err().to_string().contains("not today"));
+}
+
+#[test]
+fn the_timeline_has_an_actors_commands_replies_and_errors_and_the_trace_adds_storage() {
+    let simulation = calm().actor("ana", async |node| {
+        let me = node.relay().workspace("shop")?.attach(Open::new("test", "ana"))?;
+        me.call(AcquireClaim::new("a.rs")).await?;
+        me.call(AcquireClaim::new("*.rs")).await.unwrap_err();
+        let waiter = me.clone();
+        node.spawn(async move { waiter.wait(HOUR).await }).await?;
+        Ok(())
+    });
+    let run = simulation.run().unwrap();
+    let timeline = run.timeline();
+    let mut rest = timeline.as_str();
+    for part in [
+        "ana calls #1 acquire_claim {",
+        "[workspace.materialised",
+        "ana gets #1 {\"claim\":",
+        "ana calls #2 acquire_claim {",
+        "ana gets #2 ERROR invalid",
+        "ana calls #3 poll",
+        "ana gets #3 {",
+    ] {
+        rest = rest
+            .split_once(part)
+            .unwrap_or_else(|| panic!("no {part} in its place:\n{timeline}"))
+            .1;
+    }
+    assert!(!timeline.contains("loads") && run.trace().contains("loads"));
+}
+
+#[test]
+fn a_sweep_shrinks_a_failure_to_the_one_fault_that_matters_and_keeps_its_seed() {
+    let build = |seed| {
+        let work = async |node: Node| {
+            _ = open(node.clone(), "ana").await;
+            open(node, "ben").await.or(Ok(()))
+        };
+        Simulation::new(Conditions::seeded(seed).faults_within(20)).actor("ana", work).check(
+            "no crash",
+            |run| {
+                if run.faults().contains(&Fault::Crash) { Err("it crashed".into()) } else { Ok(()) }
+            },
+        )
+    };
+    let is_busy = |&seed: &u64| build(seed).run().is_err_and(|it| it.run().faults().len() > 4);
+    let seed = (0..).find(is_busy).unwrap();
+    let failure = relay_sim::sweep([seed], build).unwrap_err();
+    let Conditions { faults, schedule, engines, .. } = failure.conditions();
+    assert_eq!((&faults[..], &schedule[..], *engines), (&[(0, Fault::Crash)][..], &[][..], 1));
+    assert_eq!((failure.check(), failure.seed()), ("no crash", Some(seed)));
+}
+
+#[test]
+fn a_hosts_own_row_lands_with_its_call_or_not_at_all() {
+    let outcomes = RefCell::new(BTreeSet::new());
+    let outcome = relay_sim::sweep(0..100, |seed| {
+        let table = HostTable::new();
+        let written = table.clone();
+        let outcomes = &outcomes;
+        Simulation::new(Conditions::seeded(seed).faults_within(15))
+            .actor("host", async move |node| {
+                let host = node.relay().workspace("shop")?.as_host();
+                let refused = table.insert(|_| Err("the disk is full".into()));
+                host.call_with(AddJob::new("Never"), refused).await.unwrap_err();
+                let row = table.insert(|reply: JobReply| Ok(reply.job.id));
+                _ = host.call_with(AddJob::new("Perhaps"), row).await;
+                Ok(())
+            })
+            .after("auditor", async move |node| {
+                let jobs = node.relay().workspace("shop")?.call(ListJobs::new()).await?.jobs;
+                assert!(jobs.iter().all(|job| job.title == "Perhaps"));
+                assert_eq!(Vec::from_iter(jobs.iter().map(|job| job.id.clone())), written.rows());
+                outcomes.borrow_mut().insert(jobs.len());
+                Ok(())
+            })
+    });
+    outcome.unwrap();
+    assert!(outcomes.take().is_superset(&[0, 1].into()));
 }

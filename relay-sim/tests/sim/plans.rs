@@ -9,11 +9,12 @@ use serde_json::{Value, json};
 const RANK_ONLY: &str = "announce_restart arrange_group dismiss_user_question list_pairs prune \
     publish_catalog read_usage rename_machine report_exit revoke_pair";
 /// These run under the invariants alone.
-const NEVER_MODELLED: &str = "brief browse_inbox browse_jobs browse_messages browse_sessions check_edits \
-    discover explain handoff inspect list_approvals list_groups list_jobs list_messages \
-    list_schedules list_subscriptions list_tasks list_user_questions pause prompt read_attachment \
-    read_audit read_catalog read_output read_thread release_waker renew_tokens report_edits report_effect resume \
-    search_messages stop transfer_subscriptions unsubscribe";
+const NEVER_MODELLED: &str = "brief browse_inbox browse_jobs browse_messages browse_sessions \
+    check_edits discover explain handoff inspect keep_alive list_approvals list_groups \
+    list_messages list_schedules list_subscriptions list_tasks list_user_questions pause \
+    poll_jobs prompt read_attachment read_audit read_catalog read_output read_thread \
+    release_waker renew_tokens report_edits report_effect resume search_messages stop \
+    transfer_subscriptions unsubscribe";
 /// No scripted agent calls these. Paired relays do, outside the recorded calls.
 const NEVER_REACHED: &str = "exchange set_pair unlock_pair";
 
@@ -66,8 +67,18 @@ fn the_first_seeds_are_clean_and_reach_the_rare_states() {
         "engine: a commit decided from the cache alone",
         "engine: a commit of several request ids",
         "engine: a read that had to write",
+        "job: a cycle refused",
         "job: a stale step",
+        "job: a worker is rested",
+        "job: blocked",
+        "job: its worker died",
+        "job: out of time",
         "job: passed over",
+        "job: regained",
+        "job: sent back",
+        "job: snoozed",
+        "job: split",
+        "job: stuck",
         "job: taken again",
         "member: a token or key refused",
         "member: joined unconfirmed",

@@ -93,8 +93,8 @@ fn replay(file: Option<&Path>, seed: u64) -> Outcome {
     let run = plan.run();
     let mut out = io::stdout().lock();
     match &run {
-        Ok(report) => writeln!(out, "{}every check held", report.timeline())?,
-        Err(failure) => writeln!(out, "{}{failure}", failure.run().timeline())?,
+        Ok(report) => writeln!(out, "{}every check held", report.trace())?,
+        Err(failure) => writeln!(out, "{}{failure}", failure.run().trace())?,
     }
     Ok(run.is_ok())
 }
