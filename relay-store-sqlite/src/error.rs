@@ -56,7 +56,13 @@ pub(crate) fn failure(code: std::ffi::c_int) -> Error {
 
 pub(crate) fn is_busy(cause: &Error) -> bool {
     use ErrorCode::{DatabaseBusy, FileLockingProtocolFailed};
-    matches!(cause.sqlite_error_code(), Some(DatabaseBusy | FileLockingProtocolFailed))
+    // A connection that may only read has to wait for a writer to set the log's index in order.
+    let awaits_writer = matches!(
+        cause.sqlite_extended_error_code(),
+        Some(ffi::SQLITE_READONLY_RECOVERY | ffi::SQLITE_READONLY_CANTINIT)
+    );
+    awaits_writer
+        || matches!(cause.sqlite_error_code(), Some(DatabaseBusy | FileLockingProtocolFailed))
 }
 
 pub(crate) fn busy(path: &Path) -> StoreError {

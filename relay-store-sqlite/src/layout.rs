@@ -67,7 +67,8 @@ pub(crate) fn inspect(connection: &Connection, schema: &Schema) -> Result<Fit> {
     let (fit, _) = compare(connection, schema)?;
     // A copy made with `VACUUM INTO` has every table, but not the journal mode.
     let mode: String = connection.query_row("PRAGMA journal_mode", [], |row| row.get(0))?;
-    Ok(if fit == Fit::Complete && mode != "wal" { Fit::Lacking } else { fit })
+    let lacks_mode = mode != "wal" && !connection.is_readonly(rusqlite::MAIN_DB)?;
+    Ok(if fit == Fit::Complete && lacks_mode { Fit::Lacking } else { fit })
 }
 
 /// Adds what is missing, in one transaction.

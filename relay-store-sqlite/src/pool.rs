@@ -9,7 +9,7 @@ use std::{
 
 use parking_lot::Mutex;
 use relay_core::port::StoreError;
-use rusqlite::{Connection, MAIN_DB, OpenFlags, config::DbConfig, ffi};
+use rusqlite::{Connection, MAIN_DB, OpenFlags, config::DbConfig};
 
 use crate::{
     Durability, SqliteOptions, error,
@@ -78,10 +78,6 @@ impl Pool {
 
     pub(crate) fn connect(&self) -> rusqlite::Result<Connection> {
         let connection = file::connect(&self.path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        // Before the first read, which would leave a read-only log that outlasts the cause.
-        if connection.is_readonly(MAIN_DB)? {
-            return Err(error::failure(ffi::SQLITE_READONLY));
-        }
         connection.busy_timeout(Duration::ZERO)?;
         connection.set_prepared_statement_cache_capacity(256);
         // Without this, SQLite may plan a statement again whenever its parameters change.
@@ -137,6 +133,10 @@ impl DerefMut for Pooled {
 impl Drop for Pooled {
     fn drop(&mut self) {
         let Some(cached) = self.cached.take() else { return };
+        // It would go on refusing to write after the cause had gone.
+        if cached.connection.is_readonly(MAIN_DB).unwrap_or(true) {
+            return;
+        }
         if cached.connection.is_autocommit() || cached.run("ROLLBACK").is_ok() {
             let mut idle = self.pool.idle.lock();
             if idle.len() < MOST_IDLE {

@@ -42,6 +42,10 @@ impl SqliteTransaction {
             };
             shared.identity.check_database()?;
             let begun = shared.pool.take().and_then(|pooled| {
+                // SQLite would begin a read instead, and refuse only the first write.
+                if permit.is_some() && pooled.connection.is_readonly(rusqlite::MAIN_DB)? {
+                    return Err(error::failure(rusqlite::ffi::SQLITE_READONLY));
+                }
                 pooled.run(begin)?;
                 Ok((rows::head(&pooled.connection, workspace)?, pooled))
             });
@@ -115,7 +119,11 @@ impl Transaction for SqliteTransaction {
     async fn load(&mut self, reads: &[Read]) -> Result<Vec<Vec<Row>>, StoreError> {
         self.check_open()?;
         let answers = reads.iter().map(|read| rows::read(&mut self.pooled, &self.workspace, read));
-        answers.collect::<Result<_, _>>().map_err(|cause| error::explain(&self.shared.path, &cause))
+        answers.collect::<Result<_, _>>().map_err(|cause| match error::is_busy(&cause) {
+            // A writer has come while a file that may only be read was being read alone.
+            true => StoreError::Conflict,
+            false => error::explain(&self.shared.path, &cause),
+        })
     }
 
     async fn run(&mut self, work: HostWork) -> Result<(), relay_core::Error> {

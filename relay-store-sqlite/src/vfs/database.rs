@@ -17,17 +17,27 @@ use super::{
     descriptor::{Descriptor, EVERY_BYTE, Lock, Opening},
     wal_index::WalIndex,
 };
+use crate::file::sibling;
 
 // The bytes that every copy of SQLite locks.
 const PENDING: Range<i64> = 0x4000_0000..0x4000_0001;
 const RESERVED: Range<i64> = 0x4000_0001..0x4000_0002;
 const SHARED: Range<i64> = 0x4000_0002..0x4000_0200;
 
+// Where the file's header has these.
+const JOURNAL_MODE: u64 = 18;
+const CHANGE_COUNTER: u64 = 24;
+
 pub(super) struct Database {
     // Before the descriptor, so that it is closed first.
     index: Option<WalIndex>,
     descriptor: Descriptor,
     level: c_int,
+    /// It was to be written and may only be read, as from a sandbox.
+    is_denied: bool,
+    /// Set while such a reader has found no log, and reads the file alone. It counts those times.
+    alone: Option<u32>,
+    times_alone: u32,
 }
 
 impl Database {
@@ -41,19 +51,53 @@ impl Database {
         };
         match Descriptor::open(path, opening) {
             Ok(descriptor) => {
-                Ok((Self { index: None, descriptor, level: SQLITE_LOCK_NONE }, flags))
+                let database = Self {
+                    index: None,
+                    descriptor,
+                    level: SQLITE_LOCK_NONE,
+                    is_denied: false,
+                    alone: None,
+                    times_alone: 0,
+                };
+                Ok((database, flags))
             }
             Err(cause) if opening == Opening::Read => Err(cause),
             Err(cause) => match cause.kind() {
                 ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
-                    Self::open(path, flags & !TO_WRITE | ffi::SQLITE_OPEN_READONLY)
+                    let (database, flags) =
+                        Self::open(path, flags & !TO_WRITE | ffi::SQLITE_OPEN_READONLY)?;
+                    Ok((Self { is_denied: true, ..database }, flags))
                 }
                 _ => Err(cause),
             },
         }
     }
 
-    pub(super) fn read(&self, mut buffer: &mut [u8], mut at: u64) -> Result<(), Code> {
+    /// The last connection to close removes the log, and SQLite could not read without making another.
+    /// So while there is none, the file is shown as one that needs none.
+    pub(super) fn read(&self, buffer: &mut [u8], at: u64) -> Result<(), Code> {
+        let read = self.read_as_it_is(buffer, at);
+        let Some(count) = self.alone else { return read };
+        // Only a checkpoint changes the file, and our shared lock keeps its log from being removed.
+        if self.has_log() {
+            return Err(ffi::SQLITE_BUSY);
+        }
+        // A checkpoint leaves the change counter as it was, so cached pages would seem current.
+        for (start, bytes) in [(JOURNAL_MODE, &[1, 1][..]), (CHANGE_COUNTER, &count.to_be_bytes())]
+        {
+            let offset = start.checked_sub(at).and_then(|offset| usize::try_from(offset).ok());
+            if let Some(field) = offset.and_then(|it| buffer.get_mut(it..it + bytes.len())) {
+                field.copy_from_slice(bytes);
+            }
+        }
+        read
+    }
+
+    fn has_log(&self) -> bool {
+        sibling(self.descriptor.path(), "-wal").exists()
+    }
+
+    fn read_as_it_is(&self, mut buffer: &mut [u8], mut at: u64) -> Result<(), Code> {
         while !buffer.is_empty() {
             match self.descriptor.file().read_at(buffer, at) {
                 Ok(0) => return Err(ffi::SQLITE_IOERR_SHORT_READ),
@@ -104,6 +148,8 @@ impl Database {
                 let taken = self.descriptor.set(Lock::Shared, SHARED);
                 self.descriptor.set(Lock::None, PENDING)?;
                 taken?;
+                self.times_alone = self.times_alone.wrapping_add(1);
+                self.alone = (self.is_denied && !self.has_log()).then_some(self.times_alone);
             }
             SQLITE_LOCK_RESERVED => self.descriptor.set(Lock::Exclusive, RESERVED)?,
             _ => {
@@ -137,8 +183,10 @@ impl Database {
     }
 
     pub(super) fn index(&mut self) -> Result<&mut WalIndex, Code> {
+        self.alone = None;
         match &mut self.index {
             Some(index) => Ok(index),
+            unopened if self.is_denied => Ok(unopened.insert(WalIndex::to_read(&self.descriptor)?)),
             unopened => Ok(unopened.insert(WalIndex::beside(&self.descriptor)?)),
         }
     }

@@ -159,11 +159,7 @@ unsafe extern "C" fn map_index(
     unsafe {
         answer.write(ptr::null_mut());
         with(file, |database| {
-            let index = database.index()?;
-            if may_grow != 0 {
-                index.grow(region, size)?;
-            }
-            index.region(region, size).map(|start| answer.write(start.cast()))
+            database.index()?.map((region, size), may_grow != 0, |start| answer.write(start.cast()))
         })
     }
 }

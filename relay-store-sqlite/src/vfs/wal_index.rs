@@ -3,6 +3,7 @@
 use std::{
     ffi::c_int,
     fs::{self, Permissions},
+    io::ErrorKind,
     ops::Range,
     os::unix::fs::{FileExt, MetadataExt, PermissionsExt, fchown},
     ptr,
@@ -29,6 +30,16 @@ pub(super) struct WalIndex {
     regions: Vec<MmapRaw>,
     descriptor: Descriptor,
     is_checkpointing: bool,
+    rights: Rights,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Rights {
+    Write,
+    /// It may only read, and someone else has kept the content current since it first did.
+    Read,
+    /// It may only read, and has yet to find anyone else there.
+    Unjoined,
 }
 
 fn bytes_of(slots: Range<i64>) -> Range<i64> {
@@ -56,7 +67,45 @@ impl WalIndex {
             }
         }
         descriptor.set(Lock::Shared, bytes_of(IN_USE))?;
-        Ok(Self { regions: Vec::new(), descriptor, is_checkpointing: false })
+        Ok(Self { regions: Vec::new(), descriptor, is_checkpointing: false, rights: Rights::Write })
+    }
+
+    /// For a connection that may not write. The file is missing only while a writer is making it.
+    pub(super) fn to_read(database: &Descriptor) -> Result<Self, Code> {
+        let opened = Descriptor::open(&sibling(database.path(), "-shm"), Opening::Read);
+        let descriptor = opened.map_err(|cause| match cause.kind() {
+            ErrorKind::NotFound => ffi::SQLITE_BUSY,
+            _ => ffi::SQLITE_CANTOPEN,
+        })?;
+        let rights = Rights::Unjoined;
+        Ok(Self { regions: Vec::new(), descriptor, is_checkpointing: false, rights })
+    }
+
+    /// Gives `take` the start of a region, or null if the file does not reach that far. The errors
+    /// that start with `READONLY` tell SQLite not to write to it, or to read the log itself.
+    pub(super) fn map(
+        &mut self,
+        (region, size): (usize, usize),
+        may_grow: bool,
+        take: impl FnOnce(*mut u8),
+    ) -> Result<(), Code> {
+        match self.rights {
+            Rights::Write if may_grow => self.grow(region, size)?,
+            Rights::Unjoined => self.join()?,
+            _ => {}
+        }
+        take(self.region(region, size)?);
+        if self.rights == Rights::Write { Ok(()) } else { Err(ffi::SQLITE_READONLY) }
+    }
+
+    fn join(&mut self) -> Result<(), Code> {
+        match self.descriptor.others(bytes_of(IN_USE))? {
+            Lock::None => return Err(ffi::SQLITE_READONLY_CANTINIT),
+            Lock::Exclusive => return Err(ffi::SQLITE_BUSY),
+            Lock::Shared => self.descriptor.set(Lock::Shared, bytes_of(IN_USE))?,
+        }
+        self.rights = Rights::Read;
+        Ok(())
     }
 
     fn size(&self) -> Result<u64, Code> {
@@ -65,7 +114,7 @@ impl WalIndex {
     }
 
     /// Makes the file hold this region. Every page is written, or a full disk would later be a signal.
-    pub(super) fn grow(&self, region: usize, size: usize) -> Result<(), Code> {
+    fn grow(&self, region: usize, size: usize) -> Result<(), Code> {
         const PAGE: u64 = 4_096;
         for page in self.size()? / PAGE..((region + 1) * size) as u64 / PAGE {
             let written = self.descriptor.file().write_all_at(&[0], (page + 1) * PAGE - 1);
@@ -74,15 +123,17 @@ impl WalIndex {
         Ok(())
     }
 
-    /// The start of a region, or null if the file does not reach that far.
-    pub(super) fn region(&mut self, region: usize, size: usize) -> Result<*mut u8, Code> {
+    fn region(&mut self, region: usize, size: usize) -> Result<*mut u8, Code> {
         if self.regions.len() <= region && self.size()? < ((region + 1) * size) as u64 {
             return Ok(ptr::null_mut());
         }
         for next in self.regions.len()..=region {
             let mut options = MmapOptions::new();
             let mapped = options.offset((next * size) as u64).len(size);
-            let mapped = mapped.map_raw(self.descriptor.file());
+            let mapped = match self.rights {
+                Rights::Write => mapped.map_raw(self.descriptor.file()),
+                _ => mapped.map_raw_read_only(self.descriptor.file()),
+            };
             self.regions.push(mapped.map_err(|_| ffi::SQLITE_IOERR_SHMMAP)?);
         }
         Ok(self.regions[region].as_mut_ptr())

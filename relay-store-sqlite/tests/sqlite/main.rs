@@ -6,6 +6,7 @@ mod files;
 mod hosts;
 mod locking;
 mod notes;
+mod read_only;
 mod tampering;
 mod watching;
 
