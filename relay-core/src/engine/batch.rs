@@ -13,7 +13,7 @@ use super::{
     lane::{Answer, Lane, Seen},
     lock,
     prefetch::Prefetcher,
-    rebuild,
+    read_only, rebuild,
 };
 use crate::{
     format::HeadRecord,
@@ -21,7 +21,7 @@ use crate::{
     host::Probed,
     port::{Access, Changes, CommitError, Head, Revision, StoreError, Transaction},
     run,
-    run::{Call, Outcome, WorkFor},
+    run::{Call, WorkFor},
     view::{Cache, HeadState, View, WorkspacePhase},
 };
 
@@ -55,8 +55,8 @@ pub(super) struct Finished {
 pub(super) struct CachedState {
     revision: Revision,
     head: Option<Head>,
-    record: HeadRecord,
-    cache: Cache,
+    pub record: HeadRecord,
+    pub cache: Cache,
     prefetcher: Prefetcher,
 }
 
@@ -91,7 +91,7 @@ pub(super) async fn run(
     let writes =
         |queued: &QueuedCall| queued.call.as_ref().is_some_and(|call| call.access == Access::Write);
     if calls.first().is_some_and(|queued| queued.writes_failed.is_some()) {
-        return Box::pin(only_read(&engine, &lane, calls)).await;
+        return Box::pin(read_only::run(&engine, &lane, calls)).await;
     }
     let access = if calls.iter().any(writes) { Access::Write } else { Access::Read };
     let mut progress = Progress { access, writers: Vec::new(), is_locked_out: false };
@@ -139,46 +139,6 @@ fn fail(calls: Vec<QueuedCall>, progress: &Progress, error: Error) -> Finished {
     }
     finished.locked_out = progress.is_locked_out.then_some(error);
     finished
-}
-
-/// Answers what can be answered without a write, not even the stamp of a session's activity.
-async fn only_read(engine: &Engine, lane: &Lane, calls: Vec<QueuedCall>) -> Finished {
-    let mut outcomes = read_each(engine, lane, &calls).await.unwrap_or_default().into_iter();
-    let answer = |queued: QueuedCall| {
-        let failure = queued.writes_failed.unwrap_or_else(|| StoreError::Conflict.into());
-        (queued.ticket, outcomes.next().flatten().map(Some).ok_or(failure))
-    };
-    Finished { answers: calls.into_iter().map(answer).collect(), ..Finished::default() }
-}
-
-async fn read_each(
-    engine: &Engine,
-    lane: &Lane,
-    calls: &[QueuedCall],
-) -> Result<Vec<Option<Outcome>>, StoreError> {
-    // Settling it would take a write.
-    if lane.has_commit_in_doubt() {
-        return Ok(Vec::new());
-    }
-    let mut reader = engine.begin(&lane.workspace, Access::Read).await?;
-    let mut cached = take_cached(engine, lane, &*reader)?;
-    let view = View::new(&mut *reader, &mut cached.cache);
-    let limits = engine.host.limits_in(&lane.workspace);
-    let place = (&lane.workspace, &*limits);
-    let mut tx = Tx::new(view, cached.record.state.clone(), &engine.host, place, Probed::default());
-    if cached.record.rebuild.is_some() || cached.record.frozen || tx.has_timer_due() {
-        return Ok(Vec::new());
-    }
-    let mut outcomes = Vec::new();
-    for call in calls.iter().filter_map(|queued| queued.call.clone()) {
-        let before = tx.savepoint();
-        let outcome = call.decide_without_stamp(&mut tx).await.ok();
-        tx.view.check()?;
-        let has_written = tx.view.savepoint() > 0 || tx.purged;
-        outcomes.push(if has_written { None } else { outcome });
-        tx.roll_back(&before);
-    }
-    Ok(outcomes)
 }
 
 /// Answers the first few calls: usually all, and none while timers or a rebuild fill the commit.
@@ -389,7 +349,7 @@ fn outcome_unknown(cause: &StoreError) -> AttemptError {
 }
 
 /// What the lane knows, if the workspace is still as it left it, or else a fresh start.
-fn take_cached(
+pub(super) fn take_cached(
     engine: &Engine,
     lane: &Lane,
     store: &dyn Transaction,

@@ -6,6 +6,7 @@ mod in_doubt;
 mod lane;
 mod meters;
 mod prefetch;
+mod read_only;
 mod rebuild;
 #[cfg(test)]
 mod threads;
