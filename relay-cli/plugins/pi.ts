@@ -59,7 +59,7 @@ export default function relay(pi: Host): void {
   });
 
   pi.on<ToolCall>("tool_result", async ({ toolName, input, content, isError }, context) => {
-    const fields = { tool_name: toolName, tool_input: isError ? undefined : input };
+    const fields = { tool_name: toolName, tool_input: input, error: isError ? "failed" : undefined };
     const text = takeContext((await tell("PostToolUse", context, fields)).additionalContext);
     return text ? { content: [...content, { type: "text", text }] } : undefined;
   });

@@ -23,6 +23,7 @@ use crate::{
     failure::{Failure, Outcome},
     input::{read_text, without_bom},
     output::Output,
+    paths::{Paths, Scope},
     store::{Location, resolve},
     terminal::Format,
 };
@@ -108,8 +109,20 @@ impl Context {
         Ok(match (&self.globals.workspace, &self.config.workspace) {
             (Some(name), _) => name.parse()?,
             (None, Some(id)) => id.clone(),
-            (None, None) => Checkout::around(&self.folder).workspace()?,
+            (None, None) => Checkout::around(&self.folder).keep_workspace()?,
         })
+    }
+
+    /// How this workspace names the files of this machine.
+    pub(crate) fn paths(&self) -> Outcome<Paths> {
+        let default = Checkout::around(&self.folder).workspace()?;
+        let is_own = self.server().is_none() && self.workspace_id()? == default;
+        Ok(Paths::new(&self.folder, if is_own { Scope::Own } else { Scope::Shared }))
+    }
+
+    /// The same settings, for the repository around another folder.
+    pub(crate) fn moved_to(&self, folder: PathBuf) -> Outcome<Self> {
+        Self::in_folder(self.globals.clone(), folder)
     }
 
     /// The workspace that this very command line names, for a command that is otherwise about all.
@@ -189,7 +202,7 @@ impl Context {
     }
 
     /// The session that `--as` names, or that of the agent whose shell this is.
-    fn session(&self) -> Outcome<Option<BlockingCaller>> {
+    pub(crate) fn session(&self) -> Outcome<Option<BlockingCaller>> {
         if let Some(name) = &self.globals.acting_as {
             let (inspection, native_id) = self.conversation_of(name)?;
             let agents = match self.server() {

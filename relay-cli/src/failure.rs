@@ -35,7 +35,7 @@ impl Failure {
         Self::Other(format!("cannot {action} {}: {cause}", path.display()))
     }
 
-    fn exit_code(&self) -> u8 {
+    pub(crate) fn exit_code(&self) -> u8 {
         use ErrorCode::*;
         match self {
             Self::Other(_) => 1,

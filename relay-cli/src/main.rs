@@ -9,6 +9,7 @@ mod config;
 mod context;
 mod failure;
 mod git;
+mod guard;
 mod input;
 mod names;
 mod output;
@@ -48,9 +49,9 @@ fn main() -> ExitCode {
         Err(error) => error.exit(),
     };
     let format = globals.format();
-    match command.run(globals) {
+    match command.run(globals.clone()) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => failure.report(format),
+        Err(failure) => agent::sandbox::explain(failure, globals).report(format),
     }
 }
 

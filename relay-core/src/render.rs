@@ -5,7 +5,9 @@
 
 use std::fmt::Write;
 
-use relay_protocol::{Attachment, Effect, Inbox, Message, MessageKind, Obstacle, Phase};
+use relay_protocol::{
+    Attachment, Effect, Inbox, Message, MessageKind, Obstacle, Phase, WorkspaceId,
+};
 
 use crate::{features::mail::machine::Duty, text};
 
@@ -72,30 +74,63 @@ pub(crate) fn is_wake(prompt: &str) -> bool {
 
 /// Who has claimed a file, why, and what to do about it.
 pub fn obstacle(obstacle: &Obstacle) -> String {
+    obstacle_in(obstacle, None)
+}
+
+/// The same, where the claim may be in another workspace than the reader's tools.
+pub(crate) fn obstacle_in(obstacle: &Obstacle, elsewhere: Option<&WorkspaceId>) -> String {
+    let text = format!("Relay: {} is under {}", files_of(obstacle), claim_of(obstacle));
+    match holder_of(obstacle, elsewhere) {
+        None => text + " Work on something else until it is released.",
+        Some(holder) if obstacle.guarded => format!(
+            "{text} Do not change it by other means. Ask {holder} to release it or to make the \
+             change, or work on something else."
+        ),
+        Some(holder) => format!("{text} Agree with {holder} before you change more of it."),
+    }
+}
+
+/// What a model is told once it is too late to refuse its edit.
+pub(crate) fn broken_claim(obstacle: &Obstacle, elsewhere: Option<&WorkspaceId>) -> String {
+    let holder = holder_of(obstacle, elsewhere).unwrap_or_else(|| "your user".to_owned());
+    format!(
+        "Relay: {} changed while your tool ran, and is under {} Its holder has been told. If that \
+         was your doing, change it no further, not even to undo it, and tell {holder} what you did.",
+        files_of(obstacle),
+        claim_of(obstacle)
+    )
+}
+
+fn files_of(obstacle: &Obstacle) -> String {
     let mut files: Vec<_> = obstacle.resources.iter().take(3).map(|file| quote(file)).collect();
     if let more @ 1.. = obstacle.resources.len() - files.len() {
         files.push(format!("and {more} more"));
     }
+    files.join(", ")
+}
+
+fn claim_of(obstacle: &Obstacle) -> String {
     let kind = if obstacle.guarded { "a guarded claim" } else { "a claim" };
-    let mut text = format!("Relay: {} is under {kind}", files.join(", "));
-    let Some(claim) = &obstacle.claim else {
-        return text + " of another session. Work on something else until it is released.";
-    };
-    let holder = &claim.handle;
-    text += &format!(" of {holder}, on {}, until {}.", quote(&claim.resource), claim.expires_at);
+    let Some(claim) = &obstacle.claim else { return format!("{kind} of another session.") };
+    let resource = quote(&claim.resource);
+    let mut text =
+        format!("{kind} of {}, on {resource}, until {}.", claim.handle, claim.expires_at);
     if let Some(job) = &claim.job_id {
         text += &format!(" It is for the job {job}.");
     }
     if let Some(reason) = &claim.reason {
         text += &format!(" Its reason: {}.", quote(reason));
     }
-    text + &match obstacle.guarded {
-        true => format!(
-            " Do not change it by other means. Ask {holder} (relay_ask) to release it or to make \
-             the change, or work on something else."
-        ),
-        false => format!(" Agree with {holder} (relay_ask) before you change more of it."),
-    }
+    text
+}
+
+/// The holder, and how to reach it.
+fn holder_of(obstacle: &Obstacle, elsewhere: Option<&WorkspaceId>) -> Option<String> {
+    let handle = &obstacle.claim.as_ref()?.handle;
+    Some(match elsewhere {
+        None => format!("{handle} (relay_ask)"),
+        Some(id) => format!("{handle} (in your shell: relay send --workspace {id} --to {handle})"),
+    })
 }
 
 /// One message as one line, without the warning that [`inbox`] puts around it.

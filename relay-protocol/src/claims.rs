@@ -46,7 +46,8 @@ commands! {
     /// ```
     pub struct AcquireClaim {
         fn new(
-            /// A URI such as `file:src/auth/**`. With no scheme, `file:` is meant.
+            /// A URI such as `file:src/auth`, which covers all that is under it. With no scheme,
+            /// `file:` is meant. `file://shop/src/auth` is that path in one repository only.
             resource: String,
         );
         /// More resources, on the same terms. All are granted, or none.

@@ -23,10 +23,14 @@ commands! {
         fn new();
         /// The files, as a claim would name them.
         resources: Vec<String>,
+        /// The native id of the caller's subagent that makes the edit. The claims of its other
+        /// subagents then stand in the way.
+        subagent: Option<String>,
     }
 
-    /// Says that the caller has changed these files. If no one has claimed one, and another live
-    /// session has just changed it in the same checkout, each of the two is told once.
+    /// Says that the caller has changed these files, and returns the guarded claims that this broke.
+    /// Their holders are told. If no one has claimed a file, and another live session has just
+    /// changed it in the same checkout, each of the two is told once.
     pub struct ReportEdits {
         fn new(
             /// What tells this checkout from every other, such as a digest of its machine and path.
@@ -34,6 +38,11 @@ commands! {
         );
         /// The files, as a claim would name them.
         resources: Vec<String>,
+        /// The native id of the caller's subagent that made the edit.
+        subagent: Option<String>,
+        /// For files that were only seen to change while a command ran: how long ago it started, in
+        /// milliseconds. Those that their holder has changed since then are passed over.
+        within_ms: Option<u32>,
     }
 }
 
@@ -55,5 +64,8 @@ replies! {
     pub struct Obstacles {
         /// The guarded ones first.
         pub obstacles: Vec<Obstacle>,
+        /// The resources of the caller's own guarded claims on any of them.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub own: Vec<String>,
     }
 }

@@ -172,7 +172,7 @@ macro_rules! with_features {
                 ReleaseClaim "release_claim" -> Released, Anyone;
                 ListClaims "list_claims" -> Claims, Anyone;
                 CheckEdits "check_edits" -> Obstacles, Anyone;
-                ReportEdits "report_edits" -> Done, Session;
+                ReportEdits "report_edits" -> Obstacles, Session;
                 Handoff "handoff" -> Sent, Session;
             }
             approvals {

@@ -170,6 +170,9 @@ commands! {
         heartbeat_seconds: Option<u32>,
         /// Whether the harness stops its agent from breaking guarded claims.
         enforces_claims: bool,
+        /// Whether its checkout takes names that differ only in letter case for one file. The
+        /// workspace's claims then do too.
+        ignores_case: bool,
         /// Whether the harness reports the conversation's start and end.
         manages_life_cycle: bool,
         /// Issues a session key, which replaces any earlier one. Always so under a token.

@@ -40,7 +40,7 @@ export interface BrowseSessions { busy_first?: boolean; cursor?: string | null; 
 export interface CancelSchedule { schedule_id: ScheduleId; }
 export interface Catalog { providers: Provider[]; }
 export interface Check { after?: number | null; native_session_id?: string | null; peek?: boolean; task?: string | null; }
-export interface CheckEdits { resources?: string[]; }
+export interface CheckEdits { resources?: string[]; subagent?: string | null; }
 export interface Checked { session_id: SessionId; task: string; selections: Selection[]; inbox: Inbox; redacted?: boolean; }
 export type Choice = "no_match" | "one_match" | "choose_session";
 export interface Claim { resource: string; session_id: SessionId; handle: Handle; mode: ClaimMode; guarded: boolean; expires_at: Timestamp; fence?: number; job_id?: JobId | null; reason?: string | null; }
@@ -189,8 +189,8 @@ export interface NewAttachment { name: string; base64?: string | null; secrets?:
 export interface NextTurn { max_bytes?: number | null; mid_turn?: boolean; retrieve?: boolean; stopping?: boolean; }
 export type NoJob = "finished" | "held_up" | "no_such_queue" | "paused" | "full" | "over_budget" | "resting";
 export interface Obstacle { resources: string[]; guarded: boolean; fence: number; claim?: Claim | null; }
-export interface Obstacles { obstacles: Obstacle[]; }
-export interface Open { provider: string; branch?: string | null; data?: unknown; enforces_claims?: boolean; grant?: Secret | null; handle?: Handle | null; handover?: Handover | null; heartbeat_seconds?: number | null; insert_only?: boolean; keyed?: boolean; manages_life_cycle?: boolean; native_session_id?: string | null; parent_native_id?: string | null; process?: Process | null; request_id?: RequestId | null; session_id?: SessionId | null; task?: string | null; workspace?: string | null; }
+export interface Obstacles { obstacles: Obstacle[]; own?: string[]; }
+export interface Open { provider: string; branch?: string | null; data?: unknown; enforces_claims?: boolean; grant?: Secret | null; handle?: Handle | null; handover?: Handover | null; heartbeat_seconds?: number | null; ignores_case?: boolean; insert_only?: boolean; keyed?: boolean; manages_life_cycle?: boolean; native_session_id?: string | null; parent_native_id?: string | null; process?: Process | null; request_id?: RequestId | null; session_id?: SessionId | null; task?: string | null; workspace?: string | null; }
 export interface Opened { session_id: SessionId; generation: number; handle: Handle; task: string; resumed: boolean; selections: Selection[]; coordination_tasks?: TaskBrief[]; intent?: Intent | null; jobs?: Job[]; redacted?: boolean; session_key?: Secret | null; }
 export interface Output { task: BackgroundTask; lines: string[]; }
 export interface Pair { relay: string; state: PairState; level: PairLevel; queued: number; contact_at?: Timestamp | null; granted?: PairLevel | null; problem?: string | null; }
@@ -244,7 +244,7 @@ export interface Rename { handle: Handle; session?: SessionRef | null; }
 export interface RenameMachine { from: string; to: string; }
 export type RenewTokens = Record<string, never>;
 export interface Report { happening: Happening; branch?: string | null; checkout?: string | null; exit_code?: number | null; mode?: string | null; notices_only?: boolean | null; request_id?: RequestId | null; session?: SessionRef | null; task_id?: string | null; text?: string | null; }
-export interface ReportEdits { checkout_id: string; resources?: string[]; }
+export interface ReportEdits { checkout_id: string; resources?: string[]; subagent?: string | null; within_ms?: number | null; }
 export interface ReportEffect { effect_id: EffectId; lease: LeaseId; outcome: EffectOutcome; detail?: string | null; }
 export interface ReportExit { session: SessionRef; detail?: string | null; }
 export type RequestId = string;
@@ -376,7 +376,7 @@ export interface Commands {
   release_claim: { arguments: ReleaseClaim; reply: Released };
   list_claims: { arguments: ListClaims; reply: Claims };
   check_edits: { arguments: CheckEdits; reply: Obstacles };
-  report_edits: { arguments: ReportEdits; reply: Done };
+  report_edits: { arguments: ReportEdits; reply: Obstacles };
   handoff: { arguments: Handoff; reply: Sent };
   list_approvals: { arguments: ListApprovals; reply: Approvals };
   settle_approval: { arguments: SettleApproval; reply: Approval };

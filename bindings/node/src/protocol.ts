@@ -7,7 +7,7 @@ export interface Acknowledge {
 }
 /** Claims a resource, or renews the caller's claim on it. */
 export interface AcquireClaim {
-  /** A URI such as `file:src/auth/**`. With no scheme, `file:` is meant. */
+  /** A URI such as `file:src/auth`, which covers all that is under it. With no scheme, `file:` is meant. `file://shop/src/auth` is that path in one repository only. */
   resource: string;
   /** More resources, on the same terms. All are granted, or none. */
   also?: string[];
@@ -403,6 +403,8 @@ export interface Check {
 export interface CheckEdits {
   /** The files, as a claim would name them. */
   resources?: string[];
+  /** The native id of the caller's subagent that makes the edit. The claims of its other subagents then stand in the way. */
+  subagent?: string | null;
 }
 /** The result of a check. */
 export interface Checked {
@@ -1871,6 +1873,8 @@ export interface Obstacle {
 export interface Obstacles {
   /** The guarded ones first. */
   obstacles: Obstacle[];
+  /** The resources of the caller's own guarded claims on any of them. */
+  own?: string[];
 }
 /** Opens the session of a native conversation: the one it already has, or a new one. With `handover` it hands an existing session to this conversation. */
 export interface Open {
@@ -1890,6 +1894,8 @@ export interface Open {
   handover?: Handover | null;
   /** How often the host promises a heartbeat or another call. */
   heartbeatSeconds?: number | null;
+  /** Whether its checkout takes names that differ only in letter case for one file. The workspace's claims then do too. */
+  ignoresCase?: boolean;
   /** Refuses a taken id or handle instead of taking its session over, as for an id that was reserved ahead of time. */
   insertOnly?: boolean;
   /** Issues a session key, which replaces any earlier one. Always so under a token. */
@@ -2340,12 +2346,16 @@ export interface Report {
   /** The last reply, the error, the question, or a background task's title or output. */
   text?: string | null;
 }
-/** Says that the caller has changed these files. If no one has claimed one, and another live session has just changed it in the same checkout, each of the two is told once. */
+/** Says that the caller has changed these files, and returns the guarded claims that this broke. Their holders are told. If no one has claimed a file, and another live session has just changed it in the same checkout, each of the two is told once. */
 export interface ReportEdits {
   /** What tells this checkout from every other, such as a digest of its machine and path. */
   checkoutId: string;
   /** The files, as a claim would name them. */
   resources?: string[];
+  /** The native id of the caller's subagent that made the edit. */
+  subagent?: string | null;
+  /** For files that were only seen to change while a command ran: how long ago it started, in milliseconds. Those that their holder has changed since then are passed over. */
+  withinMs?: number | null;
 }
 /** Says how an effect went. After its lease has ended this gets `conflict`. */
 export interface ReportEffect {
@@ -3340,8 +3350,8 @@ export abstract class Commands {
   checkEdits(args: CheckEdits = {}, options?: CallOptions): Promise<Obstacles> {
     return this.call("check_edits", args, options);
   }
-  /** Says that the caller has changed these files. If no one has claimed one, and another live session has just changed it in the same checkout, each of the two is told once. */
-  reportEdits(args: ReportEdits, options?: CallOptions): Promise<Done> {
+  /** Says that the caller has changed these files, and returns the guarded claims that this broke. Their holders are told. If no one has claimed a file, and another live session has just changed it in the same checkout, each of the two is told once. */
+  reportEdits(args: ReportEdits, options?: CallOptions): Promise<Obstacles> {
     return this.call("report_edits", args, options);
   }
   /** Passes work on, and can release the caller's claims and close it in the same commit. */

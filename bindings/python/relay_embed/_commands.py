@@ -336,7 +336,7 @@ class Commands(ABC):
     def acquire_claim(self, resource: str, *, also: Sequence[str] | None = None, guarded: bool | None = None, lease_seconds: int | None = None, mode: types.ClaimMode | None = None, reason: str | None = None, request_id: types.RequestId | None = None, take_over: bool | None = None) -> types.Acquired:
         """Claims a resource, or renews the caller's claim on it.
 
-        resource: A URI such as `file:src/auth/**`. With no scheme, `file:` is meant.
+        resource: A URI such as `file:src/auth`, which covers all that is under it. With no scheme, `file:` is meant. `file://shop/src/auth` is that path in one repository only.
         also: More resources, on the same terms. All are granted, or none.
         guarded: Asks harnesses that can to enforce it. Otherwise it is advice. A renewal keeps a guard.
         lease_seconds: How long it lasts. By default, for as long as its holder is there, up to a day.
@@ -360,18 +360,21 @@ class Commands(ABC):
         resource: Only those that overlap this resource."""
         return self._call("list_claims", types.Claims, locals())
 
-    def check_edits(self, *, resources: Sequence[str] | None = None) -> types.Obstacles:
+    def check_edits(self, *, resources: Sequence[str] | None = None, subagent: str | None = None) -> types.Obstacles:
         """Says which claims stand in the way of changing these files. It writes nothing, and opens no session. A claim whose holder has left or died is in no one's way.
 
-        resources: The files, as a claim would name them."""
+        resources: The files, as a claim would name them.
+        subagent: The native id of the caller's subagent that makes the edit. The claims of its other subagents then stand in the way."""
         return self._call("check_edits", types.Obstacles, locals())
 
-    def report_edits(self, checkout_id: str, *, resources: Sequence[str] | None = None) -> types.Done:
-        """Says that the caller has changed these files. If no one has claimed one, and another live session has just changed it in the same checkout, each of the two is told once.
+    def report_edits(self, checkout_id: str, *, resources: Sequence[str] | None = None, subagent: str | None = None, within_ms: int | None = None) -> types.Obstacles:
+        """Says that the caller has changed these files, and returns the guarded claims that this broke. Their holders are told. If no one has claimed a file, and another live session has just changed it in the same checkout, each of the two is told once.
 
         checkout_id: What tells this checkout from every other, such as a digest of its machine and path.
-        resources: The files, as a claim would name them."""
-        return self._call("report_edits", types.Done, locals())
+        resources: The files, as a claim would name them.
+        subagent: The native id of the caller's subagent that made the edit.
+        within_ms: For files that were only seen to change while a command ran: how long ago it started, in milliseconds. Those that their holder has changed since then are passed over."""
+        return self._call("report_edits", types.Obstacles, locals())
 
     def handoff(self, done: str, *, artifacts: Sequence[str] | None = None, attachments: Sequence[types.NewAttachment] | None = None, blockers: str | None = None, close: bool | None = None, data: Any | None = None, release_claims: bool | None = None, remaining: str | None = None, request_id: types.RequestId | None = None, subject: str | None = None, text: str | None = None, to: Sequence[types.Target] | None = None, ttl_seconds: int | None = None, verification: str | None = None) -> types.Sent:
         """Passes work on, and can release the caller's claims and close it in the same commit.
@@ -863,7 +866,7 @@ class Commands(ABC):
         detail: Why it failed, for whoever asked for it."""
         return self._call("report_effect", types.Done, locals())
 
-    def open(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> SessionClient:
+    def open(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | None = None, ignores_case: bool | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> SessionClient:
         """Opens the session of a native conversation: the one it already has, or a new one. With `handover` it hands an existing session to this conversation.
 
         provider: The harness's name, such as `codex`. Any name will do.
@@ -874,6 +877,7 @@ class Commands(ABC):
         handle: The short name of a new session. One is made up if this is absent. If another session of the member holds it, and is closed or its process is dead, a host takes that session over.
         handover: The session to hand over to this conversation.
         heartbeat_seconds: How often the host promises a heartbeat or another call.
+        ignores_case: Whether its checkout takes names that differ only in letter case for one file. The workspace's claims then do too.
         insert_only: Refuses a taken id or handle instead of taking its session over, as for an id that was reserved ahead of time.
         keyed: Issues a session key, which replaces any earlier one. Always so under a token.
         manages_life_cycle: Whether the harness reports the conversation's start and end.
@@ -886,7 +890,7 @@ class Commands(ABC):
         workspace: A label for the folder that it works in."""
         return self._open(locals())
 
-    def attach(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> Client:
+    def attach(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | None = None, ignores_case: bool | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> Client:
         """A client for whichever session a native conversation has, opened at first use.
 
         provider: The harness's name, such as `codex`. Any name will do.
@@ -897,6 +901,7 @@ class Commands(ABC):
         handle: The short name of a new session. One is made up if this is absent. If another session of the member holds it, and is closed or its process is dead, a host takes that session over.
         handover: The session to hand over to this conversation.
         heartbeat_seconds: How often the host promises a heartbeat or another call.
+        ignores_case: Whether its checkout takes names that differ only in letter case for one file. The workspace's claims then do too.
         insert_only: Refuses a taken id or handle instead of taking its session over, as for an id that was reserved ahead of time.
         keyed: Issues a session key, which replaces any earlier one. Always so under a token.
         manages_life_cycle: Whether the harness reports the conversation's start and end.
@@ -1318,7 +1323,7 @@ class AsyncCommands(ABC):
     async def acquire_claim(self, resource: str, *, also: Sequence[str] | None = None, guarded: bool | None = None, lease_seconds: int | None = None, mode: types.ClaimMode | None = None, reason: str | None = None, request_id: types.RequestId | None = None, take_over: bool | None = None) -> types.Acquired:
         """Claims a resource, or renews the caller's claim on it.
 
-        resource: A URI such as `file:src/auth/**`. With no scheme, `file:` is meant.
+        resource: A URI such as `file:src/auth`, which covers all that is under it. With no scheme, `file:` is meant. `file://shop/src/auth` is that path in one repository only.
         also: More resources, on the same terms. All are granted, or none.
         guarded: Asks harnesses that can to enforce it. Otherwise it is advice. A renewal keeps a guard.
         lease_seconds: How long it lasts. By default, for as long as its holder is there, up to a day.
@@ -1342,18 +1347,21 @@ class AsyncCommands(ABC):
         resource: Only those that overlap this resource."""
         return await self._call("list_claims", types.Claims, locals())
 
-    async def check_edits(self, *, resources: Sequence[str] | None = None) -> types.Obstacles:
+    async def check_edits(self, *, resources: Sequence[str] | None = None, subagent: str | None = None) -> types.Obstacles:
         """Says which claims stand in the way of changing these files. It writes nothing, and opens no session. A claim whose holder has left or died is in no one's way.
 
-        resources: The files, as a claim would name them."""
+        resources: The files, as a claim would name them.
+        subagent: The native id of the caller's subagent that makes the edit. The claims of its other subagents then stand in the way."""
         return await self._call("check_edits", types.Obstacles, locals())
 
-    async def report_edits(self, checkout_id: str, *, resources: Sequence[str] | None = None) -> types.Done:
-        """Says that the caller has changed these files. If no one has claimed one, and another live session has just changed it in the same checkout, each of the two is told once.
+    async def report_edits(self, checkout_id: str, *, resources: Sequence[str] | None = None, subagent: str | None = None, within_ms: int | None = None) -> types.Obstacles:
+        """Says that the caller has changed these files, and returns the guarded claims that this broke. Their holders are told. If no one has claimed a file, and another live session has just changed it in the same checkout, each of the two is told once.
 
         checkout_id: What tells this checkout from every other, such as a digest of its machine and path.
-        resources: The files, as a claim would name them."""
-        return await self._call("report_edits", types.Done, locals())
+        resources: The files, as a claim would name them.
+        subagent: The native id of the caller's subagent that made the edit.
+        within_ms: For files that were only seen to change while a command ran: how long ago it started, in milliseconds. Those that their holder has changed since then are passed over."""
+        return await self._call("report_edits", types.Obstacles, locals())
 
     async def handoff(self, done: str, *, artifacts: Sequence[str] | None = None, attachments: Sequence[types.NewAttachment] | None = None, blockers: str | None = None, close: bool | None = None, data: Any | None = None, release_claims: bool | None = None, remaining: str | None = None, request_id: types.RequestId | None = None, subject: str | None = None, text: str | None = None, to: Sequence[types.Target] | None = None, ttl_seconds: int | None = None, verification: str | None = None) -> types.Sent:
         """Passes work on, and can release the caller's claims and close it in the same commit.
@@ -1845,7 +1853,7 @@ class AsyncCommands(ABC):
         detail: Why it failed, for whoever asked for it."""
         return await self._call("report_effect", types.Done, locals())
 
-    async def open(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> AsyncSessionClient:
+    async def open(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | None = None, ignores_case: bool | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> AsyncSessionClient:
         """Opens the session of a native conversation: the one it already has, or a new one. With `handover` it hands an existing session to this conversation.
 
         provider: The harness's name, such as `codex`. Any name will do.
@@ -1856,6 +1864,7 @@ class AsyncCommands(ABC):
         handle: The short name of a new session. One is made up if this is absent. If another session of the member holds it, and is closed or its process is dead, a host takes that session over.
         handover: The session to hand over to this conversation.
         heartbeat_seconds: How often the host promises a heartbeat or another call.
+        ignores_case: Whether its checkout takes names that differ only in letter case for one file. The workspace's claims then do too.
         insert_only: Refuses a taken id or handle instead of taking its session over, as for an id that was reserved ahead of time.
         keyed: Issues a session key, which replaces any earlier one. Always so under a token.
         manages_life_cycle: Whether the harness reports the conversation's start and end.
@@ -1868,7 +1877,7 @@ class AsyncCommands(ABC):
         workspace: A label for the folder that it works in."""
         return await self._open(locals())
 
-    def attach(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> AsyncClient:
+    def attach(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | None = None, ignores_case: bool | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> AsyncClient:
         """A client for whichever session a native conversation has, opened at first use.
 
         provider: The harness's name, such as `codex`. Any name will do.
@@ -1879,6 +1888,7 @@ class AsyncCommands(ABC):
         handle: The short name of a new session. One is made up if this is absent. If another session of the member holds it, and is closed or its process is dead, a host takes that session over.
         handover: The session to hand over to this conversation.
         heartbeat_seconds: How often the host promises a heartbeat or another call.
+        ignores_case: Whether its checkout takes names that differ only in letter case for one file. The workspace's claims then do too.
         insert_only: Refuses a taken id or handle instead of taking its session over, as for an id that was reserved ahead of time.
         keyed: Issues a session key, which replaces any earlier one. Always so under a token.
         manages_life_cycle: Whether the harness reports the conversation's start and end.

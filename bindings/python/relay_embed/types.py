@@ -1467,6 +1467,8 @@ class Obstacles:
     """What stands in the way of some edits."""
     obstacles: list[Obstacle]
     """The guarded ones first."""
+    own: list[str] = _field(default_factory=list)
+    """The resources of the caller's own guarded claims on any of them."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,6 +17,8 @@ use relay_core::{
     host::{Clock, Liveness, ProcessProbe, SystemClock, SystemProbe},
 };
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use crate::store::{make_private_folder, state_folder};
 
@@ -24,6 +26,8 @@ use crate::store::{make_private_folder, state_folder};
 const LONGEST_SILENCE: Duration = Duration::from_secs(5 * 60);
 const STAMP_GRAIN: Duration = Duration::from_secs(30);
 const MAX_SEATS: usize = 64;
+/// The most subagents, and calls that have yet to arrive, that a seat keeps.
+const MAX_NOTED: usize = 32;
 /// Comes between a conversation's id and the pid of a second process that shows it.
 const GUEST: char = '@';
 
@@ -57,6 +61,28 @@ struct Seat {
     /// The model has called `relay_close`. A lone agent's close leaves nothing in the store.
     closed: bool,
     memory: HookMemory,
+    /// The folder that it started in, whose workspace it stays in.
+    folder: Option<PathBuf>,
+    /// In Cursor, the calls that have started subagents, and those subagents' own ids.
+    subagents: Vec<String>,
+    /// In Cursor, its calls of the relay's tools that have yet to reach the tool server.
+    calls: Vec<Call>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Call {
+    tool: String,
+    /// A digest, since they may hold secrets.
+    arguments: String,
+}
+
+impl Call {
+    fn new(tool: &str, arguments: &Value) -> Self {
+        let mut arguments = arguments.clone();
+        arguments.sort_all_objects();
+        let arguments = format!("{:.16x}", Sha256::digest(arguments.to_string()));
+        Self { tool: tool.to_owned(), arguments }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,6 +131,51 @@ impl Journal {
             page.seats.conversations().any(|id| id == native_id) && !is_dead(&page.client)
         };
         self.all_files().filter(is_kin).any(|path| read(&path).as_ref().is_some_and(holds))
+    }
+
+    /// Where a conversation started. A sandbox hides its client's process, so any client's will do.
+    pub(crate) fn starting_folder(dialect: Dialect, native_id: &str) -> Option<PathBuf> {
+        let files = fs::read_dir(state_folder().ok()?.join("clients")).ok()?.flatten();
+        let start = format!("{dialect}-");
+        let mut kin = files.filter(|file| file.file_name().to_string_lossy().starts_with(&start));
+        kin.find_map(|file| read(&file.path())?.seats.seat(native_id)?.folder.clone())
+    }
+
+    /// Makes the event of a subagent of Cursor's, which has an id of its own, its parent's.
+    pub(crate) fn find_parent(&self, event: &mut HookEvent) {
+        let seats = self.read();
+        let has = |id: &String| seats.0.iter().rfind(|seat| seat.subagents.contains(id));
+        let by_call = event.parent_call_id.as_ref().and_then(|call| has(call).or(seats.0.last()));
+        let Some(parent) = has(&event.native_id).or(by_call) else { return };
+        if parent.current == event.native_id {
+            return;
+        }
+        let own = std::mem::replace(&mut event.native_id, parent.current.clone());
+        self.update_seat(&parent.current, |seat| {
+            if !seat.subagents.contains(&own) {
+                push_bounded(&mut seat.subagents, own.clone());
+            }
+        });
+        event.subagent = Some(own);
+    }
+
+    /// The conversations whose hooks have announced this call. Cursor's chats share one tool server,
+    /// and a call does not say whose it is. One that has just one caller is crossed off.
+    pub(crate) fn callers_of(&self, tool: &str, arguments: &Value) -> Vec<String> {
+        let call = Call::new(tool, arguments);
+        let mut callers = Vec::new();
+        let _only_a_hint = self.update(|seats| {
+            let is_exact = seats.0.iter().any(|seat| seat.calls.contains(&call));
+            let fits = |it: &Call| if is_exact { *it == call } else { it.tool == tool };
+            let find = |seat: &Seat| seat.calls.iter().position(fits);
+            let mut found: Vec<_> =
+                seats.0.iter_mut().filter_map(|seat| Some((find(seat)?, seat))).collect();
+            callers.extend(found.iter().map(|(_, seat)| seat.current.clone()));
+            if let [(at, seat)] = found.as_mut_slice() {
+                seat.calls.remove(*at);
+            }
+        });
+        callers
     }
 
     /// Notes an event as it arrives.
@@ -179,6 +250,11 @@ pub(crate) fn is_guest(name: &str) -> bool {
     name.rsplit_once(GUEST).is_some_and(|(_, pid)| pid.parse::<u32>().is_ok())
 }
 
+fn push_bounded<T>(list: &mut Vec<T>, item: T) {
+    list.drain(..list.len().saturating_sub(MAX_NOTED - 1));
+    list.push(item);
+}
+
 fn is_dead(process: &Process) -> bool {
     SystemProbe::default().liveness(process) == Liveness::Dead
 }
@@ -193,6 +269,23 @@ fn parse(file: &File) -> Option<Page> {
     let mut bytes = Vec::new();
     file.take(1 << 20).read_to_end(&mut bytes).ok()?;
     serde_json::from_slice(&bytes).ok()
+}
+
+impl Seat {
+    /// What tells apart the chats and subagents that share Cursor's tool server.
+    fn note_calls(&mut self, event: &HookEvent) {
+        let arguments = event.relay_arguments.as_ref().and_then(|json| json.parse().ok());
+        let call = event.relay_tool().map(|tool| Call::new(tool, &arguments.unwrap_or_default()));
+        match (event.moment, call, &event.call_id) {
+            (Some(Moment::SubagentStart), _, Some(id)) => {
+                push_bounded(&mut self.subagents, id.clone());
+            }
+            (Some(Moment::BeforeTool), Some(call), _) => push_bounded(&mut self.calls, call),
+            (Some(Moment::AfterTool), Some(call), _) => self.calls.retain(|it| *it != call),
+            (Some(Moment::BeforeTool | Moment::AfterTool), None, _) => {}
+            _ => self.calls.clear(),
+        }
+    }
 }
 
 impl Seats {
@@ -216,6 +309,12 @@ impl Seats {
             }
         };
         seat.ended = event.moment == Some(Moment::End);
+        if event.moment == Some(Moment::Start) {
+            seat.folder = Some(super::starting_folder(event, None));
+        }
+        if event.dialect == Dialect::Cursor {
+            seat.note_calls(event);
+        }
         match event.moment {
             // A compaction starts a conversation again in the middle of its turn.
             Some(Moment::Start | Moment::SubagentStop) => {}
@@ -274,6 +373,10 @@ impl Seats {
     /// The conversation whose session this one has yet to be handed.
     pub(crate) fn cleared(&self, native_id: &str) -> Option<&str> {
         self.seat(native_id)?.cleared.as_deref()
+    }
+
+    pub(crate) fn folder(&self, native_id: &str) -> Option<&Path> {
+        self.seat(native_id)?.folder.as_deref()
     }
 
     pub(crate) fn has_closed(&self, native_id: &str) -> bool {

@@ -69,6 +69,10 @@ pub(crate) fn has_variable(process: &Process, name: &str, value: &str) -> bool {
     system::variables(process.pid).contains(&OsString::from(format!("{name}={value}")))
 }
 
+pub(crate) fn arguments(process: &Process) -> Vec<String> {
+    system::arguments(process.pid)
+}
+
 pub(crate) fn has_argument(process: &Process, wanted: &[&str]) -> bool {
     system::arguments(process.pid).iter().any(|argument| wanted.contains(&argument.as_str()))
 }

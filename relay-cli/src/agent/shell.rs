@@ -1,6 +1,6 @@
 //! Telling that this process was started from an agent's own shell, and which agent's.
 
-use std::env;
+use std::{env, path::PathBuf};
 
 use relay_core::{Open, hooks::Dialect};
 
@@ -24,6 +24,12 @@ const MARKS: &[(Dialect, Mark)] = &[
     (Dialect::Pi, Mark::Id("PI_SESSION_ID")),
     (Dialect::Cursor, Mark::Client("CURSOR_AGENT")),
 ];
+
+/// The folder that the agent whose shell this is started in, where its hooks have seen that.
+pub(crate) fn starting_folder() -> Option<PathBuf> {
+    let conversation = conversations().into_iter().next()?;
+    Journal::starting_folder(conversation.harness.parse().ok()?, &conversation.native_id?)
+}
 
 /// The conversations whose shell this may be, the likeliest first.
 ///

@@ -1,11 +1,8 @@
-//! Claims that protect: the hook before an edit, `relay claims` and the pre-commit check.
+//! Claims that protect: the hook before an edit, and `relay claims`.
 
 use serde_json::{Value, json};
 
-use crate::{
-    client::{event, text},
-    machine::{Machine, finish},
-};
+use crate::machine::{Machine, finish};
 
 /// A live agent that holds a claim.
 fn holder(machine: &Machine, flags: &[&str]) -> String {
@@ -71,15 +68,6 @@ fn every_client_is_warned_once_of_an_ordinary_claim() {
 }
 
 #[test]
-fn an_edit_goes_ahead_if_the_relay_cannot_answer() {
-    let machine = Machine::new();
-    let [(_, _, edit), ..] = edits(&machine);
-    let mut hook = machine.relay(&["hook", "claude", "--store", "absent/relay.db"]);
-    let ran = finish(&mut hook, &event("PreToolUse", "c1", edit));
-    assert_eq!((ran.code, ran.out.as_str()), (0, ""));
-}
-
-#[test]
 fn two_agents_that_edit_one_file_are_each_told_once_unless_in_two_worktrees() {
     let machine = Machine::new().with_repository();
     machine.git(&["worktree", "add", "../other"]);
@@ -130,7 +118,9 @@ fn a_path_is_one_resource_from_any_folder_worktree_or_link() {
 fn several_paths_are_acquired_all_or_none_and_a_holder_that_has_gone_is_passed() {
     let machine = Machine::new();
     let holder = holder(&machine, &["b.rs"]);
+    let log = machine.run(&["log"]).out;
     machine.run(&["claims", "acquire", "a.rs", "b.rs"]).assert_failed(5, &holder);
+    assert_eq!(machine.run(&["log"]).out, log, "one was taken and given back");
     machine.run(&["claims", "acquire", "src/*.rs"]).assert_failed(2, "wildcard");
     assert_eq!(machine.json(&["claims"])["claims"].as_array().unwrap().len(), 1);
     machine.hook("codex", "SessionEnd", "holder", json!({}));
@@ -138,39 +128,4 @@ fn several_paths_are_acquired_all_or_none_and_a_holder_that_has_gone_is_passed()
         machine.json(&["claims", "acquire", "a.rs", "b.rs"])["claims"][1]["resource"],
         "file:b.rs"
     );
-}
-
-#[test]
-fn a_commit_of_a_guarded_file_is_refused_to_all_but_its_holder() {
-    let machine = Machine::new().with_repository();
-    assert_eq!(machine.run(&["setup", "git", "--check"]).code, 1);
-    let hook = text(&machine.json(&["setup", "git"])["files"][0]["path"]);
-    assert_eq!(machine.run(&["setup", "git", "--check"]).code, 0);
-    let holder = holder(&machine, &["--guarded", "api"]);
-    machine.git(&["mv", "api/README", "moved"]);
-    let refused = machine.git(&["commit", "-m", "Move"]);
-    assert!(
-        refused.code == 1 && refused.err.contains(&holder) && refused.err.contains("api/README"),
-        "{refused:?}"
-    );
-
-    let mut commit = machine.program("git");
-    commit.args(["-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-m", "Move"]);
-    assert_eq!(finish(commit.env("CODEX_THREAD_ID", "holder"), "").code, 0);
-    machine.json(&["setup", "git", "--remove"]);
-    assert!(!std::path::Path::new(&hook).exists());
-}
-
-#[test]
-fn a_pre_commit_hook_of_the_users_own_is_kept_or_left_alone() {
-    let machine = Machine::new().with_repository();
-    let path = "shop/.git/hooks/pre-commit";
-    let own = "#!/usr/bin/env bash\nexec lint\n";
-    machine.write(path, own);
-    assert!(machine.json(&["setup", "git"])["next_steps"].to_string().contains("executable"));
-    assert!(machine.read(path).ends_with("exit 1 # relay setup git\nexec lint\n"));
-    machine.json(&["setup", "git", "--remove"]);
-    assert_eq!(machine.read(path), own);
-    machine.write(path, "#!/usr/bin/python3\n");
-    machine.run(&["setup", "git"]).assert_failed(2, "not a shell script");
 }

@@ -29,7 +29,8 @@ impl Machine {
     /// Starts a conversation with a hook, and returns its handle.
     pub(crate) fn start(&self, client: &str, id: &str) -> String {
         let before = self.handles();
-        self.hook(client, "SessionStart", id, json!({"source": "startup"}));
+        let name = if client == "cursor" { "sessionStart" } else { "SessionStart" };
+        self.hook(client, name, id, json!({"source": "startup"}));
         self.handles().into_iter().find(|handle| !before.contains(handle)).unwrap()
     }
 

@@ -16,6 +16,7 @@ use crate::{
             Change, closing, generations, harness,
             records::{SessionData, SessionRecord},
         },
+        settings,
         spawns::launches,
         tasks,
         teams::{trees, trees::Renamer},
@@ -85,6 +86,9 @@ impl Rule for Open {
         }
         if let Some(data) = self.data.clone() {
             tx.replace(SessionData { session: session.id.clone(), data }).await?;
+        }
+        if self.ignores_case {
+            settings::ignore_case(tx).await?;
         }
         let mut key = None;
         if self.keyed || !actor.trusted {

@@ -24,6 +24,16 @@ pub(crate) fn store(tx: &mut Tx<'_>, settings: Settings) {
     tx.put(SettingsRecord(settings));
 }
 
+/// Once one checkout takes two spellings for one file, no one can safely claim them apart.
+pub(crate) async fn ignore_case(tx: &mut Tx<'_>) -> Result<()> {
+    let mut settings = current(tx).await?;
+    if !settings.ignore_case {
+        settings.ignore_case = true;
+        store(tx, settings);
+    }
+    Ok(())
+}
+
 impl Rule for Configure {
     const ACCESS: Access = Access::Read;
 

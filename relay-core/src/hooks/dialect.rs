@@ -36,6 +36,8 @@ pub enum Moment {
     AfterTool,
     /// The turn is waiting for the user's permission.
     NeedsInput,
+    /// A subagent is about to start.
+    SubagentStart,
     /// A subagent has finished.
     SubagentStop,
     /// The turn is about to end.
@@ -110,6 +112,8 @@ impl Dialect {
                 ("beforeSubmitPrompt", Prompt),
                 ("preToolUse", BeforeTool),
                 ("postToolUse", AfterTool),
+                ("postToolUseFailure", AfterTool),
+                ("subagentStart", SubagentStart),
                 ("stop", Stop),
                 ("sessionEnd", End),
             ],
@@ -125,6 +129,17 @@ impl Dialect {
             Self::Opencode => &["apply_patch", "edit", "multiedit", "patch", "write"],
             Self::Pi => &["edit", "write"],
             Self::Cursor => &["Delete", "Write"],
+        }
+    }
+
+    /// The names of the client's tools that run a command.
+    pub fn shell_tools(self) -> &'static [&'static str] {
+        match self {
+            Self::Claude => &["Bash", "PowerShell"],
+            Self::Codex => &["Bash"],
+            Self::Gemini => &["run_shell_command"],
+            Self::Opencode | Self::Pi => &["bash"],
+            Self::Cursor => &["Shell"],
         }
     }
 

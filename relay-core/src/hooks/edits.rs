@@ -1,6 +1,8 @@
 //! Before and after a tool that changes files.
 
-use relay_protocol::{CheckEdits, ErrorCode, Obstacle, ReportEdits, Response};
+use std::fmt::Display;
+
+use relay_protocol::{CheckEdits, Error, ErrorCode, Obstacle, ReportEdits, Response, WorkspaceId};
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
@@ -13,6 +15,9 @@ const FILES_A_CALL: usize = 200;
 /// The most claims that are named at once, and that are remembered as named.
 const NAMED: usize = 3;
 const REMEMBERED: usize = 64;
+
+/// An obstacle, and its workspace if that is not the conversation's.
+type Found = (Option<WorkspaceId>, Obstacle);
 
 /// Every name under which some client's tool takes a file or a patch.
 #[derive(Deserialize)]
@@ -39,8 +44,14 @@ pub(super) fn files(input: &RawValue) -> Vec<String> {
         files.extend(file.map(|file| file.trim().to_owned()));
     }
     files.retain(|file| !file.is_empty());
-    files.truncate(FILES);
+    // One more than is checked, to show that there were more.
+    files.truncate(FILES + 1);
     files
+}
+
+/// The command line in the input of a shell tool.
+pub(super) fn command(input: &RawValue) -> Option<String> {
+    whole(serde_json::from_str::<ToolInput>(input.get()).ok()?.command)
 }
 
 /// A file as a claim would name it, taking `folder` for the top of the checkout.
@@ -57,23 +68,31 @@ impl HookEvent {
         relay: &impl Calls,
     ) -> Result<Option<Value>> {
         // Subagents may share their parent's tool server, which cannot tell them apart.
-        let is_ours = |tool: &String| tool.contains("__relay_") || tool.starts_with("relay_relay_");
-        if self.subagent.is_some() && self.tool.as_ref().is_some_and(is_ours) {
+        if self.subagent.is_some() && self.relay_tool().is_some() {
             let reason = "The relay session belongs to the main conversation. \
                           Put what you would send in your result instead.";
             return Ok(Some(self.denial(reason.to_owned())));
         }
-        let obstacles = self.obstacles(relay).await?;
-        let guarded = obstacles.iter().filter(|obstacle| obstacle.guarded).take(NAMED);
-        let reasons: Vec<_> = guarded.map(render::obstacle).collect();
+        let found = self.obstacles(relay).await?;
+        let guarded = found.iter().filter(|(_, obstacle)| obstacle.guarded).take(NAMED);
+        let reasons: Vec<_> =
+            guarded.map(|(place, it)| render::obstacle_in(it, place.as_ref())).collect();
         if !reasons.is_empty() {
             return Ok(Some(self.denial(reasons.join("\n"))));
         }
-        let warnings = if self.warns_late() { Vec::new() } else { warn_once(&obstacles, memory) };
+        if self.files.len() > FILES {
+            return Err(Error::invalid("edit", format_args!("has more than {FILES} files")));
+        }
+        if self.warns_late() {
+            memory.checked = self.files.first().cloned().or(memory.checked.take());
+            return Ok(None);
+        }
+        let warnings = warn_once(&found, memory);
         Ok((!warnings.is_empty()).then(|| self.output(warnings.join("\n"))))
     }
 
-    /// Reports what was changed. Returns the warnings that could not be given beforehand.
+    /// Reports what was changed. Returns the claims that this broke, and the warnings that could not
+    /// be given beforehand.
     pub(super) async fn after_edits(
         &self,
         memory: &mut HookMemory,
@@ -82,19 +101,52 @@ impl HookEvent {
         if self.moment != Some(Moment::AfterTool) || self.resources.is_empty() {
             return Ok(Vec::new());
         }
-        if let Some(checkout) = &self.checkout_id {
-            let report =
-                ReportEdits::new(checkout).resources(self.resources.iter().take(FILES_A_CALL));
+        let mut broken = self.found_elsewhere();
+        broken.extend(self.report_edits(relay).await?.into_iter().map(|it| (None, it)));
+        broken.retain(|(_, obstacle)| obstacle.guarded);
+        let mut texts: Vec<_> = broken
+            .iter()
+            .take(NAMED)
+            .map(|(place, it)| render::broken_claim(it, place.as_ref()))
+            .collect();
+        if self.warns_late() && self.command.is_none() && texts.is_empty() {
+            texts = warn_once(&self.obstacles(relay).await.unwrap_or_default(), memory);
+        }
+        Ok(texts)
+    }
+
+    async fn report_edits(&self, relay: &impl Calls) -> Result<Vec<Obstacle>> {
+        let mut broken = Vec::new();
+        let Some(checkout) = &self.checkout_id else { return Ok(broken) };
+        for files in self.resources.chunks(FILES_A_CALL) {
+            let mut report = ReportEdits::new(checkout).resources(files);
+            report.subagent.clone_from(&self.subagent);
+            report.within_ms = self.within_ms;
             match relay.call(report).await {
+                Ok(Response::ReportEdits(found)) => broken.extend(found.obstacles),
                 // A name that no claim could have must not hold up the mail.
                 Err(error) if error.code() == ErrorCode::Invalid => {}
                 outcome => drop(outcome?),
             }
         }
-        if !self.warns_late() {
-            return Ok(Vec::new());
-        }
-        Ok(warn_once(&self.obstacles(relay).await.unwrap_or_default(), memory))
+        Ok(broken)
+    }
+
+    /// What the hook should print if it fails for this cause, so that no edit goes unchecked in silence.
+    pub fn unchecked(&self, memory: &HookMemory, cause: impl Display) -> Option<Value> {
+        let file = self.files.first()?;
+        let is_due = match self.moment? {
+            Moment::BeforeTool => !self.warns_late(),
+            Moment::AfterTool => self.warns_late() && memory.checked.as_ref() != Some(file),
+            _ => false,
+        };
+        let text = format!(
+            "Relay: your edit of {} was not checked against other sessions' claims, and may have \
+             broken one. The cause: {}. Tell your user if this goes on.",
+            render::quote(file),
+            render::quote(&cause.to_string())
+        );
+        is_due.then(|| self.output(text))
     }
 
     /// Whether the client takes context only after a tool.
@@ -102,23 +154,28 @@ impl HookEvent {
         !matches!(self.dialect, Dialect::Claude | Dialect::Codex)
     }
 
-    async fn obstacles(&self, relay: &impl Calls) -> Result<Vec<Obstacle>> {
-        let mut obstacles = Vec::new();
+    fn found_elsewhere(&self) -> Vec<Found> {
+        self.elsewhere.iter().map(|(place, it)| (Some(place.clone()), it.clone())).collect()
+    }
+
+    async fn obstacles(&self, relay: &impl Calls) -> Result<Vec<Found>> {
+        let mut found = Vec::new();
         for files in self.resources.chunks(FILES_A_CALL) {
-            if let Response::CheckEdits(found) =
-                relay.call(CheckEdits::new().resources(files)).await?
-            {
-                obstacles.extend(found.obstacles);
+            let mut check = CheckEdits::new().resources(files);
+            check.subagent.clone_from(&self.subagent);
+            if let Response::CheckEdits(checked) = relay.call(check).await? {
+                found.extend(checked.obstacles.into_iter().map(|it| (None, it)));
             }
         }
-        Ok(obstacles)
+        found.extend(self.found_elsewhere());
+        Ok(found)
     }
 }
 
-fn warn_once(obstacles: &[Obstacle], memory: &mut HookMemory) -> Vec<String> {
-    let is_new = |obstacle: &&Obstacle| !memory.warned.contains(&obstacle.fence);
-    let new: Vec<_> = obstacles.iter().filter(is_new).take(NAMED).collect();
-    memory.warned.extend(new.iter().map(|obstacle| obstacle.fence));
+fn warn_once(found: &[Found], memory: &mut HookMemory) -> Vec<String> {
+    let is_new = |(_, obstacle): &&Found| !memory.warned.contains(&obstacle.fence);
+    let new: Vec<_> = found.iter().filter(is_new).take(NAMED).collect();
+    memory.warned.extend(new.iter().map(|(_, obstacle)| obstacle.fence));
     memory.warned.drain(..memory.warned.len().saturating_sub(REMEMBERED));
-    new.into_iter().map(render::obstacle).collect()
+    new.into_iter().map(|(place, it)| render::obstacle_in(it, place.as_ref())).collect()
 }

@@ -1,8 +1,8 @@
 //! What a client tells its hook.
 
-use std::io;
+use std::io::{self, Read};
 
-use relay_protocol::{Error, Open};
+use relay_protocol::{Error, Obstacle, Open, WorkspaceId};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -17,7 +17,7 @@ use crate::{Result, render, text::first_chars};
 const TEXT_CHARS: usize = 2_000;
 
 /// One run of a hook.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HookEvent {
     /// The client.
@@ -28,8 +28,10 @@ pub struct HookEvent {
     pub moment: Option<Moment>,
     /// The client's id for the conversation. Inside a subagent it is the parent's.
     pub native_id: String,
-    /// The folder that the agent is in.
+    /// The folder that the agent, or its tool, is in.
     pub folder: Option<String>,
+    /// The folder that the conversation started in, if the event says.
+    pub starting_folder: Option<String>,
     /// Whether the conversation starts in place of the client's last, as after a clear.
     pub replaces: bool,
     /// Whether it starts because the user cleared the last, whose session it should then be handed.
@@ -40,6 +42,19 @@ pub struct HookEvent {
     pub subagent: Option<String>,
     /// The tool that it is about.
     pub tool: Option<String>,
+    /// The client's id for that use of the tool, or for the one that starts a subagent.
+    pub call_id: Option<String>,
+    /// In a subagent of Cursor's, the call that started it. `native_id` is then the subagent's own,
+    /// until a host that has seen that call moves it to `subagent`.
+    pub parent_call_id: Option<String>,
+    /// The tool's arguments as JSON, if it is one of the relay's.
+    pub relay_arguments: Option<String>,
+    /// The command line, if the tool is a shell.
+    pub command: Option<String>,
+    /// How many milliseconds ago that command started, if the host has found `files` by watching it.
+    pub within_ms: Option<u32>,
+    /// Claims on the same files that the host has found in other workspaces.
+    pub elsewhere: Vec<(WorkspaceId, Obstacle)>,
     /// The client's permission mode.
     pub mode: Option<String>,
     /// The start of the last reply, the error, the request for permission or the user's prompt.
@@ -80,7 +95,7 @@ struct Fields {
     conversation_id: Option<String>,
     hook_event_name: String,
     cwd: Option<String>,
-    /// Where Codex applies a patch that came through a shell.
+    /// Where Codex started. Its `cwd` is the tool's own.
     workspace_cwd: Option<String>,
     workspace_roots: Option<Vec<String>>,
     transcript_path: Option<String>,
@@ -95,6 +110,12 @@ struct Fields {
     stop_hook_active: Option<bool>,
     agent_id: Option<String>,
     tool_name: Option<String>,
+    tool_use_id: Option<String>,
+    tool_call_id: Option<String>,
+    parent_tool_call_id: Option<String>,
+    parent_conversation_id: Option<String>,
+    /// Cursor's name for `error`.
+    error_message: Option<Box<RawValue>>,
     permission_mode: Option<String>,
     notification_type: Option<String>,
     prompt: Option<Box<RawValue>>,
@@ -106,6 +127,17 @@ struct Fields {
 }
 
 impl Fields {
+    /// On Windows, Cursor puts one or two byte-order marks first.
+    fn read(mut input: impl Read) -> io::Result<Self> {
+        let mut first = [0];
+        input.read_exact(&mut first)?;
+        while "\u{feff}".as_bytes().contains(&first[0]) {
+            input.read_exact(&mut first)?;
+        }
+        let mut json = serde_json::Deserializer::from_reader(first.chain(input));
+        Ok(Self::deserialize(&mut json)?)
+    }
+
     /// What the event means, where its name alone would mislead.
     fn moment(&self, named: Moment) -> Option<Moment> {
         const WAITS: [&str; 4] =
@@ -143,11 +175,18 @@ impl HookEvent {
             name,
             native_id,
             folder: None,
+            starting_folder: None,
             replaces: false,
             cleared: false,
             continuing: false,
             subagent: None,
             tool: None,
+            call_id: None,
+            parent_call_id: None,
+            relay_arguments: None,
+            command: None,
+            within_ms: None,
+            elsewhere: Vec::new(),
             mode: None,
             text: None,
             prompted_by_relay: false,
@@ -166,38 +205,25 @@ impl HookEvent {
 
     /// Reads the JSON object that a client writes to its hook, without waiting for the input to end.
     pub fn read(dialect: Dialect, input: impl io::Read) -> Result<Self> {
-        let fields = Fields::deserialize(&mut serde_json::Deserializer::from_reader(input))
+        let fields = Fields::read(input)
             .map_err(|cause| Error::invalid("event", format_args!("cannot be read: {cause}")))?;
-        let native_id = fields.conversation_id.clone().or(fields.session_id.clone());
+        let ids = [&fields.parent_conversation_id, &fields.conversation_id, &fields.session_id];
+        let native_id = ids.into_iter().flatten().find(|id| !id.is_empty());
         let native_id = native_id.ok_or_else(|| Error::invalid("event", "has no session_id"))?;
         let mut event = Self::new(dialect, &fields.hook_event_name, native_id);
         event.moment = event.moment.and_then(|named| fields.moment(named));
         event.subagent = fields.subagent(&event);
+        event.read_tool(&fields);
         event.replaces = event.moment == Some(Moment::Start)
             && fields.source.as_ref().is_some_and(|source| source != "startup");
         event.cleared = event.replaces && fields.source.is_some_and(|source| source == "clear");
         event.is_handed_on = whole(fields.reason).as_deref() == Some("clear")
             && !matches!(dialect, Dialect::Codex | Dialect::Opencode);
         event.background = fields.background_tasks.and_then(|list| background::read(&list));
-        let folders = [fields.workspace_cwd, fields.cwd].into_iter().flatten();
-        event.folder =
-            folders.chain(fields.workspace_roots.into_iter().flatten()).find(|it| !it.is_empty());
         event.continuing = fields.stop_hook_active == Some(true) || fields.loop_count > Some(0);
-        event.tool = fields.tool_name;
         event.mode = fields.permission_mode;
         // Every Claude Code that numbers its prompts is new enough.
         event.takes_context_at_stop |= dialect == Dialect::Claude && fields.prompt_id.is_some();
-
-        let is_edit =
-            event.tool.as_deref().is_some_and(|tool| dialect.edit_tools().contains(&tool));
-        if is_edit
-            && fields.error.is_none()
-            && let Some(input) = fields.tool_input
-        {
-            event.files = edits::files(&input);
-            let resource = |file: &String| edits::resource(file, event.folder.as_deref());
-            event.resources = event.files.iter().map(resource).collect();
-        }
 
         let prompt = whole(fields.prompt).unwrap_or_default();
         event.prompted_by_relay = render::is_own(&prompt);
@@ -215,6 +241,38 @@ impl HookEvent {
             event.text = event.tool.as_ref().map(|tool| format!("It asks to use {tool}."));
         }
         Ok(event)
+    }
+
+    /// The tool, the folder that it runs in, and what it is to do there.
+    fn read_tool(&mut self, fields: &Fields) {
+        let mut starts = fields.workspace_cwd.iter().chain(fields.workspace_roots.iter().flatten());
+        self.starting_folder = starts.find(|it| !it.is_empty()).cloned();
+        self.folder =
+            fields.cwd.clone().filter(|it| !it.is_empty()).or(self.starting_folder.clone());
+        self.tool.clone_from(&fields.tool_name);
+        self.call_id = fields.tool_use_id.clone().or(fields.tool_call_id.clone());
+        self.parent_call_id = fields.parent_tool_call_id.clone().filter(|id| !id.is_empty());
+
+        let tool = fields.tool_name.as_deref().unwrap_or_default();
+        let input = fields.tool_input.as_deref();
+        let has_failed = fields.error.is_some() || fields.error_message.is_some();
+        if self.dialect.shell_tools().contains(&tool) {
+            self.command = Some(input.and_then(edits::command).unwrap_or_default());
+        } else if self.dialect.edit_tools().contains(&tool) && !has_failed {
+            self.files = input.map(edits::files).unwrap_or_default();
+            let resource = |file: &String| edits::resource(file, self.folder.as_deref());
+            self.resources = self.files.iter().map(resource).collect();
+        } else if self.relay_tool().is_some() {
+            self.relay_arguments = input.map(|input| input.get().to_owned());
+        }
+    }
+
+    /// The tool's own name, if it is one of the relay's. Each client puts something before that.
+    pub fn relay_tool(&self) -> Option<&str> {
+        let tool = self.tool.as_deref()?;
+        let (before, _) = tool.rsplit_once("relay_")?;
+        let is_ours = before.ends_with("__") || before == "relay_" || before == "MCP:";
+        is_ours.then(|| &tool[before.len()..])
     }
 
     /// The conversation to [attach](crate::Client::attach) to. Add its checkout and process, if

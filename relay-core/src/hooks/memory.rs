@@ -29,6 +29,8 @@ pub struct HookMemory {
     pub(super) owes_briefing: bool,
     /// The fences of the claims that the model has been warned of, the latest last.
     pub(super) warned: Vec<u64>,
+    /// The first file of the last edit that was checked, where only a later hook can say if not.
+    pub(super) checked: Option<String>,
     /// The checkout and the branch.
     pub(super) place: Option<(String, Option<String>)>,
     /// Background tasks that have left the client's list, and whose outcome may still come.

@@ -65,6 +65,7 @@ impl HookEvent {
     {
         let outcome = match self.moment {
             Some(Moment::BeforeTool) => self.before_tool(memory, &call).await,
+            Some(Moment::SubagentStart) => Ok(None),
             _ => self.exchange(memory, &call).await,
         };
         match outcome {
@@ -101,7 +102,7 @@ impl HookEvent {
                 reports::tell(self.report(Happening::TurnEnded), relay).await?;
             }
             Some(Moment::End) if !self.is_handed_on => {
-                drop(relay.call(Leave::new().ended(true)).await?)
+                relay.call(Leave::new().ended(true)).await?;
             }
             _ => {}
         }

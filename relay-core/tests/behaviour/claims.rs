@@ -7,6 +7,11 @@ on_every_store![
     overlapping_claims_conflict_unless_both_are_shared,
     a_tree_covers_by_whole_segments,
     spellings_of_one_path_are_one_resource,
+    a_path_covers_what_is_under_it_among_few_claims_or_many,
+    a_path_in_one_repository_is_not_that_path_in_another,
+    a_hosts_guard_sees_the_path_without_its_repository,
+    a_checkout_that_ignores_case_makes_the_workspace_do_so,
+    a_name_in_quotes_is_one_file,
     neither_death_nor_another_agent_frees_a_claim_but_a_person_does,
     racing_claims_have_one_holder,
     a_slow_clock_cannot_revive_an_expired_claim,
@@ -49,10 +54,10 @@ fn overlapping_claims_conflict_unless_both_are_shared(world: World) {
 fn a_tree_covers_by_whole_segments(world: World) {
     let [a, b] = world.agents(["a", "b"]);
     a.call(AcquireClaim::new("file:src/auth/**")).unwrap();
-    for inside in ["file:src/auth", "file:src/auth/x/y", "file:src/**"] {
+    for inside in ["file:src/auth", "file:src/auth/x/y", "file:src"] {
         assert_eq!(code(b.call(AcquireClaim::new(inside))), ErrorCode::Conflict, "{inside}");
     }
-    for outside in ["file:src/authors/**", "file:src", "db:src/auth/x"] {
+    for outside in ["file:src/authors/**", "file:src/a", "db:src/auth/x"] {
         b.call(AcquireClaim::new(outside)).unwrap();
     }
 }
@@ -68,6 +73,52 @@ fn spellings_of_one_path_are_one_resource(world: World) {
     assert!(b.call(ReleaseClaim::new("./SRC/CAFÉ.rs")).unwrap().released);
     world.owner().call(Configure::new().ignore_case(true)).unwrap();
     assert_eq!(code(b.call(AcquireClaim::new("SRC/CAFÉ.rs"))), ErrorCode::Conflict);
+}
+
+fn a_path_covers_what_is_under_it_among_few_claims_or_many(world: World) {
+    let [a, b] = world.agents(["a", "b"]);
+    a.call(AcquireClaim::new("src/billing").also(["file://shop/docs/a/b.md"])).unwrap();
+    for _ in 0..2 {
+        for overlapping in ["src/billing/api.py", "src", "docs", "file://shop/src/billing/a"] {
+            assert_eq!(code(b.call(AcquireClaim::new(overlapping))), ErrorCode::Conflict);
+        }
+        let others = (0..40).map(|n| format!("docs-{n}"));
+        b.call(AcquireClaim::new("src/billing2").also(others)).unwrap();
+    }
+    assert!(a.call(ReleaseClaim::new("src/billing/**")).unwrap().released);
+}
+
+fn a_path_in_one_repository_is_not_that_path_in_another(world: World) {
+    let [a, b] = world.agents(["a", "b"]);
+    a.call(AcquireClaim::new("file://shop/src")).unwrap();
+    b.call(AcquireClaim::new("file://blog/src")).unwrap();
+    assert_eq!(code(b.call(AcquireClaim::new("src/a.rs"))), ErrorCode::Conflict);
+    assert!(!a.call(ReleaseClaim::new("file://blog/src")).unwrap().released);
+    assert!(a.call(ReleaseClaim::new("src")).unwrap().released);
+}
+
+fn a_hosts_guard_sees_the_path_without_its_repository(world: World) {
+    let world = world.with(|builder| {
+        builder.guard(|proposal: &host::Proposal<'_>| match proposal.action {
+            host::Action::Claim { resource: "file:vendor/a", .. } => Err("generated".into()),
+            _ => Ok(()),
+        })
+    });
+    let claim = AcquireClaim::new("file://shop/vendor/a");
+    assert_eq!(code(world.agent("a").call(claim)), ErrorCode::Forbidden);
+}
+
+fn a_checkout_that_ignores_case_makes_the_workspace_do_so(world: World) {
+    let on_a_mac = world.team.open(conversation("a").ignores_case(true)).unwrap();
+    world.agent("b").call(AcquireClaim::new("README.md")).unwrap();
+    assert_eq!(code(on_a_mac.call(AcquireClaim::new("readme.md"))), ErrorCode::Conflict);
+}
+
+fn a_name_in_quotes_is_one_file(world: World) {
+    let [a, b] = world.agents(["a", "b"]);
+    a.call(AcquireClaim::new("\"Hello, world.md\"")).unwrap();
+    let found = b.call(CheckEdits::new().resources(["Hello, world.md"])).unwrap();
+    assert_eq!(found.obstacles.len(), 1);
 }
 
 fn neither_death_nor_another_agent_frees_a_claim_but_a_person_does(world: World) {

@@ -11,6 +11,10 @@ on_every_store![
     sharers_are_not_in_each_others_way,
     a_hidden_holder_blocks_and_is_not_named,
     a_jobs_files_are_guarded,
+    a_subagent_and_its_parent_pass_each_others_claims_and_siblings_do_not,
+    a_child_that_is_no_subagent_is_refused_like_anyone,
+    an_edit_that_broke_a_guarded_claim_is_told_to_both,
+    a_change_during_a_command_is_not_blamed_on_it_if_the_holder_made_one,
     a_claim_that_could_protect_nothing_is_refused,
     two_who_change_one_file_are_each_told_once,
     edits_apart_in_time_or_place_or_under_a_claim_are_no_news,
@@ -86,9 +90,56 @@ fn a_jobs_files_are_guarded(world: World) {
     assert!(obstacle.guarded && render::obstacle(&obstacle).contains(job.id.as_str()));
 }
 
+fn a_subagent_and_its_parent_pass_each_others_claims_and_siblings_do_not(world: World) {
+    let parent = world.agent("parent");
+    let [one, two] = ["one", "two"]
+        .map(|name| world.team.open(conversation(name).parent_native_id("parent")).unwrap());
+    parent.call(AcquireClaim::new("src").guarded(true)).unwrap();
+    one.call(AcquireClaim::new("src/a.rs").guarded(true)).unwrap();
+    assert_eq!([in_the_way(&parent, "src/a.rs"), in_the_way(&one, "src/a.rs")], [[], []]);
+    assert_eq!(in_the_way(&two, "src/a.rs").len(), 1);
+    assert_eq!(code(two.call(AcquireClaim::new("src/a.rs"))), ErrorCode::Conflict);
+
+    let through_parent = |subagent: &str| {
+        let check = CheckEdits::new().resources(["src/a.rs"]).subagent(subagent);
+        parent.call(check).unwrap().obstacles.len()
+    };
+    assert_eq!(["one", "two"].map(through_parent), [0, 1]);
+}
+
+fn a_child_that_is_no_subagent_is_refused_like_anyone(world: World) {
+    let [parent, child] = world.agents(["parent", "child"]);
+    child.call(Link::new("parent")).unwrap();
+    parent.call(AcquireClaim::new("src").guarded(true)).unwrap();
+    assert_eq!(in_the_way(&child, "src/a.rs").len(), 1);
+}
+
+fn an_edit_that_broke_a_guarded_claim_is_told_to_both(world: World) {
+    let [holder, editor] = world.agents(["holder", "editor"]);
+    holder.call(AcquireClaim::new("src").guarded(true)).unwrap();
+    let report = ReportEdits::new("desk").resources(["src/a.rs", "free.rs"]);
+    let [broken] = editor.call(report).unwrap().obstacles.try_into().unwrap();
+    assert_eq!(broken.resources, ["file:src/a.rs"]);
+    let [told] = peek(&holder).try_into().unwrap();
+    assert!(told.text.contains("src/a.rs") && told.text.contains("by editor"), "{told:?}");
+}
+
+fn a_change_during_a_command_is_not_blamed_on_it_if_the_holder_made_one(world: World) {
+    let [holder, editor] = world.agents(["holder", "editor"]);
+    holder.call(AcquireClaim::new("src").guarded(true)).unwrap();
+    edit(&holder, "desk", "src/before.rs");
+    world.advance(5);
+    edit(&holder, "desk", "src/during.rs");
+    edit(&holder, "worktree", "src/elsewhere.rs");
+    let files = ["src/before.rs", "src/during.rs", "src/elsewhere.rs"];
+    let report = ReportEdits::new("desk").resources(files).within_ms(2_000_u32);
+    let [broken] = editor.call(report).unwrap().obstacles.try_into().unwrap();
+    assert_eq!(broken.resources, ["file:src/before.rs", "file:src/elsewhere.rs"]);
+}
+
 fn a_claim_that_could_protect_nothing_is_refused(world: World) {
     let a = world.agent("a");
-    for several in ["lib/{cart,tax}.py", "app/x.py, app/y.py", "a?.py"] {
+    for several in ["lib/{cart,tax}.py", "app/x.py, app/y.py", "a?.py", "cart.py:10-20"] {
         assert_eq!(code(a.call(AcquireClaim::new(several))), ErrorCode::Invalid, "{several}");
         assert_eq!(code(a.call(AddJob::new("Port").resources([several]))), ErrorCode::Invalid);
         // One that an earlier release granted can still be released.

@@ -14,6 +14,7 @@ mod authority;
 mod briefings;
 mod browsing;
 mod caching;
+mod claim_holds;
 mod claims;
 mod clock_steps;
 mod coordination;

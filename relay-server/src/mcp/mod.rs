@@ -136,8 +136,9 @@ impl<R: Resolve> ServerHandler for Service<R> {
         call: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let request = Incoming::new(&context, Some(&call.name));
+        let mut request = Incoming::new(&context, Some(&call.name));
         let arguments = Value::Object(call.arguments.unwrap_or_default());
+        request.arguments = arguments.clone();
         // Cancellation comes first, so that a wait which was given up retrieves no mail.
         tokio::select! {
             biased;

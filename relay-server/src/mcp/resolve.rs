@@ -19,6 +19,8 @@ pub struct Incoming {
     /// The tool that is called, or `None` when tools are listed. Clients list them before they
     /// name a conversation, and listing opens no session, so any attached client will do for that.
     pub tool: Option<String>,
+    /// That tool's arguments, as the client sent them.
+    pub arguments: Value,
 }
 
 impl Incoming {
@@ -27,6 +29,7 @@ impl Incoming {
             meta: context.meta.0.0.clone(),
             client_name: context.client_info().map(|client| client.name),
             tool: tool.map(str::to_owned),
+            arguments: Value::Null,
         }
     }
 

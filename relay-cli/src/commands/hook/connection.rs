@@ -1,24 +1,21 @@
 //! From a hook's event to its conversation's session.
 
-use std::{
-    env,
-    path::{Path, PathBuf},
-};
+use std::path::Path;
 
 use relay_core::{
-    Error, ErrorCode, Handover, Identify, Open, Process, ReadSession, Request, Response, Result,
-    hooks::{Dialect, HookEvent, Moment},
+    Handover, Identify, Open, Process, ReadSession, Request, Response, Result,
+    hooks::{HookEvent, Moment},
 };
 use relay_server::Caller;
 
-use super::PATIENCE;
+use super::{PATIENCE, files};
 use crate::{
     agent::{self, journal::Journal},
     caller::BlockingCaller,
     checkout::Checkout,
     context::{Context, Globals},
     failure::Outcome,
-    paths::Paths,
+    guard::{Guard, is_over},
 };
 
 pub(super) struct Connection<'a> {
@@ -47,22 +44,26 @@ impl Session {
 impl Connection<'_> {
     /// `None` for a conversation that has closed its session, where a call would open another.
     pub(super) fn open(self, event: &mut HookEvent) -> Outcome<Option<Session>> {
-        let mut context = Context::in_folder(self.globals, starting_folder(event))?;
+        let seats = self.journal.map(Journal::read).unwrap_or_default();
+        let start = agent::starting_folder(event, seats.folder(&event.native_id));
+        let mut context = Context::in_folder(self.globals, start)?;
         context.lock_timeout = Some(PATIENCE / 2);
-        let start = Checkout::around(&context.folder);
-        let checkout = locate(event, start, self.client.as_ref());
+        let folder = context.folder.join(event.folder.as_deref().unwrap_or_default());
+        let checkout = current_checkout(Checkout::around(&context.folder), &folder);
+        event.checkout = Some(checkout.label());
+        event.branch = checkout.branch();
         let mut conversation =
             agent::describe(event.conversation(), &checkout).enforces_claims(true);
         conversation.process = self.client;
-        let agents = context.agents()?;
-        let caller = BlockingCaller::new(agents.attach(conversation.clone())?)?;
-        let session = Session { caller, agents };
+        let guard = Guard::new(&context)?;
+        let caller = BlockingCaller::new(guard.agents.attach(conversation.clone())?)?;
+        caller.run(files::locate(event, &guard, &folder, &conversation))?;
+        let session = Session { caller, agents: guard.agents };
         // Before a tool nothing is opened or written.
         if event.moment == Some(Moment::BeforeTool) {
             return Ok(Some(session));
         }
         let Some(journal) = self.journal else { return Ok(Some(session)) };
-        let seats = journal.read();
         if let Some(cleared) = seats.cleared(&event.native_id) {
             match session.caller.run(inherit(&session.agents, cleared, conversation)) {
                 // The next hook tries again.
@@ -80,34 +81,10 @@ impl Connection<'_> {
     }
 }
 
-/// An agent may change folder, and its tool server stays in the one that the client started in.
-fn starting_folder(event: &HookEvent) -> PathBuf {
-    let start = match event.dialect {
-        Dialect::Claude => env::var_os("CLAUDE_PROJECT_DIR"),
-        Dialect::Gemini => env::var_os("GEMINI_PROJECT_DIR"),
-        Dialect::Cursor => env::var_os("CURSOR_PROJECT_DIR"),
-        _ => None,
-    };
-    let mut folders =
-        start.map(PathBuf::from).into_iter().chain(event.folder.iter().map(PathBuf::from));
-    folders.find(|folder| folder.is_dir()).unwrap_or_else(|| ".".into())
-}
-
-/// Tells the event where the agent and its files are, and returns the checkout that it is in now.
-fn locate(event: &mut HookEvent, start: Checkout, client: Option<&Process>) -> Checkout {
-    let folder = event.folder.as_deref().map_or(start.root.as_path(), Path::new).to_owned();
-    let paths = Paths::new(&folder, start.clone());
-    let (resources, checkouts): (Vec<_>, Vec<_>) =
-        event.files.iter().map(|file| paths.of_file(file)).unzip();
-    event.resources = resources;
-    let machine = client.map_or("", |client| &client.machine);
-    event.checkout_id = checkouts.into_iter().flatten().next().map(|checkout| checkout.id(machine));
-
+/// The worktree of its own repository that an agent has moved to, or else the one that it started in.
+fn current_checkout(start: Checkout, folder: &Path) -> Checkout {
     let moved = folder.canonicalize().ok().filter(|folder| *folder != start.root);
-    let checkout = moved.and_then(|folder| start.sibling_around(&folder)).unwrap_or(start);
-    event.checkout = Some(checkout.label());
-    event.branch = checkout.branch();
-    checkout
+    moved.and_then(|folder| start.sibling_around(&folder)).unwrap_or(start)
 }
 
 /// Hands the session of a conversation that was cleared to the one that took its place.
@@ -116,8 +93,4 @@ async fn inherit(agents: &Caller, cleared: &str, heir: Open) -> Result<()> {
     let Some(id) = cleared.call(Identify::new()).await?.session_id else { return Ok(()) };
     let generation = cleared.call(ReadSession::new(&id)).await?.generation;
     agents.call(heir.handover(Handover::new(id, generation))).await.map(drop)
-}
-
-pub(super) fn is_over(error: &Error) -> bool {
-    matches!(error.code(), ErrorCode::Closed | ErrorCode::StaleGeneration)
 }

@@ -1,6 +1,7 @@
 //! `relay hook`. Whatever goes wrong, it ends soon and with 0: clients take 2 to mean "block".
 
 mod connection;
+mod files;
 mod waiting;
 
 use std::{
@@ -13,6 +14,7 @@ use std::{
 
 use clap::Args;
 use connection::Connection;
+use parking_lot::Mutex;
 use relay_core::{
     Process,
     hooks::{Dialect, HookEvent, Moment},
@@ -37,6 +39,9 @@ pub(crate) const WAIT_LIFETIME: Duration = Duration::from_secs(7 * 24 * 60 * 60)
 /// With this, Claude Code starts a turn and shows the model the hook's standard error.
 const WAKE: u8 = 2;
 
+/// What to print if the hook runs out of time before it has printed anything else.
+static IF_LATE: Mutex<Option<Value>> = Mutex::new(None);
+
 const GUEST_NOTICE: &str = "From the relay: this conversation is also open in another process, which \
 keeps its session, mail, claims and jobs. Here you have a new session.";
 
@@ -56,6 +61,8 @@ impl Hook {
             exit_after(WAIT_LIFETIME, || {});
         } else {
             exit_after(PATIENCE, || {
+                let last_words = IF_LATE.lock().take();
+                let _it_ends_anyway = last_words.iter().try_for_each(print);
                 complain(&format!("gave up after {PATIENCE:?}; any mail stays in the inbox"));
             });
         }
@@ -76,6 +83,9 @@ impl Hook {
         let client = self.client_process();
         let journal = client.clone().and_then(|client| Journal::of(self.client, client));
         if let Some(journal) = &journal {
+            if self.client == Dialect::Cursor {
+                journal.find_parent(&mut event);
+            }
             event.native_id = journal.name_for(&event.native_id);
         }
         let connection = Connection { globals, client, journal: journal.as_ref() };
@@ -101,6 +111,7 @@ fn answer(mut event: HookEvent, connection: Connection<'_>) -> Outcome {
     }
     let before = journal.map(|journal| journal.read().memory(&event.native_id)).unwrap_or_default();
     let mut memory = before.clone();
+    *IF_LATE.lock() = event.unchecked(&before, "the relay did not answer in time");
     let answered = if is_guest_arriving(&event) {
         memory.owe_briefing();
         print(&event.output(GUEST_NOTICE.to_owned())).map(|()| true)
@@ -111,10 +122,15 @@ fn answer(mut event: HookEvent, connection: Connection<'_>) -> Outcome {
                 .caller
                 .run(event.respond_with(&mut memory, |request| session.call(request)))?;
             // Printed before the store is closed, which can take a while.
+            IF_LATE.lock().take();
             output.iter().try_for_each(print)?;
             Ok(output.is_some())
         })
     };
+    let is_unsaid = IF_LATE.lock().take().is_some();
+    if let (Err(failure), true) = (&answered, is_unsaid) {
+        event.unchecked(&before, failure).iter().try_for_each(print)?;
+    }
     if let Some(journal) = journal {
         if answered.is_ok() && memory != before {
             journal.remember(&event.native_id, &memory);

@@ -20,11 +20,7 @@ use relay_harness::{
     activity::{Monitor, Query, Turn},
 };
 
-use super::{
-    PATIENCE, WAKE,
-    connection::{Connection, is_over},
-    is_guest_arriving,
-};
+use super::{PATIENCE, WAKE, connection::Connection, is_guest_arriving};
 use crate::{
     agent::{
         journal::{Activity, Journal},
@@ -33,6 +29,7 @@ use crate::{
     },
     caller::BlockingCaller,
     failure::{Failure, Outcome},
+    guard::is_over,
     output::Output,
     terminal::Format,
 };

@@ -47,8 +47,7 @@ fn listed<T>(words: Option<Vec<String>>, read: impl Fn(&str) -> T) -> Option<Vec
 }
 
 impl Terms {
-    fn into_edit(self, context: &Context, id: &str) -> EditJob {
-        let paths = Paths::from_folder(&context.folder);
+    fn into_edit(self, paths: &Paths, id: &str) -> EditJob {
         let mut edit = EditJob::new(id);
         edit.description = self.description;
         edit.criteria = self.criteria;
@@ -84,7 +83,7 @@ pub(super) struct Add {
 
 impl Add {
     pub(super) fn run(self, context: &Context) -> Outcome {
-        let terms = self.terms.into_edit(context, "");
+        let terms = self.terms.into_edit(&context.paths()?, "");
         let mut add = AddJob::new(self.title.join(" ")).review(self.review);
         add.key = self.key;
         add.description = terms.description;
@@ -133,7 +132,7 @@ pub(super) struct Edit {
 
 impl Edit {
     pub(super) fn run(self, context: &Context) -> Outcome {
-        let mut edit = self.terms.into_edit(context, "");
+        let mut edit = self.terms.into_edit(&context.paths()?, "");
         edit.title = self.title;
         edit.review = self.review;
         edit.data = self.data;

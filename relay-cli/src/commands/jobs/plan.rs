@@ -56,7 +56,7 @@ impl Apply {
         let document = Document::parse(file.text)
             .map_err(|error| file.invalid(error.span(), error.message()))?;
         let entries = file.entries(&document)?;
-        let paths = Paths::from_folder(&context.folder);
+        let paths = context.paths()?;
         let mut plan = ApplyPlan::new().dry_run(self.dry_run);
         for (nth, entry) in entries.iter().enumerate() {
             let job = entry.read(context, &paths, path.parent().unwrap_or(path));
@@ -164,7 +164,7 @@ impl Entry<'_> {
             job.attachments.push(attachment.map_err(|failure| in_attach(failure.to_string()))?);
         }
         for resource in &mut job.resources {
-            *resource = paths.of_tool_argument(resource);
+            *resource = paths.tool_argument(resource).resource;
         }
         Ok(job)
     }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, env};
 
 use parking_lot::Mutex;
-use relay_core::{Leave, Open, Process, Result, hooks::Dialect};
+use relay_core::{Error, ErrorCode, Leave, Open, Process, Result, hooks::Dialect};
 use relay_server::{Caller, mcp::Incoming};
 
 use crate::{
@@ -49,29 +49,48 @@ impl Conversations {
         Ok(this)
     }
 
-    pub(super) fn caller(&self, request: &Incoming) -> Result<Caller> {
+    /// The caller of a request, and its conversation.
+    pub(super) fn caller(&self, request: &Incoming) -> Result<(Caller, Open)> {
         let harness = self.harness(request);
-        let native_id = self.native_id(&harness, request);
+        let announced = self.announced(&harness, request)?;
+        let native_id = announced.unwrap_or_else(|| self.native_id(&harness, request));
         if request.tool.as_deref() == Some("relay_close")
             && let Some(journal) = harness.parse().ok().and_then(|dialect| self.journal(dialect))
         {
             journal.close(&native_id);
         }
         let key = (harness, native_id);
-        if let Some(used) = self.used.lock().get(&key) {
-            return Ok(used.caller.clone());
-        }
         let mut conversation = Open::new(&key.0, &key.1);
+        if let Some(used) = self.used.lock().get(&key) {
+            return Ok((used.caller.clone(), conversation));
+        }
         // Codex names a subagent's thread, and the conversation that it works for.
         let is_thread = request.meta_text("threadId") == Some(&key.1);
         let parent = request.meta_text("sessionId").filter(|&root| is_thread && root != key.1);
         conversation.parent_native_id = parent.map(str::to_owned);
-        let caller = self.attach(conversation)?;
+        let caller = self.attach(conversation.clone())?;
         if request.tool.is_some() {
             let is_subagent = parent.is_some();
             self.used.lock().insert(key, Used { caller: caller.clone(), is_subagent });
         }
-        Ok(caller)
+        Ok((caller, conversation))
+    }
+
+    /// The chat of Cursor's whose hook has announced this call. To guess between two would give one
+    /// the other's mail.
+    fn announced(&self, harness: &str, request: &Incoming) -> Result<Option<String>> {
+        let is_cursor = harness == Dialect::Cursor.harness() && self.native_id.is_none();
+        let (true, Some(tool), Some(journal)) =
+            (is_cursor, &request.tool, self.journal(Dialect::Cursor))
+        else {
+            return Ok(None);
+        };
+        let mut callers = journal.callers_of(tool, &request.arguments);
+        if callers.len() > 1 {
+            let message = "another chat has just made the same call; make yours again";
+            return Err(Error::new(ErrorCode::Unavailable, message));
+        }
+        Ok(callers.pop())
     }
 
     pub(super) fn attach(&self, conversation: Open) -> Result<Caller> {

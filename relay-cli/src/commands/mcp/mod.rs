@@ -4,7 +4,7 @@ mod codex;
 mod conversations;
 mod keeping_alive;
 
-use std::{sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use clap::Args;
 use conversations::Conversations;
@@ -16,7 +16,12 @@ use relay_server::{
 use serde_json::Value;
 
 use crate::{
-    caller, checkout::Checkout, context::Context, failure::Outcome, paths::Paths, store::Location,
+    caller,
+    checkout::Checkout,
+    context::Context,
+    failure::Outcome,
+    guard::{Editor, Guard},
+    store::Location,
 };
 
 /// How long the end of the input waits for a store that does not answer.
@@ -36,24 +41,30 @@ pub(crate) struct Mcp {
     /// Do not run `codex queue` when mail comes for an idle Codex
     #[arg(long)]
     no_wake: bool,
+    /// The project's folder, for a client that starts its servers elsewhere. Ignored if there is none such
+    #[arg(long, value_name = "FOLDER")]
+    folder: Option<std::ffi::OsString>,
 }
 
 impl Mcp {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let mut agents = context.agents()?;
+        let folder = self.folder.map(PathBuf::from).filter(|folder| folder.is_dir());
+        let moved = folder.map(|folder| context.moved_to(folder)).transpose()?;
+        let context = moved.as_ref().unwrap_or(context);
+        let guard = Guard::new(context)?;
+        let mut agents = guard.agents.clone();
         if !self.tools.is_empty() {
             agents = agents.with_tools(self.tools);
         }
         let checkout = Checkout::around(&context.folder);
         let conversations = Conversations::new(agents, checkout, self.harness, self.native_id)?;
         let conversations = Arc::new(conversations);
-        let paths = Paths::from_folder(&context.folder);
         // A relay in a file is on this machine, and can look at the process itself.
         let is_far =
             context.server().is_some() || matches!(context.store()?, Location::Postgres(_));
         let lease = is_far.then(|| Arc::new(keeping_alive::Lease::new()));
         let resolver =
-            Resolver { conversations: conversations.clone(), paths, lease: lease.clone() };
+            Resolver { conversations: conversations.clone(), guard, lease: lease.clone() };
         let handler = Handler::new(resolver);
         let keep_alive = async {
             match &lease {
@@ -83,13 +94,23 @@ impl Mcp {
 
 struct Resolver {
     conversations: Arc<Conversations>,
-    paths: Paths,
+    guard: Guard,
     lease: Option<Arc<keeping_alive::Lease>>,
 }
 
 impl Resolve for Resolver {
     async fn resolve(&self, request: &Incoming) -> relay_core::Result<Caller> {
-        let caller = self.conversations.caller(request)?;
+        let (caller, conversation) = self.conversations.caller(request)?;
+        if request.tool.as_deref() == Some("relay_claim")
+            && request.arguments["operation"] == "acquire"
+        {
+            let mut files = Vec::new();
+            for_each_path(request, &mut request.arguments.clone(), |word| {
+                files.extend(self.guard.paths.tool_argument(word).file);
+            });
+            let editor = Editor { conversations: &[conversation], subagent: None };
+            self.guard.must_be_free(&files, editor).await?;
+        }
         if let Some(lease) = &self.lease {
             lease.begin_for(request.tool.as_deref(), &caller).await;
         }
@@ -97,23 +118,38 @@ impl Resolve for Resolver {
     }
 
     fn localise(&self, request: &Incoming, arguments: &mut Value) {
-        let field = match request.tool.as_deref() {
-            Some("relay_claim") => "resource",
-            Some("relay_job") => "resources",
-            _ => return,
-        };
-        let Some(given) = arguments.get_mut(field) else { return };
-        // Models send lists as strings too.
-        if let Some(list @ Value::Array(_)) = given.as_str().and_then(|text| text.parse().ok()) {
-            *given = list;
-        }
-        let words = match given {
-            Value::Array(words) => words.as_mut_slice(),
-            word => std::slice::from_mut(word),
-        };
-        for word in words {
-            if let Value::String(word) = word {
-                *word = self.paths.of_tool_argument(word);
+        for_each_path(request, arguments, |word| {
+            *word = self.guard.paths.tool_argument(word).resource;
+        });
+    }
+}
+
+/// Visits each argument that names a resource.
+fn for_each_path(request: &Incoming, arguments: &mut Value, mut visit: impl FnMut(&mut String)) {
+    if !matches!(request.tool.as_deref(), Some("relay_claim" | "relay_job")) {
+        return;
+    }
+    let mut pending = vec![arguments];
+    while let Some(Value::Object(fields)) = pending.pop() {
+        for (name, given) in fields {
+            let names_paths = ["resource", "also", "resources"].contains(&name.as_str());
+            if !names_paths && name != "jobs" {
+                continue;
+            }
+            // Models send lists as strings too.
+            if let Some(list @ Value::Array(_)) = given.as_str().and_then(|it| it.parse().ok()) {
+                *given = list;
+            }
+            let items = match given {
+                Value::Array(items) => items.as_mut_slice(),
+                item => std::slice::from_mut(item),
+            };
+            for item in items {
+                match item {
+                    Value::String(word) if names_paths => visit(word),
+                    Value::Object(_) => pending.push(item),
+                    _ => {}
+                }
             }
         }
     }

@@ -39,6 +39,10 @@ pub(crate) fn admit_wanted(
     field: &str,
     spelling: &mut String,
 ) -> Result<()> {
+    let is_quoted = resource::unquoted(spelling).is_some();
     admit_resource(input, field, spelling)?;
+    if is_quoted {
+        return Ok(());
+    }
     resource::must_name_one_path(spelling).map_err(|problem| Error::invalid(field, problem))
 }

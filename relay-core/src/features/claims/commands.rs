@@ -25,20 +25,25 @@ use crate::{
 async fn clear_the_way(
     tx: &mut Tx<'_>,
     actor: &Actor,
+    session: &SessionRecord,
     wanted: &AcquireClaim,
     live: &Overlapping,
 ) -> Result<()> {
-    let own = actor.own_id()?;
+    let own = &session.id;
     let clashes = |other: &&ClaimRecord| {
         other.session != *own
             && (wanted.mode == ClaimMode::Exclusive || other.mode == ClaimMode::Exclusive)
     };
-    let rivals: Vec<_> = live.claims.iter().filter(clashes).collect();
-    for &rival in &rivals {
+    let mut rivals = Vec::new();
+    for rival in Vec::from_iter(live.claims.iter().filter(clashes)) {
+        if lookup::are_kin(session, &*tx.need_shared(&rival.session).await?) {
+            continue;
+        }
         let refusal = lookup::held_error(tx, actor, rival).await?;
         if !wanted.take_over || refusal.details().holder_present != Some(false) {
             return Err(refusal);
         }
+        rivals.push(rival);
     }
     let cause = format!("it was taken over by {own}, since you had gone");
     for &rival in &rivals {
@@ -97,7 +102,7 @@ impl Rule for AcquireClaim {
         let mut granted = Vec::new();
         for resource in Vec::from_iter([&self.resource].into_iter().chain(&self.also)) {
             let live = Overlapping::find(tx, std::slice::from_ref(resource)).await?;
-            clear_the_way(tx, actor, self, &live).await?;
+            clear_the_way(tx, actor, &session, self, &live).await?;
             let earlier = live.own(&session.id, resource);
             let claim = terms(tx, self, resource, &session, earlier);
             let claim = holding::grant(tx, claim, earlier, held).await?;
@@ -144,7 +149,7 @@ impl Rule for ReleaseClaim {
         }
         let ignore_case = settings::current(tx).await?.ignore_case;
         let mut named = lookup::held_by(tx, &holder).await?;
-        named.retain(|claim| resource::same(&claim.resource, &self.resource, ignore_case));
+        named.retain(|claim| resource::may_be_same(&claim.resource, &self.resource, ignore_case));
         named.retain(|claim| self.fence.is_none_or(|fence| fence == claim.fence));
         if is_own {
             let job = named.iter().find_map(|claim| claim.job.clone());

@@ -2,7 +2,7 @@
 
 use relay_protocol::{ClaimEnd, ClaimMode, Error, ErrorCode, EventKind, SessionId};
 
-use super::{lookup, records::ClaimRecord};
+use super::{lookup, records::ClaimRecord, resource};
 use crate::{
     Result,
     features::{holds, holds::machine::Loss, mail::topics::Topic, seams},
@@ -22,7 +22,9 @@ pub(crate) async fn grant(
     earlier: Option<&ClaimRecord>,
     others: usize,
 ) -> Result<ClaimRecord> {
-    let action = Action::Claim { resource: &claim.resource, mode: claim.mode };
+    // A host's rule about a path must hold in every repository.
+    let path = resource::without_repository(&claim.resource);
+    let action = Action::Claim { resource: &path, mode: claim.mode };
     guard::ask(tx, Some(&claim.session), &[], action).await?;
     let limits = tx.limits;
     match earlier {

@@ -15,6 +15,7 @@ use crate::{
     },
     frame::{Actor, OrSkip, PAGE, Tx},
     limits::seconds,
+    port::Key,
     text::quote,
     view::{IntoKey, Record},
 };
@@ -72,19 +73,24 @@ impl Overlapping {
 async fn by_stem(tx: &mut Tx<'_>, resources: &[String]) -> Result<Vec<ClaimRecord>> {
     let stems: BTreeSet<_> = resources.iter().flat_map(|it| resource::stems_above(it)).collect();
     let above = stems.iter().map(|stem| ClaimRecord::by(ClaimRecord::BY_STEM, stem, FEW));
-    tx.prefetch(above.clone().map(Into::into).collect::<Vec<_>>()).await?;
+    let trees = resources.iter().filter(|it| resource::is_tree(it));
+    let trees: BTreeSet<_> = trees.map(|tree| resource::stem(tree)).collect();
+    // Most paths are files, with nothing under them.
+    let below = |after: Key, rows| ClaimRecord::by(ClaimRecord::BY_STEM, (), rows).after(after);
+    let scans = above.clone().chain(trees.iter().map(|stem| below(stem.key(), 1)));
+    tx.prefetch(scans.map(Into::into).collect::<Vec<_>>()).await?;
     let mut found = Vec::new();
     for scan in Vec::from_iter(above) {
         found.extend(tx.scan_all(scan).await?.whole()?);
     }
-    for tree in resources.iter().filter(|it| it.ends_with("**")) {
-        let stem = resource::stem(tree);
-        let mut next = Some((&stem).key());
+    for stem in &trees {
+        let mut next = Some(stem.key());
+        let mut rows = 1;
         while let Some(after) = next {
-            let mut page =
-                tx.scan(ClaimRecord::by(ClaimRecord::BY_STEM, (), FEW).after(after)).await?;
-            next = page.next.take().filter(|last| last[0].to_string().starts_with(&stem));
+            let mut page = tx.scan(below(after, rows)).await?;
+            next = page.next.take().filter(|last| last[0].to_string().starts_with(stem));
             found.extend(page.whole()?);
+            rows = FEW;
         }
     }
     found.sort_by_cached_key(Record::primary_key);
@@ -103,6 +109,12 @@ pub(crate) async fn owned_by(tx: &mut Tx<'_>, owner: &str) -> Result<Vec<ClaimRe
         return Ok(Vec::new());
     }
     Ok(tx.scan_all(ClaimRecord::under(owner, PAGE)).await?.records)
+}
+
+/// Whether one is the other's subagent. The two are one agent's work, so neither's claims stand in
+/// the other's way.
+pub(super) fn are_kin(a: &SessionRecord, b: &SessionRecord) -> bool {
+    a.place.subagent_of.as_ref() == Some(&b.id) || b.place.subagent_of.as_ref() == Some(&a.id)
 }
 
 /// Whether it stands in the way of an edit. A job's does even when its holder has gone, since it

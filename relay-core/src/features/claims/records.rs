@@ -90,6 +90,9 @@ pub(crate) struct Edit {
     pub checkout: String,
     pub resource: String,
     pub at: Timestamp,
+    /// Whether it was made under the session's own guarded claim.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_guarded: bool,
     /// Those who have changed it too, and have been told so because of this session's edit.
     #[serde(default, skip_serializing_if = "is_default")]
     pub told: Vec<SessionId>,

@@ -1,21 +1,46 @@
 //! Resources: one spelling for each, and which ones overlap.
+//!
+//! A file is `file:PATH` from the top of any repository, or `file://REPOSITORY/PATH` in just one.
 
 use unicode_normalization::UnicodeNormalization;
 
 use crate::text::first_bytes;
 
+const WILDCARD: &str = "takes no wildcard but a trailing /**, as in file:src/auth/**";
+
 /// The one spelling of a resource URI, or what is wrong with it.
 pub(crate) fn normalise(spelling: &str) -> Result<String, &'static str> {
-    let spelling: String = spelling.trim().nfc().map(|c| if c == '\\' { '/' } else { c }).collect();
+    let spelling = unquoted(spelling).unwrap_or(spelling).trim();
+    let spelling: String = spelling.nfc().map(|c| if c == '\\' { '/' } else { c }).collect();
     let (scheme, path) = match spelling.split_once(':') {
         Some((scheme, path)) if is_scheme(scheme) => (scheme.to_ascii_lowercase(), path),
         _ => ("file".to_owned(), spelling.as_str()),
     };
-    let root = match path {
-        _ if path.starts_with("//") && scheme != "file" => "//",
-        _ if path.starts_with('/') => "/",
-        _ => "",
+    let is_file_uri = scheme == "file" && path.len() < spelling.len();
+    let (root, path) = match split_repository(path) {
+        Some((host, path)) if is_file_uri && host.eq_ignore_ascii_case("localhost") => {
+            ("/".to_owned(), path)
+        }
+        Some((repository, path)) if is_file_uri => {
+            let path = if path.trim_matches(['/', ' ']).is_empty() { "**" } else { path };
+            (format!("//{}/", repository.to_ascii_lowercase()), path)
+        }
+        _ if path.starts_with("//") && scheme != "file" => ("//".to_owned(), path),
+        _ if path.starts_with('/') => ("/".to_owned(), path),
+        _ => (String::new(), path),
     };
+    let mut segments = segments(path)?;
+    // A slash after a name with no extension is how a folder is written.
+    let is_bare = |name: &&str| *name != "**" && !name.trim_start_matches('.').contains('.');
+    if scheme == "file" && path.ends_with('/') && segments.last().is_some_and(is_bare) {
+        segments.push("**");
+    }
+    let normal = format!("{scheme}:{root}{}", segments.join("/"));
+    // What was dropped may have hidden a space at the end, which the next reading would trim.
+    if normal.ends_with(char::is_whitespace) { normalise(&normal) } else { Ok(normal) }
+}
+
+fn segments(path: &str) -> Result<Vec<&str>, &'static str> {
     let mut segments = Vec::new();
     for segment in path.split('/') {
         match (segment, segments.last()) {
@@ -30,22 +55,44 @@ pub(crate) fn normalise(spelling: &str) -> Result<String, &'static str> {
     if segments.is_empty() {
         return Err("takes a path, such as file:src/auth/**, or file:** for everything");
     }
-    // A slash after a name with no extension is how a folder is written.
-    let is_bare = |name: &&str| *name != "**" && !name.trim_start_matches('.').contains('.');
-    if scheme == "file" && path.ends_with('/') && segments.last().is_some_and(is_bare) {
-        segments.push("**");
-    }
-    let normal = format!("{scheme}:{root}{}", segments.join("/"));
-    // What was dropped may have hidden a space at the end, which the next reading would trim.
-    if normal.ends_with(char::is_whitespace) { normalise(&normal) } else { Ok(normal) }
+    Ok(segments)
 }
 
-/// Refuses a normal spelling that a shell or a person would read as several files. As one name it
-/// would cover none of them.
+/// What is inside the quotes, which say that it is one name however it looks.
+pub(crate) fn unquoted(spelling: &str) -> Option<&str> {
+    let inside = |quote| spelling.trim().strip_prefix(quote)?.strip_suffix(quote);
+    ['"', '\'', '`'].into_iter().find_map(inside)
+}
+
+/// The two parts of `//REPOSITORY/PATH`.
+fn split_repository(path: &str) -> Option<(&str, &str)> {
+    let rest = path.strip_prefix("//")?;
+    let (repository, path) = rest.split_once('/').unwrap_or((rest, ""));
+    let is_name = repository.contains(|c: char| c != '.')
+        && repository.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte));
+    is_name.then_some((repository, path))
+}
+
+/// Refuses a normal spelling that a shell or a person would read as several files, or as a part of
+/// one. As one name it would cover none of them.
 pub(crate) fn must_name_one_path(resource: &str) -> Result<(), &'static str> {
-    let Some(path) = resource.strip_prefix("file:") else { return Ok(()) };
+    const SEVERAL: &str = "takes one path; claim each file by itself or their folder, or put the \
+                           name in double quotes if it really is one file's";
+    const PART: &str = "takes a whole file, with no line or symbol after it; put the name in \
+                        double quotes if it really is a file's";
+
+    let Some(path) = resource.strip_prefix("file:") else {
+        // In `cart.py:10-20` the file passes for a scheme.
+        let (scheme, rest) = resource.split_once(':').unwrap_or_default();
+        return if scheme.contains('.') && !rest.starts_with("//") { Err(PART) } else { Ok(()) };
+    };
     let between_braces = path.split('{').skip(1).filter_map(|rest| rest.split_once('}'));
     let is_file = |word: &&str| word.rsplit_once('.').is_some_and(|(stem, _)| stem.contains('/'));
+    let has_extension = |word: &&str| word.rsplit('/').next().is_some_and(|it| it.contains('.'));
+    let last = path.rsplit('/').next().unwrap_or(path);
+    let is_line =
+        |part: &str| part.trim_start_matches('L').starts_with(|c: char| c.is_ascii_digit());
+    let part = last.split_once([':', '#']);
     if path.contains('?') {
         Err(WILDCARD)
     } else if path.starts_with("~/") || path.starts_with("$HOME/") {
@@ -54,14 +101,15 @@ pub(crate) fn must_name_one_path(resource: &str) -> Result<(), &'static str> {
         || path.contains(", ")
         || path.contains(" file:")
         || path.split([',', ';', ' ']).filter(is_file).count() > 1
+        || path.split([',', ';']).filter(has_extension).count() > 1
     {
-        Err("takes one path; claim each file by itself, or their folder with /**")
+        Err(SEVERAL)
+    } else if part.is_some_and(|(file, part)| file.contains('.') || is_line(part)) {
+        Err(PART)
     } else {
         Ok(())
     }
 }
-
-const WILDCARD: &str = "takes no wildcard but a trailing /**, as in file:src/auth/**";
 
 /// A single letter before a colon is a Windows drive.
 fn is_scheme(text: &str) -> bool {
@@ -70,30 +118,94 @@ fn is_scheme(text: &str) -> bool {
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))
 }
 
+/// A normal spelling, taken apart.
+#[derive(Clone, Copy)]
+struct Name<'a> {
+    scheme: &'a str,
+    repository: Option<&'a str>,
+    /// With no `/**` at its end.
+    path: &'a str,
+    /// Whether it covers what is under it, as every file's path does.
+    is_tree: bool,
+}
+
+impl<'a> Name<'a> {
+    fn of(resource: &'a str) -> Self {
+        let (scheme, path) = resource.split_once(':').unwrap_or(("", resource));
+        let (repository, path) = match split_repository(path) {
+            Some((repository, path)) if scheme == "file" => (Some(repository), path),
+            _ => (None, path),
+        };
+        let is_tree = scheme == "file" || path.ends_with("**");
+        let path = path.trim_end_matches('*');
+        let path = if path == "/" { path } else { path.strip_suffix('/').unwrap_or(path) };
+        Self { scheme, repository, path, is_tree }
+    }
+
+    fn is_beside(self, other: Self) -> bool {
+        let in_two = self.repository.zip(other.repository).is_some_and(|(a, b)| a != b);
+        self.scheme == other.scheme && !in_two
+    }
+
+    fn covers(self, other: Self) -> bool {
+        let Some(rest) = other.path.strip_prefix(self.path) else { return false };
+        match self.path {
+            _ if rest.is_empty() => true,
+            _ if !self.is_tree => false,
+            // A whole checkout is not the whole disk.
+            "" => self.scheme != "file" || !(rest.starts_with('/') || rest.get(1..3) == Some(":/")),
+            path => path.ends_with('/') || rest.starts_with('/'),
+        }
+    }
+}
+
+fn compare(a: &str, b: &str, ignore_case: bool, test: fn(Name<'_>, Name<'_>) -> bool) -> bool {
+    if ignore_case {
+        return compare(&fold(a), &fold(b), false, test);
+    }
+    let [a, b] = [a, b].map(Name::of);
+    a.is_beside(b) && test(a, b)
+}
+
 /// Whether two normal spellings name the same resource.
 pub(crate) fn same(a: &str, b: &str, ignore_case: bool) -> bool {
-    a == b || ignore_case && fold(a) == fold(b)
+    may_be_same(a, b, ignore_case) && Name::of(a).repository == Name::of(b).repository
+}
+
+/// The same, where one of them may leave out its repository.
+pub(crate) fn may_be_same(a: &str, b: &str, ignore_case: bool) -> bool {
+    compare(a, b, ignore_case, |a, b| a.path == b.path && a.is_tree == b.is_tree)
 }
 
 /// Whether some path lies within both of two normal spellings.
 pub(crate) fn overlap(a: &str, b: &str, ignore_case: bool) -> bool {
-    if ignore_case {
-        return overlap(&fold(a), &fold(b), false);
-    }
-    a == b || covers(a, b) || covers(b, a)
+    compare(a, b, ignore_case, |a, b| a.covers(b) || b.covers(a))
 }
 
-/// What a resource is filed under: its path in one letter case, cut to what an index can hold. Of
-/// two that overlap, one's stem starts with the other's.
+/// The same resource in any repository.
+pub(crate) fn without_repository(resource: &str) -> String {
+    let inside = resource.strip_prefix("file:").and_then(split_repository);
+    inside.map_or_else(|| resource.to_owned(), |(_, path)| format!("file:{path}"))
+}
+
+/// Whether anything can lie under it.
+pub(crate) fn is_tree(resource: &str) -> bool {
+    Name::of(resource).is_tree
+}
+
+/// What a resource is filed under: its path in any repository and in one letter case, cut to what
+/// an index can hold. Of two that overlap, one's stem starts with the other's.
 pub(crate) fn stem(resource: &str) -> String {
-    let path = resource.trim_end_matches(['*', '/']);
-    first_bytes(&fold(path), 400).to_owned()
+    let Name { scheme, path, .. } = Name::of(resource);
+    let stem = fold(&format!("{scheme}:{}", path.trim_end_matches('/')));
+    first_bytes(&stem, 400).to_owned()
 }
 
 /// The stems of a resource and of every tree that could cover it.
 pub(crate) fn stems_above(resource: &str) -> impl Iterator<Item = String> {
-    let ends = resource.match_indices([':', '/']).map(|(at, _)| at + 1).chain([resource.len()]);
-    ends.map(|end| stem(&resource[..end]))
+    let Name { scheme, path, .. } = Name::of(resource);
+    let ends = [0, path.len()].into_iter().chain(path.match_indices('/').map(|(at, _)| at));
+    ends.map(move |end| stem(&format!("{scheme}:{}", &path[..end])))
 }
 
 /// Letter by letter, since `str::to_lowercase` spells a sigma by what follows it.
@@ -102,11 +214,6 @@ fn fold(text: &str) -> String {
         return text.to_ascii_lowercase();
     }
     text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
-}
-
-fn covers(tree: &str, other: &str) -> bool {
-    tree.strip_suffix("**")
-        .is_some_and(|base| other.starts_with(base) || base.strip_suffix('/') == Some(other))
 }
 
 #[cfg(test)]
@@ -128,6 +235,10 @@ mod tests {
             assert_eq!(normalise(spelling).as_deref(), Ok("file:src/café/a.rs"), "{spelling}");
         }
         assert_eq!(normalise("file:///srv/a").as_deref(), Ok("file:/srv/a"));
+        assert_eq!(normalise("file://localhost/srv/a").as_deref(), Ok("file:/srv/a"));
+        assert_eq!(normalise("file://Shop//a").as_deref(), Ok("file://shop/a"));
+        assert_eq!(normalise("file://shop").as_deref(), Ok("file://shop/**"));
+        assert_eq!(normalise("`src/a.rs`").as_deref(), Ok("file:src/a.rs"));
         assert_eq!(normalise("C:\\srv\\**").as_deref(), Ok("file:C:/srv/**"));
         assert_eq!(normalise("https://host//a").as_deref(), Ok("https://host/a"));
     }
@@ -146,7 +257,13 @@ mod tests {
         {
             assert!(!is_one(list), "{list}");
         }
+        for part in ["a.py,b.py", "cart.py:10-20", "a/b.py:10", "a/b.py#L3", "a/b.py::total"] {
+            assert!(!is_one(part), "{part}");
+        }
         for name in ["app/[id]/page.tsx", "{{name}}/a.py", "docs/My notes.md", "https://a/b?c"] {
+            assert!(is_one(name), "{name}");
+        }
+        for name in ["port:8080", "docs/C#.md", "a,b.csv", "C:/a.py", "file://a.b/c.py"] {
             assert!(is_one(name), "{name}");
         }
     }
@@ -165,7 +282,15 @@ mod tests {
             ("file:src/**", "file:src/a/**", true),
             ("file:**", "file:a", true),
             ("file:src/**", "file:src2/a", false),
-            ("file:src", "file:src/a", false),
+            ("file:src", "file:src/a", true),
+            ("file:src", "file:src2", false),
+            ("db:src", "db:src/a", false),
+            ("db:src/**", "db:src/a", true),
+            ("file:**", "file:/tmp/a", false),
+            ("file:/**", "file:/tmp/a", true),
+            ("file://shop/src", "file://shop/src/a", true),
+            ("file://shop/src", "file://blog/src/a", false),
+            ("file://shop/**", "file:src/a", true),
             ("file:src/**", "db:src/a", false),
             ("file:src/**", "file:SRC/a", false),
         ] {
@@ -191,7 +316,7 @@ mod tests {
         #[test]
         fn stems_find_whatever_overlaps(a in "(file:|db:)/{0,2}(a/|A/|ß/|ab/){0,3}(a|SS|\\*\\*)", b in "(file:|db:)/{0,2}(a/|ss/|ab/){0,3}(a|ß|\\*\\*)") {
             let [a, b] = [a, b].map(|spelling| normalise(&spelling).unwrap());
-            let is_below = a.ends_with("**") && stem(&b).starts_with(&stem(&a));
+            let is_below = is_tree(&a) && stem(&b).starts_with(&stem(&a));
             let is_found = is_below || stems_above(&a).any(|above| above == stem(&b));
             prop_assert!(is_found || !overlap(&a, &b, true));
         }

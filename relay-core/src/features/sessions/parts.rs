@@ -42,6 +42,9 @@ pub(crate) enum Turn {
 pub(crate) struct TeamPlace {
     #[serde(skip_serializing_if = "is_default")]
     pub parent: Option<SessionId>,
+    /// The session inside whose conversation it runs, wherever it is linked later.
+    #[serde(skip_serializing_if = "is_default")]
+    pub subagent_of: Option<SessionId>,
     /// A parent on the other side of a pair, under which it is still a root.
     #[serde(skip_serializing_if = "is_default")]
     pub paired_parent: Option<SessionId>,

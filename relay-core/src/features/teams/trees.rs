@@ -75,6 +75,7 @@ pub(crate) async fn place_subagent(
 ) -> Result<()> {
     must_fit_under(tx, parent, 1).await?;
     session.place.parent = Some(parent.id.clone());
+    session.place.subagent_of = Some(parent.id.clone());
     Ok(())
 }
 
