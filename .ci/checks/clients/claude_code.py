@@ -90,6 +90,7 @@ def check_on_its_screen_a_wait_for_permission_shows_and_a_compaction_briefs():
 
 def check_claude_code_and_codex_take_two_jobs_are_stopped_ask_and_finish():
     with Scene("claude-code", "codex") as scene:
+        scene.relay("setup", "claude", "--shell-writes")
         cart, tax = (
             scene.relay("jobs", "add", f"Write {name}", "--resource", name)["job"]["id"]
             for name in ("cart.py", "tax.py")

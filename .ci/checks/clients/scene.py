@@ -15,7 +15,9 @@ from pathlib import Path
 RELAY = os.environ["RELAY"]
 RUN = Path(__file__).resolve().parents[3] / "scripts/clients/run"
 # The flag stands in for a person trusting the hooks in /hooks.
-CODEX_EXEC = ["exec", "--dangerously-bypass-hook-trust", "--dangerously-bypass-approvals-and-sandbox"]
+CODEX_EXEC = ["exec", "--dangerously-bypass-hook-trust", "--sandbox", "workspace-write"]
+# The last key lets it start inside the jail.
+CLAUDE_SANDBOX = {"enabled": True, "failIfUnavailable": True, "enableWeakerNestedSandbox": True}
 
 
 def launcher(client):
@@ -36,8 +38,8 @@ def call(name, **arguments):
 
 class Scene:
     def __init__(self, *clients):
-        # Short, since it holds sockets.
-        self.folder = tempfile.TemporaryDirectory(prefix="rc", ignore_cleanup_errors=True)
+        # Short, since it holds sockets, and not in /tmp, which Codex's sandbox leaves writable.
+        self.folder = tempfile.TemporaryDirectory(prefix="rc", dir="/var/tmp", ignore_cleanup_errors=True)
         self.root = Path(self.folder.name).resolve()
         self.work = self.root / "work"
         self.client = clients[0]
@@ -45,6 +47,9 @@ class Scene:
         subprocess.run(["git", "init", "--quiet", self.work], check=True)
         for client in clients:
             subprocess.run([RUN, client, self.root, RELAY, "setup", client], check=True, stdout=subprocess.DEVNULL)
+        if "claude-code" in clients:
+            settings = self.root / "home/.claude/settings.json"
+            settings.write_text(json.dumps({**json.loads(settings.read_text()), "sandbox": CLAUDE_SANDBOX}))
 
     def __enter__(self):
         return self

@@ -6,6 +6,7 @@
 mod attention;
 mod claims;
 mod client;
+mod commits;
 mod guard;
 mod harness;
 mod hooks;

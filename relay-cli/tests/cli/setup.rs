@@ -292,6 +292,48 @@ fn an_older_hook_before_tools_comes_to_cover_edits() {
 }
 
 #[test]
+fn a_sandbox_is_opened_to_the_store_only_when_asked_and_is_closed_again() {
+    for (client, file, text) in
+        [("claude", "home/.claude/settings.json", JSON), ("codex", "home/.codex/config.toml", TOML)]
+    {
+        let machine = Machine::new();
+        machine.write(file, text);
+        let is_open = || machine.read(file).contains(".local/state/relay\"");
+        assert!(
+            machine.json(&["setup", client])["next_steps"].to_string().contains("--shell-writes")
+        );
+        assert!(!is_open());
+        machine.json(&["setup", client, "--shell-writes"]);
+        assert!(!changed(&machine.json(&["setup", client])) && is_open());
+        machine.json(&["setup", client, "--remove"]);
+        assert_eq!(machine.read(file), text);
+        let in_home = ["setup", client, "--shell-writes", "--store", "~/relay.db"];
+        machine.run(&in_home).assert_failed(2, "whole home folder");
+    }
+}
+
+#[test]
+fn opencodes_entry_is_removed_from_whichever_config_has_it() {
+    let machine = Machine::new();
+    machine.json(&["setup", "opencode"]);
+    machine.write("home/.config/opencode/opencode.jsonc", "// Mine.\n{}\n");
+    machine.json(&["setup", "opencode", "--remove"]);
+    assert!(!machine.path("home/.config/opencode/opencode.json").exists());
+}
+
+#[test]
+fn a_check_fails_if_a_guarded_edit_gets_through() {
+    let machine = Machine::new();
+    let real = env!("CARGO_BIN_EXE_relay");
+    let deaf = format!("#!/bin/sh\n[ \"$1\" = hook ] || exec '{real}' \"$@\"\n");
+    machine.write("bin/relay", &deaf);
+    fs::set_permissions(machine.path("bin/relay"), fs::Permissions::from_mode(0o755)).unwrap();
+    let mut check = machine.relay(&["setup", "claude", "--project", "--check"]);
+    let ran = finish(check.env("PATH", machine.path("bin")), "");
+    assert!(ran.code == 1 && ran.out.contains("the hook let it through"), "{ran:?}");
+}
+
+#[test]
 fn a_check_passes_after_setup_names_what_is_broken_and_leaves_no_session() {
     let machine = Machine::new();
     let broken = |client| {

@@ -80,14 +80,27 @@ fn is_let_run(dialect: Dialect, changes: &[Change]) -> Result<(), String> {
     }
 }
 
+pub(super) fn command(words: &[String]) -> Command {
+    let mut command = Command::new(words.first().map_or("", String::as_str));
+    command.args(words.iter().skip(1));
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+/// Has a command use a scratch store, unless the relay's `flags` name another.
+pub(super) fn use_scratch(command: &mut Command, flags: &[String], scratch: &Path) {
+    command.env("XDG_STATE_HOME", scratch).env_remove("RELAY_SERVER").env_remove("RELAY_GRANT");
+    if !flags.iter().any(|flag| flag == "--server") {
+        command.env("RELAY_STORE", scratch.join("relay.db"));
+    }
+}
+
 /// Runs a command as a client would. It must succeed, and have nothing to complain of.
 pub(super) fn run(words: &[String], input: &str, scratch: Option<&Path>) -> Result<String, String> {
-    let [program, arguments @ ..] = words else { return Ok(String::new()) };
-    let mut command = Command::new(program);
-    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let [program, ..] = words else { return Ok(String::new()) };
+    let mut command = command(words);
     if let Some(scratch) = scratch {
-        command.env("RELAY_STORE", scratch.join("relay.db")).env("XDG_STATE_HOME", scratch);
-        command.env_remove("RELAY_SERVER").env_remove("RELAY_GRANT");
+        use_scratch(&mut command, words, scratch);
     }
     let mut child = command.spawn().map_err(|cause| format!("cannot run {program}: {cause}"))?;
     let _its_status_says_why =
@@ -101,7 +114,7 @@ pub(super) fn run(words: &[String], input: &str, scratch: Option<&Path>) -> Resu
     }
 }
 
-fn event(dialect: Dialect, moment: Moment, mut fields: Value) -> String {
+pub(super) fn event(dialect: Dialect, moment: Moment, mut fields: Value) -> String {
     let named = dialect.events().iter().find(|(_, meant)| *meant == moment);
     fields["hook_event_name"] = json!(named.map(|(name, _)| name));
     fields["session_id"] = CONVERSATION.into();
@@ -114,15 +127,17 @@ fn hook_reaches_store(launch: &Launch) -> Result<(), String> {
     run(&launch.hook_words, &event(launch.dialect, Moment::BeforeTool, edit), None).map(drop)
 }
 
-fn lists_tools(launch: &Launch) -> Result<(), String> {
+/// The lines with which a client greets its tool server. One line comes back.
+pub(super) fn handshake() -> String {
     let client = json!({"name": CONVERSATION, "version": "1"});
     let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
-    let messages = [
-        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
-        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
-        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/list"}),
-    ];
-    let input: String = messages.iter().map(|message| format!("{message}\n")).collect();
+    let hello = json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello});
+    format!("{hello}\n{}\n", json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))
+}
+
+fn lists_tools(launch: &Launch) -> Result<(), String> {
+    let input =
+        format!("{}{}\n", handshake(), json!({"jsonrpc": "2.0", "id": 2, "method": "tools/list"}));
     let words = [std::slice::from_ref(&launch.program), &launch.server_arguments].concat();
     let has_tools = run(&words, &input, None)?.contains("\"inputSchema\"");
     has_tools.then_some(()).ok_or_else(|| "it listed none".to_owned())

@@ -35,16 +35,15 @@ pub(super) fn files(
             let folder = moved.clone().unwrap_or_else(|| base.join(".claude"));
             let servers =
                 moved.unwrap_or(base).join(if in_project { ".mcp.json" } else { ".claude.json" });
-            let settings: Edit =
-                |text, launch| json::permission(&json::hooks(text, launch)?, launch);
+            let settings: Edit = |text, launch| {
+                json::sandbox(&json::permission(&json::hooks(text, launch)?, launch)?, launch)
+            };
             vec![(folder.join("settings.json"), settings), (servers, json::server)]
         }
         Dialect::Codex => {
             let folder = moved("CODEX_HOME").unwrap_or_else(|| base.join(".codex"));
-            vec![
-                (folder.join("hooks.json"), json::hooks),
-                (folder.join("config.toml"), codex::server),
-            ]
+            let config: Edit = |text, launch| codex::sandbox(&codex::server(text, launch)?, launch);
+            vec![(folder.join("hooks.json"), json::hooks), (folder.join("config.toml"), config)]
         }
         Dialect::Opencode => {
             let own =
@@ -54,9 +53,18 @@ pub(super) fn files(
             } else {
                 (own.clone(), own)
             };
-            let commented = Some(config.join("opencode.jsonc")).filter(|path| path.exists());
-            let config = commented.unwrap_or_else(|| config.join("opencode.json"));
-            vec![(folder.join("plugins/relay.ts"), plugins::plugin), (config, json::server)]
+            let mut files: Vec<(_, Edit)> =
+                vec![(folder.join("plugins/relay.ts"), plugins::plugin)];
+            // opencode reads both, so the entry is kept out of the one that does not get it.
+            let [plain, commented] = ["opencode.json", "opencode.jsonc"].map(|it| config.join(it));
+            if commented.exists() {
+                let without: Edit = |text, launch| json::server(text, &launch.removal());
+                files.push((commented, json::server));
+                files.extend(plain.exists().then_some((plain, without)));
+            } else {
+                files.push((plain, json::server));
+            }
+            files
         }
         Dialect::Pi => {
             let usual = base.join(if in_project { ".pi" } else { ".pi/agent" });
@@ -99,6 +107,33 @@ pub(super) fn earlier<'a>(dialect: Dialect, texts: impl Iterator<Item = &'a str>
         }
     }
     flags
+}
+
+pub(super) const HAS_NO_SANDBOX: &str = "--shell-writes is only for codex and claude";
+
+/// The folder that `--shell-writes` opens to a sandbox.
+pub(super) fn folder_to_open(dialect: Dialect, store_folder: Option<String>) -> Outcome<String> {
+    let holds_home = |folder: &str| dirs::home_dir().is_some_and(|home| home.starts_with(folder));
+    match store_folder {
+        _ if !matches!(dialect, Dialect::Claude | Dialect::Codex) => {
+            Err(Failure::invalid(HAS_NO_SANDBOX))
+        }
+        None => Err(Failure::invalid(
+            "--shell-writes is for a store in a file; for a server or PostgreSQL, allow its host in \
+             the sandbox's own settings",
+        )),
+        Some(folder) if holds_home(&folder) => Err(Failure::invalid(
+            "that would open your whole home folder to the sandbox; give the store a folder of its own",
+        )),
+        Some(folder) => Ok(folder),
+    }
+}
+
+pub(super) fn sandbox_offer(dialect: Dialect, is_taken: bool) -> Option<&'static str> {
+    const OFFER: &str = "Optional: in its sandbox, the agent's shell can only read the relay, and \
+        its tools do the rest. To let the shell write too, run this again with --shell-writes. Any \
+        command in the sandbox can then act as you on the relay.";
+    (matches!(dialect, Dialect::Claude | Dialect::Codex) && !is_taken).then_some(OFFER)
 }
 
 pub(super) fn steps_left(

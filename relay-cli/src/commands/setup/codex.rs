@@ -64,6 +64,34 @@ pub(super) fn server(text: &str, launch: &Launch) -> Result<String, String> {
     Ok(if edited == untouched { text.to_owned() } else { edited + &comments })
 }
 
+/// Opens the store's folder to Codex's sandbox, if that was asked for.
+pub(super) fn sandbox(text: &str, launch: &Launch) -> Result<String, String> {
+    const SECTION: &str = "sandbox_workspace_write";
+    const ROOTS: &str = "writable_roots";
+
+    let Some(folder) = launch.writable.as_deref() else { return Ok(text.to_owned()) };
+    let parsed = text.parse::<DocumentMut>();
+    let mut document = parsed.map_err(|error| at_line(text, error.span(), error.message()))?;
+    let section = document.entry(SECTION).or_insert(toml_edit::table()).as_table_like_mut();
+    let section = section.ok_or_else(|| format!("{SECTION} is not a table"))?;
+    let roots = section.entry(ROOTS).or_insert(Array::new().into()).as_array_mut();
+    let roots = roots.ok_or_else(|| format!("{SECTION}.{ROOTS} is not a list"))?;
+    let ours = roots.iter().position(|root| root.as_str() == Some(folder));
+    match (ours, launch.remove) {
+        (None, false) => roots.push(folder),
+        (Some(at), true) => drop(roots.remove(at)),
+        _ => return Ok(text.to_owned()),
+    }
+    if roots.is_empty() {
+        section.remove(ROOTS);
+    }
+    let mut comments = String::new();
+    if section.is_empty() {
+        comments.extend(document.remove(SECTION).as_ref().and_then(comments_above));
+    }
+    Ok(document.to_string() + &comments)
+}
+
 pub(super) fn server_arguments(text: &str) -> Option<Vec<String>> {
     Some(words(text.parse::<DocumentMut>().ok()?.get("mcp_servers")?.get("relay")?))
 }

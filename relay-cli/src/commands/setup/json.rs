@@ -45,23 +45,46 @@ pub(super) fn flat_hooks(text: &str, launch: &Launch) -> Result<String, String> 
 
 /// Lets Claude Code call the relay's tools without asking.
 pub(super) fn permission(text: &str, launch: &Launch) -> Result<String, String> {
-    const RULE: &str = "mcp__relay";
     in_section(text, "permissions", launch, |permissions| {
-        only_once(permissions, "allow")?;
-        let allowed =
-            permissions.array_value_or_create("allow").ok_or("permissions.allow is not a list")?;
-        let ours =
-            allowed.elements().into_iter().find(|rule| rule.to_serde_value() == Some(RULE.into()));
-        match (ours, launch.remove) {
-            (None, false) => drop(allowed.append(RULE.into())),
-            (Some(rule), true) => rule.remove(),
-            _ => return Ok(false),
-        }
-        if is_blank(&allowed.to_string()) {
-            permissions.get("allow").into_iter().for_each(CstObjectProp::remove);
-        }
-        Ok(true)
+        keep_in_list(permissions, ("permissions", "allow"), "mcp__relay", launch)
     })
+}
+
+/// Opens the store's folder to Claude Code's sandbox, if that was asked for.
+pub(super) fn sandbox(text: &str, launch: &Launch) -> Result<String, String> {
+    let Some(folder) = &launch.writable else { return Ok(text.to_owned()) };
+    in_section(text, "sandbox", launch, |sandbox| {
+        only_once(sandbox, "filesystem")?;
+        let files = sandbox.object_value_or_create("filesystem");
+        let files = files.ok_or("sandbox.filesystem is not an object")?;
+        let touched = keep_in_list(&files, ("sandbox.filesystem", "allowWrite"), folder, launch)?;
+        if is_blank(&files.to_string()) {
+            sandbox.get("filesystem").into_iter().for_each(CstObjectProp::remove);
+        }
+        Ok(touched)
+    })
+}
+
+/// Puts an entry in one of an object's lists, or takes it out. Says whether that was a change.
+fn keep_in_list(
+    object: &CstObject,
+    (section, key): (&str, &str),
+    entry: &str,
+    launch: &Launch,
+) -> Result<bool, String> {
+    only_once(object, key)?;
+    let list = object.array_value_or_create(key);
+    let list = list.ok_or_else(|| format!("{section}.{key} is not a list"))?;
+    let ours = list.elements().into_iter().find(|it| it.to_serde_value() == Some(entry.into()));
+    match (ours, launch.remove) {
+        (None, false) => drop(list.append(entry.into())),
+        (Some(ours), true) => ours.remove(),
+        _ => return Ok(false),
+    }
+    if is_blank(&list.to_string()) {
+        object.get(key).into_iter().for_each(CstObjectProp::remove);
+    }
+    Ok(true)
 }
 
 fn for_each_event(
@@ -228,7 +251,10 @@ fn set_flat_handler(handlers: &CstArray, name: &str, moment: Moment, launch: &La
     }
     match (ours, launch.remove) {
         (None, true) => return false,
-        (Some(handler), false) => return set(&handler, "command", &wanted["command"]),
+        (Some(handler), false) => {
+            let keys = wanted.as_object().into_iter().flatten();
+            return keys.filter(|(key, value)| set(&handler, key, value)).count() > 0;
+        }
         (None, false) => drop(handlers.append(input(&wanted))),
         (Some(handler), true) => handler.remove(),
     }

@@ -1,6 +1,6 @@
 //! The command lines that a client is given.
 
-use std::env;
+use std::{env, path::Path};
 
 use relay_core::hooks::{Dialect, Moment};
 use serde_json::{Value, json};
@@ -10,6 +10,7 @@ use crate::{
     commands::hook::{PATIENCE, WAIT_LIFETIME},
     context::Context,
     failure::{Failure, Outcome},
+    store::Location,
 };
 
 /// PowerShell takes a quoted word for a string unless this comes first.
@@ -52,6 +53,18 @@ impl Choices {
         let program = if setup.project { "relay".to_owned() } else { own_path()? };
         Ok(Self { program, globals, tools, wakes })
     }
+
+    /// The folder of the store that the client will use, if that is a file.
+    pub(super) fn store_folder(&self, context: &Context) -> Option<String> {
+        let value = |flag| self.globals.windows(2).find(|it| it[0] == flag).map(|it| &it[1]);
+        let store = match value("--store") {
+            Some(store) => Location::parse(store, Path::new("")),
+            None if value("--server").is_some() || context.server().is_some() => return None,
+            None => context.store(),
+        };
+        let file = std::path::absolute(store.ok()?.file()?).ok()?;
+        Some(file.parent()?.to_str()?.to_owned())
+    }
 }
 
 /// What a config should hold.
@@ -65,6 +78,10 @@ pub(super) struct Launch {
     /// The hook's program and arguments, and the same as a shell's line.
     pub hook_words: Vec<String>,
     pub hook: String,
+    /// The flags that name the workspace.
+    pub globals: Vec<String>,
+    /// The folder that the client's sandbox should let its shell write to, or no longer.
+    pub writable: Option<String>,
     wake: bool,
 }
 
@@ -79,6 +96,10 @@ impl Launch {
         if !wakes && dialect == Dialect::Codex {
             server_arguments.push("--no-wake".to_owned());
         }
+        // Cursor starts a server of the user's own config in the home folder.
+        if dialect == Dialect::Cursor {
+            server_arguments.extend(["--folder", "${workspaceFolder}"].map(String::from));
+        }
         server_arguments.extend(globals.iter().cloned());
         let hook_words = [&[&*program, "hook", harness].map(String::from)[..], &globals].concat();
         let words = hook_words.iter().map(String::as_str);
@@ -92,6 +113,8 @@ impl Launch {
             server_arguments,
             hook_words,
             hook,
+            globals,
+            writable: None,
             wake: wakes,
         })
     }
@@ -102,10 +125,12 @@ impl Launch {
 
     /// Which tools or notices an event's hook is run for.
     pub(super) fn matcher(&self, name: &str, moment: Moment) -> Option<String> {
-        let edits = self.dialect.edit_tools().join("|");
+        let edits = [self.dialect.edit_tools(), self.dialect.shell_tools()].concat().join("|");
         match (moment, self.dialect) {
             // The second part is for subagents, which must not call the relay's tools.
             (Moment::BeforeTool, Dialect::Claude) => Some(format!("^({edits}|mcp__relay__.*)$")),
+            // And here it also tells the tool server which chat is calling.
+            (Moment::BeforeTool, Dialect::Cursor) => Some(format!("{edits}|MCP:relay_.*")),
             (Moment::BeforeTool, _) => Some(edits),
             (Moment::AfterTool, Dialect::Cursor) => None,
             (Moment::AfterTool, _) => Some("*".to_owned()),
@@ -216,6 +241,8 @@ mod tests {
                 server_arguments: Vec::new(),
                 hook_words: Vec::new(),
                 hook,
+                globals: Vec::new(),
+                writable: None,
                 wake: false,
             };
             assert!(launch.is_our_hook(expected));

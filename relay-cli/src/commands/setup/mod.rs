@@ -8,6 +8,7 @@ mod git;
 mod json;
 mod launch;
 mod plugins;
+mod trial;
 
 use clap::{
     Args,
@@ -42,10 +43,13 @@ pub(crate) struct Setup {
     /// Undo an earlier --no-wake
     #[arg(long, conflicts_with_all = ["remove", "no_wake"])]
     wake: bool,
+    /// Let commands in the sandbox of Codex or Claude Code write to the store, and not only read it
+    #[arg(long, conflicts_with_all = ["remove", "project"])]
+    shell_writes: bool,
     /// Show what would change, and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Try the config, the hooks, the tool server and the store, and name what is broken
+    /// Try the config, the hooks, the tools, a guarded edit or commit, and name what is broken
     #[arg(long, conflicts_with_all = ["remove", "dry_run"])]
     check: bool,
     /// Take out what setup put in
@@ -79,7 +83,14 @@ impl Setup {
             files.push((ConfigFile::read(path)?, edit));
         }
         let earlier = clients::earlier(dialect, files.iter().map(|(file, _)| file.text()));
-        let launch = Launch::new(dialect, Choices::new(self, context, &earlier)?)?;
+        let choices = Choices::new(self, context, &earlier)?;
+        let store_folder = choices.store_folder(context);
+        let mut launch = Launch::new(dialect, choices)?;
+        if self.shell_writes {
+            launch.writable = Some(clients::folder_to_open(dialect, store_folder)?);
+        } else if self.remove {
+            launch.writable = store_folder;
+        }
         let removal = launch.removal();
         let mut changes = Vec::new();
         for (file, edit) in files {
@@ -90,41 +101,43 @@ impl Setup {
             });
         }
         if self.check {
-            return check::report(context, &check::client(&launch, &changes));
+            let mut findings = check::client(&launch, &changes);
+            findings.push(check::finding("A guarded edit is refused", trial::edit(&launch)));
+            if git::is_set_up(&context.folder) {
+                findings.push(self.try_commit(context)?);
+            }
+            return check::report(context, &findings);
         }
-        let steps = if self.remove {
-            Vec::new()
-        } else {
-            clients::steps_left(dialect, self.project, context)
-        };
+        let mut steps = Vec::new();
+        if !self.remove {
+            steps = clients::steps_left(dialect, self.project, context);
+            steps.extend(clients::sandbox_offer(dialect, self.shell_writes));
+        }
         self.save(context, changes, &steps)
     }
 
     fn set_up_git(&self, context: &Context) -> Outcome {
-        let file = ConfigFile::read(git::hook_file(&context.folder)?)?.of_script();
-        let choices = Choices::new(self, context, &git::earlier(file.text()).unwrap_or_default())?;
-        let line = git::line(&choices).map_err(Failure::invalid)?;
-        let install = |text: &str| git::edit(text, Some(&line));
-        let change = if self.remove {
-            file.undo(install, |text| git::edit(text, None))?
-        } else {
-            file.edit(install)?
-        };
-        let is_skipped = change.path.exists() && !file::is_executable(&change.path);
-        let advice = "git skips this hook until you make it executable";
+        if self.shell_writes {
+            return Err(Failure::invalid(clients::HAS_NO_SANDBOX));
+        }
+        let choices = Choices::new(self, context, &git::earlier(&context.folder))?;
+        let plan = git::plan(&context.folder, &choices, self.remove)?;
         if !self.check {
-            let steps = if is_skipped && !self.remove { vec![advice] } else { Vec::new() };
-            return self.save(context, vec![change], &steps);
+            return self.save(context, plan.changes, &plan.steps);
         }
         let words = [&choices.program, "claims", "check", "relay-setup-check"].map(str::to_owned);
         let reached = check::run(&[&words[..], &choices.globals].concat(), "", None).map(drop);
-        let mut findings = check::files(&[change], "git");
-        findings.push(check::finding(
-            "Git runs the hook",
-            if is_skipped { Err(advice.to_owned()) } else { Ok(()) },
-        ));
+        let mut findings = check::files(&plan.changes, "git");
+        let hindrance = plan.steps.first().map_or(Ok(()), |step| Err((*step).to_owned()));
+        findings.push(check::finding("Git runs the hook", hindrance));
         findings.push(check::finding("The hook reaches the workspace", reached));
+        findings.push(self.try_commit(context)?);
         check::report(context, &findings)
+    }
+
+    fn try_commit(&self, context: &Context) -> Outcome<check::Finding> {
+        let choices = Choices::new(self, context, &git::earlier(&context.folder))?;
+        Ok(check::finding("A guarded commit is refused", trial::commit(&context.folder, &choices)))
     }
 
     fn save(&self, context: &Context, mut changes: Vec<Change>, steps: &[&str]) -> Outcome {
