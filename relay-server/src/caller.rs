@@ -4,8 +4,10 @@ use std::time::Duration;
 
 use relay_core::{
     Client, Command, Effects, Error, EventPage, JobResults, LeaseEffects, MessageId, Open,
-    PollJobs, ReadEvents, Result, Secret, SessionClient, TakeJob, Taken, Waited,
+    PollJobs, ReadEvents, Request, Response, Result, Secret, SessionClient, TakeJob, Taken, Waited,
+    host::{Clock, Random},
     tools::{Tool, ToolOutput, ToolSet},
+    worker::Connection,
 };
 use serde_json::Value;
 
@@ -145,6 +147,38 @@ impl Caller {
             Self::Local(client) => client.call_tool(name, arguments).await,
             #[cfg(feature = "client")]
             Self::Remote(remote) => remote.call_tool(name, arguments).await,
+        }
+    }
+}
+
+/// What a [`Worker`](relay_core::worker::Worker) takes, as in `Worker::new(Caller::from(remote), take)`.
+#[async_trait::async_trait]
+impl Connection for Caller {
+    async fn request(&self, request: Request) -> Result<Response> {
+        self.call(request).await
+    }
+
+    async fn wait_for_job(&self, take: TakeJob, timeout: Duration) -> Result<Taken> {
+        Self::wait_for_job(self, take, timeout).await
+    }
+
+    async fn wait_for_jobs(&self, poll: PollJobs, timeout: Duration) -> Result<JobResults> {
+        Self::wait_for_jobs(self, poll, timeout).await
+    }
+
+    fn clock(&self) -> &dyn Clock {
+        match self {
+            Self::Local(client) => client.clock(),
+            #[cfg(feature = "client")]
+            Self::Remote(_) => &relay_core::host::SystemClock,
+        }
+    }
+
+    fn random(&self) -> &dyn Random {
+        match self {
+            Self::Local(client) => client.random(),
+            #[cfg(feature = "client")]
+            Self::Remote(_) => &relay_core::host::SystemRandom,
         }
     }
 }

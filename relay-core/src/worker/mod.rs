@@ -41,7 +41,7 @@ use std::{any::Any, fmt, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 pub use assignment::{Assignment, Interruption};
 pub use connection::Connection;
 use futures_lite::{FutureExt, future};
-use relay_protocol::{ErrorCode, Heartbeat, Leave, TakeJob};
+use relay_protocol::{Command, ErrorCode, Heartbeat, Leave, TakeJob};
 
 use self::shift::Shift;
 use crate::{Client, Result};
@@ -164,6 +164,11 @@ impl Worker {
 
     fn in_hand(&self) -> Option<Assignment> {
         self.shift.in_hand().map(|held| Assignment { shift: self.shift.clone(), held })
+    }
+
+    /// Makes any call as the worker's session, and tries again as the worker's own calls do.
+    pub async fn call<C: Command>(&self, command: C) -> Result<C::Reply> {
+        self.shift.call(command).await
     }
 
     /// Has the worker take no more jobs, and [interrupts](Interruption::Stopping) the one in hand.

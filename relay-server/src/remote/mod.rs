@@ -12,6 +12,8 @@ use relay_core::{
     Command, Effects, Enrolled, Error, ErrorCode, EventPage, JobResults, LeaseEffects, MessageId,
     Open, Opened, Poll, PollJobs, ReadEvents, Redeem, Request, RequestId, Result, Secret, TakeJob,
     Taken, Waited,
+    host::{SystemClock, SystemRandom},
+    retry,
     tools::{Tool, ToolOutput, ToolSet},
 };
 use serde::de::DeserializeOwned;
@@ -31,7 +33,7 @@ const BACKOFF: Duration = Duration::from_millis(500);
 /// Making one does no I/O, and certificates are read only at the first `https` request. Calls need
 /// a Tokio runtime with I/O and time enabled; one thread is enough. Clones share connections.
 ///
-/// A call that never reached the server is `unavailable`. One whose reply was lost is
+/// A call that never reached the server is `unavailable`. One whose reply stays lost is
 /// `outcome_unknown`, and is safe to repeat with the same request id.
 ///
 /// ```no_run
@@ -123,9 +125,16 @@ impl Remote {
         Ok(Self { endpoint: self.endpoint.trusting(pem)?, ..self.clone() })
     }
 
-    /// Runs a command.
+    /// Runs a command. Like [`relay_core::Client::call`], it gives a request id to one that has
+    /// none, and tries again while its outcome is unknown.
     pub async fn call<C: Command>(&self, command: C) -> Result<C::Reply> {
-        self.send::<C>(&command.into(), None).await
+        let mut request = command.into();
+        let given_id = retry::give_id(&mut request, &SystemRandom);
+        let send = || self.send::<C>(&request, None);
+        match given_id {
+            Some(id) => retry::until_known(&id, &SystemClock, send).await,
+            None => send().await,
+        }
     }
 
     /// Waits until a message is queued for the session. It consumes nothing.
@@ -227,7 +236,9 @@ impl Remote {
         done: impl Fn(&C::Reply) -> bool,
         timeout: Duration,
     ) -> Result<C::Reply> {
-        let request = command.into();
+        let mut request = command.into();
+        // A wait goes on past a lost reply, and a take must not then take a second job.
+        retry::give_id(&mut request, &SystemRandom);
         let started = Instant::now();
         // The first look does not wait, so that a server which is not there is reported at once.
         let mut latest = self.send::<C>(&request, None).await;

@@ -191,3 +191,32 @@ async fn a_job_with_the_largest_attachment_is_done_over_http() {
     assert_eq!(worker.call(last).await.unwrap().text, "xxx");
     assert_eq!(worker.call(job.submit("Read")).await.unwrap().job.status, JobStatus::Done);
 }
+
+#[tokio::test]
+async fn a_call_with_no_request_id_is_made_once_though_its_reply_is_lost() {
+    let site = Site::new().await;
+    let b = site.agent("b");
+    b.call(Check::new()).await.unwrap();
+    let proxy = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url =
+        site.url().replace(&site.address.to_string(), &proxy.local_addr().unwrap().to_string());
+    let a = Remote::new(&url, site.agents.as_str()).unwrap().attach(Open::new("test", "a"));
+    let lose_the_first_reply = async {
+        let (mut client, mut server) =
+            (proxy.accept().await.unwrap().0, TcpStream::connect(site.address).await.unwrap());
+        let (mut reply, mut request) = server.split();
+        tokio::select! {
+            _ = tokio::io::copy(&mut client, &mut request) => {}
+            _ = reply.read_u8() => {}
+        }
+        drop(client);
+        let (mut client, mut server) =
+            (proxy.accept().await.unwrap().0, TcpStream::connect(site.address).await.unwrap());
+        copy_bidirectional(&mut client, &mut server).await
+    };
+    tokio::select! {
+        sent = a.call(Ask::new("b", "Once?")) => drop(sent.unwrap()),
+        ended = lose_the_first_reply => unreachable!("{ended:?}"),
+    }
+    assert_eq!(b.call(Check::new()).await.unwrap().inbox.messages.len(), 1);
+}
