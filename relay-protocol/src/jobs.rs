@@ -201,6 +201,9 @@ commands! {
         /// The caller is at work on no job, so one that it still holds is given first, such as
         /// work that was sent back to it.
         idle: bool,
+        /// The caller shares its session with an agent whose work it checks. From now on the agent's
+        /// takes are refused, and a submit without `to_land` only leaves its evidence in a note.
+        supervises: bool,
         /// For how long the caller goes on waiting, and so is the first to be offered a job.
         wait_seconds: Option<u32>,
         /// Ends that wait once no job can move without a person.

@@ -295,7 +295,7 @@ export type SubscriptionId = string;
 export interface Subscriptions { subscriptions: Subscription[]; damaged?: string[]; }
 export type Sweep = Record<string, never>;
 export interface Swept { away: SessionId[]; }
-export interface TakeJob { idle?: boolean; job_id?: JobId | null; lands?: boolean; own_member?: boolean; queue?: string | null; request_id?: RequestId | null; until_done?: boolean; wait_seconds?: number | null; }
+export interface TakeJob { idle?: boolean; job_id?: JobId | null; lands?: boolean; own_member?: boolean; queue?: string | null; request_id?: RequestId | null; supervises?: boolean; until_done?: boolean; wait_seconds?: number | null; }
 export interface Taken { at_rest?: boolean; capped?: boolean; claims?: Claim[]; damaged?: string[]; earlier?: EarlierJob[]; job?: Job | null; passed_over?: number; reason?: NoJob | null; resumed?: boolean; }
 export interface SessionTarget { session: SessionRef; }
 export interface MemberTarget { member: MemberId; }

@@ -2876,6 +2876,8 @@ export interface TakeJob {
   queue?: string | null;
   /** Makes it safe to retry. */
   requestId?: RequestId | null;
+  /** The caller shares its session with an agent whose work it checks. From now on the agent's takes are refused, and a submit without `to_land` only leaves its evidence in a note. */
+  supervises?: boolean;
   /** Ends that wait once no job can move without a person. */
   untilDone?: boolean;
   /** For how long the caller goes on waiting, and so is the first to be offered a job. */

@@ -519,7 +519,7 @@ class Commands(ABC):
         reviewer: The session that accepts it, in place of its author."""
         return self._call("add_job", types.JobReply, locals())
 
-    def take_job(self, *, idle: bool | None = None, job_id: types.JobId | None = None, lands: bool | None = None, own_member: bool | None = None, queue: str | None = None, request_id: types.RequestId | None = None, until_done: bool | None = None, wait_seconds: int | None = None) -> types.Taken:
+    def take_job(self, *, idle: bool | None = None, job_id: types.JobId | None = None, lands: bool | None = None, own_member: bool | None = None, queue: str | None = None, request_id: types.RequestId | None = None, supervises: bool | None = None, until_done: bool | None = None, wait_seconds: int | None = None) -> types.Taken:
         """Takes a ready job, and claims its resources in the same commit. A caller that finds none is told why, and gets a notice when one is ready. To wait for one, use `Client::wait_for_job`. A session that has started again is first given the job that it holds.
 
         idle: The caller is at work on no job, so one that it still holds is given first, such as work that was sent back to it.
@@ -528,6 +528,7 @@ class Commands(ABC):
         own_member: Only a job of the caller's own member, or of its agents.
         queue: Otherwise the first of this queue, by priority and then age.
         request_id: Makes it safe to retry.
+        supervises: The caller shares its session with an agent whose work it checks. From now on the agent's takes are refused, and a submit without `to_land` only leaves its evidence in a note.
         until_done: Ends that wait once no job can move without a person.
         wait_seconds: For how long the caller goes on waiting, and so is the first to be offered a job."""
         return self._call("take_job", types.Taken, locals())
@@ -1506,7 +1507,7 @@ class AsyncCommands(ABC):
         reviewer: The session that accepts it, in place of its author."""
         return await self._call("add_job", types.JobReply, locals())
 
-    async def take_job(self, *, idle: bool | None = None, job_id: types.JobId | None = None, lands: bool | None = None, own_member: bool | None = None, queue: str | None = None, request_id: types.RequestId | None = None, until_done: bool | None = None, wait_seconds: int | None = None) -> types.Taken:
+    async def take_job(self, *, idle: bool | None = None, job_id: types.JobId | None = None, lands: bool | None = None, own_member: bool | None = None, queue: str | None = None, request_id: types.RequestId | None = None, supervises: bool | None = None, until_done: bool | None = None, wait_seconds: int | None = None) -> types.Taken:
         """Takes a ready job, and claims its resources in the same commit. A caller that finds none is told why, and gets a notice when one is ready. To wait for one, use `Client::wait_for_job`. A session that has started again is first given the job that it holds.
 
         idle: The caller is at work on no job, so one that it still holds is given first, such as work that was sent back to it.
@@ -1515,6 +1516,7 @@ class AsyncCommands(ABC):
         own_member: Only a job of the caller's own member, or of its agents.
         queue: Otherwise the first of this queue, by priority and then age.
         request_id: Makes it safe to retry.
+        supervises: The caller shares its session with an agent whose work it checks. From now on the agent's takes are refused, and a submit without `to_land` only leaves its evidence in a note.
         until_done: Ends that wait once no job can move without a person.
         wait_seconds: For how long the caller goes on waiting, and so is the first to be offered a job."""
         return await self._call("take_job", types.Taken, locals())

@@ -28,6 +28,7 @@ mod search;
 pub(crate) mod seekers;
 mod showing;
 mod steps;
+mod supervision;
 mod taking;
 mod terms;
 mod tool;

@@ -215,7 +215,7 @@ impl Record for Seeker {
 /// One attempt at one job, by the job's `seq` and the attempt's number.
 pub(crate) type AttemptRef = (u64, u64);
 
-/// It exists once a session has reported usage, or has failed or lost a job.
+/// It exists once a session is supervised, has reported usage, or has failed or lost a job.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct WorkerRecord {
     pub session: SessionId,
@@ -232,6 +232,9 @@ pub(crate) struct WorkerRecord {
     /// The latest attempts that it has lost, and may get back.
     #[serde(default, skip_serializing_if = "is_default")]
     pub lost: Vec<AttemptRef>,
+    /// Whether a supervisor takes its jobs and hands them in.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_supervised: bool,
 }
 
 impl Record for WorkerRecord {

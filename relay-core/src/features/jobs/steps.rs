@@ -8,7 +8,7 @@ use relay_protocol::{
 
 use super::{
     holding, life, machine::JobEvent, notes, planning, questions, queues, records::JobRecord,
-    showing, taking, terms, visibility, workers,
+    showing, supervision, taking, terms, visibility, workers,
 };
 use crate::{
     Result,
@@ -239,10 +239,16 @@ impl Rule for StepJob {
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<JobReply> {
         let mut job = find(tx, actor, self).await?;
+        if supervision::count_late_usage(tx, actor, &mut job, self).await? {
+            return showing::reply(tx, actor, job).await;
+        }
         let worker = must_hold(tx, actor, &mut job, self).await?;
         guard::ask(tx, Some(&worker.id), &[], Action::JobStep(self)).await?;
-        record(tx, &mut job, &worker.id, self).await?;
-        make(tx, actor, &mut job, &worker, self).await?;
+        let held_back = supervision::hold_back_submit(tx, &mut job, &worker.id, self).await?;
+        let step = held_back.as_ref().unwrap_or(self);
+        record(tx, &mut job, &worker.id, step).await?;
+        make(tx, actor, &mut job, &worker, step).await?;
+        supervision::keep_to_land(tx, &mut job, &worker.id, step).await?;
         let mut reply = showing::reply(tx, actor, job).await?;
         if let Some(take) = &self.next {
             reply.next = take_next(tx, actor, take, &reply.job.queue).await?;

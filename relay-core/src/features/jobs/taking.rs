@@ -10,7 +10,7 @@ use super::{
     records::{HeldUp, JobRecord},
     rest, results,
     search::Search,
-    seekers, showing, visibility, workers, writer,
+    seekers, showing, supervision, visibility, workers, writer,
 };
 use crate::{
     Result,
@@ -186,6 +186,7 @@ pub(super) async fn take(
 ) -> Result<Taken> {
     let session = tx.need_shared::<SessionRecord>(actor.own_id()?).await?;
     holding::must_be_there(&session)?;
+    supervision::admit_take(tx, &session.id, take).await?;
     let queue = take.queue.as_deref().unwrap_or(queue);
     let wish = Wish { own_member: take.own_member, lands: take.lands, until_done: take.until_done };
     let mut named = None;

@@ -37,6 +37,7 @@ pub(super) async fn get(tx: &mut Tx<'_>, session: &SessionId) -> Result<WorkerRe
         rests: 0,
         rests_until: None,
         lost: Vec::new(),
+        is_supervised: false,
     }))
 }
 

@@ -11,6 +11,7 @@ mod races;
 mod review;
 mod seekers;
 mod steps;
+mod supervision;
 mod taking;
 mod tools;
 
