@@ -132,17 +132,21 @@ impl Context {
 
     /// The variables with which a child process reaches the same store and workspace.
     pub(crate) fn variables_to_pass_on(&self) -> Outcome<Vec<(&'static str, std::ffi::OsString)>> {
+        let config = self.globals.config.as_ref().map(std::path::absolute).transpose()?;
+        let mut variables = Vec::from_iter(config.map(|path| ("RELAY_CONFIG", path.into())));
+        if let Some(url) = self.server() {
+            variables.push(("RELAY_SERVER", url.into()));
+            variables
+                .extend(self.agent_token()?.map(|token| ("RELAY_TOKEN", token.expose().into())));
+            return Ok(variables);
+        }
         let store = match self.store()? {
             Location::File(path) | Location::Default(path) => std::path::absolute(path)?.into(),
             Location::Postgres(url) => url.into(),
         };
-        let workspace = self.workspace_id()?.as_str().into();
-        let config = self.globals.config.as_ref().map(std::path::absolute).transpose()?;
-        let config = config.map(|path| ("RELAY_CONFIG", path.into()));
-        Ok([("RELAY_STORE", store), ("RELAY_WORKSPACE", workspace)]
-            .into_iter()
-            .chain(config)
-            .collect())
+        variables.push(("RELAY_STORE", store));
+        variables.push(("RELAY_WORKSPACE", self.workspace_id()?.as_str().into()));
+        Ok(variables)
     }
 
     /// The relay over the store, which is created if it is missing.

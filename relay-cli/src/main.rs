@@ -38,6 +38,9 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|word| word == relay_runner::keeper::WORD) {
+        return relay_runner::keeper::run(std::env::args_os().skip(2));
+    }
     let Cli { globals, command } = match parse() {
         Ok(cli) => cli,
         // A client takes the usual exit code, 2, as its hook's order to reject the user's prompt.

@@ -31,10 +31,19 @@ pub(crate) fn starting_folder() -> Option<PathBuf> {
     Journal::starting_folder(conversation.harness.parse().ok()?, &conversation.native_id?)
 }
 
+/// The worker's conversation, if `relay work` has started this process's agent.
+pub(crate) fn worker() -> Option<Open> {
+    let id = env::var(relay_runner::SESSION_VARIABLE).ok().filter(|id| !id.is_empty())?;
+    Some(Open::new(relay_runner::HARNESS, id))
+}
+
 /// The conversations whose shell this may be, the likeliest first.
 ///
 /// An agent that another agent started inherits its variables, so the nearest client comes first.
 pub(crate) fn conversations() -> Vec<Open> {
+    if let Some(worker) = worker() {
+        return vec![worker];
+    }
     let mut found = Vec::new();
     for (dialect, mark) in MARKS {
         let (Mark::Id(variable) | Mark::Client(variable)) = mark;

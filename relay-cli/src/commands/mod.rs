@@ -22,6 +22,7 @@ mod tasks;
 mod team;
 mod upkeep;
 mod who;
+mod work;
 
 use clap::{
     Subcommand,
@@ -65,6 +66,8 @@ pub(crate) enum Command {
     Attachment(enclosures::Attachment),
     /// Apply a plan, list and review its jobs, report on them, or work on one
     Jobs(jobs::Jobs),
+    /// Have agents do the backlog's jobs, and land their checked work in a branch
+    Work(Box<work::Work>),
     /// List the tasks that agents share, or show, cancel or reassign one
     Tasks(tasks::Tasks),
     /// List what sessions have claimed, or claim, release or check paths
@@ -134,6 +137,7 @@ impl Command {
             Self::Messages(messages) => messages.run(&context()?),
             Self::Attachment(attachment) => attachment.run(&context()?),
             Self::Jobs(jobs) => jobs.run(&context()?),
+            Self::Work(work) => work.run(context),
             Self::Tasks(tasks) => tasks.run(&context()?),
             Self::Claims(claims) => claims.run(&context()?),
             Self::Log(log) => log.run(&context()?),

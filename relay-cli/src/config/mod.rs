@@ -2,6 +2,7 @@
 
 pub(crate) mod recipes;
 pub(crate) mod serve;
+pub(crate) mod work;
 
 use std::{
     io,
@@ -35,6 +36,7 @@ pub(crate) struct Config {
     pub serve: serve::ServeConfig,
     pub policy: Policy,
     pub wake: Wake,
+    pub work: work::WorkConfig,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

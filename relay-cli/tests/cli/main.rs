@@ -18,6 +18,7 @@ mod people;
 mod recorded;
 mod remote;
 mod runbook;
+mod runner;
 mod serve;
 mod settings;
 mod setup;

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// A server on a machine of its own, its workspace's URL, and its owner's tokens.
-fn serve() -> (Running, Machine, String, Value) {
+pub(crate) fn serve() -> (Running, Machine, String, Value) {
     let host = Machine::new();
     let owner = host.json(&["init", "--tokens"]);
     let mut server =
@@ -20,7 +20,7 @@ fn serve() -> (Running, Machine, String, Value) {
     (server, host, url, owner)
 }
 
-fn laptop(url: &str, tokens: &Value) -> Machine {
+pub(crate) fn laptop(url: &str, tokens: &Value) -> Machine {
     let machine = Machine::new();
     let config = format!("server = '{url}'\ntoken_file = 'agent'\nperson_token_file = 'person'");
     machine.write("home/.config/relay/config.toml", &config);

@@ -77,7 +77,8 @@ impl Hook {
     fn serve(&self, globals: Globals) -> Outcome {
         let mut event =
             HookEvent::read(self.client, io::stdin().lock()).inspect_err(|_| drain_input())?;
-        if event.moment.is_none() {
+        // A worker has a session already, and a second would only stand in the way of its claims.
+        if event.moment.is_none() || crate::agent::shell::worker().is_some() {
             return Ok(());
         }
         let client = self.client_process();

@@ -4,7 +4,7 @@ mod adding;
 mod deciding;
 mod plan;
 mod report;
-mod showing;
+pub(crate) mod showing;
 mod steps;
 mod taking;
 

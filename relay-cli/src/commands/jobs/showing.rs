@@ -117,7 +117,7 @@ pub(super) fn tokens(usage: Spend) -> String {
     }
 }
 
-pub(super) fn cost(usage: Spend) -> String {
+pub(crate) fn cost(usage: Spend) -> String {
     match usage.cost {
         0.0 => "-".to_owned(),
         ..0.1 => format!("{:.4}", usage.cost),

@@ -51,6 +51,10 @@ impl Conversations {
 
     /// The caller of a request, and its conversation.
     pub(super) fn caller(&self, request: &Incoming) -> Result<(Caller, Open)> {
+        // Its runner keeps that session alive, and has it leave.
+        if let Some(worker) = agent::shell::worker() {
+            return Ok((self.agents.attach(worker.clone())?, worker));
+        }
         let harness = self.harness(request);
         let announced = self.announced(&harness, request)?;
         let native_id = announced.unwrap_or_else(|| self.native_id(&harness, request));

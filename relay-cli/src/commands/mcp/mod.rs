@@ -62,7 +62,8 @@ impl Mcp {
         // A relay in a file is on this machine, and can look at the process itself.
         let is_far =
             context.server().is_some() || matches!(context.store()?, Location::Postgres(_));
-        let lease = is_far.then(|| Arc::new(keeping_alive::Lease::new()));
+        let needs_a_lease = is_far && crate::agent::shell::worker().is_none();
+        let lease = needs_a_lease.then(|| Arc::new(keeping_alive::Lease::new()));
         let resolver =
             Resolver { conversations: conversations.clone(), guard, lease: lease.clone() };
         let handler = Handler::new(resolver);
@@ -156,7 +157,7 @@ fn for_each_path(request: &Incoming, arguments: &mut Value, mut visit: impl FnMu
 }
 
 /// Some clients send a signal rather than close the input.
-async fn asked_to_stop() {
+pub(super) async fn asked_to_stop() {
     #[cfg(unix)]
     {
         use tokio::signal::unix::{SignalKind, signal};

@@ -1,0 +1,164 @@
+//! Agents that speak ACP. `acp_agent.py` plays one.
+
+use serde_json::{Value, json};
+
+use super::Shop;
+
+const SCRIPTED: [&str; 2] = ["--agent", "scripted"];
+
+impl Shop {
+    /// With one job, whose agent does this in each of its turns.
+    fn with_turns(turns: &[&str]) -> Self {
+        let shop = Self::with_jobs(&["a description = 'Mind the step.'"]);
+        shop.write("home/turns", &turns.join("\n"));
+        shop
+    }
+
+    /// The parameters of each message of one method that the agent has heard.
+    fn heard(&self, method: &str) -> Vec<Value> {
+        let heard = self.read("home/heard");
+        let messages = heard.lines().map(|line| line.parse::<Value>().unwrap());
+        messages.filter(|it| it["method"] == method).map(|it| it["params"].clone()).collect()
+    }
+
+    fn prompts(&self) -> Vec<(String, String)> {
+        let text = |value: &Value| value.as_str().unwrap().to_owned();
+        let prompts = self.heard("session/prompt");
+        prompts.iter().map(|it| (text(&it["sessionId"]), text(&it["prompt"][0]["text"]))).collect()
+    }
+}
+
+#[test]
+fn a_failed_check_goes_to_the_same_conversation_and_all_its_usage_is_counted() {
+    let shop = Shop::with_turns(&[
+        "sh('touch bug'); submit(); update('usage_update', cost={'amount': 0.25})",
+        "sh('rm bug'); submit(); update('usage_update', cost={'amount': 0.75})",
+    ]);
+    shop.work(&["--agent", "scripted", "--check", "! ls bug"], 0);
+    let [(first, job), (second, feedback)] = shop.prompts().try_into().unwrap();
+    assert!(
+        first == second
+            && job.contains("Mind the step.")
+            && feedback.contains("The check exited with 1")
+    );
+    assert_eq!(shop.job("a")["usage"], json!({"tokens_in": 20, "tokens_out": 2, "cost": 0.75}));
+    assert!(shop.job("a")["evidence"].as_str().unwrap().starts_with("It is done\nLanded in: "));
+}
+
+#[test]
+fn an_agent_that_stops_without_ending_its_job_is_reminded_once() {
+    let shop = Shop::with_turns(&["sh('touch a.txt')", "pass", "submit()"]);
+    shop.work(&SCRIPTED, 5);
+    assert!(shop.prompts()[1].1.starts_with("The job is still yours."));
+    assert_eq!((shop.prompts().len(), shop.landed().len()), (2, 0));
+}
+
+#[test]
+fn an_agent_that_dies_is_started_again_in_the_same_conversation() {
+    let shop = Shop::with_turns(&["sh('touch half'); os.kill(os.getpid(), 9)", "submit()"]);
+    assert!(shop.work(&SCRIPTED, 0).out.contains("scripted exited with 137"));
+    assert_eq!(shop.heard("session/resume")[0]["sessionId"], shop.prompts()[0].0);
+    assert_eq!((shop.landed_file("half").as_str(), &shop.job("a")["attempt"]), ("", &json!(1)));
+}
+
+#[test]
+fn the_usage_of_a_turn_that_blocked_its_job_is_counted() {
+    let shop = Shop::with_turns(&["sh('relay jobs block Which?')"]);
+    shop.work(&SCRIPTED, 5);
+    assert_eq!(shop.job("a")["usage"]["tokens_in"], 10);
+}
+
+#[test]
+fn each_way_to_tell_of_a_usage_limit_snoozes_the_job() {
+    for limit in [
+        "reply = {'error': {'code': -32003, 'message': 'No more'}}",
+        "reply = {'error': {'code': -32603, 'message': 'No more', 'data': {'errorKind': 'rate_limit'}}}",
+        "update('session_info_update', _meta={'codex': {'threadStatus': {'type': 'systemError'}}}); \
+         update('agent_message_chunk', content={'text': 'last status: 429'})",
+    ] {
+        let shop = Shop::with_turns(&[limit, "submit()"]);
+        shop.configure("rest = '1s'");
+        shop.work(&SCRIPTED, 0);
+        assert_eq!(shop.job("a")["attempts"][0]["end"], "snoozed", "{limit}");
+    }
+}
+
+#[test]
+fn another_agent_takes_the_job_of_one_that_rests() {
+    let shop = Shop::with_jobs(&["a", "b"]);
+    shop.write(
+        "home/turns",
+        "sh('touch ~/limited'); reply = {'error': {'code': -32003, 'message': 'No more'}}",
+    );
+    shop.write(
+        "home/agent.sh",
+        &format!("until [ -e ~/limited ]; do sleep 0.05; done\n{}", super::AGENT),
+    );
+    let agent = shop.path("home/agent.sh");
+    shop.work(&["--agent", "scripted", "--", "sh", agent.to_str().unwrap()], 0);
+    assert_eq!((shop.prompts().len(), shop.landed().len()), (1, 2));
+}
+
+#[test]
+fn leave_is_given_by_the_rules_and_otherwise_by_the_person() {
+    let turn = "edit('new.rs'); edit('api/README'); run('make test'); edit('../out'); run('make; ls'); \
+                run('make; ls'); submit()";
+    let shop = Shop::with_turns(&[turn]);
+    shop.json(&["claims", "acquire", "--guarded", "api"]);
+    let running = shop.start(&["--agent", "scripted", "--allow", "make"]);
+    assert!(shop.answer_the_question("refuse").ends_with("/out"));
+    assert_eq!(shop.answer_the_question("allow"), "May the agent of job a do this? run: make; ls");
+    assert_eq!(running.end().code, 0);
+    let expected =
+        ["allow", "reject", "allow", "reject", "allow", "allow"].map(|it| format!("{it}_once\n"));
+    assert_eq!(shop.read("home/leave"), expected.concat());
+}
+
+#[test]
+fn leave_that_no_one_gives_blocks_the_job_and_holds_once_it_is_given() {
+    let shop = Shop::with_turns(&["run('make')", "run('make') and submit()"]);
+    shop.configure("patience = '1s'");
+    shop.work(&SCRIPTED, 5);
+    assert_eq!(shop.job("a")["status"], "blocked");
+    shop.answer_the_question("allow");
+    shop.work(&SCRIPTED, 0);
+    assert_eq!(shop.read("home/leave"), "cancelled\nallow_once\n");
+}
+
+#[test]
+fn a_stop_cancels_the_turn_and_the_job_waits_for_the_person() {
+    let shop = Shop::with_turns(&["sh('echo >~/working'); hear()"]);
+    let running = shop.start(&SCRIPTED);
+    shop.await_line("working");
+    assert_eq!(shop.at_terminal(&["team", "stop", "scripted-1"]).code, 0);
+    assert_eq!(running.end().code, 5);
+    assert_eq!(
+        (shop.heard("session/cancel").len(), shop.job("a")["status"].as_str()),
+        (1, Some("blocked"))
+    );
+}
+
+#[test]
+fn an_agent_that_is_silent_or_writes_one_endless_line_fails_its_attempt() {
+    for (turn, why) in [
+        ("hear()", "scripted did not answer for 15s"),
+        ("while True: sys.stdout.write('x' * 65536)", "scripted wrote a line of over 16 MiB"),
+    ] {
+        let shop = Shop::with_turns(&[turn]);
+        shop.configure("silence_limit = '15s'");
+        shop.work(&SCRIPTED, 5);
+        assert_eq!(shop.job("a")["note"], why);
+    }
+}
+
+#[test]
+fn the_configs_options_are_set_and_the_clients_own_hooks_open_no_second_session() {
+    let event = r#"{\"session_id\": \"c1\", \"hook_event_name\": \"SessionStart\"}"#;
+    let shop =
+        Shop::with_turns(&[&format!("sh(\"echo '{event}' | relay hook claude\"); submit()")]);
+    shop.configure("[work.agents.scripted.options]\nmodel = 'small'");
+    shop.work(&SCRIPTED, 0);
+    let set = shop.heard("session/set_config_option").pop().unwrap();
+    assert_eq!((&set["configId"], &set["value"]), (&json!("model"), &json!("small")));
+    assert_eq!(shop.agents(), ["scripted-1"]);
+}

@@ -1,0 +1,137 @@
+//! Giving an agent a turn, whichever way it is spoken to.
+
+mod acp;
+mod program;
+
+use std::time::Duration;
+
+use relay_core::{
+    EffectKind, EffectOutcome, LeaseEffects, Spend,
+    worker::{Assignment, Interruption},
+};
+use tokio::time::{Instant, sleep, sleep_until};
+
+use crate::{
+    Agent, Error, Protocol, Result, brief::Brief, git::worktree::Worktree, log::Log, shop::Voice,
+    station::Station,
+};
+
+/// How often a turn looks whether someone has asked for it to be stopped.
+const LOOK: Duration = Duration::from_secs(2);
+/// How long a turn may go on once its job is no longer the worker's.
+const GRACE: Duration = Duration::from_secs(30);
+
+/// All that a turn works with.
+pub(crate) struct Desk<'a> {
+    pub station: &'a Station,
+    pub voice: &'a Voice,
+    pub log: &'a Log,
+    pub worktree: &'a Worktree,
+    pub job: &'a Assignment,
+    pub deadline: Instant,
+}
+
+/// How a turn ended.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Ending {
+    /// The agent says that the job is done, with these words.
+    Done(String),
+    /// The turn is over. The job itself says whether the agent has ended it.
+    Over,
+    /// At a usage limit, with its words and how long it lasts if that is known.
+    Limit(String, Option<Duration>),
+    /// The agent's process ended, and its conversation can go on in another.
+    Died(String),
+    Failed(String),
+    /// The person has not answered this question, which has these options.
+    NeedsLeave(String, Vec<String>),
+    /// Someone asked for the turn to be stopped.
+    Stopped,
+    /// The job was lost, or the worker is stopping.
+    Interrupted,
+}
+
+impl Desk<'_> {
+    /// Waits until the turn must be cut short.
+    async fn halted(&self) -> Ending {
+        let limit = self.station.shop.settings.time_limit;
+        tokio::select! {
+            () = self.interrupted() => Ending::Interrupted,
+            () = sleep_until(self.deadline) => {
+                Ending::Failed(format!("the agent was ended at the attempt's time limit of {limit:?}"))
+            }
+            () = self.asked_to_stop() => Ending::Stopped,
+        }
+    }
+
+    async fn interrupted(&self) {
+        // An agent that has blocked or split its job is about to end its turn by itself.
+        if self.job.interrupted().await == Interruption::Lost {
+            self.voice.sleep(GRACE).await;
+        }
+    }
+
+    async fn asked_to_stop(&self) {
+        let worker = &self.voice.worker;
+        loop {
+            sleep(LOOK).await;
+            let leased = worker.call(LeaseEffects::new().kinds([EffectKind::Stop])).await;
+            if let Some(stop) = leased.ok().and_then(|mut leased| leased.effects.pop()) {
+                let _it_stops_either_way = worker.call(stop.report(EffectOutcome::Done)).await;
+                return;
+            }
+        }
+    }
+}
+
+/// An agent's turns in one attempt.
+#[derive(Default)]
+pub(crate) struct Conversation(acp::Conversation);
+
+impl Conversation {
+    pub(crate) async fn turn(
+        &mut self,
+        desk: &Desk<'_>,
+        brief: &Brief<'_>,
+    ) -> Result<(Ending, Spend)> {
+        match desk.station.agent.protocol {
+            Protocol::Acp => self.0.turn(desk, brief).await,
+            Protocol::Program => Ok((program::turn(desk, brief).await?, Spend::default())),
+        }
+    }
+
+    pub(crate) async fn end(&mut self) {
+        self.0.end().await;
+    }
+}
+
+/// Puts the path of an agent's program in its command, since it is run from other folders.
+pub(crate) fn find_program(agent: &mut Agent) -> Result<()> {
+    let Some(program) = agent.command.first_mut() else {
+        return Err(Error::Invalid(format!("the agent {} has no command", agent.name)));
+    };
+    let found = which::which(&program).ok().and_then(|path| std::path::absolute(path).ok());
+    let Some(path) = found else {
+        let advice = agent.how_to_install.as_ref().map(|how| format!("; install it with `{how}`"));
+        let (program, advice) = (program.display(), advice.unwrap_or_default());
+        return Err(Error::Invalid(format!(
+            "there is no program {program} that can be run{advice}"
+        )));
+    };
+    *program = path.into();
+    Ok(())
+}
+
+/// Refuses an agent that cannot begin a conversation, as when it is not signed in.
+pub(crate) async fn must_start(station: &Station, tip: &str, log: &Log) -> Result<()> {
+    if station.agent.protocol == Protocol::Acp {
+        station.scratch.show(tip).await?;
+        acp::must_start(station, log).await?;
+    }
+    Ok(())
+}
+
+/// What a claim calls the file with this name from the top of a worktree.
+pub(crate) fn resource_of(file: &str) -> String {
+    format!("file:{}", file.replace(|c: char| c == '*' || c.is_control(), "_"))
+}

@@ -1,0 +1,97 @@
+//! One worker: its loop over jobs, and its agent's rests.
+
+use std::{ffi::OsString, sync::Arc, time::Duration};
+
+use futures_lite::FutureExt;
+use relay_core::{ErrorCode, Open, PollJobs, worker::Assignment};
+
+use crate::{
+    Agent, Error, Happening, Result, SESSION_VARIABLE, attempt,
+    git::{repository::Repository, worktree::Worktree},
+    lock::Lock,
+    shop::{Shop, Voice},
+};
+
+/// How often a worker whose agent rests looks whether the others have finished.
+const LOOK: Duration = Duration::from_secs(2);
+
+pub(crate) struct Station {
+    pub shop: Arc<Shop>,
+    pub agent: Agent,
+    pub repository: Repository,
+    pub scratch: Worktree,
+    pub voice: Voice,
+    pub conversation: Open,
+    pub _name_lock: Lock,
+}
+
+impl Station {
+    /// The variables with which `relay` acts as this worker.
+    pub(crate) fn variables(&self) -> Vec<(OsString, OsString)> {
+        let id = self.conversation.native_id.clone().unwrap_or_default();
+        let own = (SESSION_VARIABLE.into(), id.into());
+        self.shop.settings.variables.iter().cloned().chain([own]).collect()
+    }
+
+    pub(crate) async fn work(self) -> Result<()> {
+        let worker = &self.voice.worker;
+        let renewal = tokio::spawn(worker.renewal());
+        let worked = self.take_jobs().await;
+        let worked = worked.and(worker.close().await.map_err(Into::into));
+        renewal.abort();
+        self.voice.say(Happening::Ended(worked.as_ref().err().map(Error::to_string)));
+        worked
+    }
+
+    async fn take_jobs(&self) -> Result<()> {
+        while self.wait_out_rest().await? {
+            self.voice.say(Happening::Idle("waiting for a job".to_owned()));
+            let Some(mut job) = self.voice.worker.next().await? else { break };
+            if !job.accepted && !self.shop.rest_left(&self.agent.name).is_zero() {
+                job.release().await?;
+                continue;
+            }
+            let voice = Voice { job: Some(job.name().to_owned()), ..self.voice.clone() };
+            let attempted = attempt::run(self, &voice, &mut job).boxed().await;
+            settle(&voice, &job, attempted).await?;
+        }
+        Ok(())
+    }
+
+    /// Says whether there may still be work.
+    async fn wait_out_rest(&self) -> Result<bool> {
+        let settings = &self.shop.settings;
+        let left = || self.shop.rest_left(&self.agent.name);
+        if !left().is_zero() {
+            let minutes = left().as_secs().div_ceil(60);
+            self.voice.say(Happening::Idle(format!("at its usage limit, for {minutes} min")));
+        }
+        while !left().is_zero() {
+            let poll = PollJobs::new().queue(settings.queue.as_deref().unwrap_or("default"));
+            let is_over = !settings.follow && self.voice.worker.call(poll).await?.is_over;
+            if is_over || !self.voice.sleep(left().min(LOOK)).await {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// Fails the attempt for an error that is its own, and returns any other.
+async fn settle(voice: &Voice, job: &Assignment, attempted: Result<()>) -> Result<()> {
+    let why = match attempted {
+        Ok(()) => return Ok(()),
+        Err(Error::Job(why)) => why,
+        Err(Error::Relay(refusal)) => match refusal.code() {
+            ErrorCode::Conflict | ErrorCode::Invalid | ErrorCode::Limit | ErrorCode::Forbidden => {
+                refusal.message().to_owned()
+            }
+            _ => return Err(refusal.into()),
+        },
+        Err(other) => return Err(other),
+    };
+    let was_its_own = job.is_in_hand() && job.interruption().is_none();
+    job.abandon(&why).await?;
+    voice.say(if was_its_own { Happening::Failed(why) } else { Happening::PutDown(why) });
+    Ok(())
+}
