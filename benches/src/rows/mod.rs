@@ -34,6 +34,8 @@ pub(crate) const ROWS: &[Row] = &[
     ("scope_size", scaling::scope),
     ("schedule_tick", scaling::schedules),
     ("job_take_size", jobs::take_size),
+    ("job_take_held_up", jobs::take_held_up),
+    ("plan_size", jobs::plan_size),
     ("job_cycle", jobs::cycle),
     ("job_take_64", jobs::take_64),
     ("wake", waiting::wake),

@@ -89,6 +89,16 @@ fn the_command_lines_page_sends_a_note_and_adds_a_job() {
 }
 
 #[test]
+fn the_work_page_takes_a_plan_from_apply_to_report() {
+    let machine = Machine::new();
+    machine.write("shop/plan.toml", &blocks("work.md", "toml")[0]);
+    let printed = succeed(&mut shell(&machine, &blocks("work.md", "sh")[..3].concat()), "").out;
+    for part in ["relay jobs accept logins", "2 jobs: 2 done", "cost 0.43"] {
+        assert!(printed.contains(part), "{printed}");
+    }
+}
+
+#[test]
 fn the_upkeep_page_moves_a_workspace() {
     let machine = Machine::new();
     machine.json(&["--store", "old.db", "--workspace", "shop", "send", "Moved along"]);

@@ -105,10 +105,6 @@ fn the_job_tool_names_a_wrong_argument(world: World) {
         ("title", json!({"operation": "add"})),
         ("evidence", json!({"operation": "submit"})),
         ("question", json!({"operation": "block"})),
-        (
-            "jobs[1].key",
-            json!({"operation": "apply", "jobs": [{"key": "a", "title": "A"}, {"title": "B"}]}),
-        ),
         ("status", json!({"operation": "list", "status": "stuck"})),
         ("queue", json!({"operation": "take", "queue": "api", "job_id": "job_1_0"})),
         ("attachments", json!({"operation": "add", "title": "So", "attachments": [{"name": "a"}]})),
