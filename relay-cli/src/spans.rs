@@ -9,12 +9,12 @@ use relay_core::{
 
 /// Seconds. A bare number is refused, and so is `M`, since a wrong guess at a unit cannot be undone.
 pub(crate) fn seconds(text: &str) -> Result<u32, &'static str> {
-const EXPECTED: &str = "takes a number with w, d, h, m or s, such as 30d";
-if text.contains('M') {
-return Err(EXPECTED);
-}
-let span = humantime::parse_duration(text.trim()).map_err(|_| EXPECTED)?;
-u32::try_from(span.as_secs()).map_err(|_| EXPECTED)
+    const EXPECTED: &str = "takes a number with w, d, h, m or s, such as 30d";
+    if text.contains('M') {
+        return Err(EXPECTED);
+    }
+    let span = humantime::parse_duration(text.trim()).map_err(|_| EXPECTED)?;
+    u32::try_from(span.as_secs()).map_err(|_| EXPECTED)
 }
 
 pub(crate) fn span(text: &str) -> Result<Duration, &'static str> {

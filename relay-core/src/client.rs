@@ -83,6 +83,19 @@ impl Client {
         is_member.then(|| format!("{} {:?}", self.workspace, self.who))
     }
 
+    /// The same for all clients of one session that were made in the same way.
+    pub(crate) fn caller_key(&self) -> String {
+        let session = match &*self.source() {
+            SessionSource::None => String::new(),
+            SessionSource::Fenced(fence) => fence.session.to_string(),
+            SessionSource::Key(digest) => format!("{digest:?}"),
+            SessionSource::Conversation { open, .. } => {
+                format!("{:?} {:?}", open.harness, open.native_id)
+            }
+        };
+        format!("{} {:?} {session}", self.workspace, self.who)
+    }
+
     /// Whether it acts on the host's word, and not by a token.
     #[doc(hidden)]
     pub fn is_vouched_for(&self) -> bool {
@@ -191,12 +204,13 @@ impl Client {
     }
 
     /// Waits like [`wait`](Self::wait), or until this question is answered or no longer can be.
+    /// The reply has the [answer](Waited::answers).
     pub async fn wait_for_answer(
         &self,
         question: impl Into<MessageId>,
         timeout: Duration,
     ) -> Result<Waited> {
-        self.wait_for(Poll::new().question_id(question), timeout).await
+        self.wait_for(Poll::new().question_id(question).answers(true), timeout).await
     }
 
     /// Waits until `poll` has a reason to end, such as the answers to several questions.

@@ -82,6 +82,7 @@ pub mod render;
 #[doc(hidden)]
 pub mod retry;
 mod run;
+mod searching;
 mod secrets;
 mod text;
 pub mod tools;

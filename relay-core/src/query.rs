@@ -1,4 +1,4 @@
-//! Finding words in text, whatever its script or letter case.
+//! Finding words in text, whatever its script, letter case or accents.
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -10,15 +10,25 @@ const LEAD_CHARS: usize = 60;
 
 /// One character without its case. Going by its capital makes `ß` `ss`, and every sigma the same.
 fn fold_one(character: char) -> impl Iterator<Item = char> {
-    // `İ` leaves its dot behind, which would keep `istanbul` from matching it.
-    character.to_uppercase().flat_map(char::to_lowercase).filter(|&folded| folded != '\u{307}')
+    character.to_uppercase().flat_map(char::to_lowercase).filter_map(without_accent)
+}
+
+/// Only the accents of alphabets go. Other scripts' marks are vowels, or make another letter.
+fn without_accent(character: char) -> Option<char> {
+    match character {
+        '\u{300}'..='\u{36f}' => None,
+        'ø' => Some('o'),
+        'ł' => Some('l'),
+        'đ' => Some('d'),
+        _ => Some(character),
+    }
 }
 
 fn fold(text: &str) -> String {
     if text.is_ascii() {
         text.to_ascii_lowercase()
     } else {
-        text.nfkc().flat_map(fold_one).collect()
+        text.nfkd().flat_map(fold_one).nfc().collect()
     }
 }
 
@@ -36,19 +46,21 @@ impl Query {
         self.0.iter().all(|word| folded.contains(word))
     }
 
-    /// A line of `text` around the first word, if it holds them all.
-    pub(crate) fn excerpt(&self, text: &str) -> Option<String> {
+    /// A line of `text` around the first word, if each word is in it or in one of the `names`.
+    pub(crate) fn excerpt(&self, text: &str, names: &[&str]) -> Option<String> {
         let folded = fold(text);
         let mut first = None;
         for word in &self.0 {
-            let at = folded.find(word)?;
-            first = Some(first.map_or(at, |first: usize| first.min(at)));
+            match folded.find(word) {
+                Some(at) => first = Some(first.map_or(at, |first: usize| first.min(at))),
+                None if names.iter().any(|name| fold(name).contains(word)) => {}
+                None => return None,
+            }
         }
         // Folding changes lengths, so the place is found again by folding up to it.
         let mut left = first.unwrap_or(0);
         let before = text.chars().take_while(|&character| {
-            let bytes: usize =
-                [character].into_iter().nfkc().flat_map(fold_one).map(char::len_utf8).sum();
+            let bytes = fold(character.encode_utf8(&mut [0; 4])).len();
             left.checked_sub(bytes).inspect(|&rest| left = rest).is_some()
         });
         let skipped = before.count().saturating_sub(LEAD_CHARS);
@@ -73,15 +85,15 @@ mod tests {
             ("認証", "ユーザー認証を分割する"),
             ("ｄｂ", "the DB"),
         ] {
-            assert!(Query::new(query).excerpt(text).is_some(), "{query}");
+            assert!(Query::new(query).excerpt(text, &[]).is_some(), "{query}");
         }
-        assert_eq!(Query::new("tenant missing").excerpt("Is tenant_id nullable?"), None);
+        assert_eq!(Query::new("tenant missing").excerpt("Is tenant_id nullable?", &[]), None);
     }
 
     #[test]
     fn an_excerpt_shows_the_word_however_far_in_it_is() {
         let text = format!("{} needle {}", "ßİ語 ".repeat(900), "x ".repeat(900));
-        let excerpt = Query::new("NEEDLE").excerpt(&text).unwrap();
+        let excerpt = Query::new("NEEDLE").excerpt(&text, &[]).unwrap();
         assert!(excerpt.contains("needle") && excerpt.chars().count() <= 200, "{excerpt}");
     }
 }

@@ -20,6 +20,7 @@ use crate::{
 #[derive(Clone)]
 pub struct Relay {
     pub(crate) engine: Arc<Engine>,
+    pub(crate) repeats: Arc<crate::tools::small::Repeats>,
 }
 
 impl Relay {
@@ -204,7 +205,7 @@ impl RelayBuilder {
 
     /// The relay. The store is not touched until the first call.
     pub fn build(self) -> Relay {
-        Relay { engine: Arc::new(Engine::new(self.store, self.host)) }
+        Relay { engine: Arc::new(Engine::new(self.store, self.host)), repeats: Arc::default() }
     }
 }
 

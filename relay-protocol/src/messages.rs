@@ -308,6 +308,9 @@ replies! {
         /// Whether a verified person wrote it.
         #[serde(default, skip_serializing_if = "is_default")]
         pub from_person: bool,
+        /// Whether it is the relay's notice of what a verified person answered or decided.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub verdict: bool,
         /// The addressees that the reader may know of: for a recipient, only itself.
         #[serde(default, skip_serializing_if = "is_default")]
         pub to: Vec<SessionId>,

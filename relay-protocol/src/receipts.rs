@@ -140,6 +140,8 @@ commands! {
         /// Ends at the last of them to be settled, and not at the first. Their own answers then do
         /// not end it early, though other mail does.
         all: bool,
+        /// Gives their final answers too.
+        answers: bool,
     }
 }
 
@@ -269,5 +271,8 @@ replies! {
         /// Those of [`Poll::question_ids`] that are answered, or no longer can be.
         #[serde(default, skip_serializing_if = "is_default")]
         pub settled: Vec<MessageId>,
+        /// If they were asked for, the final answers so far, within one page. Their receipts do not move.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub answers: Vec<crate::Message>,
     }
 }

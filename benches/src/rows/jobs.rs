@@ -45,7 +45,7 @@ fn uncached(site: &Site) -> Result<Workspace> {
 
 /// A worker before a backlog, half of which waits for the other half.
 fn facing(site: &Site, jobs: usize) -> Result<SessionClient> {
-let team = uncached(site)?;
+    let team = uncached(site)?;
     let lead = team.open(conversation("lead"))?;
     let ready = (0..jobs / 2).map(|nth| add().resources([format!("src/{nth}.rs")]));
     let ready = together(ready.map(|job| lead.as_async().call(job)))?;

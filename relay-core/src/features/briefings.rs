@@ -22,7 +22,7 @@ use crate::{
 pub(super) static FEATURE: Feature = Feature::EMPTY;
 
 const BYTES: usize = 1_500;
-const SECTIONS: usize = 6;
+const SECTIONS: usize = 8;
 /// The most that is shown of any one text.
 const TEXT_BYTES: usize = 90;
 
@@ -56,7 +56,17 @@ impl Rule for Brief {
                 tool: "relay_claim",
                 lines: claim_lines(tx, &own, &peers).await?,
             },
-            Section { heading: "Your jobs", tool: "relay_job", lines: job_lines(tx, &own).await? },
+            Section {
+                heading: "Your jobs (end each with relay_job: submit, fail, release, block, split or snooze)",
+                tool: "relay_job",
+                lines: job_lines(tx, &own).await?,
+            },
+            Section {
+                heading: "Jobs that are ready",
+                tool: "relay_job",
+                lines: ready_lines(tx, actor).await?,
+            },
+            Section { heading: "Paused", tool: "relay_job", lines: pause_lines(tx).await? },
             Section {
                 heading: "Waiting for your review",
                 tool: "relay_job",
@@ -112,6 +122,29 @@ async fn claim_lines(
 async fn job_lines(tx: &mut Tx<'_>, own: &SessionRecord) -> Result<Vec<String>> {
     let line = |job: &Job| format!("{}, attempt {}: {}", job.id, job.attempt, excerpt(&job.title));
     Ok(jobs::briefs(tx, own).await?.iter().map(line).collect())
+}
+
+async fn ready_lines(tx: &mut Tx<'_>, actor: &Actor) -> Result<Vec<String>> {
+    const NAMED: usize = 3;
+    let ready = jobs::ready_for(tx, actor).await?;
+    let line = |job: &JobRecord| format!("{}: {}", job.id, excerpt(&job.title));
+    let mut lines: Vec<_> = ready.iter().take(NAMED).map(line).collect();
+    if ready.len() > NAMED {
+        lines.push("and more; see relay_job".to_owned());
+    }
+    Ok(lines)
+}
+
+async fn pause_lines(tx: &mut Tx<'_>) -> Result<Vec<String>> {
+    let mut lines = Vec::new();
+    if let Some(pause) = &crate::features::settings::current(tx).await?.pause {
+        let reason = pause.reason.as_deref().map(|reason| format!(": {}", excerpt(reason)));
+        lines.push(format!("All wakes and deliveries of mail{}", reason.unwrap_or_default()));
+    }
+    for (queue, why) in jobs::stopped_queues(tx).await? {
+        lines.push(format!("The queue {} is {}", excerpt(&queue), why.as_str().replace('_', " ")));
+    }
+    Ok(lines)
 }
 
 async fn review_lines(tx: &mut Tx<'_>, own: &SessionRecord) -> Result<Vec<String>> {

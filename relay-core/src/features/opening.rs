@@ -230,6 +230,7 @@ const TOOL: Spec = Spec {
         param("grant", "If you were spawned with one."),
         param("resume_session_id", "A session to take over.").shaped(Shape::Id),
         param("expected_generation", "That session's current generation.")
+            .counting_from_zero()
             .shaped(Shape::Whole(u64::MAX)),
         plain("data").unlisted(),
     ],

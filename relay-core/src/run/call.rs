@@ -41,7 +41,7 @@ pub(crate) struct Call {
     sign: Option<Sign>,
     retry: Option<(RequestId, Digest)>,
     redacted: bool,
-    attach_inbox: bool,
+    attach_inbox: Option<inbox::Reading>,
     /// The host's own work, which must be committed with it.
     pub alongside: Option<WorkFor>,
 }
@@ -94,7 +94,7 @@ impl Call {
             sign,
             retry,
             redacted,
-            attach_inbox: false,
+            attach_inbox: None,
             alongside: None,
         })
     }
@@ -116,8 +116,8 @@ impl Call {
     }
 
     /// Also reads the caller's inbox, in the same commit.
-    pub(crate) fn with_inbox(self) -> Self {
-        Self { attach_inbox: true, ..self }
+    pub(crate) fn with_inbox(self, reading: inbox::Reading) -> Self {
+        Self { attach_inbox: Some(reading), ..self }
     }
 
     /// Does not count as the session's activity.
@@ -247,8 +247,10 @@ impl Call {
             }
             _ => actor.fence,
         };
-        let inbox = match &fence {
-            Some(fence) if self.attach_inbox => Box::pin(inbox::attached_inbox(tx, fence)).await?,
+        let inbox = match (&fence, self.attach_inbox) {
+            (Some(fence), Some(reading)) => {
+                Box::pin(inbox::attached_inbox(tx, fence, reading)).await?
+            }
             _ => None,
         };
         Ok(Ok(Outcome { response, inbox, fence }))

@@ -33,13 +33,78 @@ pub(super) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'
         .with(|details| details.suggestions = suggestions)
 }
 
+/// What replies call things, each with the arguments that take such a thing.
+const ALSO_CALLED: &[(&str, &[&str])] = &[
+    (
+        "id",
+        &[
+            "job_id",
+            "task_id",
+            "question_id",
+            "attachment_id",
+            "event_id",
+            "thread_id",
+            "schedule_id",
+            "subscription_id",
+            "target_session_id",
+            "session",
+        ],
+    ),
+    ("key", &["job_id"]),
+    ("event_id", &["question_id", "thread_id"]),
+    ("session_id", &["target_session_id", "session"]),
+    ("handle", &["target_session_id", "session"]),
+    ("member_id", &["target_member_id"]),
+    ("next_cursor", &["cursor", "after"]),
+    ("next_offset", &["offset"]),
+];
+
+pub(super) fn object(arguments: Value) -> Result<Map<String, Value>> {
+    match unwrap_json(arguments, '{') {
+        Value::Object(given) => Ok(given),
+        blank if is_absent(&blank) => Ok(Map::new()),
+        _ => Err(Error::invalid("arguments", "takes a JSON object")),
+    }
+}
+
+/// Gives an argument that has a reply's name for it the name that its operation has.
+fn rename(spec: &Spec, given: &mut Map<String, Value>) {
+    let asked =
+        given.get("operation").and_then(Value::as_str).unwrap_or_default().trim().to_owned();
+    let operations = spec.operations.iter().filter(|it| it.name.eq_ignore_ascii_case(&asked));
+    let takes = |name: &str| {
+        let is_its_field =
+            operations.clone().flat_map(|it| it.fields).any(|field| field.wire == name);
+        spec.params
+            .iter()
+            .any(|param| param.name == name && (is_its_field || spec.field(param).is_none()))
+    };
+    for (called, names) in ALSO_CALLED {
+        if given.get(*called).is_some_and(|value| !is_absent(value))
+            && !takes(called)
+            && let Some(name) = names.iter().find(|name| takes(name))
+            && given.get(*name).is_none_or(is_absent)
+            && let Some(value) = given.remove(*called)
+        {
+            given.insert((*name).to_owned(), value);
+        }
+    }
+}
+
+/// Whether a value stands for an argument that is left out, as from a model that must give them all.
+fn is_blank(param: &Param, shape: Shape, value: &Value) -> bool {
+    match (shape, value) {
+        (Shape::Json, _) => value.is_null() || value == "",
+        (Shape::Whole(_), _) if *value == 0 => !param.counts_from_zero,
+        (Shape::Object(_), Value::Object(fields)) => fields.values().all(is_absent),
+        _ => is_absent(value),
+    }
+}
+
 impl Given {
     pub(super) fn normalise(spec: &Spec, mode: Mode, arguments: Value) -> Result<Self> {
-        let given = match unwrap_json(arguments, '{') {
-            Value::Object(given) => given,
-            blank if is_absent(&blank) => Map::new(),
-            _ => return Err(Error::invalid("arguments", "takes a JSON object")),
-        };
+        let mut given = object(arguments)?;
+        rename(spec, &mut given);
         let params = spec.params(mode);
         let mut values = Map::new();
         for (name, value) in given {
@@ -48,8 +113,7 @@ impl Given {
                 return Err(unknown("argument", &name, shown.map(|param| param.name)));
             };
             let shape = spec.shape(param);
-            let is_given = if shape == Shape::Json { !value.is_null() } else { !is_absent(&value) };
-            if param.is_read(mode) && is_given {
+            if param.is_read(mode) && !is_blank(param, shape, &value) {
                 let wrong =
                     || Error::invalid(param.name, format_args!("takes {}", wanted(spec, param)));
                 values.insert(name, convert(shape, value).ok_or_else(wrong)?);
@@ -157,7 +221,7 @@ fn convert(shape: Shape, value: Value) -> Option<Value> {
         _ => None,
     };
     Some(match shape {
-        Shape::Json => value,
+        Shape::Json => unwrap_json(unwrap_json(value, '{'), '['),
         Shape::Attachment => {
             let value = unwrap_json(value, '{');
             let has_both = ["name", "text"].iter().all(|key| value[key].is_string());

@@ -28,8 +28,11 @@ pub(super) async fn open(client: &Client, asked: Open) -> Result<Value> {
         None => asked.keyed(true),
     };
     open.insert_only = true;
-    let attempt =
-        |open: Open| async move { client.run(client.admit(open.into())?.with_inbox()).await };
+    let attempt = |open: Open| async move {
+        client
+            .run(client.admit(open.into())?.with_inbox(crate::features::inbox::Reading::Attached))
+            .await
+    };
     let outcome = match attempt(open.clone()).await {
         // The host's grant may be one that another conversation used, and the model cannot drop it.
         Err(error)

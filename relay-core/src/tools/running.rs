@@ -7,9 +7,9 @@ use super::{
     arguments::Given,
     conversation, hook, pages,
     pages::present_inbox,
-    spec::{Mode, Spec},
+    spec::{Mode, Operation, Spec},
 };
-use crate::{Client, Result, client::reply, run::Call};
+use crate::{Client, Result, client::reply, features::inbox::Reading};
 
 pub(super) async fn run(
     client: &Client,
@@ -17,59 +17,107 @@ pub(super) async fn run(
     mode: Mode,
     arguments: Value,
 ) -> Result<Value> {
-    let mut given = Given::normalise(spec, mode, arguments)?;
-    let keyed = given.take::<String>("session_key")?.map(|key| client.with_key(key));
-    let client = keyed.as_ref().unwrap_or(client);
     if spec.name == hook::TOOL.name {
-        return hook::read(&mut given)?.run(client).await;
+        return hook::read(&mut Given::normalise(spec, mode, arguments)?)?.run(client).await;
     }
-    let operation = given.operation(spec)?;
-    let request = given.command(operation)?;
-    let timeout = given.take("timeout_seconds")?;
-    let offset = match operation.paged {
-        Some(_) => given.take("offset")?.unwrap_or(0),
-        None => 0,
-    };
-    given.finish()?;
-
-    // Discovery starts at the offset by itself.
-    let skipped =
-        if let Request::Discover(discover) = &request { discover.offset as usize } else { 0 };
-    let (response, inbox) = match request {
-        Request::Open(open) => return conversation::open(client, open).await,
-        Request::Poll(poll) => {
-            let timeout = conversation::wait_time(client, timeout)?;
-            let waited = client.wait_for(poll, timeout).await.map_err(Error::for_the_wire)?;
-            // Mail is read only once the wait is over, so a cancelled wait has consumed nothing.
-            let (_, inbox) = with_inbox(client, Heartbeat::new().into()).await?;
-            (Response::Poll(waited), inbox)
+    let call = ToolCall::read(client, spec, mode, arguments)?;
+    match call.request {
+        Request::Open(open) => Box::pin(conversation::open(&call.client, open)).await,
+        Request::Close(_) => Ok(json!(call.client.call(call.request).await?)),
+        _ => {
+            let (response, inbox) = Box::pin(call.perform(Reading::Attached)).await?;
+            Ok(json!({"result": call.present(&response), "inbox": present_inbox(inbox)}))
         }
-        Request::TakeJob(take) if timeout.is_some() => {
-            let timeout = conversation::wait_time(client, timeout)?;
-            let taken = client.wait_for_job(take, timeout).await.map_err(Error::for_the_wire)?;
-            let (_, inbox) = with_inbox(client, Heartbeat::new().into()).await?;
-            (Response::TakeJob(taken), inbox)
-        }
-        Request::Close(_) => return Ok(json!(client.call(request).await?)),
-        Request::Check(_) => return check(client, request).await,
-        _ => with_inbox(client, request).await?,
-    };
-    let mut result = json!(response);
-    (operation.show)(&response, &mut result);
-    if let Some(list) = operation.paged {
-        pages::cut(&mut result, list, (skipped, offset), client.limits().inbox_bytes);
     }
-    Ok(json!({"result": result, "inbox": present_inbox(inbox)}))
 }
 
-async fn check(client: &Client, request: Request) -> Result<Value> {
-    let checked = reply::<Check>(client.call(request).await?)?;
-    let mut result = json!(checked);
-    result.as_object_mut().and_then(|keys| keys.remove("inbox"));
-    Ok(json!({"result": result, "inbox": present_inbox(Some(checked.inbox))}))
+/// A call whose arguments have been read.
+pub(super) struct ToolCall {
+    pub client: Client,
+    pub request: Request,
+    operation: &'static Operation,
+    timeout: Option<f64>,
+    offset: usize,
 }
 
-async fn with_inbox(client: &Client, request: Request) -> Result<(Response, Option<Inbox>)> {
-    let outcome = client.run_safely(request, Call::with_inbox).await?;
+impl ToolCall {
+    pub(super) fn read(
+        client: &Client,
+        spec: &'static Spec,
+        mode: Mode,
+        arguments: Value,
+    ) -> Result<Self> {
+        let mut given = Given::normalise(spec, mode, arguments)?;
+        let keyed = given.take::<String>("session_key")?.map(|key| client.with_key(key));
+        let operation = given.operation(spec)?;
+        let request = given.command(operation)?;
+        let timeout = given.take("timeout_seconds")?;
+        let offset = match operation.paged {
+            Some(_) => given.take("offset")?.unwrap_or(0),
+            None => 0,
+        };
+        given.finish()?;
+        Ok(Self {
+            client: keyed.unwrap_or_else(|| client.clone()),
+            request,
+            operation,
+            timeout,
+            offset,
+        })
+    }
+
+    /// Makes the call, and reads the caller's mail.
+    pub(super) async fn perform(&self, reading: Reading) -> Result<(Response, Option<Inbox>)> {
+        let client = &self.client;
+        let waits = match &self.request {
+            Request::TakeJob(_) => self.timeout.is_some(),
+            request => matches!(request, Request::Poll(_)),
+        };
+        let response = match self.request.clone() {
+            request if waits => {
+                let timeout = conversation::wait_time(client, self.timeout)?;
+                Box::pin(client.wait_for_reply(request, timeout)).await
+            }
+            Request::SearchMessages(search) => {
+                Box::pin(client.search(search)).await.map(Response::SearchMessages)
+            }
+            request @ Request::Check(_) => {
+                let mut checked = reply::<Check>(client.call(request).await?)?;
+                let inbox = std::mem::take(&mut checked.inbox);
+                return Ok((Response::Check(checked), Some(inbox)));
+            }
+            request => return with_inbox(client, request, reading).await,
+        };
+        let response = response.map_err(Error::for_the_wire)?;
+        // Mail is read only once a wait is over, so one that is cancelled has consumed nothing.
+        Ok((response, with_inbox(client, Heartbeat::new().into(), reading).await?.1))
+    }
+
+    /// A reply as a model is shown it.
+    pub(super) fn present(&self, response: &Response) -> Value {
+        let mut result = json!(response);
+        if let (Response::Check(_), Some(keys)) = (response, result.as_object_mut()) {
+            keys.remove("inbox");
+        }
+        (self.operation.show)(response, &mut result);
+        if let Some(list) = self.operation.paged {
+            // Discovery starts at the offset by itself.
+            let skipped = if let Request::Discover(discover) = &self.request {
+                discover.offset as usize
+            } else {
+                0
+            };
+            pages::cut(&mut result, list, (skipped, self.offset), self.client.limits().inbox_bytes);
+        }
+        result
+    }
+}
+
+pub(super) async fn with_inbox(
+    client: &Client,
+    request: Request,
+    reading: Reading,
+) -> Result<(Response, Option<Inbox>)> {
+    let outcome = client.run_safely(request, |call| call.with_inbox(reading)).await?;
     Ok((outcome.response, outcome.inbox))
 }

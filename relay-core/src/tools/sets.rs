@@ -20,11 +20,14 @@ pub enum ToolSet {
     Team,
     /// Subscriptions, schedules and questions for people.
     Attention,
+    /// What an agent needs every day, in a third of the bytes: mail, questions for peers and for
+    /// its user, claims and jobs. Beside another set, that one's tool of the same name is offered.
+    Small,
 }
 
 impl ToolSet {
     /// Every set.
-    pub const ALL: &[Self] = &[Self::Core, Self::Work, Self::Team, Self::Attention];
+    pub const ALL: &[Self] = &[Self::Core, Self::Work, Self::Team, Self::Attention, Self::Small];
     /// The sets that a client offers unless it is told otherwise.
     pub const DEFAULT: &[Self] = &[Self::Core, Self::Work];
 
@@ -35,6 +38,7 @@ impl ToolSet {
             Self::Work => "work",
             Self::Team => "team",
             Self::Attention => "attention",
+            Self::Small => "small",
         }
     }
 }
@@ -44,7 +48,7 @@ impl FromStr for ToolSet {
 
     fn from_str(name: &str) -> Result<Self> {
         let named = |set: &Self| set.as_str().eq_ignore_ascii_case(name.trim());
-        let unknown = || Error::invalid("tools", "takes core, work, team or attention");
+        let unknown = || Error::invalid("tools", "takes small, core, work, team or attention");
         Self::ALL.iter().copied().find(named).ok_or_else(unknown)
     }
 }

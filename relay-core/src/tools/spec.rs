@@ -111,6 +111,8 @@ pub(crate) struct Param {
     /// Only for one that is no field, or that a model gives in another form.
     shape: Option<Shape>,
     required: bool,
+    /// Whether 0 says something, where it otherwise stands for an argument that is left out.
+    pub counts_from_zero: bool,
     offer: Offer,
 }
 
@@ -124,7 +126,14 @@ enum Offer {
 }
 
 pub(crate) const fn param(name: &'static str, about: &'static str) -> Param {
-    Param { name, about, shape: None, required: false, offer: Offer::Always }
+    Param {
+        name,
+        about,
+        shape: None,
+        required: false,
+        counts_from_zero: false,
+        offer: Offer::Always,
+    }
 }
 
 /// One whose name says it all.
@@ -136,7 +145,7 @@ pub(crate) const IDS: Shape = Shape::List(&Shape::Id);
 pub(crate) const REQUEST_ID: Param =
     param("request_id", "New each time; the same to retry.").shaped(Shape::Id);
 pub(crate) const OFFSET: Param = plain("offset").shaped(Shape::Whole(u64::MAX));
-pub(crate) const ATTACHMENTS: Param = param("attachments", "[{name, text}]");
+pub(crate) const ATTACHMENTS: Param = plain("attachments");
 const SESSION_KEY: Param = param("session_key", "From relay_open.").shaped(Shape::Id).required();
 const OPERATION: Param = plain("operation").shaped(Shape::Id).required();
 
@@ -147,6 +156,10 @@ impl Param {
 
     pub(crate) const fn required(self) -> Self {
         Self { required: true, ..self }
+    }
+
+    pub(crate) const fn counting_from_zero(self) -> Self {
+        Self { counts_from_zero: true, ..self }
     }
 
     pub(crate) const fn keyed_only(self) -> Self {
@@ -182,7 +195,9 @@ fn schema(shape: Shape) -> Value {
         Shape::Whole(_) => json!({"type": "integer"}),
         Shape::Number => json!({"type": "number"}),
         Shape::Flag => json!({"type": "boolean"}),
-        Shape::Json | Shape::Attachment => json!({"type": "object"}),
+        // Neither OpenAI's strict mode nor Gemini has an object with free keys.
+        Shape::Json | Shape::List(Shape::Json) => json!({"type": "string"}),
+        Shape::Attachment => schema(Shape::Object(&["name", "text"])),
         Shape::List(&item) => json!({"type": "array", "items": schema(item)}),
         Shape::Object(keys) => {
             let properties: Map<_, _> =
@@ -226,12 +241,23 @@ impl Spec {
         let mut properties = Map::new();
         let mut required = Vec::new();
         for param in self.params(mode).filter(|param| param.is_shown(mode)) {
-            let mut schema = schema(self.shape(param));
-            if param.name == OPERATION.name {
+            let mut shape = self.shape(param);
+            let mut about = param.about.to_owned();
+            // Strict mode makes a model give every argument, so each that is optional needs a blank.
+            if !self.requires(param, mode) {
+                if let Shape::Choice(names) = shape {
+                    about = format!("{} {about}", names.join("|")).trim_end().to_owned();
+                }
+                if param.counts_from_zero || matches!(shape, Shape::Choice(_)) {
+                    shape = Shape::Text;
+                }
+            }
+            let mut schema = schema(shape);
+            if param.name == OPERATION.name && !self.operations.is_empty() {
                 schema["enum"] = self.operation_names().into();
             }
-            if !param.about.is_empty() {
-                schema["description"] = param.about.into();
+            if !about.is_empty() {
+                schema["description"] = about.into();
             }
             properties.insert(param.name.to_owned(), schema);
             if self.requires(param, mode) {

@@ -59,7 +59,9 @@ fn program(store: &RealStore, format: &'static Format, commits: usize) -> Worksp
     let bridge = Bridge { store: store.clone(), commits_left: Arc::new(commits.into()) };
     let mut engine = Engine::new(Box::new(bridge), Host::default());
     engine.format = format;
-    Relay::from(crate::Relay { engine: Arc::new(engine) }).workspace("shop").unwrap()
+    Relay::from(crate::Relay { engine: Arc::new(engine), repeats: Arc::default() })
+        .workspace("shop")
+        .unwrap()
 }
 
 /// Runs `test` on each store, with a first-version program that has filled it and is still open.

@@ -52,6 +52,7 @@ mod secrets;
 mod selections;
 mod sessions;
 mod shorthand;
+mod small_tools;
 mod teams;
 mod tenants;
 mod tools;

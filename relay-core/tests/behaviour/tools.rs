@@ -83,12 +83,11 @@ fn schemas_are_flat_and_within_their_budgets() {
     }
 }
 
-/// Every model pays for this list in every conversation.
+/// A model that is given these pays for them in every conversation.
 #[test]
-fn the_default_tool_list_is_at_most_1500_bytes_longer_than_the_first_releases() {
-    const FIRST_RELEASE: usize = 8922;
+fn the_core_and_work_tools_fit_11_500_bytes() {
     let bytes = serde_json::to_vec(&World::memory().agent("a").tools()).unwrap().len();
-    assert!(bytes <= FIRST_RELEASE + 1_500, "{bytes}");
+    assert!(bytes <= 11_500, "{bytes}");
 }
 
 #[test]

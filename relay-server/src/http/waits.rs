@@ -10,7 +10,7 @@ use relay_core::{MemberId, WorkspaceId};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::mcp::WAIT_TOOL;
+use relay_core::tools::may_wait;
 
 /// Two clients of one member may use the same id. Then both waits end, and neither loses anything.
 type Name = (WorkspaceId, Option<MemberId>, Value);
@@ -35,7 +35,9 @@ impl Waits {
             for wait in matching.filter_map(|(_, wait)| wait.upgrade()) {
                 wait.cancel();
             }
-        } else if message["params"]["name"] == WAIT_TOOL {
+        } else if let Some(tool) = message["params"]["name"].as_str()
+            && may_wait(tool, &message["params"]["arguments"])
+        {
             waits.retain(|(_, wait)| wait.strong_count() > 0);
             waits.push((name(&message["id"]), Arc::downgrade(&ending)));
         }

@@ -27,7 +27,7 @@ use std::{fmt, sync::Arc};
 
 use relay_core::{
     Error, ErrorCode, Result,
-    tools::{INSTRUCTIONS, ToolOutput},
+    tools::{ToolOutput, instructions},
 };
 pub use resolve::{Incoming, Resolve};
 use rmcp::{
@@ -77,12 +77,13 @@ impl<R: Resolve> Handler<R> {
         let caller = self.resolver.resolve(request).await?;
         self.resolver.localise(request, &mut arguments);
         let bytes = heavy::text_bytes(&arguments);
+        let may_wait = relay_core::tools::may_wait(name, &arguments);
         let tool = name.to_owned();
         let call = heavy::run(bytes, async move { caller.call_tool(&tool, arguments).await });
         let mut output = tokio::select! {
             biased;
             output = call => output.into_result()?,
-            () = self.closing.cancelled(), if name == WAIT_TOOL => return Err(stopping()),
+            () = self.closing.cancelled(), if may_wait => return Err(stopping()),
         };
         if let ("relay_invite", Some(room)) = (name, &self.room_url)
             && let Some(code) = output["result"]["code"].as_str()
@@ -94,9 +95,6 @@ impl<R: Resolve> Handler<R> {
 }
 
 const REVISION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
-
-/// The one tool that does not finish soon by itself.
-pub(crate) const WAIT_TOOL: &str = "relay_wait";
 
 /// What precedes the code in an invitation's link. Browsers never send a fragment to a server.
 pub(crate) const JOIN_FRAGMENT: &str = "join=";
@@ -115,7 +113,7 @@ impl<R: Resolve> ServerHandler for Service<R> {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("relay", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+            .with_instructions(instructions(self.0.resolver.tool_sets()))
     }
 
     async fn list_tools(

@@ -2,7 +2,7 @@
 
 use std::future::ready;
 
-use relay_core::{Client, Result};
+use relay_core::{Client, Result, tools::ToolSet};
 use rmcp::{RoleServer, service::RequestContext};
 use serde_json::{Map, Value};
 
@@ -48,6 +48,11 @@ pub trait Resolve: Send + Sync + 'static {
     /// The caller. An error is shown to the model as the call's result.
     fn resolve(&self, request: &Incoming) -> impl Future<Output = Result<Caller>> + Send;
 
+    /// The sets that its callers offer, so that the instructions name no other tool.
+    fn tool_sets(&self) -> &[ToolSet] {
+        ToolSet::DEFAULT
+    }
+
     /// Rewrites a call's arguments with what only this machine knows, such as where a path leads.
     fn localise(&self, _request: &Incoming, _arguments: &mut Value) {}
 }
@@ -65,6 +70,10 @@ impl Resolve for Caller {
 }
 
 impl Resolve for Client {
+    fn tool_sets(&self) -> &[ToolSet] {
+        self.chosen_tools().unwrap_or(ToolSet::DEFAULT)
+    }
+
     fn resolve(&self, _: &Incoming) -> impl Future<Output = Result<Caller>> + Send {
         ready(Ok(self.clone().into()))
     }

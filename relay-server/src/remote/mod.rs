@@ -21,7 +21,7 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
 use crate::{
-    mcp::{JOIN_FRAGMENT, WAIT_TOOL},
+    mcp::JOIN_FRAGMENT,
     wire::{CallBody, MAX_WAIT_SECONDS, ToolBody, ToolList, web_address},
 };
 
@@ -151,7 +151,7 @@ impl Remote {
         question: impl Into<MessageId>,
         timeout: Duration,
     ) -> Result<Waited> {
-        self.wait_for(Poll::new().question_id(question), timeout).await
+        self.wait_for(Poll::new().question_id(question).answers(true), timeout).await
     }
 
     /// Waits until `poll` has a reason to end, such as the answers to several questions.
@@ -198,8 +198,8 @@ impl Remote {
     async fn tool<T: DeserializeOwned>(&self, name: Option<&str>, arguments: Value) -> Result<T> {
         // A host may allow a longer wait than the JSON API does.
         let asked = arguments["timeout_seconds"].as_f64().unwrap_or(0.0);
-        let wait =
-            if name == Some(WAIT_TOOL) { asked.clamp(MAX_WAIT_SECONDS, 3_600.0) } else { 0.0 };
+        let may_wait = name.is_some_and(|name| relay_core::tools::may_wait(name, &arguments));
+        let wait = if may_wait { asked.clamp(MAX_WAIT_SECONDS, 3_600.0) } else { 0.0 };
         let conversation = self.conversation.as_deref().cloned();
         let sets = self.sets.clone();
         let body = ToolBody { name: name.map(str::to_owned), arguments, conversation, sets };

@@ -35,7 +35,7 @@ pub(crate) struct Mcp {
     /// The harness's id for the conversation [default: the client's, else one for this process]
     #[arg(long, value_name = "ID")]
     native_id: Option<String>,
-    /// The sets of tools to offer: core, work, team, attention [default: core,work]
+    /// The sets of tools to offer: small, core, work, team, attention [default: core,work]
     #[arg(long, value_name = "SETS", value_delimiter = ',')]
     tools: Vec<ToolSet>,
     /// Do not run `codex queue` when mail comes for an idle Codex
@@ -54,8 +54,9 @@ impl Mcp {
         let guard = Guard::new(context)?;
         let mut agents = guard.agents.clone();
         if !self.tools.is_empty() {
-            agents = agents.with_tools(self.tools);
+            agents = agents.with_tools(self.tools.clone());
         }
+        let tools = if self.tools.is_empty() { ToolSet::DEFAULT.to_vec() } else { self.tools };
         let checkout = Checkout::around(&context.folder);
         let conversations = Conversations::new(agents, checkout, self.harness, self.native_id)?;
         let conversations = Arc::new(conversations);
@@ -65,7 +66,7 @@ impl Mcp {
         let needs_a_lease = is_far && crate::agent::shell::worker().is_none();
         let lease = needs_a_lease.then(|| Arc::new(keeping_alive::Lease::new()));
         let resolver =
-            Resolver { conversations: conversations.clone(), guard, lease: lease.clone() };
+            Resolver { conversations: conversations.clone(), guard, tools, lease: lease.clone() };
         let handler = Handler::new(resolver);
         let keep_alive = async {
             match &lease {
@@ -96,10 +97,15 @@ impl Mcp {
 struct Resolver {
     conversations: Arc<Conversations>,
     guard: Guard,
+    tools: Vec<ToolSet>,
     lease: Option<Arc<keeping_alive::Lease>>,
 }
 
 impl Resolve for Resolver {
+    fn tool_sets(&self) -> &[ToolSet] {
+        &self.tools
+    }
+
     async fn resolve(&self, request: &Incoming) -> relay_core::Result<Caller> {
         let (caller, conversation) = self.conversations.caller(request)?;
         if request.tool.as_deref() == Some("relay_claim")

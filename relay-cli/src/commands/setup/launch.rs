@@ -21,7 +21,7 @@ pub(super) struct Choices {
     pub program: String,
     /// The flags that name the workspace.
     pub globals: Vec<String>,
-    tools: Option<String>,
+    tools: String,
     wakes: bool,
 }
 
@@ -48,6 +48,7 @@ impl Choices {
         let names: Vec<_> = setup.tools.iter().map(|set| set.as_str()).collect();
         let tools =
             Some(names.join(",")).filter(|names| !names.is_empty()).or(value(earlier, "--tools"));
+        let tools = tools.unwrap_or_else(|| relay_core::tools::ToolSet::Small.as_str().to_owned());
         let wakes = setup.wake || !setup.no_wake && !earlier.iter().any(|word| word == "--no-wake");
         // A project's config is shared with people whose binary is somewhere else.
         let program = if setup.project { "relay".to_owned() } else { own_path()? };
@@ -90,9 +91,7 @@ impl Launch {
         let Choices { program, globals, tools, wakes } = choices;
         let harness = dialect.harness();
         let mut server_arguments = ["mcp", "--harness", harness].map(String::from).to_vec();
-        if let Some(tools) = tools {
-            server_arguments.extend(["--tools".to_owned(), tools]);
-        }
+        server_arguments.extend(["--tools".to_owned(), tools]);
         if !wakes && dialect == Dialect::Codex {
             server_arguments.push("--no-wake".to_owned());
         }

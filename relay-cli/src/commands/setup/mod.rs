@@ -34,7 +34,7 @@ pub(crate) struct Setup {
     /// Change this repository's config for the client, not your own
     #[arg(long)]
     project: bool,
-    /// The sets of tools to offer: core, work, team, attention (an earlier choice is kept) [default: core,work]
+    /// The sets of tools to offer: small, core, work, team, attention (an earlier choice is kept) [default: small]
     #[arg(long, value_name = "SETS", value_delimiter = ',', conflicts_with = "remove")]
     tools: Vec<relay_core::tools::ToolSet>,
     /// Deliver mail only during turns, and never start one

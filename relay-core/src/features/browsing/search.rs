@@ -65,17 +65,20 @@ impl Search<'_> {
         let passes = self.command.kind.is_none_or(|kind| kind == message.kind)
             && self.from.as_ref().is_none_or(|from| message.sender() == Some(from))
             && self.thread.as_ref().is_none_or(|wanted| wanted == thread);
+        let from = mail::sender_name(message);
+        let names = message.attachments.iter().map(|attachment| attachment.name.as_str());
+        let names: Vec<_> = names.chain([from.as_str()]).collect();
         let excerpt = match &message.subject {
             _ if !passes => None,
-            Some(subject) => self.query.excerpt(&format!("{subject}: {}", message.text)),
-            None => self.query.excerpt(&message.text),
+            Some(subject) => self.query.excerpt(&format!("{subject}: {}", message.text), &names),
+            None => self.query.excerpt(&message.text, &names),
         }?;
         Some(make!(Match {
             id: message.id.clone(),
             seq: message.seq,
             kind: message.kind,
             from_session_id: message.sender().cloned(),
-            from: mail::sender_name(message),
+            from,
             sent_at: message.sent_at,
             thread_id: message.thread.clone(),
             excerpt,

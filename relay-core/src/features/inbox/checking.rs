@@ -1,6 +1,6 @@
 //! Checking for mail.
 
-use relay_protocol::{Check, Checked, Inbox, SessionId, make};
+use relay_protocol::{Check, Checked, Inbox, ReceiptState, SessionId, make};
 
 use super::{
     history,
@@ -10,6 +10,7 @@ use crate::{
     Result,
     features::{
         discovery::selections,
+        mail::records::ReceiptRecord,
         sessions,
         sessions::{
             Change,
@@ -23,21 +24,34 @@ use crate::{
 
 async fn pending_page(tx: &mut Tx<'_>, reader: &SessionId, reading: Reading) -> Result<Inbox> {
     let mut pager = Pager::new(tx, reader, reading).await?;
-    for receipt in pager.pending(tx, tx.limits.inbox_messages, |_| true).await? {
+    let is_wanted = |receipt: &ReceiptRecord| {
+        reading != Reading::New || receipt.state < ReceiptState::Retrieved
+    };
+    let wanted = pager.pending(tx, tx.limits.inbox_messages, is_wanted).await?;
+    let count = wanted.len();
+    for receipt in wanted {
         if !pager.add(tx, receipt.seq, Some(receipt)).await? {
             break;
         }
     }
-    Ok(pager.finish())
+    let mut inbox = pager.finish();
+    if reading == Reading::New {
+        inbox.has_more = inbox.messages.len() + inbox.damaged.len() < count;
+    }
+    Ok(inbox)
 }
 
 /// The inbox that goes with another call's result. A dead generation's retry gets none.
-pub(crate) async fn attached_inbox(tx: &mut Tx<'_>, fence: &Fence) -> Result<Option<Inbox>> {
+pub(crate) async fn attached_inbox(
+    tx: &mut Tx<'_>,
+    fence: &Fence,
+    reading: Reading,
+) -> Result<Option<Inbox>> {
     let current = |session: &SessionRecord| session.fence() == *fence && !session.is_closed();
     if tx.get(&fence.session).await?.filter(current).is_none() {
         return Ok(None);
     }
-    pending_page(tx, &fence.session, Reading::Attached).await.map(Some)
+    pending_page(tx, &fence.session, reading).await.map(Some)
 }
 
 impl Rule for Check {

@@ -6,6 +6,7 @@ mod pager;
 mod turns;
 
 pub(crate) use checking::attached_inbox;
+pub(crate) use pager::Reading;
 use relay_protocol::{Check, internal::Shape};
 
 use crate::{
@@ -25,7 +26,7 @@ const TOOL: Spec = Spec {
     operations: &[only::<Check>()],
     params: &[
         param("task", "Replaces what others see you working on."),
-        param("after", "Read the history after this cursor, from 0."),
+        param("after", "Read the history after this cursor, from 0.").counting_from_zero(),
         param("native_session_id", "Binds a session opened without one.")
             .shaped(Shape::Id)
             .keyed_only(),

@@ -18,13 +18,15 @@ use crate::{
 };
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Reading {
+pub(crate) enum Reading {
     /// Whole texts.
     Whole,
     /// Whole texts, and no receipt moves.
     Peek,
     /// Whole texts for new mail and one line for the rest, so that each costs its tokens once.
     Attached,
+    /// Only new mail.
+    New,
 }
 
 /// Fills one page of mail within its budgets.

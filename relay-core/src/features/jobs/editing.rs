@@ -67,6 +67,10 @@ pub(super) async fn change(
         follow_resources(tx, actor, job).await?;
     }
     job.edits = old.edits.saturating_add(1);
+    // A script in a person's session must not put words in that person's mouth.
+    if let Some(author) = &mut job.author {
+        author.person &= actor.verified || actor.is_host();
+    }
     let fields = fields.join(", ");
     let mut note = notes::draft(tx, actor.session_id(), job, "edit").await?;
     note.text = Some(format!("Changed: {fields}."));

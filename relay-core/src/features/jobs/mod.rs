@@ -36,7 +36,7 @@ mod visibility;
 mod workers;
 pub(crate) mod writer;
 
-pub(crate) use overview::reviews_owed;
+pub(crate) use overview::{ready_for, reviews_owed, stopped_queues};
 pub(crate) use showing::briefs;
 pub(crate) use visibility::may_see_by_id;
 pub(crate) use workers::{taken_by, takers};

@@ -1,8 +1,8 @@
 //! The backlog as a whole: its counts, what in it needs a person, and whether it has run its course.
 
 use relay_protocol::{
-    Backlog, Job, JobResults, JobStatus, PollJobs, ReadBacklog, SessionId, Spend, WorkerStanding,
-    make,
+    Backlog, Job, JobResults, JobStatus, NoJob, PollJobs, ReadBacklog, SessionId, Spend,
+    WorkerStanding, make,
 };
 
 use super::{
@@ -37,6 +37,26 @@ pub(crate) async fn reviews_owed(tx: &mut Tx<'_>, session: &SessionId) -> Result
     let mut jobs = with_status(tx, JobStatus::Submitted, PAGE).await?;
     jobs.retain(|job| job.judge() == Some(session) && job.taker.as_ref() != Some(session));
     Ok(jobs)
+}
+
+/// The oldest ready jobs that the caller may see.
+pub(crate) async fn ready_for(tx: &mut Tx<'_>, actor: &Actor) -> Result<Vec<JobRecord>> {
+    let mut seen = Vec::new();
+    for job in with_status(tx, JobStatus::Ready, NAMED).await? {
+        if job.held_up.is_none() && visibility::may_see(tx, actor, &job).await.or_skip()? {
+            seen.push(job);
+        }
+    }
+    Ok(seen)
+}
+
+/// The queues that have jobs and give none, each with why.
+pub(crate) async fn stopped_queues(tx: &mut Tx<'_>) -> Result<Vec<(String, NoJob)>> {
+    if tx.head.backlog.counts.unfinished() == 0 {
+        return Ok(Vec::new());
+    }
+    let stopped = |record: QueueRecord| record.stoppage().map(|why| (record.queue.name, why));
+    Ok(rest::busy_queues(tx).await?.into_iter().filter_map(stopped).collect())
 }
 
 async fn for_a_person(tx: &mut Tx<'_>, actor: &Actor) -> Result<Vec<Job>> {

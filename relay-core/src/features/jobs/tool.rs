@@ -22,8 +22,8 @@ pub(super) const TOOL: Spec = Spec {
     operations: &[
         operation::<AddJob>("add"),
         operation::<ApplyPlan>("apply").paged("jobs"),
-        operation::<EditJob>("edit"),
-        operation::<TakeJob>("take").quotes_peers(),
+        operation::<EditJob>("edit").adapt(adapt_edit),
+        operation::<TakeJob>("take").show(name_the_writer),
         STEP.called("progress"),
         STEP.called("submit"),
         STEP.called("fail"),
@@ -50,18 +50,21 @@ pub(super) const TOOL: Spec = Spec {
         plain("description"),
         plain("criteria"),
         plain("queue"),
-        param("priority", "0 (first) to 4"),
+        param("priority", "0 (first) to 4").counting_from_zero(),
         plain("after"),
         plain("resources"),
         plain("review"),
-        param("jobs", "apply: each as for add"),
+        param("jobs", "apply: JSON list, each as for add"),
         plain("note"),
         plain("evidence"),
         plain("question"),
         param("parts", "Titles").shaped(Shape::List(&Shape::Text)),
         plain("seconds"),
         param("next", "Then take another").shaped(Shape::Flag),
-        plain("data"),
+        plain("data").unlisted(),
+        plain("clear")
+            .shaped(Shape::List(&Shape::Choice(&["after", "resources", "labels", "review"])))
+            .unlisted(),
         ATTACHMENTS,
         plain("status").shaped(Shape::Id),
         plain("query"),
@@ -81,7 +84,7 @@ pub(super) const TOOL: Spec = Spec {
 };
 
 const STEP: Operation =
-    operation::<StepJob>("").named_in("step").adapt(adapt_step).show(warn_of_next);
+    operation::<StepJob>("").named_in("step").adapt(adapt_step).show(name_the_writer);
 const DECISION: Operation = operation::<DecideJob>("").named_in("decision");
 
 fn adapt_step(values: &mut Values) -> Result<()> {
@@ -96,18 +99,35 @@ fn adapt_step(values: &mut Values) -> Result<()> {
     Ok(())
 }
 
-fn warn_of_next(_: &Response, result: &mut Value) {
-    if result["next"]["job"].is_object() {
-        result["caution"] = render::UNTRUSTED.into();
+/// An empty list may only be a strict schema's blank, so one is emptied by naming it in `clear`.
+fn adapt_edit(values: &mut Values) -> Result<()> {
+    values.retain(|_, value| *value != json!([]) && *value != false);
+    if let Some(Value::Array(names)) = values.remove("clear") {
+        for name in names.iter().filter_map(Value::as_str) {
+            values.insert(name.to_owned(), if name == "review" { json!(false) } else { json!([]) });
+        }
+    }
+    Ok(())
+}
+
+fn name_the_writer(response: &Response, result: &mut Value) {
+    let job = match response {
+        Response::TakeJob(taken) => taken.job.as_ref(),
+        Response::StepJob(reply) => reply.next.as_ref().and_then(|taken| taken.job.as_ref()),
+        Response::ReadJob(reply) => Some(&reply.job),
+        _ => None,
+    };
+    if let Some(job) = job {
+        result["caution"] = render::job_caution(job).into();
     }
 }
 
 /// The latest notes and attempts are what a model can use. A host can read them all.
-fn latest_history(_: &Response, result: &mut Value) {
+fn latest_history(response: &Response, result: &mut Value) {
     for list in ["/notes", "/job/attempts"] {
         if let Some(Value::Array(list)) = result.pointer_mut(list) {
             list.drain(..list.len().saturating_sub(3));
         }
     }
-    result["caution"] = render::UNTRUSTED.into();
+    name_the_writer(response, result);
 }

@@ -39,6 +39,7 @@ pub(crate) async fn message_view(
         from_person: message.from.is_some_and(|sender| sender.person),
         to: if message.room { Vec::new() } else { to },
         truncated: false,
+        verdict: message.verdict,
         id: message.id,
         seq: message.seq,
         kind: message.kind,

@@ -85,7 +85,7 @@ pub(super) const ALL: &[Spec] = &[
             POST.called("note"),
             POST.called("request"),
             POST.called("decision"),
-            operation::<Handoff>("handoff").adapt(recipients),
+            operation::<Handoff>("handoff").adapt(recipients).show(count_receipts),
             operation::<Withdraw>("withdraw"),
             operation::<ListMessages>("list").quotes_peers(),
             operation::<SearchMessages>("search").quotes_peers(),
@@ -122,7 +122,8 @@ pub(super) const ALL: &[Spec] = &[
     },
 ];
 
-const POST: Operation = operation::<Post>("").named_in("kind").adapt(recipients);
+const POST: Operation =
+    operation::<Post>("").named_in("kind").adapt(recipients).show(count_receipts);
 
 /// Takes exactly one of `target_session_id` and `target_member_id` for the field `to`.
 pub(crate) fn target(values: &mut Values) -> Result<()> {
@@ -155,6 +156,14 @@ fn one_or_several(values: &mut Values) -> Result<()> {
         several.push(one);
     }
     Ok(())
+}
+
+/// More recipients than can be named are the room, and a model has no use for a list of it.
+fn count_receipts(_: &Response, result: &mut Value) {
+    if let Some(receipts) = result["receipts"].as_array().filter(|all| all.len() > 16) {
+        result["recipients"] = receipts.len().into();
+        result["receipts"] = json!([]);
+    }
 }
 
 fn show_receipt(response: &Response, result: &mut Value) {

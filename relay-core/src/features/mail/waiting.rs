@@ -1,19 +1,21 @@
 //! Whether a wait for mail, or for answers, is over.
 
 use relay_protocol::{
-    MessageId, Poll, Presence, ReceiptState, SessionId, Standing, WaitReason, Waited, make,
+    Message, MessageId, Phase, Poll, Presence, ReceiptState, SessionId, Standing, WaitReason,
+    Waited, make,
 };
 
 use super::{
-    lookup, questions, receipts,
+    lookup, questions, reading, receipts,
     records::{MessageRecord, ReceiptRecord},
 };
 use crate::{
     Result,
     features::{sessions, sessions::records::SessionRecord},
-    frame::{Actor, Input, OrSkip, Rule, Tx},
+    frame::{Actor, Input, OrSkip, PAGE, Rule, Tx},
     limits::AWAITED_QUESTIONS,
     port::Access,
+    text::{json_bytes, one_line},
     view::Record,
 };
 
@@ -54,6 +56,30 @@ async fn has_other_mail(tx: &mut Tx<'_>, own: &SessionId, awaited: &[&MessageId]
     Ok(false)
 }
 
+/// The final answers to a question, from among the next messages of its thread.
+async fn add_answers(
+    tx: &mut Tx<'_>,
+    question: &MessageRecord,
+    answers: &mut Vec<Message>,
+) -> Result<()> {
+    let first = question.thread.as_ref().and_then(MessageRecord::seq_of).unwrap_or(question.seq);
+    let thread = MessageRecord::by(MessageRecord::BY_THREAD, first, PAGE).after(question.seq);
+    for reply in tx.scan(thread).await?.records {
+        if reply.reply_to.as_ref() != Some(&question.id) || reply.phase == Some(Phase::Progress) {
+            continue;
+        }
+        let mut answer =
+            reading::message_view(tx, reply, Vec::from_iter(question.sender().cloned())).await?;
+        if json_bytes(answers) + json_bytes(&answer) > tx.limits.inbox_bytes {
+            answer.text = one_line(&answer.text, 120);
+            answer.data = None;
+            answer.truncated = true;
+        }
+        answers.push(answer);
+    }
+    Ok(())
+}
+
 impl Rule for Poll {
     const ACCESS: Access = Access::Read;
 
@@ -67,8 +93,12 @@ impl Rule for Poll {
         let awaited: Vec<_> = self.question_id.iter().chain(&self.question_ids).collect();
         let mut reasons = Vec::new();
         let mut settled = Vec::new();
+        let mut answers = Vec::new();
         for &id in &awaited {
             let question = questions::find_own_question(tx, actor, id).await?;
+            if self.answers {
+                add_answers(tx, &question, &mut answers).await?;
+            }
             if let Some(reason) = outcome(tx, &question).await? {
                 reasons.push(reason);
                 settled.extend(self.question_ids.contains(id).then(|| id.clone()));
@@ -87,6 +117,11 @@ impl Rule for Poll {
             reason = has_mail.then_some(WaitReason::Message);
         }
         let timed_out = reason.is_none();
-        Ok(make!(Waited { timed_out, reason: reason.unwrap_or(WaitReason::Timeout), settled }))
+        Ok(make!(Waited {
+            timed_out,
+            reason: reason.unwrap_or(WaitReason::Timeout),
+            settled,
+            answers
+        }))
     }
 }
