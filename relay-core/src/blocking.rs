@@ -218,6 +218,24 @@ impl Client {
         self.0.with_tools(sets).into()
     }
 
+    /// See [`crate::Client::only_tools`].
+    pub fn only_tools(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        self.0.only_tools(names).map(Self::from)
+    }
+
+    /// See [`crate::Client::instructions`].
+    pub fn instructions(&self) -> String {
+        self.0.instructions()
+    }
+
+    /// See [`crate::Client::search`].
+    pub fn search(
+        &self,
+        search: relay_protocol::SearchMessages,
+    ) -> Result<relay_protocol::Matches> {
+        block_on(self.0.search(search))
+    }
+
     /// See [`crate::Client::tools`].
     pub fn tools(&self) -> Vec<Tool> {
         block_on(self.0.tools())

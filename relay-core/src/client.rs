@@ -38,12 +38,21 @@ pub struct Client {
     pub(crate) conversation: Option<Arc<Open>>,
     /// `None` until someone chooses.
     pub(crate) tool_sets: Option<Arc<[ToolSet]>>,
+    pub(crate) tool_names: Option<Arc<[&'static str]>>,
 }
 
 impl Client {
     pub(crate) fn new(relay: Relay, workspace: WorkspaceId, who: Who) -> Self {
         let source = Arc::new(Mutex::new(SessionSource::None));
-        Self { relay, workspace, who, source, conversation: None, tool_sets: None }
+        Self {
+            relay,
+            workspace,
+            who,
+            source,
+            conversation: None,
+            tool_sets: None,
+            tool_names: None,
+        }
     }
 
     pub(crate) fn acting_as(&self, who: Who) -> Self {

@@ -1,8 +1,10 @@
 //! The entry point: a relay over one store, and its workspaces.
 
-use std::{fmt, sync::Arc};
+use std::{collections::BTreeMap, fmt, sync::Arc};
 
-use relay_protocol::{Command, MemberId, Open, Secret, Timestamp, WorkspaceId};
+use relay_protocol::{
+    Command, JobCounts, MemberId, Open, ReadBacklog, Secret, Timestamp, WorkspaceId,
+};
 
 use crate::{
     Client, Limits, Policy, Result, SessionClient,
@@ -78,6 +80,28 @@ impl Relay {
     /// be settled is logged, and counted as due again in 30 seconds.
     pub async fn tick(&self) -> Result<Option<Timestamp>> {
         self.engine.tick().await
+    }
+
+    /// The jobs of each queue that has unfinished ones, summed over all workspaces. It reads each of those.
+    pub async fn queue_depths(&self) -> Result<BTreeMap<String, JobCounts>> {
+        let mut depths = BTreeMap::<_, JobCounts>::new();
+        let mut after = None;
+        loop {
+            let mut page = self.workspaces(after, 256).await?;
+            for id in &page {
+                // One that is frozen or being restored says so to its own callers.
+                let Ok(backlog) = self.workspace(id)?.call(ReadBacklog::new()).await else {
+                    continue;
+                };
+                for queue in
+                    backlog.queues.into_iter().filter(|queue| queue.counts.unfinished() > 0)
+                {
+                    *depths.entry(queue.name).or_default() += queue.counts;
+                }
+            }
+            let Some(last) = page.pop() else { return Ok(depths) };
+            after = Some(last);
+        }
     }
 
     /// What this relay has done since it was built.

@@ -236,6 +236,23 @@ impl JobCounts {
     }
 }
 
+impl std::ops::AddAssign for JobCounts {
+    fn add_assign(&mut self, more: Self) {
+        self.waiting = self.waiting.saturating_add(more.waiting);
+        self.ready = self.ready.saturating_add(more.ready);
+        self.taken = self.taken.saturating_add(more.taken);
+        self.blocked = self.blocked.saturating_add(more.blocked);
+        self.submitted = self.submitted.saturating_add(more.submitted);
+        self.landing = self.landing.saturating_add(more.landing);
+        self.done = self.done.saturating_add(more.done);
+        self.failed = self.failed.saturating_add(more.failed);
+        self.cancelled = self.cancelled.saturating_add(more.cancelled);
+        self.stuck = self.stuck.saturating_add(more.stuck);
+        self.delayed = self.delayed.saturating_add(more.delayed);
+        self.held_up = self.held_up.saturating_add(more.held_up);
+    }
+}
+
 impl Queue {
     /// Whether its usage has reached a budget.
     pub fn is_over_budget(&self) -> bool {

@@ -37,13 +37,14 @@ choices! {
         IncompatibleStore = "incompatible_store",
         /// A stored record is damaged.
         Corrupt = "corrupt",
+        /// The host's own work, which was to be committed with the call, failed. Nothing was stored.
+        HostFailed = "host_failed",
     }
 }
 
 /// A failed call: a stable code, a message that says what to do next, and typed details.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[error("{code}: {message}")]
 pub struct Error {
     code: ErrorCode,
     message: String,
@@ -84,6 +85,66 @@ pub struct Details {
     /// Whether the key that was refused belongs to a pair that has been revoked.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub revoked: bool,
+    #[serde(skip)]
+    source: Source,
+}
+
+/// What caused an error. It stays in this process, and is no part of what makes two errors equal.
+#[derive(Clone, Debug, Default)]
+struct Source(Option<std::sync::Arc<dyn std::error::Error + Send + Sync>>);
+
+impl PartialEq for Source {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Source {}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {}", self.code, self.message)
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.details.source.0.as_deref()?)
+    }
+}
+
+/// The body is the error as JSON. The status is for proxies and generic clients.
+#[cfg(feature = "axum")]
+impl axum_core::response::IntoResponse for Error {
+    fn into_response(self) -> axum_core::response::Response {
+        use ErrorCode::*;
+        use http::{HeaderValue, StatusCode, header};
+        let status = match self.code {
+            Invalid => StatusCode::BAD_REQUEST,
+            Unauthenticated => StatusCode::UNAUTHORIZED,
+            Forbidden | ApprovalRequired => StatusCode::FORBIDDEN,
+            NotFound => StatusCode::NOT_FOUND,
+            Conflict | StaleGeneration | Closed | NotLive => StatusCode::CONFLICT,
+            Limit => StatusCode::UNPROCESSABLE_ENTITY,
+            RateLimited => StatusCode::TOO_MANY_REQUESTS,
+            Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+            OutcomeUnknown | IncompatibleStore | Corrupt | HostFailed => {
+                StatusCode::INTERNAL_SERVER_ERROR
+            }
+        };
+        let body = serde_json::to_string(&self).unwrap_or_default();
+        let mut response =
+            (status, [(header::CONTENT_TYPE, "application/json")], body).into_response();
+        if let Some(millis) = self.details.retry_after_ms {
+            response.headers_mut().insert(header::RETRY_AFTER, millis.div_ceil(1_000).into());
+        }
+        if status == StatusCode::UNAUTHORIZED {
+            response
+                .headers_mut()
+                .insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        response
+    }
 }
 
 impl Error {
@@ -103,6 +164,12 @@ impl Error {
     pub fn with(mut self, fill: impl FnOnce(&mut Details)) -> Self {
         fill(&mut self.details);
         self
+    }
+
+    /// Keeps what caused it, as its [`source`](std::error::Error::source).
+    #[must_use]
+    pub fn caused_by(self, cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        self.with(|details| details.source = Source(Some(cause.into().into())))
     }
 
     /// Why the call failed.

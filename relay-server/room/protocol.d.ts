@@ -72,7 +72,7 @@ export interface Effects { effects: Effect[]; }
 export interface Enrol { name: string; or_existing?: boolean; request_id?: RequestId | null; role?: Role; tokens?: boolean; }
 export interface Enrolled { member: Member; agent_token?: Secret | null; person_token?: Secret | null; }
 export interface ErrorBody { code: ErrorCode; message: string; approval_id?: ApprovalId | null; field?: string | null; holder_present?: boolean | null; retry_after_ms?: number | null; revoked?: boolean; session_id?: SessionId | null; status?: TaskStatus | null; suggestions?: string[]; version?: number | null; }
-export type ErrorCode = "invalid" | "unauthenticated" | "forbidden" | "not_found" | "conflict" | "stale_generation" | "closed" | "limit" | "rate_limited" | "not_live" | "approval_required" | "unavailable" | "outcome_unknown" | "incompatible_store" | "corrupt";
+export type ErrorCode = "invalid" | "unauthenticated" | "forbidden" | "not_found" | "conflict" | "stale_generation" | "closed" | "limit" | "rate_limited" | "not_live" | "approval_required" | "unavailable" | "outcome_unknown" | "incompatible_store" | "corrupt" | "host_failed";
 export interface WorkspaceMaterialisedEvent { seq: number; at: Timestamp; type: "workspace.materialised"; reason: string; }
 export interface WorkspaceConfiguredEvent { seq: number; at: Timestamp; type: "workspace.configured"; }
 export interface WorkspaceRestoredEvent { seq: number; at: Timestamp; type: "workspace.restored"; undone: number; }
@@ -177,7 +177,7 @@ export interface Matches { messages: Match[]; damaged?: string[]; next_cursor?: 
 export interface Member { id: MemberId; name: string; role: Role; session_id: SessionId; revoked: boolean; unconfirmed?: boolean; }
 export type MemberId = string;
 export interface Members { members: Member[]; damaged?: string[]; }
-export interface Message { id: MessageId; seq: number; kind: MessageKind; from: string; text: string; sent_at: Timestamp; artifacts?: string[]; attachments?: Attachment[]; conflicts_with?: MessageId[]; data?: unknown; expires_at?: Timestamp | null; from_person?: boolean; from_session_id?: SessionId | null; phase?: Phase | null; reply_to?: MessageId | null; room?: boolean; status?: Standing; subject?: string | null; supersedes?: MessageId[]; task_id?: TaskId | null; thread_id?: MessageId | null; to?: SessionId[]; truncated?: boolean; withdraws?: MessageId[]; }
+export interface Message { id: MessageId; seq: number; kind: MessageKind; from: string; text: string; sent_at: Timestamp; artifacts?: string[]; attachments?: Attachment[]; conflicts_with?: MessageId[]; data?: unknown; expires_at?: Timestamp | null; from_person?: boolean; from_session_id?: SessionId | null; phase?: Phase | null; reply_to?: MessageId | null; room?: boolean; status?: Standing; subject?: string | null; supersedes?: MessageId[]; task_id?: TaskId | null; thread_id?: MessageId | null; to?: SessionId[]; truncated?: boolean; verdict?: boolean; withdraws?: MessageId[]; }
 export interface MessageDetail { message: Message; receipts: Receipt[]; }
 export interface MessageEntries { entries: MessageEntry[]; names: Record<string, string>; damaged?: string[]; next_cursor?: number | null; pending?: number; }
 export interface MessageEntry { message: Message; receipts: Receipt[]; question?: string | null; }
@@ -205,7 +205,7 @@ export type Phase = "progress" | "final";
 export interface Placed { session: Session; redacted?: boolean; }
 export type PlanChange = "added" | "changed" | "unchanged" | "finished";
 export interface PlannedJob { key: string; change: PlanChange; fields?: string[]; id?: JobId | null; }
-export interface Poll { all?: boolean; event_id?: MessageId | null; event_ids?: MessageId[]; }
+export interface Poll { all?: boolean; answers?: boolean; event_id?: MessageId | null; event_ids?: MessageId[]; }
 export interface PollJobs { job_ids?: JobId[]; queue?: string | null; }
 export interface Post { kind: MessageKind; text: string; artifacts?: string[]; attachments?: NewAttachment[]; data?: unknown; live?: boolean; request_id?: RequestId | null; subject?: string | null; supersedes?: MessageId[]; thread_id?: MessageId | null; to?: Target[]; ttl_seconds?: number | null; withdraws?: MessageId[]; }
 export type Presence = "online" | "idle" | "offline";
@@ -323,7 +323,7 @@ export type UserQuestionId = string;
 export type UserQuestionState = "pending" | "answered" | "dismissed" | "withdrawn" | "cancelled";
 export interface UserQuestions { questions: UserQuestion[]; damaged?: string[]; }
 export type WaitReason = "message" | "answered" | "unanswerable" | "recipients_gone" | "timeout";
-export interface Waited { timed_out: boolean; reason: WaitReason; settled?: MessageId[]; }
+export interface Waited { timed_out: boolean; reason: WaitReason; answers?: Message[]; settled?: MessageId[]; }
 export interface WakerLease { lease: LeaseId; expires_at: Timestamp; }
 export type WatchEvent = "question_asked" | "question_answered" | "error" | "turn_end" | "subagent_finished" | "task_started" | "task_finished" | "task_failed" | "stalled" | "all_idle" | "relay_restarted" | "session_lost";
 export interface Withdraw { event_id: MessageId; }

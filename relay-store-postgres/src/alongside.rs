@@ -72,6 +72,7 @@ fn explain(cause: HostError) -> Error {
     let words = cause.to_string();
     match cause.downcast::<sqlx::Error>().map(|cause| Failure::Driver(*cause)) {
         Ok(failure) if failure.is_interruption() => StoreError::from(failure).into(),
+        Ok(Failure::Driver(cause)) => HostWork::failed(cause.into()),
         Ok(_) => HostWork::failed(words.into()),
         Err(cause) => HostWork::failed(cause),
     }

@@ -9,14 +9,11 @@ use relay_core::port::StoreError;
 use rusqlite::{Connection, OpenFlags};
 
 use crate::{
-    SqliteStore,
-    draft::{self, Draft},
-    error, file,
-    layout::{self, Owner},
-    rows,
+    SqliteStore, draft, draft::Draft, error, file, layout, layout::Owner, prefix::Prefix, rows,
 };
 
 pub(crate) fn back_up(store: &SqliteStore, to: &Path) -> Result<Option<PathBuf>, StoreError> {
+    store.0.pool.must_have_own_file()?;
     let draft = Draft::beside(to)?;
     let earlier = earlier_backup(to)?;
     store.0.identity.check_database()?;
@@ -44,8 +41,11 @@ pub(crate) fn back_up(store: &SqliteStore, to: &Path) -> Result<Option<PathBuf>,
 /// store has been lost or restored in between, or is another one.
 fn is_superseded(old: &Connection, new: &Connection) -> rusqlite::Result<bool> {
     for id in rows::all_workspaces(old)? {
-        let (_, Some(earlier)) = rows::head(old, &id)? else { continue };
-        if !relay_core::upkeep::is_superseded(&earlier, rows::head(new, &id)?.1.as_ref()) {
+        let (_, Some(earlier)) = rows::head(old, Prefix::NONE, &id)? else { continue };
+        if !relay_core::upkeep::is_superseded(
+            &earlier,
+            rows::head(new, Prefix::NONE, &id)?.1.as_ref(),
+        ) {
             return Ok(false);
         }
     }

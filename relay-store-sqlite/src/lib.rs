@@ -32,6 +32,7 @@ mod layout;
 mod network;
 mod options;
 mod pool;
+mod prefix;
 mod restore;
 mod rows;
 mod signal;
@@ -194,13 +195,17 @@ impl Store for SqliteStore {
     async fn prepare(&self, schema: &Schema) -> Result<(), StoreError> {
         let shared = self.0.clone();
         let schema = *schema;
-        let mut fit = shared.query(|connection| layout::inspect(connection, &schema)).await?;
+        let mut fit = shared
+            .query(|connection| layout::inspect(connection, shared.pool.prefix(), &schema))
+            .await?;
         if fit == Fit::Lacking {
             let deadline = shared.deadline();
             let permit = shared.write_lock.acquire(deadline).await?;
             fit = off_executor(move || {
                 let _permit = permit;
-                let extend = || layout::extend(&shared.pool.take()?.connection, &schema);
+                let extend = || {
+                    layout::extend(&shared.pool.take()?.connection, shared.pool.prefix(), &schema)
+                };
                 deadline.retry_blocking(extend).map_err(|e| error::explain(&shared.path, &e))
             })
             .await?;
@@ -234,7 +239,7 @@ impl Store for SqliteStore {
         &self,
         query: &WorkspaceQuery,
     ) -> Result<Vec<(WorkspaceId, Option<Timestamp>)>, StoreError> {
-        self.0.query(|connection| rows::workspaces(connection, query)).await
+        self.0.query(|connection| rows::workspaces(connection, self.0.pool.prefix(), query)).await
     }
 
     async fn changed(&self, workspace: &WorkspaceId, seen: Revision) -> Result<(), StoreError> {

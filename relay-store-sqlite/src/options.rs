@@ -20,6 +20,7 @@ pub struct SqliteOptions {
     pub(crate) durability: Durability,
     pub(crate) lock_timeout: Duration,
     pub(crate) poll_interval: Option<Duration>,
+    pub(crate) table_prefix: String,
 }
 
 /// What a confirmed commit survives.
@@ -42,6 +43,7 @@ impl Default for SqliteOptions {
             durability: Durability::default(),
             lock_timeout: Duration::from_secs(10),
             poll_interval: None,
+            table_prefix: String::new(),
         }
     }
 }
@@ -76,6 +78,12 @@ impl SqliteOptions {
     /// day. By default it is twice a second on Linux, and every 25 ms where there are no signals.
     pub fn poll_interval(self, interval: Duration) -> Self {
         Self { poll_interval: Some(interval.clamp(Duration::from_millis(1), DAY)), ..self }
+    }
+
+    /// Keeps the relay's tables in a file that may be your application's own, under names that start
+    /// with up to 32 letters, digits and underscores. A file with one such relay opens without this.
+    pub fn table_prefix(self, prefix: impl Into<String>) -> Self {
+        Self { table_prefix: prefix.into(), ..self }
     }
 
     /// Opens the store at `path`. A file that is not a relay store is refused and left as it was.

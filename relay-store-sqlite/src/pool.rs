@@ -12,11 +12,8 @@ use relay_core::port::StoreError;
 use rusqlite::{Connection, MAIN_DB, OpenFlags, config::DbConfig};
 
 use crate::{
-    Durability, SqliteOptions, error,
-    file::{self, sibling},
-    layout::{self, Owner},
-    sql::Statements,
-    waiting::Deadline,
+    Durability, SqliteOptions, error, file, file::sibling, layout, layout::Owner, prefix::Prefix,
+    sql::Statements, waiting::Deadline,
 };
 
 const MOST_IDLE: usize = 8;
@@ -30,6 +27,7 @@ const LOG_BYTES_KEPT: u32 = 12 << 20;
 pub(crate) struct Pool {
     path: PathBuf,
     durability: Durability,
+    prefix: std::sync::OnceLock<Prefix>,
     /// A stack, so that a lone caller always gets the connection whose pages are still valid.
     idle: Mutex<Vec<CachedConnection>>,
 }
@@ -53,8 +51,21 @@ impl Pool {
     pub(crate) fn open(path: &Path, options: &SqliteOptions) -> Result<Arc<Self>, StoreError> {
         let durability = options.durability;
         let idle = Mutex::default();
-        let pool = Arc::new(Self { path: path.to_owned(), durability, idle });
-        let owner = || layout::owner(&pool.take()?.connection);
+        let pool =
+            Arc::new(Self { path: path.to_owned(), durability, prefix: Default::default(), idle });
+        let given = Prefix::new(&options.table_prefix)?;
+        let owner = || {
+            let mut first = pool.take()?;
+            let owner = layout::owner(&first.connection)?;
+            let prefix = match owner {
+                _ if !given.is_empty() => Some(given.clone()),
+                Owner::Other => Prefix::found_in(&first.connection)?,
+                _ => None,
+            };
+            let Some(prefix) = prefix else { return Ok(owner) };
+            first.statements = Statements::new(pool.prefix.get_or_init(|| prefix).clone());
+            Ok(Owner::Relay)
+        };
         let refusal = match Deadline::after(options.lock_timeout).retry_blocking(owner) {
             Ok(Owner::Relay | Owner::Nobody) => return Ok(pool),
             Ok(Owner::Other) => error::foreign(path),
@@ -64,14 +75,30 @@ impl Pool {
         Err(refusal)
     }
 
+    pub(crate) fn prefix(&self) -> &Prefix {
+        self.prefix.get().unwrap_or(Prefix::NONE)
+    }
+
+    /// Backups and restores are of whole files.
+    pub(crate) fn must_have_own_file(&self) -> Result<(), StoreError> {
+        if self.prefix().is_empty() {
+            return Ok(());
+        }
+        Err(StoreError::Incompatible(format!(
+            "{} is an application's file too; back it up and restore it by that application's means, or export a workspace",
+            self.path.display()
+        )))
+    }
+
     /// Never waits: a connection that would have to is reported as busy.
     pub(crate) fn take(self: &Arc<Self>) -> rusqlite::Result<Pooled> {
         let idle = self.idle.lock().pop();
         let cached = match idle {
             Some(cached) => cached,
-            None => {
-                CachedConnection { connection: self.connect()?, statements: Statements::default() }
-            }
+            None => CachedConnection {
+                connection: self.connect()?,
+                statements: Statements::new(self.prefix().clone()),
+            },
         };
         Ok(Pooled { cached: Some(cached), pool: self.clone() })
     }

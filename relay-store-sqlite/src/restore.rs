@@ -18,11 +18,8 @@ use rusqlite::{
 };
 
 use crate::{
-    Durability, SqliteOptions, SqliteStore, backup,
-    draft::{self, Draft},
-    error,
-    file::{self, sibling},
-    layout, rows, signal,
+    Durability, SqliteOptions, SqliteStore, backup, draft, draft::Draft, error, file,
+    file::sibling, layout, prefix::Prefix, rows, signal,
 };
 
 pub(crate) fn restore(
@@ -37,6 +34,7 @@ pub(crate) fn restore(
     drop(checked);
 
     let (store, set_aside) = open_or_start_afresh(options, to)?;
+    store.0.pool.must_have_own_file()?;
     let live = Relay::new(store.clone());
     block_on(live.prepare())?;
     let shared = &store.0;
@@ -139,7 +137,9 @@ fn add_other_workspaces(copy: &Path, held: &Path) -> rusqlite::Result<()> {
     let connection = file::connect(copy, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     connection.execute("ATTACH CAST(? AS TEXT) AS held", [held.as_os_str().as_encoded_bytes()])?;
     let transaction = connection.unchecked_transaction()?;
-    for table in layout::record_tables(&connection)?.into_iter().chain(["workspaces".into()]) {
+    for table in
+        layout::record_tables(&connection, Prefix::NONE)?.into_iter().chain(["workspaces".into()])
+    {
         let columns: String = connection.query_row(
             "SELECT group_concat('\"' || name || '\"') FROM pragma_table_info(?, 'held')",
             [&table],

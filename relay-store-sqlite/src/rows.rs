@@ -10,46 +10,60 @@ use rusqlite::{
     types::{ToSqlOutput, ValueRef},
 };
 
-use crate::{layout, pool::CachedConnection, sql::Writing};
+use crate::{layout, pool::CachedConnection, prefix::Prefix, sql::Writing};
 
-pub(crate) fn head(connection: &Connection, id: &WorkspaceId) -> Result<(Revision, Option<Head>)> {
+pub(crate) fn head(
+    connection: &Connection,
+    prefix: &Prefix,
+    id: &WorkspaceId,
+) -> Result<(Revision, Option<Head>)> {
     let found = connection
-        .prepare_cached("SELECT revision, due_at, body FROM workspaces WHERE workspace = ?")?
+        .prepare_cached(&format!(
+            "SELECT revision, due_at, body FROM \"{prefix}workspaces\" WHERE workspace = ?"
+        ))?
         .query_row([id.as_str()], |row| {
             let head = Head { due_at: time(row.get_ref(1)?), body: text(row.get_ref(2)?) };
             Ok((to_revision(row.get_ref(0)?), Some(head)))
         });
     match found.optional()? {
         Some(found) => Ok(found),
-        None => Ok((revision(connection, id)?, None)),
+        None => Ok((revision(connection, prefix, id)?, None)),
     }
 }
 
-pub(crate) fn revision(connection: &Connection, id: &WorkspaceId) -> Result<Revision> {
-    let sql = "SELECT coalesce((SELECT revision FROM workspaces WHERE workspace = ?), \
-               (SELECT last_purge FROM store))";
-    connection.prepare_cached(sql)?.query_row([id.as_str()], |row| row.get_ref(0).map(to_revision))
+pub(crate) fn revision(
+    connection: &Connection,
+    prefix: &Prefix,
+    id: &WorkspaceId,
+) -> Result<Revision> {
+    let sql = format!(
+        "SELECT coalesce((SELECT revision FROM \"{prefix}workspaces\" WHERE workspace = ?), \
+         (SELECT last_purge FROM \"{prefix}store\"))"
+    );
+    connection.prepare_cached(&sql)?.query_row([id.as_str()], |row| row.get_ref(0).map(to_revision))
 }
 
 pub(crate) fn workspaces(
     connection: &Connection,
+    prefix: &Prefix,
     query: &WorkspaceQuery,
 ) -> Result<Vec<(WorkspaceId, Option<Timestamp>)>> {
-    let (sql, bound, limit) = match query {
+    let (condition, bound, limit) = match query {
         WorkspaceQuery::ById { after, limit } => (
-            "SELECT workspace, due_at FROM workspaces WHERE workspace > ? ORDER BY workspace",
+            "workspace > ? ORDER BY workspace",
             vec![after.as_ref().map_or("", WorkspaceId::as_str).into()],
             limit,
         ),
         WorkspaceQuery::ByDueTime { after, limit } => {
             let (at, id) = after.as_ref().map_or((-1, ""), |(at, id)| (at.millis(), id.as_str()));
-            let sql = "SELECT workspace, due_at FROM workspaces WHERE typeof(due_at) = 'integer' \
+            let sql = "typeof(due_at) = 'integer' \
                        AND due_at IS NOT NULL AND (due_at, workspace) > (?, ?) \
                        ORDER BY due_at, workspace";
             (sql, vec![ValueRef::Integer(at), id.into()], limit)
         }
     };
-    let mut statement = connection.prepare_cached(sql)?;
+    let sql = format!("SELECT workspace, due_at FROM \"{prefix}workspaces\" WHERE {condition}");
+    let mut statement = connection.prepare_cached(&sql)?;
     let found = statement.query_map(borrowed(bound), |row| {
         // No call can name a workspace whose id was tampered with, so there is nothing to list.
         let id = row.get_ref(0)?.as_str().ok().and_then(|id| WorkspaceId::new(id).ok());
@@ -60,7 +74,11 @@ pub(crate) fn workspaces(
 }
 
 pub(crate) fn all_workspaces(connection: &Connection) -> Result<Vec<WorkspaceId>> {
-    let all = workspaces(connection, &WorkspaceQuery::ById { after: None, limit: usize::MAX })?;
+    let all = workspaces(
+        connection,
+        Prefix::NONE,
+        &WorkspaceQuery::ById { after: None, limit: usize::MAX },
+    )?;
     Ok(all.into_iter().map(|(id, _)| id).collect())
 }
 
@@ -92,18 +110,21 @@ pub(crate) fn read(
 
 pub(crate) fn put_head(
     connection: &Connection,
+    prefix: &Prefix,
     id: &WorkspaceId,
     revision: Revision,
     head: &Head,
 ) -> Result<()> {
     let values = params![id.as_str(), revision.0, head.due_at.map(Timestamp::millis), &*head.body];
     // Assigning `due_at` would rewrite its index even for an equal value: one more page to sync.
-    let rewrite =
-        "UPDATE workspaces SET revision = ?2, body = ?4 WHERE workspace = ?1 AND due_at IS ?3";
-    if connection.prepare_cached(rewrite)?.execute(values)? == 0 {
-        let replace = "REPLACE INTO workspaces (workspace, revision, due_at, body) \
-                       VALUES (?, ?, ?, ?)";
-        connection.prepare_cached(replace)?.execute(values)?;
+    let rewrite = format!(
+        "UPDATE \"{prefix}workspaces\" SET revision = ?2, body = ?4 WHERE workspace = ?1 AND due_at IS ?3"
+    );
+    if connection.prepare_cached(&rewrite)?.execute(values)? == 0 {
+        let replace = format!(
+            "REPLACE INTO \"{prefix}workspaces\" (workspace, revision, due_at, body) VALUES (?, ?, ?, ?)"
+        );
+        connection.prepare_cached(&replace)?.execute(values)?;
     }
     Ok(())
 }
@@ -127,13 +148,24 @@ pub(crate) fn write(cached: &mut CachedConnection, id: &WorkspaceId, write: &Wri
     }
 }
 
-pub(crate) fn purge(connection: &Connection, id: &WorkspaceId, revision: Revision) -> Result<()> {
-    for table in layout::record_tables(connection)?.into_iter().chain(["workspaces".into()]) {
+pub(crate) fn purge(
+    connection: &Connection,
+    prefix: &Prefix,
+    id: &WorkspaceId,
+    revision: Revision,
+) -> Result<()> {
+    for table in layout::record_tables(connection, prefix)?
+        .into_iter()
+        .chain([format!("{prefix}workspaces")])
+    {
         let sql = format!("DELETE FROM \"{table}\" WHERE workspace = ?");
         connection.prepare_cached(&sql)?.execute([id.as_str()])?;
     }
-    let sql = "REPLACE INTO store (rowid, last_purge) VALUES (1, ?)";
-    connection.prepare_cached(sql)?.execute([revision.0]).map(drop)
+    let sql = format!(
+        "INSERT INTO \"{prefix}store\" (rowid, last_purge) VALUES (1, ?1) \
+         ON CONFLICT DO UPDATE SET last_purge = ?1"
+    );
+    connection.prepare_cached(&sql)?.execute([revision.0]).map(drop)
 }
 
 fn borrowed<'v>(values: impl IntoIterator<Item = ValueRef<'v>>) -> impl rusqlite::Params {

@@ -4,6 +4,8 @@ use std::{collections::BTreeMap, ptr};
 
 use relay_core::port::{Direction, Index, Read, Table};
 
+use crate::prefix::Prefix;
+
 /// Everything about a statement apart from its table and its parameters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Shape {
@@ -21,10 +23,17 @@ pub(crate) enum Writing {
 }
 
 /// Statements by the address of their table, since two versions of a table share a name.
-#[derive(Debug, Default)]
-pub(crate) struct Statements(BTreeMap<(usize, Shape), String>);
+#[derive(Debug)]
+pub(crate) struct Statements {
+    prefix: Prefix,
+    texts: BTreeMap<(usize, Shape), String>,
+}
 
 impl Statements {
+    pub(crate) fn new(prefix: Prefix) -> Self {
+        Self { prefix, texts: BTreeMap::new() }
+    }
+
     /// Takes the workspace, the prefix and the bound. It has no `LIMIT`: the index gives the order,
     /// so the caller just stops stepping.
     pub(crate) fn select(&mut self, read: &Read) -> &str {
@@ -34,25 +43,27 @@ impl Statements {
             after: read.after.len(),
             direction: read.direction,
         };
-        self.0.entry((ptr::from_ref(read.table).addr(), shape)).or_insert_with(|| select(read))
+        self.texts
+            .entry((ptr::from_ref(read.table).addr(), shape))
+            .or_insert_with(|| select(&self.prefix, read))
     }
 
     pub(crate) fn write(&mut self, table: &'static Table, writing: Writing) -> &str {
         let key = (ptr::from_ref(table).addr(), Shape::Write(writing));
-        self.0.entry(key).or_insert_with(|| write(table, writing))
+        self.texts.entry(key).or_insert_with(|| write(&self.prefix, table, writing))
     }
 }
 
-fn select(read: &Read) -> String {
+fn select(prefix: &Prefix, read: &Read) -> String {
     let Read { table, index, .. } = read;
     let (fixed, free) = index.columns.split_at(read.prefix.len().min(index.columns.len()));
     let (beyond, order) = match read.direction {
         Direction::Ascending => (">", ""),
         Direction::Descending => ("<", " DESC"),
     };
-    let mut sql = format!("SELECT {}, body FROM \"{}\"", all_columns(table), table.name);
+    let mut sql = format!("SELECT {}, body FROM \"{prefix}{}\"", all_columns(table), table.name);
     if index.name != table.key.name {
-        sql += &format!(" INDEXED BY \"{}\"", index_name(table, index));
+        sql += &format!(" INDEXED BY \"{}\"", index_name(prefix, table, index));
     }
     let mut terms = vec!["workspace = ?".to_owned()];
     terms.extend(fixed.iter().map(|&at| format!("{} = ?", column(table, at))));
@@ -69,8 +80,8 @@ fn select(read: &Read) -> String {
     sql
 }
 
-fn write(table: &Table, writing: Writing) -> String {
-    let name = table.name;
+fn write(prefix: &Prefix, table: &Table, writing: Writing) -> String {
+    let name = format!("{prefix}{}", table.name);
     let width = table.columns.len();
     let key_len = table.key.columns.len();
     let matching = |count: usize| -> String {
@@ -104,8 +115,8 @@ fn write(table: &Table, writing: Writing) -> String {
 }
 
 /// No table's name has a dot, so no two of these collide.
-pub(crate) fn index_name(table: &Table, index: &Index) -> String {
-    format!("{}.{}", table.name, index.name)
+pub(crate) fn index_name(prefix: &Prefix, table: &Table, index: &Index) -> String {
+    format!("{prefix}{}.{}", table.name, index.name)
 }
 
 /// The conditions under which a row is in an index.
@@ -158,14 +169,14 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let connection = rusqlite::Connection::open(folder.path().join("plans.db")).unwrap();
         static TABLES: [&Table; 1] = [&NOTES];
-        crate::layout::extend(&connection, &Schema::new(1, &TABLES)).unwrap();
+        crate::layout::extend(&connection, Prefix::NONE, &Schema::new(1, &TABLES)).unwrap();
         for index in NOTES.indexes.iter().chain([&NOTES.key]) {
             let width = index.columns.len();
             for (prefix, after) in (0..=width).flat_map(|p| (0..=width - p).map(move |a| (p, a))) {
                 let read = Read::scan(&NOTES, index, vec![Value::Int(0); prefix], 1)
                     .after(vec![Value::Int(0); after]);
                 for read in [read.clone(), read.descending()] {
-                    let sql = select(&read);
+                    let sql = select(Prefix::NONE, &read);
                     let values = 1 + prefix + after;
                     let plan = plan(&connection, &sql);
                     assert!(plan.starts_with("SEARCH") && !plan.contains("TEMP"), "{sql}: {plan}");
@@ -174,7 +185,7 @@ mod tests {
             }
         }
         for writing in [Writing::Rewrite, Writing::Delete] {
-            let plan = plan(&connection, &write(&NOTES, writing));
+            let plan = plan(&connection, &write(Prefix::NONE, &NOTES, writing));
             assert!(
                 plan.contains("autoindex_notes_1 (workspace=? AND owner=? AND order=?)"),
                 "{plan}"

@@ -47,7 +47,7 @@ impl SqliteTransaction {
                     return Err(error::failure(rusqlite::ffi::SQLITE_READONLY));
                 }
                 pooled.run(begin)?;
-                Ok((rows::head(&pooled.connection, workspace)?, pooled))
+                Ok((rows::head(&pooled.connection, shared.pool.prefix(), workspace)?, pooled))
             });
             match begun {
                 Ok((found, pooled)) => break (permit, pooled, found),
@@ -88,15 +88,16 @@ impl SqliteTransaction {
     fn stage(&mut self, changes: &Changes) -> rusqlite::Result<()> {
         let pooled = &mut *self.pooled;
         let id = &self.workspace;
+        let prefix = self.shared.pool.prefix();
         match changes {
             Changes::Update { revision, head, writes } => {
-                rows::put_head(&pooled.connection, id, *revision, head)?;
+                rows::put_head(&pooled.connection, prefix, id, *revision, head)?;
                 for write in writes.iter() {
                     rows::write(pooled, id, write)?;
                 }
                 Ok(())
             }
-            Changes::Purge { revision } => rows::purge(&pooled.connection, id, *revision),
+            Changes::Purge { revision } => rows::purge(&pooled.connection, prefix, id, *revision),
         }
     }
 

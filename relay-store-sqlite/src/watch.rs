@@ -91,8 +91,12 @@ impl Watch {
     /// taking the writer's connection would leave the writer one whose cached pages are stale.
     pub(crate) fn revision(shared: &Shared, workspace: &WorkspaceId) -> rusqlite::Result<Revision> {
         match shared.watch.probe.try_lock().as_deref_mut() {
-            Some(probe) => rows::revision(&opened(shared, probe)?.0, workspace),
-            None => rows::revision(&shared.pool.take()?.connection, workspace),
+            Some(probe) => {
+                rows::revision(&opened(shared, probe)?.0, shared.pool.prefix(), workspace)
+            }
+            None => {
+                rows::revision(&shared.pool.take()?.connection, shared.pool.prefix(), workspace)
+            }
         }
     }
 
@@ -188,7 +192,7 @@ fn poll(shared: &Shared) -> rusqlite::Result<()> {
         let watched: Vec<_> = watch.waiters.lock().keys().cloned().collect();
         let _snapshot = connection.unchecked_transaction()?;
         for key in watched {
-            if rows::revision(connection, &key.0)?.0 != key.1
+            if rows::revision(connection, shared.pool.prefix(), &key.0)?.0 != key.1
                 && let Some(group) = watch.waiters.lock().get(&key)
             {
                 group.changed.notify(usize::MAX);

@@ -726,7 +726,7 @@ export interface ErrorBody {
   version?: number | null;
 }
 /** Why a call failed. The wire names never change. */
-export type ErrorCode = "invalid" | "unauthenticated" | "forbidden" | "not_found" | "conflict" | "stale_generation" | "closed" | "limit" | "rate_limited" | "not_live" | "approval_required" | "unavailable" | "outcome_unknown" | "incompatible_store" | "corrupt";
+export type ErrorCode = "invalid" | "unauthenticated" | "forbidden" | "not_found" | "conflict" | "stale_generation" | "closed" | "limit" | "rate_limited" | "not_live" | "approval_required" | "unavailable" | "outcome_unknown" | "incompatible_store" | "corrupt" | "host_failed";
 /** The workspace became durable. Always the first event. */
 export interface WorkspaceMaterialisedEvent {
   /** Its place in the log: from 1, without gaps, in commit order. */
@@ -1764,6 +1764,8 @@ export interface Message {
   to?: SessionId[];
   /** Whether the text was cut, or its data left out. Reading the message by id gives all of it. */
   truncated?: boolean;
+  /** Whether it is the relay's notice of what a verified person answered or decided. */
+  verdict?: boolean;
   /** The decisions that it takes back. */
   withdraws?: MessageId[];
 }
@@ -2026,6 +2028,8 @@ export interface PlannedJob {
 export interface Poll {
   /** Ends at the last of them to be settled, and not at the first. Their own answers then do not end it early, though other mail does. */
   all?: boolean;
+  /** Gives their final answers too. */
+  answers?: boolean;
   /** A question whose answer is awaited. */
   messageId?: MessageId | null;
   /** Further such questions, up to 32 in all. */
@@ -3131,6 +3135,8 @@ export interface Waited {
   timedOut: boolean;
   /** What ended it. */
   reason: WaitReason;
+  /** If they were asked for, the final answers so far, within one page. Their receipts do not move. */
+  answers?: Message[];
   /** Those of `Poll::question_ids` that are answered, or no longer can be. */
   settled?: MessageId[];
 }
@@ -3173,9 +3179,13 @@ export interface CallOptions {
   signal?: AbortSignal;
 }
 
+/** A page's list, its field that says where the next starts, and the argument that takes that. */
+export type Paging = [items: string, next: string, argument: string];
+
 /** Every command, as a method. */
 export abstract class Commands {
   protected abstract call<Reply>(command: string, args: object, options?: CallOptions): Promise<Reply>;
+  protected abstract page<Reply>(command: string, args: object, paging: Paging, options?: CallOptions): Promise<Reply>;
   /** Changes the workspace's settings, and returns them all. Changing any is for the owner. */
   configure(args: Configure = {}, options?: CallOptions): Promise<Settings> {
     return this.call("configure", args, options);
@@ -3237,8 +3247,8 @@ export abstract class Commands {
     return this.call("identify", args, options);
   }
   /** Lists other agents' sessions: the most recently seen first. If they fill more than a page, those that are there come before those that have ended. */
-  discover(args: Discover = {}, options?: CallOptions): Promise<Discovery> {
-    return this.call("discover", args, options);
+  discover(args: Discover = {}, options?: CallOptions): Promise<Discovery & AsyncIterable<Session>> {
+    return this.page("discover", args, ["sessions", "nextOffset", "offset"], options);
   }
   /** Looks up one session by id or handle, in any state. */
   readSession(args: ReadSession, options?: CallOptions): Promise<Session> {
@@ -3293,8 +3303,8 @@ export abstract class Commands {
     return this.call("read_task", args, options);
   }
   /** Lists the caller's tasks, or those that a person may oversee: active first, newest first. */
-  listTasks(args: ListTasks = {}, options?: CallOptions): Promise<Tasks> {
-    return this.call("list_tasks", args, options);
+  listTasks(args: ListTasks = {}, options?: CallOptions): Promise<Tasks & AsyncIterable<Task>> {
+    return this.page("list_tasks", args, ["tasks", "nextCursor", "cursor"], options);
   }
   /** Creates a single-use invitation. For owners and admins, and their agents. Whoever joins by an agent's invitation is unconfirmed, since the agent could have redeemed it itself. */
   invite(args: Invite = {}, options?: CallOptions): Promise<Invitation> {
@@ -3333,8 +3343,8 @@ export abstract class Commands {
     return this.call("next_turn", args, options);
   }
   /** Lists the caller's messages and the room's, newest first, without bodies. Moves no receipt. */
-  listMessages(args: ListMessages = {}, options?: CallOptions): Promise<MessagePage> {
-    return this.call("list_messages", args, options);
+  listMessages(args: ListMessages = {}, options?: CallOptions): Promise<MessagePage & AsyncIterable<MessageSummary>> {
+    return this.page("list_messages", args, ["messages", "nextCursor", "cursor"], options);
   }
   /** Claims a resource, or renews the caller's claim on it. */
   acquireClaim(args: AcquireClaim, options?: CallOptions): Promise<Acquired> {
@@ -3457,12 +3467,12 @@ export abstract class Commands {
     return this.call("read_job", args, options);
   }
   /** Lists jobs without their long parts: the unfinished oldest first, then the rest, last to end first. */
-  listJobs(args: ListJobs = {}, options?: CallOptions): Promise<Jobs> {
-    return this.call("list_jobs", args, options);
+  listJobs(args: ListJobs = {}, options?: CallOptions): Promise<Jobs & AsyncIterable<Job>> {
+    return this.page("list_jobs", args, ["jobs", "nextCursor", "cursor"], options);
   }
   /** Lists jobs without their long parts: unfinished ones in the order of taking, by priority and then age, and finished ones from the last to end. A search of finished ones goes through a bounded stretch, so follow `next_cursor` even past an empty page. */
-  browseJobs(args: BrowseJobs = {}, options?: CallOptions): Promise<JobEntries> {
-    return this.call("browse_jobs", args, options);
+  browseJobs(args: BrowseJobs = {}, options?: CallOptions): Promise<JobEntries & AsyncIterable<JobEntry>> {
+    return this.page("browse_jobs", args, ["entries", "nextCursor", "cursor"], options);
   }
   /** Makes this side of a pair, or changes its level. For the owner. */
   setPair(args: SetPair, options?: CallOptions): Promise<Paired> {
@@ -3585,12 +3595,12 @@ export abstract class Commands {
     return this.call("brief", args, options);
   }
   /** Finds the messages that the caller may read, newest first. It moves no receipt. Each call goes through a bounded stretch of the history, so follow `next_cursor` until there is none, even past an empty page. */
-  searchMessages(args: SearchMessages = {}, options?: CallOptions): Promise<Matches> {
-    return this.call("search_messages", args, options);
+  searchMessages(args: SearchMessages = {}, options?: CallOptions): Promise<Matches & AsyncIterable<Match>> {
+    return this.page("search_messages", args, ["messages", "nextCursor", "cursor"], options);
   }
   /** Reads what the caller may of a thread, oldest first. It moves no receipt. */
-  readThread(args: ReadThread, options?: CallOptions): Promise<ThreadPage> {
-    return this.call("read_thread", args, options);
+  readThread(args: ReadThread, options?: CallOptions): Promise<ThreadPage & AsyncIterable<Message>> {
+    return this.page("read_thread", args, ["messages", "nextCursor", "cursor"], options);
   }
   /** Reads a page of an attachment whose message, task or job the caller may read. */
   readAttachment(args: ReadAttachment, options?: CallOptions): Promise<AttachmentPage> {
@@ -3601,16 +3611,16 @@ export abstract class Commands {
     return this.call("read_audit", args, options);
   }
   /** Lists sessions with their claims, jobs and groups. Of the current ones, those that need input come first. Then come the agents that are there, by group, as each was arranged, and by handle; then people; then the agents that have gone. A search, or a listing with the older ones, goes by handle through a bounded stretch for each call, so follow `next_cursor` even past an empty page. */
-  browseSessions(args: BrowseSessions = {}, options?: CallOptions): Promise<SessionEntries> {
-    return this.call("browse_sessions", args, options);
+  browseSessions(args: BrowseSessions = {}, options?: CallOptions): Promise<SessionEntries & AsyncIterable<SessionEntry>> {
+    return this.page("browse_sessions", args, ["entries", "nextCursor", "cursor"], options);
   }
   /** Lists the messages that the caller may read, whole and newest first. It moves no receipt. Each call goes through a bounded stretch, so follow `next_cursor` even past an empty page. */
-  browseMessages(args: BrowseMessages = {}, options?: CallOptions): Promise<MessageEntries> {
-    return this.call("browse_messages", args, options);
+  browseMessages(args: BrowseMessages = {}, options?: CallOptions): Promise<MessageEntries & AsyncIterable<MessageEntry>> {
+    return this.page("browse_messages", args, ["entries", "nextCursor", "cursor"], options);
   }
   /** Lists the caller's pending mail, whole: what needs a reply, then what needs an acknowledgement, then the rest, each oldest first. It moves no receipt. */
-  browseInbox(args: BrowseInbox = {}, options?: CallOptions): Promise<MessageEntries> {
-    return this.call("browse_inbox", args, options);
+  browseInbox(args: BrowseInbox = {}, options?: CallOptions): Promise<MessageEntries & AsyncIterable<MessageEntry>> {
+    return this.page("browse_inbox", args, ["entries", "nextCursor", "cursor"], options);
   }
   /** Reads the event log, leaving out what the caller may not see. */
   readEvents(args: ReadEvents = {}, options?: CallOptions): Promise<EventPage> {

@@ -192,7 +192,18 @@ async fn attempt(
     tx.view.check()?;
     counted.map_err(AttemptError::Failed)?;
     let has_hosts_rows = run_hosts_work(&mut tx, calls, &answers).await?;
-    let Tx { view, head: state, wake_set, purged, probed, now, has_replayed, timer_lags, .. } = tx;
+    let Tx {
+        view,
+        head: state,
+        wake_set,
+        purged,
+        probed,
+        now,
+        has_replayed,
+        timer_lags,
+        lost_jobs,
+        ..
+    } = tx;
     // The host's rows need a commit, and purging what is absent leaves no trace of it.
     let purged = purged || has_hosts_rows && state.phase == WorkspacePhase::Absent;
     let (hits, misses) = view.hits_and_misses();
@@ -236,6 +247,10 @@ async fn attempt(
     };
     cached.revision = revision;
     commit(engine, lane, store, changes, commit_in_doubt).await?;
+    for (job, session, cause) in lost_jobs {
+        engine.meters.count(|counters| counters.lost_jobs += 1);
+        tracing::warn!(workspace = %lane.workspace, %job, %session, %cause, "a job was lost");
+    }
     for lag in timer_lags {
         engine.meters.count(|counters| {
             counters.timers += 1;

@@ -26,13 +26,18 @@ use super::lock;
 ///
 /// For single calls there are `tracing` spans at the debug level: `relay.call`, `relay.batch`,
 /// `relay.store.begin`, `relay.store.load` and `relay.store.commit`. They hold names and counts, and
-/// never a text or a secret. A batch serves many calls, so its span has no parent.
+/// never a text or a secret. A batch serves many calls, so its span has no parent. Each refusal is an
+/// event at the info level, with its command, its session and its code, and each lost job is a warning.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Counters {
     /// Calls that were decided, refusals among them.
     pub calls: u64,
-    /// The batches that those were decided in. Calls over batches is the mean size of a batch.
+    /// Calls that got an error, once their arguments had been found sound.
+    pub refusals: u64,
+    /// Jobs whose taker left, died, fell silent or ran out of time.
+    pub lost_jobs: u64,
+    /// The batches that calls were decided in. Calls over batches is the mean size of a batch.
     pub batches: u64,
     /// Commits that were sent to the store.
     pub commits: u64,

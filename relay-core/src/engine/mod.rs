@@ -146,9 +146,18 @@ impl Engine {
         workspace: &WorkspaceId,
         call: Call,
     ) -> Result<Outcome> {
-        let span = tracing::debug_span!("relay.call", %workspace, command = call.name());
-        let outcome = self.lane(workspace).submit(self, Some(call)).instrument(span).await?;
-        outcome.ok_or_else(|| Error::new(ErrorCode::OutcomeUnknown, "the call was not answered"))
+        let command = call.name();
+        let session = call.session();
+        let span = tracing::debug_span!("relay.call", %workspace, command);
+        let outcome = self.lane(workspace).submit(self, Some(call)).instrument(span).await;
+        let outcome = outcome.inspect_err(|error| {
+    self.meters.count(|counters| counters.refusals += 1);
+    // Its message may quote what a caller wrote.
+    let session = session.as_ref().map(|id| id.as_str());
+    let field = error.details().field.as_deref();
+    tracing::info!(%workspace, command, session, code = %error.code(), field, "a call was refused");
+});
+        outcome?.ok_or_else(|| Error::new(ErrorCode::OutcomeUnknown, "the call was not answered"))
     }
 
     /// Runs every due timer of every workspace, and says when the next is due.

@@ -24,6 +24,9 @@ pub(crate) struct Tx<'a> {
     pub request: Option<Arc<Request>>,
     /// How long after its time each timer that this batch has run was run.
     pub timer_lags: Vec<Duration>,
+    /// The jobs that their takers have lost, each with its taker and how, to be traced once that is stored.
+    pub lost_jobs:
+        Vec<(relay_protocol::JobId, relay_protocol::SessionId, relay_protocol::AttemptEnd)>,
     /// Whom the batch's events concern.
     pub wake_set: WakeSet,
     /// Whether the workspace is to be purged, after which the batch can take nothing more.
@@ -60,6 +63,7 @@ pub(crate) trait KeptOnRefusal: Send + Sync {
 pub(crate) struct Savepoint {
     pub writes: usize,
     events: usize,
+    lost_jobs: usize,
     head: HeadState,
 }
 
@@ -81,6 +85,7 @@ impl<'a> Tx<'a> {
             limits,
             request: None,
             timer_lags: Vec::new(),
+            lost_jobs: Vec::new(),
             wake_set: WakeSet::default(),
             purged: false,
             redacted: false,
@@ -164,6 +169,7 @@ impl<'a> Tx<'a> {
         Savepoint {
             writes: self.view.savepoint(),
             events: self.events.len(),
+            lost_jobs: self.lost_jobs.len(),
             head: self.head.clone(),
         }
     }
@@ -172,6 +178,7 @@ impl<'a> Tx<'a> {
         self.view.roll_back(savepoint.writes);
         self.head = savepoint.head.clone();
         self.events.truncate(savepoint.events);
+        self.lost_jobs.truncate(savepoint.lost_jobs);
     }
 
     pub(crate) async fn scan<T: Record>(&mut self, scan: Scan<T>) -> Result<Page<T>> {

@@ -18,7 +18,7 @@ use relay_protocol::{
 /// fn guard(proposal: &Proposal<'_>) -> Result<(), String> {
 ///     let is_for_release = proposal.to.iter().any(|to| to.handle.as_str() == "release");
 ///     match proposal.action {
-///         Action::Claim { resource, .. } if resource.starts_with("file:vendor/") => {
+///         action if action.touches("vendor/**") => {
 ///             Err("vendor/ is generated; change the manifest instead".into())
 ///         }
 ///         Action::Message { text, .. } if is_for_release && !text.contains("#") => {
@@ -35,6 +35,7 @@ use relay_protocol::{
 ///
 /// let refusal = me.call(AcquireClaim::new("vendor/zlib/**")).unwrap_err();
 /// assert!(refusal.message().ends_with("change the manifest instead"));
+/// assert!(me.call(AcquireClaim::new("**")).is_err());
 /// assert!(me.call(Post::note("Ship it").to(["release"])).is_err());
 /// me.call(Post::note("Ship #41").to(["release"]))?;
 /// # Ok::<(), relay_core::Error>(())

@@ -47,7 +47,7 @@ pub enum CommitError {
 
 impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
-        match error {
+        let described = match error.clone() {
             StoreError::Conflict => {
                 Self::new(ErrorCode::Unavailable, "the workspace is too busy; try again")
             }
@@ -59,6 +59,7 @@ impl From<StoreError> for Error {
             StoreError::Corrupt(cause) => {
                 Self::new(ErrorCode::Corrupt, format!("{cause}; see `relay doctor`"))
             }
-        }
+        };
+        described.caused_by(error)
     }
 }

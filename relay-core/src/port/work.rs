@@ -46,10 +46,8 @@ impl HostWork {
     pub fn failed(cause: HostError) -> Error {
         cause.downcast().map_or_else(
             |cause| {
-                Error::new(
-                    ErrorCode::Conflict,
-                    format!("the host's own work failed, so nothing was stored: {cause}"),
-                )
+                let message = format!("the host's own work failed, so nothing was stored: {cause}");
+                Error::new(ErrorCode::HostFailed, message).caused_by(cause)
             },
             |own| *own,
         )

@@ -115,6 +115,14 @@ impl Call {
         Self { alongside: Some(work), access: Access::Write, ..self }
     }
 
+    /// The caller's session, if that is known before the store has been read.
+    pub(crate) fn session(&self) -> Option<relay_protocol::SessionId> {
+        match &self.caller.source {
+            super::SessionSource::Fenced(fence) => Some(fence.session.clone()),
+            _ => None,
+        }
+    }
+
     /// Also reads the caller's inbox, in the same commit.
     pub(crate) fn with_inbox(self, reading: inbox::Reading) -> Self {
         Self { attach_inbox: Some(reading), ..self }

@@ -92,6 +92,20 @@ impl Client {
         client
     }
 
+    /// The same client, offering only these of its sets' tools or, with no sets chosen, of all.
+    pub fn only_tools(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        let mut client =
+            self.with_tools(self.chosen_tools().unwrap_or(ToolSet::ALL).iter().copied());
+        let offered: Vec<_> = client.specs().map(|spec| spec.name).collect();
+        let find = |name: &str| {
+            let found = offered.iter().copied().find(|offered| *offered == name);
+            found.ok_or_else(|| arguments::unknown("tool", name, offered.iter().copied()))
+        };
+        client.tool_names =
+            Some(names.into_iter().map(|name| find(name.as_ref())).collect::<Result<_>>()?);
+        Ok(client)
+    }
+
     /// The sets that [`with_tools`](Self::with_tools) chose, if it was called.
     pub fn chosen_tools(&self) -> Option<&[ToolSet]> {
         self.tool_sets.as_deref()
@@ -99,7 +113,12 @@ impl Client {
 
     /// What a model should know before it uses this client's tools.
     pub fn instructions(&self) -> String {
-        instructions(self.chosen_tools().unwrap_or(ToolSet::DEFAULT))
+        let all = instructions(self.chosen_tools().unwrap_or(ToolSet::DEFAULT));
+        let Some(names) = &self.tool_names else { return all };
+        let is_offered = |word: &str| !word.starts_with("relay_") || names.contains(&word);
+        let fits =
+            |line: &&str| line.split(|c: char| !c.is_alphabetic() && c != '_').all(is_offered);
+        Vec::from_iter(all.lines().filter(fits)).join("\n")
     }
 
     /// The tools to show a model, without those that this caller could never use.
@@ -142,6 +161,9 @@ impl Client {
         if has_small {
             let is_new = |small: &&Spec| offered.iter().all(|whole| whole.name != small.name);
             offered.extend(Vec::from_iter(small::ALL.iter().filter(is_new)));
+        }
+        if let Some(names) = &self.tool_names {
+            offered.retain(|spec| names.contains(&spec.name));
         }
         let known = self.conversation.as_ref().is_some_and(|open| open.native_id.is_some());
         offered.into_iter().filter(move |spec| match spec.name {

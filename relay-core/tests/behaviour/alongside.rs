@@ -121,7 +121,7 @@ fn a_failure_of_the_hosts_work_undoes_the_call_and_wakes_no_one(shared: &Shared)
     store.drive(&mut wait, |script| script.watches > 0);
     assert_eq!(
         code(a.call_with(note("Undone"), shared.inserting(&["1", "1"]))),
-        ErrorCode::Conflict
+        ErrorCode::HostFailed
     );
     assert!(
         finish(poll_once(&mut wait)).is_none() && peek(&b).is_empty() && shared.rows().is_empty()

@@ -30,6 +30,7 @@ mod fences;
 mod generations;
 mod guard;
 mod hooks;
+mod hosting;
 mod intents;
 mod jobs;
 mod lost_peers;

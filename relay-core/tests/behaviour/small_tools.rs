@@ -43,7 +43,7 @@ fn the_tools_and_their_instructions_fit_4000_bytes() {
     let agent = small(&World::memory(), "a");
     // MCP adds three hints to each tool, in place of `destructive`.
     let bytes = json!(agent.tools()).to_string().len() + 63 * agent.tools().len();
-    assert!(bytes + agent.as_async().instructions().len() <= 4_000, "{bytes}");
+    assert!(bytes + agent.instructions().len() <= 4_000, "{bytes}");
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn the_instructions_name_only_tools_that_are_offered() {
     assert_eq!(tools::instructions(ToolSet::DEFAULT), tools::INSTRUCTIONS);
     for &set in ToolSet::ALL {
         let agent = World::memory().agent("a").with_tools([set]);
-        let instructions = agent.as_async().instructions();
+        let instructions = agent.instructions();
         let words = instructions.split(|c: char| !c.is_alphabetic() && c != '_');
         let named: Vec<_> = words.filter(|word| word.starts_with("relay_")).collect();
         let is_offered = |name: &&str| agent.tools().iter().any(|tool| tool.name == *name);

@@ -129,8 +129,9 @@ pub(super) async fn mcp(
         Err(TooMuch { refusal, read }) if !read.trim_ascii_start().starts_with(b"{") => {
             return Err(refusal);
         }
-        Err(TooMuch { refusal: Refusal(status, error), read }) => {
-            return reject(status, Rejection::of(&read, error.message().to_owned()));
+        Err(TooMuch { refusal, read }) => {
+            let rejection = Rejection::of(&read, refusal.1.message().to_owned());
+            return reject(refusal.into_response().status(), rejection);
         }
     };
     let limits = server.0.limits.clone();

@@ -38,7 +38,7 @@ fn must_be_json(request: &Request) -> Result<(), Refusal> {
     // No form can send this type, which protects hosts that authenticate by cookie.
     if !is_json(request.headers()) {
         let error = Error::invalid("Content-Type", "must be application/json");
-        return Err(Refusal(StatusCode::UNSUPPORTED_MEDIA_TYPE, error));
+        return Err(Refusal(Some(StatusCode::UNSUPPORTED_MEDIA_TYPE), error));
     }
     Ok(())
 }
@@ -73,7 +73,7 @@ fn too_large(limits: &HttpLimits) -> Refusal {
         "a request takes at most {body_bytes} bytes, and {attachment_bytes} more for attachments; \
          send less"
     );
-    Refusal(StatusCode::PAYLOAD_TOO_LARGE, Error::new(ErrorCode::Limit, message))
+    Refusal(Some(StatusCode::PAYLOAD_TOO_LARGE), Error::new(ErrorCode::Limit, message))
 }
 
 pub(super) async fn read(body: Body, server: &Server) -> Result<Bytes, Refusal> {
@@ -124,7 +124,7 @@ async fn read_up_to(
     let mut slot = None;
     while let Some(frame) = timeout_at(started + allowed, body.frame()).await.map_err(|_| {
         let message = format!("the body took over {} s to arrive", allowed.as_secs());
-        Refusal(StatusCode::REQUEST_TIMEOUT, Error::new(ErrorCode::Unavailable, message))
+        Refusal(Some(StatusCode::REQUEST_TIMEOUT), Error::new(ErrorCode::Unavailable, message))
     })? {
         let frame = frame.map_err(|it| Error::invalid("body", format_args!("broke off: {it}")))?;
         let Ok(data) = frame.into_data() else { continue };

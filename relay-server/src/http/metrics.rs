@@ -1,4 +1,4 @@
-//! Counts for operators. No label names a workspace or a member, or comes from a request.
+//! Counts for operators. No label names a workspace or a member, and only a queue's name comes from a request.
 
 use std::time::Instant;
 
@@ -30,6 +30,8 @@ pub(super) struct Metrics {
     registry: Registry,
     requests: Family<Labels<2>, Counter>,
     seconds: Family<Labels<1>, Histogram, fn() -> Histogram>,
+    queue_jobs: Family<Labels<2>, Gauge>,
+    queues_read_at: parking_lot::Mutex<Option<Instant>>,
     pub connections: Gauge,
     pub refused_connections: Counter,
     pub timer_failures: Counter,
@@ -43,12 +45,23 @@ impl Metrics {
             seconds: Family::new_with_constructor(|| {
                 Histogram::new(exponential_buckets(0.001, 4.0, 9))
             }),
+            queue_jobs: Family::default(),
+            queues_read_at: parking_lot::Mutex::default(),
             connections: Gauge::default(),
             refused_connections: Counter::default(),
             timer_failures: Counter::default(),
         };
-        let Self { registry, requests, seconds, connections, refused_connections, timer_failures } =
-            &mut metrics;
+        let Self {
+            registry,
+            requests,
+            seconds,
+            connections,
+            refused_connections,
+            timer_failures,
+            queue_jobs,
+            ..
+        } = &mut metrics;
+        registry.register("queue_jobs", "Unfinished jobs, over all workspaces", queue_jobs.clone());
         registry.register("requests", "Requests answered", requests.clone());
         registry.register("request_seconds", "Time to answer, with any wait", seconds.clone());
         registry.register("connections", "Open connections", connections.clone());
@@ -56,6 +69,39 @@ impl Metrics {
         registry.register("timer_failures", "Ticks and sweeps that failed", timer_failures.clone());
         registry.register_collector(Box::new(EngineCounters(relay)));
         metrics
+    }
+
+    /// It reads every workspace, so however often it is asked it does that only now and then.
+    async fn read_queues(&self, relay: &Relay) {
+        const FRESH: std::time::Duration = std::time::Duration::from_secs(10);
+        const QUEUES: usize = 100;
+        {
+            let mut read_at = self.queues_read_at.lock();
+            if read_at.is_some_and(|at| at.elapsed() < FRESH) {
+                return;
+            }
+            *read_at = Some(Instant::now());
+        }
+        let Ok(depths) = relay.queue_depths().await else { return };
+        self.queue_jobs.clear();
+        for (queue, counts) in depths.into_iter().take(QUEUES) {
+            // A label's text is not escaped.
+            let queue = queue.replace(|c: char| !c.is_alphanumeric() && !"-_./:".contains(c), "_");
+            let relay_core::JobCounts {
+                waiting, ready, taken, blocked, submitted, landing, ..
+            } = counts;
+            for (status, count) in [
+                ("waiting", waiting),
+                ("ready", ready),
+                ("taken", taken),
+                ("blocked", blocked),
+                ("submitted", submitted),
+                ("landing", landing),
+            ] {
+                let labels = [("queue", queue.clone()), ("status", status.to_owned())];
+                self.queue_jobs.get_or_create(&labels).inc_by(count.into());
+            }
+        }
     }
 
     pub(super) fn encode(&self) -> String {
@@ -74,6 +120,8 @@ impl Collector for EngineCounters {
         let counters = self.0.counters();
         for (name, help, value) in [
             ("calls", "Calls decided", counters.calls as f64),
+            ("refusals", "Calls that got an error", counters.refusals as f64),
+            ("lost_jobs", "Jobs that their takers lost", counters.lost_jobs as f64),
             ("batches", "Batches that they were decided in", counters.batches as f64),
             ("commits", "Commits sent to the store", counters.commits as f64),
             ("conflicts", "Batches decided again", counters.conflicts as f64),
@@ -119,6 +167,7 @@ pub(super) async fn observe(
 }
 
 pub(super) async fn publish(State(server): State<Server>) -> impl IntoResponse {
+    server.0.metrics.read_queues(&server.0.relay).await;
     let kind = "application/openmetrics-text; version=1.0.0; charset=utf-8";
     ([(CONTENT_TYPE, kind)], server.metrics())
 }

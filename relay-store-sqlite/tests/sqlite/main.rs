@@ -7,6 +7,7 @@ mod hosts;
 mod locking;
 mod notes;
 mod read_only;
+mod shared_file;
 mod tampering;
 mod watching;
 

@@ -3,6 +3,7 @@
 mod admitting;
 mod commands;
 pub(crate) mod edits;
+mod guarding;
 mod handoffs;
 mod holding;
 mod lookup;

@@ -217,6 +217,7 @@ async fn end_attempt(tx: &mut Tx<'_>, job: &mut JobRecord, end: AttemptEnd) -> R
     let Some(taker) = &job.taker else { return Ok(()) };
     if can_be_regained(end) {
         workers::note_loss(tx, taker, job).await?;
+        tx.lost_jobs.push((job.id.clone(), taker.clone(), end));
     }
     topics::withdraw(tx, taker, &Topic::Job(&job.id)).await?;
     seekers::stir(tx, taker).await
