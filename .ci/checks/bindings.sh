@@ -17,7 +17,7 @@ node=.ci/node-tools
 bindings/build
 
 "$python/mypy" --strict --cache-dir=/dev/null bindings/python/{relay_embed,examples,bench.py} bindings/check
-"$python/pytest" --quiet -p no:cacheprovider bindings/python/tests
+"$python/pytest" --quiet -p no:cacheprovider bindings/python/{tests,examples}
 [ "$("$python/python" bindings/python/examples/two_agents.py)" = "schema says: No." ]
 
 "$node/node_modules/.bin/eslint" --config "$node/eslint.config.js" --max-warnings 0 bindings/node bindings/check

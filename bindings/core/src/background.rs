@@ -41,11 +41,19 @@ impl Cancel {
         self.0.1.notify(usize::MAX);
     }
 
-    async fn cancelled(&self) -> Reply {
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.0.0.load(SeqCst)
+    }
+
+    pub(crate) async fn cancelled(&self) {
         let listener = self.0.1.listen();
-        if !self.0.0.load(SeqCst) {
+        if !self.is_cancelled() {
             listener.await;
         }
+    }
+
+    async fn as_reply(&self) -> Reply {
+        self.cancelled().await;
         Reply::cancelled()
     }
 }
@@ -69,14 +77,13 @@ pub fn in_background(
     done: impl FnOnce(Reply) + Send + 'static,
 ) {
     if is_wait(&operation) {
-        return spawn(async move {
-            done(handle.run(operation, arguments).or(cancel.cancelled()).await)
-        });
+        return spawn(
+            async move { done(handle.run(operation, arguments).or(cancel.as_reply()).await) },
+        );
     }
     CALLS.fetch_add(1, SeqCst);
     spawn(async move {
-        let reply =
-            in_place_if_alone(handle.run(operation, arguments)).or(cancel.cancelled()).await;
+        let reply = in_place_if_alone(handle.run(operation, arguments)).or(cancel.as_reply()).await;
         CALLS.fetch_sub(1, SeqCst);
         done(reply);
     });

@@ -1,4 +1,4 @@
-//! A relay, or a client of one of its workspaces, as a binding holds it.
+//! A relay, a client, a worker or a job, as a binding holds it.
 
 use std::{
     any::Any,
@@ -9,19 +9,16 @@ use std::{
 };
 
 use futures_lite::FutureExt;
-use relay_core::{
-    Client, Error, ErrorCode, Limits, Relay, RelayBuilder, Result, Timestamp, blocking,
-    host::{ManualClock, SeededRandom},
-};
-use relay_store_memory::MemoryStore;
-use relay_store_postgres::PostgresStore;
-use relay_store_sqlite::SqliteStore;
-use serde::Deserialize;
+use relay_core::{Client, Error, ErrorCode, Relay, Result, host::ManualClock, worker::Assignment};
 
 use crate::{
     Reply, Style,
+    family::{self, Family, Slot},
     json::{self, Success},
-    operations,
+    opening, operations,
+    simulation::{self, Life, Sweep},
+    sql::{Dialect, Statement},
+    working::Working,
 };
 
 /// The process that first opened a relay. A child of a fork has its memory but not its threads, and
@@ -41,60 +38,54 @@ fn check_process() -> Result<()> {
     Ok(())
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Options {
-    virtual_time: Option<Timestamp>,
-    seed: Option<u64>,
-    limits: Option<Limits>,
-    owner_name: Option<String>,
-}
-
 #[derive(Debug)]
 pub(crate) struct Engine {
     pub relay: Relay,
     pub clock: Option<ManualClock>,
-    pub style: Style,
+    /// The SQL that its store speaks, if any.
+    pub dialect: Option<Dialect>,
+    /// The actor whose engine it is, in a simulation.
+    pub life: Option<Life>,
 }
 
-/// A relay, or a client of one of its workspaces.
+/// What a handle stands for.
+#[derive(Clone, Debug)]
+pub(crate) enum Target {
+    Relay(Arc<Engine>),
+    Client(Arc<Caller>),
+    Worker(Arc<Working>),
+    Job(Arc<Engine>, Assignment),
+    Sweep(Arc<Sweep>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Caller {
+    pub engine: Arc<Engine>,
+    pub client: Client,
+    /// Who opens sessions: for the host, that is the owner's agents.
+    pub opener: Client,
+    /// The host's own statements, which are committed with each command.
+    pub sql: Arc<[Statement]>,
+}
+
+impl Caller {
+    pub(crate) fn with_client(&self, client: Client) -> Target {
+        let engine = self.engine.clone();
+        Target::Client(Arc::new(Self {
+            engine,
+            opener: client.clone(),
+            client,
+            sql: Arc::default(),
+        }))
+    }
+}
+
+/// A relay, a client of one of its workspaces, a worker, a job in its hands, or a sweep of seeds.
 #[derive(Clone, Debug)]
 pub struct Handle {
-    pub(crate) engine: Arc<Engine>,
-    /// Who calls, and who opens sessions: for the host, that is the owner's agents.
-    clients: Option<(Client, Client)>,
-}
-
-fn builder(store: &OsStr) -> Result<RelayBuilder> {
-    let text = store.to_str().unwrap_or_default();
-    Ok(match text.split_once("://") {
-        Some(("postgres" | "postgresql", _)) => Relay::builder(PostgresStore::open(text)?),
-        Some(_) => {
-            return Err(Error::invalid("store", "takes a path, :memory: or a postgres:// URL"));
-        }
-        None if text == ":memory:" => Relay::builder(MemoryStore::new()),
-        None => Relay::builder(SqliteStore::open(store)?),
-    })
-}
-
-fn open(style: Style, store: &OsStr, options: &str) -> Result<Success> {
-    check_process()?;
-    let options: Options = json::read(style, style.to_wire(json::parse(options)?))?;
-    OPENED_IN.get_or_init(process::id);
-    let mut builder = builder(store)?.limits(options.limits.unwrap_or_default());
-    let clock = options.virtual_time.map(ManualClock::new);
-    if let Some(clock) = &clock {
-        builder = builder.clock(clock.clone());
-    }
-    if let Some(seed) = options.seed {
-        builder = builder.random(SeededRandom::new(seed));
-    }
-    if let Some(name) = &options.owner_name {
-        builder = builder.owner_name(name);
-    }
-    let relay = builder.build();
-    blocking::block_on(relay.prepare())?;
-    Ok(Success::handle(Handle { engine: Arc::new(Engine { relay, clock, style }), clients: None }))
+    pub(crate) style: Style,
+    pub(crate) family: Arc<Family>,
+    slot: Arc<Slot>,
 }
 
 /// A panic may have come after a commit, so the caller is told to do as after a lost reply.
@@ -111,14 +102,51 @@ fn catching_panics(style: Style, work: impl FnOnce() -> Result<Success>) -> Repl
 }
 
 impl Handle {
+    /// The first of a family.
+    pub(crate) fn found(style: Style, family: Family, target: Target) -> Result<Self> {
+        let slot = family.adopt(target)?;
+        Ok(Self { style, family: Arc::new(family), slot })
+    }
+
+    /// A success that also gives the caller a new handle of this family.
+    pub(crate) fn making(&self, Success(value, _): Success, target: Target) -> Result<Success> {
+        let slot = self.family.adopt(target)?;
+        Ok(Success(value, Some(Self { style: self.style, family: self.family.clone(), slot })))
+    }
+
+    pub(crate) fn target(&self) -> Result<Target> {
+        self.slot.lock().clone().ok_or_else(family::closed)
+    }
+
     /// Opens a relay on a path, a `postgres://` URL or `:memory:`, and sets its store up. It blocks.
     pub fn open(style: Style, store: &OsStr, options: &str) -> Reply {
-        catching_panics(style, || open(style, store, options))
+        catching_panics(style, || {
+            check_process()?;
+            let options = json::read(style, style.to_wire(json::parse(options)?))?;
+            OPENED_IN.get_or_init(process::id);
+            crate::logging::start();
+            let relay = Target::Relay(Arc::new(opening::open(store, options)?));
+            Ok(Success::handle(Self::found(style, Family::default(), relay)?))
+        })
+    }
+
+    /// Begins to run a simulation under each of some seeds. The binding supplies its actors.
+    pub fn sweep(style: Style, options: &str) -> Reply {
+        catching_panics(style, || {
+            check_process()?;
+            let sweep =
+                Sweep::start(style, json::read(style, style.to_wire(json::parse(options)?))?)?;
+            Ok(Success::handle(Self::found(
+                style,
+                Family::default(),
+                Target::Sweep(Arc::new(sweep)),
+            )?))
+        })
     }
 
     /// Runs an operation that does not touch the store.
     pub fn run_now(&self, operation: &str, arguments: &str) -> Reply {
-        catching_panics(self.engine.style, || {
+        catching_panics(self.style, || {
             check_process()?;
             operations::run_now(self, operation, json::parse(arguments)?)
         })
@@ -126,46 +154,30 @@ impl Handle {
 
     /// Runs a command, a wait or a tool. The future is safe to drop.
     pub async fn run(self, operation: String, arguments: String) -> Reply {
+        match self.family.simulator.clone() {
+            Some(calls) => simulation::ask(&calls, self, operation, arguments).await,
+            None => self.run_here(&operation, &arguments).await,
+        }
+    }
+
+    pub(crate) async fn run_here(&self, operation: &str, arguments: &str) -> Reply {
         let work = async {
             check_process()?;
-            operations::run(&self, &operation, json::parse(&arguments)?).await
+            operations::run(self, operation, json::parse(arguments)?).await
         };
-        Reply::new(
-            self.engine.style,
-            AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(panicked),
-        )
+        Reply::new(self.style, AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(panicked))
     }
 
     /// Why nothing can be run in this process, if that is so.
     pub fn refusal(&self) -> Option<Reply> {
-        check_process().err().map(|error| Reply::new(self.engine.style, Err(error)))
-    }
-
-    pub(crate) fn with_clients(&self, caller: Client, opener: Client) -> Self {
-        Self { engine: self.engine.clone(), clients: Some((caller, opener)) }
-    }
-
-    pub(crate) fn with_client(&self, client: Client) -> Self {
-        self.with_clients(client.clone(), client)
-    }
-
-    fn clients(&self) -> Result<&(Client, Client)> {
-        self.clients.as_ref().ok_or_else(|| Error::invalid("workspace", "must be chosen first"))
-    }
-
-    pub(crate) fn client(&self) -> Result<&Client> {
-        Ok(&self.clients()?.0)
-    }
-
-    pub(crate) fn opener(&self) -> Result<&Client> {
-        Ok(&self.clients()?.1)
+        check_process().err().map(|error| Reply::new(self.style, Err(error)))
     }
 }
 
 impl Drop for Handle {
     fn drop(&mut self) {
         if is_forked() {
-            std::mem::forget(self.engine.clone());
+            std::mem::forget(self.slot.clone());
         }
     }
 }

@@ -13,7 +13,8 @@ const SAFE_INTEGER: u64 = (1 << 53) - 1;
 #[derive(Debug)]
 pub struct Reply {
     /// `{"ok": …}`, `{"error": …}` or `{"cancelled": true}`. For JavaScript, an integer that is too
-    /// large for a number is a string, and `big` lists the path of each.
+    /// large for a number is a string, and `big` lists the path of each. `log` has what has been
+    /// traced since the last reply, as pairs of a level and a line.
     pub json: String,
     /// The handle that the operation made, if it makes one.
     pub handle: Option<Handle>,
@@ -23,6 +24,8 @@ pub struct Reply {
 pub(crate) struct Success(pub Value, pub Option<Handle>);
 
 impl Success {
+    pub(crate) const NOTHING: Self = Self(Value::Null, None);
+
     pub(crate) fn of(style: Style, value: impl Serialize) -> Self {
         Self(style.to_language(json!(value)), None)
     }
@@ -38,6 +41,10 @@ impl Reply {
             Ok(Success(value, handle)) => (Value::from_iter([("ok", value)]), handle),
             Err(error) => (json!({"error": describe(style, &error)}), None),
         };
+        let lines = crate::logging::take();
+        if !lines.is_empty() {
+            envelope["log"] = json!(lines);
+        }
         if style == Style::JavaScript {
             envelope["big"] = quote_big_integers(&mut envelope).into();
         }

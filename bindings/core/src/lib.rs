@@ -4,11 +4,17 @@
 //! language's own [`Style`] of names. Every command is an operation. The [`Reply`] is JSON too.
 
 mod background;
+mod family;
 mod handle;
 mod json;
+mod logging;
 mod names;
+mod opening;
 mod operations;
 mod schema;
+mod simulation;
+mod sql;
+mod working;
 
 pub use background::{Cancel, drive_until, drop_later, in_background};
 pub use handle::Handle;

@@ -36,7 +36,7 @@ impl Style {
         if wire == "task" { wire.to_owned() } else { self.spell(wire) }
     }
 
-    fn wire_name(self, name: &str) -> String {
+    pub(crate) fn wire_name(self, name: &str) -> String {
         let mut plain = String::with_capacity(name.len() + 2);
         for letter in name.strip_suffix('_').unwrap_or(name).chars() {
             if self == Self::JavaScript && letter.is_ascii_uppercase() {

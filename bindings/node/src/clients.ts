@@ -1,9 +1,16 @@
-import { invalid } from "./errors.js";
+import { fileURLToPath } from "node:url";
+import { inspect } from "node:util";
+
+import { ClosedError, errorOf, invalid } from "./errors.js";
 import { Handle } from "./native.js";
+import { refuseUnknown, seconds } from "./options.js";
 import type * as protocol from "./protocol.js";
-import { type CallOptions, Commands } from "./protocol.js";
+import { type CallOptions, Commands, type Paging } from "./protocol.js";
+import { Worker, type WorkerOptions } from "./workers.js";
 
 export interface RelayOptions {
+  /** Lets the relay share a SQLite file with your own tables. */
+  tablePrefix?: string;
   /** Limits in place of the defaults, such as `{ pendingMessages: 5000 }`. */
   limits?: Record<string, number | boolean>;
   /** What the owner of a new workspace is called. */
@@ -19,7 +26,10 @@ export interface WaitOptions extends CallOptions {
   timeoutMs?: number;
 }
 
-export type ToolSet = "core" | "work" | "team" | "attention";
+/** A parameter of `withSql`. `{ fromReply: "job.id" }` is that field of the command's reply. */
+export type SqlParameter = string | number | bigint | boolean | null | { fromReply: string };
+
+export type ToolSet = "small" | "core" | "work" | "team" | "attention";
 
 /** One tool, as a model is shown it. */
 export interface Tool {
@@ -35,10 +45,14 @@ export interface ToolOutput {
   isError: boolean;
 }
 
-function seconds(field: string, milliseconds: number | undefined): number | undefined {
-  if (milliseconds === undefined || milliseconds === Infinity) return undefined;
-  if (typeof milliseconds !== "number" || !(milliseconds >= 0)) throw invalid(field, "takes milliseconds, from 0");
-  return milliseconds / 1_000;
+/** Refuses to pass over events in silence. */
+function mustBeWhole(page: protocol.EventPage, after: number): void {
+  const isDamaged = Boolean(page.damaged?.length);
+  if (!page.pruned && !isDamaged) return;
+  const resume = page.events[0] && !isDamaged ? page.events[0].seq - 1 : page.nextCursor;
+  const message = `events after ${after} are pruned or damaged; read what you need afresh, and go on after ${resume}`;
+  const failure = { code: isDamaged ? "corrupt" : "not_found", message, retryable: false, after: resume } as const;
+  throw errorOf(failure);
 }
 
 /** One caller in one workspace. Every command is a method. */
@@ -51,16 +65,38 @@ export class Client extends Commands {
     this.handle = handle;
   }
 
-  protected call<Reply>(command: string, args: object, options?: CallOptions): Promise<Reply> {
+  protected async call<Reply>(command: string, args: object, options?: CallOptions): Promise<Reply> {
+    refuseUnknown(options, ["signal"]);
     return this.handle.call(command, args, options?.signal);
   }
 
+  /** A reply that `for await` goes through, with all the pages that follow it. */
+  protected async page<Reply>(command: string, args: object, paging: Paging, options?: CallOptions): Promise<Reply> {
+    const [items, next, argument] = paging;
+    const fetch = (place: object): Promise<Record<string, unknown>> => this.call(command, { ...args, ...place }, options);
+    const first = await fetch({});
+    async function* all(): AsyncGenerator<unknown> {
+      for (let page = first; ; page = await fetch({ [argument]: page[next] })) {
+        yield* page[items] as unknown[];
+        if (page[next] === null || page[next] === undefined) return;
+      }
+    }
+    return Object.defineProperty(first, Symbol.asyncIterator, { value: all }) as Reply;
+  }
+
   async #wait<Reply>(operation: string, args: object, options?: WaitOptions): Promise<Reply> {
-    return this.call(operation, { ...args, timeout: seconds("timeoutMs", options?.timeoutMs) }, options);
+    refuseUnknown(options, ["timeoutMs", "signal"]);
+    if ("timeout" in args) throw invalid("timeout", "is not an argument; give timeoutMs among the options");
+    return this.handle.call(operation, { ...args, timeout: seconds("timeoutMs", options?.timeoutMs) }, options?.signal);
+  }
+
+  [inspect.custom](): string {
+    return `${this.constructor.name} ${"id" in this ? `{ ${String(this.id)} }` : "{}"}`;
   }
 
   /** Opens a session. Opening the same conversation again gives the same session. */
   async open(args: protocol.Open, options?: CallOptions): Promise<SessionClient> {
+    refuseUnknown(options, ["signal"]);
     const [opened, handle] = await this.handle.make<protocol.Opened>("open", args, options?.signal);
     return new SessionClient(handle, opened);
   }
@@ -80,14 +116,39 @@ export class Client extends Commands {
     return new Client(this.handle.derive("with_tools", { sets }));
   }
 
+  /** The same client, offering just these tools. */
+  onlyTools(names: string[]): Client {
+    return new Client(this.handle.derive("only_tools", { names }));
+  }
+
+  /** The same client, whose every command also runs this statement of yours, in the same commit or not at all. */
+  withSql(sql: string, ...parameters: SqlParameter[]): Client {
+    return new Client(this.handle.derive("with_sql", { sql, parameters }));
+  }
+
+  /** This session's jobs, one after another. */
+  jobs(options: WorkerOptions = {}): Worker {
+    return new Worker(this.handle, options);
+  }
+
+  /** Takes a job, first waiting until there is one. `jobs` does this and all that goes with it. */
+  waitForJob(take: protocol.TakeJob = {}, options?: WaitOptions): Promise<protocol.Taken> {
+    return this.#wait("wait_for_job", take, options);
+  }
+
+  /** Waits until the named jobs have ended or are stuck, and gives them. With none, until nothing more can move. */
+  waitForJobs(poll: protocol.PollJobs = {}, options?: WaitOptions): Promise<protocol.JobResults> {
+    return this.#wait("wait_for_jobs", poll, options);
+  }
+
   /** Waits until a message is queued for the session, from any process. It consumes nothing. */
   wait(options?: WaitOptions): Promise<protocol.Waited> {
     return this.#wait("wait_for", {}, options);
   }
 
-  /** Waits like `wait`, or until this question is answered or no longer can be. */
+  /** Waits like `wait`, or until this question is answered or no longer can be. The reply has the `answers`. */
   waitForAnswer(messageId: string, options?: WaitOptions): Promise<protocol.Waited> {
-    return this.#wait("wait_for", { messageId }, options);
+    return this.#wait("wait_for", { messageId, answers: true }, options);
   }
 
   /** Waits like `wait`, or until the first, or `all`, of several questions are settled. */
@@ -105,10 +166,13 @@ export class Client extends Commands {
     return this.#wait("wait_for_effects", lease, options);
   }
 
-  /** Follows the event log from a cursor. To learn of events that were pruned, use `waitForEvents`. */
-  async *events({ after = 0, signal }: CallOptions & { after?: number } = {}): AsyncGenerator<protocol.Event, never> {
+  /** Follows the event log from a cursor. At a gap it throws an error, whose `details.after` says where to go on. */
+  async *events(options: CallOptions & { after?: number } = {}): AsyncGenerator<protocol.Event, never> {
+    refuseUnknown(options, ["after", "signal"]);
+    let after = options.after ?? 0;
     for (;;) {
-      const page = await this.waitForEvents({ after }, { signal });
+      const page = await this.waitForEvents({ after }, { signal: options.signal });
+      mustBeWhole(page, after);
       yield* page.events;
       after = page.nextCursor;
     }
@@ -150,6 +214,13 @@ export class SessionClient extends Client {
     this.id = opened.sessionId;
     this.opened = opened;
   }
+
+  /** The session leaves, and its mail waits. */
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.leave({ ended: true }).catch((error: unknown) => {
+      if (!(error instanceof ClosedError)) throw error;
+    });
+  }
 }
 
 /** One team's space, in the hands of the host, which has every right. It opens the owner's sessions. */
@@ -184,9 +255,24 @@ export class Relay {
   }
 
   /** Opens a relay on a SQLite file, a `postgres://` URL or `":memory:"`. */
-  static async open(store: string, options: RelayOptions = {}): Promise<Relay> {
+  static async open(store: string | URL, options: RelayOptions = {}): Promise<Relay> {
+    if (store instanceof URL) store = store.protocol === "file:" ? fileURLToPath(store) : store.href;
     if (typeof store !== "string") throw invalid("store", "takes a path, :memory: or a postgres:// URL");
     return new Relay(await Handle.open(store, options));
+  }
+
+  /** The relay of a simulated actor. */
+  static on(handle: Handle): Relay {
+    return new Relay(handle);
+  }
+
+  /** Has its workers hand back their jobs, ends its waits, and closes the store. Its clients then refuse. */
+  async close(): Promise<void> {
+    await this.#handle.call("close_relay", {});
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 
   /** The workspace with this name. Naming it creates nothing. */

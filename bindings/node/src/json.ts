@@ -1,6 +1,12 @@
 // Between JavaScript's values and the JSON that the native half takes and gives.
 
-import { type Failure, RelayError, invalid } from "./errors.js";
+import { channel } from "node:diagnostics_channel";
+import { debuglog } from "node:util";
+
+import { type Failure, errorOf, invalid } from "./errors.js";
+
+const traces = channel("relay");
+const debug = debuglog("relay");
 
 /** Deeper than any command takes, so only a circle or a mistake gets here. */
 const DEEPEST = 64;
@@ -37,6 +43,7 @@ interface Envelope {
   ok?: unknown;
   error?: Failure;
   cancelled?: true;
+  log?: [level: string, line: string][];
   /** The paths of the integers that came as strings, being too large for a number. */
   big?: (string | number)[][];
 }
@@ -51,7 +58,11 @@ export function decode<Reply>(json: string, signal?: AbortSignal): Reply {
     const parent = path.reduce((branch, step) => branch[step] as Branch, envelope as Branch);
     parent[last] = BigInt(parent[last] as string);
   }
-  if (envelope.error) throw new RelayError(envelope.error);
+  for (const [level, message] of envelope.log ?? []) {
+    traces.publish({ level: level.toLowerCase(), message });
+    debug("%s %s", level, message);
+  }
+  if (envelope.error) throw errorOf(envelope.error);
   if (envelope.cancelled) throw signal?.reason;
   return envelope.ok as Reply;
 }

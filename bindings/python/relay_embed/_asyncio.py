@@ -1,14 +1,18 @@
 """The classes for asyncio. Their calls run on a thread of the library's, and never block the loop."""
 
 from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import cast
 
 from . import _background, types
-from ._base import BaseClient, BaseRelay, BaseWorkspace, Holder, Tool, ToolOutput
+from ._base import BaseClient, BaseRelay, BaseWorkspace, Holder, Tool, ToolOutput, must_be_whole
 from ._commands import AsyncCommands
+from ._errors import ClosedError
 from ._native import Handle
-from ._wire import Answer, Arguments, Reply, decode, encode, handle_of
+from ._pages import Page
+from ._wire import Answer, Arguments, Reply, Seconds, decode, encode, handle_of
+from ._workers_asyncio import AsyncWorker
 
 
 class AsyncCaller(Holder):
@@ -20,7 +24,10 @@ class AsyncCaller(Holder):
         return await _background.run(self._handle, operation, encode(arguments))
 
     async def _call(self, command: str, reply: type[Reply], arguments: Arguments) -> Reply:
-        return cast(Reply, decode(await self._run(command, arguments), reply))
+        decoded = decode(await self._run(command, arguments), reply)
+        if isinstance(decoded, Page):
+            decoded._follow_with(lambda place: self._call(command, reply, {**arguments, **place}))
+        return cast(Reply, decoded)
 
 
 class AsyncClient(AsyncCaller, BaseClient["AsyncClient"], AsyncCommands):
@@ -34,22 +41,47 @@ class AsyncClient(AsyncCaller, BaseClient["AsyncClient"], AsyncCommands):
         answer = await self._run("open", arguments)
         return AsyncSessionClient(handle_of(answer), decode(answer, types.Opened))
 
-    async def wait(self, timeout: float | None = None) -> types.Waited:
+    async def wait(self, timeout: Seconds | None = None) -> types.Waited:
         """Waits until a message is queued for the session, from any process. It consumes nothing."""
         return await self._call("wait_for", types.Waited, {"timeout": timeout})
 
-    async def wait_for_answer(self, message_id: str, timeout: float | None = None) -> types.Waited:
-        """Waits like `wait`, or until this question is answered or no longer can be."""
-        return await self._call("wait_for", types.Waited, {"message_id": message_id, "timeout": timeout})
+    async def wait_for_answer(self, message_id: str, timeout: Seconds | None = None) -> types.Waited:
+        """Waits like `wait`, or until this question is answered or no longer can be. The reply has the `answers`."""
+        arguments = {"message_id": message_id, "answers": True, "timeout": timeout}
+        return await self._call("wait_for", types.Waited, arguments)
 
     async def wait_for_answers(
-        self, message_ids: Sequence[str], timeout: float | None = None, *, all: bool = False
+        self, message_ids: Sequence[str], timeout: Seconds | None = None, *, all: bool = False
     ) -> types.Waited:
         """Waits like `wait`, or until the first, or `all`, of these questions are settled."""
-        return await self._call("wait_for", types.Waited, {"message_ids": message_ids, "all": all, "timeout": timeout})
+        arguments = {"message_ids": message_ids, "all": all, "answers": True, "timeout": timeout}
+        return await self._call("wait_for", types.Waited, arguments)
+
+    def jobs(self, queue: str | None = None, *, until_done: bool = False, own_member: bool = False) -> AsyncWorker:
+        """This session's jobs, one after another. With `until_done` they end once none can move without a person."""
+        return AsyncWorker(self, AsyncCaller, {"queue": queue, "until_done": until_done, "own_member": own_member})
+
+    async def wait_for_job(
+        self,
+        timeout: Seconds | None = None,
+        *,
+        queue: str | None = None,
+        until_done: bool = False,
+        request_id: str | None = None,
+    ) -> types.Taken:
+        """Takes a job, first waiting until there is one. `jobs` does this and all that goes with it."""
+        arguments = {"queue": queue, "until_done": until_done, "request_id": request_id, "timeout": timeout}
+        return await self._call("wait_for_job", types.Taken, arguments)
+
+    async def wait_for_jobs(
+        self, job_ids: Sequence[str] = (), timeout: Seconds | None = None, *, queue: str | None = None
+    ) -> types.JobResults:
+        """Waits until these jobs have ended or are stuck, and gives them. With none, until nothing more can move."""
+        arguments = {"job_ids": job_ids, "queue": queue, "timeout": timeout}
+        return await self._call("wait_for_jobs", types.JobResults, arguments)
 
     async def wait_for_events(
-        self, after: int = 0, timeout: float | None = None, *, limit: int | None = None
+        self, after: int = 0, timeout: Seconds | None = None, *, limit: int | None = None
     ) -> types.EventPage:
         """Reads the event log, first waiting until it has grown past the cursor."""
         arguments = {"after": after, "limit": limit, "timeout": timeout}
@@ -57,7 +89,7 @@ class AsyncClient(AsyncCaller, BaseClient["AsyncClient"], AsyncCommands):
 
     async def wait_for_effects(
         self,
-        timeout: float | None = None,
+        timeout: Seconds | None = None,
         *,
         kinds: Sequence[types.EffectKind] | None = None,
         lease_seconds: int | None = None,
@@ -68,9 +100,10 @@ class AsyncClient(AsyncCaller, BaseClient["AsyncClient"], AsyncCommands):
         return await self._call("wait_for_effects", types.Effects, arguments)
 
     async def events(self, after: int = 0) -> AsyncIterator[types.Event]:
-        """Follows the event log from a cursor. To learn of events that were pruned, use `wait_for_events`."""
+        """Follows the event log from a cursor. At a gap it raises an error, whose `after` says where to go on."""
         while True:
             page = await self.wait_for_events(after)
+            must_be_whole(page, after)
             for event in page.events:
                 yield event
             after = page.next_cursor
@@ -92,12 +125,19 @@ AsyncClient._client_class = AsyncClient
 
 
 class AsyncSessionClient(AsyncClient):
-    """A client that came from opening a session."""
+    """A client that came from opening a session. At the end of an `async with`, the session leaves."""
 
     def __init__(self, handle: Handle, opened: types.Opened) -> None:
         super().__init__(handle)
         self.opened = opened
         self.id = opened.session_id
+
+    async def __aenter__(self) -> "AsyncSessionClient":
+        return self
+
+    async def __aexit__(self, *raised: object) -> None:
+        with suppress(ClosedError):
+            await self.leave(ended=True)
 
 
 class AsyncWorkspace(AsyncClient, BaseWorkspace[AsyncClient]):
@@ -106,6 +146,16 @@ class AsyncWorkspace(AsyncClient, BaseWorkspace[AsyncClient]):
 
 class AsyncRelay(BaseRelay, AsyncCaller):
     """The rules, running over one store. Making one blocks while the store is opened."""
+
+    async def __aenter__(self) -> "AsyncRelay":
+        return self
+
+    async def __aexit__(self, *raised: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        """Has its workers hand back their jobs, ends its waits, and closes the store. Its clients then refuse."""
+        await self._call("close_relay", object, {})
 
     def workspace(self, name: str) -> AsyncWorkspace:
         """The workspace with this name. Naming it creates nothing."""

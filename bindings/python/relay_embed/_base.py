@@ -1,16 +1,18 @@
 """What the blocking and the asyncio classes have in common: all that does not touch the store."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, ClassVar, Generic, Literal, TypeVar, cast
 
 from . import types
+from ._errors import ClosedError, error_of
 from ._native import Handle
-from ._wire import Arguments, Reply, decode, encode, handle_of
+from ._wire import Arguments, Reply, Seconds, decode, encode, handle_of
 
-ToolSet = Literal["core", "work", "team", "attention"]
+ToolSet = Literal["small", "core", "work", "team", "attention"]
 AnyClient = TypeVar("AnyClient")
 
 
@@ -32,6 +34,22 @@ class ToolOutput:
     is_error: bool
 
 
+@dataclass(frozen=True)
+class FromReply:
+    """A parameter of `with_sql` that is a field of the command's reply, such as `FromReply("job.id")`."""
+
+    from_reply: str
+
+
+def must_be_whole(page: types.EventPage, after: int) -> None:
+    """Refuses to pass over events in silence."""
+    if page.pruned or page.damaged:
+        resume = page.events[0].seq - 1 if page.events and not page.damaged else page.next_cursor
+        code = "corrupt" if page.damaged else "not_found"
+        message = f"events after {after} are pruned or damaged; read what you need afresh, and go on after {resume}"
+        raise error_of({"code": code, "message": message, "retryable": False, "after": resume})
+
+
 class Holder:
     def __init__(self, handle: Handle) -> None:
         self._handle = handle
@@ -50,24 +68,32 @@ class BaseRelay(Holder):
         *,
         limits: Mapping[str, int | bool] | None = None,
         owner_name: str | None = None,
+        table_prefix: str | None = None,
         virtual_time: datetime | None = None,
         seed: int | None = None,
     ) -> None:
         """Opens a relay on a SQLite file, a `postgres://` URL or `":memory:"`.
 
+        With a `table_prefix`, the relay can share a SQLite file with your own tables.
+
         For tests, `virtual_time` starts a clock that moves only by `advance`, and `seed` makes ids
         repeatable. Secrets drawn from a seed can be guessed.
         """
         options = {"limits": limits, "owner_name": owner_name, "virtual_time": virtual_time, "seed": seed}
-        super().__init__(handle_of(Handle.open(store, encode(options))))
+        super().__init__(handle_of(Handle.open(store, encode({**options, "table_prefix": table_prefix}))))
+        # A URL may hold a password.
+        self._store = re.sub("://.*", "://...", os.fspath(store))
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self._store!r}>"
 
     def now(self) -> datetime:
         """The time on the relay's clock."""
         return self._now("now", datetime)
 
-    def advance(self, seconds: float) -> None:
+    def advance(self, seconds: Seconds) -> None:
         """Moves a virtual clock on, which ends the waits whose time is then up."""
-        self._now("advance", object, seconds=seconds)
+        self._now("advance", object, seconds=seconds.total_seconds() if isinstance(seconds, timedelta) else seconds)
 
     def process(self, pid: int | None = None) -> types.Process | None:
         """Names a running process, by default this one. A session opened with it goes away when it ends."""
@@ -90,6 +116,24 @@ class BaseClient(Holder, Generic[AnyClient]):
     def with_tools(self, sets: Sequence[ToolSet]) -> AnyClient:
         """The same client, offering these sets of tools."""
         return self._client("with_tools", sets=sets)
+
+    def only_tools(self, names: Sequence[str]) -> AnyClient:
+        """The same client, offering just these tools."""
+        return self._client("only_tools", names=names)
+
+    def with_sql(self, sql: str, *parameters: object) -> AnyClient:
+        """The same client, whose every command also runs this statement of yours, in the same commit.
+
+        If the statement fails, nothing is stored. Call this again for a further statement.
+        """
+        return self._client("with_sql", sql=sql, parameters=parameters)
+
+    def __repr__(self) -> str:
+        session = f" {self.id}" if hasattr(self, "id") else ""
+        try:
+            return f"<{type(self).__name__}{session} in {self._now('workspace_id', str)!r}>"
+        except ClosedError:
+            return f"<{type(self).__name__}{session}, closed>"
 
     @property
     def instructions(self) -> str:

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from os import PathLike
 from typing import TYPE_CHECKING, Any
+from uuid import UUID
 
 from . import types
 from ._wire import Arguments, Reply
@@ -26,7 +29,7 @@ class Commands(ABC):
     @abstractmethod
     def _attach(self, arguments: Arguments) -> Client: ...
 
-    def configure(self, *, ignore_case: bool | None = None, request_budget: int | None = None, retention_seconds: int | None = None, spawning: bool | None = None) -> types.Settings:
+    def configure(self, *, ignore_case: bool | None = None, request_budget: int | None = None, retention_seconds: int | timedelta | None = None, spawning: bool | None = None) -> types.Settings:
         """Changes the workspace's settings, and returns them all. Changing any is for the owner.
 
         ignore_case: Whether resources that differ only in letter case are the same resource.
@@ -43,7 +46,7 @@ class Commands(ABC):
         """Says that the session is still there. Any other call does that too."""
         return self._call("heartbeat", types.Done, locals())
 
-    def keep_alive(self, lease: types.LeaseId, *, lease_seconds: int | None = None) -> types.Done:
+    def keep_alive(self, lease: types.LeaseId, *, lease_seconds: int | timedelta | None = None) -> types.Done:
         """Promises that the session's process is running, for a host that cannot look at it. If the promise is not renewed in time, the process is taken to have ended. It is not activity, and opens no session.
 
         lease: The same for as long as the process runs. One that is heard again was only cut off, as on a laptop that slept, and its session gets back what it can of its jobs.
@@ -65,7 +68,7 @@ class Commands(ABC):
         """Makes away every session whose process has died. A host calls this now and then."""
         return self._call("sweep", types.Swept, locals())
 
-    def set_intent(self, summary: str, *, mode: types.IntentMode | None = None, resources: Sequence[str] | None = None, state: types.IntentState | None = None) -> types.IntentChanged:
+    def set_intent(self, summary: str, *, mode: types.IntentMode | None = None, resources: Sequence[str | PathLike[str]] | None = None, state: types.IntentState | None = None) -> types.IntentChanged:
         """Replaces the caller's intent. An intent is awareness, never permission.
 
         summary: One line on what the session is doing.
@@ -78,7 +81,7 @@ class Commands(ABC):
         """Marks the caller's intent done."""
         return self._call("clear_intent", types.IntentChanged, locals())
 
-    def enrol(self, name: str, *, or_existing: bool | None = None, request_id: types.RequestId | None = None, role: types.Role | None = None, tokens: bool | None = None) -> types.Enrolled:
+    def enrol(self, name: str, *, or_existing: bool | None = None, request_id: types.RequestId | UUID | None = None, role: types.Role | None = None, tokens: bool | None = None) -> types.Enrolled:
         """Adds a member without an invitation. For hosts only. A name that is taken is a conflict. With `Role::Owner` it gives the owner this name.
 
         name: Unique in the workspace, ignoring letter case and invisible characters.
@@ -142,7 +145,7 @@ class Commands(ABC):
         expected_session_id: The current choice. Needed to switch away from it."""
         return self._call("select", types.Selection, locals())
 
-    def ask(self, to: types.Target, question: str, *, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, live: bool | None = None, request_id: types.RequestId | None = None, ttl_seconds: int | None = None) -> types.Sent:
+    def ask(self, to: types.Target, question: str, *, attachments: Sequence[types.NewAttachment | PathLike[str]] | None = None, data: Any | None = None, live: bool | None = None, request_id: types.RequestId | UUID | None = None, ttl_seconds: int | timedelta | None = None) -> types.Sent:
         """Asks one session a question. `Post::question` asks several.
 
         to: Whom to ask.
@@ -154,7 +157,7 @@ class Commands(ABC):
         ttl_seconds: How long the question stays open. The asker is told if it expires unanswered."""
         return self._call("ask", types.Sent, locals())
 
-    def answer(self, question_id: types.MessageId, answer: str, *, artifacts: Sequence[str] | None = None, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, phase: types.Phase | None = None, request_id: types.RequestId | None = None) -> types.Sent:
+    def answer(self, question_id: types.MessageId, answer: str, *, artifacts: Sequence[str | PathLike[str]] | None = None, attachments: Sequence[types.NewAttachment | PathLike[str]] | None = None, data: Any | None = None, phase: types.Phase | None = None, request_id: types.RequestId | UUID | None = None) -> types.Sent:
         """Replies to a question or a request that the caller received.
 
         question_id: What is being answered.
@@ -166,7 +169,7 @@ class Commands(ABC):
         request_id: Makes it safe to retry."""
         return self._call("answer", types.Sent, locals())
 
-    def post(self, kind: types.MessageKind, text: str, *, artifacts: Sequence[str] | None = None, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, live: bool | None = None, request_id: types.RequestId | None = None, subject: str | None = None, supersedes: Sequence[types.MessageId] | None = None, thread_id: types.MessageId | None = None, to: Sequence[types.Target] | None = None, ttl_seconds: int | None = None, withdraws: Sequence[types.MessageId] | None = None) -> types.Sent:
+    def post(self, kind: types.MessageKind, text: str, *, artifacts: Sequence[str | PathLike[str]] | None = None, attachments: Sequence[types.NewAttachment | PathLike[str]] | None = None, data: Any | None = None, live: bool | None = None, request_id: types.RequestId | UUID | None = None, subject: str | None = None, supersedes: Sequence[types.MessageId] | None = None, thread_id: types.MessageId | None = None, to: Sequence[types.Target] | None = None, ttl_seconds: int | timedelta | None = None, withdraws: Sequence[types.MessageId] | None = None) -> types.Sent:
         """Sends a note, a question, a request or a decision.
 
         kind: One of those four kinds.
@@ -203,15 +206,16 @@ class Commands(ABC):
         peek: Moves no receipt."""
         return self._call("read_message", types.MessageDetail, locals())
 
-    def poll(self, *, all: bool | None = None, message_id: types.MessageId | None = None, message_ids: Sequence[types.MessageId] | None = None) -> types.Waited:
+    def poll(self, *, all: bool | None = None, answers: bool | None = None, message_id: types.MessageId | None = None, message_ids: Sequence[types.MessageId] | None = None) -> types.Waited:
         """Says whether a wait would end now. It consumes nothing and never blocks.
 
         all: Ends at the last of them to be settled, and not at the first. Their own answers then do not end it early, though other mail does.
+        answers: Gives their final answers too.
         message_id: A question whose answer is awaited.
         message_ids: Further such questions, up to 32 in all."""
         return self._call("poll", types.Waited, locals())
 
-    def create_task(self, to: types.Target, objective: str, criteria: str, note: str, *, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, deadline_seconds: int | None = None, request_id: types.RequestId | None = None) -> types.Stepped:
+    def create_task(self, to: types.Target, objective: str, criteria: str, note: str, *, attachments: Sequence[types.NewAttachment | PathLike[str]] | None = None, data: Any | None = None, deadline_seconds: int | timedelta | None = None, request_id: types.RequestId | UUID | None = None) -> types.Stepped:
         """Offers a task to a peer.
 
         to: The peer.
@@ -224,7 +228,7 @@ class Commands(ABC):
         request_id: Makes it safe to retry."""
         return self._call("create_task", types.Stepped, locals())
 
-    def step_task(self, task_id: types.TaskId, version: int, step: types.Step, note: str, *, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, evidence: str | None = None, request_id: types.RequestId | None = None) -> types.Stepped:
+    def step_task(self, task_id: types.TaskId, version: int, step: types.Step, note: str, *, attachments: Sequence[types.NewAttachment | PathLike[str]] | None = None, data: Any | None = None, evidence: str | None = None, request_id: types.RequestId | UUID | None = None) -> types.Stepped:
         """Moves a task on, and tells the other side in the same commit. The host, and a person who oversees either side, can also cancel it.
 
         task_id: The task.
@@ -237,7 +241,7 @@ class Commands(ABC):
         request_id: Makes it safe to retry."""
         return self._call("step_task", types.Stepped, locals())
 
-    def reassign_task(self, task_id: types.TaskId, version: int, to: types.Target, note: str, *, deadline_seconds: int | None = None, request_id: types.RequestId | None = None) -> types.Stepped:
+    def reassign_task(self, task_id: types.TaskId, version: int, to: types.Target, note: str, *, deadline_seconds: int | timedelta | None = None, request_id: types.RequestId | UUID | None = None) -> types.Stepped:
         """Offers an active task to another peer, with its history. The first can no longer step it. For its coordinator, a person who oversees the coordinator, and the host.
 
         task_id: The task.
@@ -261,13 +265,13 @@ class Commands(ABC):
         limit: The most to return: 20 by default, at most 200."""
         return self._call("list_tasks", types.Tasks, locals())
 
-    def invite(self, *, request_id: types.RequestId | None = None) -> types.Invitation:
+    def invite(self, *, request_id: types.RequestId | UUID | None = None) -> types.Invitation:
         """Creates a single-use invitation. For owners and admins, and their agents. Whoever joins by an agent's invitation is unconfirmed, since the agent could have redeemed it itself.
 
         request_id: Makes it safe to retry. A retry gets a new code, and the first stops working."""
         return self._call("invite", types.Invitation, locals())
 
-    def redeem(self, code: types.Secret, name: str, *, request_id: types.RequestId | None = None) -> types.Enrolled:
+    def redeem(self, code: types.Secret, name: str, *, request_id: types.RequestId | UUID | None = None) -> types.Enrolled:
         """Joins the workspace with an invitation. The code is the only credential that it needs.
 
         code: The invitation's code.
@@ -279,7 +283,7 @@ class Commands(ABC):
         """Gives a person a code that, when they `Redeem` it under their name, replaces both of their tokens. That can be retried, so a lost reply cannot lock them out. The code stops working if their tokens are replaced in any other way."""
         return self._call("renew_tokens", types.Invitation, locals())
 
-    def hold_waker(self, *, lease_seconds: int | None = None, process: types.Process | None = None, renew: types.LeaseId | None = None) -> types.WakerLease:
+    def hold_waker(self, *, lease_seconds: int | timedelta | None = None, process: types.Process | None = None, renew: types.LeaseId | None = None) -> types.WakerLease:
         """Says that the caller can wake its session, for a while. It replaces any other waker. Wakes are made only while a session has a waker. Holding one is not activity, but keeps the session listed and at least idle.
 
         lease_seconds: How long it holds: a minute by default, at most an hour.
@@ -306,7 +310,7 @@ class Commands(ABC):
         pause_id: The pause in force."""
         return self._call("resume", types.Settings, locals())
 
-    def check(self, *, after: int | None = None, native_session_id: str | None = None, peek: bool | None = None, focus: str | None = None) -> types.Checked:
+    def check(self, *, after: int | None = None, native_session_id: str | UUID | None = None, peek: bool | None = None, focus: str | None = None) -> types.Checked:
         """Reads the caller's inbox, which marks what it returns whole as retrieved.
 
         after: Reads the history after this cursor, from 0, instead of what is pending.
@@ -333,10 +337,10 @@ class Commands(ABC):
         limit: The size of the page: 20 by default, at most 500."""
         return self._call("list_messages", types.MessagePage, locals())
 
-    def acquire_claim(self, resource: str, *, also: Sequence[str] | None = None, guarded: bool | None = None, lease_seconds: int | None = None, mode: types.ClaimMode | None = None, reason: str | None = None, request_id: types.RequestId | None = None, take_over: bool | None = None) -> types.Acquired:
+    def acquire_claim(self, resource: str | PathLike[str], *, also: Sequence[str | PathLike[str]] | None = None, guarded: bool | None = None, lease_seconds: int | timedelta | None = None, mode: types.ClaimMode | None = None, reason: str | None = None, request_id: types.RequestId | UUID | None = None, take_over: bool | None = None) -> types.Acquired:
         """Claims a resource, or renews the caller's claim on it.
 
-        resource: A URI such as `file:src/auth`, which covers all that is under it. With no scheme, `file:` is meant. `file://shop/src/auth` is that path in one repository only.
+        resource: A URI such as `file:src/auth/**`. With no scheme, `file:` is meant.
         also: More resources, on the same terms. All are granted, or none.
         guarded: Asks harnesses that can to enforce it. Otherwise it is advice. A renewal keeps a guard.
         lease_seconds: How long it lasts. By default, for as long as its holder is there, up to a day.
@@ -346,7 +350,7 @@ class Commands(ABC):
         take_over: Ends the claims in its way if their holders have all gone, and tells them."""
         return self._call("acquire_claim", types.Acquired, locals())
 
-    def release_claim(self, resource: str, *, fence: int | None = None, holder: types.SessionRef | None = None) -> types.Released:
+    def release_claim(self, resource: str | PathLike[str], *, fence: int | None = None, holder: types.SessionRef | None = None) -> types.Released:
         """Releases a claim. Releasing one that is not held is harmless.
 
         resource: The resource, in any spelling.
@@ -354,29 +358,26 @@ class Commands(ABC):
         holder: Another holder, which only a person or the host may name."""
         return self._call("release_claim", types.Released, locals())
 
-    def list_claims(self, *, resource: str | None = None) -> types.Claims:
+    def list_claims(self, *, resource: str | PathLike[str] | None = None) -> types.Claims:
         """Lists the live claims.
 
         resource: Only those that overlap this resource."""
         return self._call("list_claims", types.Claims, locals())
 
-    def check_edits(self, *, resources: Sequence[str] | None = None, subagent: str | None = None) -> types.Obstacles:
+    def check_edits(self, *, resources: Sequence[str | PathLike[str]] | None = None) -> types.Obstacles:
         """Says which claims stand in the way of changing these files. It writes nothing, and opens no session. A claim whose holder has left or died is in no one's way.
 
-        resources: The files, as a claim would name them.
-        subagent: The native id of the caller's subagent that makes the edit. The claims of its other subagents then stand in the way."""
+        resources: The files, as a claim would name them."""
         return self._call("check_edits", types.Obstacles, locals())
 
-    def report_edits(self, checkout_id: str, *, resources: Sequence[str] | None = None, subagent: str | None = None, within_ms: int | None = None) -> types.Obstacles:
-        """Says that the caller has changed these files, and returns the guarded claims that this broke. Their holders are told. If no one has claimed a file, and another live session has just changed it in the same checkout, each of the two is told once.
+    def report_edits(self, checkout_id: str, *, resources: Sequence[str | PathLike[str]] | None = None) -> types.Done:
+        """Says that the caller has changed these files. If no one has claimed one, and another live session has just changed it in the same checkout, each of the two is told once.
 
         checkout_id: What tells this checkout from every other, such as a digest of its machine and path.
-        resources: The files, as a claim would name them.
-        subagent: The native id of the caller's subagent that made the edit.
-        within_ms: For files that were only seen to change while a command ran: how long ago it started, in milliseconds. Those that their holder has changed since then are passed over."""
-        return self._call("report_edits", types.Obstacles, locals())
+        resources: The files, as a claim would name them."""
+        return self._call("report_edits", types.Done, locals())
 
-    def handoff(self, done: str, *, artifacts: Sequence[str] | None = None, attachments: Sequence[types.NewAttachment] | None = None, blockers: str | None = None, close: bool | None = None, data: Any | None = None, release_claims: bool | None = None, remaining: str | None = None, request_id: types.RequestId | None = None, subject: str | None = None, text: str | None = None, to: Sequence[types.Target] | None = None, ttl_seconds: int | None = None, verification: str | None = None) -> types.Sent:
+    def handoff(self, done: str, *, artifacts: Sequence[str | PathLike[str]] | None = None, attachments: Sequence[types.NewAttachment | PathLike[str]] | None = None, blockers: str | None = None, close: bool | None = None, data: Any | None = None, release_claims: bool | None = None, remaining: str | None = None, request_id: types.RequestId | UUID | None = None, subject: str | None = None, text: str | None = None, to: Sequence[types.Target] | None = None, ttl_seconds: int | timedelta | None = None, verification: str | None = None) -> types.Sent:
         """Passes work on, and can release the caller's claims and close it in the same commit.
 
         done: What is finished.
@@ -409,7 +410,7 @@ class Commands(ABC):
         state: Its state as the person saw it. If another has decided otherwise since, the call gets `conflict`. Without this, an approval overrules a denial."""
         return self._call("settle_approval", types.Approval, locals())
 
-    def subscribe(self, *, digest_minutes: int | None = None, events: Sequence[types.WatchEvent] | None = None, exclude: Sequence[types.SessionRef] | None = None, heartbeat_minutes: int | None = None, match: str | None = None, once: bool | None = None, quiet_hours: types.QuietHours | None = None, request_id: types.RequestId | None = None, sessions: Sequence[types.SessionRef] | None = None, stalled_minutes: int | None = None) -> types.Subscription:
+    def subscribe(self, *, digest_minutes: int | timedelta | None = None, events: Sequence[types.WatchEvent] | None = None, exclude: Sequence[types.SessionRef] | None = None, heartbeat_minutes: int | timedelta | None = None, match: str | None = None, once: bool | None = None, quiet_hours: types.QuietHours | None = None, request_id: types.RequestId | UUID | None = None, sessions: Sequence[types.SessionRef] | None = None, stalled_minutes: int | timedelta | None = None) -> types.Subscription:
         """Has the relay tell the caller, in notices, what other sessions do.
 
         digest_minutes: Gathers events into one notice this often.
@@ -442,7 +443,7 @@ class Commands(ABC):
         to: Whose they become. By default the caller's."""
         return self._call("transfer_subscriptions", types.Subscriptions, locals())
 
-    def create_schedule(self, text: str, *, at: types.Timestamp | None = None, every_minutes: int | None = None, request_id: types.RequestId | None = None, session: types.SessionRef | None = None, title: str | None = None) -> types.Schedule:
+    def create_schedule(self, text: str, *, at: types.Timestamp | None = None, every_minutes: int | timedelta | None = None, request_id: types.RequestId | UUID | None = None, session: types.SessionRef | None = None, title: str | None = None) -> types.Schedule:
         """Puts a prompt in an inbox later, once or at an interval.
 
         text: The prompt.
@@ -463,7 +464,7 @@ class Commands(ABC):
         """Lists the schedules that the caller set or is the target of, or that a person may oversee."""
         return self._call("list_schedules", types.Schedules, locals())
 
-    def ask_user(self, question: str, *, detail: str | None = None, options: Sequence[str] | None = None, recommendation: str | None = None, request_id: types.RequestId | None = None, session: types.SessionRef | None = None, urgency: types.Urgency | None = None) -> types.UserQuestion:
+    def ask_user(self, question: str, *, detail: str | None = None, options: Sequence[str] | None = None, recommendation: str | None = None, request_id: types.RequestId | UUID | None = None, session: types.SessionRef | None = None, urgency: types.Urgency | None = None) -> types.UserQuestion:
         """Asks the caller's user. The answer arrives as a notice.
 
         question: The question.
@@ -499,7 +500,7 @@ class Commands(ABC):
         """Lists the user questions that are pending or were settled in the last day: the caller's, or those that a person may answer."""
         return self._call("list_user_questions", types.UserQuestions, locals())
 
-    def add_job(self, title: str, *, after: Sequence[types.JobId] | None = None, attachments: Sequence[types.NewAttachment] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, key: str | None = None, labels: Sequence[str] | None = None, not_before: types.Timestamp | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | None = None, resources: Sequence[str] | None = None, review: bool | None = None, reviewer: types.SessionRef | None = None) -> types.JobReply:
+    def add_job(self, title: str, *, after: Sequence[types.JobId] | None = None, attachments: Sequence[types.NewAttachment | PathLike[str]] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, key: str | None = None, labels: Sequence[str] | None = None, not_before: types.Timestamp | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | UUID | None = None, resources: Sequence[str | PathLike[str]] | None = None, review: bool | None = None, reviewer: types.SessionRef | None = None) -> types.JobReply:
         """Adds a job to the backlog.
 
         title: One line, of up to 200 characters.
@@ -519,7 +520,7 @@ class Commands(ABC):
         reviewer: The session that accepts it, in place of its author."""
         return self._call("add_job", types.JobReply, locals())
 
-    def take_job(self, *, idle: bool | None = None, job_id: types.JobId | None = None, lands: bool | None = None, own_member: bool | None = None, queue: str | None = None, request_id: types.RequestId | None = None, supervises: bool | None = None, until_done: bool | None = None, wait_seconds: int | None = None) -> types.Taken:
+    def take_job(self, *, idle: bool | None = None, job_id: types.JobId | None = None, lands: bool | None = None, own_member: bool | None = None, queue: str | None = None, request_id: types.RequestId | UUID | None = None, until_done: bool | None = None, wait_seconds: int | timedelta | None = None) -> types.Taken:
         """Takes a ready job, and claims its resources in the same commit. A caller that finds none is told why, and gets a notice when one is ready. To wait for one, use `Client::wait_for_job`. A session that has started again is first given the job that it holds.
 
         idle: The caller is at work on no job, so one that it still holds is given first, such as work that was sent back to it.
@@ -528,12 +529,11 @@ class Commands(ABC):
         own_member: Only a job of the caller's own member, or of its agents.
         queue: Otherwise the first of this queue, by priority and then age.
         request_id: Makes it safe to retry.
-        supervises: The caller shares its session with an agent whose work it checks. From now on the agent's takes are refused, and a submit without `to_land` only leaves its evidence in a note.
         until_done: Ends that wait once no job can move without a person.
         wait_seconds: For how long the caller goes on waiting, and so is the first to be offered a job."""
         return self._call("take_job", types.Taken, locals())
 
-    def step_job(self, job_id: types.JobId, attempt: int, step: types.JobStep, *, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, evidence: str | None = None, next: types.TakeJob | None = None, note: str | None = None, options: Sequence[str] | None = None, parts: Sequence[types.AddJob] | None = None, question: str | None = None, request_id: types.RequestId | None = None, seconds: int | None = None, to_land: bool | None = None, until: types.Timestamp | None = None, usage: types.Spend | None = None) -> types.JobReply:
+    def step_job(self, job_id: types.JobId, attempt: int, step: types.JobStep, *, attachments: Sequence[types.NewAttachment | PathLike[str]] | None = None, data: Any | None = None, evidence: str | None = None, next: Mapping[str, Any] | None = None, note: str | None = None, options: Sequence[str] | None = None, parts: Sequence[Mapping[str, Any]] | None = None, question: str | None = None, request_id: types.RequestId | UUID | None = None, seconds: int | timedelta | None = None, to_land: bool | None = None, until: types.Timestamp | None = None, usage: types.Spend | None = None) -> types.JobReply:
         """Moves on a job that the caller has taken.
 
         job_id: The job, or an empty id for the one that the caller holds.
@@ -554,7 +554,7 @@ class Commands(ABC):
         usage: What has been spent since the last step."""
         return self._call("step_job", types.JobReply, locals())
 
-    def decide_job(self, job_id: types.JobId, decision: types.JobDecision, *, attempt: int | None = None, note: str | None = None, request_id: types.RequestId | None = None, status: types.JobStatus | None = None, submission: int | None = None) -> types.JobReply:
+    def decide_job(self, job_id: types.JobId, decision: types.JobDecision, *, attempt: int | None = None, note: str | None = None, request_id: types.RequestId | UUID | None = None, status: types.JobStatus | None = None, submission: int | None = None) -> types.JobReply:
         """Accepts, sends back, cancels or retries a job.
 
         job_id: The job.
@@ -566,7 +566,7 @@ class Commands(ABC):
         submission: The submission that was read. If there has been a later one, it gets `conflict`. It is needed once work has been handed in twice, unless the caller itself sent it back."""
         return self._call("decide_job", types.JobReply, locals())
 
-    def edit_job(self, job_id: types.JobId, *, after: Sequence[types.JobId] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, edits: int | None = None, labels: Sequence[str] | None = None, not_before: types.Timestamp | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | None = None, resources: Sequence[str] | None = None, review: bool | None = None, reviewer: types.SessionRef | None = None, title: str | None = None) -> types.JobReply:
+    def edit_job(self, job_id: types.JobId, *, after: Sequence[types.JobId] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, edits: int | None = None, labels: Sequence[str] | None = None, not_before: types.Timestamp | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | UUID | None = None, resources: Sequence[str | PathLike[str]] | None = None, review: bool | None = None, reviewer: types.SessionRef | None = None, title: str | None = None) -> types.JobReply:
         """Changes an unfinished job, and tells its taker. What is left out stays as it is.
 
         job_id: The job.
@@ -586,7 +586,7 @@ class Commands(ABC):
         title: Its title."""
         return self._call("edit_job", types.JobReply, locals())
 
-    def apply_plan(self, *, dry_run: bool | None = None, jobs: Sequence[types.AddJob] | None = None, request_id: types.RequestId | None = None) -> types.AppliedPlan:
+    def apply_plan(self, *, dry_run: bool | None = None, jobs: Sequence[Mapping[str, Any]] | None = None, request_id: types.RequestId | UUID | None = None) -> types.AppliedPlan:
         """Adds a whole plan in one commit, or not at all. Applied again, it changes the unfinished jobs that differ and adds the new ones. It leaves those that it does not name. An error's field, such as `jobs3.after`, says which job is at fault.
 
         dry_run: Only says what would change.
@@ -747,7 +747,7 @@ class Commands(ABC):
         position: The group's place in the list, from 0."""
         return self._call("arrange_group", types.Groups, locals())
 
-    def spawn(self, text: str, *, cwd: str | None = None, effort: str | None = None, group: str | None = None, mode: str | None = None, model: str | None = None, preset: types.Preset | None = None, provider: str | None = None, request_id: types.RequestId | None = None, title: str | None = None, worktree: bool | None = None) -> types.Spawned:
+    def spawn(self, text: str, *, cwd: str | PathLike[str] | None = None, effort: str | None = None, group: str | None = None, mode: str | None = None, model: str | None = None, preset: types.Preset | None = None, provider: str | None = None, request_id: types.RequestId | UUID | None = None, title: str | None = None, worktree: bool | None = None) -> types.Spawned:
         """Has the host start a new agent under the caller, with a prompt in its inbox. It is off until the owner turns it on with `Configure`.
 
         text: The prompt.
@@ -763,7 +763,7 @@ class Commands(ABC):
         worktree: Asks the host to give it a git worktree and a branch of its own."""
         return self._call("spawn", types.Spawned, locals())
 
-    def update_session(self, session: types.SessionRef, *, cwd: str | None = None, effort: str | None = None, group: str | None = None, may_spawn: bool | None = None, mode: str | None = None, model: str | None = None, settings: dict[str, str] | None = None, title: str | None = None) -> types.Updated:
+    def update_session(self, session: types.SessionRef, *, cwd: str | PathLike[str] | None = None, effort: str | None = None, group: str | None = None, may_spawn: bool | None = None, mode: str | None = None, model: str | None = None, settings: dict[str, str] | None = None, title: str | None = None) -> types.Updated:
         """Changes another session's settings for its later turns, all or nothing.
 
         session: The session.
@@ -777,7 +777,7 @@ class Commands(ABC):
         title: What to call it."""
         return self._call("update_session", types.Updated, locals())
 
-    def prompt(self, session: types.SessionRef, text: str, *, request_id: types.RequestId | None = None) -> types.Sent:
+    def prompt(self, session: types.SessionRef, text: str, *, request_id: types.RequestId | UUID | None = None) -> types.Sent:
         """Puts a prompt in another session's inbox, which starts a turn.
 
         session: The session.
@@ -814,7 +814,7 @@ class Commands(ABC):
         """Reads the list of what can be launched, and how much use remains."""
         return self._call("read_catalog", types.Catalog, locals())
 
-    def report(self, happening: types.Happening, *, branch: str | None = None, checkout: str | None = None, exit_code: int | None = None, mode: str | None = None, notices_only: bool | None = None, request_id: types.RequestId | None = None, session: types.SessionRef | None = None, task_id: str | None = None, text: str | None = None) -> types.Done:
+    def report(self, happening: types.Happening, *, branch: str | None = None, checkout: str | None = None, exit_code: int | None = None, mode: str | None = None, notices_only: bool | None = None, request_id: types.RequestId | UUID | None = None, session: types.SessionRef | None = None, task_id: str | None = None, text: str | None = None) -> types.Done:
         """Reports what a session is doing, for its presence and its watchers.
 
         happening: What happened.
@@ -829,7 +829,7 @@ class Commands(ABC):
         text: The last reply, the error, the question, or a background task's title or output."""
         return self._call("report", types.Done, locals())
 
-    def announce_restart(self, *, request_id: types.RequestId | None = None, wanted_by: str | None = None) -> types.Done:
+    def announce_restart(self, *, request_id: types.RequestId | UUID | None = None, wanted_by: str | None = None) -> types.Done:
         """Tells those who watch for it that the relay's host was restarted on purpose. For the host.
 
         request_id: Makes it safe to retry.
@@ -850,7 +850,7 @@ class Commands(ABC):
         session: The session."""
         return self._call("inspect", types.Inspection, locals())
 
-    def lease_effects(self, *, kinds: Sequence[types.EffectKind] | None = None, lease_seconds: int | None = None, limit: int | None = None) -> types.Effects:
+    def lease_effects(self, *, kinds: Sequence[types.EffectKind] | None = None, lease_seconds: int | timedelta | None = None, limit: int | None = None) -> types.Effects:
         """Takes effects to carry out: any for the host, and its own wakes and stops for a session. Each is given out once. If its lease runs out unreported, a wake counts as unknown and a launch as failed.
 
         kinds: Only these kinds. By default wake, launch, stop and push, and never a kind added later.
@@ -867,7 +867,7 @@ class Commands(ABC):
         detail: Why it failed, for whoever asked for it."""
         return self._call("report_effect", types.Done, locals())
 
-    def open(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | None = None, ignores_case: bool | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> SessionClient:
+    def open(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | timedelta | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | UUID | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | UUID | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> SessionClient:
         """Opens the session of a native conversation: the one it already has, or a new one. With `handover` it hands an existing session to this conversation.
 
         provider: The harness's name, such as `codex`. Any name will do.
@@ -878,7 +878,6 @@ class Commands(ABC):
         handle: The short name of a new session. One is made up if this is absent. If another session of the member holds it, and is closed or its process is dead, a host takes that session over.
         handover: The session to hand over to this conversation.
         heartbeat_seconds: How often the host promises a heartbeat or another call.
-        ignores_case: Whether its checkout takes names that differ only in letter case for one file. The workspace's claims then do too.
         insert_only: Refuses a taken id or handle instead of taking its session over, as for an id that was reserved ahead of time.
         keyed: Issues a session key, which replaces any earlier one. Always so under a token.
         manages_life_cycle: Whether the harness reports the conversation's start and end.
@@ -891,7 +890,7 @@ class Commands(ABC):
         workspace: A label for the folder that it works in."""
         return self._open(locals())
 
-    def attach(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | None = None, ignores_case: bool | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> Client:
+    def attach(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | timedelta | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | UUID | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | UUID | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> Client:
         """A client for whichever session a native conversation has, opened at first use.
 
         provider: The harness's name, such as `codex`. Any name will do.
@@ -902,7 +901,6 @@ class Commands(ABC):
         handle: The short name of a new session. One is made up if this is absent. If another session of the member holds it, and is closed or its process is dead, a host takes that session over.
         handover: The session to hand over to this conversation.
         heartbeat_seconds: How often the host promises a heartbeat or another call.
-        ignores_case: Whether its checkout takes names that differ only in letter case for one file. The workspace's claims then do too.
         insert_only: Refuses a taken id or handle instead of taking its session over, as for an id that was reserved ahead of time.
         keyed: Issues a session key, which replaces any earlier one. Always so under a token.
         manages_life_cycle: Whether the harness reports the conversation's start and end.
@@ -993,7 +991,7 @@ class Commands(ABC):
         limit: How many events to go through: 100 by default, at most 1,000."""
         return self._call("read_events", types.EventPage, locals())
 
-    def prune(self, older_than_seconds: int, *, cursor: str | None = None, dry_run: bool | None = None) -> types.Pruned:
+    def prune(self, older_than_seconds: int | timedelta, *, cursor: str | None = None, dry_run: bool | None = None) -> types.Pruned:
         """Removes one bounded step's worth of old history. For the owner. Repeat it with each `next_cursor` until there is none. It never removes anything pending or active, nor what recognises a retry of the last seven days.
 
         older_than_seconds: How long ago a record must have last changed.
@@ -1014,7 +1012,7 @@ class AsyncCommands(ABC):
     @abstractmethod
     def _attach(self, arguments: Arguments) -> AsyncClient: ...
 
-    async def configure(self, *, ignore_case: bool | None = None, request_budget: int | None = None, retention_seconds: int | None = None, spawning: bool | None = None) -> types.Settings:
+    async def configure(self, *, ignore_case: bool | None = None, request_budget: int | None = None, retention_seconds: int | timedelta | None = None, spawning: bool | None = None) -> types.Settings:
         """Changes the workspace's settings, and returns them all. Changing any is for the owner.
 
         ignore_case: Whether resources that differ only in letter case are the same resource.
@@ -1031,7 +1029,7 @@ class AsyncCommands(ABC):
         """Says that the session is still there. Any other call does that too."""
         return await self._call("heartbeat", types.Done, locals())
 
-    async def keep_alive(self, lease: types.LeaseId, *, lease_seconds: int | None = None) -> types.Done:
+    async def keep_alive(self, lease: types.LeaseId, *, lease_seconds: int | timedelta | None = None) -> types.Done:
         """Promises that the session's process is running, for a host that cannot look at it. If the promise is not renewed in time, the process is taken to have ended. It is not activity, and opens no session.
 
         lease: The same for as long as the process runs. One that is heard again was only cut off, as on a laptop that slept, and its session gets back what it can of its jobs.
@@ -1053,7 +1051,7 @@ class AsyncCommands(ABC):
         """Makes away every session whose process has died. A host calls this now and then."""
         return await self._call("sweep", types.Swept, locals())
 
-    async def set_intent(self, summary: str, *, mode: types.IntentMode | None = None, resources: Sequence[str] | None = None, state: types.IntentState | None = None) -> types.IntentChanged:
+    async def set_intent(self, summary: str, *, mode: types.IntentMode | None = None, resources: Sequence[str | PathLike[str]] | None = None, state: types.IntentState | None = None) -> types.IntentChanged:
         """Replaces the caller's intent. An intent is awareness, never permission.
 
         summary: One line on what the session is doing.
@@ -1066,7 +1064,7 @@ class AsyncCommands(ABC):
         """Marks the caller's intent done."""
         return await self._call("clear_intent", types.IntentChanged, locals())
 
-    async def enrol(self, name: str, *, or_existing: bool | None = None, request_id: types.RequestId | None = None, role: types.Role | None = None, tokens: bool | None = None) -> types.Enrolled:
+    async def enrol(self, name: str, *, or_existing: bool | None = None, request_id: types.RequestId | UUID | None = None, role: types.Role | None = None, tokens: bool | None = None) -> types.Enrolled:
         """Adds a member without an invitation. For hosts only. A name that is taken is a conflict. With `Role::Owner` it gives the owner this name.
 
         name: Unique in the workspace, ignoring letter case and invisible characters.
@@ -1130,7 +1128,7 @@ class AsyncCommands(ABC):
         expected_session_id: The current choice. Needed to switch away from it."""
         return await self._call("select", types.Selection, locals())
 
-    async def ask(self, to: types.Target, question: str, *, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, live: bool | None = None, request_id: types.RequestId | None = None, ttl_seconds: int | None = None) -> types.Sent:
+    async def ask(self, to: types.Target, question: str, *, attachments: Sequence[types.NewAttachment | PathLike[str]] | None = None, data: Any | None = None, live: bool | None = None, request_id: types.RequestId | UUID | None = None, ttl_seconds: int | timedelta | None = None) -> types.Sent:
         """Asks one session a question. `Post::question` asks several.
 
         to: Whom to ask.
@@ -1142,7 +1140,7 @@ class AsyncCommands(ABC):
         ttl_seconds: How long the question stays open. The asker is told if it expires unanswered."""
         return await self._call("ask", types.Sent, locals())
 
-    async def answer(self, question_id: types.MessageId, answer: str, *, artifacts: Sequence[str] | None = None, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, phase: types.Phase | None = None, request_id: types.RequestId | None = None) -> types.Sent:
+    async def answer(self, question_id: types.MessageId, answer: str, *, artifacts: Sequence[str | PathLike[str]] | None = None, attachments: Sequence[types.NewAttachment | PathLike[str]] | None = None, data: Any | None = None, phase: types.Phase | None = None, request_id: types.RequestId | UUID | None = None) -> types.Sent:
         """Replies to a question or a request that the caller received.
 
         question_id: What is being answered.
@@ -1154,7 +1152,7 @@ class AsyncCommands(ABC):
         request_id: Makes it safe to retry."""
         return await self._call("answer", types.Sent, locals())
 
-    async def post(self, kind: types.MessageKind, text: str, *, artifacts: Sequence[str] | None = None, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, live: bool | None = None, request_id: types.RequestId | None = None, subject: str | None = None, supersedes: Sequence[types.MessageId] | None = None, thread_id: types.MessageId | None = None, to: Sequence[types.Target] | None = None, ttl_seconds: int | None = None, withdraws: Sequence[types.MessageId] | None = None) -> types.Sent:
+    async def post(self, kind: types.MessageKind, text: str, *, artifacts: Sequence[str | PathLike[str]] | None = None, attachments: Sequence[types.NewAttachment | PathLike[str]] | None = None, data: Any | None = None, live: bool | None = None, request_id: types.RequestId | UUID | None = None, subject: str | None = None, supersedes: Sequence[types.MessageId] | None = None, thread_id: types.MessageId | None = None, to: Sequence[types.Target] | None = None, ttl_seconds: int | timedelta | None = None, withdraws: Sequence[types.MessageId] | None = None) -> types.Sent:
         """Sends a note, a question, a request or a decision.
 
         kind: One of those four kinds.
@@ -1191,15 +1189,16 @@ class AsyncCommands(ABC):
         peek: Moves no receipt."""
         return await self._call("read_message", types.MessageDetail, locals())
 
-    async def poll(self, *, all: bool | None = None, message_id: types.MessageId | None = None, message_ids: Sequence[types.MessageId] | None = None) -> types.Waited:
+    async def poll(self, *, all: bool | None = None, answers: bool | None = None, message_id: types.MessageId | None = None, message_ids: Sequence[types.MessageId] | None = None) -> types.Waited:
         """Says whether a wait would end now. It consumes nothing and never blocks.
 
         all: Ends at the last of them to be settled, and not at the first. Their own answers then do not end it early, though other mail does.
+        answers: Gives their final answers too.
         message_id: A question whose answer is awaited.
         message_ids: Further such questions, up to 32 in all."""
         return await self._call("poll", types.Waited, locals())
 
-    async def create_task(self, to: types.Target, objective: str, criteria: str, note: str, *, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, deadline_seconds: int | None = None, request_id: types.RequestId | None = None) -> types.Stepped:
+    async def create_task(self, to: types.Target, objective: str, criteria: str, note: str, *, attachments: Sequence[types.NewAttachment | PathLike[str]] | None = None, data: Any | None = None, deadline_seconds: int | timedelta | None = None, request_id: types.RequestId | UUID | None = None) -> types.Stepped:
         """Offers a task to a peer.
 
         to: The peer.
@@ -1212,7 +1211,7 @@ class AsyncCommands(ABC):
         request_id: Makes it safe to retry."""
         return await self._call("create_task", types.Stepped, locals())
 
-    async def step_task(self, task_id: types.TaskId, version: int, step: types.Step, note: str, *, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, evidence: str | None = None, request_id: types.RequestId | None = None) -> types.Stepped:
+    async def step_task(self, task_id: types.TaskId, version: int, step: types.Step, note: str, *, attachments: Sequence[types.NewAttachment | PathLike[str]] | None = None, data: Any | None = None, evidence: str | None = None, request_id: types.RequestId | UUID | None = None) -> types.Stepped:
         """Moves a task on, and tells the other side in the same commit. The host, and a person who oversees either side, can also cancel it.
 
         task_id: The task.
@@ -1225,7 +1224,7 @@ class AsyncCommands(ABC):
         request_id: Makes it safe to retry."""
         return await self._call("step_task", types.Stepped, locals())
 
-    async def reassign_task(self, task_id: types.TaskId, version: int, to: types.Target, note: str, *, deadline_seconds: int | None = None, request_id: types.RequestId | None = None) -> types.Stepped:
+    async def reassign_task(self, task_id: types.TaskId, version: int, to: types.Target, note: str, *, deadline_seconds: int | timedelta | None = None, request_id: types.RequestId | UUID | None = None) -> types.Stepped:
         """Offers an active task to another peer, with its history. The first can no longer step it. For its coordinator, a person who oversees the coordinator, and the host.
 
         task_id: The task.
@@ -1249,13 +1248,13 @@ class AsyncCommands(ABC):
         limit: The most to return: 20 by default, at most 200."""
         return await self._call("list_tasks", types.Tasks, locals())
 
-    async def invite(self, *, request_id: types.RequestId | None = None) -> types.Invitation:
+    async def invite(self, *, request_id: types.RequestId | UUID | None = None) -> types.Invitation:
         """Creates a single-use invitation. For owners and admins, and their agents. Whoever joins by an agent's invitation is unconfirmed, since the agent could have redeemed it itself.
 
         request_id: Makes it safe to retry. A retry gets a new code, and the first stops working."""
         return await self._call("invite", types.Invitation, locals())
 
-    async def redeem(self, code: types.Secret, name: str, *, request_id: types.RequestId | None = None) -> types.Enrolled:
+    async def redeem(self, code: types.Secret, name: str, *, request_id: types.RequestId | UUID | None = None) -> types.Enrolled:
         """Joins the workspace with an invitation. The code is the only credential that it needs.
 
         code: The invitation's code.
@@ -1267,7 +1266,7 @@ class AsyncCommands(ABC):
         """Gives a person a code that, when they `Redeem` it under their name, replaces both of their tokens. That can be retried, so a lost reply cannot lock them out. The code stops working if their tokens are replaced in any other way."""
         return await self._call("renew_tokens", types.Invitation, locals())
 
-    async def hold_waker(self, *, lease_seconds: int | None = None, process: types.Process | None = None, renew: types.LeaseId | None = None) -> types.WakerLease:
+    async def hold_waker(self, *, lease_seconds: int | timedelta | None = None, process: types.Process | None = None, renew: types.LeaseId | None = None) -> types.WakerLease:
         """Says that the caller can wake its session, for a while. It replaces any other waker. Wakes are made only while a session has a waker. Holding one is not activity, but keeps the session listed and at least idle.
 
         lease_seconds: How long it holds: a minute by default, at most an hour.
@@ -1294,7 +1293,7 @@ class AsyncCommands(ABC):
         pause_id: The pause in force."""
         return await self._call("resume", types.Settings, locals())
 
-    async def check(self, *, after: int | None = None, native_session_id: str | None = None, peek: bool | None = None, focus: str | None = None) -> types.Checked:
+    async def check(self, *, after: int | None = None, native_session_id: str | UUID | None = None, peek: bool | None = None, focus: str | None = None) -> types.Checked:
         """Reads the caller's inbox, which marks what it returns whole as retrieved.
 
         after: Reads the history after this cursor, from 0, instead of what is pending.
@@ -1321,10 +1320,10 @@ class AsyncCommands(ABC):
         limit: The size of the page: 20 by default, at most 500."""
         return await self._call("list_messages", types.MessagePage, locals())
 
-    async def acquire_claim(self, resource: str, *, also: Sequence[str] | None = None, guarded: bool | None = None, lease_seconds: int | None = None, mode: types.ClaimMode | None = None, reason: str | None = None, request_id: types.RequestId | None = None, take_over: bool | None = None) -> types.Acquired:
+    async def acquire_claim(self, resource: str | PathLike[str], *, also: Sequence[str | PathLike[str]] | None = None, guarded: bool | None = None, lease_seconds: int | timedelta | None = None, mode: types.ClaimMode | None = None, reason: str | None = None, request_id: types.RequestId | UUID | None = None, take_over: bool | None = None) -> types.Acquired:
         """Claims a resource, or renews the caller's claim on it.
 
-        resource: A URI such as `file:src/auth`, which covers all that is under it. With no scheme, `file:` is meant. `file://shop/src/auth` is that path in one repository only.
+        resource: A URI such as `file:src/auth/**`. With no scheme, `file:` is meant.
         also: More resources, on the same terms. All are granted, or none.
         guarded: Asks harnesses that can to enforce it. Otherwise it is advice. A renewal keeps a guard.
         lease_seconds: How long it lasts. By default, for as long as its holder is there, up to a day.
@@ -1334,7 +1333,7 @@ class AsyncCommands(ABC):
         take_over: Ends the claims in its way if their holders have all gone, and tells them."""
         return await self._call("acquire_claim", types.Acquired, locals())
 
-    async def release_claim(self, resource: str, *, fence: int | None = None, holder: types.SessionRef | None = None) -> types.Released:
+    async def release_claim(self, resource: str | PathLike[str], *, fence: int | None = None, holder: types.SessionRef | None = None) -> types.Released:
         """Releases a claim. Releasing one that is not held is harmless.
 
         resource: The resource, in any spelling.
@@ -1342,29 +1341,26 @@ class AsyncCommands(ABC):
         holder: Another holder, which only a person or the host may name."""
         return await self._call("release_claim", types.Released, locals())
 
-    async def list_claims(self, *, resource: str | None = None) -> types.Claims:
+    async def list_claims(self, *, resource: str | PathLike[str] | None = None) -> types.Claims:
         """Lists the live claims.
 
         resource: Only those that overlap this resource."""
         return await self._call("list_claims", types.Claims, locals())
 
-    async def check_edits(self, *, resources: Sequence[str] | None = None, subagent: str | None = None) -> types.Obstacles:
+    async def check_edits(self, *, resources: Sequence[str | PathLike[str]] | None = None) -> types.Obstacles:
         """Says which claims stand in the way of changing these files. It writes nothing, and opens no session. A claim whose holder has left or died is in no one's way.
 
-        resources: The files, as a claim would name them.
-        subagent: The native id of the caller's subagent that makes the edit. The claims of its other subagents then stand in the way."""
+        resources: The files, as a claim would name them."""
         return await self._call("check_edits", types.Obstacles, locals())
 
-    async def report_edits(self, checkout_id: str, *, resources: Sequence[str] | None = None, subagent: str | None = None, within_ms: int | None = None) -> types.Obstacles:
-        """Says that the caller has changed these files, and returns the guarded claims that this broke. Their holders are told. If no one has claimed a file, and another live session has just changed it in the same checkout, each of the two is told once.
+    async def report_edits(self, checkout_id: str, *, resources: Sequence[str | PathLike[str]] | None = None) -> types.Done:
+        """Says that the caller has changed these files. If no one has claimed one, and another live session has just changed it in the same checkout, each of the two is told once.
 
         checkout_id: What tells this checkout from every other, such as a digest of its machine and path.
-        resources: The files, as a claim would name them.
-        subagent: The native id of the caller's subagent that made the edit.
-        within_ms: For files that were only seen to change while a command ran: how long ago it started, in milliseconds. Those that their holder has changed since then are passed over."""
-        return await self._call("report_edits", types.Obstacles, locals())
+        resources: The files, as a claim would name them."""
+        return await self._call("report_edits", types.Done, locals())
 
-    async def handoff(self, done: str, *, artifacts: Sequence[str] | None = None, attachments: Sequence[types.NewAttachment] | None = None, blockers: str | None = None, close: bool | None = None, data: Any | None = None, release_claims: bool | None = None, remaining: str | None = None, request_id: types.RequestId | None = None, subject: str | None = None, text: str | None = None, to: Sequence[types.Target] | None = None, ttl_seconds: int | None = None, verification: str | None = None) -> types.Sent:
+    async def handoff(self, done: str, *, artifacts: Sequence[str | PathLike[str]] | None = None, attachments: Sequence[types.NewAttachment | PathLike[str]] | None = None, blockers: str | None = None, close: bool | None = None, data: Any | None = None, release_claims: bool | None = None, remaining: str | None = None, request_id: types.RequestId | UUID | None = None, subject: str | None = None, text: str | None = None, to: Sequence[types.Target] | None = None, ttl_seconds: int | timedelta | None = None, verification: str | None = None) -> types.Sent:
         """Passes work on, and can release the caller's claims and close it in the same commit.
 
         done: What is finished.
@@ -1397,7 +1393,7 @@ class AsyncCommands(ABC):
         state: Its state as the person saw it. If another has decided otherwise since, the call gets `conflict`. Without this, an approval overrules a denial."""
         return await self._call("settle_approval", types.Approval, locals())
 
-    async def subscribe(self, *, digest_minutes: int | None = None, events: Sequence[types.WatchEvent] | None = None, exclude: Sequence[types.SessionRef] | None = None, heartbeat_minutes: int | None = None, match: str | None = None, once: bool | None = None, quiet_hours: types.QuietHours | None = None, request_id: types.RequestId | None = None, sessions: Sequence[types.SessionRef] | None = None, stalled_minutes: int | None = None) -> types.Subscription:
+    async def subscribe(self, *, digest_minutes: int | timedelta | None = None, events: Sequence[types.WatchEvent] | None = None, exclude: Sequence[types.SessionRef] | None = None, heartbeat_minutes: int | timedelta | None = None, match: str | None = None, once: bool | None = None, quiet_hours: types.QuietHours | None = None, request_id: types.RequestId | UUID | None = None, sessions: Sequence[types.SessionRef] | None = None, stalled_minutes: int | timedelta | None = None) -> types.Subscription:
         """Has the relay tell the caller, in notices, what other sessions do.
 
         digest_minutes: Gathers events into one notice this often.
@@ -1430,7 +1426,7 @@ class AsyncCommands(ABC):
         to: Whose they become. By default the caller's."""
         return await self._call("transfer_subscriptions", types.Subscriptions, locals())
 
-    async def create_schedule(self, text: str, *, at: types.Timestamp | None = None, every_minutes: int | None = None, request_id: types.RequestId | None = None, session: types.SessionRef | None = None, title: str | None = None) -> types.Schedule:
+    async def create_schedule(self, text: str, *, at: types.Timestamp | None = None, every_minutes: int | timedelta | None = None, request_id: types.RequestId | UUID | None = None, session: types.SessionRef | None = None, title: str | None = None) -> types.Schedule:
         """Puts a prompt in an inbox later, once or at an interval.
 
         text: The prompt.
@@ -1451,7 +1447,7 @@ class AsyncCommands(ABC):
         """Lists the schedules that the caller set or is the target of, or that a person may oversee."""
         return await self._call("list_schedules", types.Schedules, locals())
 
-    async def ask_user(self, question: str, *, detail: str | None = None, options: Sequence[str] | None = None, recommendation: str | None = None, request_id: types.RequestId | None = None, session: types.SessionRef | None = None, urgency: types.Urgency | None = None) -> types.UserQuestion:
+    async def ask_user(self, question: str, *, detail: str | None = None, options: Sequence[str] | None = None, recommendation: str | None = None, request_id: types.RequestId | UUID | None = None, session: types.SessionRef | None = None, urgency: types.Urgency | None = None) -> types.UserQuestion:
         """Asks the caller's user. The answer arrives as a notice.
 
         question: The question.
@@ -1487,7 +1483,7 @@ class AsyncCommands(ABC):
         """Lists the user questions that are pending or were settled in the last day: the caller's, or those that a person may answer."""
         return await self._call("list_user_questions", types.UserQuestions, locals())
 
-    async def add_job(self, title: str, *, after: Sequence[types.JobId] | None = None, attachments: Sequence[types.NewAttachment] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, key: str | None = None, labels: Sequence[str] | None = None, not_before: types.Timestamp | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | None = None, resources: Sequence[str] | None = None, review: bool | None = None, reviewer: types.SessionRef | None = None) -> types.JobReply:
+    async def add_job(self, title: str, *, after: Sequence[types.JobId] | None = None, attachments: Sequence[types.NewAttachment | PathLike[str]] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, key: str | None = None, labels: Sequence[str] | None = None, not_before: types.Timestamp | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | UUID | None = None, resources: Sequence[str | PathLike[str]] | None = None, review: bool | None = None, reviewer: types.SessionRef | None = None) -> types.JobReply:
         """Adds a job to the backlog.
 
         title: One line, of up to 200 characters.
@@ -1507,7 +1503,7 @@ class AsyncCommands(ABC):
         reviewer: The session that accepts it, in place of its author."""
         return await self._call("add_job", types.JobReply, locals())
 
-    async def take_job(self, *, idle: bool | None = None, job_id: types.JobId | None = None, lands: bool | None = None, own_member: bool | None = None, queue: str | None = None, request_id: types.RequestId | None = None, supervises: bool | None = None, until_done: bool | None = None, wait_seconds: int | None = None) -> types.Taken:
+    async def take_job(self, *, idle: bool | None = None, job_id: types.JobId | None = None, lands: bool | None = None, own_member: bool | None = None, queue: str | None = None, request_id: types.RequestId | UUID | None = None, until_done: bool | None = None, wait_seconds: int | timedelta | None = None) -> types.Taken:
         """Takes a ready job, and claims its resources in the same commit. A caller that finds none is told why, and gets a notice when one is ready. To wait for one, use `Client::wait_for_job`. A session that has started again is first given the job that it holds.
 
         idle: The caller is at work on no job, so one that it still holds is given first, such as work that was sent back to it.
@@ -1516,12 +1512,11 @@ class AsyncCommands(ABC):
         own_member: Only a job of the caller's own member, or of its agents.
         queue: Otherwise the first of this queue, by priority and then age.
         request_id: Makes it safe to retry.
-        supervises: The caller shares its session with an agent whose work it checks. From now on the agent's takes are refused, and a submit without `to_land` only leaves its evidence in a note.
         until_done: Ends that wait once no job can move without a person.
         wait_seconds: For how long the caller goes on waiting, and so is the first to be offered a job."""
         return await self._call("take_job", types.Taken, locals())
 
-    async def step_job(self, job_id: types.JobId, attempt: int, step: types.JobStep, *, attachments: Sequence[types.NewAttachment] | None = None, data: Any | None = None, evidence: str | None = None, next: types.TakeJob | None = None, note: str | None = None, options: Sequence[str] | None = None, parts: Sequence[types.AddJob] | None = None, question: str | None = None, request_id: types.RequestId | None = None, seconds: int | None = None, to_land: bool | None = None, until: types.Timestamp | None = None, usage: types.Spend | None = None) -> types.JobReply:
+    async def step_job(self, job_id: types.JobId, attempt: int, step: types.JobStep, *, attachments: Sequence[types.NewAttachment | PathLike[str]] | None = None, data: Any | None = None, evidence: str | None = None, next: Mapping[str, Any] | None = None, note: str | None = None, options: Sequence[str] | None = None, parts: Sequence[Mapping[str, Any]] | None = None, question: str | None = None, request_id: types.RequestId | UUID | None = None, seconds: int | timedelta | None = None, to_land: bool | None = None, until: types.Timestamp | None = None, usage: types.Spend | None = None) -> types.JobReply:
         """Moves on a job that the caller has taken.
 
         job_id: The job, or an empty id for the one that the caller holds.
@@ -1542,7 +1537,7 @@ class AsyncCommands(ABC):
         usage: What has been spent since the last step."""
         return await self._call("step_job", types.JobReply, locals())
 
-    async def decide_job(self, job_id: types.JobId, decision: types.JobDecision, *, attempt: int | None = None, note: str | None = None, request_id: types.RequestId | None = None, status: types.JobStatus | None = None, submission: int | None = None) -> types.JobReply:
+    async def decide_job(self, job_id: types.JobId, decision: types.JobDecision, *, attempt: int | None = None, note: str | None = None, request_id: types.RequestId | UUID | None = None, status: types.JobStatus | None = None, submission: int | None = None) -> types.JobReply:
         """Accepts, sends back, cancels or retries a job.
 
         job_id: The job.
@@ -1554,7 +1549,7 @@ class AsyncCommands(ABC):
         submission: The submission that was read. If there has been a later one, it gets `conflict`. It is needed once work has been handed in twice, unless the caller itself sent it back."""
         return await self._call("decide_job", types.JobReply, locals())
 
-    async def edit_job(self, job_id: types.JobId, *, after: Sequence[types.JobId] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, edits: int | None = None, labels: Sequence[str] | None = None, not_before: types.Timestamp | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | None = None, resources: Sequence[str] | None = None, review: bool | None = None, reviewer: types.SessionRef | None = None, title: str | None = None) -> types.JobReply:
+    async def edit_job(self, job_id: types.JobId, *, after: Sequence[types.JobId] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, edits: int | None = None, labels: Sequence[str] | None = None, not_before: types.Timestamp | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | UUID | None = None, resources: Sequence[str | PathLike[str]] | None = None, review: bool | None = None, reviewer: types.SessionRef | None = None, title: str | None = None) -> types.JobReply:
         """Changes an unfinished job, and tells its taker. What is left out stays as it is.
 
         job_id: The job.
@@ -1574,7 +1569,7 @@ class AsyncCommands(ABC):
         title: Its title."""
         return await self._call("edit_job", types.JobReply, locals())
 
-    async def apply_plan(self, *, dry_run: bool | None = None, jobs: Sequence[types.AddJob] | None = None, request_id: types.RequestId | None = None) -> types.AppliedPlan:
+    async def apply_plan(self, *, dry_run: bool | None = None, jobs: Sequence[Mapping[str, Any]] | None = None, request_id: types.RequestId | UUID | None = None) -> types.AppliedPlan:
         """Adds a whole plan in one commit, or not at all. Applied again, it changes the unfinished jobs that differ and adds the new ones. It leaves those that it does not name. An error's field, such as `jobs3.after`, says which job is at fault.
 
         dry_run: Only says what would change.
@@ -1735,7 +1730,7 @@ class AsyncCommands(ABC):
         position: The group's place in the list, from 0."""
         return await self._call("arrange_group", types.Groups, locals())
 
-    async def spawn(self, text: str, *, cwd: str | None = None, effort: str | None = None, group: str | None = None, mode: str | None = None, model: str | None = None, preset: types.Preset | None = None, provider: str | None = None, request_id: types.RequestId | None = None, title: str | None = None, worktree: bool | None = None) -> types.Spawned:
+    async def spawn(self, text: str, *, cwd: str | PathLike[str] | None = None, effort: str | None = None, group: str | None = None, mode: str | None = None, model: str | None = None, preset: types.Preset | None = None, provider: str | None = None, request_id: types.RequestId | UUID | None = None, title: str | None = None, worktree: bool | None = None) -> types.Spawned:
         """Has the host start a new agent under the caller, with a prompt in its inbox. It is off until the owner turns it on with `Configure`.
 
         text: The prompt.
@@ -1751,7 +1746,7 @@ class AsyncCommands(ABC):
         worktree: Asks the host to give it a git worktree and a branch of its own."""
         return await self._call("spawn", types.Spawned, locals())
 
-    async def update_session(self, session: types.SessionRef, *, cwd: str | None = None, effort: str | None = None, group: str | None = None, may_spawn: bool | None = None, mode: str | None = None, model: str | None = None, settings: dict[str, str] | None = None, title: str | None = None) -> types.Updated:
+    async def update_session(self, session: types.SessionRef, *, cwd: str | PathLike[str] | None = None, effort: str | None = None, group: str | None = None, may_spawn: bool | None = None, mode: str | None = None, model: str | None = None, settings: dict[str, str] | None = None, title: str | None = None) -> types.Updated:
         """Changes another session's settings for its later turns, all or nothing.
 
         session: The session.
@@ -1765,7 +1760,7 @@ class AsyncCommands(ABC):
         title: What to call it."""
         return await self._call("update_session", types.Updated, locals())
 
-    async def prompt(self, session: types.SessionRef, text: str, *, request_id: types.RequestId | None = None) -> types.Sent:
+    async def prompt(self, session: types.SessionRef, text: str, *, request_id: types.RequestId | UUID | None = None) -> types.Sent:
         """Puts a prompt in another session's inbox, which starts a turn.
 
         session: The session.
@@ -1802,7 +1797,7 @@ class AsyncCommands(ABC):
         """Reads the list of what can be launched, and how much use remains."""
         return await self._call("read_catalog", types.Catalog, locals())
 
-    async def report(self, happening: types.Happening, *, branch: str | None = None, checkout: str | None = None, exit_code: int | None = None, mode: str | None = None, notices_only: bool | None = None, request_id: types.RequestId | None = None, session: types.SessionRef | None = None, task_id: str | None = None, text: str | None = None) -> types.Done:
+    async def report(self, happening: types.Happening, *, branch: str | None = None, checkout: str | None = None, exit_code: int | None = None, mode: str | None = None, notices_only: bool | None = None, request_id: types.RequestId | UUID | None = None, session: types.SessionRef | None = None, task_id: str | None = None, text: str | None = None) -> types.Done:
         """Reports what a session is doing, for its presence and its watchers.
 
         happening: What happened.
@@ -1817,7 +1812,7 @@ class AsyncCommands(ABC):
         text: The last reply, the error, the question, or a background task's title or output."""
         return await self._call("report", types.Done, locals())
 
-    async def announce_restart(self, *, request_id: types.RequestId | None = None, wanted_by: str | None = None) -> types.Done:
+    async def announce_restart(self, *, request_id: types.RequestId | UUID | None = None, wanted_by: str | None = None) -> types.Done:
         """Tells those who watch for it that the relay's host was restarted on purpose. For the host.
 
         request_id: Makes it safe to retry.
@@ -1838,7 +1833,7 @@ class AsyncCommands(ABC):
         session: The session."""
         return await self._call("inspect", types.Inspection, locals())
 
-    async def lease_effects(self, *, kinds: Sequence[types.EffectKind] | None = None, lease_seconds: int | None = None, limit: int | None = None) -> types.Effects:
+    async def lease_effects(self, *, kinds: Sequence[types.EffectKind] | None = None, lease_seconds: int | timedelta | None = None, limit: int | None = None) -> types.Effects:
         """Takes effects to carry out: any for the host, and its own wakes and stops for a session. Each is given out once. If its lease runs out unreported, a wake counts as unknown and a launch as failed.
 
         kinds: Only these kinds. By default wake, launch, stop and push, and never a kind added later.
@@ -1855,7 +1850,7 @@ class AsyncCommands(ABC):
         detail: Why it failed, for whoever asked for it."""
         return await self._call("report_effect", types.Done, locals())
 
-    async def open(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | None = None, ignores_case: bool | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> AsyncSessionClient:
+    async def open(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | timedelta | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | UUID | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | UUID | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> AsyncSessionClient:
         """Opens the session of a native conversation: the one it already has, or a new one. With `handover` it hands an existing session to this conversation.
 
         provider: The harness's name, such as `codex`. Any name will do.
@@ -1866,7 +1861,6 @@ class AsyncCommands(ABC):
         handle: The short name of a new session. One is made up if this is absent. If another session of the member holds it, and is closed or its process is dead, a host takes that session over.
         handover: The session to hand over to this conversation.
         heartbeat_seconds: How often the host promises a heartbeat or another call.
-        ignores_case: Whether its checkout takes names that differ only in letter case for one file. The workspace's claims then do too.
         insert_only: Refuses a taken id or handle instead of taking its session over, as for an id that was reserved ahead of time.
         keyed: Issues a session key, which replaces any earlier one. Always so under a token.
         manages_life_cycle: Whether the harness reports the conversation's start and end.
@@ -1879,7 +1873,7 @@ class AsyncCommands(ABC):
         workspace: A label for the folder that it works in."""
         return await self._open(locals())
 
-    def attach(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | None = None, ignores_case: bool | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> AsyncClient:
+    def attach(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | timedelta | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | UUID | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | UUID | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> AsyncClient:
         """A client for whichever session a native conversation has, opened at first use.
 
         provider: The harness's name, such as `codex`. Any name will do.
@@ -1890,7 +1884,6 @@ class AsyncCommands(ABC):
         handle: The short name of a new session. One is made up if this is absent. If another session of the member holds it, and is closed or its process is dead, a host takes that session over.
         handover: The session to hand over to this conversation.
         heartbeat_seconds: How often the host promises a heartbeat or another call.
-        ignores_case: Whether its checkout takes names that differ only in letter case for one file. The workspace's claims then do too.
         insert_only: Refuses a taken id or handle instead of taking its session over, as for an id that was reserved ahead of time.
         keyed: Issues a session key, which replaces any earlier one. Always so under a token.
         manages_life_cycle: Whether the harness reports the conversation's start and end.
@@ -1981,7 +1974,7 @@ class AsyncCommands(ABC):
         limit: How many events to go through: 100 by default, at most 1,000."""
         return await self._call("read_events", types.EventPage, locals())
 
-    async def prune(self, older_than_seconds: int, *, cursor: str | None = None, dry_run: bool | None = None) -> types.Pruned:
+    async def prune(self, older_than_seconds: int | timedelta, *, cursor: str | None = None, dry_run: bool | None = None) -> types.Pruned:
         """Removes one bounded step's worth of old history. For the owner. Repeat it with each `next_cursor` until there is none. It never removes anything pending or active, nor what recognises a retry of the last seven days.
 
         older_than_seconds: How long ago a record must have last changed.

@@ -1,21 +1,35 @@
 """Between Python's values and the JSON that the native module takes and gives."""
 
+import base64
 import dataclasses
 import json
+import logging
+import math
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime
+from contextvars import ContextVar
+from datetime import datetime, timedelta
+from enum import Enum
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from uuid import UUID
 
-from ._errors import Cancelled, RelayError
+from ._errors import Cancelled, Dropped, error_of, invalid
 from ._native import Handle
 
 Arguments = Mapping[str, Any]
 Answer = tuple[str, Handle | None]
 Reply = TypeVar("Reply")
 
+Seconds = float | timedelta
+
+simulated = ContextVar("simulated", default=False)
+"""Whether this is an actor of a simulation, whose calls are cancelled only when it is dropped."""
+
 _MANY_DIGITS = re.compile("[0-9]{19}")
+_log = logging.getLogger(__package__)
 
 
 def _plain(value: object) -> object:
@@ -25,6 +39,15 @@ def _plain(value: object) -> object:
         return value.isoformat()
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {name: field for name, field in vars(value).items() if field is not None}
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, UUID):
+        return str(value)
+    if isinstance(value, Enum):
+        return value.value
+    # A Pydantic model, known without importing Pydantic.
+    if hasattr(type(value), "model_dump"):
+        return getattr(value, "model_dump")(mode="json")  # noqa: B009
     if isinstance(value, Sequence) and not isinstance(value, bytes | bytearray | memoryview):
         return list(value)
     raise TypeError(f"JSON has no {type(value).__name__}")
@@ -45,9 +68,29 @@ def _to_json(value: object) -> str:
     return text
 
 
+def _in_unit(name: str, span: timedelta) -> object:
+    if name == "timeout":
+        return span.total_seconds()
+    for unit in ("seconds", "minutes"):
+        if name.endswith(unit):
+            return math.ceil(span / timedelta(**{unit: 1}))
+    return span
+
+
+def _attachment(given: object) -> object:
+    if not isinstance(given, os.PathLike):
+        return given
+    return {"name": Path(given).name, "base64": base64.b64encode(Path(given).read_bytes()).decode()}
+
+
 def encode(arguments: Arguments) -> str:
     """An argument that is None is left out."""
     given = {name: value for name, value in arguments.items() if value is not None and name != "self"}
+    for name, value in given.items():
+        if isinstance(value, timedelta):
+            given[name] = _in_unit(name, value)
+        elif name == "attachments" and isinstance(value, list | tuple):
+            given[name] = [_attachment(each) for each in value]
     try:
         return _to_json(given)
     except (TypeError, ValueError, RecursionError):
@@ -59,8 +102,7 @@ def _field(name: str, value: object) -> str:
     try:
         return f'"{name}":{_to_json(value)}'
     except (TypeError, ValueError, RecursionError) as cause:
-        error = {"code": "invalid", "message": f"{name} is wrong: {cause}", "field": name, "retryable": False}
-        raise RelayError(error) from None
+        raise invalid(name, f"is wrong: {cause}") from None
 
 
 def _unchanged(value: Any) -> Any:
@@ -90,10 +132,12 @@ def _reader(kind: Any) -> Callable[[Any], Any]:
 def decode(answer: Answer, kind: Any) -> Any:
     """The value in an answer, as this type, or else its error."""
     envelope = json.loads(answer[0])
+    for level, line in envelope.get("log", ()):
+        _log.log(logging.getLevelName(level), "%s", line)
     if "error" in envelope:
-        raise RelayError(envelope["error"])
+        raise error_of(envelope["error"])
     if "cancelled" in envelope:
-        raise Cancelled()
+        raise Dropped() if simulated.get() else Cancelled()
     return None if envelope["ok"] is None else _reader(kind)(envelope["ok"])
 
 

@@ -9,6 +9,8 @@ from dataclasses import field as _field
 from datetime import datetime
 from typing import Any, Literal
 
+from ._pages import Page as _Page
+
 
 @dataclass(frozen=True, kw_only=True)
 class Acquired:
@@ -270,7 +272,7 @@ class Delivery:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Discovery:
+class Discovery(_Page["Session"], items="sessions", next_field="next_offset", argument="offset"):
     """One page of the sessions that matched."""
     sessions: list[Session]
     """The page."""
@@ -1152,7 +1154,7 @@ class JobCounts:
 
 
 @dataclass(frozen=True, kw_only=True)
-class JobEntries:
+class JobEntries(_Page["JobEntry"], items="entries", next_field="next_cursor", argument="cursor"):
     """One page of jobs."""
     entries: list[JobEntry]
     """The page."""
@@ -1231,7 +1233,7 @@ class JobResults:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Jobs:
+class Jobs(_Page["Job"], items="jobs", next_field="next_cursor", argument="cursor"):
     """One page of jobs."""
     jobs: list[Job]
     """A page may be short, even empty, when few pass the filters."""
@@ -1274,7 +1276,7 @@ class Match:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Matches:
+class Matches(_Page["Match"], items="messages", next_field="next_cursor", argument="cursor"):
     """One page of a search."""
     messages: list[Match]
     """Newest first."""
@@ -1359,6 +1361,8 @@ class Message:
     """The addressees that the reader may know of: for a recipient, only itself."""
     truncated: bool = False
     """Whether the text was cut, or its data left out. Reading the message by id gives all of it."""
+    verdict: bool = False
+    """Whether it is the relay's notice of what a verified person answered or decided."""
     withdraws: list[MessageId] = _field(default_factory=list)
     """The decisions that it takes back."""
 
@@ -1373,7 +1377,7 @@ class MessageDetail:
 
 
 @dataclass(frozen=True, kw_only=True)
-class MessageEntries:
+class MessageEntries(_Page["MessageEntry"], items="entries", next_field="next_cursor", argument="cursor"):
     """One page of messages. It ends early once it holds 256 KiB."""
     entries: list[MessageEntry]
     """The page."""
@@ -1399,7 +1403,7 @@ class MessageEntry:
 
 
 @dataclass(frozen=True, kw_only=True)
-class MessagePage:
+class MessagePage(_Page["MessageSummary"], items="messages", next_field="next_cursor", argument="cursor"):
     """One page of a listing."""
     messages: list[MessageSummary]
     """Newest first. A page may be short, even empty, when few are of the kind asked for."""
@@ -1846,7 +1850,7 @@ class Session:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SessionEntries:
+class SessionEntries(_Page["SessionEntry"], items="entries", next_field="next_cursor", argument="cursor"):
     """One page of sessions."""
     entries: list[SessionEntry]
     """The page."""
@@ -2095,7 +2099,7 @@ class TaskStep:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tasks:
+class Tasks(_Page["Task"], items="tasks", next_field="next_cursor", argument="cursor"):
     """Some tasks."""
     tasks: list[Task]
     """Active first, newest first."""
@@ -2106,7 +2110,7 @@ class Tasks:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ThreadPage:
+class ThreadPage(_Page["Message"], items="messages", next_field="next_cursor", argument="cursor"):
     """One page of a thread."""
     messages: list[Message]
     """Oldest first, each of them whole."""
@@ -2189,6 +2193,8 @@ class Waited:
     """Whether nothing happened."""
     reason: WaitReason
     """What ended it."""
+    answers: list[Message] = _field(default_factory=list)
+    """If they were asked for, the final answers so far, within one page. Their receipts do not move."""
     settled: list[MessageId] = _field(default_factory=list)
     """Those of `Poll::question_ids` that are answered, or no longer can be."""
 
@@ -2245,7 +2251,7 @@ EffectKind = Literal["wake", "launch", "stop", "push"]
 """What a host is asked to do."""
 EffectOutcome = Literal["done", "failed", "unknown"]
 """How an effect went."""
-ErrorCode = Literal["invalid", "unauthenticated", "forbidden", "not_found", "conflict", "stale_generation", "closed", "limit", "rate_limited", "not_live", "approval_required", "unavailable", "outcome_unknown", "incompatible_store", "corrupt"]
+ErrorCode = Literal["invalid", "unauthenticated", "forbidden", "not_found", "conflict", "stale_generation", "closed", "limit", "rate_limited", "not_live", "approval_required", "unavailable", "outcome_unknown", "incompatible_store", "corrupt", "host_failed"]
 """Why a call failed. The wire names never change."""
 Event = WorkspaceMaterialisedEvent | WorkspaceConfiguredEvent | WorkspaceRestoredEvent | WorkspaceTimerSetAsideEvent | MemberInvitedEvent | MemberJoinedEvent | MemberChangedEvent | MemberRevokedEvent | SessionOpenedEvent | SessionUpdatedEvent | SessionHandedOverEvent | SessionReplacedEvent | SessionJoinedEvent | SessionPlacedEvent | GroupsChangedEvent | ApprovalChangedEvent | SessionAwayEvent | SessionReturnedEvent | SessionClosedEvent | IntentChangedEvent | ClaimAcquiredEvent | ClaimEndedEvent | SelectionChangedEvent | MessageSentEvent | MessageEndedEvent | ReceiptMovedEvent | MessageExtendedEvent | SubscriptionsChangedEvent | ScheduleChangedEvent | UserQuestionChangedEvent | EffectRaisedEvent | EffectEndedEvent | WorkspacePausedEvent | WorkspaceResumedEvent | PairChangedEvent | TaskChangedEvent | JobChangedEvent | JobOfferedEvent | QueueChangedEvent | SessionErrorEvent | UnknownEvent
 """One change of meaning. Events name messages but never carry their text."""

@@ -78,6 +78,11 @@ impl Handle {
         )
     }
 
+    #[staticmethod]
+    fn sweep(options: &str) -> Answer {
+        answer(relay_embed_core::Handle::sweep(Style::Python, options))
+    }
+
     fn run_now(&self, operation: &str, arguments: &str) -> Answer {
         answer(self.0.run_now(operation, arguments))
     }
@@ -120,6 +125,8 @@ fn next_answer(py: Python<'_>) -> (u64, Answer) {
 
 #[pymodule]
 mod _native {
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
     #[pymodule_export]
     use super::{Call, Handle, Running, next_answer};
 }

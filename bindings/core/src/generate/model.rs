@@ -53,6 +53,15 @@ pub(crate) struct Command<'a> {
     pub reply: String,
 }
 
+/// How a command's reply is one page of a list.
+pub(crate) struct Paging<'a> {
+    pub list: &'a Field,
+    pub item: &'a str,
+    /// The reply's field that says where the next page starts, and the argument that takes it.
+    pub next: &'a str,
+    pub argument: &'static str,
+}
+
 pub(crate) struct Model {
     style: Style,
     pub types: Vec<Type>,
@@ -163,6 +172,20 @@ impl Model {
             about: about(schema),
         };
         all.into_iter().map(field).collect()
+    }
+
+    pub(crate) fn paging(&self, command: &Command<'_>) -> Option<Paging<'_>> {
+        let reply = self.types.iter().find(|found| found.name == command.reply)?;
+        let Shape::Struct(fields) = &reply.shape else { return None };
+        let takes = |name: &&str| command.fields.iter().any(|field| field.name == *name);
+        let argument = ["cursor", "offset"].into_iter().find(takes)?;
+        let next = self.style.spell(&format!("next_{argument}"));
+        let next = &fields.iter().find(|field| field.name == next)?.name;
+        fields.iter().find_map(|list| {
+            let Kind::List(item) = &list.kind else { return None };
+            let Kind::Named(item) = &**item else { return None };
+            Some(Paging { list, item, next, argument })
+        })
     }
 
     pub(crate) fn commands(&self) -> impl Iterator<Item = Command<'_>> {

@@ -2,7 +2,7 @@
 
 use crate::{
     NOTICE,
-    model::{Command, Field, Kind, Model, Shape},
+    model::{Command, Field, Kind, Model, Paging, Shape},
 };
 
 /// `module` goes before the name of a generated type, and `list` is the name for a list.
@@ -55,7 +55,20 @@ pub(crate) fn types(model: &Model) -> String {
         let name = &found.name;
         let value = match &found.shape {
             Shape::Struct(fields) => {
-                classes += &format!("\n\n@dataclass(frozen=True, kw_only=True)\nclass {name}:\n");
+                let paging = model
+                    .commands()
+                    .filter(|it| it.reply == *name)
+                    .find_map(|it| model.paging(&it));
+                let base = paging.as_ref().map(|it| {
+                    let Paging { list, item, next, argument } = it;
+                    format!(
+                        "(_Page[{item:?}], items={:?}, next_field={next:?}, argument={argument:?})",
+                        list.name
+                    )
+                });
+                let base = base.unwrap_or_default();
+                classes +=
+                    &format!("\n\n@dataclass(frozen=True, kw_only=True)\nclass {name}{base}:\n");
                 classes +=
                     &docstring("    ", if found.about.is_empty() { name } else { &found.about });
                 classes.extend(fields.iter().map(attribute));
@@ -74,15 +87,35 @@ pub(crate) fn types(model: &Model) -> String {
         "# {NOTICE}\n# ruff: noqa: E501\n\"\"\"What the relay returns, and the parts of its commands.\"\"\"\n\n\
          from __future__ import annotations\n\nfrom dataclasses import dataclass\n\
          from dataclasses import field as _field\nfrom datetime import datetime\n\
-         from typing import Any, Literal\n{classes}\n\n{aliases}"
+         from typing import Any, Literal\n\nfrom ._pages import Page as _Page\n{classes}\n\n{aliases}"
     )
+}
+
+/// An argument's type, with what else Python has for such a thing.
+fn argument(field: &Field) -> String {
+    let mut plain = annotation(&field.kind, "types.", "Sequence");
+    // A command within a command is given as its arguments.
+    for (_, command, _) in &relay_embed_core::Schema::get().commands {
+        if plain.trim_end_matches(']').ends_with(&format!("types.{command}")) {
+            plain = plain.replace(&format!("types.{command}"), "Mapping[str, Any]");
+        }
+    }
+    match field.name.as_str() {
+        name if name.ends_with("seconds") || name.ends_with("minutes") => plain + " | timedelta",
+        "request_id" | "native_session_id" => plain + " | UUID",
+        "resource" | "cwd" => plain + " | PathLike[str]",
+        "resources" | "also" | "artifacts" | "attachments" => {
+            plain.replace(']', " | PathLike[str]]")
+        }
+        _ => plain,
+    }
 }
 
 fn method(command: &Command<'_>, (def, name): (&str, &str), reply: &str, body: &str) -> String {
     let mut parameters = vec!["self".to_owned()];
     let mut about = command.arguments.about.clone();
     for (at, field) in command.fields.iter().enumerate() {
-        let kind = annotation(&field.kind, "types.", "Sequence");
+        let kind = argument(field);
         let is_first_optional =
             !field.is_required && (at == 0 || command.fields[at - 1].is_required);
         parameters.extend(is_first_optional.then(|| "*".to_owned()));
@@ -137,8 +170,9 @@ fn class(model: &Model, prefix: &str, wait: &str) -> String {
 pub(crate) fn commands(model: &Model) -> String {
     format!(
         "# {NOTICE}\n# ruff: noqa: E501\nfrom __future__ import annotations\n\n\
-         from abc import ABC, abstractmethod\nfrom collections.abc import Sequence\n\
-         from typing import TYPE_CHECKING, Any\n\nfrom . import types\nfrom ._wire import Arguments, Reply\n\n\
+         from abc import ABC, abstractmethod\nfrom collections.abc import Mapping, Sequence\n\
+         from datetime import timedelta\nfrom os import PathLike\nfrom typing import TYPE_CHECKING, Any\n\
+         from uuid import UUID\n\nfrom . import types\nfrom ._wire import Arguments, Reply\n\n\
          if TYPE_CHECKING:\n    from ._asyncio import AsyncClient, AsyncSessionClient\n    \
          from ._blocking import Client, SessionClient\n{}{}",
         class(model, "", ""),

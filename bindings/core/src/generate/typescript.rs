@@ -2,7 +2,7 @@
 
 use crate::{
     NOTICE,
-    model::{Field, Kind, Model, Shape, Type},
+    model::{Command, Field, Kind, Model, Paging, Shape, Type},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,17 +73,29 @@ pub(crate) fn binding(model: &Model) -> String {
     let mut text = declare_all(Reader::Binding, model);
     text += "\n/** What any call may be given beside its arguments. */\nexport interface CallOptions {\n  \
              /** Calls it off. A command then takes effect whole or not at all. */\n  \
-             signal?: AbortSignal;\n}\n\n/** Every command, as a method. */\n\
+             signal?: AbortSignal;\n}\n\n/** A page's list, its field that says where the next starts, and the argument that takes that. */\n\
+             export type Paging = [items: string, next: string, argument: string];\n\n/** Every command, as a method. */\n\
              export abstract class Commands {\n  protected abstract call<Reply>(command: string, \
-             args: object, options?: CallOptions): Promise<Reply>;\n";
+             args: object, options?: CallOptions): Promise<Reply>;\n  protected abstract page<Reply>(command: string, \
+             args: object, paging: Paging, options?: CallOptions): Promise<Reply>;\n";
     for command in model.commands().filter(|command| command.wire != "open") {
         let default =
             if command.fields.iter().any(|field| field.is_required) { "" } else { " = {}" };
         text += &comment(Reader::Binding, "  ", &command.arguments.about);
+        let Command { name, wire, reply, .. } = &command;
+        let (reply, call) = match model.paging(&command) {
+            Some(Paging { list, item, next, argument }) => (
+                format!("{reply} & AsyncIterable<{item}>"),
+                format!(
+                    "page({wire:?}, args, {:?}, options)",
+                    [list.name.as_str(), next, argument]
+                ),
+            ),
+            None => (reply.clone(), format!("call({wire:?}, args, options)")),
+        };
         text += &format!(
-            "  {}(args: {}{default}, options?: CallOptions): Promise<{}> {{\n    \
-             return this.call({:?}, args, options);\n  }}\n",
-            command.name, command.arguments.name, command.reply, command.wire
+            "  {name}(args: {}{default}, options?: CallOptions): Promise<{reply}> {{\n    return this.{call};\n  }}\n",
+            command.arguments.name
         );
     }
     text + "}\n"

@@ -31,11 +31,26 @@ fn promise(env: &Env) -> Result<(impl FnOnce(Reply) + Send + 'static, Object<'_>
     Ok((move |reply| deferred.resolve(Box::new(|_| Ok(answer(reply)))), promise))
 }
 
+fn start_background() {
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| drop(thread::spawn(|| drive_until(pending::<()>()))));
+}
+
+/// The package's version.
+#[napi]
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Begins a sweep of seeds in the simulator.
+#[napi(catch_unwind)]
+pub fn sweep(options: String) -> Answer {
+    start_background();
+    answer(Handle::sweep(Style::JavaScript, &options))
+}
+
 /// Opens a relay, on a thread of its own since that may wait for a lock or a server.
 #[napi(catch_unwind)]
 pub fn open(env: &Env, store: String, options: String) -> Result<Object<'_>> {
-    static STARTED: Once = Once::new();
-    STARTED.call_once(|| drop(thread::spawn(|| drive_until(pending::<()>()))));
+    start_background();
     let (settle, promise) = promise(env)?;
     thread::spawn(move || settle(Handle::open(Style::JavaScript, OsStr::new(&store), &options)));
     Ok(promise)
