@@ -35,6 +35,8 @@ fn a_quick_run_measures_every_target_and_rewrites_only_its_part_of_the_page() {
         "scope_size",
         "schedule_tick",
         "job_take_size",
+        "job_take_held_up",
+        "plan_size",
         "job_cycle",
         "wake_sqlite_remote",
         "postgres_shared_ratio",

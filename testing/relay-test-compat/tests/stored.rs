@@ -103,6 +103,9 @@ fn no_table_is_empty_in_any_fixture() {
         let has_rows = |table: &String| {
             sqlite.prepare(&format!("SELECT 1 FROM \"{table}\"")).unwrap().exists([]).unwrap()
         };
+        // Format 3 has this table only to read the earlier ones.
+        let is_retired = |table: &String| fixture.format >= 3 && table == "job_news";
+        let tables = tables.filter(|table| !is_retired(table));
         let (filled, empty): (Vec<_>, Vec<_>) = tables.partition(has_rows);
         assert!(
             !filled.is_empty() && empty.is_empty(),
@@ -158,7 +161,8 @@ fn counts(exports: &Exports) -> Vec<Value> {
     let counts = |text: &String| {
         let mut trailer: Value = text.lines().last().unwrap().parse().unwrap();
         trailer["end"].as_object_mut().unwrap().retain(|table, count| {
-            *count != 0 && !["timers", "chores", "job_news"].contains(&table.as_str())
+            let derived = ["timers", "chores", "job_news", "job_queues"];
+            *count != 0 && !derived.contains(&table.as_str())
         });
         trailer
     };

@@ -314,9 +314,11 @@ mod tests {
     fn claims_last_through_review_and_landing_and_no_longer() {
         for (job, event, to, effects) in moves() {
             let had_them = matches!(job.status, Taken | Submitted);
+            let is_accepted = job.accepted
+                || job.to_land && matches!(event, JobEvent::Accept | JobEvent::Step(JobStep::Submit));
             if matches!(to, Taken | Submitted | Landing) {
                 assert!(!effects.contains(&FreeClaims), "{job:?} {event:?}");
-            } else if had_them && (to.is_finished() || !job.accepted) {
+            } else if had_them && (to.is_finished() || !is_accepted) {
                 assert!(effects.contains(&FreeClaims), "{job:?} {event:?}");
             }
         }
