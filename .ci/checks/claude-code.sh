@@ -5,3 +5,4 @@ RELAY=$(realpath "${CARGO_TARGET_DIR:-target}/debug/relay")
 export RELAY
 python3 -B .ci/checks/clients/claude_code.py
 python3 -B .ci/checks/clients/sandboxes.py
+python3 -B .ci/checks/clients/reading.py

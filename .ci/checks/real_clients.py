@@ -122,7 +122,7 @@ def codex_calls_tools_in_code_mode_and_is_kept_from_stopping() -> None:
     thinking, asked = scene.root / "thinking", scene.root / "asked"
     answer = """
         const {inbox} = (await tools.mcp__relay__relay_check({})).structuredContent;
-        text(await tools.mcp__relay__relay_reply({question_id: inbox.messages[0].id, request_id: 'a', answer: 'No.'}));
+        text(await tools.mcp__relay__relay_reply({question_id: inbox.messages[0].split(' ')[2], answer: 'No.'}));
     """
     script = [
         in_code("c1", "text(await tools.mcp__relay__relay_check({task: 'Migrate the schema'}))"),

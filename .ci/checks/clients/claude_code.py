@@ -7,6 +7,7 @@ import time
 from scene import CODEX_EXEC, RELAY, Scene, call, eventually, launcher, run_all
 
 CLAUDE = launcher("claude-code")
+SUBMISSION = {"operation": "submit", "evidence": "It is written."}
 
 
 def check_a_piped_claude_code_is_briefed_gets_mail_after_a_failure_and_returns():
@@ -38,13 +39,12 @@ def check_a_piped_claude_code_is_briefed_gets_mail_after_a_failure_and_returns()
 
 def check_on_its_screen_it_is_woken_after_escape_and_after_a_clear():
     with Scene("claude-code") as scene:
-        note = {"operation": "note", "request_id": "1"}
         script = [
-            call("mcp__relay__relay_send", **note, text="Before the clear"),
+            call("mcp__relay__relay_send", text="Before the clear"),
             {"say": "Sent."},
             {"say": "Never shown.", **scene.pause("thinking")},
             {"say": "Awake."},
-            call("mcp__relay__relay_send", **note, text="After the clear"),
+            call("mcp__relay__relay_send", text="After the clear"),
         ]
         scene.start_screen(script, CLAUDE)
         eventually(lambda: scene.session("claude").get("wakeable"))
@@ -105,36 +105,30 @@ def check_claude_code_and_codex_take_two_jobs_are_stopped_ask_and_finish():
             {RELAY} reply "$id" "I will add the total."
         """
         claude = [
-            call("mcp__relay__relay_job", operation="take", job_id=cart, request_id="take"),
+            call("mcp__relay__relay_job", operation="take", job_id=cart),
             {**call("Write", file_path=str(scene.work / "tax.py"), content="by claude"), **scene.pause("claude")},
             call("Bash", command=talk),
             call("Write", file_path=str(scene.work / "cart.py"), content="by claude\n"),
-            {**call("mcp__relay__relay_job", **submission(cart)), **scene.pause("claude done")},
+            {**call("mcp__relay__relay_job", **SUBMISSION), **scene.pause("claude done")},
             *[{"say": "Done."}] * 4,
         ]
         patch = "text(await tools.apply_patch('*** Begin Patch\\n*** Add File: {}\\n+by codex\\n*** End Patch'))"
         converse = """
             const relay = async (name, input) => (await tools['mcp__relay__relay_' + name](input)).structuredContent;
-            const {claims} = (await relay('claim', {operation: 'list'})).result;
-            const target_session_id = claims.find(claim => claim.resource == 'file:cart.py').session_id;
-            await relay('ask', {target_session_id, question: 'Will you add the total?', request_id: 'ask'});
-            const find = async kind => {
-                for (;;) {
-                    const found = (await relay('check', {})).inbox.messages.find(message => message.kind == kind);
-                    if (found) return found;
-                    await relay('wait', {timeout_seconds: 1});
-                }
-            };
-            await relay('reply', {question_id: (await find('question')).id, answer: 'I will.', request_id: 'reply'});
-            text((await find('answer')).text);
+            const {claims} = await relay('claim', {operation: 'list'});
+            const to = claims.find(claim => claim.resource == 'file:cart.py').handle;
+            const asked = await relay('ask', {to, question: 'Will you add the total?'});
+            text(asked.answer);
+            const question_id = asked.inbox.messages.find(line => line.startsWith('- question')).split(' ')[2];
+            await relay('reply', {question_id, answer: 'I will.'});
         """
-        take = {"operation": "take", "job_id": tax, "request_id": "take"}
+        take = {"operation": "take", "job_id": tax}
         codex = [
             in_code("take", f"text(await tools.mcp__relay__relay_job({json.dumps(take)}))"),
             {**in_code("cross", patch.format("cart.py")), **scene.pause("codex")},
             in_code("talk", converse),
             in_code("write", patch.format("tax.py")),
-            in_code("submit", f"text(await tools.mcp__relay__relay_job({json.dumps(submission(tax))}))"),
+            in_code("submit", f"text(await tools.mcp__relay__relay_job({json.dumps(SUBMISSION)}))"),
             {"say": "Done.", **scene.pause("codex done")},
         ]
         run_codex = shlex.join([launcher("codex"), *CODEX_EXEC, "-m", "gpt-6.1-sol", "Work."])
@@ -152,10 +146,6 @@ def check_claude_code_and_codex_take_two_jobs_are_stopped_ask_and_finish():
         assert "I will add the total." in scene.requests("main")[-1] and "I will." in scene.requests("claude")[-1]
         assert [(scene.work / name).read_text() for name in ("cart.py", "tax.py")] == ["by claude\n", "by codex\n"]
         assert [scene.relay("jobs", job)["job"]["status"] for job in (cart, tax)] == ["done", "done"]
-
-
-def submission(job):
-    return {"operation": "submit", "job_id": job, "attempt": 1, "evidence": "It is written.", "request_id": "submit"}
 
 
 def in_code(call_id, program):
