@@ -36,6 +36,11 @@ impl ClockMarks {
         *at = now.max(*at);
     }
 
+    /// The latest time that this clock has reached, or a skewed one that has written.
+    pub(crate) fn latest(&self, now: Timestamp) -> Timestamp {
+        if is_from_a_fast_clock(self.at, now) { now } else { now.max(self.at) }
+    }
+
     /// Whether the clock has leapt ahead and is now back, which is said once.
     ///
     /// One that is behind where the leap began is more likely slow now than fast then, and what was

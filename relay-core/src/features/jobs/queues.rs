@@ -1,5 +1,7 @@
 //! Queues: their settings and their budgets.
 
+use std::time::Duration;
+
 use relay_protocol::{ConfigureQueue, EventKind, MemberId, Queue, SessionId, Spend, Timestamp};
 
 use super::queue_records::QueueRecord;
@@ -18,6 +20,8 @@ pub(super) const DEFAULT: &str = "default";
 pub(super) const LISTED: usize = 200;
 /// How many of a queue's latest workers it remembers.
 const WORKERS: usize = 8;
+/// The least time between two offers of a job that one engine finds due and another does not.
+const SKEWED_PAUSE: Duration = Duration::from_secs(5);
 
 pub(super) fn admit(input: &Input<'_>, queue: &mut Option<String>) -> Result<()> {
     queue.iter_mut().try_for_each(|queue| admit_name(input, queue))
@@ -55,6 +59,9 @@ pub(super) fn note_worker(queue: &mut QueueRecord, session: &SessionId, now: Tim
 }
 
 pub(super) async fn look_again(tx: &mut Tx<'_>, name: &str, at: Timestamp) -> Result<()> {
+    // An engine whose clock is past that time would offer the job again at once, and without end.
+    let latest = tx.head.clock.latest(tx.now);
+    let at = if at > latest { at } else { latest + SKEWED_PAUSE };
     let queue = get(tx, name).await?;
     if queue.look_again_at.is_none_or(|set| at < set) {
         store(tx, QueueRecord { look_again_at: Some(at), ..queue });

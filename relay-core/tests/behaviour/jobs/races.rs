@@ -14,6 +14,7 @@ on_every_store![
     a_worker_whose_process_has_ended_cannot_take_its_job_back_to_go_on,
     a_wait_that_may_have_taken_a_job_does_not_say_that_there_was_none,
     a_worker_that_sleeps_through_its_lease_as_it_waits_goes_on,
+    an_engine_whose_clock_is_ahead_does_not_offer_a_job_again_as_soon_as_it_is_declined,
 ];
 
 fn a_seeker_that_was_silent_is_told_of_a_ready_job_at_its_next_call(world: World) {
@@ -92,4 +93,25 @@ fn a_worker_that_sleeps_through_its_lease_as_it_waits_goes_on(world: World) {
     let id = add_plain(&lead, "Work");
     assert_eq!(world.session("worker").state, SessionState::Away);
     assert_eq!(finish(next).unwrap().unwrap().id, id);
+}
+
+fn an_engine_whose_clock_is_ahead_does_not_offer_a_job_again_as_soon_as_it_is_declined(
+    world: World,
+) {
+    let ahead = host::ManualClock::new(world.now() + Duration::from_secs(10 * MINUTE));
+    let other_host = world.with(|builder| builder.clock(ahead.clone()));
+    let worker = world.agent("worker");
+    add_plain(&world.team.as_host(), "Work");
+    worker.call(take(&worker).step(JobStep::Fail)).unwrap();
+    assert_eq!(try_take(&worker), None);
+    let offers = || {
+        other_host.relay.tick().unwrap();
+        peek(&worker).len()
+    };
+    assert_eq!(offers(), 1);
+
+    assert_eq!(try_take(&worker), None);
+    assert_eq!(offers(), 0);
+    ahead.advance(Duration::from_secs(5));
+    assert_eq!(offers(), 1);
 }
