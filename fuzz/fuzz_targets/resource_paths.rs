@@ -18,7 +18,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     let conflicts = |held: &str, wanted: &str| {
         let acquired = ana.call(AcquireClaim::new(held)).ok()?;
         let normal = acquired.claim.resource;
-        let again = ana.call(AcquireClaim::new(&normal)).unwrap();
+        let again = ana.call(AcquireClaim::new(format!("\"{normal}\""))).unwrap();
         assert!(again.renewed && again.claim.resource == normal, "{normal:?} became {again:?}");
         assert_eq!(ben.call(AcquireClaim::new(held)).unwrap_err().code(), ErrorCode::Conflict);
 

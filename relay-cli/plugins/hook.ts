@@ -9,19 +9,23 @@ interface HookOutput {
   permissionDecisionReason?: string;
 }
 
-/** Runs `relay hook` on one event. A hook that fails has nothing to say, and stops nothing. */
+const UNCHECKED = "Relay: its hook could not be run, so your edit was not checked against other sessions' claims.";
+
+/** Runs `relay hook` on one event. A hook that fails stops nothing. */
 export function hook(name: string, conversation: string, folder: string, fields: object = {}): Promise<HookOutput> {
   const [program = "relay", ...words] = COMMAND;
   const event = { hook_event_name: name, session_id: conversation, cwd: folder, ...fields };
+  const endsEdit = name === "PostToolUse" && "tool_name" in fields && /^(\w*edit|\w*patch|write)$/.test(String(fields.tool_name));
   return new Promise((resolve) => {
-    const child = execFile(program, words, { timeout: 6000 }, (_error, output) => {
+    const child = execFile(program, words, { timeout: 6000 }, (error, output) => {
       try {
         resolve((JSON.parse(output) as { hookSpecificOutput: HookOutput }).hookSpecificOutput ?? {});
       } catch {
-        resolve({});
+        resolve(error && endsEdit ? { additionalContext: UNCHECKED } : {});
       }
     });
-    child.stdin?.on("error", () => resolve({}));
+    // The callback above hears of it too.
+    child.stdin?.on("error", () => undefined);
     child.stdin?.end(JSON.stringify(event));
   });
 }

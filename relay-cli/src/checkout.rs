@@ -66,16 +66,25 @@ impl Checkout {
     /// What every clone of the repository is called, on any machine and whoever forked it: the last
     /// part of its remote's address, or with no remote its folder's name.
     pub(crate) fn repository(&self) -> Option<String> {
-        let home = self.is_repository().then(|| self.home())?;
-        let chosen = self.setting("relay", "repository");
-        let given = chosen.or_else(|| self.setting("remote \"origin\"", "url"));
-        let given = given.or_else(|| self.setting("remote ", "url"));
-        let address = given.unwrap_or_else(|| last_name(&home)).to_ascii_lowercase();
+        // A clone of a folder on this machine is called what that one is.
+        let source = |clone: &Self| {
+            let root = clone.home().join(clone.address()?);
+            let is_named = clone.setting("relay", "repository").is_some();
+            Some(Self { git_folder: Some(git_folder(&root).filter(|_| !is_named)?), root })
+        };
+        let first = self.is_repository().then(|| self.clone());
+        let first = std::iter::successors(first, source).take(4).last()?;
+        let given = first.setting("relay", "repository").or_else(|| first.address());
+        let address = given.unwrap_or_else(|| last_name(&first.home())).to_ascii_lowercase();
         let address = address.trim_end_matches('/').trim_end_matches(".git").trim_end_matches('/');
         let name = address.rsplit(['/', '\\', ':']).next().unwrap_or(address);
         let allowed = |c: char| if c.is_ascii_alphanumeric() || "._".contains(c) { c } else { '-' };
         let name: String = name.chars().map(allowed).take(100).collect();
         (name.contains(|c| c != '.') && name != "localhost").then_some(name)
+    }
+
+    fn address(&self) -> Option<String> {
+        self.setting("remote \"origin\"", "url").or_else(|| self.setting("remote ", "url"))
     }
 
     /// Whether names that differ only in letter case are one file here.

@@ -46,7 +46,8 @@ fn main() -> ExitCode {
         // A client takes the usual exit code, 2, as its hook's order to reject the user's prompt.
         Err(error) if is_meant_as_hook() => {
             let _nowhere_left_to_say_it = error.print();
-            commands::hook::drain_input();
+            let mut words = std::env::args_os().skip_while(|word| word != "hook");
+            commands::hook::give_up(words.find_map(|word| word.to_str()?.parse().ok()));
             return ExitCode::SUCCESS;
         }
         Err(error) => error.exit(),

@@ -71,7 +71,9 @@ impl Paths {
         let unquoted = word.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
         let bare = unquoted.unwrap_or(word);
         let tree = bare.strip_suffix("/**").or(bare.strip_suffix("**").filter(|it| is_top(it)));
-        let Some(whole) = self.find(tree.unwrap_or(bare), place) else {
+        let is_blank = tree.is_none() && is_top(bare.trim());
+        let found = if is_blank { None } else { self.find(tree.unwrap_or(bare), place) };
+        let Some(whole) = found else {
             return Named { resource: word.to_owned(), file: None };
         };
         let file = follow_links(&whole);
@@ -187,10 +189,12 @@ fn as_tree(name: &str) -> String {
     format!("{name}{slash}**")
 }
 
-/// The file in `cart.py:10-20`, `cart.py#L10` or `cart.py::total`.
+/// The file in `cart.py::total`, `cart.py#L10` or `Makefile:10-20`, but not in `deploy:staging`.
 fn without_part(path: &str) -> Option<&str> {
-    let name = path.rfind(['/', '\\']).map_or(0, |slash| slash + 1);
-    Some(&path[..name + path[name..].find([':', '#'])?])
+    let start = path.rfind(['/', '\\']).map_or(0, |slash| slash + 1);
+    let (name, part) = path[start..].split_once([':', '#'])?;
+    let is_line = part.trim_start_matches('L').starts_with(|c: char| c.is_ascii_digit());
+    (name.contains('.') || is_line).then(|| &path[..start + name.len()])
 }
 
 /// The resource of a file with just this name, even one that no claim could spell.

@@ -6,10 +6,10 @@ from scene import RELAY, Scene, call, launcher, run_all
 def work_beside_a_peer(client, step, write, shell, tool, *command):
     with Scene(client) as scene:
         peer = scene.peer()
-        scene.relay("--as", peer, "claims", "acquire", "--guarded", "tax.py")
+        scene.relay("--as", peer, "claims", "acquire", "--guarded", "tax.py", "cart.py")
         script = [
             step(*write(str(scene.work / "tax.py"))),
-            {**step(shell, {"command": f"{RELAY} send From my shell", "description": "Send"}), **scene.pause("shell")},
+            {**step(shell, {"command": f"{RELAY} send From my shell; echo > cart.py", "description": "Send"}), **scene.pause("shell")},
             step(tool, {"task": "Migrate the schema"}),
         ]
         scene.start(script, *command)
@@ -22,6 +22,7 @@ def work_beside_a_peer(client, step, write, shell, tool, *command):
         assert "relay-briefing" in first and peer in first
         assert "is under a guarded claim" in denied and not (scene.work / "tax.py").exists()
         assert "Is tenant_id nullable?" in (last if client == "gemini" else after_shell)
+        assert "changed while your tool ran" in after_shell
         session = scene.session(client)
         assert session["task"] == "Migrate the schema", session
         assert [it["from"] for it in scene.relay("messages") if it["text"] == "From my shell"] == [session["handle"]]

@@ -43,6 +43,13 @@ pub(crate) struct Editor<'a> {
     pub subagent: Option<&'a String>,
 }
 
+#[derive(Default)]
+pub(crate) struct Elsewhere {
+    pub obstacles: Vec<(WorkspaceId, Obstacle)>,
+    /// Why a workspace could not be asked. What the others have said still holds.
+    pub trouble: Option<Error>,
+}
+
 /// Some files as another workspace names them.
 pub(crate) struct Neighbour {
     pub workspace: WorkspaceId,
@@ -87,22 +94,23 @@ impl Guard {
     }
 
     /// What stands in the way of changing these files, in other workspaces.
-    pub(crate) async fn elsewhere(
-        &self,
-        files: &[PathBuf],
-        editor: Editor<'_>,
-    ) -> Result<Vec<(WorkspaceId, Obstacle)>> {
-        let mut found = Vec::new();
+    pub(crate) async fn elsewhere(&self, files: &[PathBuf], editor: Editor<'_>) -> Elsewhere {
+        let mut found = Elsewhere::default();
         for neighbour in self.neighbours(files) {
-            let obstacles = neighbour.check(editor).await?.into_iter().flat_map(|it| it.obstacles);
-            found.extend(obstacles.map(|obstacle| (neighbour.workspace.clone(), obstacle)));
+            match neighbour.check(editor).await {
+                Ok(answers) => {
+                    let obstacles = answers.into_iter().flat_map(|it| it.obstacles);
+                    found.obstacles.extend(obstacles.map(|it| (neighbour.workspace.clone(), it)));
+                }
+                Err(error) => found.trouble = Some(error),
+            }
         }
-        Ok(found)
+        found
     }
 
     /// Refuses to claim what is guarded in another workspace, where neither could then edit it.
     pub(crate) async fn must_be_free(&self, files: &[PathBuf], editor: Editor<'_>) -> Result<()> {
-        let found = self.elsewhere(files, editor).await?;
+        let found = self.elsewhere(files, editor).await.obstacles;
         let Some((workspace, obstacle)) = found.into_iter().find(|(_, it)| it.guarded) else {
             return Ok(());
         };

@@ -58,7 +58,7 @@ pub(crate) async fn before(
             guarded.extend(guarded_under(
                 &top,
                 &neighbour.resources,
-                neighbour.check(editor).await?,
+                neighbour.check(editor).await.unwrap_or_default(),
             ));
         }
     }

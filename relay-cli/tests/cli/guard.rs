@@ -197,6 +197,8 @@ fn in_a_shared_workspace_a_path_is_one_file_only_in_clones_of_one_repository() {
     assert_eq!(machine.json(&["claims"])["claims"][0]["resource"], "file://shop/src");
     assert!(machine.refuses_from("bea", "fork", "fork/src/tax.py"));
     assert!(!machine.refuses_from("bea", "blog", "blog/src/tax.py"));
+    machine.git(&["clone", "../fork", "../spare"]);
+    assert!(machine.refuses_from("bea", "spare", "spare/src/tax.py"));
 }
 
 #[test]
@@ -224,6 +226,7 @@ fn letter_case_follows_the_checkout() {
 fn a_name_means_the_same_to_a_claim_and_a_job_by_the_command_and_the_tool() {
     let machine = Machine::new().with_repository();
     machine.write("shop/cart.py", "");
+    machine.write("shop/deploy", "");
     machine.write("shop/Hello, world.md", "");
     symlink(machine.path("shop"), machine.path("home/link")).unwrap();
     let mut tools = machine.tools_in("shop", "c1", &[]);
@@ -236,6 +239,7 @@ fn a_name_means_the_same_to_a_claim_and_a_job_by_the_command_and_the_tool() {
         ("Hello, world.md", "file:Hello, world.md"),
         ("\"New, too.md\"", "file:New, too.md"),
         ("port:8080", "port:8080"),
+        ("deploy:staging", "deploy:staging"),
     ]
     .into_iter()
     .enumerate()
@@ -255,6 +259,19 @@ fn a_name_means_the_same_to_a_claim_and_a_job_by_the_command_and_the_tool() {
         assert_eq!(machine.json(&["jobs", &id])["job"]["resources"], json!([resource]));
     }
     machine.run(&["claims", "acquire", "absent.py:10-20"]).assert_failed(2, "whole file");
+    machine.run(&["claims", "acquire", "file:"]).assert_failed(2, "takes a path");
+}
+
+#[test]
+fn a_plan_is_unchanged_once_a_folder_that_it_names_has_been_made() {
+    let machine = Machine::new().with_repository();
+    let plan = "[[job]]\nkey = 'a'\ntitle = 'Write it'\nresources = ['billing']\n";
+    machine.write("shop/plan.toml", plan);
+    machine.json(&["jobs", "apply", "plan.toml"]);
+    let before = machine.json(&["jobs"]);
+    machine.write("shop/billing/api.py", "");
+    machine.json(&["jobs", "apply", "plan.toml"]);
+    assert_eq!(machine.json(&["jobs"]), before);
 }
 
 #[test]
@@ -304,17 +321,20 @@ fn a_shell_write_from_the_parent_folder_is_told_to_both() {
 #[test]
 fn every_client_is_told_once_of_an_edit_that_could_not_be_checked() {
     let machine = Machine::new();
-    for client in CLIENTS {
+    let faults = [("--store", "absent/relay.db"), ("--stoer", "command line")];
+    for (client, (flag, cause)) in
+        CLIENTS.into_iter().flat_map(|it| faults.map(|fault| (it, fault)))
+    {
         let fields = edit(&machine, client, ["shop"; 2], "a.rs");
         let run = |name: &&str| {
-            let mut hook = machine.relay(&["hook", client, "--store", "absent/relay.db"]);
+            let mut hook = machine.relay(&["hook", client, flag, "absent/relay.db"]);
             let ran = finish(&mut hook, &event(name, "c1", fields.clone()));
             assert_eq!(ran.code, 0);
             ran.out
         };
         let shown: String = names(client)[..2].iter().map(run).collect();
         assert_eq!(shown.matches("was not checked").count(), 1, "{client}: {shown}");
-        assert!(shown.contains("absent/relay.db") && !shown.contains("deny"), "{shown}");
+        assert!(shown.contains(cause) && !shown.contains("deny"), "{shown}");
     }
 }
 

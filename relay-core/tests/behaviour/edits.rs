@@ -12,6 +12,7 @@ on_every_store![
     a_hidden_holder_blocks_and_is_not_named,
     a_jobs_files_are_guarded,
     a_subagent_and_its_parent_pass_each_others_claims_and_siblings_do_not,
+    a_subagent_takes_a_job_whose_files_its_parent_has_claimed,
     a_child_that_is_no_subagent_is_refused_like_anyone,
     an_edit_that_broke_a_guarded_claim_is_told_to_both,
     a_change_during_a_command_is_not_blamed_on_it_if_the_holder_made_one,
@@ -105,6 +106,16 @@ fn a_subagent_and_its_parent_pass_each_others_claims_and_siblings_do_not(world: 
         parent.call(check).unwrap().obstacles.len()
     };
     assert_eq!(["one", "two"].map(through_parent), [0, 1]);
+}
+
+fn a_subagent_takes_a_job_whose_files_its_parent_has_claimed(world: World) {
+    let [parent, stranger] = world.agents(["parent", "stranger"]);
+    parent.call(AcquireClaim::new("src").guarded(true)).unwrap();
+    parent.call(AddJob::new("Port it").resources(["src/a.rs"])).unwrap();
+    assert_eq!(stranger.call(TakeJob::new()).unwrap().job, None);
+    let subagent = world.team.open(conversation("sub").parent_native_id("parent")).unwrap();
+    assert!(subagent.call(TakeJob::new()).unwrap().job.is_some());
+    assert_eq!(in_the_way(&parent, "src/a.rs"), []);
 }
 
 fn a_child_that_is_no_subagent_is_refused_like_anyone(world: World) {

@@ -153,9 +153,12 @@ impl Claimant {
         let found = self.caller.run(guard::check(self.caller.as_async(), &resources, None))?;
         let mut obstacles: Vec<_> = found.into_iter().flat_map(|it| it.obstacles).collect();
         let files = files_of(named);
-        let elsewhere = self.with_guard(async |guard, it| guard.elsewhere(&files, it).await)?;
-        obstacles.extend(elsewhere.into_iter().map(|(_, obstacle)| obstacle));
-        Ok(obstacles)
+        let elsewhere = self.with_guard(async |guard, it| Ok(guard.elsewhere(&files, it).await))?;
+        obstacles.extend(elsewhere.obstacles.into_iter().map(|(_, obstacle)| obstacle));
+        match elsewhere.trouble {
+            Some(trouble) if !obstacles.iter().any(|it| it.guarded) => Err(trouble.into()),
+            _ => Ok(obstacles),
+        }
     }
 }
 

@@ -27,6 +27,8 @@ pub(super) struct Connection<'a> {
 pub(super) struct Session {
     pub caller: BlockingCaller,
     agents: Caller,
+    /// Why the event's files could not be looked up everywhere.
+    pub trouble: Option<relay_core::Error>,
 }
 
 impl Session {
@@ -47,7 +49,9 @@ impl Connection<'_> {
         let seats = self.journal.map(Journal::read).unwrap_or_default();
         let start = agent::starting_folder(event, seats.folder(&event.native_id));
         let mut context = Context::in_folder(self.globals, start)?;
-        context.lock_timeout = Some(PATIENCE / 2);
+        // A check that has waited in vain to run a timer is then answered without, and needs time for that.
+        let is_check = event.moment == Some(Moment::BeforeTool);
+        context.lock_timeout = Some(PATIENCE / if is_check { 4 } else { 2 });
         let folder = context.folder.join(event.folder.as_deref().unwrap_or_default());
         let checkout = current_checkout(Checkout::around(&context.folder), &folder);
         event.checkout = Some(checkout.label());
@@ -57,8 +61,8 @@ impl Connection<'_> {
         conversation.process = self.client;
         let guard = Guard::new(&context)?;
         let caller = BlockingCaller::new(guard.agents.attach(conversation.clone())?)?;
-        caller.run(files::locate(event, &guard, &folder, &conversation))?;
-        let session = Session { caller, agents: guard.agents };
+        let trouble = caller.run(files::locate(event, &guard, &folder, &conversation)).err();
+        let session = Session { caller, agents: guard.agents, trouble };
         // Before a tool nothing is opened or written.
         if event.moment == Some(Moment::BeforeTool) {
             return Ok(Some(session));

@@ -9,7 +9,8 @@ use relay_core::{
 
 use crate::guard::{Editor, Guard, shell, spellings};
 
-/// `folder` is the one that the tool runs in.
+/// `folder` is the one that the tool runs in. After an error the event can still be answered, though
+/// not for every workspace.
 pub(super) async fn locate(
     event: &mut HookEvent,
     guard: &Guard,
@@ -31,8 +32,9 @@ pub(super) async fn locate(
     };
     event.resources = files.iter().flat_map(|file| guard.paths.names(file)).collect();
     if is_before {
-        event.elsewhere = guard.elsewhere(&files, editor).await?;
-        return Ok(());
+        let found = guard.elsewhere(&files, editor).await;
+        event.elsewhere = found.obstacles;
+        return found.trouble.map_or(Ok(()), Err);
     }
 
     let machine = conversation.process.as_ref().map_or("", |client| &client.machine);

@@ -17,7 +17,7 @@ use connection::Connection;
 use parking_lot::Mutex;
 use relay_core::{
     Process,
-    hooks::{Dialect, HookEvent, Moment},
+    hooks::{Dialect, HookEvent, HookMemory, Moment},
 };
 use serde_json::Value;
 
@@ -39,6 +39,7 @@ pub(crate) const WAIT_LIFETIME: Duration = Duration::from_secs(7 * 24 * 60 * 60)
 /// With this, Claude Code starts a turn and shows the model the hook's standard error.
 const WAKE: u8 = 2;
 
+const NO_ANSWER: &str = "the relay gave no answer in time";
 /// What to print if the hook runs out of time before it has printed anything else.
 static IF_LATE: Mutex<Option<Value>> = Mutex::new(None);
 
@@ -61,15 +62,15 @@ impl Hook {
             exit_after(WAIT_LIFETIME, || {});
         } else {
             exit_after(PATIENCE, || {
-                let last_words = IF_LATE.lock().take();
-                let _it_ends_anyway = last_words.iter().try_for_each(print);
+                say_if_unanswered();
                 complain(&format!("gave up after {PATIENCE:?}; any mail stays in the inbox"));
             });
         }
         match panic::catch_unwind(|| self.serve(globals)) {
             Ok(Err(Failure::Quiet(WAKE))) => return Err(Failure::Quiet(WAKE)),
             Ok(Err(failure)) => complain(&failure),
-            Ok(Ok(())) | Err(_) => {}
+            Ok(Ok(())) => {}
+            Err(_) => say_if_unanswered(),
         }
         Ok(())
     }
@@ -81,6 +82,7 @@ impl Hook {
         if event.moment.is_none() || crate::agent::shell::worker().is_some() {
             return Ok(());
         }
+        *IF_LATE.lock() = event.unchecked(&HookMemory::unkept(), NO_ANSWER);
         let client = self.client_process();
         let journal = client.clone().and_then(|client| Journal::of(self.client, client));
         if let Some(journal) = &journal {
@@ -112,7 +114,7 @@ fn answer(mut event: HookEvent, connection: Connection<'_>) -> Outcome {
     }
     let before = journal.map(|journal| journal.read().memory(&event.native_id)).unwrap_or_default();
     let mut memory = before.clone();
-    *IF_LATE.lock() = event.unchecked(&before, "the relay did not answer in time");
+    *IF_LATE.lock() = event.unchecked(&before, NO_ANSWER);
     let answered = if is_guest_arriving(&event) {
         memory.owe_briefing();
         print(&event.output(GUEST_NOTICE.to_owned())).map(|()| true)
@@ -122,6 +124,9 @@ fn answer(mut event: HookEvent, connection: Connection<'_>) -> Outcome {
             let output = session
                 .caller
                 .run(event.respond_with(&mut memory, |request| session.call(request)))?;
+            if let (None, Some(trouble)) = (&output, session.trouble) {
+                return Err(trouble.into());
+            }
             // Printed before the store is closed, which can take a while.
             IF_LATE.lock().take();
             output.iter().try_for_each(print)?;
@@ -155,6 +160,23 @@ fn print(output: &Value) -> Outcome {
     Ok(writeln!(io::stdout().lock(), "{output}")?)
 }
 
+fn say_if_unanswered() {
+    let last_words = IF_LATE.lock().take();
+    let _it_ends_anyway = last_words.iter().try_for_each(print);
+}
+
+/// Ends a hook whose own arguments are wrong, and which can therefore check nothing.
+pub(crate) fn give_up(client: Option<Dialect>) {
+    if let Some(client) = client.filter(|_| !io::stdin().is_terminal()) {
+        exit_after(PATIENCE, || {});
+        let event = HookEvent::read(client, io::stdin().lock()).ok();
+        let cause = "the hook's command line is wrong; `relay setup` writes it afresh";
+        *IF_LATE.lock() = event.and_then(|event| event.unchecked(&HookMemory::unkept(), cause));
+        say_if_unanswered();
+    }
+    drain_input();
+}
+
 fn complain(what: &dyn std::fmt::Display) {
     Output::new(Format::Text).remark(format!("relay: {what}"));
 }
@@ -170,7 +192,7 @@ fn exit_after(limit: Duration, last_words: fn()) {
 }
 
 /// A client may count a write that was not read to its end as a failed hook.
-pub(crate) fn drain_input() {
+fn drain_input() {
     if !io::stdin().is_terminal() {
         exit_after(PATIENCE, || {});
         let _nothing_more_to_do = io::copy(&mut io::stdin(), &mut io::sink());

@@ -50,16 +50,25 @@ impl Overlapping {
         resource::overlap(a, b, self.ignore_case)
     }
 
-    /// Those that keep a session from a job: other sessions', and other jobs'.
-    pub(crate) fn against(
+    /// Those that keep a session from a job: other jobs', and those of sessions that are not its kin.
+    pub(crate) async fn against(
         &self,
+        tx: &mut Tx<'_>,
         session: &SessionId,
         job: &JobId,
-    ) -> impl Iterator<Item = &ClaimRecord> {
-        self.claims.iter().filter(move |claim| match &claim.job {
-            Some(other) => other != job,
-            None => claim.session != *session,
-        })
+    ) -> Result<Vec<&ClaimRecord>> {
+        let mut rivals = Vec::new();
+        for claim in &self.claims {
+            let is_rival = match &claim.job {
+                Some(other) => other != job,
+                None if claim.session == *session => false,
+                None => !is_kin_of(tx, session, &claim.session).await.or_skip()?,
+            };
+            if is_rival {
+                rivals.push(claim);
+            }
+        }
+        Ok(rivals)
     }
 
     /// A session's own claim on just this resource, apart from any job.
@@ -115,6 +124,12 @@ pub(crate) async fn owned_by(tx: &mut Tx<'_>, owner: &str) -> Result<Vec<ClaimRe
 /// the other's way.
 pub(super) fn are_kin(a: &SessionRecord, b: &SessionRecord) -> bool {
     a.place.subagent_of.as_ref() == Some(&b.id) || b.place.subagent_of.as_ref() == Some(&a.id)
+}
+
+async fn is_kin_of(tx: &mut Tx<'_>, a: &SessionId, b: &SessionId) -> Result<bool> {
+    let a = tx.get_shared::<SessionRecord>(a).await?;
+    let b = tx.get_shared::<SessionRecord>(b).await?;
+    Ok(a.zip(b).is_some_and(|(a, b)| are_kin(&a, &b)))
 }
 
 /// Whether it stands in the way of an edit. A job's does even when its holder has gone, since it

@@ -172,7 +172,12 @@ pub(crate) fn same(a: &str, b: &str, ignore_case: bool) -> bool {
     may_be_same(a, b, ignore_case) && Name::of(a).repository == Name::of(b).repository
 }
 
-/// The same, where one of them may leave out its repository.
+/// Whether two lists differ at most in spelling, as they do once a folder in one has been made.
+pub(crate) fn all_same(a: &[String], b: &[String]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b, false))
+}
+
+/// Whether two name the same resource, where one of them may leave out its repository.
 pub(crate) fn may_be_same(a: &str, b: &str, ignore_case: bool) -> bool {
     compare(a, b, ignore_case, |a, b| a.path == b.path && a.is_tree == b.is_tree)
 }
@@ -322,7 +327,7 @@ mod tests {
         }
 
         #[test]
-        fn a_normal_spelling_is_its_own(spelling in "(file:|db:)?(a|é| |\\.|\\.\\.|/|\\\\|:|\\*\\*){0,10}") {
+        fn a_normal_spelling_is_its_own(spelling in "(file:|db:|file://)?(a|é|\"| |\\.|\\.\\.|/|\\\\|:|\\*\\*){0,10}") {
             if let Ok(normal) = normalise(&spelling) {
                 prop_assert_eq!(normalise(&normal), Ok(normal));
             }

@@ -57,7 +57,8 @@ pub(super) async fn rival(
     job: &JobRecord,
     session: &SessionId,
 ) -> Result<Option<ClaimRecord>> {
-    Ok(Overlapping::find(tx, &job.resources).await?.against(session, &job.id).next().cloned())
+    let live = Overlapping::find(tx, &job.resources).await?;
+    Ok(live.against(tx, session, &job.id).await?.first().copied().cloned())
 }
 
 /// Claims a job's resources if that can be done, and says whether it could.

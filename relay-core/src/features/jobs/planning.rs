@@ -20,6 +20,7 @@ use crate::{
     features::{
         attachments,
         attachments::records::AttachmentOwner,
+        claims,
         mail::{rate_limits, receipts},
     },
     frame::{Actor, Input, Rule, Tx, guard},
@@ -109,7 +110,9 @@ async fn describe(
     job.data.clone_from(&wanted.data);
     job.queue = wanted.queue.as_deref().unwrap_or(queues::DEFAULT).to_owned();
     job.priority = wanted.priority.unwrap_or(DEFAULT_PRIORITY);
-    job.resources.clone_from(&wanted.resources);
+    if !claims::resource::all_same(&job.resources, &wanted.resources) {
+        job.resources.clone_from(&wanted.resources);
+    }
     job.review = wanted.review || wanted.reviewer.is_some();
     job.labels.clone_from(&wanted.labels);
     job.not_before = wanted.not_before;

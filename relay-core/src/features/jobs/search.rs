@@ -69,9 +69,13 @@ impl<'a> Search<'a> {
         if queue.counts.held_up > 0 {
             lines.insert(Some(lines::REFUSED.to_owned()));
             lines.extend(tx.head.backlog.open_lines.iter().cloned().map(Some));
-            // Its own claims are in everyone's way but its own.
-            for claim in claims::owned_by(tx, session.id.as_str()).await? {
-                lines.insert(Some(lines::behind_claim(&claim.resource)));
+            // Its own claims are in everyone's way but its own and its subagents'.
+            for holder in
+                [Some(&session.id), session.place.subagent_of.as_ref()].into_iter().flatten()
+            {
+                for claim in claims::owned_by(tx, holder.as_str()).await? {
+                    lines.insert(Some(lines::behind_claim(&claim.resource)));
+                }
             }
         }
         let stream =
@@ -155,7 +159,7 @@ impl<'a> Search<'a> {
         }
         let live = Overlapping::find(tx, &job.resources).await?;
         let line_of = |claim: &ClaimRecord| lines::behind_claim(&claim.resource);
-        let rivals = live.against(&self.session.id, &job.id);
+        let rivals = live.against(tx, &self.session.id, &job.id).await?.into_iter();
         let held_up = match rivals.min_by_key(|claim| job.line() != Some(&line_of(claim))) {
             // Its holder could take the job, and is about to be told.
             Some(claim)
