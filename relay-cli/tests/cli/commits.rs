@@ -195,6 +195,49 @@ fn the_check_outlasts_a_hook_manager_that_takes_its_place() {
 }
 
 #[test]
+fn every_worktree_gets_lefthooks_job_though_lefthook_is_not_installed_yet() {
+    let machine = Machine::new().with_repository();
+    machine.write("shop/lefthook.yml", "pre-commit:\nprepare-commit-msg:\n");
+    machine.git(&["worktree", "add", "../earlier"]);
+    machine.json(&["setup", "git"]);
+    machine.git(&["worktree", "add", "../later"]);
+    assert_eq!(machine.read("shop/.git/relay/lefthook.yml").matches("claims check").count(), 2);
+    for worktree in ["shop", "earlier", "later"] {
+        let local = machine.read(&format!("{worktree}/lefthook-local.yml"));
+        assert!(machine.path(worktree).join(local.split('"').nth(1).unwrap()).is_file(), "{local}");
+    }
+    assert_eq!(machine.run(&["setup", "git", "--check"]).code, 0);
+    machine.assert_no_trace_after_removal();
+    assert!(!machine.path("later/lefthook-local.yml").exists());
+}
+
+#[test]
+fn the_check_outlasts_a_husky_that_is_added_later() {
+    let machine = Machine::new().with_repository();
+    machine.json(&["setup", "git"]);
+    assert_eq!(machine.git(&["config", "core.hooksPath"]).out, "");
+    machine.script("shop/.husky/_/pre-commit", "#!/bin/sh\necho Theirs >&2\n");
+    machine.git(&["config", "core.hooksPath", ".husky/_"]);
+    machine.guard(&["api"]);
+    machine.assert_checks("shop");
+    assert_eq!(machine.commit("shop", "free", &[]).err, "Theirs\n");
+    machine.assert_no_trace_after_removal();
+}
+
+#[test]
+fn the_hooks_of_a_repository_that_is_moved_still_run_in_every_worktree() {
+    let machine = Machine::new().with_repository();
+    machine.git(&["config", "core.hooksPath", ".hooks"]);
+    machine.json(&["setup", "git"]);
+    machine.guard(&["api"]);
+    fs::rename(machine.path("shop"), machine.path("moved")).unwrap();
+    fs::create_dir(machine.path("shop")).unwrap();
+    machine.assert_checks("moved");
+    machine.git(&["-C", "../moved", "worktree", "add", "../other"]);
+    machine.assert_checks("other");
+}
+
+#[test]
 fn the_trial_commit_shows_whether_git_refuses_and_leaves_nothing() {
     let machine = Machine::new().with_repository();
     let trial = || {

@@ -24,6 +24,7 @@ pub(super) struct ConfigFile {
     /// `None` if there is no such file yet.
     text: Option<String>,
     is_script: bool,
+    keeps_copy: bool,
 }
 
 /// What a change does beyond giving the file its new text.
@@ -48,12 +49,19 @@ pub(super) struct Change {
     after: String,
     #[serde(skip)]
     kind: Kind,
+    #[serde(skip)]
+    keeps_copy: bool,
 }
 
 impl ConfigFile {
     pub(super) fn read(path: PathBuf) -> Outcome<Self> {
         let text = read(&path).map_err(|cause| Failure::file("read", &path, cause))?;
-        Ok(Self { path, text, is_script: false })
+        Ok(Self { path, text, is_script: false, keeps_copy: true })
+    }
+
+    /// For a file that is the relay's own, or that it only adds one marked line to.
+    pub(super) fn with_no_copy(self) -> Self {
+        Self { keeps_copy: false, ..self }
     }
 
     /// It is made executable if it is new.
@@ -98,7 +106,7 @@ impl ConfigFile {
 
     /// `edit` sees no byte-order mark and no Windows line ends. The file keeps both.
     pub(super) fn edit(self, edit: impl Fn(&str) -> Result<String, String>) -> Outcome<Change> {
-        let Self { path, text: before, is_script } = self;
+        let Self { path, text: before, is_script, keeps_copy } = self;
         let whole = before.as_deref().unwrap_or_default();
         let (bom, text) = whole.split_at(whole.len() - without_bom(whole).len());
         let plain = plain(text);
@@ -109,7 +117,7 @@ impl ConfigFile {
         let changed = edited != plain;
         let after = format!("{bom}{}", edited.replace('\n', ending));
         let kind = if is_script && before.is_none() { Kind::NewScript } else { Kind::Edit };
-        Ok(Change { path, changed, backup: None, before, after, kind })
+        Ok(Change { path, changed, backup: None, before, after, kind, keeps_copy })
     }
 }
 
@@ -171,7 +179,7 @@ impl Change {
                 use std::os::unix::fs::{MetadataExt, fchown};
                 let _only_root_can = fchown(new.as_file(), Some(old.uid()), Some(old.gid()));
             }
-            if self.kind != Kind::Restoration {
+            if self.keeps_copy && self.kind != Kind::Restoration {
                 self.backup = Some(back_up(&self.path, before)?);
             }
         }

@@ -121,13 +121,16 @@ impl Setup {
             return Err(Failure::invalid(clients::HAS_NO_SANDBOX));
         }
         let choices = Choices::new(self, context, &git::earlier(&context.folder))?;
-        let plan = git::plan(&context.folder, &choices, self.remove)?;
+        let mut plan = git::plan(&context.folder, &choices, self.remove)?;
         if !self.check {
+            plan.changes.append(&mut plan.tidying);
             return self.save(context, plan.changes, &plan.steps);
         }
         let words = [&choices.program, "claims", "check", "relay-setup-check"].map(str::to_owned);
         let reached = check::run(&[&words[..], &choices.globals].concat(), "", None).map(drop);
-        let mut findings = check::files(&plan.changes, "git");
+        let mut changes = plan.changes;
+        changes.retain(|change| change.changed || !git::is_inner_part(&change.path));
+        let mut findings = check::files(&changes, "git");
         let hindrance = plan.steps.first().map_or(Ok(()), |step| Err((*step).to_owned()));
         findings.push(check::finding("Git runs the hook", hindrance));
         findings.push(check::finding("The hook reaches the workspace", reached));
@@ -146,7 +149,7 @@ impl Setup {
         }
         let data = json!({"dry_run": self.dry_run, "files": changes, "next_steps": steps});
         context.output.data(&data, |output| {
-            for change in &changes {
+            for change in changes.iter().filter(|change| !git::is_inner_part(&change.path)) {
                 self.show(output, change)?;
             }
             if !steps.is_empty() {

@@ -13,6 +13,7 @@ use tempfile::TempDir;
 
 use super::{
     check,
+    git::lefthook,
     launch::{Choices, Launch},
 };
 use crate::{checkout::Checkout, retry::random_id};
@@ -36,12 +37,15 @@ pub(super) fn commit(folder: &Path, choices: &Choices) -> Tried {
     let holder = Holder::start(&choices.program, &choices.globals)?;
     let scratch = holder.scratch.path();
     let [tree, own] = ["tree", "worktrees/trial"].map(|name| scratch.join(name));
-    for (file, text) in [
+    let has_lefthook = Checkout::around(folder).root.join(lefthook::LOCAL).exists();
+    let local =
+        has_lefthook.then(|| (tree.join(lefthook::LOCAL), lefthook::extends(&common, &tree)));
+    for (file, text) in local.into_iter().chain([
         (own.join("commondir"), format!("{}\n", common.display())),
         (own.join("HEAD"), format!("ref: refs/heads/{}\n", holder.file)),
         (tree.join(".git"), format!("gitdir: {}\n", own.display())),
         (tree.join(&holder.file), String::new()),
-    ] {
+    ]) {
         let made = fs::create_dir_all(file.parent().unwrap_or(scratch));
         made.and_then(|()| fs::write(file, text)).map_err(|cause| cause.to_string())?;
     }
@@ -49,6 +53,8 @@ pub(super) fn commit(folder: &Path, choices: &Choices) -> Tried {
         let mut command = check::command(&Vec::from_iter(line.split(' ').map(str::to_owned)));
         check::use_scratch(&mut command, &choices.globals, scratch);
         command.current_dir(&tree).env("GIT_EDITOR", ": >through; false");
+        // It would write the repository's hooks afresh from the scratch config.
+        command.env("LEFTHOOK_NO_AUTO_INSTALL", "1");
         let ran = command.output().map_err(|cause| format!("cannot run git: {cause}"))?;
         Ok::<_, String>(String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat()).into_owned())
     };

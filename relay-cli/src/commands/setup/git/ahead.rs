@@ -24,7 +24,16 @@ next="${hooks:-$(git rev-parse --git-common-dir)/hooks}/${0##*/}"
 [ ! -x "$next" ] || exec "$next" "$@"
 "#;
 
-pub(super) fn plan(work: &mut Work<'_>, wanted: Wanted) -> Outcome {
+/// When git starts to use them.
+#[derive(Clone, Copy)]
+pub(super) enum Start {
+    Now,
+    /// Once husky is installed, if it ever is. Until then they would only be in the way, since other
+    /// hook managers refuse a repository that has a `core.hooksPath`.
+    Husky,
+}
+
+pub(super) fn plan(work: &mut Work<'_>, wanted: Wanted, start: Start) -> Outcome {
     let checkout = work.repository.checkout.clone();
     let (Some(common), Some((for_worktrees, by_whole_path))) =
         (checkout.common_folder(), checkout.hooks_of_worktrees())
@@ -50,7 +59,13 @@ pub(super) fn plan(work: &mut Work<'_>, wanted: Wanted) -> Outcome {
     work.whole(ConfigFile::read(for_worktrees)?, wanted, &by_whole_path)?;
     work.whole(ConfigFile::read(common.join("relay/config"))?, wanted, config)?;
 
-    let include = format!("[includeIf \"gitdir:**\"] path = relay/config {}\n", script::MARK);
-    let file = ConfigFile::read(common.join("config"))?;
+    // Git skips an include that it cannot find, as it cannot one through a folder that is missing.
+    let detour = match start {
+        Start::Now => "",
+        Start::Husky => "../.husky/_/../../.git/",
+    };
+    let include =
+        format!("[includeIf \"gitdir:**\"] path = {detour}relay/config {}\n", script::MARK);
+    let file = ConfigFile::read(common.join("config"))?.with_no_copy();
     work.change(file, wanted, |text| script::ending_with(text, &include), script::without_line)
 }

@@ -2,7 +2,7 @@
 //! never in a file that is tracked or that other repositories use.
 
 mod ahead;
-mod lefthook;
+pub(super) mod lefthook;
 mod script;
 
 use std::path::{Path, PathBuf};
@@ -26,6 +26,8 @@ const SET_ASIDE: [&str; 2] = ["old", "legacy"];
 #[derive(Default)]
 pub(super) struct Plan {
     pub changes: Vec<Change>,
+    /// Those that only take the line out of a file which git no longer runs.
+    pub tidying: Vec<Change>,
     pub steps: Vec<&'static str>,
 }
 
@@ -116,6 +118,12 @@ pub(super) fn earlier(folder: &Path) -> Vec<String> {
     found.or_else(|| lefthook::words(&repository)).unwrap_or_default()
 }
 
+/// Whether it is one of the many hooks that only pass a call on, which are not worth a line each.
+pub(super) fn is_inner_part(path: &Path) -> bool {
+    path.parent().is_some_and(|folder| folder.ends_with(ahead::FOLDER))
+        && !HOOKS.iter().any(|name| path.ends_with(name))
+}
+
 pub(super) fn is_set_up(folder: &Path) -> bool {
     !earlier(folder).is_empty()
 }
@@ -144,19 +152,22 @@ impl Work<'_> {
     fn install(&mut self) -> Outcome {
         let mut places = Vec::new();
         if self.repository.has_foreign_hooks() {
-            ahead::plan(self, Wanted::Yes)?;
+            ahead::plan(self, Wanted::Yes, ahead::Start::Now)?;
             lefthook::plan(self, Wanted::No)?;
         } else {
-            for name in HOOKS.into_iter().filter(|it| !lefthook::manages(&self.repository, it)) {
+            for name in HOOKS.into_iter().filter(|it| !lefthook::has_written(&self.repository, it))
+            {
                 places.push((name, self.repository.place_of(name)));
             }
             for (name, place) in &places {
                 self.line(place, name, Wanted::Yes)?;
             }
-            let has_lefthook = places.len() < HOOKS.len();
+            let has_lefthook = HOOKS.iter().any(|it| lefthook::manages(&self.repository, it));
             lefthook::plan(self, if has_lefthook { Wanted::Yes } else { Wanted::No })?;
-            ahead::plan(self, Wanted::No)?;
+            let is_kept_ready = if cfg!(unix) { Wanted::Yes } else { Wanted::No };
+            ahead::plan(self, is_kept_ready, ahead::Start::Husky)?;
         }
+        let needed = self.plan.changes.len();
         for script in self.repository.scripts() {
             let is_own = script.starts_with(&self.repository.hooks)
                 && script.canonicalize().is_ok_and(|real| real == script);
@@ -164,6 +175,8 @@ impl Work<'_> {
                 self.remove_line(&script)?;
             }
         }
+        let tidying = self.plan.changes.split_off(needed);
+        self.plan.tidying.extend(tidying);
         Ok(())
     }
 
@@ -173,7 +186,7 @@ impl Work<'_> {
                 self.remove_line(&script)?;
             }
         }
-        ahead::plan(self, Wanted::No)?;
+        ahead::plan(self, Wanted::No, ahead::Start::Now)?;
         lefthook::plan(self, Wanted::No)
     }
 
@@ -196,7 +209,7 @@ impl Work<'_> {
 
     /// A file that holds nothing but the relay's text.
     fn whole(&mut self, file: ConfigFile, wanted: Wanted, text: &str) -> Outcome {
-        self.change(file, wanted, |_| text.to_owned(), |_| String::new())
+        self.change(file.with_no_copy(), wanted, |_| text.to_owned(), |_| String::new())
     }
 
     fn change(
