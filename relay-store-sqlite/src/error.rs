@@ -26,9 +26,7 @@ pub(crate) fn explain(path: &Path, cause: &Error) -> StoreError {
         Some(ErrorCode::ReadOnly) => {
             StoreError::Unavailable(format!("{file} or its folder is read-only"))
         }
-        Some(ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => StoreError::Unavailable(
-            format!("cannot open {file}: it or its folder is read-only or closed to this user"),
-        ),
+        Some(ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => closed(path),
         Some(ErrorCode::SystemIoFailure) => StoreError::Unavailable(format!(
             "cannot read or write {file}: the disk is full or failing (SQLite code {})",
             cause.sqlite_extended_error_code().unwrap_or_default()
@@ -68,6 +66,13 @@ pub(crate) fn is_busy(cause: &Error) -> bool {
 pub(crate) fn busy(path: &Path) -> StoreError {
     StoreError::Unavailable(format!(
         "{} stayed busy past the lock timeout; a process that writes to it may be suspended",
+        path.display()
+    ))
+}
+
+pub(crate) fn closed(path: &Path) -> StoreError {
+    StoreError::Unavailable(format!(
+        "cannot open {}: it or its folder is read-only or closed to this user",
         path.display()
     ))
 }

@@ -67,13 +67,15 @@ pub(crate) fn locate(path: &Path, if_missing: IfMissing) -> Result<PathBuf, Stor
         Err(_) => create_private(path).or_else(|cause| match cause.kind() {
             ErrorKind::AlreadyExists => Ok(()),
             ErrorKind::NotFound => refuse_to_create(path, "its folder does not exist"),
-            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
-                refuse_to_create(path, "its folder is read-only")
-            }
+            _ if is_denial(&cause) => refuse_to_create(path, "its folder is read-only"),
             _ => refuse_to_create(path, &cause.to_string()),
         })?,
     }
     fs::canonicalize(path).or_else(|cause| refuse(format!("cannot open {file}: {cause}")))
+}
+
+pub(crate) fn is_denial(cause: &io::Error) -> bool {
+    matches!(cause.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
 }
 
 fn refuse_to_create(path: &Path, reason: &str) -> Result<(), StoreError> {

@@ -20,7 +20,7 @@ use relay_core::port::StoreError;
 
 use crate::{
     error,
-    file::sibling,
+    file::{self, sibling},
     waiting::Deadline,
     writer_queue::{Front, PATIENCE, WriterQueue},
 };
@@ -65,6 +65,7 @@ impl WriteLock {
     pub(crate) async fn acquire(&self, deadline: Deadline) -> Result<WritePermit, StoreError> {
         match deadline.bound(self.queue()).await {
             Some(Ok(permit)) => Ok(permit),
+            Some(Err(cause)) if file::is_denial(&cause) => Err(error::closed(&self.database)),
             Some(Err(cause)) => Err(StoreError::Unavailable(format!(
                 "cannot use the lock files beside {}: {cause}",
                 self.database.display()

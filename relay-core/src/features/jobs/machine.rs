@@ -315,7 +315,8 @@ mod tests {
         for (job, event, to, effects) in moves() {
             let had_them = matches!(job.status, Taken | Submitted);
             let is_accepted = job.accepted
-                || job.to_land && matches!(event, JobEvent::Accept | JobEvent::Step(JobStep::Submit));
+                || job.to_land
+                    && matches!(event, JobEvent::Accept | JobEvent::Step(JobStep::Submit));
             if matches!(to, Taken | Submitted | Landing) {
                 assert!(!effects.contains(&FreeClaims), "{job:?} {event:?}");
             } else if had_them && (to.is_finished() || !is_accepted) {
