@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
+from stage import is_a_fault, launch
 
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script> &amp; <b>bold</b>'
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 class Room:
@@ -54,8 +54,8 @@ class Room:
 def visit(browser: Browser, url: str, faults: list[str], **options: Any) -> Page:
     page = browser.new_context(**options).new_page()
     page.set_default_timeout(60_000)
-    page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("console", lambda line: faults.append(line.text) if "Failed to load resource" not in line.text else None)
+    page.on("pageerror", lambda error: faults.append(str(error)) if is_a_fault(str(error)) else None)
+    page.on("console", lambda line: faults.append(line.text) if is_a_fault(line.text) else None)
     page.on("request", lambda request: faults.append(request.url) if not is_clean(request.url, url) else None)
     page.goto(url)
     return page
@@ -80,6 +80,7 @@ def join(room: Room, ana: Page, browser: Browser, faults: list[str]) -> Page:
     expect(ana.locator("#door .problem")).to_contain_text("needs your person token")
     ana.get_by_label("Person token").fill(room.owner["person_token"])
     ana.keyboard.press("Enter")
+    press(ana, "Messages")
     expect(ana.get_by_text("No messages yet")).to_be_visible()
     press(ana, "Invite")
     link = ana.get_by_label("Link").input_value()
@@ -94,6 +95,7 @@ def join(room: Room, ana: Page, browser: Browser, faults: list[str]) -> Page:
     bo.reload()
     expect(bo.locator("#connection")).to_have_text("live")
     expect(bo.locator("#invite")).to_be_hidden()
+    press(bo, "Messages")
     return bo
 
 
@@ -103,10 +105,13 @@ def agents_appear_and_receipts_advance(room: Room, ana: Page, bo: Page) -> None:
     room.call("auth", "acquire_claim", resource="src/auth/**")
     room.call("schema", "check", task="Migrate orders to the tenant schema")
     expect(card(ana, "sessions", "Moving token refresh")).to_contain_text("file:src/auth/**")
+    press(ana, "Sessions")
     ana.keyboard.press("/")
     ana.keyboard.type("tenant")
     expect(ana.locator("#sessions article")).to_have_count(1)
     ana.get_by_label("Search sessions").fill("")
+    expect(ana.locator("#sessions article")).to_have_count(3)
+    press(ana, "Messages")
 
     text = "Is tenant_id nullable once your migration has run?"
     question = room.call("auth", "ask", to={"session": "schema"}, question=text)["event_id"]
@@ -119,7 +124,7 @@ def agents_appear_and_receipts_advance(room: Room, ana: Page, bo: Page) -> None:
 
 
 def people_write_and_reply(room: Room, ana: Page, bo: Page) -> None:
-    press(bo, "Sessions")
+    press(bo, "Team")
     press(card(bo, "sessions", "Migrate orders"), "Write")
     bo.keyboard.type("Can the backfill run while the shop is open?")
     bo.keyboard.press("Control+Enter")
@@ -227,7 +232,7 @@ def markup_stays_text(room: Room, ana: Page) -> None:
     room.call("auth", "check", task=MARKUP[:60])
     room.call("auth", "post", kind="note", text=MARKUP, subject=MARKUP, to=[{"session": room.owner["member"]["session_id"]}])
     for pane in "conversation", "inbox":
-        expect(card(ana, pane, "onerror").locator(".markdown")).to_have_text(MARKUP)
+        expect(card(ana, pane, "onerror").locator(".markdown")).to_have_text(MARKUP.replace("&amp;", "&"))
     expect(card(ana, "sessions", "<img src=x")).to_be_visible()
     assert ana.locator("article img, article script").count() == 0 and "Relay" in ana.title()
 
@@ -253,7 +258,7 @@ def main(relay: str, chromium: str, folder: str) -> None:
     room, faults = Room(relay), list[str]()
     with contextlib.ExitStack() as stack:
         stack.callback(room.kill)
-        browser = stack.enter_context(sync_playwright()).chromium.launch(executable_path=chromium, args=QUIET)
+        browser = launch(stack.enter_context(sync_playwright()), chromium)
         ana = visit(browser, room.url, faults, viewport={"width": 1360, "height": 820})
         stack.callback(lambda: sys.stderr.writelines(f"{fault}\n" for fault in faults))
         bo = join(room, ana, browser, faults)

@@ -4,11 +4,12 @@ if ! command -v chromium >/dev/null || [ ! -x /usr/sbin/nginx ]; then
   apt-get update -qq
   DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium fonts-inter nginx-light
 fi
-playwright=${RELAY_CLIENT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/relay-clients}/playwright-1.66.1
+# Playwright 1.66 sends a WebDriver command that Debian's Firefox does not have.
+playwright=${RELAY_CLIENT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/relay-clients}/playwright-1.64.1
 if [ ! -e "$playwright/installed" ]; then
   python3 -m venv --clear "$playwright" ||
     { apt-get update -qq && apt-get install -qq -y python3-venv && python3 -m venv --clear "$playwright"; }
-  "$playwright/bin/pip" install --quiet --disable-pip-version-check playwright==1.66.1
+  "$playwright/bin/pip" install --quiet --disable-pip-version-check playwright==1.64.1
   touch "$playwright/installed"
 fi
 export RELAY_TEST_BROWSER_PYTHON=$playwright/bin/python

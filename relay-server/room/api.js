@@ -9,10 +9,14 @@ const SILENCE_MS = 40_000;
 const UNREACHABLE = { code: "unavailable", message: "The server cannot be reached. Try again." };
 
 export class Refusal extends Error {
-  /** @param {{code: string, message: string}} error @param {string | null} [token] The one that was sent. */
-  constructor({ code, message }, token = null) {
-    super(message.charAt(0).toUpperCase() + message.slice(1));
+  /**
+   * @param {{code: string, message: string, field?: string}} error
+   * @param {string | null} [token] The one that was sent.
+   */
+  constructor({ code, message, field }, token = null) {
+    super(message);
     this.code = code;
+    this.field = field;
     this.token = token;
   }
 }
@@ -20,9 +24,6 @@ export class Refusal extends Error {
 /** Whether trying again may help. @param {unknown} error @returns {boolean} */
 export const mayPass = (error) =>
   !(error instanceof Refusal) || ["unavailable", "outcome_unknown", "rate_limited"].includes(error.code);
-
-/** @param {unknown} error @returns {string} */
-export const wordsOf = (error) => (error instanceof Error ? error.message : String(error));
 
 /** @returns {string} */
 export function randomId() {

@@ -1,10 +1,12 @@
 // What agents ask of a person: approvals and questions. Nothing here is folded, cut or read as Markdown.
 
-import { call } from "./api.js";
-import { Form, settling, submit, toast } from "./controls.js";
+import { REDACTED, act } from "./acts.js";
+import { settling } from "./controls.js";
 import { el, faint, gap, labelled, row, strong, tag, text, time, verbatim } from "./dom.js";
+import { Form, submit } from "./forms.js";
+import { jobLinks } from "./jobs.js";
 import { name, nameOf } from "./names.js";
-import { useRef } from "./vendor/hooks.js";
+import { toast, warn } from "./toasts.js";
 import { h } from "./vendor/preact.js";
 
 /** @import { Child } from "./dom.js" */
@@ -24,10 +26,10 @@ const request = ({ action, prompt, summary }) => [
 
 /** @param {Approval} approval @returns {Child} */
 export function approvalCard(approval) {
-  const { id, session_id, kind, asked_at } = approval;
+  const { id, session_id, kind, asked_at, state } = approval;
   /** @param {boolean} approve */
   async function decide(approve) {
-    await call("settle_approval", { approval_id: id, approve, asked_at });
+    await act("settle_approval", { approval_id: id, approve, asked_at, state });
     toast(`${approve ? "Approved" : "Denied"} the request of ${nameOf(session_id)}.`);
   }
   return el(
@@ -44,45 +46,61 @@ export function approvalCard(approval) {
   );
 }
 
-/** @param {{asked: UserQuestion}} props @returns {Child} */
-function Question({ asked }) {
-  const { question_id, asker_id, session_id, options, urgency } = asked;
-  const box = useRef(/** @type {HTMLTextAreaElement | null} */ (null));
-  /** An option is sent by its text, with whatever has been typed. @param {string | null} option */
-  async function answer(option) {
-    const words = box.current?.value.trim() || null;
+/** @param {UserQuestion} asked @returns {Child} */
+function answerForm({ question_id, asker_id, job_id, options, question }) {
+  const reader = () => (job_id ? "whoever has the job" : nameOf(asker_id));
+  /** An option is sent by its text, with whatever has been typed. @param {string | null} option @param {string} [typed] */
+  async function answer(option, typed) {
+    const words = typed?.trim() || null;
     if (!option && !words)
       throw new Error(options.length ? "Choose an option, or write an answer." : "Write an answer first.");
-    await call("answer_user_question", { question_id, option, text: words });
-    toast(`Answered ${nameOf(asker_id)}${option ? `: ${option}` : "."}`);
+    const { redacted } = await act("answer_user_question", { question_id, option, text: words });
+    const sent = `Your answer${option ? `, “${option}”,` : ""} went to ${reader()}.`;
+    if (redacted) warn(sent + REDACTED);
+    else toast(sent);
   }
-  const dismiss = settling("Dismiss", () => call("dismiss_user_question", { question_id }));
-  const placeholder = options.length ? "Or in your own words" : "";
+  const dismiss = settling(
+    "Dismiss",
+    () => act("dismiss_user_question", { question_id }).then(() => toast("Dismissed.")),
+    "quiet",
+  );
+  /** @type {import("./forms.js").FormProps["footer"]} */
+  const footer = (isBusy, run) =>
+    row(
+      options.map((option) => settling(option, () => run((fields) => answer(option, fields.answer)))),
+      el("div.row.actions", {}, dismiss, submit("Answer", isBusy)),
+    );
+  const placeholder = options.length ? "Choose below, or answer in your own words" : "Your answer";
+  const draft = { key: `answer ${question_id}`, about: `An answer to “${question.slice(0, 80)}”` };
+  return h(
+    Form,
+    { action: (fields) => answer(null, fields.answer), footer, draft },
+    el("textarea", { name: "answer", rows: 1, "aria-label": "Your answer", placeholder }),
+  );
+}
+
+/** @param {UserQuestion} asked @param {{isOnItsJob?: boolean}} [where] @returns {Child} */
+export function questionCard(asked, { isOnItsJob = false } = {}) {
+  const { question_id, asker_id, session_id, job_id, urgency, detail } = asked;
+  // The relay's own detail of a blocked job only names the job.
+  const namesTheJob = job_id && /^Job \S+ ".*" waits for the answer\.$/.test(detail ?? "");
   return el(
     `article.card.${urgency === "now" ? "urgent" : ""}`,
-    {},
+    { key: question_id },
     row(
       strong(name(asker_id)),
       asker_id !== session_id && faint("for ", name(session_id)),
-      tag("question"),
-      urgency === "now" && tag("now", "urgent"),
+      urgency === "now" ? tag("urgent", "urgent question") : tag("question"),
+      job_id && !isOnItsJob && faint("about ", jobLinks([job_id])),
       gap(),
       time(asked.asked_at),
     ),
     text(asked.question),
-    labelled("Detail", asked.detail),
+    !namesTheJob && labelled("Detail", detail),
     labelled("Recommends", asked.recommendation),
-    options.length > 0 && row(options.map((option) => settling(option, () => answer(option)))),
-    h(
-      Form,
-      { action: () => answer(null), footer: (isBusy) => row(gap(), dismiss, submit("Answer", isBusy)) },
-      el("textarea", { ref: box, rows: 2, "aria-label": "Your answer", placeholder }),
-    ),
+    answerForm(asked),
   );
 }
-
-/** @param {UserQuestion} asked @returns {Child} */
-export const questionCard = (asked) => h(Question, { key: asked.question_id, asked });
 
 /** @param {Approval | UserQuestion} ask @returns {Child} */
 export function settledCard(ask) {

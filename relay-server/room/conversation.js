@@ -6,12 +6,14 @@ import { SearchBox, button } from "./controls.js";
 import { code, el, empty, faint, gap, link, row, strong, tag, text, time } from "./dom.js";
 import { Feed } from "./feed.js";
 import { markdown } from "./markdown.js";
+import { marked, seeking } from "./marks.js";
 import { name } from "./names.js";
 import { Outbox, outbox } from "./outbox.js";
 import { MESSAGES, adjust, go, linkTo, route } from "./route.js";
 import { me } from "./state.js";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "./vendor/hooks.js";
 import { h } from "./vendor/preact.js";
+import { plainly } from "./wording.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Message, MessageEntry, MessageKind, Receipt } from "./protocol.js" */
@@ -28,18 +30,10 @@ function states(receipts) {
   return each.length > 6 ? el("details", {}, el("summary", {}, `${each.length} recipients`), row(each)) : each;
 }
 
-/** A notice without the ids, keywords and cautions that are there for models. @param {string} words */
-const plainly = (words) =>
-  words
-    .replace(/^News of your jobs\..*\n|, on its author's word alone/g, "")
-    .replace(/^question_answered: \S+ \((".*")\)/, "The question $1")
-    .replace(/^([a-z]+(_[a-z]+)+):/, (keyword) => keyword.replaceAll("_", " "))
-    .replace(/ \(?\b(tsk|job|apr|uq|msg|ses|mem|sch|sub)_\w+\)?| at version \d+/g, "");
-
 /** What a message says, and what came with it. @param {MessageEntry} entry @returns {Child} */
 export const content = ({ message, question }) => [
   question && el("p.quote", {}, question.length >= 200 ? `${question}…` : question),
-  message.subject && strong(message.subject),
+  message.subject && strong(marked(message.subject)),
   message.kind === "notice" ? text(plainly(message.text)) : markdown(message.text),
   message.artifacts?.map(code),
   attachments(message.attachments),
@@ -60,16 +54,19 @@ function Card({ entry, isInThread }) {
   const from = message.from_session_id;
   return useMemo(() => {
     const to = receipts.map(({ session_id }, at) => [at > 0 && ", ", name(session_id)]);
+    const { q, at } = route.value;
+    const place = { "data-seq": message.seq, "aria-current": at === String(message.seq) || undefined };
+    const thread = { thread: message.thread_id ?? message.id, at: String(message.seq), mark: q };
     // The relay's own notices are many and written for models, so they are folded.
     if (message.kind === "notice") {
-      const gist = el("span.gist", {}, "To ", to, ": ", plainly(message.text).replace(/^- |\n.*/gs, ""));
+      const gist = el("span.gist", {}, "To ", to, ": ", marked(plainly(message.text).replace(/\n.*/s, "")));
       const summary = el("summary", {}, gist, time(message.sent_at));
       const whole = [text(message.text), attachments(message.attachments), row(states(receipts))];
-      return el("article.notice", {}, el("details", {}, summary, whole));
+      return el("article.notice", place, el("details", {}, summary, whole));
     }
     return el(
       `article.card.${message.status ? "ended" : ""}`,
-      {},
+      place,
       row(
         strong(name(from)),
         message.from_person && from !== me.value.session_id && tag("person"),
@@ -82,7 +79,7 @@ function Card({ entry, isInThread }) {
       row(
         states(receipts),
         gap(),
-        !isInThread && link("Thread", linkTo({ ...MESSAGES, thread: message.thread_id ?? message.id })),
+        !isInThread && link("Thread", linkTo({ ...MESSAGES, ...thread })),
         from && from !== me.value.session_id && button("Reply", () => replyTo(entry)),
       ),
     );
@@ -109,6 +106,26 @@ function useAnchor(pane, subject) {
   return isFollowing;
 }
 
+/** @typedef {{seq: number, below: number}} Place A message, and how far below the top of the pane it stood. */
+
+/** Where each listing was left, unless that was at its end. @type {Map<string, Place | null>} */
+const places = new Map();
+
+/** @param {HTMLElement} pane @returns {Place | null} */
+function placeIn(pane) {
+  const edge = pane.getBoundingClientRect().top;
+  const cards = [...pane.querySelectorAll("article")];
+  const first = cards.find((card) => card.getBoundingClientRect().bottom > edge);
+  if (!first?.dataset.seq || pane.scrollHeight - pane.scrollTop - pane.clientHeight < 24) return null;
+  return { seq: Number(first.dataset.seq), below: first.getBoundingClientRect().top - edge };
+}
+
+/** @param {HTMLElement} pane @param {Place} place */
+function scrollTo(pane, { seq, below }) {
+  const card = pane.querySelector(`[data-seq="${seq}"]`);
+  if (card) pane.scrollTop += card.getBoundingClientRect().top - pane.getBoundingClientRect().top - below;
+}
+
 /** @returns {Child} */
 function Filters() {
   const { q = "", session, thread, kind = "" } = route.use();
@@ -121,25 +138,34 @@ function Filters() {
     h(SearchBox, { id: "message-search", label: "Search messages", value: q, search: (words) => adjust({ q: words }) }),
     el("select", { "aria-label": "Kind of message", value: kind, onChange }, kinds),
     session && el("a.chip", { href: linkTo({ session: "" }), title: "Show everyone's" }, "With ", name(session), " ✕"),
-    thread && el("a.chip", { href: linkTo({ thread: "" }), title: "Show every thread" }, "One thread ✕"),
+    thread &&
+      el("a.chip", { href: linkTo({ thread: "", at: "", mark: "" }), title: "Show every thread" }, "One thread ✕"),
   );
 }
 
 /** @returns {Child} */
 export function Conversation() {
-  const { q, session, thread, kind, view } = route.use();
+  const { q, session, thread, kind, at, mark } = route.use();
+  const listing = JSON.stringify([q, session, thread, kind, at]);
+  const hit = Number(at) > 0 ? { seq: Number(at), below: 80 } : null;
+  const start = useMemo(() => ({ place: places.has(listing) ? places.get(listing) : hit }), [listing]);
   const filter = { query: q, session, thread_id: thread, kind: /** @type {MessageKind | undefined} */ (kind) };
-  const feed = useMemo(() => new Feed(filter), [q, session, thread, kind]);
+  const feed = useMemo(() => new Feed(filter, start.place?.seq), [listing]);
   useEffect(() => feed.start(), [feed]);
   const { entries, hasEarlier, isReading, problem } = feed.shown.use();
   outbox.use();
   const [pane, setPane] = useState(/** @type {HTMLElement | null} */ (null));
-  // On a narrow screen it has no height while another view is shown.
   const isFollowing = useAnchor(
     pane,
-    useMemo(() => ({}), [feed, view, pane]),
+    useMemo(() => ({}), [feed, pane]),
   );
-  useEffect(() => void (isFollowing && feed.trim(KEPT_WHILE_FOLLOWING)), [entries]);
+  useEffect(() => void (isFollowing && !start.place && !at && feed.trim(KEPT_WHILE_FOLLOWING)), [entries]);
+  useLayoutEffect(() => {
+    if (!pane || !start.place || isReading) return;
+    scrollTo(pane, start.place);
+    start.place = null;
+  });
+  const onScroll = () => pane && !start.place && places.set(listing, placeIn(pane));
 
   const isFiltered = q || session || thread || kind;
   const none = isFiltered ? "No message matches." : "No messages yet. What agents say to each other appears here.";
@@ -151,13 +177,13 @@ export function Conversation() {
     h(Filters, {}),
     el(
       "div.scroll",
-      { id: "message-pane", tabIndex: 0, ref: setPane, role: "group", "aria-label": "Message history" },
+      { id: "message-pane", tabIndex: 0, ref: setPane, onScroll, role: "group", "aria-label": "Message history" },
       problem && el("p.empty.problem", { role: "alert" }, problem),
       hasEarlier && button(isReading ? reading : "Show earlier messages", () => feed.showEarlier(), "quiet.middle"),
       !problem && !entries.length && !hasEarlier && empty(isReading ? reading : none),
-      el("div.list", { role: "log" }, cards),
+      el("div.list", { role: "log" }, seeking(q ?? mark, cards)),
       h(Outbox, {}),
     ),
-    h(Composer, { sent: () => pane?.scrollTo(0, pane.scrollHeight) }),
+    h(Composer, { key: thread, sent: () => pane?.scrollTo(0, pane.scrollHeight) }),
   );
 }

@@ -1,6 +1,7 @@
 // Small pieces of the page. A string only ever becomes a text node, so nothing an agent wrote is markup.
 
 import { beat } from "./live.js";
+import { marked } from "./marks.js";
 import { h } from "./vendor/preact.js";
 
 /** @typedef {import("./vendor/preact.js").ComponentChildren} Child */
@@ -25,10 +26,10 @@ export const strong = (words) => el("b", {}, words);
 /** @param {...Child} words @returns {Child} */
 export const faint = (...words) => el("span.faint", {}, ...words);
 /** @param {string} words @returns {Child} */
-export const code = (words) => el("code", {}, words);
+export const code = (words) => el("code", {}, marked(words));
 /** @param {string | null | undefined} words @returns {Child} */
-export const text = (words) => (words ? el("p.text", { dir: "auto" }, words) : null);
-/** @param {string} label @param {Child} words @returns {Child} */
+export const text = (words) => (words ? el("p.text", { dir: "auto" }, marked(words)) : null);
+/** @param {Child} label @param {Child} words @returns {Child} */
 export const labelled = (label, words) => (words ? el("p.text", {}, faint(label), " ", words) : null);
 /** @param {string} words @returns {Child} */
 export const empty = (words) => el("p.empty", {}, words);
@@ -48,10 +49,10 @@ export function unread({ value, problem }) {
 }
 
 const TONES = Object.entries({
-  good: "online live answered acknowledged complete done approved",
-  accent: "working question request prompt retrieved submitted starting decision handoff taken",
-  warn: "idle waiting approval reconnecting held now progress unconfirmed stale",
-  bad: "blocked refused conflict failed stuck denied revoked",
+  good: "online live answered acknowledged complete done approved working taken landing",
+  accent: "question request prompt retrieved submitted starting decision handoff",
+  warn: "waiting approval reconnecting held now progress unconfirmed stale",
+  bad: "blocked refused conflict failed stuck denied revoked urgent",
 });
 
 /** @param {string} word @returns {string} */
@@ -62,11 +63,18 @@ export const tag = (word, label = word.replaceAll("_", " ")) => el(`span.tag.${t
 /** @param {number} count @param {string} unit @returns {string} */
 export const counted = (count, unit) => `${count.toLocaleString("en")} ${unit}${count === 1 ? "" : "s"}`;
 
+/** @param {number} seconds @returns {string} */
+export function lasting(seconds) {
+  const minutes = Math.round(seconds / 60);
+  if (seconds < 60) return `${Math.max(Math.round(seconds), 0)} s`;
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
 /** @param {string} moment @returns {string} */
 function relative(moment) {
   const minutes = (Date.parse(moment) - Date.now()) / 60_000;
   const size = Math.abs(minutes);
-  if (size < 1) return "now";
+  if (size < 1) return minutes > 0.1 ? "in under a minute" : "just now";
   const [count, unit] = size < 60 ? [size, "m"] : size < 2880 ? [size / 60, "h"] : [size / 1440, "d"];
   return minutes < 0 ? `${Math.floor(count)}${unit} ago` : `in ${Math.round(count)}${unit}`;
 }

@@ -1,12 +1,14 @@
 // Getting in: by an invitation's link, a pasted token, or the host's own authentication.
 
-import { Refusal, ask, backOff, call, mayPass, randomId, wordsOf } from "./api.js";
-import { Form, field, submit } from "./controls.js";
+import { Refusal, ask, backOff, call, mayPass, randomId } from "./api.js";
 import { el } from "./dom.js";
+import { Form, field, submit } from "./forms.js";
 import { adjust, route } from "./route.js";
-import { workspace } from "./state.js";
+import { me, workspace } from "./state.js";
 import { keep, recall, recallJson } from "./storage.js";
+import { toast } from "./toasts.js";
 import { h } from "./vendor/preact.js";
+import { wordsOf } from "./wording.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Enrolled, Member, Redeem } from "./protocol.js" */
@@ -46,12 +48,13 @@ async function identify(token) {
 }
 
 /** The request is kept until it is answered: its retry is the only way to the tokens. @param {Redeem} request */
-async function redeem(request) {
+export async function redeem(request) {
   keep("joining", JSON.stringify(request));
   try {
     /** @type {Enrolled} */
     const joined = await ask("join", request, null);
-    keep("token", joined.person_token ?? null);
+    // Someone for whom the host vouches goes on without a token.
+    if (!me.value.id || recall("token")) keep("token", joined.person_token ?? null);
     keep("joining", null);
     return joined;
   } catch (error) {
@@ -66,17 +69,28 @@ const unanswered = () => recallJson("joining", /** @type {Redeem | null} */ (nul
 /** @param {HTMLElement | null} input */
 const focus = (input) => void queueMicrotask(() => input?.focus());
 
+/** @param {string} code @param {string} name @returns {Promise<Enrolled>} */
+async function joinAs(code, name) {
+  const earlier = unanswered();
+  if (earlier?.code !== code) return redeem({ code, name, request_id: randomId() });
+  try {
+    return await redeem({ ...earlier, name });
+  } catch (error) {
+    if (earlier.name === name) throw error;
+    keep("joining", JSON.stringify(earlier));
+    if (!(error instanceof Refusal) || error.code !== "unauthenticated") throw error;
+  }
+  // The request that seemed to fail had arrived.
+  const joined = await redeem(earlier);
+  toast(`You had already joined as ${earlier.name}, so that is your name here.`);
+  return joined;
+}
+
 /** @param {Show} show @param {string} code @returns {Promise<Enrolled>} */
-async function join(show, code) {
-  const lost = unanswered();
-  const joined = lost?.code === code && (await persist(show, () => redeem(lost)).catch(() => null));
-  if (joined) return joined;
+function join(show, code) {
   return new Promise((resolve) => {
     /** @param {Record<string, string>} fields */
-    async function action({ name = "" }) {
-      const earlier = unanswered();
-      resolve(await redeem(earlier?.code === code ? earlier : { code, name: name.trim(), request_id: randomId() }));
-    }
+    const action = async ({ name = "" }) => resolve(await joinAs(code, name.trim()));
     const about = el("p.faint", {}, "You have been invited to follow this team's agents and to bring your own.");
     const name = field("Your name", { name: "name", required: true, maxLength: 100, ref: focus });
     show(door(`Join ${workspace}`, about, h(Form, { action, footer: (isBusy) => submit("Join", isBusy) }, name)));
@@ -89,7 +103,7 @@ function signIn(show, why) {
     /** @param {Record<string, string>} fields */
     async function action({ token = "" }) {
       if (!/^[!-~]+$/.test(token.trim())) throw new Error("A token has no spaces or accents. Copy it again.");
-      const member = await identify(token.trim()).catch((error) => Promise.reject(new Error(wordsOf(error))));
+      const member = await identify(token.trim());
       keep("token", token.trim());
       resolve({ member });
     }
@@ -100,18 +114,27 @@ function signIn(show, why) {
   });
 }
 
+/** @param {Show} show @param {string | undefined} code @returns {Promise<Enrolled>} */
+async function getIn(show, code) {
+  const token = recall("token");
+  let why = null;
+  // Someone who is a member already must not use up an invitation, or lose their token to it.
+  try {
+    const member = await persist(show, () => identify(token));
+    if (code) toast("You are a member already, so the invitation is still unused.");
+    return { member };
+  } catch (refusal) {
+    if (!(refusal instanceof Refusal) || refusal.code !== "unauthenticated") why = wordsOf(refusal);
+    else if (token) why = "You were signed out: your access was revoked, or your tokens were replaced. Ask an admin.";
+  }
+  return code ? join(show, code) : signIn(show, why);
+}
+
 /** @param {Show} show @returns {Promise<Enrolled>} With tokens, if they have just been issued. */
 export async function enter(show) {
-  const { join: code } = route.value;
-  let why = recall("farewell", "sessionStorage");
-  keep("farewell", null, "sessionStorage");
-  // Someone who is a member already must not use up an invitation, or lose their token to it.
-  const member = await persist(show, () => identify(recall("token"))).catch((/** @type {Refusal} */ refusal) => {
-    if (refusal.code !== "unauthenticated") why = refusal.message;
-    else if (refusal.token) why = "Your access was revoked, or your tokens were replaced. Ask the owner or an admin.";
-    return null;
-  });
-  const entered = member ? { member } : await (code ? join(show, code) : signIn(show, why));
+  const lost = unanswered();
+  const recovered = lost && (await persist(show, () => redeem(lost)).catch(() => null));
+  const entered = recovered || (await getIn(show, route.value.join));
   adjust({ join: "" });
   return entered;
 }

@@ -8,6 +8,7 @@ import { Shared } from "./state.js";
 /** @import { BrowseMessages, Event, MessageEntry } from "./protocol.js" */
 
 const PAGE = 30;
+const LONGEST_PAGE = 100;
 /** With more pages of news than this, it starts again from the newest. */
 const MOST_NEW_PAGES = 10;
 
@@ -21,6 +22,7 @@ export class Feed {
   /** No message before this one is news. */
   #seenUpTo = 0;
   #lacking = PAGE;
+  #reach;
   #hasNews = false;
   /** @type {Set<string>} */
   #changed = new Set();
@@ -29,9 +31,10 @@ export class Feed {
     (problem) => this.#show(problem),
   );
 
-  /** @param {BrowseMessages} filter */
-  constructor(filter) {
+  /** @param {BrowseMessages} filter @param {number} [reach] The `seq` of a message to read back to at the start. */
+  constructor(filter, reach = Infinity) {
     this.filter = filter;
+    this.#reach = reach;
   }
 
   /** @returns {() => void} What stops it. */
@@ -114,10 +117,11 @@ export class Feed {
       const { count, next, newest } = await this.#page(this.#cursor, this.#lacking);
       if (this.#cursor === undefined) this.#seenUpTo = newest;
       this.#cursor = next;
-      this.#lacking -= count;
+      this.#lacking = next !== null && next > this.#reach ? LONGEST_PAGE : this.#lacking - count;
       this.#show();
     }
     this.#lacking = 0;
+    this.#reach = Infinity;
     if (this.#hasNews) {
       this.#hasNews = false;
       await this.#readNews().catch((error) => {

@@ -1,9 +1,11 @@
 // Moving sessions between groups, and arranging the groups.
 
+import { act } from "./acts.js";
 import { call } from "./api.js";
-import { button, field } from "./controls.js";
+import { button } from "./controls.js";
 import { dialog } from "./dialogs.js";
 import { counted, el, empty, faint, gap, row, strong } from "./dom.js";
+import { field } from "./forms.js";
 import { useOnce } from "./live.js";
 import { name } from "./names.js";
 import { Shared } from "./state.js";
@@ -29,7 +31,8 @@ export function regroup(session, current) {
   dialog(
     `Group of ${session.handle}`,
     [input, h(GroupNames, {})],
-    ["Move", ({ group }) => call("update_session", { session: session.id, group: group?.trim() || "none" })],
+    ["Move", ({ group }) => act("update_session", { session: session.id, group: group?.trim() || "none" })],
+    `group of ${session.id}`,
   );
 }
 
@@ -49,20 +52,22 @@ function Order({ order }) {
   return ids.length ? el("ol.steps", {}, ids.map(line)) : empty("It has no members to put in order.");
 }
 
-/** @param {string} id @param {Session[]} onScreen Whose order it starts from. */
+/** @param {string} id @param {Session[]} onScreen In whose order come those that were never placed. */
 export async function arrange(id, onScreen) {
   const { groups } = await call("list_groups", {});
   const position = groups.findIndex((group) => group.id === id);
   const group = groups[position];
   if (!group) throw new Error("That group is gone.");
   const shown = onScreen.map((session) => session.id).filter((member) => group.sessions.includes(member));
-  const first = [...new Set([...shown, ...group.sessions])].filter((member) => member !== group.head).slice(0, PLACED);
+  const saved = group.sessions.filter((member) => member !== group.head).slice(0, group.placed ?? 0);
+  const all = new Set([...saved, ...shown, ...group.sessions]);
+  const first = [...all].filter((member) => member !== group.head).slice(0, PLACED);
   const order = new Shared(first);
   const dissolve = () =>
     dialog(
       `Dissolve ${group.name}?`,
       [el("p", {}, "Its sessions stay, in no group.")],
-      ["Dissolve", () => call("arrange_group", { group: id, dissolve: true }).then(() => box.close())],
+      ["Dissolve", () => act("arrange_group", { group: id, dissolve: true }).then(() => box.close())],
     );
   const content = [
     field("Name", { name: "name", defaultValue: group.name, required: true, maxLength: 60 }),
@@ -81,13 +86,13 @@ export async function arrange(id, onScreen) {
   ];
   /** Only what changed is sent, so an unnamed group still follows its head's title. @param {Record<string, string>} fields */
   const save = ({ name, place }) =>
-    call("arrange_group", {
+    act("arrange_group", {
       group: id,
-      position: Number(place) - 1,
+      position: Number(place) - 1 === position ? null : Number(place) - 1,
       name: name === group.name ? null : name,
       order: order.value === first ? [] : order.value,
     });
-  const box = dialog("Arrange group", content, ["Save", save]);
+  const box = dialog("Arrange group", content, ["Save", save], `arrange ${id}`);
 }
 
 /** Every group, including those with no session on screen. @param {Session[]} onScreen */

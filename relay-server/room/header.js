@@ -1,13 +1,17 @@
 // The bar at the top: the connection, pausing wakes, and this person's own settings.
 
+import { act } from "./acts.js";
 import { call } from "./api.js";
-import { button, field } from "./controls.js";
+import { button, settling } from "./controls.js";
 import { dialog } from "./dialogs.js";
 import { el, gap, row, toneOf } from "./dom.js";
+import { forgetDrafts } from "./drafts.js";
+import { field } from "./forms.js";
 import { failing, isConnected, useLive } from "./live.js";
 import { invite } from "./members.js";
 import { NotifySwitch } from "./notify.js";
 import { administers, me, owns, signOut, workspace } from "./state.js";
+import { Tabs } from "./tabs.js";
 import { h } from "./vendor/preact.js";
 
 /** @import { Child } from "./dom.js" */
@@ -17,13 +21,22 @@ function askToPause() {
   dialog(
     "Pause wakes",
     [about, field("Reason, if you wish", { name: "reason" })],
-    ["Pause", ({ reason }) => call("pause", { reason: reason?.trim() || null })],
+    ["Pause", ({ reason }) => act("pause", { reason: reason?.trim() || null })],
+    "pause",
   );
 }
 
 function showAccount() {
-  const about = el("p", {}, "You will need your person token to come back. Every tab is signed out.");
-  const askToLeave = () => dialog("Sign out?", [about], ["Sign out", () => signOut(null)]);
+  const about = el(
+    "p",
+    {},
+    "You will need your person token to come back. Every tab is signed out, and drafts are forgotten.",
+  );
+  function leave() {
+    forgetDrafts();
+    signOut();
+  }
+  const askToLeave = () => dialog("Sign out?", [about], ["Sign out", leave]);
   dialog(me.value.name, [h(NotifySwitch, {}), row(button("Sign out…", askToLeave, ""))]);
 }
 
@@ -40,7 +53,7 @@ export function Header() {
   const isStale = failing.use() > 0;
   const connected = isConnected.use();
   const connection = connected === null ? "connecting" : !connected ? "reconnecting" : isStale ? "stale" : "live";
-  const resume = pause && owns() && button("Resume wakes", () => call("resume", { pause_id: pause.id }), "");
+  const resume = pause && owns() && settling("Resume wakes", () => act("resume", { pause_id: pause.id }));
   const paused = `Wakes are paused${pause?.reason ? ` (${pause.reason})` : ""}. Mail is still stored.`;
   return el(
     "header",
@@ -51,6 +64,7 @@ export function Header() {
       el("img.wide", { src: "../../room/icon.svg", alt: "", width: 24, height: 24 }),
       el("h1", {}, workspace),
       el(`span.tag.${toneOf(connection)}`, { id: "connection", role: "status" }, connection),
+      h(Tabs, {}),
       gap(),
       owns() &&
         !pause &&

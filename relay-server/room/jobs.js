@@ -1,180 +1,179 @@
-// One job: its card, its own page, and what a person can do about it.
+// A job in brief: its name, how it stands, and its card.
 
-import { call, randomId, unlessGone } from "./api.js";
-import { attachments } from "./attachments.js";
-import { button, field, settling, toast } from "./controls.js";
-import { dialog } from "./dialogs.js";
-import { actions, code, counted, el, empty, faint, labelled, link, row, strong, tag, time, unread } from "./dom.js";
-import { useLive, useOnce } from "./live.js";
-import { markdown } from "./markdown.js";
+import { call } from "./api.js";
+import { code, counted, el, faint, labelled, lasting, row, strong, tag, time } from "./dom.js";
+import { beat } from "./live.js";
+import { marked } from "./marks.js";
 import { name } from "./names.js";
-import { linkTo } from "./route.js";
-import { useEffect, useState } from "./vendor/hooks.js";
+import { linkTo, route } from "./route.js";
+import { Shared } from "./state.js";
 import { h } from "./vendor/preact.js";
+import { plainly } from "./wording.js";
 
 /** @import { Child } from "./dom.js" */
-/** @import { Job, JobDecision } from "./protocol.js" */
+/** @import { Attempt, AttemptEnd, BrowseJobs, Job, JobEntries, JobEntry, Spend } from "./protocol.js" */
 
-const PRIORITIES = ["highest", "high", "normal", "low", "lowest"];
-/** With a job's id, the name of the box that puts a new job after it. */
-const AFTER = "after:";
+export const PRIORITIES = ["highest", "high", "normal", "low", "lowest"];
 
-/** The titles of the jobs that have been seen, which never change. @type {Map<string, string>} */
-export const known = new Map();
+/** What its worker did, for each way in which an attempt ends. @type {Record<AttemptEnd, string>} */
+export const ENDINGS = {
+  submitted: "handed it in",
+  failed: "gave up",
+  released: "gave it back",
+  blocked: "asked a question",
+  split: "split it",
+  snoozed: "put it off",
+  left: "left with it in hand",
+  died: "died with it in hand",
+  silent: "fell silent, and lost it",
+  timed_out: "ran out of time",
+  taken_back: "had it taken away",
+};
 
-/** @param {{id: string}} props @returns {Child} */
-function JobLink({ id }) {
-  const [title, setTitle] = useState(known.get(id));
-  useEffect(() => {
-    if (title) return;
-    const reading = unlessGone(call("read_job", { job_id: id }));
-    reading.then(
-      (found) => setTitle(found?.job.title ?? "a hidden or removed job"),
-      () => setTitle(id),
-    );
-  }, [id]);
-  return el("a", { href: linkTo({ job: id }) }, title ?? "…");
+/** The titles of the jobs that have been seen, by id and by key. @type {Map<string, string>} */
+const titles = new Map();
+/** Those that are about to be looked up, in one call. @type {Set<string>} */
+const wanted = new Set();
+const titleChanges = new Shared(0);
+
+/** @param {BrowseJobs} filter @returns {Promise<JobEntries>} */
+export async function browseJobs(filter) {
+  const page = await call("browse_jobs", filter);
+  const news = page.entries.filter(({ job }) => titles.get(job.id) !== job.title);
+  for (const { job } of news) [job.id, job.key ?? job.id].forEach((id) => titles.set(id, job.title));
+  if (news.length) titleChanges.set(titleChanges.value + 1);
+  return page;
 }
 
-/** @param {string[] | undefined} ids @returns {Child} */
-const jobLinks = (ids) => (ids?.length ? ids.map((id, at) => [at > 0 && ", ", h(JobLink, { key: id, id })]) : null);
+async function lookUp() {
+  const job_ids = [...wanted].slice(0, 500);
+  const found = await browseJobs({ job_ids }).catch(() => null);
+  wanted.clear();
+  if (!found) return;
+  job_ids.filter((id) => !titles.has(id)).forEach((id) => titles.set(id, "a hidden or removed job"));
+  titleChanges.set(titleChanges.value + 1);
+}
 
-/** @param {Job} job @param {JobDecision} decision @param {string} request_id @param {string} [note] */
-function decide({ id, attempt }, decision, request_id, note) {
-  return call("decide_job", { job_id: id, decision, attempt, request_id, note: note?.trim() || null });
+/** @param {{id: string}} props @returns {string} */
+export function Title({ id }) {
+  titleChanges.use();
+  if (!titles.has(id) && !wanted.size) setTimeout(lookUp);
+  if (!titles.has(id)) wanted.add(id);
+  return titles.get(id) ?? "…";
+}
+
+/** @param {{id: string, look?: string, children?: Child}} props @returns {Child} */
+function JobLink({ id, look = "", children }) {
+  route.use();
+  return el(`a.${look}`, { href: linkTo({ job: id }) }, children ?? h(Title, { id }));
+}
+
+/** @param {string[] | undefined} ids @param {Job[]} [known] Those of them that are at hand. @returns {Child} */
+export function jobLinks(ids, known = []) {
+  const link = (/** @type {string} */ id) => h(JobLink, { key: id, id }, known.find((job) => job.id === id)?.title);
+  return ids?.length ? ids.map((id, at) => [at > 0 && ", ", link(id)]) : null;
 }
 
 /** @param {Job} job @returns {Child} */
-function decisions(job) {
-  const { status, title } = job;
-  /** @param {JobDecision} decision @param {string} done */
-  const now = (decision, done) => () => decide(job, decision, randomId()).then(() => toast(`${done} “${title}”.`));
-  /** @param {JobDecision} decision @param {string} verb @param {string} label @param {boolean} required */
-  const explain = (decision, verb, label, required) => () => {
-    const request = randomId();
-    const note = field(label, { name: "note", rows: 3, required }, "textarea");
-    dialog(`${verb}: ${title}`, [note], [verb, (fields) => decide(job, decision, request, fields.note)]);
-  };
-  if (status === "done" || status === "cancelled") return null;
-  return actions(
-    status !== "failed" && button("Cancel", explain("cancel", "Cancel the job", "Why, if you wish", false)),
-    status === "submitted" && button("Send back", explain("revise", "Send back", "What should change", true)),
-    status === "submitted" && settling("Accept", now("accept", "Accepted"), "primary"),
-    status === "failed" && settling("Retry", now("retry", "Retrying")),
-  );
+export const jobTitle = (job) => h(JobLink, { id: job.id, look: "title" }, marked(job.title));
+
+/** @param {number} cost @returns {string} In the team's own currency, which the relay does not know. */
+export const money = (cost) =>
+  cost.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: cost < 0.1 ? 4 : 2 });
+
+/** @param {number} count @returns {string} */
+export const tokens = (count) => `${count.toLocaleString("en", { notation: "compact" })} tokens`;
+
+/** @param {Spend | undefined} usage @returns {string} */
+export function spent({ cost = 0, tokens_in = 0, tokens_out = 0 } = {}) {
+  const count = tokens_in + tokens_out;
+  return [cost > 0 && `cost ${money(cost)}`, count > 0 && tokens(count)].filter(Boolean).join(" · ");
 }
 
-/** Other work has other buttons, so a click cannot accept what it did not begin on. @param {Job} job @returns {Child} */
-const freshDecisions = (job) => el("div", { key: `${job.status} ${job.attempt} ${job.evidence}` }, decisions(job));
+/** @param {{since: string}} props @returns {string} */
+export function Elapsed({ since }) {
+  beat.use();
+  return lasting((Date.now() - Date.parse(since)) / 1_000);
+}
 
-/** @type {Partial<Record<Job["status"], string>>} */
-const TAKER = { taken: "Held by", submitted: "Handed in by", done: "Done by" };
+/** @param {Attempt | undefined} attempt @returns {Child} */
+export const workerOf = (attempt) => strong(attempt?.handle ?? "Its worker");
+
+/** A job's status in a person's words, and the word whose tone that has. @param {JobEntry} entry @returns {[string, string]} */
+export function standing({ job, claim }) {
+  if (job.stuck) return ["stuck", "stuck"];
+  if (job.status === "ready") return claim || job.held_up ? ["held up", "held"] : ["ready", "request"];
+  if (job.status === "taken") return [job.accepted ? "landing" : "in progress", "taken"];
+  if (job.status === "waiting") return ["waiting", ""];
+  if (job.status === "blocked") return ["needs an answer", "held"];
+  return job.status === "submitted" ? ["in review", "held"] : [job.status, job.status];
+}
 
 /** @param {Job} job @returns {Child} */
-const tags = (job) => [
-  ["failed", "cancelled"].includes(job.status) && tag(job.status),
-  job.stuck && tag("stuck"),
+export const terms = (job) => [
   job.priority !== 2 && tag("", `${PRIORITIES[job.priority]} priority`),
   job.queue !== "default" && tag("", job.queue),
-  job.failures ? tag("", counted(job.failures, "failed attempt")) : null,
+  job.labels?.map((label) => tag("", marked(`#${label}`))),
 ];
 
-/** @param {Job} job @returns {Child} */
-const standing = (job) => [
-  labelled("Waits for", jobLinks(job.waiting_for)),
-  job.taker && labelled(TAKER[job.status] ?? "Last with", strong(name(job.taker))),
-  labelled("Note", job.note),
-  labelled("Evidence, unchecked", job.evidence),
-  attachments(job.attachments),
-];
-
-/** @param {{job: Job}} props @returns {Child} */
-export function JobCard({ job }) {
-  const title = el("a.title", { href: linkTo({ job: job.id }) }, job.title);
-  return el("article.card", { "aria-label": job.title }, row(title, tags(job)), standing(job), freshDecisions(job));
+/** Why it is where it is. @param {JobEntry} entry @returns {Child} */
+function reason({ job, claim }) {
+  const last = job.attempts?.at(-1);
+  const { waiting_for: earlier = [] } = job;
+  if (job.stuck) return ["Stuck behind ", jobLinks([job.stuck_behind ?? ""])];
+  if (job.status === "waiting" && earlier.length) {
+    return ["Waits for ", jobLinks(earlier.slice(0, 3)), earlier.length > 3 && ` and ${earlier.length - 3} more`];
+  }
+  if (job.status === "waiting") return ["Ready ", time(job.not_before)];
+  if (claim) return ["Held up: ", strong(claim.handle), " holds ", code(claim.resource)];
+  if (job.held_up) return ["Held up: ", plainly(job.held_up)];
+  if (job.status === "taken")
+    return [
+      job.accepted ? "Landing with " : "With ",
+      workerOf(last),
+      last && [" for ", h(Elapsed, { since: last.started_at })],
+    ];
+  if (job.status === "submitted")
+    return ["Handed in by ", workerOf(last), (job.submission ?? 0) > 1 && `, as submission ${job.submission}`];
+  if (job.status === "landing") return "Accepted, and waits for a runner to land it";
+  if (job.status === "done") return ["Done by ", workerOf(last), ", ", time(job.updated_at)];
+  return job.status === "cancelled" && ["Cancelled ", time(job.updated_at)];
 }
 
-/** @param {{id: string}} props @returns {Child} */
-export function JobPage({ id }) {
-  const reading = useLive(/^job\./, () => call("read_job", { job_id: id }), []);
-  const job = reading.value?.job;
+/** How a job stands, how its last attempt ended, and the last word on it. @param {JobEntry} entry @returns {Child} */
+export function situation(entry) {
+  const { job, last_note: note, evidence } = entry;
+  const last = job.attempts?.at(-1);
+  const why = reason(entry);
+  const isSetback = last?.end && last.end !== "submitted" && !["done", "cancelled"].includes(job.status);
+  const failures = job.failures ? ` · ${counted(job.failures, "failed attempt")}` : "";
+  const isOfWorkerAbove = note?.by && note.by === last?.worker && (isSetback || job.status === "taken");
+  const writer = note?.by ? [name(note.by), ":"] : note?.kind === "answer" ? "Answer:" : "Note:";
+  const words = marked(note?.text ?? "");
+  const lastWord = isOfWorkerAbove ? el("p.text", {}, el("q", {}, words)) : labelled(writer, words);
+  const hasWords = note?.text && note.kind !== "edit" && job.status !== "done";
   return [
-    link("← Backlog", linkTo({ job: "" })),
-    unread(reading),
-    job &&
-      el(
-        "article.card",
-        {},
-        el("h2.title", {}, job.title),
-        row(
-          !["failed", "cancelled"].includes(job.status) && tag(job.status),
-          tags(job),
-          faint("added by ", job.author ? name(job.author) : "the host"),
-        ),
-        markdown(job.description),
-        labelled("Done when", job.criteria),
-        labelled("Comes after", jobLinks(job.after)),
-        labelled(
-          "Claims",
-          job.resources?.map((resource) => [code(resource), " "]),
-        ),
-        labelled("Lease ends", time(job.lease_ends_at)),
-        standing(job),
-        freshDecisions(job),
-      ),
+    why && el("p.brief", {}, why),
+    isSetback && el("p.brief", {}, workerOf(last), ` ${ENDINGS[last.end ?? "left"]}`, faint(failures)),
+    el(
+      "div.brief.clamped",
+      {},
+      job.status === "submitted" ? labelled("Its evidence:", evidence) : hasWords && lastWord,
+    ),
   ];
 }
 
-/** The open jobs, each with a box to tick. @returns {Child} */
-function EarlierJobs() {
-  const reading = useOnce(() => call("list_jobs", { limit: 100 }));
-  const open = reading.value?.jobs.filter((job) => !["done", "failed", "cancelled"].includes(job.status)) ?? [];
-  const boxes = open.map(({ id, title }) =>
-    el("label.switch", {}, el("input", { type: "checkbox", name: AFTER + id }), title),
+/** @param {JobEntry} entry @returns {Child} */
+export function jobCard(entry) {
+  const { job } = entry;
+  const [state, tone] = standing(entry);
+  const isNews = ["held up", "landing", "needs an answer", "failed"].includes(state);
+  const cost = job.usage?.cost ? faint(`cost ${money(job.usage.cost)}`) : null;
+  return el(
+    "article.card.job",
+    { key: job.id, "aria-label": job.title },
+    jobTitle(job),
+    situation(entry),
+    row(isNews && tag(tone, state), terms(job), cost),
   );
-  const choices = unread(reading) ?? (boxes.length ? boxes : empty("No job is open."));
-  return el("details", {}, el("summary", {}, "Comes after other jobs"), choices);
-}
-
-export function addJob() {
-  const request_id = randomId();
-  const priorities = PRIORITIES.map((word, value) => el("option", { value, selected: value === 2 }, word));
-  const content = [
-    field("Title", { name: "title", required: true, maxLength: 200 }),
-    field("Description", { name: "description", rows: 3 }, "textarea"),
-    field("Done when", { name: "criteria" }),
-    field("What its taker claims, one a line, such as src/auth/**", { name: "resources", rows: 1 }, "textarea"),
-    el(
-      "div.pair",
-      {},
-      field("Priority", { name: "priority", children: priorities }, "select"),
-      field("Queue", { name: "queue", placeholder: "default" }),
-    ),
-    h(EarlierJobs, {}),
-    el(
-      "label.switch",
-      {},
-      el("input", { type: "checkbox", name: "review" }),
-      "Review the work before it counts as done",
-    ),
-  ];
-  /** @param {Record<string, string>} fields */
-  const add = (fields) =>
-    call("add_job", {
-      title: fields.title ?? "",
-      description: fields.description?.trim() || null,
-      criteria: fields.criteria?.trim() || null,
-      queue: fields.queue?.trim() || null,
-      priority: Number(fields.priority),
-      resources: fields.resources
-        ?.split("\n")
-        .map((line) => line.trim())
-        .filter(Boolean),
-      after: Object.keys(fields)
-        .filter((key) => key.startsWith(AFTER))
-        .map((key) => key.slice(AFTER.length)),
-      review: Boolean(fields.review),
-      request_id,
-    });
-  dialog("Add a job", content, ["Add", add]);
 }

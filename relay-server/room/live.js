@@ -1,8 +1,9 @@
 // Keeps what is shown current. An event only says what to read again, so nothing can drift.
 
-import { Refusal, backOff, call, frames, mayPass, rest, wordsOf } from "./api.js";
+import { Refusal, backOff, call, frames, mayPass, rest } from "./api.js";
 import { Shared, leaveIfRefused } from "./state.js";
 import { useEffect, useState } from "./vendor/hooks.js";
+import { wordsOf } from "./wording.js";
 
 /** @import { Event } from "./protocol.js" */
 /** @typedef {(event: Event | null) => void} Listener It is given `null` when anything may have changed. */

@@ -7,59 +7,40 @@ import { Conversation } from "./conversation.js";
 import { el } from "./dom.js";
 import { enter, persist } from "./door.js";
 import { Header } from "./header.js";
-import { Inbox, waiting } from "./inbox.js";
+import { Inbox } from "./inbox.js";
+import { JobPage } from "./job-page.js";
 import { follow, useLive } from "./live.js";
 import { Members, members, showTokens } from "./members.js";
 import { learn } from "./names.js";
+import { WatchNeeds } from "./needs.js";
 import { sendAll } from "./outbox.js";
-import { focusSoon, go, linkTo, route } from "./route.js";
+import { Overview } from "./overview.js";
+import { focusSoon, go, route } from "./route.js";
 import { Routines } from "./routines.js";
 import { Sessions } from "./sessions.js";
 import { me, workspace } from "./state.js";
-import { keep, keyOf } from "./storage.js";
+import { keyOf } from "./storage.js";
+import { teamTabs } from "./tabs.js";
 import { Tasks } from "./tasks.js";
-import { useEffect } from "./vendor/hooks.js";
+import { Toasts } from "./toasts.js";
+import { useEffect, useLayoutEffect } from "./vendor/hooks.js";
 import { h, render } from "./vendor/preact.js";
 
 /** @import { Child } from "./dom.js" */
 
-/** What the middle shows, where it is not the messages. @type {Map<string, () => Child>} */
+/** Where there is room, the messages have their writers on one side and the inbox on the other. @returns {Child} */
+const Messages = () => el("div", { id: "messages" }, h(Conversation, {}), h(Inbox, {}), h(Sessions, {}));
+
+/** @type {Map<string | undefined, () => Child>} */
 const VIEWS = new Map([
+  ["inbox", Inbox],
   ["board", Board],
+  ["messages", Messages],
+  ["sessions", Sessions],
   ["tasks", Tasks],
   ["routines", Routines],
   ["members", Members],
 ]);
-/** On a narrow screen these share one tab. @type {[string, string][]} */
-const WORK = [
-  ["board", "Backlog"],
-  ["tasks", "Tasks"],
-  ["routines", "Routines"],
-];
-
-/** @param {string} view @param {Child} label @param {boolean} isCurrent @param {string} [look] @returns {Child} */
-const tab = (view, label, isCurrent, look = "") =>
-  el(`a.${look}`, { href: linkTo({ view, job: "" }), "aria-current": isCurrent ? "page" : undefined }, label);
-
-/** @param {{view: string}} props @returns {Child} */
-function Tabs({ view }) {
-  const isSide = view === "sessions" || view === "inbox";
-  return el(
-    "nav.tabs",
-    { id: "views", "aria-label": "Views" },
-    tab("sessions", "Sessions", view === "sessions", "narrow"),
-    tab("", "Messages", !VIEWS.has(view) && !isSide, isSide ? "beside" : ""),
-    tab(
-      "board",
-      "Work",
-      WORK.some(([name]) => name === view),
-      "narrow",
-    ),
-    WORK.map(([name, label]) => tab(name, label, name === view, "wide")),
-    tab("inbox", ["Inbox ", el("span.count", {}, waiting.use() || "")], view === "inbox", "narrow"),
-    tab("members", "Members", view === "members"),
-  );
-}
 
 async function loadMembers() {
   const { members: all } = await call("list_members", {});
@@ -67,46 +48,47 @@ async function loadMembers() {
   return all;
 }
 
+/** What had the focus last, outside a job's page. @type {HTMLElement | null} */
+let opener = null;
+
 /** @returns {Child} */
 function Room() {
-  const { view = "" } = route.use();
-  me.use();
+  const { view, job } = route.use();
+  const { role, unconfirmed } = me.use();
   const reading = useLive(/^member\./, loadMembers, []);
   useEffect(() => members.set(reading), [reading]);
-  const isWork = WORK.some(([name]) => name === view);
-  const work = el(
-    "nav.tabs.narrow",
-    { "aria-label": "Work" },
-    WORK.map(([name, label]) => tab(name, label, name === view)),
-  );
-  return el(
-    "div",
-    { id: "room", "data-view": view },
-    h(Header, {}),
-    h(Tabs, { view }),
+  useLayoutEffect(() => {
+    if (!job && opener) (opener.isConnected ? opener : document.querySelector("main"))?.focus({ preventScroll: true });
+  }, [Boolean(job)]);
+  const onFocusIn = (/** @type {FocusEvent & {target: HTMLElement}} */ event) => (opener = event.target);
+  // What someone may see follows from their rights, so a change of those draws everything afresh.
+  const key = `${role} ${unconfirmed}`;
+  return [
     el(
-      "main",
-      {},
-      el("div.middle", {}, isWork && work, h(VIEWS.get(view) ?? Conversation, {})),
-      h(Inbox, {}),
-      h(Sessions, {}),
+      "div",
+      { id: "room", inert: Boolean(job), onFocusIn },
+      h(Header, {}),
+      el("main", { key, tabIndex: -1 }, h(WatchNeeds, {}), teamTabs(), h(VIEWS.get(view) ?? Overview, {})),
     ),
-  );
+    job && h(JobPage, { key: `${job} ${key}`, id: job }),
+    h(Toasts, {}),
+  ];
 }
 
-/** @param {KeyboardEvent} event */
+/** Goes to this view's search, or else to that of the sessions. @param {KeyboardEvent} event */
 function searchOnSlash(event) {
-  if (event.key !== "/" || document.activeElement?.closest("input, textarea, select, dialog")) return;
+  if (event.key !== "/" || document.activeElement?.closest("input, textarea, select, dialog, #job")) return;
   event.preventDefault();
-  if (!document.getElementById("search")?.checkVisibility()) go({ view: "sessions" });
-  focusSoon("search");
+  const box = document.querySelector("main input[type=search]");
+  if (!box) go({ view: "sessions" });
+  focusSoon(box?.id ?? "search");
 }
 
-/** Follows another tab that signs in or out. @param {StorageEvent} event */
-function followOtherTabs({ key, newValue }) {
+/** Follows another tab that signs in or out. One that only has a new token goes on. @param {StorageEvent} event */
+async function followOtherTabs({ key, newValue }) {
   if (key !== keyOf("token") && key !== null) return;
-  if (newValue === null) keep("draft", null, "sessionStorage");
-  location.reload();
+  const now = newValue && (await call("identify", {}).catch(() => null));
+  if (!now || now.member?.id !== me.value.id) location.reload();
 }
 
 /** @param {Child} content */

@@ -2,9 +2,12 @@
 // the text is shown as the text that it is.
 
 import { button } from "./controls.js";
-import { el, faint, text } from "./dom.js";
+import { code, el, faint, row, text, verbatim } from "./dom.js";
+import { diff, listing } from "./listings.js";
+import { marked, useSought } from "./marks.js";
+import { characterEntities } from "./vendor/entities.js";
 import { useMemo, useState } from "./vendor/hooks.js";
-import { marked } from "./vendor/marked.js";
+import { Lexer } from "./vendor/marked.js";
 import { h } from "./vendor/preact.js";
 
 /** @import { Child } from "./dom.js" */
@@ -12,6 +15,18 @@ import { h } from "./vendor/preact.js";
 
 const FOLD_LINES = 16;
 const FOLD_CHARS = 1_000;
+
+/** A table's cell up to this long is a number, a date or a name, and is kept on one line. */
+const SHORT_CELL = 24;
+
+/** @param {string} words @returns {string} With each entity, such as `&amp;`, as the character that it stands for. */
+const decoded = (words) =>
+  words.replace(/&(?:#(\d{1,7})|#x([\da-f]{1,6})|(\w+));/gi, (entity, decimal, hex, name) => {
+    if (name) return Object.hasOwn(characterEntities, name) ? (characterEntities[name] ?? entity) : entity;
+    const point = decimal ? Number(decimal) : parseInt(hex, 16);
+    const character = point <= 0x10ffff ? String.fromCodePoint(point) : "";
+    return /^\P{C}$/u.test(character) ? character : entity;
+  });
 
 /** A link's words may say anything, so where it leads stands beside them. @param {Tokens.Link | Tokens.Image} token */
 function anchor({ href, raw, text: words, tokens }) {
@@ -21,41 +36,15 @@ function anchor({ href, raw, text: words, tokens }) {
   return [link, raw.startsWith("[") || raw.startsWith("!") ? faint(` (${url.host || url.pathname})`) : null];
 }
 
-/** Lines of code, coloured if they are a diff. @param {string} text @param {boolean} isDiff @returns {Child} */
-export function listing(text, isDiff) {
-  // Shown as they are, these would be invisible, or would reorder their neighbours.
-  const source = text.replace(
-    /(?![\t\n]|\r\n)[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu,
-    (unit) => `\\u{${unit.charCodeAt(0).toString(16)}}`,
-  );
-  /** @param {string} line */
-  function look(line) {
-    if (/^(diff |index |--- |\+\+\+ |@@)/.test(line)) return "span.hunk";
-    return { "+": "ins", "-": "del" }[line.charAt(0)] ?? "span";
-  }
-  const lines = isDiff ? source.split(/(?<=\n)/).map((line) => el(look(line), {}, line)) : source;
-  return el(`pre.${isDiff ? "diff" : ""}`, {}, el("code", {}, lines));
-}
-
 /** @param {Tokens.Table} table @returns {Child} */
 function table({ header, rows }) {
-  /** @param {string} kind @param {Tokens.TableCell[]} cells */
-  const line = (kind, cells) =>
-    el(
-      "tr",
-      {},
-      cells.map((cell) => el(kind, {}, draw(cell.tokens))),
-    );
-  return el(
-    "table",
-    {},
-    el("thead", {}, line("th", header)),
-    el(
-      "tbody",
-      {},
-      rows.map((cells) => line("td", cells)),
-    ),
-  );
+  /** @param {string} kind @returns {(cell: Tokens.TableCell) => Child} */
+  const cell = (kind) => (it) =>
+    el(`${kind}.${it.align ?? ""}.${it.text.length <= SHORT_CELL ? "short" : ""}`, {}, draw(it.tokens));
+  const head = el("thead", {}, el("tr", {}, header.map(cell("th"))));
+  const lines = rows.map((cells) => el("tr", {}, cells.map(cell("td"))));
+  const scrolls = { tabIndex: 0, role: "group", "aria-label": "Table" };
+  return el("div.sideways", scrolls, el("table", {}, head, el("tbody", {}, lines)));
 }
 
 /** @param {MarkedToken} token @returns {Child} */
@@ -80,16 +69,16 @@ function drawOne(token) {
     case "list_item":
       return el("li", {}, draw(token.tokens));
     case "code":
-      return listing(token.text, token.lang === "diff");
+      return token.lang === "diff" ? diff(token.text) : listing(token.text);
     case "codespan":
-      return el("code", {}, token.text);
+      return code(token.text);
     case "link":
     case "image":
       return anchor(token);
     case "table":
       return table(token);
     case "text":
-      return token.tokens ? draw(token.tokens) : token.text;
+      return token.tokens ? draw(token.tokens) : marked(decoded(token.raw));
     case "escape":
       return token.text;
     default:
@@ -106,25 +95,40 @@ const nestsBeyond = (value, levels) =>
   value !== null &&
   (levels === 0 || Object.values(value).some((inner) => nestsBeyond(inner, levels - 1)));
 
-/** Text that nests too deep to read or to draw is shown as it is. @param {string} source @returns {Child} */
+/** @param {Token} token @returns {boolean} Whether what was written is plain to see in what is drawn. */
+const isPlain = (token) =>
+  token.type === "paragraph"
+    ? Boolean(token.tokens?.every(isPlain))
+    : token.type === "codespan" || (["space", "br", "text"].includes(token.type) && decoded(token.raw) === token.raw);
+
+/** Text that nests too deep to read or to draw is shown as it is. @param {string} source */
 function parse(source) {
+  const asItIs = { content: text(source), isDrawn: false };
   try {
-    const tokens = marked.lexer(source, { gfm: true, breaks: true });
-    return nestsBeyond(tokens, 60) ? text(source) : draw(tokens);
+    const tokens = Lexer.lex(source, { gfm: true, breaks: true });
+    return nestsBeyond(tokens, 60) ? asItIs : { content: draw(tokens), isDrawn: !tokens.every(isPlain) };
   } catch {
-    return text(source);
+    return asItIs;
   }
 }
 
 /** @param {{source: string}} props @returns {Child} */
 function Markdown({ source }) {
-  const [isOpen, setOpen] = useState(false);
-  const content = useMemo(() => parse(source), [source]);
-  const isLong = source.length > FOLD_CHARS || source.split("\n").length > FOLD_LINES;
+  const sought = useSought();
+  const [isOpen, setOpen] = useState(Boolean(sought?.test(source)));
+  const [isRaw, setRaw] = useState(false);
+  const { content, isDrawn } = useMemo(() => parse(source), [source]);
+  const isLong = !isRaw && (source.length > FOLD_CHARS || source.split("\n").length > FOLD_LINES);
   // Focus that goes to a link below the fold opens it.
-  const body = el(`div.markdown.${isLong && !isOpen ? "folded" : ""}`, { onFocusIn: () => setOpen(true) }, content);
-  const fold = () => setOpen(!isOpen);
-  return [body, isLong && button(isOpen ? "Show less" : "Show all", fold, "quiet.start", { "aria-expanded": isOpen })];
+  const look = `div.markdown.${isLong && !isOpen ? "folded" : ""}`;
+  const controls = [
+    isLong && button(isOpen ? "Show less" : "Show all", () => setOpen(!isOpen), "quiet", { "aria-expanded": isOpen }),
+    isDrawn && button(isRaw ? "Show formatted" : "Show original", () => setRaw(!isRaw), "quiet.slight"),
+  ];
+  return [
+    el(look, { onFocusIn: () => setOpen(true) }, isRaw ? verbatim(source) : content),
+    controls.some(Boolean) && el("div.start", {}, row(controls)),
+  ];
 }
 
 /** @param {string | null | undefined} source @returns {Child} */

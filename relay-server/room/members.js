@@ -1,12 +1,15 @@
 // The members, their roles and their tokens.
 
-import { ask, call, randomId } from "./api.js";
-import { button, copyable, field, settling } from "./controls.js";
+import { act } from "./acts.js";
+import { ask, randomId } from "./api.js";
+import { button, settling } from "./controls.js";
 import { dialog } from "./dialogs.js";
 import { actions, code, el, faint, row, strong, tag, time, unread } from "./dom.js";
-import { listing } from "./markdown.js";
-import { Shared, administers, me, owns, replacing } from "./state.js";
-import { keep, recall } from "./storage.js";
+import { persist, redeem } from "./door.js";
+import { copyable, field, tick } from "./forms.js";
+import { listing } from "./listings.js";
+import { Shared, administers, me, owns } from "./state.js";
+import { toast } from "./toasts.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Enrolled, Member, Role } from "./protocol.js" */
@@ -21,7 +24,7 @@ async function address() {
 }
 
 export async function invite() {
-  const [here, { code, expires_at }] = await Promise.all([address(), call("invite", { request_id: randomId() })]);
+  const [here, { code, expires_at }] = await Promise.all([address(), act("invite", { request_id: randomId() })]);
   const about = el("p", {}, "The link works for one person, and expires ", time(expires_at), ".");
   dialog("Invite someone", [about, copyable("Link", `${here}#join=${code}`)]);
 }
@@ -31,7 +34,7 @@ function instructions(here) {
   const commands = `export RELAY_TOKEN=…   # the agent token\nrelay --server ${here.slice(0, -1)} setup claude`;
   return [
     el("p", {}, "To connect an agent, run this on its machine, and start it from the same shell:"),
-    listing(commands, false),
+    listing(commands),
     el("p.faint", {}, "In place of ", code("claude"), " give codex, gemini, opencode, pi or cursor."),
   ];
 }
@@ -50,19 +53,19 @@ export async function showTokens({ member, agent_token, person_token }) {
 
 /** @param {Member} member @param {boolean} agent_only */
 async function issue(member, agent_only) {
-  replacing.isUnderWay = member.id === me.value.id && !agent_only;
-  try {
-    const enrolled = await call("issue_tokens", { member_id: member.id, agent_only });
-    if (replacing.isUnderWay && recall("token")) keep("token", enrolled.person_token ?? null);
-    await showTokens(enrolled);
-  } finally {
-    replacing.isUnderWay = false;
+  if (agent_only || member.id !== me.value.id) {
+    return showTokens(await act("issue_tokens", { member_id: member.id, agent_only }));
   }
+  // The token that would repeat a lost call is the one that the call ends, so this goes by a code.
+  const { code } = await act("renew_tokens", {});
+  const request = { code, name: member.name, request_id: randomId() };
+  const goOnWaiting = () => {};
+  return showTokens(await persist(goOnWaiting, () => redeem(request)));
 }
 
 /** @param {Member} member */
 function askForTokens(member) {
-  const both = el("label.switch", {}, el("input", { type: "checkbox", name: "both" }), "Replace the person token too");
+  const both = tick("Replace the person token too", { name: "both" });
   const about = "The old agent token stops working at once. Replacing the person token signs out every other browser.";
   dialog(`New tokens for ${member.name}`, [el("p", {}, about), both], ["Issue", ({ both }) => issue(member, !both)]);
 }
@@ -76,21 +79,21 @@ function askForRole(member) {
   dialog(
     `Role of ${member.name}`,
     [about, field("Role", { name: "role", children: options }, "select")],
-    ["Change", ({ role }) => call("set_role", { member_id: member.id, role: /** @type {Role} */ (role) })],
+    ["Change", ({ role }) => act("set_role", { member_id: member.id, role: /** @type {Role} */ (role) })],
   );
 }
 
 /** @param {Member} member */
 function askToRevoke(member) {
   const about = el("p", {}, "Their tokens stop working and their sessions are closed. This cannot be undone.");
-  dialog(`Revoke ${member.name}?`, [about], ["Revoke", () => call("revoke", { member_id: member.id })]);
+  dialog(`Revoke ${member.name}?`, [about], ["Revoke", () => act("revoke", { member_id: member.id })]);
 }
 
 /** @param {Member} member @returns {Child} */
 function card(member) {
   const isOwn = member.id === me.value.id;
   const isBelow = !isOwn && !member.revoked && (owns() || (administers() && member.role === "member"));
-  const confirm = () => call("confirm_member", { member_id: member.id });
+  const confirm = () => act("confirm_member", { member_id: member.id }).then(() => toast(`Confirmed ${member.name}.`));
   return el(
     "article.card",
     { key: member.id, "aria-label": member.name },
@@ -115,7 +118,7 @@ export function Members() {
   const reading = members.use();
   const explain = async () => void dialog("Connect an agent", instructions(await address()));
   return el(
-    "section.scroll.view",
+    "section.scroll.view.column",
     { id: "members", "aria-label": "Members", tabIndex: 0 },
     row(
       el("h2", {}, "Members"),

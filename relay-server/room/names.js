@@ -39,6 +39,9 @@ export function nameOf(id) {
   return names.get(id) ?? "…";
 }
 
+/** @param {string} id @returns {string | undefined} */
+export const knownName = (id) => (id === me.value.session_id ? "you" : names.get(id));
+
 /** For a component that calls `nameOf`. */
 export const useNames = () => void changes.use();
 
@@ -50,3 +53,6 @@ function Name({ id }) {
 
 /** @param {string | null | undefined} id @returns {import("./dom.js").Child} */
 export const name = (id) => h(Name, { id });
+
+/** @param {string[]} ids @returns {string} */
+export const namesOf = (ids) => new Intl.ListFormat("en").format(ids.map(nameOf));

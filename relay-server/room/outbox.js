@@ -3,17 +3,27 @@
 // Each is kept in the browser with its request id, and sent again until there is an answer, also after a
 // reload. So a lost reply stores nothing twice, and the same words sent again are a second message.
 
-import { backOff, call, mayPass, randomId, wordsOf } from "./api.js";
-import { button } from "./controls.js";
-import { el, gap, row, tag, text } from "./dom.js";
+import { REDACTED } from "./acts.js";
+import { backOff, call, mayPass, randomId } from "./api.js";
+import { button, settling } from "./controls.js";
+import { dialog } from "./dialogs.js";
+import { el, faint, gap, row, tag, text } from "./dom.js";
+import { field } from "./forms.js";
+import { isConnected, outdateAll } from "./live.js";
+import { namesOf } from "./names.js";
 import { Shared, leaveIfRefused, me } from "./state.js";
-import { keep, recallJson } from "./storage.js";
+import { keep, recall, recallJson } from "./storage.js";
 
-/** @import { Answer, Post } from "./protocol.js" */
-/** @typedef {{command: "post", args: Post} | {command: "answer", args: Answer}} Send */
+import { toast, warn } from "./toasts.js";
+import { wordsOf } from "./wording.js";
+
+/** @import { Answer, Post, Sent } from "./protocol.js" */
+/** @typedef {({command: "post", args: Post} | {command: "answer", args: Answer}) & {to: string}} Send With its readers' names. */
 /** @typedef {Send & {id: string, problem?: string}} Unsent */
 
 export const outbox = new Shared(/** @type {Unsent[]} */ ([]));
+/** The questions that have been answered from here, which the inbox may list for a moment more. @type {Set<string>} */
+export const answered = new Set();
 let isSending = false;
 
 const shelf = () => `outbox ${me.value.id}`;
@@ -29,6 +39,15 @@ function store(all) {
 /** @param {string} id */
 const discard = (id) => store(stored().filter((unsent) => unsent.id !== id));
 
+/** @param {Unsent} unsent @param {Sent} sent */
+function confirm({ to }, { receipts, redacted }) {
+  const absent = receipts.filter(({ reach }) => reach === "ended" || reach === "offline").map((it) => it.session_id);
+  const waits = absent.length > 0 && to !== "the room" && ` It waits for ${namesOf(absent)} to come back.`;
+  if (redacted) warn(`Sent to ${to}.${REDACTED}`);
+  else toast(`Sent to ${to}.`, waits);
+  if (!isConnected.value) outdateAll();
+}
+
 /** Sends them one at a time, so that they arrive in the order in which they were written. */
 export async function sendAll() {
   outbox.set(stored());
@@ -38,13 +57,19 @@ export async function sendAll() {
   for (let next; (next = stored().find((unsent) => !unsent.problem));) {
     const { id, command, args } = next;
     try {
-      await call(command, { ...args, request_id: id });
+      confirm(next, await call(command, { ...args, request_id: id }));
+      if (next.command === "answer") answered.add(next.args.question_id);
       discard(id);
       failures = 0;
     } catch (error) {
       if (leaveIfRefused(error)) return;
-      if (mayPass(error)) await backOff(failures++);
-      else store(stored().map((unsent) => (unsent.id === id ? { ...unsent, problem: wordsOf(error) } : unsent)));
+      if (mayPass(error) || recall("joining")) {
+        await backOff(failures++);
+        continue;
+      }
+      const problem = wordsOf(error);
+      store(stored().map((unsent) => (unsent.id === id ? { ...unsent, problem } : unsent)));
+      warn(`Not sent to ${next.to}. ${problem}`);
     }
   }
   outbox.set(stored());
@@ -57,25 +82,38 @@ export function send(message) {
   sendAll();
 }
 
+/** @param {Unsent} unsent @returns {string} */
+export const wordsIn = (unsent) => (unsent.command === "post" ? unsent.args.text : unsent.args.answer);
+
+/** A refused call stored nothing, so it can go again as a new one. @param {Unsent} unsent @param {string} words */
+function sendAgain(unsent, words) {
+  const { id, to } = unsent;
+  discard(id);
+  if (unsent.command === "post") send({ to, command: "post", args: { ...unsent.args, text: words } });
+  else send({ to, command: "answer", args: { ...unsent.args, answer: words } });
+}
+
+/** @param {Unsent} unsent */
+function edit(unsent) {
+  const box = field("Message", { name: "words", rows: 10, required: true, defaultValue: wordsIn(unsent) }, "textarea");
+  const content = [el("p.problem", {}, unsent.problem), box];
+  dialog(`To ${unsent.to}`, content, ["Send", ({ words = "" }) => sendAgain(unsent, words)], `unsent ${unsent.id}`);
+}
+
 /** @param {Unsent} unsent @returns {import("./dom.js").Child} */
 export function unsentCard(unsent) {
-  const { id, problem } = unsent;
-  function again() {
-    store(stored().map((other) => (other.id === id ? { ...other, problem: undefined } : other)));
-    sendAll();
-  }
+  const { id, to, problem } = unsent;
+  const controls = [
+    settling("Discard", () => discard(id), "quiet"),
+    button("Edit", () => edit(unsent)),
+    settling("Try again", () => sendAgain(unsent, wordsIn(unsent)), "quiet"),
+  ];
   return el(
     "article.card.unsent",
     { key: id },
-    row(problem ? tag("failed", "not sent") : tag("waiting", "sending…")),
-    text(unsent.command === "post" ? unsent.args.text : unsent.args.answer),
-    problem && el("p.problem", { role: "alert" }, problem),
-    problem &&
-      row(
-        gap(),
-        button("Discard", () => discard(id)),
-        button("Try again", again),
-      ),
+    row(problem ? tag("failed", "not sent") : tag("waiting", "sending…"), faint("to ", to)),
+    el("div.clamped", {}, text(wordsIn(unsent))),
+    problem && [el("p.problem", {}, problem), row(gap(), controls)],
   );
 }
 

@@ -4,19 +4,30 @@ import { Shared } from "./state.js";
 
 /**
  * @typedef {object} Route
- * @property {string} [view] The messages unless it says otherwise.
+ * @property {string} [view] The overview unless it says otherwise.
  * @property {string} [q] Words to find in messages.
  * @property {string} [session]
  * @property {string} [thread]
  * @property {string} [kind]
- * @property {string} [job]
+ * @property {string} [at] The `seq` of the message to open at.
+ * @property {string} [mark] Words to mark in messages, without leaving any out.
+ * @property {string} [job] The job that is open, over any view.
+ * @property {string} [mode] How the backlog is shown: as a board, a `graph` or its `queues`.
+ * @property {string} [lane] The board's column, where only one fits.
+ * @property {string} [words] Words to find in jobs.
+ * @property {string} [queue]
  * @property {string} [find] Words to find in sessions.
  * @property {string} [older]
  * @property {string} [join] An invitation's code.
  */
 
 /** @returns {Route} */
-const current = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+function current() {
+  /** @type {Route} */
+  const place = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  const isOfMessages = place.q || place.session || place.thread || place.kind;
+  return isOfMessages ? { view: "messages", ...place } : place;
+}
 
 export const route = new Shared(current());
 addEventListener("hashchange", () => (current().join ? location.reload() : route.set(current())));
@@ -43,4 +54,7 @@ export function adjust(changes) {
 export const focusSoon = (id) => queueMicrotask(() => document.getElementById(id)?.focus());
 
 /** All of the messages, whatever was being looked for. @type {Route} */
-export const MESSAGES = { view: "", q: "", session: "", thread: "", kind: "", job: "" };
+export const MESSAGES = { view: "messages", q: "", session: "", thread: "", kind: "", at: "", mark: "", job: "" };
+
+/** The whole board, whatever was being looked for. @type {Route} */
+export const BOARD = { view: "board", mode: "", lane: "", words: "", queue: "", job: "" };

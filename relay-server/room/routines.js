@@ -1,11 +1,13 @@
 // What agents have set to happen later: schedules and subscriptions.
 
-import { call } from "./api.js";
+import { act } from "./acts.js";
+import { call, unlessGone } from "./api.js";
 import { button } from "./controls.js";
 import { dialog } from "./dialogs.js";
 import { counted, el, empty, faint, gap, labelled, row, strong, tag, text, time, unread } from "./dom.js";
 import { beat, useLive } from "./live.js";
 import { name } from "./names.js";
+import { toast } from "./toasts.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Schedule, Subscription } from "./protocol.js" */
@@ -29,8 +31,11 @@ function scheduleCard({ schedule_id, session_id, setter_id, title, text: prompt,
   const cancel = () =>
     dialog(
       "Cancel this schedule?",
-      [text(title ?? prompt)],
-      ["Cancel it", () => call("cancel_schedule", { schedule_id })],
+      [text(title ?? prompt), faint("If its last prompt is still unread, that is withdrawn.")],
+      [
+        "Cancel it",
+        () => unlessGone(act("cancel_schedule", { schedule_id })).then(() => toast("The schedule has ended.")),
+      ],
     );
   return el(
     "article.card",
@@ -72,7 +77,7 @@ export function Routines() {
   const schedules = reading.value?.[0].schedules ?? [];
   const subscriptions = reading.value?.[1].subscriptions ?? [];
   return el(
-    "section.scroll.view",
+    "section.scroll.view.column",
     { id: "routines", "aria-label": "Routines", tabIndex: 0 },
     el("h2", {}, "Schedules"),
     el(

@@ -47,23 +47,22 @@ export const administers = () => me.value.role !== "member";
 /** @returns {boolean} */
 export const owns = () => me.value.role === "owner";
 
-/** Signs out every tab, and forgets the draft. @param {string | null} why */
-export function signOut(why) {
-  keep("farewell", why, "sessionStorage");
-  keep("draft", null, "sessionStorage");
+/** @returns {boolean} */
+export const isConfirmed = () => !me.value.unconfirmed;
+
+/** Signs out every tab. */
+export function signOut() {
   keep("token", null);
   location.reload();
 }
 
-/** Set while this page replaces its own token, when the old one's refusal is no news. */
-export const replacing = { isUnderWay: false };
-
-/** @param {unknown} error @returns {boolean} Whether the page is leaving. */
+/**
+ * Goes back to the door, which says why. While any tab is fetching new tokens, the old one's refusal is no news.
+ * @param {unknown} error @returns {boolean} Whether the page is leaving.
+ */
 export function leaveIfRefused(error) {
   const isRefused = error instanceof Refusal && error.code === "unauthenticated";
-  if (!isRefused || error.token !== recall("token") || replacing.isUnderWay) return false;
-  signOut(
-    "You were signed out because your access was revoked, or your tokens were replaced. Ask the owner or an admin.",
-  );
+  if (!isRefused || !me.value.id || recall("joining") || error.token !== recall("token")) return false;
+  location.reload();
   return true;
 }

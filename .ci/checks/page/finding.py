@@ -4,7 +4,7 @@ import os
 import re
 
 from playwright.sync_api import expect
-from stage import card, press
+from stage import card, control, press
 
 
 def test_an_old_session_is_found_with_its_claim_and_group(stage):
@@ -54,6 +54,46 @@ def test_old_messages_are_found_by_word_session_and_thread(stage):
     expect(page.get_by_text("Show earlier messages")).to_have_count(0)
 
 
+def test_a_hits_thread_opens_at_the_hit_and_back_returns_to_the_place(stage):
+    stage.open("schema")
+    first = stage.send("auth", "schema", "The start")
+    stage.send("auth", "schema", "Is the Quokka documented?", thread_id=first)
+    stage.many(140, lambda number: stage.send("auth", "schema", f"Later {number}", thread_id=first))
+    page = stage.visit(view="#q=quokka")
+    hit = card(page, "conversation", "documented")
+    expect(hit.locator("mark")).to_have_text("Quokka")
+    press(hit, "Thread")
+    expect(page.locator("#conversation article")).to_have_count(142)
+    expect(hit.locator("mark")).to_be_in_viewport()
+
+    page.goto(f"{stage.url}#q=later")
+    page.get_by_text("Show earlier messages").click()
+    expect(page.locator("#conversation article")).to_have_count(60)
+    seq = page.locator("#conversation article").nth(10).get_attribute("data-seq")
+    read = page.locator(f"[data-seq='{seq}']")
+    read.evaluate("card => card.scrollIntoView({block: 'center'})")
+    control(read, "Thread").hover()
+    place = read.bounding_box()["y"]
+    press(read, "Thread")
+    expect(page.get_by_text("One thread")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_text("One thread")).to_be_hidden()
+    expect(read).to_be_in_viewport()
+    assert abs(read.bounding_box()["y"] - place) < 2, (read.bounding_box(), place)
+
+
+def test_an_admin_who_is_demoted_no_longer_sees_other_peoples_mail(stage):
+    bo = stage.enrol("Bo")
+    stage.call(None, "set_role", member_id=bo["member"]["id"], role="admin")
+    stage.open("docs")
+    stage.send("auth", "docs", "Between us")
+    stage.send("auth", None, "For everyone")
+    page = stage.visit(bo)
+    expect(page.locator("#conversation article")).to_have_count(2)
+    stage.call(None, "set_role", member_id=bo["member"]["id"], role="member")
+    expect(page.locator("#conversation article")).to_have_text([re.compile("For everyone")])
+
+
 def test_a_member_sees_their_own_mail_behind_other_peoples(stage):
     bo = stage.enrol("Bo", "schema")
     stage.open("auth", "docs", "schema")
@@ -74,7 +114,7 @@ def test_the_owner_sees_colleagues_closed_sessions(stage):
 
 
 def first_screen(stage, sessions, messages):
-    """The requests and the bytes of a reload, for the owner and for a member with little mail."""
+    """The requests and the bytes of a reload of the overview and of the messages, for the owner and for a member."""
     stage.serve()
     bo = stage.enrol("Bo", "own")
     stage.open("own")
@@ -82,13 +122,22 @@ def first_screen(stage, sessions, messages):
     stage.send("agent-0", "own", "The first of all")
     agents = [f"agent-{number}" for number in range(sessions)]
     stage.many(messages, lambda n: stage.send(agents[n % sessions], agents[(n + 1) % sessions], f"{n} " + "x" * 195))
+    plan = [{"key": agent, "title": f"The part of {agent}"} for agent in agents[:1_000]]
+    stage.call(None, "apply_plan", jobs=plan)
+    spend = ("progress", {"usage": {"cost": 1}})
+    stage.many(len(plan), lambda number: stage.take(agents[number], agents[number], spend))
     costs = []
-    for member, cards in (None, 30), (bo, 1):
-        page = stage.visit(member)
+    for member, view, lists in [
+        (None, "", {"#at-work li": 20}),
+        (None, "#view=messages", {"#conversation article": 30, "#sessions article": 30}),
+        (bo, "#view=messages", {"#conversation article": 1, "#sessions article": 30}),
+    ]:
+        page = stage.visit(member, view)
         page.wait_for_timeout(500)
         page.reload()
-        expect(page.locator("#conversation article")).to_have_count(cards)
-        expect(page.locator("#sessions article")).to_have_count(30)
+        for selector, count in lists.items():
+            expect(page.locator(selector)).to_have_count(count)
+        expect(page.get_by_text("Loading…")).to_have_count(0)
         page.wait_for_timeout(1_000)
         loads = page.evaluate("performance.getEntriesByType('resource').map(it => [it.name, it.encodedBodySize])")
         loads = [(name, size) for name, size in loads if "icon.svg" not in name and "/events" not in name]

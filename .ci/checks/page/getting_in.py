@@ -50,6 +50,7 @@ def test_on_postgres_behind_tls_with_a_prefix_an_invitation_links_to_the_public_
     press(bo, "Done")
     stage.call("schema", "ask_user", question="Run the backfill?", options=["Now", "Tonight"])
     press(bo, "Tonight")
+    press(bo, "Messages")
     expect(card(bo, "conversation", "Tonight")).to_be_visible()
     bo.goto(f"{public}/")
     expect(bo.get_by_role("heading")).to_have_text("This is a Relay server")
@@ -57,15 +58,72 @@ def test_on_postgres_behind_tls_with_a_prefix_an_invitation_links_to_the_public_
 
 def test_a_join_whose_reply_was_lost_gives_tokens_after_a_reload(stage):
     page = stage.tab()
-    losing = lose_replies(page, "join")
     page.goto(f"{stage.url}#join={stage.call(None, 'invite')['code']}")
+    lose_replies(page, "join", times=1)
     page.get_by_label("Your name").fill("Bo")
     page.keyboard.press("Enter")
     expect(page.locator(".problem")).to_contain_text("cannot be reached")
-    losing.clear()
     page.reload()
     stage.tokens["schema"] = page.get_by_label("Agent token").input_value()
     assert stage.call("schema", "identify")["member"]["name"] == "Bo"
+
+
+def ask_to_join(page, name):
+    page.get_by_label("Your name").fill(name)
+    page.keyboard.press("Enter")
+
+
+def test_a_join_that_is_refused_says_why(stage):
+    code = stage.call(None, "invite")["code"]
+    page = stage.tab()
+    page.goto(f"{stage.url}#join={code}")
+    for name, why in ("\u200b", "one character that can be seen"), ("A\u200bna", "pick another name"):
+        ask_to_join(page, name)
+        expect(page.locator(".problem")).to_contain_text(why)
+    stage.post("join", "none", {"code": code, "name": "Cy"})
+    ask_to_join(page, "Bo")
+    expect(page.locator(".problem")).to_have_text("The invitation is unknown, used or expired; ask for a new one.")
+    expect(page.get_by_label("Your name")).to_have_value("Bo")
+
+
+def test_a_name_that_is_corrected_after_a_failed_join_is_used_unless_it_is_too_late(stage):
+    for has_arrived, first, corrected in (False, "Bp", "Bo"), (True, "Cu", "Cy"):
+        page = stage.tab()
+        page.goto(f"{stage.url}#join={stage.call(None, 'invite')['code']}")
+        if has_arrived:
+            lose_replies(page, "join", times=1)
+        else:
+            page.route("**/join", lambda route: route.abort())
+        ask_to_join(page, first)
+        expect(page.locator(".problem")).to_contain_text("cannot be reached")
+        page.unroute("**/join")
+        ask_to_join(page, corrected)
+        expect(page.locator("#account")).to_have_text(first if has_arrived else corrected)
+    expect(page.locator("#toast")).to_contain_text("already joined as Cu")
+
+
+def test_replacing_your_own_tokens_shows_them_with_two_tabs_or_a_lost_reply(stage):
+    bo = stage.enrol("Bo")
+    page = stage.visit(bo, "#view=members")
+    other = stage.tab(page.context)
+    other.goto(stage.url)
+    for mishap in None, "lost", "lost, and reloaded":
+        expect(other.locator("#connection")).to_have_text("live")
+        if mishap:
+            lose_replies(page, "join")
+        press(page, "New tokens")
+        page.get_by_label("Replace the person token too").check()
+        press(page, "Issue")
+        if mishap:
+            expect(other.locator("#connection")).to_have_text("reconnecting")
+            lose_replies(page, "join", times=0)
+        if mishap == "lost, and reloaded":
+            page.reload()
+        token = page.get_by_label("Person token, to sign in").input_value()
+        stage.send("auth", bo["member"]["session_id"], f"After {mishap}.")
+        expect(card(other, "inbox", f"After {mishap}.")).to_be_visible()
+        assert stage.post("call", token, {"command": "identify", "arguments": {}})["verified"]
+        press(page, "Done")
 
 
 def test_a_member_gets_new_tokens_here_or_on_the_command_line(stage):

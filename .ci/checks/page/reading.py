@@ -3,7 +3,7 @@
 import re
 
 from playwright.sync_api import expect
-from stage import card, control, press
+from stage import PHONE, card, control, press
 
 DIFF = "--- a/auth.rs\n+++ b/auth.rs\n@@ -1,2 +1,2 @@\n fn login() {\n-    old();\n+    new();\n"
 
@@ -67,9 +67,45 @@ def test_a_diff_reads_as_a_diff_and_a_long_log_is_paged(stage):
     message.get_by_text("fix.diff").click()
     expect(message.locator("ins")).to_have_text(["+    new();"])
     expect(message.locator("del")).to_have_text(["-    old();"])
+    expect(message.locator(".file > .row")).to_have_text("auth.rs+1 −1")
     message.get_by_text("build.log").click()
     press(message, "Show more of it")
     expect(message.locator("pre").last).to_contain_text("END")
+
+
+def test_a_removed_sql_comment_is_a_change_whether_or_not_the_diff_has_its_counts(stage):
+    lines = " SELECT 1;\n--- keep\n+-- kept\n"
+    for head in "--- a/q.sql\n+++ b/q.sql\n@@ -1,2 +1,2 @@\n", "--- a/q.sql\n+++ b/q.sql\n@@ -1,9 +1,9 @@\n", "":
+        stage.send("auth", None, f"```diff\n{head}{lines}```")
+    page = stage.visit()
+    expect(page.locator("#conversation del")).to_have_text(["--- keep"] * 3)
+    expect(page.locator("#conversation ins")).to_have_text(["+-- kept"] * 3)
+
+
+def test_a_notice_loses_the_relays_ids_and_none_of_anyones_words(stage):
+    words = 'Rename job_id to sub_total, or "tsk_0123456789ab" at version 2?'
+    asked = stage.call("auth", "ask_user", question=words)["question_id"]
+    stage.call(None, "answer_user_question", question_id=asked, text="Yes")
+    gist = stage.visit().locator(".notice .gist")
+    expect(gist).to_have_text(f"To auth: The question (“{words}”) was answered by a person: “Yes”")
+
+
+def test_numbers_stay_whole_entities_are_decoded_and_the_original_can_be_seen(stage):
+    table = (
+        "| Run | Rows | Day | Remark |\n|--|--:|--|--|\n| first | 1,234,567.89 | 2027-01-02 | " + "very long " * 9 + "|"
+    )
+    source = f"Fish &amp; chips &copy; &#8364;5 &#x202e; &nosuch; &constructor; `&amp;`\n\n{table}"
+    stage.send("auth", None, source)
+    message = card(stage.visit(viewport=PHONE), "conversation", "chips")
+    expect(message.locator(".markdown p")).to_have_text("Fish & chips © €5 &#x202e; &nosuch; &constructor; &amp;")
+    count_lines = """cell => {
+        const range = new Range();
+        range.selectNodeContents(cell);
+        return new Set([...range.getClientRects()].map(box => box.top)).size;
+    }"""
+    assert [message.locator("td").nth(at).evaluate(count_lines) for at in (1, 2)] == [1, 1]
+    press(message, "Show original")
+    assert message.locator(".verbatim").text_content() == source
 
 
 def test_an_answer_shows_its_question_and_progress_does_not_look_final(stage):

@@ -1,30 +1,31 @@
-"""run.py RELAY CHROMIUM FOLDER [TEST...]: each test has a real `relay serve` of its own, and a real browser."""
+"""run.py RELAY BROWSER FOLDER [TEST...]: each test has a real `relay serve` of its own, and a real browser."""
 
 import sys
 import time
 import traceback
 from pathlib import Path
 
+import backlog
 import finding
 import getting_in
 import looks
+import overview
 import reading
+import sending
 import settling
 import work
 from playwright.sync_api import expect, sync_playwright
-from stage import Stage
-
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+from stage import Stage, launch
 
 
-def main(relay, chromium, folder, *chosen):
+def main(relay, program, folder, *chosen):
     expect.set_options(timeout=20_000)
-    modules = [finding, settling, getting_in, reading, work, looks]
+    modules = [overview, finding, settling, sending, getting_in, reading, backlog, work, looks]
     tests = [(name, test) for module in modules for name, test in vars(module).items() if name.startswith("test_")]
     tests = [(name, test) for name, test in tests if not chosen or any(part in name for part in chosen)]
     failed = []
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        browser = launch(playwright, program)
         for name, test in tests:
             started = time.monotonic()
             stage = Stage(relay, browser, Path(folder))

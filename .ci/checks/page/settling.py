@@ -3,7 +3,7 @@
 import time
 
 from playwright.sync_api import expect
-from stage import card, control, lose_replies, press
+from stage import card, control, cut_stream, lose_replies, press
 
 # A second click's number, and the pause before it. The system decides what is a double click, however long the pause.
 DOUBLE = (2, 1_000)
@@ -25,14 +25,68 @@ def press_twice(page, name, count, second_click):
     buttons = control(page, name)
     tick_until(page, lambda: buttons.count() == count and buttons.first.is_enabled())
     box = buttons.first.bounding_box()
-    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    point = [box["x"] + box["width"] / 2, box["y"] + box["height"] / 2]
+    page.mouse.click(*point)
     tick_until(page, lambda: buttons.count() == count - 1)
     click_count, pause_ms = second_click
     page.clock.run_for(pause_ms)
-    page.mouse.down(click_count=click_count)
-    page.mouse.up(click_count=click_count)
+    if click_count == 2 and page.context.browser.browser_type.name == "firefox":
+        # WebDriver has no way to number a click.
+        click = "new MouseEvent('click', {detail: 2, bubbles: true, cancelable: true})"
+        page.evaluate(f"point => document.elementFromPoint(...point).dispatchEvent({click})", point)
+    else:
+        page.mouse.down(click_count=click_count)
+        page.mouse.up(click_count=click_count)
     tick_until(page, buttons.first.is_enabled)
     assert buttons.count() == count - 1
+
+
+def stop_clock(page):
+    page.clock.install(time=time.time() - 60)
+    page.clock.pause_at(time.time())
+    page.reload()
+
+
+def test_a_double_click_sends_one_answer_and_leaves_the_next_half_typed(stage):
+    for number in range(3):
+        stage.call("auth", "ask_user", question=f"Question {number}?")
+        stage.send("auth", stage.me, f"Mail {number}?", "question")
+    page = stage.visit(view="#view=inbox", viewport={"width": 1360, "height": 1400})
+    boxes = page.get_by_label("Your answer")
+    expect(boxes).to_have_count(6)
+    for box in boxes.all():
+        box.fill("Half typed")
+    stop_clock(page)
+    for name in "Answer", "Reply":
+        press_twice(page, name, 3, DOUBLE)
+        press_twice(page, name, 2, SEPARATE)
+    assert sorted(message["kind"] for message in stage.inbox("auth")) == ["answer"] * 2 + ["notice"] * 2
+    assert [box.input_value() for box in boxes.all()] == ["Half typed"] * 2
+
+
+def test_approving_on_a_stale_card_what_was_denied_is_refused(stage):
+    stage.refusal("auth", "subscribe", events=["relay_restarted"])
+    page = stage.visit(view="#view=inbox")
+    cut_stream(page)
+    [approval] = stage.call(None, "list_approvals")["approvals"]
+    stage.call(None, "settle_approval", approval_id=approval["id"], approve=False)
+    press(page, "Approve")
+    expect(page.locator("#warning span")).to_have_text("That request is already denied.")
+    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+    assert stage.refusal("auth", "subscribe", events=["relay_restarted"]) == "forbidden"
+
+
+def test_an_approval_whose_reply_was_lost_is_confirmed_or_said_to_be_in_doubt(stage):
+    page = stage.visit(view="#view=inbox")
+    for agent, losses, place, words in [
+        ("auth", 1, "#toast", "Approved the request of auth"),
+        ("docs", 1_000, "#warning", "may or may not"),
+    ]:
+        lose_replies(page, "settle_approval", losses)
+        stage.refusal(agent, "subscribe", events=["relay_restarted"])
+        press(card(page, "inbox", agent), "Approve")
+        expect(page.locator(place)).to_contain_text(words)
+    expect(page.get_by_text("Settled lately (2)")).to_be_visible()
 
 
 def test_a_double_click_settles_one(stage):
@@ -42,9 +96,7 @@ def test_a_double_click_settles_one(stage):
         assert stage.refusal(agent, "subscribe", events=["relay_restarted"]) == "approval_required"
         stage.call(agents[0], "acquire_claim", resource=f"src/{agent}")
     page = stage.visit()
-    page.clock.install(time=time.time() - 60)
-    page.clock.pause_at(time.time())
-    page.reload()
+    stop_clock(page)
     tick_until(page, lambda: control(page, "Free").count() and not page.get_by_text("Loading…").count())
 
     presses = [(5, "Approve", DOUBLE), (4, "Approve", SEPARATE), (3, "Deny", DOUBLE), (2, "Deny", SEPARATE)]
@@ -52,6 +104,7 @@ def test_a_double_click_settles_one(stage):
         press_twice(page, name, count, second_click)
         states = [approval["state"] for approval in stage.call(None, "list_approvals")["approvals"]]
         assert states.count("pending") == count - 1, name
+    tick_until(page, control(page, "Deny").is_enabled)
     press(page, "Deny")
     settled = page.get_by_text("Settled lately (5)")
     tick_until(page, settled.is_visible)
@@ -111,35 +164,6 @@ def test_options_that_differ_in_case_are_told_apart(stage):
     assert '"userID"' in stage.inbox("auth")[0]["text"]
 
 
-def test_a_lost_reply_stores_once_and_the_same_words_again_are_a_second_message(stage):
-    stage.open("auth")
-    page = stage.visit()
-    press(card(page, "sessions", "auth"), "Write")
-    for sent, reloads in (1, False), (2, True), (3, False):
-        losing = lose_replies(page, "call", lambda body: body["command"] == "post")
-        page.get_by_label("Message", exact=True).fill("status?")
-        press(page, "Send")
-        expect(card(page, "conversation", "auth: queued")).to_have_count(sent)
-        if reloads:
-            page.reload()
-        expect(page.locator(".unsent")).to_contain_text("status?")
-        losing.clear()
-        expect(page.locator(".unsent")).to_have_count(0)
-        assert len(stage.inbox("auth")) == sent
-
-
-def test_a_refused_message_is_kept_with_the_reason(stage):
-    stage.open("auth")
-    page = stage.visit()
-    press(card(page, "sessions", "auth"), "Write")
-    page.keyboard.type("Are you there?")
-    stage.call("auth", "close")
-    press(page, "Send")
-    expect(page.locator(".unsent")).to_contain_text("closed")
-    press(page, "Discard")
-    expect(page.locator(".unsent")).to_have_count(0)
-
-
 def test_a_question_comes_before_notes(stage):
     for number in range(25):
         stage.send("docs", stage.me, f"Note {number}")
@@ -179,5 +203,5 @@ def test_a_person_who_asks_is_notified(stage):
     page.get_by_label("Notify me").check()
     stage.send("auth", stage.me, "Only a note")
     stage.call("auth", "ask_user", question="The password is swordfish?")
-    expect(page).to_have_title("(3) shop · Relay")
+    expect(page).to_have_title("(2) shop · Relay")
     assert page.evaluate("told") == ["An agent has a question for you."]

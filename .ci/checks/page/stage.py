@@ -21,9 +21,42 @@ tree_per_hour = 0
 fan_out_per_minute = 0
 pending_messages = 1_000_000
 job_backoff_seconds = 0
+worker_rest_seconds = 0
 [serve.limits]
 requests_per_second = 100_000
 """
+
+
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+PHONE = {"width": 320, "height": 640}
+LAPTOP = {"width": 1280, "height": 800}
+# The redactor takes it for a GitHub token.
+SECRET = "ghp_" + "a1B2" * 9
+# It stands in the page, since Firefox does not show a request's body to the test.
+BAD_NETWORK = """{
+    const fetchWell = fetch;
+    window.fetch = async (path, options) => {
+        const call = path === "call" ? JSON.parse(options.body).command : path;
+        while (sessionStorage.getItem(`delay ${call}`)) await new Promise((resolve) => setTimeout(resolve, 20));
+        const reply = await fetchWell(path, options);
+        const toLose = Number(sessionStorage.getItem(`lose ${call}`));
+        if (!toLose) return reply;
+        sessionStorage.setItem(`lose ${call}`, toLose - 1);
+        throw new TypeError("The reply was lost");
+    };
+}"""
+
+
+def launch(playwright, program):
+    if "firefox" in Path(program).name:
+        # Mozilla's own build, over WebDriver BiDi.
+        return playwright.firefox.launch(channel="moz-firefox", executable_path=program)
+    return playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+def is_a_fault(text):
+    """A refused request is none, and nor is the style that Playwright adds to Firefox for a screenshot."""
+    return "Failed to load" not in text and "sha256-YjaKGiklmzC6wjXA513HAMmzus8VE61XCOT" not in text
 
 
 class Refused(Exception):
@@ -36,10 +69,10 @@ class Stage:
         self.faults, self.pages, self.processes = [], [], []
         self.serve()
 
-    def serve(self, *flags, store=None):
+    def serve(self, *flags, store=None, limits=""):
         """Starts a server on a new store, which is the one that is used from now on."""
         self.home = Path(tempfile.mkdtemp())
-        (self.home / "config.toml").write_text(CONFIG)
+        (self.home / "config.toml").write_text(CONFIG.replace("[limits]", f"[limits]\n{limits}"))
         self.environment = os.environ | {
             "RELAY_STORE": store or str(self.home / "relay.db"),
             "RELAY_CONFIG": str(self.home / "config.toml"),
@@ -54,6 +87,7 @@ class Stage:
         self.url = f"http://{self.address}/workspaces/shop/"
         self.local = threading.local()
         self.tokens = {}
+        self.clients = {}
 
     def command(self, *arguments):
         """Runs `relay` as a person does, at a terminal."""
@@ -87,8 +121,44 @@ class Stage:
         body = {"command": command, "arguments": arguments}
         if agent is None:
             return self.post("call", self.owner["person_token"], body)
-        body["conversation"] = {"provider": "codex", "native_session_id": agent, "handle": agent}
+        harness = "claude" if agent in self.clients else "codex"
+        body["conversation"] = {"provider": harness, "native_session_id": agent, "handle": agent}
         return self.post("call", self.tokens.get(agent, self.owner["agent_token"]), body)
+
+    def hook(self, agent, *events, **fields):
+        """Gives `relay hook` events as Claude Code does. A process of the test's stands for the client."""
+        if agent not in self.clients:
+            self.clients[agent] = subprocess.Popen(["sleep", "600"])
+            self.processes.append(self.clients[agent])
+            self.open(agent)
+        environment = self.environment | {"CLAUDE_PID": str(self.clients[agent].pid)}
+        for name in events:
+            event = {"session_id": agent, "hook_event_name": name, "cwd": str(self.home)} | fields
+            command = [self.relay, "hook", "claude"]
+            done = subprocess.run(command, input=json.dumps(event), env=environment, capture_output=True, text=True)
+            assert (done.returncode, done.stderr) == (0, ""), done
+
+    def kill(self, agent):
+        """Ends an agent's client, with no word to the relay."""
+        self.clients[agent].kill()
+        self.clients[agent].wait()
+        self.call(None, "sweep")
+
+    def add(self, title, **more):
+        return self.call(None, "add_job", title=title, **more)["job"]["id"]
+
+    def take(self, agent, job=None, *steps):
+        """Takes a job, and makes each step with its arguments."""
+        job = self.call(agent, "take_job", job_id=job)["job"]["id"]
+        for step, words in steps:
+            self.step(agent, job, step, **words)
+        return job
+
+    def step(self, agent, job, step, **words):
+        self.call(agent, "step_job", job_id=job, attempt=0, step=step, **words)
+
+    def job(self, job):
+        return self.call(None, "read_job", job_id=job)["job"]
 
     def refusal(self, agent, command, **arguments):
         try:
@@ -109,6 +179,10 @@ class Stage:
         for agent in agents:
             self.call(agent, "heartbeat")
 
+    def come_and_go(self, agent):
+        self.open(agent)
+        self.call(agent, "leave")
+
     def send(self, sender, to, text, kind="note", **more):
         return self.call(sender, "post", kind=kind, text=text, to=[{"session": to}] if to else [], **more)["event_id"]
 
@@ -124,12 +198,17 @@ class Stage:
         options = {"viewport": {"width": 1360, "height": 820}, "ignore_https_errors": True} | options
         page = (context or self.browser.new_context(**options)).new_page()
         page.set_default_timeout(20_000)
-        page.on("pageerror", lambda error: self.faults.append(str(error)))
-        page.on("console", lambda line: "Failed to load" in line.text or self.faults.append(line.text))
+        page.add_init_script(BAD_NETWORK)
+        if files := os.environ.get("PAGE"):
+            page.route(
+                "**/room/**", lambda route: route.fulfill(path=f"{files}/{route.request.url.split('/room/')[1]}")
+            )
+        page.on("pageerror", lambda error: is_a_fault(str(error)) and self.faults.append(str(error)))
+        page.on("console", lambda line: is_a_fault(line.text) and self.faults.append(line.text))
         self.pages.append(page)
         return page
 
-    def visit(self, member=None, view="", **options):
+    def visit(self, member=None, view="#view=messages", **options):
         """Signs in, as the owner unless another is given."""
         page = self.tab(**options)
         page.goto(self.url + view)
@@ -151,35 +230,22 @@ def press(within, name):
     control(within, name).click()
 
 
-def lose_replies(page, path, wanted=lambda body: True):
-    """Lets requests reach the server and drops their replies, until the returned list is cleared."""
-    losing = [True]
+def cut_stream(page):
+    """Leaves the page as it is, with no word of what happens next."""
+    page.route("**/events*", lambda route: route.abort())
+    page.reload()
+    expect(page.locator("#connection")).to_have_text("reconnecting")
+    expect(page.get_by_text("Loading…")).to_have_count(0)
 
-    def handle(route):
-        if losing and wanted(route.request.post_data_json):
-            route.fetch()
-            route.abort()
-        else:
-            route.continue_()
 
-    page.route(f"**/{path}", handle)
-    return losing
+def lose_replies(page, call, times=1_000):
+    """Lets the page's next calls of a command, or of `join`, reach the server, and drops their replies."""
+    page.evaluate("([key, times]) => sessionStorage.setItem(key, times)", [f"lose {call}", times])
 
 
 @contextlib.contextmanager
 def delaying(page, command):
     """Keeps the page's calls of a command from the server until the block ends."""
-    held = []
-    is_over = False
-
-    def handle(route):
-        if not is_over and route.request.post_data_json["command"] == command:
-            held.append(route)
-        else:
-            route.continue_()
-
-    page.route("**/call", handle)
+    page.evaluate("key => sessionStorage.setItem(key, 1)", f"delay {command}")
     yield
-    is_over = True
-    for route in held:
-        route.continue_()
+    page.evaluate("key => sessionStorage.removeItem(key)", f"delay {command}")

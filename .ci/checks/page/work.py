@@ -1,59 +1,71 @@
-"""The backlog, tasks, sessions and routines show what a person needs, and take their decisions."""
+"""Tasks, sessions and routines show what a person needs, and take their decisions."""
 
 import re
+from datetime import datetime, timedelta, timezone
 
 from playwright.sync_api import expect
-from stage import card, delaying, press
+from stage import card, control, delaying, press
 
 
-def column(page, title):
-    return page.get_by_role("region", name=title, exact=True).locator("article")
+def test_a_task_whose_peer_has_died_says_so_and_is_reassigned_or_cancelled(stage):
+    stage.hook("docs", "SessionStart", "UserPromptSubmit")
+    stage.open("spare")
+    for objective in "First", "Second":
+        offer = {"objective": objective, "criteria": "It runs", "note": "Yours"}
+        task = stage.call("auth", "create_task", to={"session": "docs"}, **offer)["task"]["id"]
+        stage.call("docs", "step_task", task_id=task, version=1, step="accept", note="On it")
+    page = stage.visit(view="#view=tasks")
+    states = page.locator("#tasks article > .row > .tag")
+    expect(states).to_have_text(["working"] * 2)
+    stage.kill("docs")
+    expect(states).to_have_text(["docs has gone"] * 2)
+    press(card(page, "tasks", "First"), "Reassign")
+    page.get_by_label("Agent", exact=True).fill("spare")
+    press(page.locator("dialog"), "Reassign")
+    expect(card(page, "tasks", "First")).to_contain_text("offeredauthtospare")
+    press(card(page, "tasks", "Second"), "Cancel")
+    press(page, "Cancel the task")
+    expect(states).to_have_text(["offered", "cancelled"])
 
 
-def take(stage, agent, *steps):
-    job = stage.call(agent, "take_job")["job"]
-    for step, words in steps:
-        stage.call(agent, "step_job", job_id=job["id"], attempt=job["attempt"], step=step, **words)
-    return job
+def test_freeing_a_jobs_claim_warns_that_it_takes_the_job_away(stage):
+    job = stage.take("auth", stage.add("Split the module", resources=["src/a.rs", "src/b.rs"]))
+    page = stage.visit(view="#view=sessions")
+    control(page, "Free…").first.click()
+    expect(page.locator("dialog")).to_contain_text(re.compile("Take the job from auth.*Split the module"))
+    assert stage.job(job)["status"] == "taken"
+    press(page, "Take it away")
+    expect(page.locator("#toast")).to_have_text("Took the job from auth, and freed all of its claims.")
+    assert stage.job(job)["status"] == "ready"
 
 
-def test_a_person_adds_sends_back_accepts_retries_and_cancels(stage):
-    page = stage.visit(view="#view=board")
-    for title in "Add the column", "Expose it", "Announce it":
-        press(page, "Add a job")
-        page.get_by_label("Title").fill(title)
-        if title == "Add the column":
-            page.get_by_label("Review the work").check()
-        else:
-            page.get_by_text("Comes after other jobs").click()
-            page.locator("dialog details input").last.check()
-        press(page, "Add")
-        expect(page.get_by_role("article", name=title)).to_be_visible()
-    expect(column(page, "Waiting").first).to_contain_text("Waits for Add the column")
-
-    job = take(stage, "schema", ("progress", {"note": "Half way"}))
-    expect(column(page, "Taken")).to_contain_text([re.compile("Held by schema.*Half way")])
-    hand_in = {"job_id": job["id"], "attempt": 1, "step": "submit"}
-    stage.call("schema", "step_job", **hand_in, evidence="It runs")
-    expect(card(page, "inbox", "notice").first).to_contain_text('"Add the column" is submitted')
-    press(column(page, "In review").filter(has_text="It runs"), "Send back")
-    page.get_by_label("What should change").fill("Add an index")
-    press(page.locator("dialog"), "Send back")
-    expect(column(page, "Taken")).to_contain_text(["Add an index"])
-    stage.call("schema", "step_job", **hand_in, evidence="Indexed")
-    press(column(page, "In review").filter(has_text="Indexed"), "Accept")
-    expect(column(page, "Done")).to_contain_text(["Add the column"])
-
-    for agent in "api", "schema", "spare":
-        take(stage, agent, ("fail", {"note": "No route"}))
-    expect(column(page, "Stuck")).to_contain_text(["No route", "Announce it"])
-    press(page, "Retry")
-    expect(column(page, "Stuck")).to_have_count(0)
-    press(column(page, "Ready"), "Expose it")
-    page.reload()
+def test_cancelling_a_schedule_withdraws_its_unread_prompt(stage):
+    stage.open("auth")
+    page = stage.visit(view="#view=routines")
+    soon = (datetime.now(timezone.utc) + timedelta(seconds=5)).isoformat()
+    stage.call("auth", "create_schedule", text="Deploy", at=soon, every_minutes=60)
+    expect(card(page, "routines", "Deploy")).to_contain_text(re.compile("in (60m|1h)"))
+    assert len(stage.inbox("auth")) == 1
     press(page, "Cancel")
-    press(page, "Cancel the job")
-    expect(page.locator("#board article")).to_contain_text("cancelled")
+    press(page, "Cancel it")
+    expect(page.get_by_text("No prompt is scheduled")).to_be_visible()
+    assert stage.inbox("auth") == []
+
+
+def test_arranging_a_group_that_was_found_by_search_keeps_its_order(stage):
+    for agent in "able", "baker", "charlie":
+        stage.open(agent)
+        stage.call(None, "update_session", session=agent, group="Crew")
+    before = stage.call(None, "arrange_group", group="Crew", order=["charlie", "able", "baker"])["groups"][0][
+        "sessions"
+    ]
+    page = stage.visit(view="#view=sessions&find=crew")
+    press(page, "Arrange")
+    expect(page.locator("dialog li")).to_contain_text(["charlie", "able", "baker"])
+    press(page.locator("dialog li", has_text="baker"), "Move up")
+    press(page, "Save")
+    expect(page.locator("dialog")).to_have_count(0)
+    assert stage.call(None, "list_groups")["groups"][0]["sessions"] == [before[0], before[2], before[1]]
 
 
 def test_a_task_shows_why_it_was_sent_back_or_blocked_and_whose_word_is_whose(stage):
@@ -90,6 +102,7 @@ def test_a_member_sees_the_schedule_that_their_agent_set_for_another_in_plain_wo
     assert stage.refusal("schema", "subscribe", sessions=["all"], events=["turn_end"]) == "approval_required"
     page = stage.visit(bo, "#view=routines")
     expect(card(page, "routines", "Rerun the tests")).to_contain_text("every week")
+    press(page, "Overview")
     expect(page.locator("#inbox article")).to_contain_text("Wants to watch every session for: turn end.")
 
 
@@ -118,18 +131,3 @@ def test_a_groups_name_can_be_typed_before_the_suggestions_arrive(stage):
     expect(page.locator("dialog option")).to_have_attribute("value", "Writers")
     page.keyboard.type("-in")
     expect(page.locator("dialog input")).to_have_value("Sign-in")
-
-
-def test_a_jobs_title_can_be_typed_before_the_other_jobs_arrive(stage):
-    first = stage.call(None, "add_job", title="Add the column")["job"]["id"]
-    page = stage.visit(view="#view=board")
-    with delaying(page, "list_jobs"):
-        press(page, "Add a job")
-        page.keyboard.type("Expose it")
-    page.get_by_text("Comes after other jobs").click()
-    page.get_by_role("checkbox", name="Add the column").check()
-    expect(page.get_by_label("Title")).to_have_value("Expose it")
-    press(page, "Add")
-    expect(page.locator("dialog")).to_have_count(0)
-    added = stage.call(None, "list_jobs", status="waiting")["jobs"]
-    assert [(job["title"], job["after"]) for job in added] == [("Expose it", [first])]

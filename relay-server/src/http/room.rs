@@ -26,6 +26,7 @@ const HEADERS: [(HeaderName, &str); 3] = [
     (REFERRER_POLICY, "same-origin"),
 ];
 const SCRIPT: &str = "text/javascript; charset=utf-8";
+const STYLE: &str = "text/css; charset=utf-8";
 
 macro_rules! files {
     ($($name:literal: $kind:expr,)*) => {
@@ -35,6 +36,7 @@ macro_rules! files {
 
 pub(super) fn routes() -> Router<Server> {
     let files = files! {
+        "acts.js": SCRIPT,
         "api.js": SCRIPT,
         "asks.js": SCRIPT,
         "attachments.js": SCRIPT,
@@ -45,29 +47,50 @@ pub(super) fn routes() -> Router<Server> {
         "dialogs.js": SCRIPT,
         "dom.js": SCRIPT,
         "door.js": SCRIPT,
+        "drafts.js": SCRIPT,
         "feed.js": SCRIPT,
+        "forms.js": SCRIPT,
+        "graph.js": SCRIPT,
         "groups.js": SCRIPT,
+        "guard.js": SCRIPT,
         "header.js": SCRIPT,
         "inbox.js": SCRIPT,
+        "job-acts.js": SCRIPT,
+        "job-form.js": SCRIPT,
+        "job-history.js": SCRIPT,
+        "job-page.js": SCRIPT,
         "jobs.js": SCRIPT,
+        "listings.js": SCRIPT,
         "live.js": SCRIPT,
         "main.js": SCRIPT,
         "markdown.js": SCRIPT,
+        "marks.js": SCRIPT,
         "members.js": SCRIPT,
         "names.js": SCRIPT,
+        "needs.js": SCRIPT,
         "notify.js": SCRIPT,
         "outbox.js": SCRIPT,
+        "overview.js": SCRIPT,
+        "progress.js": SCRIPT,
+        "queues.js": SCRIPT,
         "route.js": SCRIPT,
         "routines.js": SCRIPT,
         "sessions.js": SCRIPT,
         "state.js": SCRIPT,
         "storage.js": SCRIPT,
+        "tabs.js": SCRIPT,
         "tasks.js": SCRIPT,
+        "toasts.js": SCRIPT,
+        "wording.js": SCRIPT,
+        "vendor/dagre.js": SCRIPT,
+        "vendor/diff.js": SCRIPT,
+        "vendor/entities.js": SCRIPT,
         "vendor/hooks.js": SCRIPT,
         "vendor/marked.js": SCRIPT,
         "vendor/preact.js": SCRIPT,
         "icon.svg": "image/svg+xml",
-        "room.css": "text/css; charset=utf-8",
+        "room.css": STYLE,
+        "views.css": STYLE,
     };
     let mut router = Router::new()
         .route("/workspaces/{workspace}/", get(page))
