@@ -16,6 +16,7 @@ use crate::{
     landing::{self, Outcome, Target, unless_interrupted},
     log::{Log, one_line},
     shop::Voice,
+    showing,
     station::Station,
 };
 
@@ -109,7 +110,9 @@ impl Attempt<'_> {
             && repository.git.commit(commit).await?.is_some()
         {
             match landing::resume(&voice.worker, job, &self.target).await? {
-                Some(Outcome::Refused(refusal)) => feedback = Some(Feedback::from(refusal)),
+                Some(Outcome::Refused(refusal)) => {
+                    feedback = Some(showing::refusal(job, refusal).await?);
+                }
                 Some(outcome) => return Ok(End::Landing(outcome)),
                 None => {}
             }
@@ -280,7 +283,7 @@ impl Attempt<'_> {
             Outcome::Refused(refusal) => {
                 // The agent must be able to see for itself what was refused.
                 self.catch_up(vec![self.target.tip().await?]).await?;
-                Ok(Next::Again(refusal.into()))
+                Ok(Next::Again(showing::refusal(job, refusal).await?))
             }
             outcome => Ok(Next::End(End::Landing(outcome))),
         }

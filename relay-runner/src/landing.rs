@@ -48,6 +48,11 @@ pub trait Target: Sync {
     /// Merges `work` into `tip`, which moves no branch.
     async fn merge(&self, tip: &str, work: &str) -> Result<Merge, Error>;
 
+    /// What differs between two commits, for a reviewer to read, if the target can say.
+    async fn diff(&self, _from: &str, _to: &str) -> Result<Option<String>, Error> {
+        Ok(None)
+    }
+
     /// Runs the check on a commit, and returns what it printed if it fails. It may be dropped.
     async fn check(&self, commit: &str) -> Result<Option<String>, Error>;
 
@@ -131,6 +136,11 @@ pub async fn hand_in(
         Ok(candidate) => candidate,
         Err(outcome) => return Ok(outcome),
     };
+    if job.review
+        && let Some(diff) = target.diff(&candidate.tip, &candidate.commit).await?
+    {
+        crate::showing::work(job, diff).await?;
+    }
     let words: String = evidence.chars().take(EVIDENCE_CHARS).collect();
     let submit = job.step(JobStep::Submit).evidence(format!("{words}\n{TO_LAND}{work}"));
     let reply = job.make(submit.to_land(true)).await?;

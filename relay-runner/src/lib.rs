@@ -40,6 +40,7 @@ mod process;
 mod runner;
 mod settings;
 mod shop;
+mod showing;
 mod station;
 
 pub use error::Error;

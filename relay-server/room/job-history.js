@@ -12,7 +12,7 @@ import { h } from "./vendor/preact.js";
 
 /** What the writer of each kind of note did. @type {Record<string, string>} */
 const DEEDS = {
-  progress: "noted",
+  progress: "reported",
   submit: "handed it in",
   fail: "gave up",
   release: "gave it back",
@@ -63,15 +63,16 @@ function noteLine(job, note, all) {
   );
 }
 
-/** @param {Attempt} attempt @returns {Child} */
-function attemptHeading(attempt) {
+/** @param {Job} job @param {Attempt} attempt @returns {Child} */
+function attemptHeading(job, attempt) {
+  const hasLanded = job.status === "done" && job.accepted && attempt.number === job.attempt;
   const { number, started_at, ended_at, end, counts, usage } = attempt;
   const took = ended_at
     ? lasting((Date.parse(ended_at) - Date.parse(started_at)) / 1_000)
     : h(Elapsed, { since: started_at });
   return row(
     faint(`Attempt ${number}`),
-    el("span", {}, workerOf(attempt), " ", end ? ENDINGS[end] : "is at work"),
+    el("span", {}, workerOf(attempt), " ", hasLanded ? "landed it" : end ? ENDINGS[end] : "is at work"),
     counts && tag("failed", "counts as a failure"),
     gap(),
     faint(took, spent(usage) && ` · ${spent(usage)}`, " · began ", time(started_at)),
@@ -95,7 +96,7 @@ export function history(job, notes) {
     el(
       "div.attempt",
       { key: attempt.number },
-      attemptHeading(attempt),
+      attemptHeading(job, attempt),
       lines((note) => note.attempt === attempt.number),
     ),
   );

@@ -35,9 +35,9 @@ const part = (title, ...content) => el("section.list", { "aria-label": title }, 
 function submission(job, notes) {
   const round = notes.filter((note) => isWork(note) && note.round === job.submission);
   const own = round.findLast((note) => note.kind === "submit");
-  const attached = round
-    .filter((note) => note.attempt === (own?.attempt ?? job.attempt))
-    .flatMap((note) => note.attachments ?? []);
+  // An attempt that failed on the way to this submission is no part of it.
+  const handedIn = job.attempts?.filter(({ end }) => end === "submitted").map(({ number }) => number);
+  const attached = round.filter((note) => handedIn?.includes(note.attempt)).flatMap((note) => note.attachments ?? []);
   // Of two with one name, the later is the work.
   const latest = [...new Map(attached.map((it) => [it.name, it])).values()].filter((it) => !isCheckOutput(it));
   const request = notes.findLast((note) => note.kind === "revise" && note.round === (job.submission ?? 0) - 1);
@@ -58,7 +58,7 @@ function submission(job, notes) {
 /** Whether a note is what a runner said of checking or landing the work. @param {JobNote} note @returns {boolean} */
 const isOfLanding = (note) => note.kind === "land" || Boolean(note.attachments?.some(isCheckOutput));
 /** @param {{name: string}} attachment @returns {boolean} */
-const isCheckOutput = ({ name }) => /^(check|conflict)\b/.test(name);
+const isCheckOutput = ({ name }) => /^(check-failed\.log|conflicts\.txt)$/.test(name);
 
 /** @param {Job} job @param {JobNote[]} notes @returns {Child} */
 function landing(job, notes) {
@@ -68,8 +68,14 @@ function landing(job, notes) {
   const stages = ["Handed in", "Accepted", "Landed"].map((stage, at) =>
     at < reached ? tag("done", `✓ ${stage}`) : tag("", stage),
   );
-  const output = attachments(last?.attachments?.filter(isCheckOutput), { startsOpen: job.status !== "done" });
-  return part("Landing", row(stages), last && last.kind !== "submit" && text(last.text), output);
+  // Once work has been handed in since, it has passed that check.
+  const isPast =
+    isHandedIn(job) &&
+    last?.kind !== "land" &&
+    (!job.accepted || job.status !== "taken" || last?.attempt !== job.attempt);
+  const output = attachments(last?.attachments?.filter(isCheckOutput), { startsOpen: !isPast });
+  const words = isPast ? labelled("Earlier:", last?.text) : text(last?.text);
+  return part("Landing", row(stages), el("div.list", { key: `${last?.at} ${isPast}` }, words, output));
 }
 
 /** @param {Job} job @param {JobNote[]} notes @returns {Child} */

@@ -67,7 +67,8 @@ function looseDiff(text) {
 /** @param {string} text @returns {FilePatch[]} Nothing, if it is not a well-formed diff. */
 function filesOf(text) {
   try {
-    const files = parsePatch(text);
+    // One that has been trimmed has lost any blank lines at the end of its context.
+    const files = parsePatch(`${text}\n\n\n`);
     const isNumbered = files.every((file) => file.hunks.every((hunk) => Number.isFinite(hunk.oldStart)));
     return isNumbered ? files.filter((file) => file.hunks.length || file.isGit) : [];
   } catch {

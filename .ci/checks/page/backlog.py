@@ -1,6 +1,7 @@
 """The backlog says how each job stands, and a decision falls on the work that was read."""
 
 import re
+import subprocess
 
 from playwright.sync_api import expect
 from reading import DIFF
@@ -127,18 +128,35 @@ def test_a_blocked_jobs_question_is_answered_on_its_page(stage):
     assert (stage.job(job)["status"], stage.job(job)["answers"][0]["answer"]) == ("ready", "Yes; After ten")
 
 
-def test_a_jobs_landing_shows_the_checks_output(stage):
-    output = [{"name": "check.log", "text": "test login ... FAILED"}]
-    failed = ("progress", {"note": "The check failed.", "attachments": output})
-    job = stage.take("worker", stage.add("Scope logins"), failed)
+def test_the_runners_work_is_reviewed_by_its_diff_and_its_landing_shows_the_checks_output(stage):
+    repository = stage.home / "repository"
+    repository.mkdir()
+    start = "git init -q && git config user.name Ana && git config user.email ana@example.com"
+    subprocess.run(f"{start} && git commit -qm Start --allow-empty", shell=True, cwd=repository, check=True)
+
+    def work(agent, exits_with):
+        check = "! grep -qs wrong a.txt || { echo 'test login ... FAILED'; exit 1; }"
+        command = [stage.relay, "work", "--check", check, "--", "sh", "-c", agent]
+        ran = subprocess.run(command, cwd=repository, env=stage.environment, capture_output=True, text=True)
+        assert ran.returncode == exits_with, ran
+
+    job = stage.add("Scope logins", review=True)
     page = stage.visit(view=f"#job={job}")
     landing = page.get_by_role("region", name="Landing")
-    expect(landing.locator("pre")).to_have_text("test login ... FAILED")
-    stage.step("worker", job, "submit", evidence="It passes", to_land=True)
+    work("echo wrong >a.txt", exits_with=5)
+    expect(landing.locator("pre")).to_contain_text("test login ... FAILED")
+    press(page, "Retry")
+    expect(page.locator("#job .tag").first).to_have_text("ready")
+
+    work("echo right >a.txt", exits_with=5)
+    expect(page.locator("#job ins")).to_have_text(["+right"])
+    expect(landing).to_contain_text("Earlier: The check failed.")
+    press(page, "Accept")
     expect(landing.locator(".tag")).to_have_text(["✓ Handed in", "✓ Accepted", "Landed"])
-    stage.call("worker", "take_job", lands=True)
-    stage.step("worker", job, "land", note="Landed as 1a2b3c4.")
-    expect(landing).to_contain_text(re.compile("✓ Landed.*1a2b3c4"))
+    work("false", exits_with=0)
+    expect(landing).to_contain_text("✓ Landed")
+    expect(page.get_by_role("region", name="The work")).to_contain_text("work.diff")
+    expect(page.locator(".attempt").first).to_contain_text("landed it")
 
 
 def test_three_hundred_jobs_are_counted_ordered_searched_and_chosen_from(stage):

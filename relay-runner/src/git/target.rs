@@ -53,6 +53,12 @@ impl Target for GitTarget<'_> {
         git.run(&[&words[..], &[message.as_os_str()]].concat()).await.map(Merge::Clean)
     }
 
+    async fn diff(&self, from: &str, to: &str) -> Result<Option<String>> {
+        // Unlike `git diff`, this heeds none of the person's config.
+        let diff = ["diff-tree", "--patch", "--find-renames", from, to, "--"];
+        self.repository.git.run(&diff).await.map(Some)
+    }
+
     async fn check(&self, commit: &str) -> Result<Option<String>> {
         self.voice.say(Happening::Did("checking".to_owned()));
         check(self.settings, self.scratch, commit, self.log).await
