@@ -47,7 +47,7 @@ const withoutIds = (words, endsAtQuote) =>
 function reword(words, change) {
   const parts = words.split(QUOTED);
   const put = parts.map((part, at) => (at % 2 ? unquote(part) : withoutIds(change(part), at + 1 < parts.length)));
-  return put.join("").replace(/^[a-z]/, (first) => first.toUpperCase());
+  return put.join("").replace(/^that /, "That ");
 }
 
 /** @param {string} notice @returns {string} */
@@ -68,5 +68,5 @@ export function wordsOf(error) {
   const said = reword(subject ? subject + message.slice(field.length) : message, (own) =>
     own.replace(/, (or point to a file|and name submission \d+)|; (list |read it|use a new).*| at version.*/g, ""),
   );
-  return /[.?]$/.test(said) ? said : `${said}.`;
+  return said.charAt(0).toUpperCase() + said.slice(1) + (/[.?]$/.test(said) ? "" : ".");
 }

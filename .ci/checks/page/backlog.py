@@ -145,7 +145,7 @@ def test_the_runners_work_is_reviewed_by_its_diff_and_its_landing_shows_the_chec
     landing = page.get_by_role("region", name="Landing")
     work("echo wrong >a.txt", exits_with=5)
     expect(landing.locator("pre")).to_contain_text("test login ... FAILED")
-    press(page, "Retry")
+    press(page.locator("#job"), "Retry")
     expect(page.locator("#job .tag").first).to_have_text("ready")
 
     work("echo right >a.txt", exits_with=5)
