@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use relay_core::{
-    CheckEdits, Happening as Turn, Job, JobNote, JobReply, JobStatus, JobStep, ListClaims, ReadJob,
-    Report, Spend, StepJob, render, worker::Assignment,
+    Happening as Turn, Job, JobNote, JobReply, JobStatus, JobStep, ListClaims, ReadJob, Report,
+    Spend, StepJob, render, worker::Assignment,
 };
 use tokio::time::Instant;
 
@@ -208,9 +208,8 @@ impl Attempt<'_> {
         }
         let claim = claim_of(&after).filter(|&claim| Some(claim) != claim_of(&before));
         let evidence = match (claim.and_then(|note| note.evidence.clone()), ending) {
-            (Some(evidence), Ending::Done(_) | Ending::Over) | (None, Ending::Done(evidence)) => {
-                evidence
-            }
+            (Some(evidence), Ending::Done(_) | Ending::Over | Ending::Refused)
+            | (None, Ending::Done(evidence)) => evidence,
             (_, ending) => return Ok(self.follow(job, ending)),
         };
         self.hand_in(job, &evidence).await
@@ -241,6 +240,7 @@ impl Attempt<'_> {
         let block = |question: String| job.step(JobStep::Block).question(question);
         Next::End(match ending {
             Ending::Done(_) | Ending::Over => return Next::Again(Feedback::NotEnded),
+            Ending::Refused => return Next::Again(Feedback::Refused),
             Ending::Died(why) => return Next::Again(Feedback::Died(why)),
             Ending::Failed(why) => End::Failed(why),
             Ending::Interrupted => End::Landing(Outcome::Interrupted),
@@ -299,8 +299,7 @@ impl Attempt<'_> {
         let tip = self.target.tip().await?;
         let files = self.worktree.changed_files(&tip, work).await.map_err(Error::of_job)?;
         for files in files.chunks(GUARD_PAGE) {
-            let edits = CheckEdits::new()
-                .resources(files.iter().map(|file| crate::agents::resource_of(file)));
+            let edits = self.station.shop.settings.check_edits(files);
             if let Some(guard) = worker.call(edits).await?.obstacles.iter().find(|it| it.guarded) {
                 return Ok(Some(render::obstacle(guard)));
             }
@@ -328,7 +327,11 @@ impl Attempt<'_> {
             }
             End::Failed(why) => return Err(Error::Job(why)),
             End::Step(step, words) => job.make(*step).await.map(|_| words)?,
-            End::Gone(words) => words,
+            End::Gone(words) => {
+                // If it was only taken for dead, as in a laptop's sleep, this spares the attempt.
+                let _it_is_usually_refused = job.release().await;
+                words
+            }
         };
         self.log.remark(&format!("The attempt has ended: {words}"));
         self.voice.say(Happening::PutDown(words));

@@ -21,6 +21,8 @@ pub(crate) enum Feedback {
     Guarded(String),
     /// The turn ended with no word on the job.
     NotEnded,
+    /// The same, after it was refused leave for something.
+    Refused,
     /// The agent's process ended in mid-turn.
     Died(String),
 }
@@ -41,6 +43,7 @@ impl Feedback {
             Self::CheckFailed(_) => "the check failed".to_owned(),
             Self::Guarded(guard) => format!("it changes a guarded file: {guard}"),
             Self::NotEnded => "the agent stopped without ending the job".to_owned(),
+            Self::Refused => "the agent stopped when it was refused leave".to_owned(),
             Self::Died(why) => why.clone(),
         }
     }
@@ -61,6 +64,7 @@ impl Feedback {
             Self::CheckFailed(_) => "check_failed",
             Self::Guarded(_) => "guarded",
             Self::NotEnded => "not_ended",
+            Self::Refused => "refused",
             Self::Died(_) => "died",
         }
     }
@@ -83,6 +87,12 @@ impl Feedback {
             Self::NotEnded => "The job is still yours. Finish it and submit it or, if you cannot, \
                                block, split or fail it."
                 .to_owned(),
+            Self::Refused => {
+                "What you asked leave for was refused, by your user or because another \
+                              session guards the file. Do the job another way or, if you cannot, \
+                              block, snooze or fail it."
+                    .to_owned()
+            }
             Self::Died(_) => {
                 "Your process ended in the middle of the job. Your worktree is as you \
                               left it. Go on from there."

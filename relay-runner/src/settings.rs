@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeMap, ffi::OsString, path::PathBuf, time::Duration};
 
+use relay_core::CheckEdits;
+
 const MINUTE: Duration = Duration::from_secs(60);
 
 /// How a runner talks to an agent.
@@ -75,6 +77,8 @@ impl Agent {
 pub struct Settings {
     /// Any folder of the repository.
     pub repository: PathBuf,
+    /// What claims call the repository, in a workspace where a file is `file://REPOSITORY/PATH`.
+    pub repository_name: Option<String>,
     /// Where worktrees, logs and locks are kept: outside the repository, and the same for every
     /// runner on it.
     pub folder: PathBuf,
@@ -125,6 +129,7 @@ impl Settings {
     ) -> Self {
         Self {
             repository: repository.into(),
+            repository_name: None,
             folder: folder.into(),
             relay: relay.into(),
             variables: Vec::new(),
@@ -144,5 +149,13 @@ impl Settings {
             patience: 10 * MINUTE,
             rest: 5 * MINUTE,
         }
+    }
+
+    /// Asks what stands in the way of changing these files, named from the top of a worktree.
+    pub(crate) fn check_edits(&self, files: &[String]) -> CheckEdits {
+        let top =
+            self.repository_name.as_ref().map(|name| format!("//{name}/")).unwrap_or_default();
+        let literal = |file: &String| file.replace(|c: char| c == '*' || c.is_control(), "_");
+        CheckEdits::new().resources(files.iter().map(|file| format!("file:{top}{}", literal(file))))
     }
 }

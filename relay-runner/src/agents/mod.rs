@@ -38,6 +38,8 @@ pub(crate) enum Ending {
     Done(String),
     /// The turn is over. The job itself says whether the agent has ended it.
     Over,
+    /// The same, just after it was refused leave, at which some agents end their turn.
+    Refused,
     /// At a usage limit, with its words and how long it lasts if that is known.
     Limit(String, Option<Duration>),
     /// The agent's process ended, and its conversation can go on in another.
@@ -129,9 +131,4 @@ pub(crate) async fn must_start(station: &Station, tip: &str, log: &Log) -> Resul
         acp::must_start(station, log).await?;
     }
     Ok(())
-}
-
-/// What a claim calls the file with this name from the top of a worktree.
-pub(crate) fn resource_of(file: &str) -> String {
-    format!("file:{}", file.replace(|c: char| c == '*' || c.is_control(), "_"))
 }

@@ -21,6 +21,7 @@ use crate::{
     context::Context,
     failure::{Failure, Outcome},
     names::Names,
+    paths::Scope,
     spans,
     store::{resolve, state_folder},
     terminal::Tone,
@@ -161,7 +162,10 @@ impl Work {
             None => state_folder()?.join("work"),
         };
         let folder = folder.join(checkout.workspace()?.as_str());
-        let mut settings = Settings::new(checkout.root, folder, std::env::current_exe()?);
+        let mut settings = Settings::new(&checkout.root, folder, std::env::current_exe()?);
+        if context.paths()?.scope() == Scope::Shared {
+            settings.repository_name = checkout.repository();
+        }
 
         for name in &self.agents {
             settings.agents.push(agent_named(name, &context.config)?);

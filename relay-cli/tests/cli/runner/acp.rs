@@ -115,6 +115,14 @@ fn leave_is_given_by_the_rules_and_otherwise_by_the_person() {
 }
 
 #[test]
+fn an_agent_that_stops_when_it_is_refused_is_told_why_and_is_not_taken_for_idle() {
+    let shop = Shop::with_turns(&["edit('api/a')", "edit('api/b')", "submit()"]);
+    shop.json(&["claims", "acquire", "--guarded", "api"]);
+    shop.work(&SCRIPTED, 0);
+    assert!(shop.prompts()[2].1.starts_with("What you asked leave for was refused"));
+}
+
+#[test]
 fn leave_that_no_one_gives_blocks_the_job_and_holds_once_it_is_given() {
     let shop = Shop::with_turns(&["run('make')", "run('make') and submit()"]);
     shop.configure("patience = '1s'");

@@ -151,14 +151,17 @@ fn a_usage_limit_is_waited_out_and_uses_no_attempt() {
 
 #[test]
 fn a_change_to_a_file_that_another_job_guards_goes_back() {
-    let shop = Shop::with_jobs(&["a resources = ['api/**']", "b"]);
-    shop.script("a", "await b.2.json");
-    shop.script(
-        "b",
-        "await a.runs; touch b.txt; if [ $run = 1 ]; then touch api/b; else rm api/b; fi",
-    );
-    shop.work(&["--workers", "2"], 0);
-    assert_eq!(shop.given("b", 2)["feedback"]["kind"], "guarded");
+    for workspace in ["", "workspace = 'named'"] {
+        let shop = Shop::new();
+        shop.write("home/.config/relay/config.toml", workspace);
+        shop.plan(&["a resources = ['api/**']", "b"]);
+        shop.script("a", "await b.2.json");
+        let odd =
+            "odd='api/a, b: *?.txt'; if [ $run = 1 ]; then touch \"$odd\"; else rm \"$odd\"; fi";
+        shop.script("b", &format!("await a.runs; touch b.txt; {odd}"));
+        shop.work(&["--workers", "2"], 0);
+        assert_eq!(shop.given("b", 2)["feedback"]["kind"], "guarded");
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::{
 };
 
 use relay_core::{
-    AskUser, CheckEdits, Happening as Turn, ListUserQuestions, ReadJob, Report, UserQuestion,
+    AskUser, Happening as Turn, ListUserQuestions, ReadJob, Report, UserQuestion,
     UserQuestionState, WithdrawUserQuestion,
 };
 use serde_json::Value;
@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::{
     Happening,
-    agents::{Desk, resource_of},
+    agents::Desk,
     log::{one_line, redacted},
 };
 
@@ -35,6 +35,8 @@ pub(super) struct ToolCall {
     pub title: String,
     kind: String,
     command: Option<String>,
+    /// The MCP server whose tool it is, which Gemini CLI says on the side.
+    server: Option<String>,
     /// The start of its input as JSON, and a digest of it all.
     input: String,
     /// Empty if they are not all known.
@@ -70,6 +72,9 @@ impl ToolCall {
                 *field = bounded(text, FIELD_BYTES);
             }
         }
+        if let Some(server) = update["_meta"]["gemini-cli"]["mcp"]["server_name"].as_str() {
+            self.server = Some(bounded(server, FIELD_BYTES));
+        }
         let input = &update["rawInput"];
         if !input.is_null() {
             self.command = input["command"].as_str().map(|command| bounded(command, FIELD_BYTES));
@@ -87,11 +92,11 @@ impl ToolCall {
 
     /// Each agent has its own way to name a tool of the server `relay`.
     fn is_relays(&self) -> bool {
-        let title = self.title.as_str();
-        let tool = ["relay: relay_", "mcp__relay__relay_", "relay_relay_"]
-            .into_iter()
-            .find_map(|start| title.strip_prefix(start))
-            .or_else(|| title.strip_prefix("relay_")?.strip_suffix(" (relay MCP Server)"));
+        if let Some(server) = &self.server {
+            return server == "relay";
+        }
+        let starts = ["relay: relay_", "mcp__relay__relay_", "relay_relay_"];
+        let tool = starts.into_iter().find_map(|start| self.title.strip_prefix(start));
         let is_a_name =
             |tool: &str| tool.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
         tool.is_some_and(is_a_name) && self.command.is_none() && self.paths.is_empty()
@@ -106,23 +111,30 @@ impl ToolCall {
     /// A command is allowed by its first words only if nothing in it can start another.
     fn is_allowed_by(&self, entry: &str) -> bool {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || " _-./:=,+@'\"".contains(c);
-        let is_its_start = |command: &String| {
+        let is_its_start = |command: &str| {
             let rest = command.trim().strip_prefix(entry.trim());
             rest.is_some_and(|rest| {
                 rest.is_empty() || rest.starts_with(' ') && rest.chars().all(is_plain)
             })
         };
-        let is_a_command = self.kind == "execute" && !entry.trim().is_empty();
-        !entry.is_empty() && entry == self.kind
-            || is_a_command && self.command.iter().any(is_its_start)
+        if entry.trim().is_empty() {
+            return false;
+        }
+        entry == self.kind || self.command_to_run().is_some_and(is_its_start)
+    }
+
+    /// An agent that does not show its tools' input has the command as the title.
+    fn command_to_run(&self) -> Option<&str> {
+        let title = self.input.is_empty().then_some(self.title.as_str());
+        if self.kind == "execute" { self.command.as_deref().or(title) } else { None }
     }
 
     fn described(&self) -> String {
         let paths = self.paths.iter().map(|path| format!(" {}", path.display()));
-        match &self.command {
-            Some(command) if self.kind == "execute" => format!("run: {command}"),
+        match self.command_to_run() {
+            Some(command) => format!("run: {command}"),
             _ if !self.paths.is_empty() => format!("{}:{}", self.kind, String::from_iter(paths)),
-            _ => format!("{} {}", self.title, self.input),
+            _ => format!("{} {}", self.title, self.input).trim_end().to_owned(),
         }
     }
 }
@@ -160,7 +172,7 @@ pub(super) async fn decide(desk: &Desk<'_>, call: &ToolCall) -> Verdict {
 }
 
 async fn unless_guarded(desk: &Desk<'_>, files: &[String]) -> relay_core::Result<Verdict> {
-    let edits = CheckEdits::new().resources(files.iter().map(|file| resource_of(file)));
+    let edits = desk.station.shop.settings.check_edits(files);
     let is_guarded = desk.voice.worker.call(edits).await?.obstacles.iter().any(|it| it.guarded);
     Ok(if is_guarded { Verdict::Refused } else { Verdict::Allowed })
 }
@@ -256,7 +268,7 @@ mod tests {
 
     #[test]
     fn a_command_cannot_pass_for_one_of_the_relays_tools() {
-        for title in ["relay: relay_job", "relay_job (relay MCP Server)", "relay_relay_job"] {
+        for title in ["relay: relay_job", "relay_relay_job"] {
             assert!(call(json!({"title": title})).is_relays());
             assert!(!command(title).is_relays());
             assert!(!call(json!({"title": format!("{title}; ls")})).is_relays());

@@ -43,6 +43,8 @@ struct Turn<'a> {
     has_failed: bool,
     /// The request for leave that has no answer yet.
     asking: Option<Value>,
+    /// Whether its last request for leave was refused.
+    was_refused: bool,
     is_cancelled: bool,
 }
 
@@ -67,6 +69,7 @@ pub(super) async fn run(
         unlogged: String::new(),
         has_failed: false,
         asking: None,
+        was_refused: false,
         is_cancelled: false,
     };
     let ended = tokio::select! {
@@ -141,6 +144,7 @@ impl Turn<'_> {
             Some("refusal") => {
                 Ending::Failed(format!("the agent refused: {}", self.speech.last_line()))
             }
+            _ if self.was_refused => Ending::Refused,
             _ => Ending::Over,
         })
     }
@@ -210,6 +214,7 @@ impl Turn<'_> {
         } else {
             leave::decide(self.desk, &call).await
         };
+        self.was_refused = verdict == Verdict::Refused;
         // Never "always": that would be kept in the agent's own settings, for other jobs too.
         let (kind, word) = match verdict {
             Verdict::Allowed => ("allow_once", "allowed"),
