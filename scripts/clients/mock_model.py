@@ -16,7 +16,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, TextIO
@@ -35,6 +35,10 @@ class Step:
     item: Json | None = None
     touch: str | None = None
     wait_for: str | None = None
+    about: str = ""
+    run: str | None = None
+    job: Json | None = None
+    status: int = 200
 
     def rendezvous(self) -> None:
         """Lets a test order events through files, which cross the jail's wall."""
@@ -49,6 +53,11 @@ class Step:
 
 def responses_events(step: Step, number: int) -> Iterator[str]:
     text = {"type": "output_text", "text": step.say}
+    call = {"type": "function_call", "call_id": f"call_{number}"}
+    if step.run:
+        step = replace(step, item={**call, "name": "exec_command", "arguments": json.dumps({"cmd": step.run})})
+    if step.job:
+        step = replace(step, item={**call, "namespace": "mcp__relay", "name": "relay_job", "arguments": json.dumps(step.job)})
     item = step.item or {"type": "message", "role": "assistant", "id": f"msg_{number}", "content": [text]}
     response = {"id": f"resp_{number}"}
     usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
@@ -62,6 +71,10 @@ def responses_events(step: Step, number: int) -> Iterator[str]:
 
 
 def chat_events(step: Step, number: int) -> Iterator[str]:
+    if step.run:
+        step = replace(step, item={"name": "bash", "input": {"command": step.run, "description": "Do the step"}})
+    if step.job:
+        step = replace(step, item={"name": "relay_relay_job", "input": step.job})
     choice = {"index": 0, "delta": {"role": "assistant", "content": step.say}, "finish_reason": "stop"}
     if step.item:
         function = {"name": step.item["name"], "arguments": json.dumps(step.item["input"])}
@@ -72,11 +85,19 @@ def chat_events(step: Step, number: int) -> Iterator[str]:
 
 
 def gemini_events(step: Step, _number: int) -> Iterator[str]:
+    if step.run:
+        step = replace(step, item={"functionCall": {"name": "run_shell_command", "args": {"command": step.run}}})
+    if step.job:
+        step = replace(step, item={"functionCall": {"name": "mcp_relay_relay_job", "args": step.job}})
     candidate = {"content": {"role": "model", "parts": [step.item or {"text": step.say}]}, "finishReason": "STOP"}
     yield "data: " + json.dumps({"candidates": [candidate]})
 
 
 def messages_events(step: Step, number: int) -> Iterator[str]:
+    if step.run:
+        step = replace(step, item={"name": "Bash", "input": {"command": step.run}})
+    if step.job:
+        step = replace(step, item={"name": "mcp__relay__relay_job", "input": step.job})
     block: Json = {"type": "text", "text": ""}
     delta: Json = {"type": "text_delta", "text": step.say}
     unique = f"{time.time_ns()}_{number}"
@@ -115,12 +136,13 @@ class Model(ThreadingHTTPServer):
 
     def take(self, thread: str, entry: Json) -> tuple[Step, int]:
         with self.lock:
-            print(json.dumps({"thread": thread, **entry}), file=self.log, flush=True)
+            body = json.dumps(entry["body"])
+            threads = ("main", "claude") if thread == "claude" else (thread,)
+            fitting = [at for at, step in enumerate(self.steps) if step.thread in threads and step.about in body]
+            step = self.steps.pop(fitting[0]) if fitting else Step()
+            print(json.dumps({"thread": thread, "status": step.status, **entry}), file=self.log, flush=True)
             self.served += 1
-            for index, step in enumerate(self.steps):
-                if step.thread == thread or (step.thread, thread) == ("main", "claude"):
-                    return self.steps.pop(index), self.served
-            return Step(), self.served
+            return step, self.served
 
 
 class Request(BaseHTTPRequestHandler):
@@ -142,13 +164,26 @@ class Request(BaseHTTPRequestHandler):
                 thread = "aside"
         if dialect is chat_events and not body.get("tools"):
             thread = "aside"
+        if dialect is responses_events and not body.get("tools") and "Your task is to generate" in json.dumps(body):
+            thread = "aside"
         step, number = self.server.take(thread, {"path": self.path, "headers": dict(self.headers), "body": body})
         step.rendezvous()
+        if step.status != 200:
+            self.refuse(step)
+            return
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.end_headers()
         for event in dialect(step, number):
             self.wfile.write(f"{event}\n\n".encode())
+
+    def refuse(self, step: Step) -> None:
+        error = json.dumps({"type": "error", "error": {"type": "rate_limit_error", "message": step.say}}).encode()
+        self.send_response(step.status)
+        self.send_header("content-type", "application/json")
+        self.send_header("content-length", str(len(error)))
+        self.end_headers()
+        self.wfile.write(error)
 
     def log_message(self, format: str, *args: Any) -> None:
         """Keeps the client's own output readable."""
