@@ -25,6 +25,11 @@ pending_messages = 4_294_967_295
 requests_per_second = 1_000_000
 ";
 
+/// The `relay` that was built beside this program.
+pub(crate) fn program() -> Result<std::path::PathBuf> {
+    Ok(env::current_exe()?.with_file_name(format!("relay{}", env::consts::EXE_SUFFIX)))
+}
+
 pub(crate) struct Running {
     child: Child,
     output: BufReader<ChildStdout>,
@@ -33,8 +38,7 @@ pub(crate) struct Running {
 impl Running {
     /// Starts the `relay` that was built beside this program, on the workspace `shop`.
     pub(crate) fn start(site: &Site, store: &str, arguments: &[&str]) -> Result<Self> {
-        let program =
-            env::current_exe()?.with_file_name(format!("relay{}", env::consts::EXE_SUFFIX));
+        let program = program()?;
         let home = site.file().with_extension("home");
         fs::create_dir(&home)?;
         fs::write(home.join("config.toml"), CONFIG)?;

@@ -38,6 +38,8 @@ fn a_quick_run_measures_every_target_and_rewrites_only_its_part_of_the_page() {
         "job_take_held_up",
         "plan_size",
         "job_cycle",
+        "runner_cost",
+        "runner_workers",
         "wake_sqlite_remote",
         "postgres_shared_ratio",
         "year",

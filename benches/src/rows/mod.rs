@@ -6,6 +6,7 @@ mod footprint;
 mod history;
 mod jobs;
 mod processes;
+mod runner;
 mod scaling;
 mod sends;
 mod served;
@@ -38,6 +39,8 @@ pub(crate) const ROWS: &[Row] = &[
     ("plan_size", jobs::plan_size),
     ("job_cycle", jobs::cycle),
     ("job_take_64", jobs::take_64),
+    ("runner_cost", runner::cost),
+    ("runner_workers", runner::workers),
     ("wake", waiting::wake),
     ("idle_cpu", waiting::idle_cpu),
     ("postgres_shared", processes::postgres_shared),
