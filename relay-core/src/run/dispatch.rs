@@ -29,10 +29,14 @@ macro_rules! dispatch {
         pub(super) fn apply<'a>(request: &'a Request, tx: &'a mut Tx<'_>, actor: &'a Actor) -> BoxedResult<'a, Response> {
             match request {
                 $(Request::$command(c) => {
-                    Box::pin(async move {
-                        <relay_protocol::$command as Authority>::RIGHT.check(actor)?;
-                        c.apply(tx, actor).await.map(Response::$command)
-                    })
+                    // In one function, a debug build would make room on the stack for every rule at once.
+                    fn start<'a>(c: &'a relay_protocol::$command, tx: &'a mut Tx<'_>, actor: &'a Actor) -> BoxedResult<'a, Response> {
+                        Box::pin(async move {
+                            <relay_protocol::$command as Authority>::RIGHT.check(actor)?;
+                            c.apply(tx, actor).await.map(Response::$command)
+                        })
+                    }
+                    start(c, tx, actor)
                 })*
                 other => Box::pin(async move { Err(unknown(other)) }),
             }
