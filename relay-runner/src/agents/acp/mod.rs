@@ -130,7 +130,7 @@ impl Peer {
         let variable = |(name, value): &(std::ffi::OsString, std::ffi::OsString)| json!({"name": name.to_string_lossy(), "value": value.to_string_lossy()});
         let variables = Vec::from_iter(station.variables().iter().map(variable));
         let relay = settings.relay.to_string_lossy();
-        let tools = json!({"name": "relay", "command": relay, "args": ["mcp"], "env": variables});
+        let tools = json!({"name": "relay", "command": relay, "args": ["mcp", "--tools", "small"], "env": variables});
         let setting = json!({"cwd": place.folder.to_string_lossy(), "mcpServers": [tools]});
         let mut session = None;
         if let Some(earlier) = earlier
