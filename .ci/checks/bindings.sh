@@ -16,11 +16,13 @@ node=.ci/node-tools
 )
 bindings/build
 
-"$python/mypy" --strict --cache-dir=/dev/null bindings/python/{relay_embed,examples,bench.py} bindings/check
+"$python/mypy" --strict --cache-dir=/dev/null bindings/python/{relay_embed,examples,bench.py} bindings/check \
+  benches/peers/drain.py
 "$python/pytest" --quiet -p no:cacheprovider bindings/python/{tests,examples}
 [ "$("$python/python" bindings/python/examples/two_agents.py)" = "schema says: No." ]
 
-"$node/node_modules/.bin/eslint" --config "$node/eslint.config.js" --max-warnings 0 bindings/node bindings/check
+"$node/node_modules/.bin/eslint" --config "$node/eslint.config.js" --max-warnings 0 bindings/node bindings/check \
+  benches/peers/drain.js
 npm test --silent
 "$RELAY_TEST_NEWEST_NODE" --test bindings/node/tests/*.test.js
 npx tsc --project bindings/node/examples

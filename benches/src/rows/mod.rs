@@ -5,6 +5,7 @@ mod fleet;
 mod footprint;
 mod history;
 mod jobs;
+mod peers;
 mod processes;
 mod runner;
 mod scaling;
@@ -31,6 +32,8 @@ pub(crate) const ROWS: &[Row] = &[
     ("server_send_32_postgres", served::server_postgres),
     ("mcp_send", served::mcp),
     ("bindings", bindings::sends),
+    ("drain_python", peers::python),
+    ("drain_node_postgres", peers::node),
     ("idle_waiters", waiting::idle_waiters),
     ("scope_size", scaling::scope),
     ("schedule_tick", scaling::schedules),
