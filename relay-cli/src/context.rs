@@ -22,6 +22,7 @@ use crate::{
     config::Config,
     failure::{Failure, Outcome},
     input::{read_text, without_bom},
+    joined::{self, Joined},
     output::Output,
     paths::{Paths, Scope},
     store::{Location, resolve},
@@ -67,6 +68,8 @@ pub(crate) struct Context {
     /// How long a call may queue for the store, if not for as long as that store allows.
     pub lock_timeout: Option<Duration>,
     globals: Globals,
+    /// The server that this repository has joined, unless something else has been named.
+    joined: Option<Joined>,
 }
 
 impl Context {
@@ -88,7 +91,11 @@ impl Context {
                 "give --store (RELAY_STORE) or --server (RELAY_SERVER), not both",
             ));
         }
+        let is_local = globals.store.is_some() || globals.workspace.is_some();
+        let named = globals.server.as_deref().map(|url| url.trim_end_matches('/'));
+        let joined = if is_local { None } else { joined::find(&folder)? };
         Ok(Self {
+            joined: joined.filter(|joined| named.is_none_or(|url| url == joined.server)),
             config: Config::load(globals.config.as_deref().map(Path::new))?,
             output: Output::new(globals.format()),
             folder,
@@ -123,6 +130,19 @@ impl Context {
     /// The same settings, for the repository around another folder.
     pub(crate) fn moved_to(&self, folder: PathBuf) -> Outcome<Self> {
         Self::in_folder(self.globals.clone(), folder)
+    }
+
+    /// What a hook or a tool server would start from here, if it were given these flags.
+    pub(crate) fn as_a_client_starts(&self, flags: &[String]) -> Outcome<Self> {
+        let value = |flag| flags.windows(2).find(|it| it[0] == flag).map(|it| it[1].clone());
+        let globals = Globals {
+            store: value("--store"),
+            workspace: value("--workspace"),
+            server: value("--server"),
+            config: value("--config").or_else(|| self.globals.config.clone()),
+            ..self.globals.clone()
+        };
+        Self::in_folder(globals, self.folder.clone())
     }
 
     /// The workspace that this very command line names, for a command that is otherwise about all.
@@ -192,7 +212,8 @@ impl Context {
         if self.globals.store.is_some() {
             return None;
         }
-        self.globals.server.as_deref().or(self.config.server.as_deref())
+        let joined = self.joined.as_ref().map(|joined| joined.server.as_str());
+        self.globals.server.as_deref().or(joined).or(self.config.server.as_deref())
     }
 
     /// The user's agents, to attach a conversation to.
@@ -265,7 +286,10 @@ impl Context {
     /// Without a terminal it may be a script, so it is not verified.
     fn in_person(&self) -> Outcome<BlockingCaller> {
         if let Some(url) = self.server() {
-            let token = self.token("RELAY_PERSON_TOKEN", &self.config.person_token_file)?;
+            let token = match &self.joined {
+                Some(joined) => Some(read_token(&joined.person_token_file)?),
+                None => self.token("RELAY_PERSON_TOKEN", &self.config.person_token_file)?,
+            };
             let token = token.ok_or_else(|| no_token("RELAY_PERSON_TOKEN", "person_token_file"))?;
             return BlockingCaller::new(Remote::new(url, token)?);
         }
@@ -293,8 +317,12 @@ impl Context {
         Ok(self.in_person()?.call(command)?)
     }
 
+    /// A joined server is never shown a token from elsewhere, which may be another server's.
     fn agent_token(&self) -> Outcome<Option<Secret>> {
-        self.token("RELAY_TOKEN", &self.config.token_file)
+        match &self.joined {
+            Some(joined) => read_token(&joined.token_file).map(Some),
+            None => self.token("RELAY_TOKEN", &self.config.token_file),
+        }
     }
 
     /// Never from a flag, which other users can see, nor from the config itself, which gets shared.
@@ -302,14 +330,11 @@ impl Context {
         if let Some(token) = env::var(variable).ok().filter(|token| !token.is_empty()) {
             return Ok(Some(token.into()));
         }
-        let Some(file) = file else { return Ok(None) };
-        let path = resolve(file, &self.config.folder);
-        let text = read_text(&path, 1).map_err(|cause| Failure::file("read", &path, cause))?;
-        Ok(Some(without_bom(&text).into()))
+        file.as_ref().map(|file| read_token(&resolve(file, &self.config.folder))).transpose()
     }
 
     pub(crate) fn lacks_token_file(&self) -> bool {
-        self.server().is_some() && self.config.token_file.is_none()
+        self.server().is_some() && self.joined.is_none() && self.config.token_file.is_none()
     }
 
     /// The flags with which a command that starts elsewhere reaches the same workspace.
@@ -355,6 +380,11 @@ fn is_another_terminals(variable: &str, value: &str, folder: &Path) -> bool {
     let daemon = daemon.filter(|daemon| process::has_variable(daemon, variable, value));
     let first = daemon.as_ref().and_then(process::folder);
     first.is_some_and(|first| Checkout::around(&first).home() != Checkout::around(folder).home())
+}
+
+fn read_token(path: &Path) -> Outcome<Secret> {
+    let text = read_text(path, 1).map_err(|cause| Failure::file("read", path, cause))?;
+    Ok(without_bom(&text).into())
 }
 
 fn no_token(variable: &str, key: &str) -> Failure {

@@ -11,6 +11,7 @@ mod failure;
 mod git;
 mod guard;
 mod input;
+mod joined;
 mod names;
 mod output;
 mod paths;

@@ -29,7 +29,7 @@ pub(crate) const INTENT_CHARS: usize = 280;
 /// An intent's resource hints.
 pub(crate) const INTENT_RESOURCES: usize = 32;
 /// The largest page of discovery.
-pub(crate) const MAX_DISCOVERY_PAGE: u32 = 20;
+pub(crate) const MAX_DISCOVERY_PAGE: u32 = 1_000;
 /// Earlier decisions that one decision may supersede or withdraw.
 pub(crate) const DECISION_LINKS: usize = 16;
 /// The longest time to live.

@@ -58,7 +58,6 @@ macro_rules! define {
         /// The reply to a [`Request`], in the variant of the same name. On the wire it is bare.
         #[derive(Clone, Debug, PartialEq, Serialize)]
         #[serde(untagged)]
-        #[expect(clippy::large_enum_variant, reason = "one is made for each call, and none is kept")]
         #[non_exhaustive]
         pub enum Response {
             $(

@@ -47,7 +47,7 @@ commands! {
         include_people: bool,
         /// How many matches to skip.
         offset: u32,
-        /// The size of the page: 10 by default, at most 20.
+        /// The size of the page: 10 by default, at most 1,000.
         limit: Option<u32>,
     }
 

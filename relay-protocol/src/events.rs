@@ -70,6 +70,8 @@ pub enum EventKind {
     /// An invitation was made.
     #[serde(rename = "member.invited")]
     Invited { invitation_id: InvitationId },
+    /// An open invitation was cancelled.
+    InvitationCancelled { invitation_id: InvitationId },
     /// A member joined.
     #[serde(rename = "member.joined")]
     MemberJoined { member_id: MemberId, role: Role },

@@ -151,6 +151,7 @@ macro_rules! with_features {
             }
             invitations {
                 Invite "invite" -> Invitation, AdminsAgents "invite; ask one of them";
+                CancelInvitation "cancel_invitation" -> Done, AdminsAgents "cancel an invitation";
                 Redeem "redeem" -> Enrolled, Anyone;
                 RenewTokens "renew_tokens" -> Invitation, Anyone;
             }

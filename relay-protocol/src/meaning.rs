@@ -139,7 +139,7 @@ pub fn meaning_of(event: &EventKind) -> Meaning<'_> {
         Configured | Paused { .. } | Resumed { .. } | MemberRevoked { .. } => everyone,
         Restored { .. } => everyone.durable("restore").waking(Wakes::Everyone),
         TimerSetAside { .. } | Unknown => admins,
-        Invited { .. } => admins.durable("invitation"),
+        Invited { .. } | InvitationCancelled { .. } => admins.durable("invitation"),
         PairChanged { .. } => admins.durable("pair"),
         MemberJoined { .. } => everyone.durable("member"),
         MemberChanged { .. } => everyone.durable("member").roster(RosterChange::Any),

@@ -49,6 +49,14 @@ commands! {
         request_id: Option<RequestId>,
     }
 
+    /// Makes an open invitation useless. For owners and admins, and their agents.
+    pub struct CancelInvitation {
+        fn new(
+            /// As [`ListMembers`] gives it.
+            invitation_id: InvitationId,
+        );
+    }
+
     /// Joins the workspace with an invitation. The code is the only credential that it needs.
     pub struct Redeem {
         fn new(
@@ -107,7 +115,7 @@ commands! {
         );
     }
 
-    /// Lists the members by name.
+    /// Lists the members by name and, to whoever may invite, the open invitations.
     pub struct ListMembers {
         fn new();
     }
@@ -155,7 +163,22 @@ replies! {
         pub id: InvitationId,
         /// What the person redeems.
         pub code: Secret,
+        /// The link that holds the code, if the workspace's public URL is known.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub join_url: Option<Secret>,
         /// When the code stops working.
+        pub expires_at: Timestamp,
+    }
+
+    /// An invitation that no one has used yet.
+    pub struct OpenInvitation {
+        /// Its id.
+        pub id: InvitationId,
+        /// Who made it, or `None` for the host.
+        pub member_id: Option<MemberId>,
+        /// Whether an agent made it, and not a person.
+        pub by_agent: bool,
+        /// When it stops working.
         pub expires_at: Timestamp,
     }
 
@@ -163,6 +186,9 @@ replies! {
     pub struct Members with damaged {
         /// All of them, revoked or not.
         pub members: Vec<Member>,
+        /// The open invitations, those that expire last first, and at most 1,000.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub invitations: Vec<OpenInvitation>,
     }
 
     /// Who a caller is.

@@ -17,6 +17,8 @@ commands! {
         request_budget: Option<u32>,
         /// Whether sessions may spawn others.
         spawning: Option<bool>,
+        /// Where a server offers this workspace, for invitations' links. Empty removes it.
+        public_url: Option<String>,
     }
 }
 
@@ -35,5 +37,8 @@ replies! {
         pub request_budget: Option<u32>,
         /// Whether sessions may spawn others.
         pub spawning: bool,
+        /// Where a server offers this workspace.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub public_url: Option<String>,
     }
 }

@@ -68,6 +68,9 @@ commands! {
         preset: Option<Preset>,
         /// Asks the host to give it a git worktree and a branch of its own.
         worktree: bool,
+        /// A paired relay to start it on, which must grant the level `full`. It is linked under the
+        /// caller, and takes no `group` or `preset`. If that relay refuses, a notice says why.
+        relay: Option<String>,
         /// Makes it safe to retry.
         request_id: Option<RequestId>,
     }
@@ -139,7 +142,7 @@ replies! {
         pub session_id: SessionId,
         /// Its short name.
         pub handle: Handle,
-        /// The group that it is in.
+        /// The group that it is in. Empty on a paired relay, whose groups are its own.
         pub group_id: GroupId,
         /// Its prompt.
         #[serde(rename = "event_id")]

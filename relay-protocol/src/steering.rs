@@ -70,8 +70,11 @@ commands! {
 replies! {
     /// The result of an update.
     pub struct Updated {
-        /// The names of the settings that changed. None are known yet on a paired relay.
+        /// The names of the settings that changed.
         pub changed: Vec<String>,
+        /// Whether it is on its way to a paired relay, which will say what changed in a notice.
+        #[serde(default, skip_serializing_if = "is_default")]
+        pub forwarded: bool,
 /// Whether a secret was removed from the text.
 #[serde(default, skip_serializing_if = "is_default")]
 pub redacted: bool,

@@ -37,6 +37,7 @@ export interface BrowseInbox { cursor?: number | null; limit?: number | null; }
 export interface BrowseJobs { cursor?: number | null; job_ids?: JobId[]; limit?: number | null; query?: string | null; queue?: string | null; status?: JobStatus | null; stuck?: boolean | null; }
 export interface BrowseMessages { cursor?: number | null; kind?: MessageKind | null; limit?: number | null; query?: string | null; session?: SessionRef | null; thread_id?: MessageId | null; }
 export interface BrowseSessions { busy_first?: boolean; cursor?: string | null; limit?: number | null; older?: boolean; query?: string | null; }
+export interface CancelInvitation { invitation_id: InvitationId; }
 export interface CancelSchedule { schedule_id: ScheduleId; }
 export interface Catalog { providers: Provider[]; }
 export interface Check { after?: number | null; native_session_id?: string | null; peek?: boolean; task?: string | null; }
@@ -51,7 +52,7 @@ export type ClearIntent = Record<string, never>;
 export type Close = Record<string, never>;
 export type CloseReason = "closed" | "revoked" | "displaced" | "archived" | "never_joined";
 export interface Closed { closed: boolean; session_id: SessionId; }
-export interface Configure { ignore_case?: boolean | null; request_budget?: number | null; retention_seconds?: number | null; spawning?: boolean | null; }
+export interface Configure { ignore_case?: boolean | null; public_url?: string | null; request_budget?: number | null; retention_seconds?: number | null; spawning?: boolean | null; }
 export interface ConfigureQueue { queue: string; budget?: number | null; max_taken?: number | null; paused?: boolean | null; token_budget?: number | null; }
 export interface ConfirmMember { member_id: MemberId; }
 export interface CreateSchedule { text: string; at?: Timestamp | null; every_minutes?: number | null; request_id?: RequestId | null; session?: SessionRef | null; title?: string | null; }
@@ -78,6 +79,7 @@ export interface WorkspaceConfiguredEvent { seq: number; at: Timestamp; type: "w
 export interface WorkspaceRestoredEvent { seq: number; at: Timestamp; type: "workspace.restored"; undone: number; }
 export interface WorkspaceTimerSetAsideEvent { seq: number; at: Timestamp; type: "workspace.timer_set_aside"; timer: string; }
 export interface MemberInvitedEvent { seq: number; at: Timestamp; type: "member.invited"; invitation_id: InvitationId; }
+export interface InvitationCancelledEvent { seq: number; at: Timestamp; type: "InvitationCancelled"; invitation_id: InvitationId; }
 export interface MemberJoinedEvent { seq: number; at: Timestamp; type: "member.joined"; member_id: MemberId; role: Role; }
 export interface MemberChangedEvent { seq: number; at: Timestamp; type: "member.changed"; member_id: MemberId; role: Role; }
 export interface MemberRevokedEvent { seq: number; at: Timestamp; type: "member.revoked"; member_id: MemberId; }
@@ -114,7 +116,7 @@ export interface JobOfferedEvent { seq: number; at: Timestamp; type: "job.offere
 export interface QueueChangedEvent { seq: number; at: Timestamp; type: "queue.changed"; queue: string; }
 export interface SessionErrorEvent { seq: number; at: Timestamp; type: "session.error"; session_id: SessionId; }
 export interface UnknownEvent { seq: number; at: Timestamp; type: "unknown"; }
-export type Event = WorkspaceMaterialisedEvent | WorkspaceConfiguredEvent | WorkspaceRestoredEvent | WorkspaceTimerSetAsideEvent | MemberInvitedEvent | MemberJoinedEvent | MemberChangedEvent | MemberRevokedEvent | SessionOpenedEvent | SessionUpdatedEvent | SessionHandedOverEvent | SessionReplacedEvent | SessionJoinedEvent | SessionPlacedEvent | GroupsChangedEvent | ApprovalChangedEvent | SessionAwayEvent | SessionReturnedEvent | SessionClosedEvent | IntentChangedEvent | ClaimAcquiredEvent | ClaimEndedEvent | SelectionChangedEvent | MessageSentEvent | MessageEndedEvent | ReceiptMovedEvent | MessageExtendedEvent | SubscriptionsChangedEvent | ScheduleChangedEvent | UserQuestionChangedEvent | EffectRaisedEvent | EffectEndedEvent | WorkspacePausedEvent | WorkspaceResumedEvent | PairChangedEvent | TaskChangedEvent | JobChangedEvent | JobOfferedEvent | QueueChangedEvent | SessionErrorEvent | UnknownEvent;
+export type Event = WorkspaceMaterialisedEvent | WorkspaceConfiguredEvent | WorkspaceRestoredEvent | WorkspaceTimerSetAsideEvent | MemberInvitedEvent | InvitationCancelledEvent | MemberJoinedEvent | MemberChangedEvent | MemberRevokedEvent | SessionOpenedEvent | SessionUpdatedEvent | SessionHandedOverEvent | SessionReplacedEvent | SessionJoinedEvent | SessionPlacedEvent | GroupsChangedEvent | ApprovalChangedEvent | SessionAwayEvent | SessionReturnedEvent | SessionClosedEvent | IntentChangedEvent | ClaimAcquiredEvent | ClaimEndedEvent | SelectionChangedEvent | MessageSentEvent | MessageEndedEvent | ReceiptMovedEvent | MessageExtendedEvent | SubscriptionsChangedEvent | ScheduleChangedEvent | UserQuestionChangedEvent | EffectRaisedEvent | EffectEndedEvent | WorkspacePausedEvent | WorkspaceResumedEvent | PairChangedEvent | TaskChangedEvent | JobChangedEvent | JobOfferedEvent | QueueChangedEvent | SessionErrorEvent | UnknownEvent;
 export interface EventPage { events: Event[]; next_cursor: number; last_seq: number; damaged?: string[]; pruned?: boolean; }
 export interface Exchange { batch?: string | null; failure?: ErrorBody | null; key?: Secret | null; relay?: string | null; }
 export interface Exchanged { batch: string; ready: boolean; held: boolean; state: PairState; }
@@ -138,7 +140,7 @@ export interface Intent { summary: string; mode: IntentMode; resources: string[]
 export interface IntentChanged { intent?: Intent | null; redacted?: boolean; }
 export type IntentMode = "observe" | "explore" | "edit" | "review" | "coordinate" | "wait";
 export type IntentState = "active" | "blocked" | "waiting" | "done";
-export interface Invitation { id: InvitationId; code: Secret; expires_at: Timestamp; }
+export interface Invitation { id: InvitationId; code: Secret; expires_at: Timestamp; join_url?: Secret | null; }
 export type InvitationId = string;
 export interface Invite { request_id?: RequestId | null; }
 export interface IssueTokens { member_id: MemberId; agent_only?: boolean; }
@@ -176,7 +178,7 @@ export interface Match { id: MessageId; seq: number; kind: MessageKind; from: st
 export interface Matches { messages: Match[]; damaged?: string[]; next_cursor?: number | null; }
 export interface Member { id: MemberId; name: string; role: Role; session_id: SessionId; revoked: boolean; unconfirmed?: boolean; }
 export type MemberId = string;
-export interface Members { members: Member[]; damaged?: string[]; }
+export interface Members { members: Member[]; damaged?: string[]; invitations?: OpenInvitation[]; }
 export interface Message { id: MessageId; seq: number; kind: MessageKind; from: string; text: string; sent_at: Timestamp; artifacts?: string[]; attachments?: Attachment[]; conflicts_with?: MessageId[]; data?: unknown; expires_at?: Timestamp | null; from_person?: boolean; from_session_id?: SessionId | null; phase?: Phase | null; reply_to?: MessageId | null; room?: boolean; status?: Standing; subject?: string | null; supersedes?: MessageId[]; task_id?: TaskId | null; thread_id?: MessageId | null; to?: SessionId[]; truncated?: boolean; verdict?: boolean; withdraws?: MessageId[]; }
 export interface MessageDetail { message: Message; receipts: Receipt[]; }
 export interface MessageEntries { entries: MessageEntry[]; names: Record<string, string>; damaged?: string[]; next_cursor?: number | null; pending?: number; }
@@ -191,6 +193,7 @@ export type NoJob = "finished" | "held_up" | "no_such_queue" | "paused" | "full"
 export interface Obstacle { resources: string[]; guarded: boolean; fence: number; claim?: Claim | null; }
 export interface Obstacles { obstacles: Obstacle[]; own?: string[]; }
 export interface Open { provider: string; branch?: string | null; data?: unknown; enforces_claims?: boolean; grant?: Secret | null; handle?: Handle | null; handover?: Handover | null; heartbeat_seconds?: number | null; ignores_case?: boolean; insert_only?: boolean; keyed?: boolean; manages_life_cycle?: boolean; native_session_id?: string | null; parent_native_id?: string | null; process?: Process | null; request_id?: RequestId | null; session_id?: SessionId | null; task?: string | null; workspace?: string | null; }
+export interface OpenInvitation { id: InvitationId; by_agent: boolean; expires_at: Timestamp; member_id?: MemberId | null; }
 export interface Opened { session_id: SessionId; generation: number; handle: Handle; task: string; resumed: boolean; selections: Selection[]; coordination_tasks?: TaskBrief[]; intent?: Intent | null; jobs?: Job[]; redacted?: boolean; session_key?: Secret | null; }
 export interface Output { task: BackgroundTask; lines: string[]; }
 export interface Pair { relay: string; state: PairState; level: PairLevel; queued: number; contact_at?: Timestamp | null; granted?: PairLevel | null; problem?: string | null; }
@@ -277,9 +280,9 @@ export interface SetPair { relay: string; level: PairLevel; key?: boolean; }
 export interface SetRole { member_id: MemberId; role: Role; }
 export interface SetScope { allow_in?: Selector[]; allow_out?: Selector[]; group?: string | null; preset?: Preset | null; session?: SessionRef | null; }
 export interface SetStatus { state: WorkState; note?: string | null; }
-export interface Settings { ignore_case?: boolean; pause?: Paused | null; request_budget?: number | null; retention_seconds?: number | null; spawning?: boolean; }
+export interface Settings { ignore_case?: boolean; pause?: Paused | null; public_url?: string | null; request_budget?: number | null; retention_seconds?: number | null; spawning?: boolean; }
 export interface SettleApproval { approval_id: ApprovalId; approve: boolean; asked_at?: Timestamp | null; note?: string | null; state?: ApprovalState | null; }
-export interface Spawn { text: string; cwd?: string | null; effort?: string | null; group?: string | null; mode?: string | null; model?: string | null; preset?: Preset | null; provider?: string | null; request_id?: RequestId | null; title?: string | null; worktree?: boolean; }
+export interface Spawn { text: string; cwd?: string | null; effort?: string | null; group?: string | null; mode?: string | null; model?: string | null; preset?: Preset | null; provider?: string | null; relay?: string | null; request_id?: RequestId | null; title?: string | null; worktree?: boolean; }
 export interface Spawned { session_id: SessionId; handle: Handle; group_id: GroupId; event_id: MessageId; redacted?: boolean; }
 export interface Spend { cost?: number; tokens_in?: number; tokens_out?: number; }
 export type Standing = "current" | "withdrawn" | "superseded" | "expired";
@@ -315,7 +318,7 @@ export interface Unlink { session?: SessionRef | null; }
 export interface UnlockPair { relay: string; session: SessionRef; lock?: boolean; }
 export interface Unsubscribe { subscription_id: SubscriptionId; }
 export interface UpdateSession { session: SessionRef; cwd?: string | null; effort?: string | null; group?: string | null; may_spawn?: boolean | null; mode?: string | null; model?: string | null; settings?: Record<string, string>; title?: string | null; }
-export interface Updated { changed: string[]; redacted?: boolean; }
+export interface Updated { changed: string[]; forwarded?: boolean; redacted?: boolean; }
 export type Urgency = "normal" | "now";
 export interface Usage { sessions: number; messages: number; bytes: number; }
 export interface UserQuestion { question_id: UserQuestionId; state: UserQuestionState; asker_id: SessionId; session_id: SessionId; member_id: MemberId; question: string; options: string[]; urgency: Urgency; asked_at: Timestamp; answer?: string | null; detail?: string | null; job_id?: JobId | null; option?: string | null; recommendation?: string | null; redacted?: boolean; settled_at?: Timestamp | null; }
@@ -363,6 +366,7 @@ export interface Commands {
   read_task: { arguments: ReadTask; reply: TaskHistory };
   list_tasks: { arguments: ListTasks; reply: Tasks };
   invite: { arguments: Invite; reply: Invitation };
+  cancel_invitation: { arguments: CancelInvitation; reply: Done };
   redeem: { arguments: Redeem; reply: Enrolled };
   renew_tokens: { arguments: RenewTokens; reply: Invitation };
   hold_waker: { arguments: HoldWaker; reply: WakerLease };

@@ -378,6 +378,11 @@ export interface BrowseSessions {
   /** Words that must all be in its names, focus, checkout, status, intent, claims or group. They are looked for in every session, however old. */
   query?: string | null;
 }
+/** Makes an open invitation useless. For owners and admins, and their agents. */
+export interface CancelInvitation {
+  /** As `ListMembers` gives it. */
+  invitationId: InvitationId;
+}
 /** Ends a schedule, and withdraws its prompt if that is unread. For its target, its setter or a person. */
 export interface CancelSchedule {
   /** The schedule. */
@@ -470,6 +475,8 @@ export interface Closed {
 export interface Configure {
   /** Whether resources that differ only in letter case are the same resource. */
   ignoreCase?: boolean | null;
+  /** Where a server offers this workspace, for invitations' links. Empty removes it. */
+  publicUrl?: string | null;
   /** Pauses after this many more wakes and hook deliveries. 0 removes the budget. */
   requestBudget?: number | null;
   /** Prunes history older than this from now on: an hour or more. 0 keeps it for ever. */
@@ -567,7 +574,7 @@ export interface Discover {
   includeInactive?: boolean;
   /** Also the sessions through which people read and write. */
   includePeople?: boolean;
-  /** The size of the page: 10 by default, at most 20. */
+  /** The size of the page: 10 by default, at most 1,000. */
   limit?: number | null;
   /** How many matches to skip. */
   offset?: number;
@@ -769,6 +776,15 @@ export interface MemberInvitedEvent {
   /** When it happened, by the clock of whoever committed it. */
   at: Timestamp;
   type: "member.invited";
+  invitationId: InvitationId;
+}
+/** An open invitation was cancelled. */
+export interface InvitationCancelledEvent {
+  /** Its place in the log: from 1, without gaps, in commit order. */
+  seq: number;
+  /** When it happened, by the clock of whoever committed it. */
+  at: Timestamp;
+  type: "InvitationCancelled";
   invitationId: InvitationId;
 }
 /** A member joined. */
@@ -1142,7 +1158,7 @@ export interface UnknownEvent {
   type: "unknown";
 }
 /** One change of meaning. Events name messages but never carry their text. */
-export type Event = WorkspaceMaterialisedEvent | WorkspaceConfiguredEvent | WorkspaceRestoredEvent | WorkspaceTimerSetAsideEvent | MemberInvitedEvent | MemberJoinedEvent | MemberChangedEvent | MemberRevokedEvent | SessionOpenedEvent | SessionUpdatedEvent | SessionHandedOverEvent | SessionReplacedEvent | SessionJoinedEvent | SessionPlacedEvent | GroupsChangedEvent | ApprovalChangedEvent | SessionAwayEvent | SessionReturnedEvent | SessionClosedEvent | IntentChangedEvent | ClaimAcquiredEvent | ClaimEndedEvent | SelectionChangedEvent | MessageSentEvent | MessageEndedEvent | ReceiptMovedEvent | MessageExtendedEvent | SubscriptionsChangedEvent | ScheduleChangedEvent | UserQuestionChangedEvent | EffectRaisedEvent | EffectEndedEvent | WorkspacePausedEvent | WorkspaceResumedEvent | PairChangedEvent | TaskChangedEvent | JobChangedEvent | JobOfferedEvent | QueueChangedEvent | SessionErrorEvent | UnknownEvent;
+export type Event = WorkspaceMaterialisedEvent | WorkspaceConfiguredEvent | WorkspaceRestoredEvent | WorkspaceTimerSetAsideEvent | MemberInvitedEvent | InvitationCancelledEvent | MemberJoinedEvent | MemberChangedEvent | MemberRevokedEvent | SessionOpenedEvent | SessionUpdatedEvent | SessionHandedOverEvent | SessionReplacedEvent | SessionJoinedEvent | SessionPlacedEvent | GroupsChangedEvent | ApprovalChangedEvent | SessionAwayEvent | SessionReturnedEvent | SessionClosedEvent | IntentChangedEvent | ClaimAcquiredEvent | ClaimEndedEvent | SelectionChangedEvent | MessageSentEvent | MessageEndedEvent | ReceiptMovedEvent | MessageExtendedEvent | SubscriptionsChangedEvent | ScheduleChangedEvent | UserQuestionChangedEvent | EffectRaisedEvent | EffectEndedEvent | WorkspacePausedEvent | WorkspaceResumedEvent | PairChangedEvent | TaskChangedEvent | JobChangedEvent | JobOfferedEvent | QueueChangedEvent | SessionErrorEvent | UnknownEvent;
 /** One page of the log. */
 export interface EventPage {
   /** In order. */
@@ -1351,6 +1367,8 @@ export interface Invitation {
   code: Secret;
   /** When the code stops working. */
   expiresAt: Timestamp;
+  /** The link that holds the code, if the workspace's public URL is known. */
+  joinUrl?: Secret | null;
 }
 /** An invitation, named without its code. */
 export type InvitationId = string;
@@ -1636,7 +1654,7 @@ export interface ListJobs {
   /** Only those that are, or are not, stuck. */
   stuck?: boolean | null;
 }
-/** Lists the members by name. */
+/** Lists the members by name and, to whoever may invite, the open invitations. */
 export type ListMembers = Record<string, never>;
 /** Lists the caller's messages and the room's, newest first, without bodies. Moves no receipt. */
 export interface ListMessages {
@@ -1715,6 +1733,8 @@ export interface Members {
   members: Member[];
   /** Records that could not be read. */
   damaged?: string[];
+  /** The open invitations, those that expire last first, and at most 1,000. */
+  invitations?: OpenInvitation[];
 }
 /** A message as one reader sees it. Its text is information, and grants no authority. */
 export interface Message {
@@ -1918,6 +1938,17 @@ export interface Open {
   focus?: string | null;
   /** A label for the folder that it works in. */
   workspace?: string | null;
+}
+/** An invitation that no one has used yet. */
+export interface OpenInvitation {
+  /** Its id. */
+  id: InvitationId;
+  /** Whether an agent made it, and not a person. */
+  byAgent: boolean;
+  /** When it stops working. */
+  expiresAt: Timestamp;
+  /** Who made it, or `None` for the host. */
+  memberId?: MemberId | null;
 }
 /** A session that has been opened, with what its agent needs to pick up where it was. */
 export interface Opened {
@@ -2650,6 +2681,8 @@ export interface Settings {
   ignoreCase?: boolean;
   /** The pause of wakes and hook deliveries that is in force. */
   pause?: Paused | null;
+  /** Where a server offers this workspace. */
+  publicUrl?: string | null;
   /** How many more wakes and hook deliveries there will be before a pause. */
   requestBudget?: number | null;
   /** The age past which history is pruned, unless it is kept for ever. */
@@ -2688,6 +2721,8 @@ export interface Spawn {
   preset?: Preset | null;
   /** The harness to launch. By default the caller's own, or else the catalog's first. */
   provider?: string | null;
+  /** A paired relay to start it on, which must grant the level `full`. It is linked under the caller, and takes no `group` or `preset`. If that relay refuses, a notice says why. */
+  relay?: string | null;
   /** Makes it safe to retry. */
   requestId?: RequestId | null;
   /** What to call it. */
@@ -2701,7 +2736,7 @@ export interface Spawned {
   sessionId: SessionId;
   /** Its short name. */
   handle: Handle;
-  /** The group that it is in. */
+  /** The group that it is in. Empty on a paired relay, whose groups are its own. */
   groupId: GroupId;
   /** Its prompt. */
   messageId: MessageId;
@@ -3065,8 +3100,10 @@ export interface UpdateSession {
 }
 /** The result of an update. */
 export interface Updated {
-  /** The names of the settings that changed. None are known yet on a paired relay. */
+  /** The names of the settings that changed. */
   changed: string[];
+  /** Whether it is on its way to a paired relay, which will say what changed in a notice. */
+  forwarded?: boolean;
   /** Whether a secret was removed from the text. */
   redacted?: boolean;
 }
@@ -3238,7 +3275,7 @@ export abstract class Commands {
   issueTokens(args: IssueTokens, options?: CallOptions): Promise<Enrolled> {
     return this.call("issue_tokens", args, options);
   }
-  /** Lists the members by name. */
+  /** Lists the members by name and, to whoever may invite, the open invitations. */
   listMembers(args: ListMembers = {}, options?: CallOptions): Promise<Members> {
     return this.call("list_members", args, options);
   }
@@ -3309,6 +3346,10 @@ export abstract class Commands {
   /** Creates a single-use invitation. For owners and admins, and their agents. Whoever joins by an agent's invitation is unconfirmed, since the agent could have redeemed it itself. */
   invite(args: Invite = {}, options?: CallOptions): Promise<Invitation> {
     return this.call("invite", args, options);
+  }
+  /** Makes an open invitation useless. For owners and admins, and their agents. */
+  cancelInvitation(args: CancelInvitation, options?: CallOptions): Promise<Done> {
+    return this.call("cancel_invitation", args, options);
   }
   /** Joins the workspace with an invitation. The code is the only credential that it needs. */
   redeem(args: Redeem, options?: CallOptions): Promise<Enrolled> {

@@ -29,10 +29,11 @@ class Commands(ABC):
     @abstractmethod
     def _attach(self, arguments: Arguments) -> Client: ...
 
-    def configure(self, *, ignore_case: bool | None = None, request_budget: int | None = None, retention_seconds: int | timedelta | None = None, spawning: bool | None = None) -> types.Settings:
+    def configure(self, *, ignore_case: bool | None = None, public_url: str | None = None, request_budget: int | None = None, retention_seconds: int | timedelta | None = None, spawning: bool | None = None) -> types.Settings:
         """Changes the workspace's settings, and returns them all. Changing any is for the owner.
 
         ignore_case: Whether resources that differ only in letter case are the same resource.
+        public_url: Where a server offers this workspace, for invitations' links. Empty removes it.
         request_budget: Pauses after this many more wakes and hook deliveries. 0 removes the budget.
         retention_seconds: Prunes history older than this from now on: an hour or more. 0 keeps it for ever.
         spawning: Whether sessions may spawn others."""
@@ -112,7 +113,7 @@ class Commands(ABC):
         return self._call("issue_tokens", types.Enrolled, locals())
 
     def list_members(self) -> types.Members:
-        """Lists the members by name."""
+        """Lists the members by name and, to whoever may invite, the open invitations."""
         return self._call("list_members", types.Members, locals())
 
     def identify(self) -> types.Identity:
@@ -126,7 +127,7 @@ class Commands(ABC):
         include_closed: Also the closed sessions of the caller's own member.
         include_inactive: Also those silent for over seven days.
         include_people: Also the sessions through which people read and write.
-        limit: The size of the page: 10 by default, at most 20.
+        limit: The size of the page: 10 by default, at most 1,000.
         offset: How many matches to skip.
         person: Part of a member's name, in any letter case, or a member's id.
         topic: Words, any of which must be in the focus or the checkout."""
@@ -271,6 +272,12 @@ class Commands(ABC):
         request_id: Makes it safe to retry. A retry gets a new code, and the first stops working."""
         return self._call("invite", types.Invitation, locals())
 
+    def cancel_invitation(self, invitation_id: types.InvitationId) -> types.Done:
+        """Makes an open invitation useless. For owners and admins, and their agents.
+
+        invitation_id: As `ListMembers` gives it."""
+        return self._call("cancel_invitation", types.Done, locals())
+
     def redeem(self, code: types.Secret, name: str, *, request_id: types.RequestId | UUID | None = None) -> types.Enrolled:
         """Joins the workspace with an invitation. The code is the only credential that it needs.
 
@@ -340,7 +347,7 @@ class Commands(ABC):
     def acquire_claim(self, resource: str | PathLike[str], *, also: Sequence[str | PathLike[str]] | None = None, guarded: bool | None = None, lease_seconds: int | timedelta | None = None, mode: types.ClaimMode | None = None, reason: str | None = None, request_id: types.RequestId | UUID | None = None, take_over: bool | None = None) -> types.Acquired:
         """Claims a resource, or renews the caller's claim on it.
 
-        resource: A URI such as `file:src/auth/**`. With no scheme, `file:` is meant.
+        resource: A URI such as `file:src/auth`, which covers all that is under it. With no scheme, `file:` is meant. `file://shop/src/auth` is that path in one repository only.
         also: More resources, on the same terms. All are granted, or none.
         guarded: Asks harnesses that can to enforce it. Otherwise it is advice. A renewal keeps a guard.
         lease_seconds: How long it lasts. By default, for as long as its holder is there, up to a day.
@@ -364,18 +371,21 @@ class Commands(ABC):
         resource: Only those that overlap this resource."""
         return self._call("list_claims", types.Claims, locals())
 
-    def check_edits(self, *, resources: Sequence[str | PathLike[str]] | None = None) -> types.Obstacles:
+    def check_edits(self, *, resources: Sequence[str | PathLike[str]] | None = None, subagent: str | None = None) -> types.Obstacles:
         """Says which claims stand in the way of changing these files. It writes nothing, and opens no session. A claim whose holder has left or died is in no one's way.
 
-        resources: The files, as a claim would name them."""
+        resources: The files, as a claim would name them.
+        subagent: The native id of the caller's subagent that makes the edit. The claims of its other subagents then stand in the way."""
         return self._call("check_edits", types.Obstacles, locals())
 
-    def report_edits(self, checkout_id: str, *, resources: Sequence[str | PathLike[str]] | None = None) -> types.Done:
-        """Says that the caller has changed these files. If no one has claimed one, and another live session has just changed it in the same checkout, each of the two is told once.
+    def report_edits(self, checkout_id: str, *, resources: Sequence[str | PathLike[str]] | None = None, subagent: str | None = None, within_ms: int | None = None) -> types.Obstacles:
+        """Says that the caller has changed these files, and returns the guarded claims that this broke. Their holders are told. If no one has claimed a file, and another live session has just changed it in the same checkout, each of the two is told once.
 
         checkout_id: What tells this checkout from every other, such as a digest of its machine and path.
-        resources: The files, as a claim would name them."""
-        return self._call("report_edits", types.Done, locals())
+        resources: The files, as a claim would name them.
+        subagent: The native id of the caller's subagent that made the edit.
+        within_ms: For files that were only seen to change while a command ran: how long ago it started, in milliseconds. Those that their holder has changed since then are passed over."""
+        return self._call("report_edits", types.Obstacles, locals())
 
     def handoff(self, done: str, *, artifacts: Sequence[str | PathLike[str]] | None = None, attachments: Sequence[types.NewAttachment | PathLike[str]] | None = None, blockers: str | None = None, close: bool | None = None, data: Any | None = None, release_claims: bool | None = None, remaining: str | None = None, request_id: types.RequestId | UUID | None = None, subject: str | None = None, text: str | None = None, to: Sequence[types.Target] | None = None, ttl_seconds: int | timedelta | None = None, verification: str | None = None) -> types.Sent:
         """Passes work on, and can release the caller's claims and close it in the same commit.
@@ -520,7 +530,7 @@ class Commands(ABC):
         reviewer: The session that accepts it, in place of its author."""
         return self._call("add_job", types.JobReply, locals())
 
-    def take_job(self, *, idle: bool | None = None, job_id: types.JobId | None = None, lands: bool | None = None, own_member: bool | None = None, queue: str | None = None, request_id: types.RequestId | UUID | None = None, until_done: bool | None = None, wait_seconds: int | timedelta | None = None) -> types.Taken:
+    def take_job(self, *, idle: bool | None = None, job_id: types.JobId | None = None, lands: bool | None = None, own_member: bool | None = None, queue: str | None = None, request_id: types.RequestId | UUID | None = None, supervises: bool | None = None, until_done: bool | None = None, wait_seconds: int | timedelta | None = None) -> types.Taken:
         """Takes a ready job, and claims its resources in the same commit. A caller that finds none is told why, and gets a notice when one is ready. To wait for one, use `Client::wait_for_job`. A session that has started again is first given the job that it holds.
 
         idle: The caller is at work on no job, so one that it still holds is given first, such as work that was sent back to it.
@@ -529,6 +539,7 @@ class Commands(ABC):
         own_member: Only a job of the caller's own member, or of its agents.
         queue: Otherwise the first of this queue, by priority and then age.
         request_id: Makes it safe to retry.
+        supervises: The caller shares its session with an agent whose work it checks. From now on the agent's takes are refused, and a submit without `to_land` only leaves its evidence in a note.
         until_done: Ends that wait once no job can move without a person.
         wait_seconds: For how long the caller goes on waiting, and so is the first to be offered a job."""
         return self._call("take_job", types.Taken, locals())
@@ -747,7 +758,7 @@ class Commands(ABC):
         position: The group's place in the list, from 0."""
         return self._call("arrange_group", types.Groups, locals())
 
-    def spawn(self, text: str, *, cwd: str | PathLike[str] | None = None, effort: str | None = None, group: str | None = None, mode: str | None = None, model: str | None = None, preset: types.Preset | None = None, provider: str | None = None, request_id: types.RequestId | UUID | None = None, title: str | None = None, worktree: bool | None = None) -> types.Spawned:
+    def spawn(self, text: str, *, cwd: str | PathLike[str] | None = None, effort: str | None = None, group: str | None = None, mode: str | None = None, model: str | None = None, preset: types.Preset | None = None, provider: str | None = None, relay: str | None = None, request_id: types.RequestId | UUID | None = None, title: str | None = None, worktree: bool | None = None) -> types.Spawned:
         """Has the host start a new agent under the caller, with a prompt in its inbox. It is off until the owner turns it on with `Configure`.
 
         text: The prompt.
@@ -758,6 +769,7 @@ class Commands(ABC):
         model: One of that provider's models.
         preset: A cap on its scope.
         provider: The harness to launch. By default the caller's own, or else the catalog's first.
+        relay: A paired relay to start it on, which must grant the level `full`. It is linked under the caller, and takes no `group` or `preset`. If that relay refuses, a notice says why.
         request_id: Makes it safe to retry.
         title: What to call it.
         worktree: Asks the host to give it a git worktree and a branch of its own."""
@@ -867,7 +879,7 @@ class Commands(ABC):
         detail: Why it failed, for whoever asked for it."""
         return self._call("report_effect", types.Done, locals())
 
-    def open(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | timedelta | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | UUID | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | UUID | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> SessionClient:
+    def open(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | timedelta | None = None, ignores_case: bool | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | UUID | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | UUID | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> SessionClient:
         """Opens the session of a native conversation: the one it already has, or a new one. With `handover` it hands an existing session to this conversation.
 
         provider: The harness's name, such as `codex`. Any name will do.
@@ -878,6 +890,7 @@ class Commands(ABC):
         handle: The short name of a new session. One is made up if this is absent. If another session of the member holds it, and is closed or its process is dead, a host takes that session over.
         handover: The session to hand over to this conversation.
         heartbeat_seconds: How often the host promises a heartbeat or another call.
+        ignores_case: Whether its checkout takes names that differ only in letter case for one file. The workspace's claims then do too.
         insert_only: Refuses a taken id or handle instead of taking its session over, as for an id that was reserved ahead of time.
         keyed: Issues a session key, which replaces any earlier one. Always so under a token.
         manages_life_cycle: Whether the harness reports the conversation's start and end.
@@ -890,7 +903,7 @@ class Commands(ABC):
         workspace: A label for the folder that it works in."""
         return self._open(locals())
 
-    def attach(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | timedelta | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | UUID | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | UUID | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> Client:
+    def attach(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | timedelta | None = None, ignores_case: bool | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | UUID | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | UUID | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> Client:
         """A client for whichever session a native conversation has, opened at first use.
 
         provider: The harness's name, such as `codex`. Any name will do.
@@ -901,6 +914,7 @@ class Commands(ABC):
         handle: The short name of a new session. One is made up if this is absent. If another session of the member holds it, and is closed or its process is dead, a host takes that session over.
         handover: The session to hand over to this conversation.
         heartbeat_seconds: How often the host promises a heartbeat or another call.
+        ignores_case: Whether its checkout takes names that differ only in letter case for one file. The workspace's claims then do too.
         insert_only: Refuses a taken id or handle instead of taking its session over, as for an id that was reserved ahead of time.
         keyed: Issues a session key, which replaces any earlier one. Always so under a token.
         manages_life_cycle: Whether the harness reports the conversation's start and end.
@@ -1012,10 +1026,11 @@ class AsyncCommands(ABC):
     @abstractmethod
     def _attach(self, arguments: Arguments) -> AsyncClient: ...
 
-    async def configure(self, *, ignore_case: bool | None = None, request_budget: int | None = None, retention_seconds: int | timedelta | None = None, spawning: bool | None = None) -> types.Settings:
+    async def configure(self, *, ignore_case: bool | None = None, public_url: str | None = None, request_budget: int | None = None, retention_seconds: int | timedelta | None = None, spawning: bool | None = None) -> types.Settings:
         """Changes the workspace's settings, and returns them all. Changing any is for the owner.
 
         ignore_case: Whether resources that differ only in letter case are the same resource.
+        public_url: Where a server offers this workspace, for invitations' links. Empty removes it.
         request_budget: Pauses after this many more wakes and hook deliveries. 0 removes the budget.
         retention_seconds: Prunes history older than this from now on: an hour or more. 0 keeps it for ever.
         spawning: Whether sessions may spawn others."""
@@ -1095,7 +1110,7 @@ class AsyncCommands(ABC):
         return await self._call("issue_tokens", types.Enrolled, locals())
 
     async def list_members(self) -> types.Members:
-        """Lists the members by name."""
+        """Lists the members by name and, to whoever may invite, the open invitations."""
         return await self._call("list_members", types.Members, locals())
 
     async def identify(self) -> types.Identity:
@@ -1109,7 +1124,7 @@ class AsyncCommands(ABC):
         include_closed: Also the closed sessions of the caller's own member.
         include_inactive: Also those silent for over seven days.
         include_people: Also the sessions through which people read and write.
-        limit: The size of the page: 10 by default, at most 20.
+        limit: The size of the page: 10 by default, at most 1,000.
         offset: How many matches to skip.
         person: Part of a member's name, in any letter case, or a member's id.
         topic: Words, any of which must be in the focus or the checkout."""
@@ -1254,6 +1269,12 @@ class AsyncCommands(ABC):
         request_id: Makes it safe to retry. A retry gets a new code, and the first stops working."""
         return await self._call("invite", types.Invitation, locals())
 
+    async def cancel_invitation(self, invitation_id: types.InvitationId) -> types.Done:
+        """Makes an open invitation useless. For owners and admins, and their agents.
+
+        invitation_id: As `ListMembers` gives it."""
+        return await self._call("cancel_invitation", types.Done, locals())
+
     async def redeem(self, code: types.Secret, name: str, *, request_id: types.RequestId | UUID | None = None) -> types.Enrolled:
         """Joins the workspace with an invitation. The code is the only credential that it needs.
 
@@ -1323,7 +1344,7 @@ class AsyncCommands(ABC):
     async def acquire_claim(self, resource: str | PathLike[str], *, also: Sequence[str | PathLike[str]] | None = None, guarded: bool | None = None, lease_seconds: int | timedelta | None = None, mode: types.ClaimMode | None = None, reason: str | None = None, request_id: types.RequestId | UUID | None = None, take_over: bool | None = None) -> types.Acquired:
         """Claims a resource, or renews the caller's claim on it.
 
-        resource: A URI such as `file:src/auth/**`. With no scheme, `file:` is meant.
+        resource: A URI such as `file:src/auth`, which covers all that is under it. With no scheme, `file:` is meant. `file://shop/src/auth` is that path in one repository only.
         also: More resources, on the same terms. All are granted, or none.
         guarded: Asks harnesses that can to enforce it. Otherwise it is advice. A renewal keeps a guard.
         lease_seconds: How long it lasts. By default, for as long as its holder is there, up to a day.
@@ -1347,18 +1368,21 @@ class AsyncCommands(ABC):
         resource: Only those that overlap this resource."""
         return await self._call("list_claims", types.Claims, locals())
 
-    async def check_edits(self, *, resources: Sequence[str | PathLike[str]] | None = None) -> types.Obstacles:
+    async def check_edits(self, *, resources: Sequence[str | PathLike[str]] | None = None, subagent: str | None = None) -> types.Obstacles:
         """Says which claims stand in the way of changing these files. It writes nothing, and opens no session. A claim whose holder has left or died is in no one's way.
 
-        resources: The files, as a claim would name them."""
+        resources: The files, as a claim would name them.
+        subagent: The native id of the caller's subagent that makes the edit. The claims of its other subagents then stand in the way."""
         return await self._call("check_edits", types.Obstacles, locals())
 
-    async def report_edits(self, checkout_id: str, *, resources: Sequence[str | PathLike[str]] | None = None) -> types.Done:
-        """Says that the caller has changed these files. If no one has claimed one, and another live session has just changed it in the same checkout, each of the two is told once.
+    async def report_edits(self, checkout_id: str, *, resources: Sequence[str | PathLike[str]] | None = None, subagent: str | None = None, within_ms: int | None = None) -> types.Obstacles:
+        """Says that the caller has changed these files, and returns the guarded claims that this broke. Their holders are told. If no one has claimed a file, and another live session has just changed it in the same checkout, each of the two is told once.
 
         checkout_id: What tells this checkout from every other, such as a digest of its machine and path.
-        resources: The files, as a claim would name them."""
-        return await self._call("report_edits", types.Done, locals())
+        resources: The files, as a claim would name them.
+        subagent: The native id of the caller's subagent that made the edit.
+        within_ms: For files that were only seen to change while a command ran: how long ago it started, in milliseconds. Those that their holder has changed since then are passed over."""
+        return await self._call("report_edits", types.Obstacles, locals())
 
     async def handoff(self, done: str, *, artifacts: Sequence[str | PathLike[str]] | None = None, attachments: Sequence[types.NewAttachment | PathLike[str]] | None = None, blockers: str | None = None, close: bool | None = None, data: Any | None = None, release_claims: bool | None = None, remaining: str | None = None, request_id: types.RequestId | UUID | None = None, subject: str | None = None, text: str | None = None, to: Sequence[types.Target] | None = None, ttl_seconds: int | timedelta | None = None, verification: str | None = None) -> types.Sent:
         """Passes work on, and can release the caller's claims and close it in the same commit.
@@ -1503,7 +1527,7 @@ class AsyncCommands(ABC):
         reviewer: The session that accepts it, in place of its author."""
         return await self._call("add_job", types.JobReply, locals())
 
-    async def take_job(self, *, idle: bool | None = None, job_id: types.JobId | None = None, lands: bool | None = None, own_member: bool | None = None, queue: str | None = None, request_id: types.RequestId | UUID | None = None, until_done: bool | None = None, wait_seconds: int | timedelta | None = None) -> types.Taken:
+    async def take_job(self, *, idle: bool | None = None, job_id: types.JobId | None = None, lands: bool | None = None, own_member: bool | None = None, queue: str | None = None, request_id: types.RequestId | UUID | None = None, supervises: bool | None = None, until_done: bool | None = None, wait_seconds: int | timedelta | None = None) -> types.Taken:
         """Takes a ready job, and claims its resources in the same commit. A caller that finds none is told why, and gets a notice when one is ready. To wait for one, use `Client::wait_for_job`. A session that has started again is first given the job that it holds.
 
         idle: The caller is at work on no job, so one that it still holds is given first, such as work that was sent back to it.
@@ -1512,6 +1536,7 @@ class AsyncCommands(ABC):
         own_member: Only a job of the caller's own member, or of its agents.
         queue: Otherwise the first of this queue, by priority and then age.
         request_id: Makes it safe to retry.
+        supervises: The caller shares its session with an agent whose work it checks. From now on the agent's takes are refused, and a submit without `to_land` only leaves its evidence in a note.
         until_done: Ends that wait once no job can move without a person.
         wait_seconds: For how long the caller goes on waiting, and so is the first to be offered a job."""
         return await self._call("take_job", types.Taken, locals())
@@ -1730,7 +1755,7 @@ class AsyncCommands(ABC):
         position: The group's place in the list, from 0."""
         return await self._call("arrange_group", types.Groups, locals())
 
-    async def spawn(self, text: str, *, cwd: str | PathLike[str] | None = None, effort: str | None = None, group: str | None = None, mode: str | None = None, model: str | None = None, preset: types.Preset | None = None, provider: str | None = None, request_id: types.RequestId | UUID | None = None, title: str | None = None, worktree: bool | None = None) -> types.Spawned:
+    async def spawn(self, text: str, *, cwd: str | PathLike[str] | None = None, effort: str | None = None, group: str | None = None, mode: str | None = None, model: str | None = None, preset: types.Preset | None = None, provider: str | None = None, relay: str | None = None, request_id: types.RequestId | UUID | None = None, title: str | None = None, worktree: bool | None = None) -> types.Spawned:
         """Has the host start a new agent under the caller, with a prompt in its inbox. It is off until the owner turns it on with `Configure`.
 
         text: The prompt.
@@ -1741,6 +1766,7 @@ class AsyncCommands(ABC):
         model: One of that provider's models.
         preset: A cap on its scope.
         provider: The harness to launch. By default the caller's own, or else the catalog's first.
+        relay: A paired relay to start it on, which must grant the level `full`. It is linked under the caller, and takes no `group` or `preset`. If that relay refuses, a notice says why.
         request_id: Makes it safe to retry.
         title: What to call it.
         worktree: Asks the host to give it a git worktree and a branch of its own."""
@@ -1850,7 +1876,7 @@ class AsyncCommands(ABC):
         detail: Why it failed, for whoever asked for it."""
         return await self._call("report_effect", types.Done, locals())
 
-    async def open(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | timedelta | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | UUID | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | UUID | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> AsyncSessionClient:
+    async def open(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | timedelta | None = None, ignores_case: bool | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | UUID | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | UUID | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> AsyncSessionClient:
         """Opens the session of a native conversation: the one it already has, or a new one. With `handover` it hands an existing session to this conversation.
 
         provider: The harness's name, such as `codex`. Any name will do.
@@ -1861,6 +1887,7 @@ class AsyncCommands(ABC):
         handle: The short name of a new session. One is made up if this is absent. If another session of the member holds it, and is closed or its process is dead, a host takes that session over.
         handover: The session to hand over to this conversation.
         heartbeat_seconds: How often the host promises a heartbeat or another call.
+        ignores_case: Whether its checkout takes names that differ only in letter case for one file. The workspace's claims then do too.
         insert_only: Refuses a taken id or handle instead of taking its session over, as for an id that was reserved ahead of time.
         keyed: Issues a session key, which replaces any earlier one. Always so under a token.
         manages_life_cycle: Whether the harness reports the conversation's start and end.
@@ -1873,7 +1900,7 @@ class AsyncCommands(ABC):
         workspace: A label for the folder that it works in."""
         return await self._open(locals())
 
-    def attach(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | timedelta | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | UUID | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | UUID | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> AsyncClient:
+    def attach(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | timedelta | None = None, ignores_case: bool | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | UUID | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | UUID | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> AsyncClient:
         """A client for whichever session a native conversation has, opened at first use.
 
         provider: The harness's name, such as `codex`. Any name will do.
@@ -1884,6 +1911,7 @@ class AsyncCommands(ABC):
         handle: The short name of a new session. One is made up if this is absent. If another session of the member holds it, and is closed or its process is dead, a host takes that session over.
         handover: The session to hand over to this conversation.
         heartbeat_seconds: How often the host promises a heartbeat or another call.
+        ignores_case: Whether its checkout takes names that differ only in letter case for one file. The workspace's claims then do too.
         insert_only: Refuses a taken id or handle instead of taking its session over, as for an id that was reserved ahead of time.
         keyed: Issues a session key, which replaces any earlier one. Always so under a token.
         manages_life_cycle: Whether the harness reports the conversation's start and end.

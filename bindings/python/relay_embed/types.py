@@ -433,6 +433,17 @@ class MemberInvitedEvent:
 
 
 @dataclass(frozen=True, kw_only=True)
+class InvitationCancelledEvent:
+    """An open invitation was cancelled."""
+    seq: int
+    """Its place in the log: from 1, without gaps, in commit order."""
+    at: Timestamp
+    """When it happened, by the clock of whoever committed it."""
+    type: Literal["InvitationCancelled"]
+    invitation_id: InvitationId
+
+
+@dataclass(frozen=True, kw_only=True)
 class MemberJoinedEvent:
     """A member joined."""
     seq: int
@@ -1028,6 +1039,8 @@ class Invitation:
     """What the person redeems."""
     expires_at: Timestamp
     """When the code stops working."""
+    join_url: Secret | None = None
+    """The link that holds the code, if the workspace's public URL is known."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -1310,6 +1323,8 @@ class Members:
     """All of them, revoked or not."""
     damaged: list[str] = _field(default_factory=list)
     """Records that could not be read."""
+    invitations: list[OpenInvitation] = _field(default_factory=list)
+    """The open invitations, those that expire last first, and at most 1,000."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -1473,6 +1488,19 @@ class Obstacles:
     """The guarded ones first."""
     own: list[str] = _field(default_factory=list)
     """The resources of the caller's own guarded claims on any of them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class OpenInvitation:
+    """An invitation that no one has used yet."""
+    id: InvitationId
+    """Its id."""
+    by_agent: bool
+    """Whether an agent made it, and not a person."""
+    expires_at: Timestamp
+    """When it stops working."""
+    member_id: MemberId | None = None
+    """Who made it, or `None` for the host."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -1882,6 +1910,8 @@ class Settings:
     """Whether resources that differ only in letter case are the same resource."""
     pause: Paused | None = None
     """The pause of wakes and hook deliveries that is in force."""
+    public_url: str | None = None
+    """Where a server offers this workspace."""
     request_budget: int | None = None
     """How many more wakes and hook deliveries there will be before a pause."""
     retention_seconds: int | None = None
@@ -1898,7 +1928,7 @@ class Spawned:
     handle: Handle
     """Its short name."""
     group_id: GroupId
-    """The group that it is in."""
+    """The group that it is in. Empty on a paired relay, whose groups are its own."""
     message_id: MessageId
     """Its prompt."""
     redacted: bool = False
@@ -2124,7 +2154,9 @@ class ThreadPage(_Page["Message"], items="messages", next_field="next_cursor", a
 class Updated:
     """The result of an update."""
     changed: list[str]
-    """The names of the settings that changed. None are known yet on a paired relay."""
+    """The names of the settings that changed."""
+    forwarded: bool = False
+    """Whether it is on its way to a paired relay, which will say what changed in a notice."""
     redacted: bool = False
     """Whether a secret was removed from the text."""
 
@@ -2253,7 +2285,7 @@ EffectOutcome = Literal["done", "failed", "unknown"]
 """How an effect went."""
 ErrorCode = Literal["invalid", "unauthenticated", "forbidden", "not_found", "conflict", "stale_generation", "closed", "limit", "rate_limited", "not_live", "approval_required", "unavailable", "outcome_unknown", "incompatible_store", "corrupt", "host_failed"]
 """Why a call failed. The wire names never change."""
-Event = WorkspaceMaterialisedEvent | WorkspaceConfiguredEvent | WorkspaceRestoredEvent | WorkspaceTimerSetAsideEvent | MemberInvitedEvent | MemberJoinedEvent | MemberChangedEvent | MemberRevokedEvent | SessionOpenedEvent | SessionUpdatedEvent | SessionHandedOverEvent | SessionReplacedEvent | SessionJoinedEvent | SessionPlacedEvent | GroupsChangedEvent | ApprovalChangedEvent | SessionAwayEvent | SessionReturnedEvent | SessionClosedEvent | IntentChangedEvent | ClaimAcquiredEvent | ClaimEndedEvent | SelectionChangedEvent | MessageSentEvent | MessageEndedEvent | ReceiptMovedEvent | MessageExtendedEvent | SubscriptionsChangedEvent | ScheduleChangedEvent | UserQuestionChangedEvent | EffectRaisedEvent | EffectEndedEvent | WorkspacePausedEvent | WorkspaceResumedEvent | PairChangedEvent | TaskChangedEvent | JobChangedEvent | JobOfferedEvent | QueueChangedEvent | SessionErrorEvent | UnknownEvent
+Event = WorkspaceMaterialisedEvent | WorkspaceConfiguredEvent | WorkspaceRestoredEvent | WorkspaceTimerSetAsideEvent | MemberInvitedEvent | InvitationCancelledEvent | MemberJoinedEvent | MemberChangedEvent | MemberRevokedEvent | SessionOpenedEvent | SessionUpdatedEvent | SessionHandedOverEvent | SessionReplacedEvent | SessionJoinedEvent | SessionPlacedEvent | GroupsChangedEvent | ApprovalChangedEvent | SessionAwayEvent | SessionReturnedEvent | SessionClosedEvent | IntentChangedEvent | ClaimAcquiredEvent | ClaimEndedEvent | SelectionChangedEvent | MessageSentEvent | MessageEndedEvent | ReceiptMovedEvent | MessageExtendedEvent | SubscriptionsChangedEvent | ScheduleChangedEvent | UserQuestionChangedEvent | EffectRaisedEvent | EffectEndedEvent | WorkspacePausedEvent | WorkspaceResumedEvent | PairChangedEvent | TaskChangedEvent | JobChangedEvent | JobOfferedEvent | QueueChangedEvent | SessionErrorEvent | UnknownEvent
 """One change of meaning. Events name messages but never carry their text."""
 GroupId = str
 """A group of sessions."""

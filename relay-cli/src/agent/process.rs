@@ -1,6 +1,9 @@
 //! Finding the coding client among this process's ancestors.
 
-use std::{ffi::OsString, path::PathBuf};
+use std::{
+    ffi::{OsStr, OsString},
+    path::PathBuf,
+};
 
 use relay_core::{Process, host::SystemProbe};
 
@@ -56,6 +59,12 @@ pub(crate) fn named_by_claude() -> Option<Process> {
     SystemProbe::default().process(std::env::var("CLAUDE_PID").ok()?.parse().ok()?)
 }
 
+/// A program as a shell would find it. On Windows npm installs `codex` as `codex.cmd`, which the
+/// standard library does not look for.
+pub(crate) fn find_program(name: impl AsRef<OsStr>) -> PathBuf {
+    which::which(&name).unwrap_or_else(|_| name.as_ref().into())
+}
+
 pub(crate) fn program(process: &Process) -> Option<PathBuf> {
     system::program(process.pid)
 }
@@ -77,8 +86,14 @@ pub(crate) fn has_argument(process: &Process, wanted: &[&str]) -> bool {
     system::arguments(process.pid).iter().any(|argument| wanted.contains(&argument.as_str()))
 }
 
+#[cfg(all(target_os = "linux", not(feature = "portable")))]
+use linux as system;
+#[cfg(any(not(target_os = "linux"), feature = "portable"))]
+use portable as system;
+
 #[cfg(target_os = "linux")]
-mod system {
+#[cfg_attr(feature = "portable", expect(dead_code))]
+mod linux {
     use std::{
         ffi::{OsStr, OsString},
         fs,
@@ -114,8 +129,8 @@ mod system {
     }
 }
 
-#[cfg(not(target_os = "linux"))]
-mod system {
+#[cfg(any(not(target_os = "linux"), feature = "portable"))]
+mod portable {
     use std::path::PathBuf;
 
     use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};

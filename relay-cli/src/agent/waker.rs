@@ -15,7 +15,7 @@ use super::{journal::Activity, process};
 pub(crate) const RENEWAL: Duration = Duration::from_secs(20);
 /// How often the client's journal is read.
 pub(crate) const GLANCE: Duration = Duration::from_millis(250);
-const RETRY: Duration = Duration::from_secs(2);
+pub(crate) const RETRY: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Successor {

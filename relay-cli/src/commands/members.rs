@@ -1,19 +1,16 @@
-//! `relay init`, `invite`, `join` and `members`.
+//! `relay init`, `invite` and `members`.
 
 use clap::{Args, Subcommand};
 use relay_core::{
-    ConfirmMember, Enrol, Enrolled, Error, ErrorCode, Identify, Invite, IssueTokens, ListMembers,
-    Member, Revoke, Role, SetRole,
+    CancelInvitation, ConfirmMember, Enrol, Enrolled, Error, ErrorCode, Identify, Invite,
+    IssueTokens, ListMembers, Member, Revoke, Role, SetRole,
 };
-use relay_server::Remote;
 use serde_json::json;
 
 use crate::{
-    caller,
     context::Context,
     failure::Outcome,
     output::{Output, ago},
-    retry::{persist, random_id},
     table::{Cell, Table},
     terminal::Tone,
 };
@@ -50,13 +47,13 @@ impl Init {
     }
 }
 
-fn field(output: &Output, label: &str, value: &str) -> Outcome {
+pub(super) fn field(output: &Output, label: &str, value: &str) -> Outcome {
     output.spans(&[(Tone::Faint, &format!("{label:<14}")), (Tone::Plain, value)])
 }
 
-fn show_enrolled(output: &Output, enrolled: &Enrolled) -> Outcome {
+pub(super) fn show_enrolled(output: &Output, enrolled: &Enrolled) -> Outcome {
     let Enrolled { member, agent_token, person_token, .. } = enrolled;
-    field(output, "Member", &format!("{} ({})", member.name, member.role))?;
+    show_member(output, member)?;
     if let Some(agent) = agent_token {
         field(output, "Agent token", agent.expose())?;
     }
@@ -64,6 +61,11 @@ fn show_enrolled(output: &Output, enrolled: &Enrolled) -> Outcome {
         field(output, "Person token", person.expose())?;
         output.remark("The tokens are shown only now. Keep the person token away from agents.");
     }
+    Ok(())
+}
+
+pub(super) fn show_member(output: &Output, member: &Member) -> Outcome {
+    field(output, "Member", &format!("{} ({})", member.name, member.role))?;
     if member.unconfirmed {
         output.remark(
             "An agent invited you, so you cannot approve or answer for your agents until the \
@@ -73,45 +75,66 @@ fn show_enrolled(output: &Output, enrolled: &Enrolled) -> Outcome {
     Ok(())
 }
 
-pub(crate) fn invite(context: &Context) -> Outcome {
+#[derive(Debug, Args)]
+pub(crate) struct Invitations {
+    /// List the invitations that no one has used
+    #[arg(long)]
+    list: bool,
+    /// Make one of those useless
+    #[arg(long, value_name = "ID", conflicts_with = "list")]
+    cancel: Option<String>,
+}
+
+impl Invitations {
+    pub(crate) fn run(self, context: &Context) -> Outcome {
+        match self.cancel {
+            Some(id) => {
+                let done = context.administrator()?.call(CancelInvitation::new(id))?;
+                context.output.data(&done, |output| output.line("Cancelled."))
+            }
+            None if self.list => list_invitations(context),
+            None => invite(context),
+        }
+    }
+}
+
+fn invite(context: &Context) -> Outcome {
     let invitation = context.administrator()?.call(Invite::new())?;
-    let mut data = json!(invitation);
     let code = invitation.code.expose();
-    let link = context.server().map(|url| format!("{}/#join={code}", url.trim_end_matches('/')));
+    let id = context.workspace_id()?;
+    let public = context.config.serve.public_url.as_deref();
+    let public = public.map(|url| format!("{}/workspaces/{id}", url.trim_end_matches('/')));
+    let link_at = |url: &str| format!("{}/#join={code}", url.trim_end_matches('/'));
+    let link = invitation.join_url.as_ref().map(|link| link.expose().to_owned());
+    let link = link.or_else(|| context.server().or(public.as_deref()).map(link_at));
+    let mut data = json!(invitation);
     if let Some(link) = &link {
         data["join_url"] = json!(link);
     }
     context.output.data(&data, |output| {
         output.line(link.as_deref().unwrap_or(code))?;
         if link.is_none() {
-            let id = context.workspace_id()?;
-            output.remark(format!("Its link is SERVER/workspaces/{id}/#join=CODE."));
+            output.remark(format!(
+                "Its link is SERVER/workspaces/{id}/#join=CODE. Once `relay serve` has been given \
+                 --public-url, this prints the link."
+            ));
         }
         output.remark(format!("It works once, and expires {}.", ago(invitation.expires_at)));
         Ok(())
     })
 }
 
-#[derive(Debug, Args)]
-pub(crate) struct Join {
-    /// The link, which ends in #join=CODE
-    link: String,
-    /// What to call you [default: the config's name, else your login]
-    #[arg(long)]
-    name: Option<String>,
-    /// After an outcome that was unknown, the id that the error named
-    #[arg(long, value_name = "ID")]
-    request_id: Option<String>,
-}
-
-impl Join {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
-        let name = self.name.unwrap_or_else(|| context.own_name());
-        let runtime = caller::runtime()?;
-        let id = self.request_id.unwrap_or_else(random_id);
-        let enrolled = persist(&id, || runtime.block_on(Remote::join(&self.link, &name, &*id)))?;
-        context.output.data(&enrolled, |output| show_enrolled(output, &enrolled))
+fn list_invitations(context: &Context) -> Outcome {
+    let listed = context.administrator()?.call(ListMembers::new())?;
+    let mut table = Table::new(["ID", "MADE BY", "EXPIRES"]);
+    for invitation in &listed.invitations {
+        let made_it = |member: &&Member| Some(&member.id) == invitation.member_id.as_ref();
+        let name = listed.members.iter().find(made_it).map_or("the host", |member| &member.name);
+        let by = if invitation.by_agent { format!("an agent of {name}") } else { name.to_owned() };
+        table.row([(&invitation.id).into(), by.into(), ago(invitation.expires_at).into()]);
     }
+    let data = json!({"invitations": listed.invitations});
+    context.output.data(&data, |output| output.table(&table, "No open invitations."))
 }
 
 #[derive(Debug, Args)]

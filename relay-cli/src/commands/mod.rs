@@ -7,6 +7,7 @@ mod enclosures;
 mod harness;
 pub(crate) mod hook;
 mod jobs;
+mod join;
 mod log;
 mod mail;
 mod mcp;
@@ -39,6 +40,7 @@ use crate::{
 #[derive(Debug, Subcommand)]
 // Only the chosen subcommand's arguments are built, since every hook pays for the start.
 #[command(defer = true)]
+#[expect(clippy::large_enum_variant, reason = "one is made in a process")]
 pub(crate) enum Command {
     /// Connect a coding client: install the tool server and the hooks in its config
     Setup(setup::Setup),
@@ -88,10 +90,10 @@ pub(crate) enum Command {
     Resume(pause::Resume),
     /// Name the workspace's owner, and issue tokens for a server
     Init(members::Init),
-    /// Make a single-use invitation
-    Invite,
-    /// Become a member of a server's workspace, with an invitation's link
-    Join(members::Join),
+    /// Make a single-use invitation, list the open ones, or cancel one
+    Invite(members::Invitations),
+    /// Connect this repository to a server's workspace, with an invitation's link
+    Join(join::Join),
     /// List the members, change a role or revoke access
     Members(members::Members),
     /// Show and arrange trees, scopes, groups and spawning
@@ -148,7 +150,7 @@ impl Command {
             Self::Pause(pause) => pause.run(&context()?),
             Self::Resume(resume) => resume.run(&context()?),
             Self::Init(init) => init.run(&context()?),
-            Self::Invite => members::invite(&context()?),
+            Self::Invite(invitations) => invitations.run(&context()?),
             Self::Join(join) => join.run(&context()?),
             Self::Members(members) => members.run(&context()?),
             Self::Team(team) => team.run(&context()?),

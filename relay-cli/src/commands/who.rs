@@ -1,5 +1,7 @@
 //! `relay who`.
 
+use std::collections::HashSet;
+
 use clap::Args;
 use relay_core::{Discover, Discovery, Presence, Session, SessionState};
 
@@ -57,15 +59,23 @@ impl Who {
 /// the rest it takes only the latest, unless the search is for old ones.
 pub(super) fn find(caller: &BlockingCaller, search: Discover, limit: u32) -> Outcome<Discovery> {
     const ENDED: usize = 100;
+    const LARGEST_PAGE: u32 = 1_000;
     let mut found = caller.call(search.clone())?;
     while let Some(offset) = found.next_offset.filter(|&offset| offset < limit) {
         let ended = found.sessions.iter().filter(|session| session.presence == Presence::Offline);
-        if ended.count() >= ENDED && !search.include_inactive {
+        let ended = ended.count();
+        if ended >= ENDED && !search.include_inactive {
             break;
         }
-        let mut page = caller.call(search.clone().offset(offset))?;
+        // Each page reads every live session, so the pages grow.
+        let mut size = offset.saturating_mul(4).min(limit - offset).min(LARGEST_PAGE);
+        if ended > 0 && !search.include_inactive {
+            size = size.min(u32::try_from(ENDED - ended).unwrap_or(size));
+        }
+        let mut page = caller.call(search.clone().offset(offset).limit(size))?;
         // A session that calls between two pages moves to the front and shifts the rest.
-        page.sessions.retain(|new| found.sessions.iter().all(|old| old.id != new.id));
+        let known: HashSet<_> = found.sessions.iter().map(|session| &session.id).collect();
+        page.sessions.retain(|session| !known.contains(&session.id));
         found.sessions.append(&mut page.sessions);
         found.next_offset = page.next_offset;
         found.total = page.total;

@@ -1,6 +1,9 @@
 //! The same commands with a server in place of a store.
 
-use std::io::{BufRead, BufReader, Write};
+use std::{
+    io::{BufRead, BufReader, Write},
+    os::unix::fs::PermissionsExt,
+};
 
 use serde_json::{Value, json};
 
@@ -60,6 +63,77 @@ fn an_invited_members_hooks_and_tools_share_a_session_on_the_server() {
     assert_eq!(ana.json(&["members", "role", "bo", "admin"])["role"], "admin");
     assert_eq!(ana.json(&["members", "revoke", "bo"])["revoked"], true);
     bo.run(&["who"]).assert_failed(4, "unauthenticated");
+}
+
+#[test]
+fn after_joining_every_command_of_that_repository_uses_the_server() {
+    let (_server, _host, url, owner) = serve();
+    let ana = laptop(&url, &owner);
+    let link = text(&ana.json(&["invite"])["join_url"]);
+    let bo = Machine::new().with_repository();
+    let joined = bo.run(&["join", &link, "--name", "Bo"]);
+    assert!(joined.out.contains(&url) && !joined.out.contains("relay_"), "{joined:?}");
+    for file in joined.out.lines().filter_map(|line| line.split_once(" token ")) {
+        let mode = std::fs::metadata(file.1.trim()).unwrap().permissions().mode();
+        assert_eq!(mode & 0o777, 0o600);
+    }
+
+    let handle = bo.start("claude", "c1");
+    assert_eq!(ana.session(&handle)["person"], "Bo");
+    let elsewhere = finish(bo.relay(&["who"]).env("RELAY_PERSON_TOKEN", "another's"), "");
+    assert!(elsewhere.out.contains(&handle), "{elsewhere:?}");
+    ana.start("codex", "t1");
+    bo.json(&["setup", "claude"]);
+    let checked = bo.run(&["setup", "claude", "--check"]);
+    let company = format!("{} (1 agent)", text(&owner["member"]["name"]));
+    assert!(checked.code == 0 && checked.out.contains(&url), "{checked:?}");
+    assert!(checked.out.contains(&company), "{checked:?}");
+    assert!(!bo.path("home/.local/state/relay/relay.db").exists());
+
+    assert_eq!(bo.json(&["--workspace", "mine", "who"])["sessions"], json!([]));
+    assert_eq!(bo.run(&["join", "--leave"]).code, 0);
+    assert_eq!(bo.json(&["who"])["sessions"], json!([]));
+    bo.run(&["join", "--leave"]).assert_failed(2, "has joined no server");
+}
+
+#[test]
+fn an_invitation_is_a_link_once_a_server_has_named_its_url_and_can_be_cancelled() {
+    let host = Machine::new();
+    let workspace = text(&host.json(&["init"])["workspace"]);
+    assert!(host.run(&["workspaces"]).out.contains(&workspace));
+    assert_eq!(host.json(&["invite"]).get("join_url"), None);
+    let flags = ["serve", "--listen", "127.0.0.1:0", "--public-url", "https://example.test/"];
+    let mut server = Running::start(&mut host.relay(&flags));
+    BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next();
+    let invitation = host.json(&["invite"]);
+    let link = format!("https://example.test/workspaces/{workspace}/#join=");
+    assert_eq!(text(&invitation["join_url"]), link + &text(&invitation["code"]));
+
+    let id = text(&invitation["id"]);
+    assert!(host.run(&["invite", "--list"]).out.contains(&id));
+    host.json(&["invite", "--cancel", &id]);
+    assert!(!host.run(&["invite", "--list"]).out.contains(&id));
+}
+
+#[test]
+fn a_waiting_hook_outlasts_its_servers_absence() {
+    let (server, host, url, owner) = serve();
+    let ana = laptop(&url, &owner);
+    let handle = ana.start("claude", "c1");
+    ana.hook("claude", "Stop", "c1", json!({}));
+    drop(server);
+    let address = url.split('/').nth(2).unwrap();
+    // The hook's first call is hung up on.
+    let listener = std::net::TcpListener::bind(address).unwrap();
+    let mut waiting = Running::start(&mut ana.relay(&["hook", "claude", "--wait"]));
+    waiting.0.stdin.take().unwrap().write_all(event("Stop", "c1", json!({})).as_bytes()).unwrap();
+    drop(listener.accept());
+    drop(listener);
+
+    let _server = Running::start(&mut host.relay(&["serve", "--listen", address]));
+    eventually(|| host.session(&handle)["wakeable"].as_bool());
+    host.ask(&handle, "Are you there?");
+    waiting.end().assert_failed(2, "1 new message");
 }
 
 #[test]

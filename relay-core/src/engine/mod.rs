@@ -153,7 +153,7 @@ impl Engine {
         let outcome = outcome.inspect_err(|error| {
     self.meters.count(|counters| counters.refusals += 1);
     // Its message may quote what a caller wrote.
-    let session = session.as_ref().map(|id| id.as_str());
+    let session = session.as_ref().map(relay_protocol::SessionId::as_str);
     let field = error.details().field.as_deref();
     tracing::info!(%workspace, command, session, code = %error.code(), field, "a call was refused");
 });

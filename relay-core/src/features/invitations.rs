@@ -1,8 +1,8 @@
 //! Invitations: how a person whom the host does not know becomes a member.
 
 use relay_protocol::{
-    Enrolled, Error, ErrorCode, EventKind, Invitation, InvitationId, Invite, MemberId, Redeem,
-    RenewTokens, Role, Secret, make,
+    CancelInvitation, Done, Enrolled, Error, ErrorCode, EventKind, Invitation, InvitationId,
+    Invite, MemberId, Redeem, RenewTokens, Role, Secret, make,
 };
 
 use crate::{
@@ -12,6 +12,7 @@ use crate::{
         mail::Exemption,
         members,
         members::records::{Credential, Grants, InvitationRecord, MemberRecord},
+        settings,
     },
     frame::{Actor, Feature, Input, Rewind, Rule, SessionCheck, Timed, Tx, kinds},
     limits::seconds,
@@ -56,12 +57,14 @@ impl Rule for Invite {
             issued: Vec::new(),
         });
         tx.emit(EventKind::Invited { invitation_id: id.clone() });
-        Ok(make!(Invitation { id, code, expires_at }))
+        let join_url = link(tx, &code).await?;
+        Ok(make!(Invitation { id, code, join_url, expires_at }))
     }
 
     fn concealed(reply: &Invitation) -> Option<Invitation> {
         let mut reply = reply.clone();
         reply.code = Secret::default();
+        reply.join_url = None;
         Some(reply)
     }
 
@@ -78,8 +81,30 @@ impl Rule for Invite {
         };
         tx.delete::<Credential>(&invitation.code);
         (reply.code, invitation.code) = mint_code(tx, &reply.id);
+        reply.join_url = link(tx, &reply.code).await?;
         tx.put(invitation);
         Ok(reply)
+    }
+}
+
+async fn link(tx: &mut Tx<'_>, code: &Secret) -> Result<Option<Secret>> {
+    let url = settings::current(tx).await?.public_url;
+    Ok(url.map(|url| format!("{url}/#join={}", code.expose()).into()))
+}
+
+impl Rule for CancelInvitation {
+    fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        input.id("invitation_id", &self.invitation_id)
+    }
+
+    async fn apply(&self, tx: &mut Tx<'_>, _: &Actor) -> Result<Done> {
+        let id = &self.invitation_id;
+        let Some(invitation) = tx.get(id).await?.filter(InvitationRecord::is_open) else {
+            let message = format!("{} is not an open invitation; list them", quote(id.as_str()));
+            return Err(Error::new(ErrorCode::NotFound, message));
+        };
+        tx.emit(EventKind::InvitationCancelled { invitation_id: id.clone() });
+        invitation.on_due(tx).await.map(|()| Done::default())
     }
 }
 
@@ -110,7 +135,7 @@ impl Rule for RenewTokens {
             redeemed: None,
             issued: member.tokens,
         });
-        Ok(make!(Invitation { id, code, expires_at }))
+        Ok(make!(Invitation { id, code, join_url: None, expires_at }))
     }
 }
 

@@ -19,12 +19,23 @@ pub(crate) use super::{
         seekers::stir as session_within_reach,
     },
     pairs::{
-        access::{explain as explain_name, is_locked_to, must_use as must_use_pair},
+        access::{
+            explain as explain_name, is_locked_to, may_look_into as may_look_across,
+            must_use as must_use_pair,
+        },
         orders::forward_settlement as settled_across,
-        watches::{forward as announce_across, publish as watching_across_changed},
+        questions::{forward as ask_across, forward_withdrawal as withdrawn_across},
+        watches::{
+            all_of as all_of_relay, forward as announce_across, publish as watching_across_changed,
+        },
     },
     schedules::release as prompts_reset,
-    spawns::launches::follow as session_changing,
+    spawns::{
+        launches::follow as session_changing,
+        spawning::{
+            launch as launch_spawn, prepare as prepare_spawn, profile_of as profile_of_spawn,
+        },
+    },
     wakes::{consider as urgent_mail_stored, drop_waker as generation_ending, has_had_its_wake},
     watching::watchers::note_work as work_changed,
 };

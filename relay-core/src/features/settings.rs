@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use relay_protocol::{Configure, EventKind, Settings};
+use relay_protocol::{Configure, Error, EventKind, Settings};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -15,6 +15,7 @@ use crate::{
 pub(super) static FEATURE: Feature = Feature { records: kinds![SettingsRecord], ..Feature::EMPTY };
 
 pub(crate) const MIN_RETENTION_SECONDS: u32 = 3_600;
+const URL_BYTES: usize = 2_000;
 
 pub(crate) async fn current(tx: &mut Tx<'_>) -> Result<Settings> {
     Ok(tx.get::<SettingsRecord>(SettingsRecord::KEY).await?.unwrap_or_default().0)
@@ -38,6 +39,17 @@ impl Rule for Configure {
     const ACCESS: Access = Access::Read;
 
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
+        if let Some(url) = self.public_url.as_ref().filter(|url| !url.is_empty()) {
+            let is_web = url.starts_with("https://") || url.starts_with("http://");
+            let is_plain = url.chars().all(|c| c.is_ascii_graphic() && !"#?@".contains(c));
+            if !is_web || !is_plain || url.len() > URL_BYTES {
+                let problem = format_args!(
+                    "takes an http or https URL of up to {URL_BYTES} bytes, with no login, query \
+                     or fragment"
+                );
+                return Err(Error::invalid("public_url", problem));
+            }
+        }
         let retention = self.retention_seconds.filter(|&seconds| seconds > 0);
         input.range("retention_seconds", retention, MIN_RETENTION_SECONDS..=u32::MAX)
     }
@@ -52,6 +64,10 @@ impl Rule for Configure {
         settings.request_budget =
             self.request_budget.or(settings.request_budget).filter(|&n| n > 0);
         settings.spawning = self.spawning.unwrap_or(settings.spawning);
+        if let Some(url) = &self.public_url {
+            let url = url.trim_end_matches('/');
+            settings.public_url = (!url.is_empty()).then(|| url.to_owned());
+        }
         if let Some(seconds) = self.retention_seconds {
             settings.retention_seconds = Some(seconds).filter(|&seconds| seconds > 0);
             match settings.retention_seconds {

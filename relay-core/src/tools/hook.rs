@@ -53,10 +53,13 @@ impl HookCall {
                     .await?
             }
             // A session opened here would have a key that the model never sees, so it opens its own.
-            None if self.event.moment == Some(Moment::Start) => Some(self.event.output(format!(
-                "This conversation's native_session_id, for relay_open, is {}.",
-                echo(&self.event.native_id)
-            ))),
+            // At a start Claude Code has not yet connected its tool servers, so a prompt says it too.
+            None if matches!(self.event.moment, Some(Moment::Start | Moment::Prompt)) => {
+                Some(self.event.output(format!(
+                    "This conversation's native_session_id, for relay_open, is {}.",
+                    echo(&self.event.native_id)
+                )))
+            }
             None => None,
         };
         Ok(output.unwrap_or_else(|| json!({})))

@@ -36,7 +36,7 @@ fn discovery_pages_other_agents_most_recent_first(world: World) {
     assert_eq!((first.sessions[0].handle.as_str(), first.choice), ("a21", Choice::ChooseSession));
     assert_eq!(found(&me, Discover::new().offset(20)), ["a1", "a0"]);
     assert_eq!(me.call(Discover::new().offset(2).limit(20)).unwrap().next_offset, None);
-    assert_eq!(field(me.call(Discover::new().limit(21))), "limit");
+    assert_eq!(field(me.call(Discover::new().limit(1_001))), "limit");
 }
 
 fn discovery_filters_by_person_and_by_any_topic_word(world: World) {

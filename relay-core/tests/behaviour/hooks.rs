@@ -91,7 +91,9 @@ fn the_hook_tool_finds_a_keyed_session_without_ending_its_key(world: World) {
     let call = |tool, arguments| agents.call_tool(tool, arguments).into_result().unwrap();
     let hook =
         |name| call("relay_hook", json!({"native_session_id": "c1", "hook_event_name": name}));
-    assert!(hook("SessionStart").to_string().contains(r#"for relay_open, is \"c1\""#));
+    for event in ["SessionStart", "UserPromptSubmit"] {
+        assert!(hook(event).to_string().contains(r#"for relay_open, is \"c1\""#));
+    }
     assert_eq!(hook("Stop"), json!({}));
 
     let opened = call(

@@ -336,7 +336,7 @@ fn a_wrong_argument_is_refused_by_name_with_what_it_takes(world: World) {
         ("relay_discovr", json!({}), "did you mean relay_discover?"),
         ("relay_discover", json!({"limit": "many"}), "limit takes a whole number"),
         ("relay_discover", json!({"limit": -1}), "limit takes a whole number"),
-        ("relay_discover", json!({"limit": 21}), "limit takes 1 to 20"),
+        ("relay_discover", json!({"limit": 1001}), "limit takes 1 to 1000"),
         ("relay_discover", json!({"limit": 1_u64 << 40}), "limit"),
         ("relay_discover", json!({"active_only": "perhaps"}), "active_only takes true or false"),
         ("relay_discover", json!([1]), "arguments takes a JSON object"),

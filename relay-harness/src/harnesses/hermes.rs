@@ -119,9 +119,8 @@ impl Executions {
     /// An execution records no session id, so it goes by its own.
     fn activity(&self, row: &Value, path: &Path, now: Time) -> Option<Activity> {
         let recorded = row["process_started_at"].integer();
-        let is_same = |process: Process| {
-            recorded.is_none_or(|it| it.abs_diff(process.started) <= START_DRIFT)
-        };
+        let is_same =
+            |process: Process| recorded.is_none_or(|it| process.may_have_started(it, START_DRIFT));
         let pid = row["pid"].integer().and_then(|pid| u32::try_from(pid).ok());
         let pid = pid.filter(|&pid| Process::live(pid).is_some_and(is_same));
         let (presence, turn, native_state) = match pid {

@@ -18,6 +18,7 @@ pub(super) async fn perform(agent: &Agent<'_>, nth: u8, draw: u8) {
         ("browse_jobs", &none),
         ("browse_messages", &none),
         ("browse_sessions", &none),
+        ("cancel_invitation", &json!({"invitation_id": "none"})),
         ("check_edits", &json!({"resources": ["src/a"]})),
         ("discover", &none),
         ("explain", &json!({"session": own, "to": peer})),

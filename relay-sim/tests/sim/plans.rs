@@ -10,7 +10,7 @@ const RANK_ONLY: &str = "announce_restart arrange_group dismiss_user_question li
     publish_catalog read_usage rename_machine report_exit revoke_pair";
 /// These run under the invariants alone.
 const NEVER_MODELLED: &str = "brief browse_inbox browse_jobs browse_messages browse_sessions \
-    check_edits discover explain handoff inspect keep_alive list_approvals list_groups \
+    cancel_invitation check_edits discover explain handoff inspect keep_alive list_approvals list_groups \
     list_messages list_schedules list_subscriptions list_tasks list_user_questions pause \
     poll_jobs prompt read_attachment read_audit read_catalog read_output read_thread \
     release_waker renew_tokens report_edits report_effect resume search_messages stop \

@@ -18,6 +18,7 @@ use crate::{
     guard::{Guard, is_over},
 };
 
+#[derive(Clone)]
 pub(super) struct Connection<'a> {
     pub globals: Globals,
     pub client: Option<Process>,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use relay_core::{
-    Open, ReportEdits, Result,
+    Open, Process, ReportEdits, Result,
     hooks::{HookEvent, Moment},
 };
 
@@ -37,7 +37,12 @@ pub(super) async fn locate(
         return found.trouble.map_or(Ok(()), Err);
     }
 
-    let machine = conversation.process.as_ref().map_or("", |client| &client.machine);
+    // A Mac, which names no boot, takes a new name on each network.
+    let machine = match &conversation.process {
+        Some(Process { boot: None, system: Some(system), .. }) => &system.to_string(),
+        Some(client) => &client.machine,
+        None => "",
+    };
     let checkout = files.iter().find_map(|file| guard.paths.checkout_of(file));
     event.checkout_id = checkout.map(|checkout| checkout.id(machine));
     let Some(checkout_id) = &event.checkout_id else { return Ok(()) };

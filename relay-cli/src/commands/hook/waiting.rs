@@ -25,7 +25,7 @@ use crate::{
     agent::{
         journal::{Activity, Journal},
         process,
-        waker::{GLANCE, Successor, Waker},
+        waker::{GLANCE, RETRY, Successor, Waker},
     },
     caller::BlockingCaller,
     failure::{Failure, Outcome},
@@ -46,9 +46,19 @@ pub(super) fn run(mut event: HookEvent, connection: Connection<'_>) -> Outcome {
     if let Some(journal) = journal {
         await_other_hook(&event, journal);
     }
-    match connection.open(&mut event)? {
+    let mut attempt = || match connection.clone().open(&mut event)? {
         Some(session) => wait(&session.caller, &event, journal, client.as_ref()),
         None => Ok(()),
+    };
+    // No other hook will come while the conversation is idle, so this one outlasts a server's absence.
+    loop {
+        match attempt() {
+            Err(Failure::Relay(error)) if error.is_retryable() => thread::sleep(RETRY),
+            outcome => return outcome,
+        }
+        if journal.is_some_and(Journal::client_is_dead) {
+            return Ok(());
+        }
     }
 }
 

@@ -86,7 +86,7 @@ impl PlanFile<'_> {
         let mut entries = Vec::new();
         for (name, item) in document.iter() {
             let misplaced = || {
-                let span = document.key(name).and_then(|key| key.span());
+                let span = document.key(name).and_then(toml_edit::Key::span);
                 self.invalid(span, &format!("{name:?} does not belong here; {ADVICE}"))
             };
             match item {
@@ -137,7 +137,7 @@ impl Entry<'_> {
     /// Where a field is, or else where the table starts.
     fn span_of(&self, field: &str) -> Option<Range<usize>> {
         let name = field.split(['.', '[']).next().unwrap_or_default();
-        self.fields.key(name).and_then(|key| key.span()).or(self.span.clone())
+        self.fields.key(name).and_then(toml_edit::Key::span).or(self.span.clone())
     }
 
     /// The job, or the field that is wrong and what is wrong with it.

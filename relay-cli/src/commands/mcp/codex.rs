@@ -126,7 +126,7 @@ impl Rollout {
 
 async fn queue(codex: &[OsString], thread: &str, wake: &Effect) -> (EffectOutcome, Option<String>) {
     let [program, arguments @ ..] = codex else { return (EffectOutcome::Failed, None) };
-    let mut command = Command::new(program);
+    let mut command = Command::new(process::find_program(program));
     command.args(arguments).arg("queue").arg(format!("--thread={thread}"));
     command.arg(format!("--message={}", render::wake(wake)));
     // This process's own input and output carry MCP.

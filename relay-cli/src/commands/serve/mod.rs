@@ -9,7 +9,7 @@ use std::{env, io, time::Duration};
 use activity::Feed;
 use clap::Args;
 use launcher::Launcher;
-use relay_core::{AnnounceRestart, Relay};
+use relay_core::{AnnounceRestart, Configure, Relay};
 use relay_server::http::{Server, front_page};
 use serde_json::json;
 use tokio::net::TcpListener;
@@ -68,6 +68,10 @@ async fn serve(
     relay.prepare().await?;
     // Only this workspace, since the others in a shared store are other people's.
     let own = relay.workspace(context.workspace_id()?)?;
+    if let Some(url) = &settings.public_url {
+        let base = url.split('#').next().unwrap_or(url).trim_end_matches('/');
+        own.call(Configure::new().public_url(format!("{base}/workspaces/{}", own.id()))).await?;
+    }
     if let Some(sources) = &settings.activity {
         tokio::spawn(Feed::start(context, sources, own.clone())?);
     }

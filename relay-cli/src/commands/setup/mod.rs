@@ -3,6 +3,7 @@
 mod check;
 mod clients;
 mod codex;
+mod company;
 mod file;
 mod git;
 mod json;
@@ -68,7 +69,29 @@ fn targets() -> impl TypedValueParser<Value = Target> {
     PossibleValuesParser::new(names).map(|name| name.parse().map_or(Target::Git, Target::Client))
 }
 
+/// The clients whose programs are on the `PATH`.
+pub(crate) fn installed_clients() -> Vec<Dialect> {
+    let programs = ["claude", "codex", "gemini", "opencode", "pi", "cursor"];
+    let installed = programs.into_iter().filter(|program| which::which(program).is_ok());
+    installed.filter_map(|program| program.parse().ok()).collect()
+}
+
 impl Setup {
+    /// As `relay setup CLIENT` with no flag.
+    pub(crate) fn of(client: Dialect) -> Self {
+        Self {
+            client: Target::Client(client),
+            project: false,
+            tools: Vec::new(),
+            no_wake: false,
+            wake: false,
+            shell_writes: false,
+            dry_run: false,
+            check: false,
+            remove: false,
+        }
+    }
+
     pub(crate) fn run(self, context: &Context) -> Outcome {
         match self.client {
             Target::Client(dialect) => self.set_up_client(context, dialect),
@@ -102,6 +125,7 @@ impl Setup {
         }
         if self.check {
             let mut findings = check::client(&launch, &changes);
+            findings.push(company::finding(context, &launch.globals));
             findings.push(check::finding("A guarded edit is refused", trial::edit(&launch)));
             if git::is_set_up(&context.folder) {
                 findings.push(self.try_commit(context)?);

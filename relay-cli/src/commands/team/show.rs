@@ -1,5 +1,7 @@
 //! Teams as text.
 
+use std::collections::{HashMap, HashSet};
+
 use relay_core::{
     AuditPage, Discovery, Explanation, Groups, Inspection, Scope, Selector, Session, SessionId,
 };
@@ -16,18 +18,26 @@ use crate::{
 
 pub(super) fn tree(output: &Output, found: &Discovery) -> Outcome {
     let sessions = &found.sessions;
-    let is_listed = |id: &SessionId| sessions.iter().any(|session| session.id == *id);
-    let roots =
-        sessions.iter().filter(|session| !session.parent_id.as_ref().is_some_and(is_listed));
-    let mut stack: Vec<_> = roots.rev().map(|root| (root, 0)).collect();
+    let listed: HashSet<_> = sessions.iter().map(|session| &session.id).collect();
+    let mut children = HashMap::<Option<&SessionId>, Vec<&Session>>::new();
+    for session in sessions {
+        let parent = session.parent_id.as_ref().or(session.paired_parent_id.as_ref());
+        children.entry(parent.filter(|id| listed.contains(id))).or_default().push(session);
+    }
+    // Links across a pair can close a circle, which has no root.
+    let starts = children.remove(&None).into_iter().flatten().chain(sessions);
+    let mut stack: Vec<_> = starts.rev().map(|root| (root, 0)).collect();
+    let mut shown = HashSet::new();
     let mut table = Table::new(["HANDLE", "PRESENCE", "STATUS", "TASK"]);
     while let Some((session, depth)) = stack.pop() {
+        if !shown.insert(&session.id) {
+            continue;
+        }
         let handle = Cell::toned(&session.handle, Tone::Strong).indented(2 * depth);
         let task = session.title.as_ref().unwrap_or(&session.recap);
         table.row([handle, who::presence(session), status(session).into(), task.into()]);
-        let children =
-            sessions.iter().filter(|child| child.parent_id.as_ref() == Some(&session.id));
-        stack.extend(children.rev().map(|child| (child, depth + 1)));
+        let below = children.remove(&Some(&session.id)).into_iter().flatten();
+        stack.extend(below.rev().map(|child| (child, depth + 1)));
     }
     output.table(&table, "No sessions.")?;
     if found.next_offset.is_some() || found.capped {

@@ -188,7 +188,8 @@ impl Rule for Discover {
         let selected = selections::targets(tx, actor).await?;
         let limit = self.limit.unwrap_or(tx.limits.discovery_page);
         let far = tx.limits.scan;
-        let near = (self.offset as usize).saturating_add(tx.limits.ended_sessions).min(far);
+        let ahead = tx.limits.ended_sessions.max(limit as usize + 1);
+        let near = (self.offset as usize).saturating_add(ahead).min(far);
         let is_search = self.topic.is_some() || self.person.is_some();
         let wants_old = is_search && (self.include_inactive || self.include_closed);
         let mut found =

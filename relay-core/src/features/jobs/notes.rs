@@ -54,7 +54,8 @@ pub(super) async fn of(tx: &mut Tx<'_>, job: &JobRecord) -> Result<Vec<JobNote>>
     if job.notes == 0 {
         return Ok(Vec::new());
     }
-    let page = tx.scan(NoteRecord::under(job.seq, KEPT as usize)).await?;
+    let page =
+        tx.scan(NoteRecord::under(job.seq, usize::try_from(KEPT).unwrap_or(usize::MAX))).await?;
     Ok(page.records.into_iter().map(|record| record.note).collect())
 }
 

@@ -201,7 +201,7 @@ impl<'a> Search<'a> {
                 lines::close(tx, &held_up.line);
             }
             Some(held_up) if job.status == JobStatus::Ready => {
-                lines::park(tx, job.clone(), held_up).await?
+                lines::park(tx, job.clone(), held_up).await?;
             }
             _ => {
                 self.left += 1;

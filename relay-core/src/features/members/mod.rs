@@ -4,26 +4,29 @@ pub(crate) mod records;
 mod tokens;
 
 use relay_protocol::{
-    ConfirmMember, Enrol, Enrolled, Error, ErrorCode, EventKind, Identify, Identity, ListMembers,
-    Member, MemberId, Members, Role, SessionId, SetRole, make,
+    ConfirmMember, Enrol, Enrolled, Error, ErrorCode, EventKind, Identify, Identity, Invite,
+    ListMembers, Member, MemberId, Members, OpenInvitation, Role, SessionId, SetRole, make,
 };
 
-use self::records::{Credential, Grants, MemberRecord};
+use self::records::{Credential, Grants, InvitationRecord, MemberRecord};
 use crate::{
     Result,
     features::sessions,
-    frame::{Actor, Feature, Input, Rule, SessionCheck, Tx, forbidden, kinds},
+    frame::{
+        Actor, Feature, Input, PAGE, Rule, SessionCheck, Tx, authority::Authority, forbidden, kinds,
+    },
     names::look_of,
     port::Access,
     secrets,
     text::quote,
-    view::Record,
+    view::{Record, WorkspacePhase},
 };
 
 pub(super) static FEATURE: Feature =
     Feature { records: kinds![MemberRecord, Credential: leftover], ..Feature::EMPTY };
 
 const NAME_CHARS: usize = 100;
+const LISTED_INVITATIONS: usize = 1_000;
 
 pub(crate) fn admit_name(input: &mut Input<'_>, name: &mut String) -> Result<()> {
     input.text("name", name, NAME_CHARS)?;
@@ -154,6 +157,9 @@ impl Rule for Enrol {
                 if self.tokens {
                     // The new tokens are the host's to give, and whoever held the old ones is out.
                     member.unconfirmed = false;
+                }
+                // To name the owner makes a workspace durable, even if the name is the same.
+                if self.tokens || tx.head.phase != WorkspacePhase::Durable {
                     changed(tx, &member);
                 }
                 member
@@ -234,12 +240,25 @@ impl Rule for ConfirmMember {
 impl Rule for ListMembers {
     const ACCESS: Access = Access::Read;
 
-    async fn apply(&self, tx: &mut Tx<'_>, _: &Actor) -> Result<Members> {
+    async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Members> {
+        let may_invite = Invite::RIGHT.check(actor).is_ok();
+        let invitations = if may_invite { open_invitations(tx).await? } else { Vec::new() };
         let page = tx.scan(MemberRecord::by(MemberRecord::BY_NAME, (), tx.limits.members)).await?;
         Ok(make!(Members {
-            members: page.records.iter().filter(|member| !member.paired).map(view).collect()
+            members: page.records.iter().filter(|member| !member.paired).map(view).collect(),
+            invitations,
         }))
     }
+}
+
+async fn open_invitations(tx: &mut Tx<'_>) -> Result<Vec<OpenInvitation>> {
+    let mut open = tx.scan_all(InvitationRecord::under((), PAGE)).await?.records;
+    open.retain(InvitationRecord::is_open);
+    open.sort_by_key(|invitation| std::cmp::Reverse(invitation.expires_at));
+    let view = |InvitationRecord { id, by, vouched, expires_at, .. }| {
+        make!(OpenInvitation { id, by_agent: by.is_some() && !vouched, member_id: by, expires_at })
+    };
+    Ok(open.into_iter().take(LISTED_INVITATIONS).map(view).collect())
 }
 
 impl Rule for Identify {

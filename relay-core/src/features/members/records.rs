@@ -129,6 +129,13 @@ pub(crate) struct InvitationRecord {
     pub issued: Vec<Digest>,
 }
 
+impl InvitationRecord {
+    /// Whether it would admit someone new.
+    pub(crate) fn is_open(&self) -> bool {
+        self.redeemed.is_none() && self.renews.is_none()
+    }
+}
+
 impl Record for InvitationRecord {
     const TABLE: &'static Table = &Table::new("invitations", &[Column::text("id")], 1, &[]);
     const DUE_AT: Option<DueAt<Self>> = Some(|invitation| Some(invitation.expires_at));

@@ -1,7 +1,8 @@
 //! Which sessions may use a pair, and for what.
 
 use relay_protocol::{
-    AuditAction, Done, Error, ErrorCode, PairLevel, PairState, Role, SessionId, UnlockPair,
+    AuditAction, Done, Error, ErrorCode, MemberId, PairLevel, PairState, Role, SessionId,
+    UnlockPair,
 };
 
 use super::{
@@ -9,7 +10,7 @@ use super::{
     machine::{Bar, Ties, is_remote},
     outbox,
     records::{PairRecord, PairSessionState},
-    registry, session_state,
+    registry, session_state, stand_ins,
 };
 use crate::{
     Result,
@@ -134,6 +135,49 @@ pub(crate) async fn must_use(
         return Err(level_too_low(&pair.relay, granted(&pair), needed));
     }
     must_have_room(tx, &pair).map(|()| pair)
+}
+
+/// The pair of this name, for what needs the level `full` and the wire's additions.
+pub(crate) async fn must_use_fully(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    relay: &str,
+) -> Result<PairRecord> {
+    let pair = registry::find(tx, relay).await?;
+    let anyone = stand_ins::unknown_session(tx, &pair);
+    let pair = must_steer(tx, actor, &anyone).await?;
+    if pair.additions == 0 {
+        return Err(forbidden(format!("{relay} runs an earlier release, which cannot do this")));
+    }
+    Ok(pair)
+}
+
+/// The pair through which the caller may steer a stand-in.
+pub(super) async fn must_steer(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    stand_in: &SessionRecord,
+) -> Result<PairRecord> {
+    let pair = must_use(tx, actor, stand_in, PairLevel::Full).await?;
+    if !has_the_owners_rights(actor) {
+        return Err(forbidden("only the owner's agents, and admins, steer across a pair"));
+    }
+    Ok(pair)
+}
+
+/// There it acts with the rights of the owner's agents, so here it must have them.
+fn has_the_owners_rights(actor: &Actor) -> bool {
+    actor.member == Some(MemberId::owner()) || actor.administers(Role::Admin)
+}
+
+/// Whether the caller may look into a paired relay's session, as into one of its own member's.
+pub(crate) async fn may_look_into(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    session: &SessionRecord,
+) -> Result<bool> {
+    let pair = registry::of(tx, session).await?;
+    Ok(pair.is_some_and(|pair| granted(&pair) == PairLevel::Full) && has_the_owners_rights(actor))
 }
 
 pub(super) fn too_far(max: u32) -> Error {

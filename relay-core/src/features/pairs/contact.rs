@@ -19,9 +19,11 @@ pub(super) fn note(tx: &mut Tx<'_>, mut pair: PairRecord, batch: &Batch) {
     let grain = seconds(tx.limits.activity_stamp_seconds);
     let is_fresh = pair.contact_at.is_some_and(|at| tx.now.since(at) < grain);
     let is_sound = pair.state == PairState::Up && pair.problem.is_none();
-    if is_fresh && is_sound && batch.roster_ack == pair.roster_acked {
+    let is_same = batch.roster_ack == pair.roster_acked && batch.additions == pair.additions;
+    if is_fresh && is_sound && is_same {
         return;
     }
+    pair.additions = batch.additions;
     // Not the greater of the two: after a gap the other relay asks for a roster by forgetting ours.
     pair.peer = Some(batch.pair.clone());
     pair.roster_acked = batch.roster_ack;

@@ -11,7 +11,7 @@ use super::{
     records::{OutboxRecord, PairRecord},
     registry, requests, roster, stand_ins, unpairing, watches,
     watches::News,
-    wire::{Batch, Item, Name, OutboxEntry, VERSION},
+    wire::{ADDITIONS, Batch, Item, Name, OutboxEntry, VERSION},
 };
 use crate::{
     Result,
@@ -155,6 +155,7 @@ async fn take_entry(
 async fn compose(tx: &mut Tx<'_>, pair: &PairRecord, held: bool) -> Result<Batch> {
     let mut batch = Batch {
         version: VERSION,
+        additions: ADDITIONS,
         pair: Name::of(&pair.id),
         at: tx.now,
         ack: pair.taken,

@@ -1,10 +1,19 @@
 //! What may cross between paired relays, and how far.
 
-use relay_protocol::{Error, ErrorCode, MessageKind, PairLevel};
+use relay_protocol::{Error, ErrorCode, MessageKind, PairLevel, SessionId};
 
 /// Whether an id or a handle names a session of a paired relay. No local one has a slash.
 pub(crate) fn is_remote(name: &impl AsRef<str>) -> bool {
     name.as_ref().contains('/')
+}
+
+/// After a relay's name, or a pair's id, it stands for all of that relay's sessions.
+pub(crate) const EVERY: &str = "/*";
+
+/// What stands for all the sessions of a stand-in's relay.
+pub(crate) fn every_session_beside(stand_in: &SessionId) -> Option<SessionId> {
+    let (pair, _) = stand_in.as_str().split_once('/')?;
+    Some(format!("{pair}{EVERY}").into())
 }
 
 /// How a local session stands to one session of a paired relay.

@@ -1,14 +1,13 @@
 //! What only the level `full` allows: steering sessions, and answering their user questions.
 
 use relay_protocol::{
-    Error, ErrorCode, MemberId, PairLevel, Profile, Role, SessionId, SessionRef, UpdateSession,
-    UserQuestion, make,
+    Error, ErrorCode, PairLevel, Profile, SessionId, SessionRef, UpdateSession, UserQuestion, make,
 };
 
 use super::{
     access, outbox,
     visitor::Visitor,
-    wire::{Name, RemoteRequest},
+    wire::{Item, Name, RemoteRequest},
 };
 use crate::{
     Result,
@@ -22,12 +21,8 @@ async fn ask(
     stand_in: &SessionRecord,
     request: RemoteRequest,
 ) -> Result<()> {
-    let pair = access::must_use(tx, actor, stand_in, PairLevel::Full).await?;
+    let pair = access::must_steer(tx, actor, stand_in).await?;
     let own = actor.session(tx).await?;
-    // There it acts with the rights of the owner's agents, so here it must have them.
-    if own.member != MemberId::owner() && !actor.administers(Role::Admin) {
-        return Err(forbidden("only the owner's agents, and admins, steer across a pair"));
-    }
     outbox::request(tx, &pair, &own, request).await
 }
 
@@ -72,6 +67,21 @@ pub(super) fn update_of(to: &Name, profile: &Profile, group: &Option<String>) ->
 pub(super) async fn take(tx: &mut Tx<'_>, visitor: &Visitor<'_>, order: impl Rule) -> Result<()> {
     visitor.must_have(PairLevel::Full)?;
     visitor.run(tx, order).await.map(drop)
+}
+
+/// Updates a session, and tells the one that asked what that changed.
+pub(super) async fn take_update(
+    tx: &mut Tx<'_>,
+    visitor: &Visitor<'_>,
+    update: UpdateSession,
+) -> Result<()> {
+    visitor.must_have(PairLevel::Full)?;
+    let name = update.session.clone();
+    let changed = visitor.run(tx, update).await?.changed;
+    let handle = sessions::find(tx, &visitor.actor, &name).await?.handle;
+    let changed = if changed.is_empty() { "nothing".to_owned() } else { changed.join(", ") };
+    let text = format!("your update of {handle} changed {changed}");
+    outbox::push(tx, visitor.pair, Item::Notice { to: Name::of(&visitor.session.id), text }).await
 }
 
 /// Passes on what a person has made of a paired relay's user question.

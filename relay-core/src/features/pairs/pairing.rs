@@ -33,6 +33,7 @@ async fn create(tx: &mut Tx<'_>, relay: &str, level: PairLevel) -> Result<PairRe
         key: None,
         level,
         granted: None,
+        additions: 0,
         state: PairState::Waiting,
         contact_at: None,
         check_at: None,

@@ -29,6 +29,9 @@ pub(crate) struct PairRecord {
     pub key: Option<Digest>,
     pub level: PairLevel,
     pub granted: Option<PairLevel>,
+    /// The additions to the wire that the other relay takes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub additions: u32,
 
     pub state: PairState,
     pub contact_at: Option<Timestamp>,

@@ -1,11 +1,13 @@
 //! Requests from a paired relay's sessions, and its refusals of ours.
 
-use relay_protocol::{Archive, Error, ErrorCode, SessionId, Stop, UserQuestionState};
+use relay_protocol::{
+    Archive, Error, ErrorCode, SessionId, Stop, UserQuestionState, WithdrawUserQuestion,
+};
 
 use super::{
-    links, messages, orders, outbox,
+    links, messages, orders, outbox, questions,
     records::{PairRecord, PairSessionState},
-    stand_ins,
+    spawns, stand_ins,
     visitor::Visitor,
     watches,
     wire::{Card, Item, Name, RemoteRequest, Undo},
@@ -37,7 +39,7 @@ async fn grant(
         }
         RemoteRequest::Link { to } => links::take_link(tx, &visitor, to).await,
         RemoteRequest::Update { to, profile, group } => {
-            orders::take(tx, &visitor, orders::update_of(to, profile, group)).await
+            orders::take_update(tx, &visitor, orders::update_of(to, profile, group)).await
         }
         RemoteRequest::Stop { to } => orders::take(tx, &visitor, Stop::new(to.as_str())).await,
         RemoteRequest::Archive { to } => {
@@ -45,6 +47,13 @@ async fn grant(
         }
         RemoteRequest::Settle { question, option, text } => {
             orders::take_settlement(tx, &visitor, question, *option, text).await
+        }
+        RemoteRequest::Spawn { to, text, provider, profile } => {
+            spawns::take(tx, &visitor, to, spawns::command(text, provider, profile)).await
+        }
+        RemoteRequest::Ask(question) => questions::take(tx, &visitor, question).await,
+        RemoteRequest::Withdraw { question } => {
+            orders::take(tx, &visitor, WithdrawUserQuestion::new(question.as_str())).await
         }
     }
 }
@@ -61,7 +70,11 @@ fn undo_of(request: &RemoteRequest) -> Undo {
         RemoteRequest::Update { to, .. }
         | RemoteRequest::Stop { to }
         | RemoteRequest::Archive { to } => Undo::Steer { to: to.clone() },
-        RemoteRequest::Settle { question, .. } => Undo::Settle { question: question.clone() },
+        RemoteRequest::Settle { question, .. } | RemoteRequest::Withdraw { question } => {
+            Undo::Settle { question: question.clone() }
+        }
+        RemoteRequest::Spawn { to, .. } => Undo::Spawn { to: to.clone() },
+        RemoteRequest::Ask(question) => Undo::Ask { question: question.id.clone() },
     }
 }
 
@@ -127,6 +140,14 @@ pub(super) async fn undo(
                 if is_listed { UserQuestionState::Pending } else { UserQuestionState::Cancelled };
             user_questions::take_back(tx, &id, state).await?;
             "your answer to a question".to_owned()
+        }
+        Undo::Spawn { to } => {
+            spawns::take_refusal(tx, pair, to).await?;
+            format!("to start {}", to.as_str())
+        }
+        Undo::Ask { question } => {
+            user_questions::follow(tx, &pair.local(question), UserQuestionState::Cancelled).await?;
+            format!("your question {}", question.as_str())
         }
     };
     pass_on(tx, pair, to, &format!("refused {what}"), &error.to_string()).await

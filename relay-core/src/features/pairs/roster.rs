@@ -6,7 +6,7 @@ use super::{
     cards,
     records::PairRecord,
     stand_ins,
-    wire::{Card, Name, RemoteQuestion, Roster, Stamp},
+    wire::{Card, RemoteQuestion, Roster, Stamp},
 };
 use crate::{
     Result,
@@ -73,17 +73,8 @@ async fn questions_of(tx: &mut Tx<'_>, cards: &[Card]) -> Result<Vec<RemoteQuest
     let mut questions = user_questions::recent(tx).await?;
     questions.retain(|q| cards.iter().any(|card| card.id.as_str() == q.session_id.as_str()));
     let mut bytes = 0;
-    let questions = questions.into_iter().take(stand_ins::QUESTIONS).map(|asked| RemoteQuestion {
-        id: Name::of(&asked.id),
-        session: Name::of(&asked.session_id),
-        state: asked.state,
-        question: asked.question,
-        options: asked.options,
-        recommendation: asked.recommendation,
-        detail: asked.detail,
-        urgency: asked.urgency,
-        asked_at: asked.asked_at,
-    });
+    let questions =
+        questions.into_iter().take(stand_ins::QUESTIONS).map(super::questions::for_wire);
     let fits = |question: &RemoteQuestion| {
         bytes += json_bytes(question);
         bytes <= QUESTION_BYTES

@@ -8,7 +8,7 @@ use relay_protocol::{
 use super::{
     records::{PairRecord, RosterRecord},
     registry,
-    wire::{Card, RemoteQuestion, Roster},
+    wire::{Card, Name, RemoteQuestion, Roster},
 };
 use crate::{
     Result,
@@ -149,6 +149,22 @@ pub(super) async fn sender(
         Some(listed) => Ok(listed),
         None => mirror(tx, pair, card, CardSource::Request).await,
     }
+}
+
+/// The stand-in for a session that the other relay is being asked to start.
+pub(super) async fn expected(
+    tx: &mut Tx<'_>,
+    pair: &PairRecord,
+    name: &Name,
+    harness: &str,
+) -> Result<SessionRecord> {
+    closing::reserve_session_slot(tx, &pair.member).await?;
+    let mut session = unknown_session(tx, pair);
+    session.id = pair.local(name);
+    session.handle = session.id.as_str().into();
+    session.harness = harness.to_owned();
+    session.state = SessionState::Away;
+    Ok(session)
 }
 
 pub(super) async fn listed(tx: &mut Tx<'_>, pair: &PairRecord) -> Result<RosterRecord> {

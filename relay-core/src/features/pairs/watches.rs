@@ -9,6 +9,8 @@ use relay_protocol::{
 };
 
 use super::{
+    access,
+    machine::EVERY,
     outbox,
     records::{PairRecord, PairSessionState},
     registry, session_state, stand_ins,
@@ -26,32 +28,44 @@ use crate::{
             watchers,
         },
     },
-    frame::{OrSkip, Tx},
+    frame::{Actor, OrSkip, Tx},
     limits::{EVENT_CHARS, LABEL_CHARS, seconds},
     view::Record,
 };
 
-/// Version 1 of the wire has no `session_lost`, and a relay that met one would refuse the batch.
 fn crosses(event: &WatchEvent) -> bool {
-    use WatchEvent::{AllIdle, RelayRestarted, SessionLost, Stalled};
-    !matches!(event, Stalled | AllIdle | RelayRestarted | SessionLost)
+    !matches!(event, WatchEvent::Stalled | WatchEvent::AllIdle | WatchEvent::RelayRestarted)
 }
 
 fn watches(subscription: &SubscriptionState, pair: &PairRecord) -> bool {
     !subscription.all && subscription.sessions.iter().any(|session| pair.owns(session))
 }
 
+/// What a subscription holds for `RELAY/*`, if the caller may watch all of that relay.
+pub(crate) async fn all_of(tx: &mut Tx<'_>, actor: &Actor, relay: &str) -> Result<SessionId> {
+    let pair = access::must_use_fully(tx, actor, relay).await?;
+    Ok(format!("{}{EVERY}", pair.id).into())
+}
+
+fn interest(subscription: &SubscriptionState, pair: &PairRecord) -> RemoteSubscription {
+    let there = subscription.sessions.iter().filter(|session| pair.owns(session));
+    let (every, named): (Vec<_>, Vec<_>) = there.partition(|id| id.as_str().ends_with(EVERY));
+    // A relay that met an event which it does not know would refuse the whole batch.
+    let is_known = |event: &WatchEvent| *event != WatchEvent::SessionLost || pair.additions > 0;
+    RemoteSubscription {
+        id: Name::of(&subscription.id),
+        sessions: named.into_iter().map(Name::of).collect(),
+        all: !every.is_empty(),
+        events: subscription.events.iter().copied().filter(crosses).filter(is_known).collect(),
+        matching: subscription.matching.clone(),
+    }
+}
+
 /// Tells each paired relay what a local session now watches there, if that has changed.
 pub(crate) async fn publish(tx: &mut Tx<'_>, watcher: &Watcher) -> Result<()> {
     for pair in registry::all(tx).await?.into_iter().filter(|pair| !pair.is_revoked()) {
-        let interest = |subscription: &SubscriptionState| RemoteSubscription {
-            id: Name::of(&subscription.id),
-            sessions: subscription.sessions.iter().filter(|s| pair.owns(s)).map(Name::of).collect(),
-            events: subscription.events.iter().copied().filter(crosses).collect(),
-            matching: subscription.matching.clone(),
-        };
         let subscriptions = watcher.watch.subscriptions.iter().filter(|s| watches(s, &pair));
-        let subscriptions: Vec<_> = subscriptions.map(interest).collect();
+        let subscriptions: Vec<_> = subscriptions.map(|s| interest(s, &pair)).collect();
         let state = session_state::state_of(tx, &pair, &watcher.session).await?;
         if state.watching != subscriptions {
             tx.put(PairSessionState { watching: subscriptions.clone(), ..state });
@@ -73,10 +87,14 @@ pub(super) async fn take_watch(
     {
         return Err(Error::new(ErrorCode::Limit, "that is more than one session may watch here"));
     }
+    let is_wide = interests.iter().any(|interest| interest.all);
+    if is_wide {
+        visitor.must_have(PairLevel::Full)?;
+    }
     let subscription = |interest: &RemoteSubscription| SubscriptionState {
         id: visitor.pair.local(&interest.id),
-        all: false,
-        sessions: interest.sessions.iter().map(Name::id).collect(),
+        all: interest.all,
+        sessions: interest.sessions.iter().filter(|_| !interest.all).map(Name::id).collect(),
         events: WatchEvent::ALL
             .iter()
             .copied()
@@ -97,7 +115,14 @@ pub(super) async fn take_watch(
     let mut watcher = watchers::of(tx, &visitor.session).await?;
     watcher.watch.subscriptions = subscriptions;
     tx.emit(EventKind::SubscriptionsChanged { session_id: visitor.session.id.clone() });
+    for worker in watchers::covered_workers(tx, &watcher).await? {
+        watchers::set_busy(tx, &mut watcher, &worker, true).await?;
+    }
     watchers::store(tx, watcher).await?;
+    if is_wide {
+        let action = "watch every session here".into();
+        approvals::require(tx, &visitor.actor, ApprovalKind::WatchWidely, action).await?;
+    }
     if !interests.is_empty() {
         approvals::require(tx, &visitor.actor, ApprovalKind::Watch, "watch sessions here".into())
             .await?;

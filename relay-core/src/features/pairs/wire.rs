@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 use crate::view::is_default;
 
 pub(crate) const VERSION: u32 = 1;
+/// The additions to that version that this relay takes. Each is sent only to a relay that has it.
+pub(crate) const ADDITIONS: u32 = 1;
 
 /// An id or a handle, as its own relay spells it. It has no slash, so it can never name a stand-in
 /// and nothing passes through one relay to a third.
@@ -50,6 +52,8 @@ impl TryFrom<String> for Name {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Batch {
     pub version: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub additions: u32,
     /// The sender's id for the pair, which is new each time that it pairs.
     pub pair: Name,
     pub at: Timestamp,
@@ -235,6 +239,18 @@ pub(crate) enum RemoteRequest {
         option: Option<usize>,
         text: Option<String>,
     },
+    /// Starts a session with the id `to`. Its prompt follows as a message, and is quoted in `text`.
+    Spawn {
+        to: Name,
+        text: String,
+        provider: Option<String>,
+        profile: Box<Profile>,
+    },
+    /// Puts a question to the person of the session that it names.
+    Ask(Box<RemoteQuestion>),
+    Withdraw {
+        question: Name,
+    },
 }
 
 /// One message for one recipient.
@@ -273,6 +289,9 @@ pub(crate) enum Thread {
 pub(crate) struct RemoteSubscription {
     pub id: Name,
     pub sessions: Vec<Name>,
+    /// Every session there.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub all: bool,
     pub events: Vec<WatchEvent>,
     #[serde(default, rename = "match", skip_serializing_if = "is_default")]
     pub matching: Option<String>,
@@ -287,4 +306,6 @@ pub(crate) enum Undo {
     Link { to: Name },
     Steer { to: Name },
     Settle { question: Name },
+    Spawn { to: Name },
+    Ask { question: Name },
 }

@@ -13,7 +13,7 @@ use crate::{
         approvals::Purpose,
         audit, effects, mail,
         mail::Admitted,
-        scopes,
+        pairs, scopes,
         scopes::{
             machine,
             machine::{ListSource, Way},
@@ -33,12 +33,12 @@ use crate::{
 /// A session for a spawn, not yet placed.
 async fn create_starting(
     tx: &mut Tx<'_>,
+    id: SessionId,
     member: &MemberId,
     harness: &str,
 ) -> Result<SessionRecord> {
     closing::reserve_session_slot(tx, member).await?;
     let handle = sessions::generate_handle(tx, harness).await?;
-    let id = tx.host.new_id("ses");
     let mut session = SessionRecord::new(id, member.clone(), handle, SessionKind::Agent, tx.now);
     session.state = SessionState::Starting;
     session.nonce = tx.host.random_number();
@@ -96,11 +96,17 @@ async fn choose_group(tx: &mut Tx<'_>, actor: &Actor, name: Option<&String>) -> 
     }
 }
 
-async fn must_be_allowed(tx: &mut Tx<'_>, actor: &Actor, creator: &SessionRecord) -> Result<()> {
+/// `is_here` is false for a spawn on a paired relay, whose own setting decides.
+async fn must_be_allowed(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    creator: &SessionRecord,
+    is_here: bool,
+) -> Result<()> {
     // A spawned session's subagents have no more right to spawn than it has.
     let ancestry = scopes::ancestry(tx, creator.clone()).await?;
     let origin = ancestry.iter().find_map(|session| session.place.spawn.as_ref());
-    let why = if !settings::current(tx).await?.spawning {
+    let why = if is_here && !settings::current(tx).await?.spawning {
         "spawning is off; ask the owner to turn it on"
     } else if origin.is_some_and(|origin| !origin.may_spawn) {
         "a spawned session cannot spawn unless the owner allows it to"
@@ -127,6 +133,7 @@ impl Rule for Spawn {
         input.text("text", &mut self.text, input.limits.message_chars)?;
         self.provider = self.provider.as_deref().map(harness::canonical);
         input.ids("provider", &self.provider)?;
+        input.ids("relay", &self.relay)?;
         let Self { model, effort, mode, title, cwd, .. } = self;
         for (field, value) in
             [("model", model), ("effort", effort), ("mode", mode), ("title", title), ("cwd", cwd)]
@@ -139,30 +146,16 @@ impl Rule for Spawn {
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Spawned> {
         let creator = actor.session(tx).await?;
-        must_be_allowed(tx, actor, &creator).await?;
-        guard::ask(tx, Some(&creator.id), &[], Action::Spawn(self)).await?;
-        let harness = match &self.provider {
-            Some(name) => name.clone(),
-            None => catalog::default_harness(tx, &creator, self.model.as_ref()).await?,
-        };
-        catalog::must_be_in_catalog(tx, &harness, self.model.as_deref()).await?;
-        must_have_slot(tx, &creator.id).await?;
+        if let Some(relay) = &self.relay {
+            must_be_allowed(tx, actor, &creator, false).await?;
+            guard::ask(tx, Some(&creator.id), &[], Action::Spawn(self)).await?;
+            let session = Box::pin(pairs::spawns::forward(tx, actor, self, relay)).await?;
+            return give_prompt(tx, actor, self, session, "".into()).await;
+        }
+        let id = tx.host.new_id("ses");
+        let mut session = prepare(tx, actor, self, id, &creator.member).await?;
         trees::must_fit_under(tx, &creator, 1).await?;
         let group_id = choose_group(tx, actor, self.group.as_ref()).await?;
-
-        let mut session = create_starting(tx, &creator.member, &harness).await?;
-        let Self { title, model, effort, mode, cwd, worktree, .. } = self.clone();
-        session.focus = title.clone().unwrap_or_default();
-        session.checkout.clone_from(&creator.checkout);
-        session.place.profile = make!(Profile {
-            title,
-            model,
-            effort,
-            mode,
-            cwd,
-            worktree,
-            settings: HostSettings::new()
-        });
         session.place.parent = creator.is_agent().then(|| creator.id.clone());
         session.place.group = Some(group_id.clone());
         let source = if creator.is_agent() {
@@ -174,30 +167,81 @@ impl Rule for Spawn {
             machine::replace(way, source.clone(), &[], self.preset.and_then(lists::preset_entries))
         };
         session.place.lists = [Way::In, Way::Out].into_iter().filter_map(cap).collect();
-        let join_by = tx.now + seconds(tx.limits.join_seconds);
-        session.place.spawn = Some(Origin {
-            creator: creator.id,
-            grant: None,
-            join_by,
-            may_spawn: false,
-            exit_told: false,
-            last_words: None,
-        });
         sessions::store(tx, &mut session, Change::Opened).await?;
-
-        let prompt = mail::draft_from(tx, actor, MessageKind::Prompt, self.text.clone()).await?;
-        let prompt = Admitted::charged(tx, actor, prompt, session.clone()).await?;
-        let prompt_id = mail::store(tx, prompt).await?.message_id;
-        effects::raise(tx, EffectKind::Launch, &session.id);
-        audit::record(tx, actor, AuditAction::Spawned, &[&session.id], &harness).await?;
-
-        let words = &format!("spawn {harness}{} with the prompt", settings_text(self));
-        let action = Purpose { words, prompt: Some(&self.text) };
-        approvals::require(tx, actor, ApprovalKind::Spawn, action).await?;
-        approvals::count_prompt(tx, actor, action).await?;
-        let SessionRecord { id: session_id, handle, .. } = session;
-        Ok(make!(Spawned { session_id, handle, group_id, prompt_id, redacted: tx.redacted }))
+        launch(tx, actor, self, &session).await?;
+        give_prompt(tx, actor, self, session, group_id).await
     }
+}
+
+/// The session that a spawn asks for, if it may be had. It is not yet placed or stored.
+pub(crate) async fn prepare(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    spawn: &Spawn,
+    id: SessionId,
+    member: &MemberId,
+) -> Result<SessionRecord> {
+    let creator = actor.session(tx).await?;
+    must_be_allowed(tx, actor, &creator, true).await?;
+    guard::ask(tx, Some(&creator.id), &[], Action::Spawn(spawn)).await?;
+    let harness = match &spawn.provider {
+        Some(name) => name.clone(),
+        None => catalog::default_harness(tx, &creator, spawn.model.as_ref()).await?,
+    };
+    catalog::must_be_in_catalog(tx, &harness, spawn.model.as_deref()).await?;
+    must_have_slot(tx, &creator.id).await?;
+
+    let mut session = create_starting(tx, id, member, &harness).await?;
+    session.focus = spawn.title.clone().unwrap_or_default();
+    session.checkout.clone_from(&creator.checkout);
+    session.place.profile = profile_of(spawn);
+    session.place.spawn = Some(Origin {
+        creator: creator.id,
+        grant: None,
+        join_by: tx.now + seconds(tx.limits.join_seconds),
+        may_spawn: false,
+        exit_told: false,
+        last_words: None,
+    });
+    Ok(session)
+}
+
+pub(crate) fn profile_of(spawn: &Spawn) -> Profile {
+    let Spawn { title, model, effort, mode, cwd, worktree, .. } = spawn.clone();
+    make!(Profile { title, model, effort, mode, cwd, worktree, settings: HostSettings::new() })
+}
+
+fn purpose_words(spawn: &Spawn, session: &SessionRecord) -> String {
+    format!("spawn {}{} with the prompt", session.harness, settings_text(spawn))
+}
+
+/// Has the host start a session that has been stored, if a person allows it.
+pub(crate) async fn launch(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    spawn: &Spawn,
+    session: &SessionRecord,
+) -> Result<()> {
+    effects::raise(tx, EffectKind::Launch, &session.id);
+    audit::record(tx, actor, AuditAction::Spawned, &[&session.id], &session.harness).await?;
+    let action = Purpose { words: &purpose_words(spawn, session), prompt: Some(&spawn.text) };
+    approvals::require(tx, actor, ApprovalKind::Spawn, action).await
+}
+
+async fn give_prompt(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    spawn: &Spawn,
+    session: SessionRecord,
+    group_id: GroupId,
+) -> Result<Spawned> {
+    let prompt = mail::draft_from(tx, actor, MessageKind::Prompt, spawn.text.clone()).await?;
+    let prompt = Admitted::charged(tx, actor, prompt, session.clone()).await?;
+    let prompt_id = mail::store(tx, prompt).await?.message_id;
+    let action = Purpose { words: &purpose_words(spawn, &session), prompt: Some(&spawn.text) };
+    approvals::count_prompt(tx, actor, action).await?;
+    let SessionRecord { id: session_id, handle, .. } = session;
+    Ok(make!(Spawned { session_id, handle, group_id, prompt_id, redacted: tx.redacted }))
 }
 
 /// Takes over the mode that a session's harness reports.

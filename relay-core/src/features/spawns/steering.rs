@@ -120,7 +120,8 @@ impl Rule for UpdateSession {
         let order = Order::Update(self);
         if is_remote(&self.session) {
             orders::forward(tx, actor, &self.session, order).await?;
-            return Ok(make!(Updated { changed: Vec::new(), redacted: tx.redacted }));
+            let redacted = tx.redacted;
+            return Ok(make!(Updated { changed: Vec::new(), forwarded: true, redacted }));
         }
         let mut session = steered(tx, actor, &self.session, order).await?;
         must_be_live(&session)?;
@@ -158,7 +159,7 @@ impl Rule for UpdateSession {
             sessions::store(tx, &mut session, Change::Updated).await?;
         }
         require_control(tx, actor, &session, order).await?;
-        Ok(make!(Updated { changed, redacted: tx.redacted }))
+        Ok(make!(Updated { changed, forwarded: false, redacted: tx.redacted }))
     }
 }
 

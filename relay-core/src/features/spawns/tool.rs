@@ -30,6 +30,7 @@ pub(super) const TOOL: Spec = Spec {
         plain("session"),
         param("text", "create, prompt: a self-contained prompt."),
         param("provider", "create"),
+        param("relay", "create: the paired relay to start it on."),
         plain("model"),
         plain("effort"),
         plain("mode"),

@@ -5,7 +5,9 @@ use relay_protocol::{Inspect, Inspection, make};
 use super::background;
 use crate::{
     Result,
-    features::{discovery, scopes, sessions, sessions::Viewpoint, teams::groups, user_questions},
+    features::{
+        discovery, scopes, seams, sessions, sessions::Viewpoint, teams::groups, user_questions,
+    },
     frame::{Actor, Input, Rule, Tx},
     port::Access,
 };
@@ -29,6 +31,9 @@ impl Rule for Inspect {
         if actor.shares_member_with(&session) {
             profile = session.place.profile.clone();
             background_tasks = background::background_tasks(tx, &session.id).await?;
+        }
+        if actor.shares_member_with(&session) || seams::may_look_across(tx, actor, &session).await?
+        {
             questions = user_questions::pending(tx, &session.id).await?;
         }
         let native_id =

@@ -201,21 +201,34 @@ impl Rule for AskUser {
     }
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<UserQuestion> {
-        let asker = actor.session(tx).await?;
-        let session = selections::own_or_promptable(tx, actor, self.session.as_ref()).await?;
-        for (index, side) in [(BY_SESSION, &session), (BY_ASKER, &asker)] {
-            let max = tx.limits.user_questions;
-            if pending_by(tx, index, &side.id).await?.len() >= max {
-                let message =
-                    format!("{} has {max} questions pending; withdraw one, or wait", side.handle);
-                return Err(Error::new(ErrorCode::Limit, message));
-            }
+        if let Some(name) = self.session.as_ref().filter(is_remote) {
+            return Box::pin(seams::ask_across(tx, actor, self, name)).await;
         }
-        let mut question = draft(tx, self, &asker.id, &session);
+        let session = selections::own_or_promptable(tx, actor, self.session.as_ref()).await?;
+        let mut question = draft_within_limits(tx, actor, self, &session).await?;
         question.job_id = seams::job_in_hand(tx, &session.id).await?;
         ask(tx, &question, &session).await?;
         Ok(question)
     }
+}
+
+/// The caller's question for a session, unless either has its fill.
+pub(crate) async fn draft_within_limits(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    ask: &AskUser,
+    session: &SessionRecord,
+) -> Result<UserQuestion> {
+    let asker = actor.session(tx).await?;
+    for (index, side) in [(BY_SESSION, session), (BY_ASKER, &asker)] {
+        let max = tx.limits.user_questions;
+        if pending_by(tx, index, &side.id).await?.len() >= max {
+            let message =
+                format!("{} has {max} questions pending; withdraw one, or wait", side.handle);
+            return Err(Error::new(ErrorCode::Limit, message));
+        }
+    }
+    Ok(draft(tx, ask, &asker.id, session))
 }
 
 impl Rule for WithdrawUserQuestion {
@@ -230,6 +243,9 @@ impl Rule for WithdrawUserQuestion {
         }
         if settle(tx, &mut question, UserQuestionState::Withdrawn)? {
             seams::user_question_settled(tx, &question, Vec::new()).await?;
+            if is_remote(&question.id) {
+                seams::withdrawn_across(tx, actor, &question).await?;
+            }
         }
         Ok(question)
     }

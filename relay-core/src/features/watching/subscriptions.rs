@@ -17,7 +17,7 @@ use crate::{
     features::{
         approvals,
         discovery::selections,
-        pairs::machine::is_remote,
+        pairs::machine::{EVERY, is_remote},
         seams, sessions,
         sessions::{Viewpoint, records::SessionRecord},
     },
@@ -43,7 +43,8 @@ async fn view(
     let viewpoint = Viewpoint::of(tx, actor).await?;
     let mut named = Vec::new();
     for id in &subscription.sessions {
-        named.extend(viewpoint.sees_all(tx, vec![id]).await?.then(|| id.clone()));
+        let is_seen = id.as_str().ends_with(EVERY) || viewpoint.sees_all(tx, vec![id]).await?;
+        named.extend(is_seen.then(|| id.clone()));
     }
     let (held, held_until) = watcher.watch.held(&subscription.id, tx.now);
     let SubscriptionState { id, all, events, once, matching, quiet_hours, .. } =
@@ -155,7 +156,12 @@ impl Rule for Subscribe {
         let own = actor.session(tx).await?;
         let all = watches_all(self);
         let mut named: Vec<SessionRecord> = Vec::new();
+        let mut relays = Vec::new();
         for name in if all { &self.exclude } else { &self.sessions } {
+            if let Some(relay) = name.as_str().strip_suffix(EVERY).filter(|_| !all) {
+                relays.push((name.as_str(), seams::all_of_relay(tx, actor, relay).await?));
+                continue;
+            }
             let session = sessions::find(tx, actor, name).await?;
             if !all && (session.id == own.id || !session.is_agent()) {
                 return Err(Error::invalid(
@@ -169,10 +175,11 @@ impl Rule for Subscribe {
             named.retain(|other| other.id != session.id);
             named.push(session);
         }
+        let ids = named.iter().map(|session| &session.id);
         let subscription = SubscriptionState {
             id: tx.host.new_id("sub"),
             all,
-            sessions: named.iter().map(|session| session.id.clone()).collect(),
+            sessions: ids.chain(relays.iter().map(|(_, every)| every)).cloned().collect(),
             events: if self.events.is_empty() {
                 DEFAULT_EVENTS.to_vec()
             } else {
@@ -189,7 +196,8 @@ impl Rule for Subscribe {
             beat_at: None,
             busy: false,
         };
-        let names: Vec<_> = named.iter().map(|session| session.handle.as_str()).collect();
+        let names = named.iter().map(|session| session.handle.as_str());
+        let names: Vec<_> = names.chain(relays.iter().map(|(name, _)| *name)).collect();
         let events: Vec<_> = subscription.events.iter().map(|event| event.as_str()).collect();
         let names = names.join(", ");
         let (kind, action) = if all {
@@ -200,14 +208,13 @@ impl Rule for Subscribe {
             let first = if names.is_empty() { "the relay itself" } else { &names };
             (ApprovalKind::Watch, format!("watch other sessions, starting with {first}"))
         };
-        let mut targets = named;
-        if all {
-            targets = sessions::live(tx).await?.sessions;
-            targets.retain(SessionRecord::is_working);
-        }
         let mut watcher = watchers::of(tx, &own).await?;
         watcher.verified = actor.verified;
         watcher.watch.subscriptions.push(subscription.clone());
+        let mut targets = named;
+        if all || !relays.is_empty() {
+            targets = watchers::covered_workers(tx, &watcher).await?;
+        }
         let watcher = store_within_limits(tx, watcher, targets).await?;
         approvals::require(tx, actor, kind, action.as_str().into()).await?;
         view(tx, actor, &watcher, &subscription).await

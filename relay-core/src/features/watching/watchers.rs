@@ -12,7 +12,7 @@ use crate::{
     Result,
     features::{
         mail::{topics, topics::Topic},
-        pairs::machine::is_remote,
+        pairs::machine::{every_session_beside, is_remote},
         scopes,
         scopes::machine::Occasion,
         seams, sessions,
@@ -120,7 +120,9 @@ pub(crate) async fn finish_restart(tx: &mut Tx<'_>, session: &SessionId) -> Resu
 
 /// Lets a session's watchers know that it has started or stopped working.
 pub(crate) async fn note_work(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<()> {
-    for watcher in linked(tx, &[session.id.as_str(), WatchLink::ALL]).await? {
+    let every = every_session_beside(&session.id);
+    let every = every.as_ref().map_or(WatchLink::ALL, SessionId::as_str);
+    for watcher in linked(tx, &[session.id.as_str(), every]).await? {
         unless_damaged!(tx, note_work_to(tx, watcher, session));
     }
     Ok(())
@@ -137,7 +139,7 @@ async fn note_work_to(
 }
 
 /// Notes whether a watched session is at work. The death of one that is must be noticed soon.
-pub(super) async fn set_busy(
+pub(crate) async fn set_busy(
     tx: &mut Tx<'_>,
     watcher: &mut Watcher,
     session: &SessionRecord,
@@ -148,6 +150,21 @@ pub(super) async fn set_busy(
         liveness::watch(tx, session).await?;
     }
     Ok(())
+}
+
+/// The sessions at work that a watcher's subscriptions cover, and that it may watch.
+pub(crate) async fn covered_workers(
+    tx: &mut Tx<'_>,
+    watcher: &Watcher,
+) -> Result<Vec<SessionRecord>> {
+    let mut workers = Vec::new();
+    for session in sessions::live(tx).await?.sessions {
+        let is_covered = watcher.watch.subscriptions.iter().any(|it| it.covers(&session.id));
+        if is_covered && session.is_working() && may_watch(tx, watcher, &session).await? {
+            workers.push(session);
+        }
+    }
+    Ok(workers)
 }
 
 /// The sessions at work that someone is watching.

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use relay_protocol::Process;
+use sha2::{Digest, Sha256};
 
 use crate::host::probe::{Liveness, ProcessProbe};
 
@@ -36,7 +37,7 @@ impl ProcessProbe for SystemProbe {
     fn liveness(&self, process: &Process) -> Liveness {
         let here = self.here();
         let is_apart = process.namespace.is_some() && process.namespace != here.namespace;
-        if process.machine != here.machine || is_apart {
+        if !is_same_machine(process, here) || is_apart {
             return Liveness::Unknown;
         }
         if process.boot.is_some() && process.boot != here.boot {
@@ -68,6 +69,27 @@ impl ProcessProbe for SystemProbe {
     }
 }
 
+/// A laptop may take a new name on each network, so the name is only one of the signs.
+fn is_same_machine(a: &Process, b: &Process) -> bool {
+    let has_same_id = match (a.boot, b.boot) {
+        // A Mac names no boot, and its system is its hardware's id, which no copy of a disk shares.
+        (None, None) => a.system.is_some() && a.system == b.system,
+        (a, b) => a == b,
+    };
+    has_same_id || a.machine == b.machine
+}
+
+/// A machine's id is not to be shown, and JavaScript could not hold a longer number.
+fn digest(id: &[u8]) -> Option<u32> {
+    let digest = (id.len() >= 32).then(|| Sha256::digest(id))?;
+    digest.first_chunk().copied().map(u32::from_le_bytes)
+}
+
+#[cfg(all(target_os = "linux", not(feature = "portable")))]
+use linux as os;
+#[cfg(any(not(target_os = "linux"), feature = "portable"))]
+use portable as os;
+
 enum ProcessState {
     Running { start_time: u64 },
     Gone,
@@ -75,11 +97,11 @@ enum ProcessState {
 }
 
 #[cfg(target_os = "linux")]
-mod os {
+#[cfg_attr(feature = "portable", expect(dead_code))]
+mod linux {
     use std::{fs, io::ErrorKind, os::unix::fs::MetadataExt};
 
     use procfs_core::{FromRead, process::Stat};
-    use sha2::{Digest, Sha256};
 
     use super::{Process, ProcessState};
 
@@ -94,10 +116,8 @@ mod os {
             if here.namespace == Some(OUTERMOST) { digest("/etc/machine-id") } else { None };
     }
 
-    /// A machine's id is not to be shown, and JavaScript could not hold a longer number.
     fn digest(path: &str) -> Option<u32> {
-        let id = fs::read(path).ok().filter(|id| id.len() >= 32)?;
-        Sha256::digest(id).first_chunk().copied().map(u32::from_le_bytes)
+        super::digest(&fs::read(path).ok()?)
     }
 
     pub(super) fn look(pid: u32) -> ProcessState {
@@ -117,14 +137,18 @@ mod os {
     }
 }
 
-#[cfg(not(target_os = "linux"))]
-mod os {
+#[cfg(any(not(target_os = "linux"), feature = "portable"))]
+mod portable {
     use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 
     use super::{Process, ProcessState};
 
     /// These systems tell when they started, but move that time as their clock is set.
-    pub(super) fn describe(_: &mut Process) {}
+    pub(super) fn describe(here: &mut Process) {
+        // Windows keeps its name, and the copies of one of its images share their id.
+        let id = if cfg!(windows) { None } else { machine_uid::get().ok() };
+        here.system = id.and_then(|id| super::digest(id.as_bytes()));
+    }
 
     /// macOS leaves out of its listing a process whose name it may not read.
     #[cfg(unix)]
@@ -181,7 +205,8 @@ mod tests {
             probe.liveness(&process)
         };
         assert_eq!(changed(|process| process.start_time += 1), Liveness::Dead);
-        assert_eq!(changed(|process| process.machine.push('x')), Liveness::Unknown);
+        let elsewhere = |process: &mut Process| *process = Process::new("far", process.pid, 1);
+        assert_eq!(changed(elsewhere), Liveness::Unknown);
         assert_eq!(changed(|process| process.namespace = Some(1)), Liveness::Unknown);
     }
 
@@ -200,7 +225,24 @@ mod tests {
     }
 
     #[test]
-    #[cfg(target_os = "linux")]
+    fn a_machine_is_known_under_a_new_name_and_its_copy_is_not_taken_for_it() {
+        let liveness = |[then, now]: [(Option<u32>, Option<u32>); 2]| {
+            let of = |name, (boot, system)| {
+                let mut process = Process::new(name, 0x7FFF_FFF0, 1);
+                process.boot = boot;
+                process.system = system;
+                process
+            };
+            SystemProbe { here: OnceLock::from(of("office", now)) }.liveness(&of("home", then))
+        };
+        assert_eq!(liveness([(Some(1), None); 2]), Liveness::Dead);
+        assert_eq!(liveness([(None, Some(7)); 2]), Liveness::Dead);
+        assert_eq!(liveness([(Some(1), Some(7)), (Some(2), Some(7))]), Liveness::Unknown);
+        assert_eq!(liveness([(None, None); 2]), Liveness::Unknown);
+    }
+
+    #[test]
+    #[cfg(all(target_os = "linux", not(feature = "portable")))]
     fn a_process_names_its_boot_and_its_set_of_pids() {
         let me = SystemProbe::default().process(std::process::id()).unwrap();
         assert!(me.boot.is_some() && me.namespace.is_some(), "{me:?}");

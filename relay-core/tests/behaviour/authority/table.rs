@@ -69,6 +69,7 @@ fn rows(tess: &MemberId) -> Vec<(&'static str, Value, May)> {
     vec![
         ("enrol", json!({"name": "New"}), Host),
         ("invite", none(), Inviters),
+        ("cancel_invitation", json!({"invitation_id": "none"}), Inviters),
         ("renew_tokens", none(), InPerson),
         ("redeem", json!({"code": "none", "name": "New"}), Anyone),
         ("set_role", json!({"member_id": tess, "role": "admin"}), OWNER),

@@ -8,10 +8,42 @@ on_every_store![
     no_one_issues_tokens_for_an_equal_a_better_or_the_revoked,
     only_someone_over_them_confirms_a_member_by_issuing,
     whoever_new_tokens_put_out_cannot_redeem_their_way_back,
+    open_invitations_are_listed_and_cancelled,
+    an_invitation_is_a_link_once_the_public_url_is_known,
 ];
 
 fn works(world: &World, token: &Option<Secret>) -> bool {
     world.team.with_token(token.clone().unwrap()).call(Identify::new()).is_ok()
+}
+
+fn open_invitations_are_listed_and_cancelled(world: World) {
+    let bea = in_person(&world, &invited_by(&world, &world.owner(), "Bea"));
+    bea.call(RenewTokens::new()).unwrap();
+    let invitation = world.agent("lead").call(Invite::new()).unwrap();
+    let open = |client: &Client| client.call(ListMembers::new()).unwrap().invitations;
+    let [listed] = &open(&world.owner())[..] else { panic!() };
+    assert_eq!((&listed.id, listed.by_agent, open(&bea)), (&invitation.id, true, vec![]));
+
+    let cancel = || world.owner().call(CancelInvitation::new(&invitation.id));
+    cancel().unwrap();
+    assert_eq!((code(cancel()), open(&world.owner())), (ErrorCode::NotFound, vec![]));
+    let late = world.team.call(Redeem::new(invitation.code.clone(), "Eve"));
+    assert_eq!(code(late), ErrorCode::Unauthenticated);
+}
+
+fn an_invitation_is_a_link_once_the_public_url_is_known(world: World) {
+    let set = |url: &str| world.team.call(Configure::new().public_url(url));
+    let invite = |id: &str| world.owner().call(Invite::new().request_id(id)).unwrap();
+    assert_eq!(invite("1").join_url, None);
+    for wrong in ["example.test", "https://a:b@example.test", "https://example.test/#x"] {
+        assert_eq!(code(set(wrong)), ErrorCode::Invalid);
+    }
+    set("https://example.test/workspaces/shop/").unwrap();
+    for Invitation { code, join_url, .. } in [invite("2"), invite("2")] {
+        let link = format!("https://example.test/workspaces/shop/#join={}", code.expose());
+        assert_eq!(join_url.unwrap().expose(), link);
+    }
+    assert_eq!(set("").unwrap().public_url, None);
 }
 
 fn a_person_replaces_their_own_tokens_and_the_old_ones_end(world: World) {

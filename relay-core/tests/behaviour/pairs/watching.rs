@@ -13,6 +13,8 @@ on_every_store!(
     a_new_roster_is_news_only_of_what_has_changed,
     a_session_may_have_as_many_subscriptions_there_as_here,
     events_from_before_a_gap_are_not_counted_in_it,
+    a_worker_that_is_lost_is_reported_across,
+    all_of_a_relay_is_watched_at_the_full_level,
 );
 
 fn watch(lead: &Client, events: impl IntoIterator<Item = WatchEvent>) -> Result<Subscription> {
@@ -190,4 +192,31 @@ fn events_from_before_a_gap_are_not_counted_in_it(world: World) {
     turn(&tests, "During");
     stay_in_touch(&pairing, 50);
     told(&lead, "1 kept and 0 dropped");
+}
+
+fn a_worker_that_is_lost_is_reported_across(world: World) {
+    let (pairing, lead, tests) = Pairing::with_agents(&world, PairLevel::Read);
+    tests.call(Report::new(Happening::UserPrompt)).unwrap();
+    watch(&lead, [WatchEvent::SessionLost]).unwrap();
+    pairing.sync();
+    tests.call(Close::new()).unwrap();
+    pairing.sync();
+    told(&lead, "rack/tests session_lost");
+}
+
+fn all_of_a_relay_is_watched_at_the_full_level(world: World) {
+    let (pairing, lead, _tests) = Pairing::with_agents(&world, PairLevel::Prompt);
+    let all =
+        Subscribe::new().sessions(["rack/*"]).events([WatchEvent::TurnEnd, WatchEvent::AllIdle]);
+    refused(lead.call(all.clone()), ErrorCode::Forbidden, "this needs full");
+    pairing.rack.call(SetPair::new("laptop", PairLevel::Full)).unwrap();
+    pairing.sync();
+    assert_eq!(lead.call(all).unwrap().sessions.len(), 1);
+    pairing.sync();
+    turn(&pairing.on_rack("later"), "Green");
+    turn(&world.agent("near"), "Local");
+    stay_in_touch(&pairing, 50);
+    let notice = told(&lead, "rack/later turn_end");
+    assert!(notice.contains("Green") && notice.contains("all_idle"), "{notice}");
+    assert!(!notice.contains("Local"), "{notice}");
 }

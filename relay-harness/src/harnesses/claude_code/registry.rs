@@ -34,7 +34,10 @@ impl Probe for Registry {
                     .map(|it| it.1)
             });
             let Some(entry) = entry else { continue };
-            if entry["procStart"].integer().is_some_and(|started| started != process.started) {
+            if entry["procStart"]
+                .integer()
+                .is_some_and(|started| !process.may_have_started(started, 0))
+            {
                 continue;
             }
             match self.activity(pid, &entry, now) {

@@ -10,7 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Limits,
-    features::{pairs::machine::is_remote, schedules::slots, watching::quiet::Quiet},
+    features::{
+        pairs::machine::{every_session_beside, is_remote},
+        schedules::slots,
+        watching::quiet::Quiet,
+    },
     limits::{ALL_IDLE_SECONDS, EVENT_CHARS, NOTICE_EVENTS, seconds},
     text::{count, one_line, quote},
 };
@@ -68,7 +72,10 @@ pub(crate) struct SubscriptionState {
 impl SubscriptionState {
     pub(crate) fn covers(&self, session: &SessionId) -> bool {
         let named = self.sessions.contains(session);
-        if self.all { !named && !is_remote(session) } else { named }
+        if self.all {
+            return !named && !is_remote(session);
+        }
+        named || every_session_beside(session).is_some_and(|every| self.sessions.contains(&every))
     }
 
     pub(crate) fn wants(&self, event: WatchEvent, text: &str) -> bool {

@@ -1,54 +1,32 @@
-//! What Linux says about processes and the files that they have locked.
+//! What the system says about processes and, on Linux, the files that they have locked.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::Read;
 use std::path::Path;
 
-use procfs_core::{FromRead, process::Stat};
-
+use crate::Unreadable;
 use crate::file::{Identity, Stamp};
-use crate::{Time, Unreadable};
 
 /// Deeper than any real tree; it only ends a walk that races with the reuse of a pid.
 const ANCESTORS: usize = 256;
-
-const TICKS_PER_SECOND: i64 = 100;
 
 const PAGE_BYTES: usize = 4_096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Process {
     parent: u32,
-    /// Clock ticks from boot to its start, which tell it from a later process with the same pid.
+    /// When it started, in the system's own unit, which tells it from a later one with the same pid.
     pub(crate) started: i64,
 }
 
-impl Process {
-    /// `None` for a process that has ended, even if its parent has not yet collected it.
-    pub(crate) fn live(pid: u32) -> Option<Self> {
-        Self::parse(&fs::read(format!("/proc/{pid}/stat")).ok()?)
-    }
-
-    /// Up to two seconds early, never late.
-    pub(crate) fn started_at(self) -> Option<Time> {
-        let stat = fs::read_to_string("/proc/stat").ok()?;
-        let booted: i64 =
-            stat.lines().find_map(|line| line.strip_prefix("btime "))?.parse().ok()?;
-        Time::from_timestamp(booted + self.started / TICKS_PER_SECOND, 0)
-    }
-
-    fn parse(bytes: &[u8]) -> Option<Self> {
-        let stat = Stat::from_read(bytes).ok()?;
-        if matches!(stat.state, 'Z' | 'X') {
-            return None;
-        }
-        Some(Self { parent: stat.ppid.try_into().ok()?, started: stat.starttime.try_into().ok()? })
-    }
-}
+#[cfg(all(target_os = "linux", not(feature = "portable")))]
+mod linux;
+#[cfg(any(not(target_os = "linux"), feature = "portable"))]
+mod portable;
 
 pub(crate) fn check_visible() -> Result<(), Unreadable> {
-    let cause = "processes can be checked only through Linux's /proc";
+    let cause = "this system's processes cannot be seen";
     Process::live(std::process::id()).map(drop).ok_or(Unreadable::new(Path::new("/proc"), cause))
 }
 
@@ -127,14 +105,6 @@ fn holds(pid: u32, file: Identity) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_programs_name_cannot_shift_the_fields_after_it() {
-        let rest = " 0".repeat(30);
-        let stat = format!("7 (a) Z (b) S 3 7 7 0 -1 0 0 0 0 0 0 0 0 0 20 0 1 0 987654{rest}");
-        assert_eq!(Process::parse(stat.as_bytes()), Some(Process { parent: 3, started: 987_654 }));
-        assert_eq!(Process::parse(stat.replace(") S", ") Z").as_bytes()), None);
-    }
 
     #[test]
     fn only_a_granted_exclusive_lock_counts() {
