@@ -3,6 +3,7 @@
 import { createRequire } from "node:module";
 
 import { decode, encode } from "./json.js";
+import { nativeFile } from "./platform.js";
 
 type Opaque = { readonly opaque: unique symbol };
 type Answer = [json: string, made: Opaque | null];
@@ -17,7 +18,7 @@ interface Addon {
   cancel(canceller: Opaque): void;
 }
 
-const addon = createRequire(import.meta.url)("./relay.node") as Addon;
+const addon = createRequire(import.meta.url)(nativeFile("relay.node")) as Addon;
 
 export const version: string = addon.VERSION;
 
