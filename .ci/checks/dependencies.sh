@@ -5,7 +5,8 @@ set -euo pipefail
 
 embedded=$(cargo tree --locked --all-features --target all --edges no-dev --prefix none \
   --package relay-core --package relay-store-memory --package relay-store-sqlite)
-if grep -E '^(tokio|axum|sqlx)[ -]' <<<"$embedded"; then
+# The feature `axum` adds only axum-core's traits, which bring no runtime.
+if grep -v '^axum-core ' <<<"$embedded" | grep -E '^(tokio|axum|sqlx)[ -]'; then
   echo "relay-core with the memory or SQLite store must not depend on these" >&2
   exit 1
 fi

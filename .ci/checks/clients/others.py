@@ -7,9 +7,10 @@ def work_beside_a_peer(client, step, write, shell, tool, *command):
     with Scene(client) as scene:
         peer = scene.peer()
         scene.relay("--as", peer, "claims", "acquire", "--guarded", "tax.py", "cart.py")
+        line = f"{RELAY} send From my shell; echo > cart.py"
         script = [
             step(*write(str(scene.work / "tax.py"))),
-            {**step(shell, {"command": f"{RELAY} send From my shell; echo > cart.py", "description": "Send"}), **scene.pause("shell")},
+            {**step(shell, {"command": line, "description": "Send"}), **scene.pause("shell")},
             step(tool, {"task": "Migrate the schema"}),
         ]
         scene.start(script, *command)
