@@ -13,6 +13,7 @@ mod guard;
 mod input;
 mod joined;
 mod names;
+mod notify;
 mod output;
 mod paths;
 mod retry;

@@ -32,6 +32,8 @@ pub(crate) struct Config {
     pub person_token_file: Option<String>,
     /// What the owner of a new workspace is called.
     pub name: Option<String>,
+    /// A shell command that gets the person's attention.
+    pub notify: Option<String>,
     pub limits: Limits,
     pub serve: serve::ServeConfig,
     pub policy: Policy,

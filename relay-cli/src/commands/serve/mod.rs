@@ -78,6 +78,7 @@ async fn serve(
     if let Some(who) = restarted_by {
         own.call(AnnounceRestart::new().wanted_by(who)).await?;
     }
+    tokio::spawn(crate::notify::run(own.as_host(), context.config.notify.clone()));
     tokio::spawn(dialler::run(relay.clone(), context.config.clone()));
     let launcher = match &settings.launch {
         Some(recipes) => Some(Launcher::new(context, recipes, own).await?),

@@ -129,6 +129,11 @@ impl Work {
                 format!("the queue {queue} has no jobs; add some with `relay jobs apply`");
             return Err(Error::new(ErrorCode::NotFound, message).into());
         }
+        // Only a host is given pushes. Behind a server, that server's own config has the command.
+        if context.server().is_none() && context.config.notify.is_some() {
+            let host = context.workspace()?.as_async().as_host();
+            runtime.spawn(crate::notify::run(host, context.config.notify.clone()));
+        }
         let board = Arc::new(Board::new(context.output));
         let listener = board.clone();
         let runner = Runner::new(

@@ -123,6 +123,18 @@ fn an_agent_that_stops_when_it_is_refused_is_told_why_and_is_not_taken_for_idle(
 }
 
 #[test]
+fn a_request_for_leave_runs_the_persons_notify_command_with_the_question_as_text() {
+    let shop = Shop::with_turns(&["run('$(touch ~/ran)'); submit()"]);
+    let config = "home/.config/relay/config.toml";
+    let notify = r#"notify = 'echo "$RELAY_QUESTION" >~/told'"#;
+    shop.write(config, &format!("{notify}\n{}", shop.read(config)));
+    let running = shop.start(&SCRIPTED);
+    assert_eq!(shop.await_line("told"), "May the agent of job a do this? run: $(touch ~/ran)");
+    shop.answer_the_question("refuse");
+    assert_eq!((running.end().code, shop.path("home/ran").exists()), (0, false));
+}
+
+#[test]
 fn leave_that_no_one_gives_blocks_the_job_and_holds_once_it_is_given() {
     let shop = Shop::with_turns(&["run('make')", "run('make') and submit()"]);
     shop.configure("patience = '1s'");

@@ -6,7 +6,7 @@ use std::{
 };
 
 use relay_core::{
-    AskUser, Happening as Turn, ListUserQuestions, ReadJob, Report, UserQuestion,
+    AskUser, Happening as Turn, ListUserQuestions, ReadJob, Report, Urgency, UserQuestion,
     UserQuestionState, WithdrawUserQuestion,
 };
 use serde_json::Value;
@@ -205,7 +205,7 @@ async fn ask_the_person(desk: &Desk<'_>, wish: &str) -> relay_core::Result<Verdi
     let detail =
         format!("{}\n\nAll of it is in {}", bounded(wish, DETAIL_CHARS), desk.log.path.display());
     desk.log.print(&format!("[asks] {wish}\n"));
-    let mut ask = AskUser::new(&question).options(OPTIONS);
+    let mut ask = AskUser::new(&question).options(OPTIONS).urgency(Urgency::Now);
     ask.detail = (!mark.is_empty()).then_some(detail);
     let id = worker.call(ask).await?.id;
     worker.call(Report::new(Turn::NeedsInput)).await?;
