@@ -167,10 +167,9 @@ async fn land(
         return Ok(Outcome::Interrupted);
     };
     let landed = loop {
-        let tip = target.tip().await?;
         let Candidate { tip, commit } = match checked.take() {
-            Some(candidate) if candidate.tip == tip => candidate,
-            _ => match prepare(job, target, tip, work).await? {
+            Some(candidate) => candidate,
+            None => match prepare(job, target, target.tip().await?, work).await? {
                 Ok(candidate) => candidate,
                 Err(outcome) => return Ok(outcome),
             },
