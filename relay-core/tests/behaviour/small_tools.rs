@@ -12,6 +12,7 @@ on_every_store![
     a_question_with_no_addressee_is_for_the_user,
     a_repeated_call_is_stored_once,
     the_same_words_for_another_job_are_no_repeat,
+    the_same_words_for_work_that_was_sent_back_are_no_repeat,
     a_take_gives_the_job_in_hand_again,
     a_reply_holds_only_mail_that_is_new,
     a_persons_job_note_and_answer_are_their_word,
@@ -184,6 +185,18 @@ fn the_same_words_for_another_job_are_no_repeat(world: World) {
             [submit(&worker), submit(&worker)],
             [(); 2].map(|()| json!({"job_id": key, "status": "done"}))
         );
+    }
+}
+
+fn the_same_words_for_work_that_was_sent_back_are_no_repeat(world: World) {
+    let worker = small(&world, "worker");
+    world.team.call(AddJob::new("Work").key("a").review(true)).unwrap();
+    take(&worker);
+    for submission in 1..=3 {
+        assert_eq!(submit(&worker)["status"], "submitted");
+        let job = world.team.call(ReadJob::new("a")).unwrap().job;
+        assert_eq!(job.submission, submission);
+        world.team.call(job.decide(JobDecision::Revise).note("Again")).unwrap();
     }
 }
 

@@ -6,7 +6,8 @@ mod repeats;
 mod replies;
 
 use relay_protocol::{
-    Acknowledge, Error, Heartbeat, Poll, Reach, Request, Response, Sent, internal::Shape,
+    Acknowledge, Error, ErrorCode, Heartbeat, JobStep, Poll, Reach, Request, Response, Sent,
+    internal::Shape,
 };
 pub(crate) use repeats::Repeats;
 use serde_json::{Value, json};
@@ -127,7 +128,9 @@ pub(super) async fn run(
     let whole = whole.ok_or_else(|| Error::invalid("tool", "is not in this build"))?;
 
     let repeats = &client.relay().repeats;
-    let request_id = repeats.request_id(client, values.get("session_key"), &fingerprint);
+    let (request_id, is_repeat) =
+        repeats.request_id(client, values.get("session_key"), &fingerprint);
+    let is_repeat = is_repeat && !values.contains_key("request_id");
     if whole.params.iter().any(|param| param.name == "request_id") {
         values.entry("request_id").or_insert(request_id.into());
     }
@@ -148,7 +151,26 @@ pub(super) async fn run(
         };
         return await_answer(&call.client, &sent, timeout).await;
     }
-    let (response, inbox) = call.perform(Reading::New).await?;
+    let mut done = None;
+    // A session that holds a job again was sent back, or given another, and means its step anew.
+    if let Request::StepJob(step) = &call.request
+        && is_repeat
+        && step.step != JobStep::Progress
+        && step.next.is_none()
+    {
+        repeats.forget(client, key.as_ref());
+        let anew =
+            step.clone().request_id(repeats.request_id(client, key.as_ref(), &fingerprint).0);
+        match running::with_inbox(&call.client, anew.into(), Reading::New).await {
+            Err(refusal) if refusal.code() == ErrorCode::Conflict => {}
+            outcome => done = Some(outcome?),
+        }
+    }
+    let (response, inbox) = match done {
+        Some(done) => done,
+        None => call.perform(Reading::New).await?,
+    };
+    // The model is told that this was a repeat, so the same again is meant anew.
     if matches!(&response, Response::StepJob(reply) | Response::DecideJob(reply) if reply.replayed)
     {
         repeats.forget(client, key.as_ref());

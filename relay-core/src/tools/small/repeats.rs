@@ -36,7 +36,13 @@ impl Repeats {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn request_id(&self, client: &Client, key: Option<&Value>, call: &str) -> String {
+    /// Also says whether the call is a repeat.
+    pub(super) fn request_id(
+        &self,
+        client: &Client,
+        key: Option<&Value>,
+        call: &str,
+    ) -> (String, bool) {
         let host = &client.relay().engine.host;
         let at = host.clock.now();
         let session = session_of(client, key);
@@ -45,7 +51,7 @@ impl Repeats {
         if let Some(last) =
             all.get(&session).filter(|last| last.call == call && at.since(last.at) < SOON)
         {
-            return last.request_id.clone();
+            return (last.request_id.clone(), true);
         }
         if all.len() >= SESSIONS {
             all.retain(|_, last| at.since(last.at) < SOON);
@@ -54,10 +60,10 @@ impl Repeats {
         if all.len() < SESSIONS {
             all.insert(session, LastCall { call, at, request_id: request_id.clone() });
         }
-        request_id
+        (request_id, false)
     }
 
-    /// The model has been told that its call was a repeat, so the same again is meant anew.
+    /// Has the same call again count as a new one.
     pub(super) fn forget(&self, client: &Client, key: Option<&Value>) {
         self.lock().remove(&session_of(client, key));
     }
