@@ -203,6 +203,11 @@ impl Client {
         block_on(self.0.wait_for_jobs(poll, timeout))
     }
 
+    /// See [`crate::Client::wait_for_mail`].
+    pub fn wait_for_mail(&self, check: Check, timeout: Duration) -> Result<Checked> {
+        block_on(self.0.wait_for_mail(check, timeout))
+    }
+
     /// See [`crate::Client::wait_for_events`].
     pub fn wait_for_events(&self, read: ReadEvents, timeout: Duration) -> Result<EventPage> {
         block_on(self.0.wait_for_events(read, timeout))

@@ -212,6 +212,15 @@ impl Client {
         self.wait_for(Poll::new(), timeout).await
     }
 
+    /// Checks for mail, first waiting until some is new. It costs the store one transaction less than a
+    /// [`wait`](Self::wait) and then a [`Check`].
+    ///
+    /// If this is dropped just as a note comes, that is retrieved unseen, and stays in the history.
+    pub async fn wait_for_mail(&self, check: Check, timeout: Duration) -> Result<Checked> {
+        let has_mail = |checked: &Checked| !checked.inbox.messages.is_empty();
+        self.until(check.if_new(true), None, has_mail, timeout).await
+    }
+
     /// Waits like [`wait`](Self::wait), or until this question is answered or no longer can be.
     /// The reply has the [answer](Waited::answers).
     pub async fn wait_for_answer(
@@ -267,6 +276,7 @@ impl Client {
     pub async fn wait_for_reply(&self, request: Request, timeout: Duration) -> Result<Response> {
         match request {
             Request::Poll(poll) => self.wait_for(poll, timeout).await.map(Response::Poll),
+            Request::Check(check) => self.wait_for_mail(check, timeout).await.map(Response::Check),
             Request::TakeJob(take) => self.wait_for_job(take, timeout).await.map(Response::TakeJob),
             Request::PollJobs(poll) => {
                 self.wait_for_jobs(poll, timeout).await.map(Response::PollJobs)
@@ -285,7 +295,8 @@ impl Client {
     }
 
     /// The commands that [`wait_for_reply`](Self::wait_for_reply) takes.
-    pub const WAITS: [&str; 5] = ["poll", "take_job", "poll_jobs", "read_events", "lease_effects"];
+    pub const WAITS: [&str; 6] =
+        ["poll", "check", "take_job", "poll_jobs", "read_events", "lease_effects"];
 
     pub(crate) async fn until<C: Command>(
         &self,

@@ -57,6 +57,8 @@ commands! {
         after: Option<u64>,
         /// Moves no receipt.
         peek: bool,
+        /// Gives no message unless one is new. A check that waits sets it.
+        if_new: bool,
         /// Binds a session that was opened with no native id.
         native_id as "native_session_id": Option<String>,
     }

@@ -41,8 +41,11 @@ pub enum StoreKind {
     /// No locks: a load or a commit conflicts once the revision has moved. Like the memory store.
     #[default]
     Optimistic,
-    /// Writers queue for a lock and readers see a snapshot. Like SQLite and PostgreSQL.
+    /// Writers queue for a lock and readers see a snapshot. Like SQLite.
     Locking,
+    /// Optimistic until a race is lost, and then locking. Commits announce whom they concern. Like
+    /// PostgreSQL.
+    Hybrid,
 }
 
 /// Something that goes wrong. One that needs a certain storage call waits for the next such call.
@@ -134,7 +137,7 @@ impl Conditions {
         self
     }
 
-    /// One to three engines, either kind of store, up to 16 faults, and a schedule that is anywhere
+    /// One to three engines, any kind of store, up to 16 faults, and a schedule that is anywhere
     /// from calm to frantic. It shrinks towards fewer faults and fewer switches.
     pub fn strategy() -> impl Strategy<Value = Self> {
         // Rare switches leave an engine paused for long, and frequent ones find narrow windows.
@@ -149,7 +152,7 @@ impl Conditions {
         let engines = select(&[1u8, 2, 2, 3, 3, 3][..]);
         // Locks leave fewer orders to try.
         let store_kind =
-            select(&[StoreKind::Optimistic, StoreKind::Optimistic, StoreKind::Locking][..]);
+            select(&[StoreKind::Optimistic, StoreKind::Hybrid, StoreKind::Locking][..]);
         (faults, schedule, engines, store_kind, any::<u64>().no_shrink()).prop_map(
             |(faults, schedule, engines, store_kind, seed)| Self {
                 drawn_from: None,

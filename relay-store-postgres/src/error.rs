@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use relay_core::port::StoreError;
-use sqlx::Error;
+use sqlx::{
+    Error,
+    postgres::{PgDatabaseError, PgSeverity},
+};
 
 #[derive(Debug)]
 pub(crate) enum Failure {
@@ -25,6 +28,13 @@ impl Failure {
     pub(crate) fn is_disconnection(&self) -> bool {
         let is_fatal = |code: String| code.starts_with("57P0") || code.starts_with("25P03");
         matches!(self, Self::Driver(Error::Io(_))) || self.code().is_some_and(is_fatal)
+    }
+
+    /// Whether the server has rolled the statement back, and is still there.
+    pub(crate) fn is_refusal(&self) -> bool {
+        let Self::Driver(Error::Database(cause)) = self else { return false };
+        let cause = cause.try_downcast_ref::<PgDatabaseError>();
+        cause.is_some_and(|cause| cause.severity() == PgSeverity::Error)
     }
 
     /// Whether the server ended a transaction that may well succeed if it is started again.

@@ -22,10 +22,12 @@ mod alongside;
 mod citus;
 mod error;
 mod heads;
+mod heard;
 mod layout;
 mod listening;
 mod load;
 mod opening;
+mod optimistic;
 mod options;
 mod pool;
 mod pooled;
@@ -42,8 +44,8 @@ use std::sync::Arc;
 pub use alongside::{Working, alongside};
 pub use options::PostgresOptions;
 use relay_core::port::{
-    Access, Revision, Schema, Store, StoreError, Timestamp, Transaction, WorkspaceId,
-    WorkspaceQuery, async_trait,
+    Access, Announcement, Preloaded, Read, Revision, Schema, Store, StoreError, Timestamp,
+    Transaction, WorkspaceId, WorkspaceQuery, async_trait,
 };
 /// The version of sqlx whose pools this store takes.
 pub use sqlx;
@@ -117,11 +119,22 @@ impl Store for PostgresStore {
     }
 
     async fn changed(&self, workspace: &WorkspaceId, seen: Revision) -> Result<(), StoreError> {
-        // Listen first, or a commit could slip between the check and the sleep.
-        let waiter = Watch::listen(&self.0, workspace, seen);
-        if heads::revisions(&self.0, std::slice::from_ref(workspace)).await? == [seen] {
-            waiter.woken().await;
-        }
-        Ok(())
+        self.next_commit(workspace, seen).await.map(drop)
+    }
+
+    async fn next_commit(
+        &self,
+        workspace: &WorkspaceId,
+        seen: Revision,
+    ) -> Result<Option<Announcement>, StoreError> {
+        Ok(Watch::next_commit(&self.0, workspace, seen).await?)
+    }
+
+    async fn begin_optimistic(
+        &self,
+        workspace: &WorkspaceId,
+        reads: &[Read],
+    ) -> Result<Option<Preloaded>, StoreError> {
+        optimistic::begin(&self.0, workspace, reads).await
     }
 }

@@ -5,7 +5,9 @@
 
 use std::collections::BTreeMap;
 
-use relay_core::port::{ColumnType, Direction, Read, Row, Value, WorkspaceId};
+use relay_core::port::{
+    ColumnType, Direction, Head, Read, Revision, Row, Timestamp, Value, WorkspaceId,
+};
 use sqlx::{Row as _, postgres::PgRow};
 
 use crate::{
@@ -14,12 +16,33 @@ use crate::{
     sql::{self, Namespace, Parameters},
 };
 
+/// The place of the branch that gives the head.
+const HEAD: i32 = -1;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Wanted {
+    Rows,
+    /// With a head whose body is empty.
+    RowsAndRevision,
+    RowsAndHead,
+}
+
+/// The workspace as the statement saw it.
+pub(crate) struct HeadRow {
+    pub revision: Revision,
+    pub head: Head,
+    /// Whether the session has [our planner settings](sql::session_planner).
+    pub is_tuned: bool,
+}
+
 pub(crate) async fn load(
     pooled: &mut Pooled,
     namespace: &Namespace,
     workspace: &WorkspaceId,
     reads: &[Read],
-) -> Result<Vec<Vec<Row>>, Failure> {
+    wanted: Wanted,
+) -> Result<(Vec<Vec<Row>>, Option<HeadRow>), Failure> {
+    let mut head = None;
     let mut answers = vec![Vec::new(); reads.len()];
     let mut shapes = BTreeMap::<_, Vec<_>>::new();
     for (place, read) in (0..).zip(reads).filter(|(_, read)| !read.prefix.iter().any(has_nul)) {
@@ -27,15 +50,20 @@ pub(crate) async fn load(
         let shape = (table.name, table.columns.len(), index.name, prefix.len(), after.len());
         shapes.entry((shape, *direction)).or_default().push((place, read));
     }
-    if shapes.is_empty() {
-        return Ok(answers);
+    if shapes.is_empty() && wanted == Wanted::Rows {
+        return Ok((answers, head));
     }
     let mut parameters = Parameters::new(workspace)?;
     let branches = shapes.values().map(|alike| branch(namespace, alike, &mut parameters));
-    let sql = branches.collect::<Result<Vec<_>, _>>()?.join(" UNION ALL ");
+    let mut branches = branches.collect::<Result<Vec<_>, _>>()?;
+    branches.extend(head_branch(namespace, wanted));
 
-    for found in pooled.query(sql, parameters.0).await? {
-        let place = usize::try_from(found.try_get::<i32, _>(0)?).unwrap_or(usize::MAX);
+    for found in pooled.query(branches.join(" UNION ALL "), parameters.0).await? {
+        let place = found.try_get::<i32, _>(0)?;
+        if place == HEAD {
+            head = decode_head(&found)?;
+        }
+        let place = usize::try_from(place).unwrap_or(usize::MAX);
         if let (Some(read), Some(rows)) = (reads.get(place), answers.get_mut(place)) {
             rows.push(decode(read, &found)?);
         }
@@ -49,7 +77,30 @@ pub(crate) async fn load(
             if read.direction == Direction::Ascending { order } else { order.reverse() }
         });
     }
-    Ok(answers)
+    Ok((answers, head))
+}
+
+fn head_branch(namespace: &Namespace, wanted: Wanted) -> Option<String> {
+    let body = match wanted {
+        Wanted::Rows => return None,
+        Wanted::RowsAndRevision => "''",
+        Wanted::RowsAndHead => "body",
+    };
+    let is_tuned = "current_setting('plan_cache_mode') = 'force_generic_plan' \
+                    AND current_setting('enable_seqscan') = 'off'";
+    Some(format!(
+        "SELECT {HEAD}, ARRAY[revision, due_at, ({is_tuned})::int], ARRAY[]::text[] COLLATE \"C\", {body} \
+         FROM {namespace}.workspaces WHERE workspace = $1"
+    ))
+}
+
+fn decode_head(found: &PgRow) -> sqlx::Result<Option<HeadRow>> {
+    let [Some(revision), due_at, is_tuned] = found.try_get::<Vec<Option<i64>>, _>(1)?[..] else {
+        return Ok(None);
+    };
+    let body = found.try_get::<&str, _>(3)?.into();
+    let head = Head { due_at: due_at.map(Timestamp::from_millis), body };
+    Ok(Some(HeadRow { revision: Revision(revision), head, is_tuned: is_tuned == Some(1) }))
 }
 
 /// The server would refuse such text, and no stored key can equal it.

@@ -1,7 +1,7 @@
 //! Everything from `BEGIN` to the head, as one script. Each setting ends with the transaction.
 //!
 //! The server plans a script anew each time, so most of this one is in a stored function, whose
-//! plans it keeps. Settings kept in the session would be cheaper still, but unsafe behind a pooler.
+//! plans it keeps. It sets nothing for the session, which may be a pooler's or the host's.
 
 use relay_core::port::{Access, WorkspaceId};
 
@@ -18,7 +18,7 @@ const SNAPSHOT_PATIENCE: u32 = 60;
 
 /// Whether writes are meant to be off. `ALTER DATABASE` reaches only sessions that start after it, so
 /// the catalogue is asked as well: a role's own setting before its database's.
-const IS_READ_ONLY: &str = "current_setting('default_transaction_read_only')::boolean OR coalesce((\
+pub(crate) const IS_READ_ONLY: &str = "current_setting('default_transaction_read_only')::boolean OR coalesce((\
     SELECT split_part(setting, '=', 2)::boolean FROM pg_db_role_setting, unnest(setconfig) setting \
     WHERE starts_with(setting, 'default_transaction_read_only=') \
       AND (setrole = 0 OR pg_get_userbyid(setrole) = session_user) \

@@ -111,6 +111,9 @@ impl PostgresOptions {
     pub fn open(&self, url: &str) -> Result<PostgresStore, StoreError> {
         let mut options = self.clone();
         let servers = crate::url::parse(url, &mut options)?;
+        if !options.transaction_pooling && !options.citus {
+            servers.tune_sessions();
+        }
         PostgresStore::new(Connector::Own(Box::new(servers)), options)
     }
 

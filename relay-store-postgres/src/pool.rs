@@ -102,13 +102,22 @@ impl Pool {
             Connector::Host(pool) => pool.size() + 1,
         };
         loop {
-            let mut pooled = self.runtime.run(self.options.lock_timeout, self.take()).await?;
+            let mut pooled = self.borrow().await?;
             match pooled.script(sql).await {
                 Err(failure) if failure.is_disconnection() && retries > 0 => retries -= 1,
                 outcome => return outcome.map(|rows| (pooled, rows)),
             }
             self.idle.lock().sessions.clear();
         }
+    }
+
+    /// A connection, which may turn out to be dead.
+    pub(crate) async fn borrow(self: &Arc<Self>) -> Result<Pooled, Failure> {
+        self.runtime.run(self.options.lock_timeout, self.take()).await
+    }
+
+    pub(crate) fn opens_tuned_sessions(&self) -> bool {
+        matches!(&self.connector, Connector::Own(servers) if servers.tunes_sessions())
     }
 
     async fn take(self: &Arc<Self>) -> sqlx::Result<Pooled> {

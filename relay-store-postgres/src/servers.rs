@@ -1,6 +1,13 @@
 //! Finding, among the servers of a URL, the one that takes writes.
 
-use std::{io, sync::Once, time::Duration};
+use std::{
+    io,
+    sync::{
+        Once,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::Duration,
+};
 
 use parking_lot::Mutex;
 use sqlx::{
@@ -8,13 +15,16 @@ use sqlx::{
     postgres::{PgConnectOptions, PgSslMode},
 };
 
-use crate::error::is_tls_failure;
+use crate::{error::is_tls_failure, sql};
 
 pub(crate) struct Servers {
     all: Vec<PgConnectOptions>,
     /// How long each has to answer.
     timeout: Duration,
     wants_primary: bool,
+    /// Whether a connection asks for our planner settings as it starts. Unlike a `SET`, that cannot
+    /// reach a session which a pooler later gives to someone else.
+    tunes_sessions: AtomicBool,
     /// Which one last took a connection, and with what options.
     latest: Mutex<(usize, PgConnectOptions)>,
 }
@@ -22,7 +32,15 @@ pub(crate) struct Servers {
 impl Servers {
     pub(crate) fn new(all: Vec<PgConnectOptions>, timeout: Duration, wants_primary: bool) -> Self {
         let latest = Mutex::new((0, all.first().cloned().unwrap_or_default()));
-        Self { all, timeout, wants_primary, latest }
+        Self { all, timeout, wants_primary, tunes_sessions: false.into(), latest }
+    }
+
+    pub(crate) fn tune_sessions(&self) {
+        self.tunes_sessions.store(true, Relaxed);
+    }
+
+    pub(crate) fn tunes_sessions(&self) -> bool {
+        self.tunes_sessions.load(Relaxed)
     }
 
     pub(crate) fn latest(&self) -> PgConnectOptions {
@@ -60,7 +78,7 @@ impl Servers {
         &self,
         server: PgConnectOptions,
     ) -> sqlx::Result<(PgConnection, PgConnectOptions)> {
-        let (mut connection, server) = connect_as_libpq_does(server).await?;
+        let (mut connection, server) = self.connect_to(server).await?;
         if self.wants_primary {
             let sql = sqlx::raw_sql("SHOW transaction_read_only");
             if sql.fetch_one(&mut connection).await?.try_get::<&str, _>(0)? != "off" {
@@ -70,6 +88,28 @@ impl Servers {
         }
         Ok((connection, server))
     }
+
+    async fn connect_to(
+        &self,
+        server: PgConnectOptions,
+    ) -> sqlx::Result<(PgConnection, PgConnectOptions)> {
+        if !self.tunes_sessions() {
+            return connect_as_libpq_does(server).await;
+        }
+        match connect_as_libpq_does(server.clone().options(sql::session_planner())).await {
+            Err(sqlx::Error::Database(cause)) if may_refuse_options(cause.code().as_deref()) => {
+                let connected = connect_as_libpq_does(server).await?;
+                self.tunes_sessions.store(false, Relaxed);
+                Ok(connected)
+            }
+            outcome => outcome,
+        }
+    }
+}
+
+/// Proxies differ in how they say so. These classes are about the login, the database or the load.
+fn may_refuse_options(code: Option<&str>) -> bool {
+    !matches!(code.and_then(|code| code.get(..2)), Some("28" | "3D" | "53" | "57"))
 }
 
 /// Under `sslmode=prefer`, goes without TLS if that fails. rustls refuses some certificates even

@@ -5,7 +5,7 @@ use std::fmt;
 use relay_core::port::{ColumnType, Index, StoreError, Table, Value, WorkspaceId};
 use sqlx::{Arguments, Encode, Postgres, Type, postgres::PgArguments};
 
-use crate::PostgresOptions;
+use crate::{PostgresOptions, heard::Notice};
 
 /// Every statement here has one right plan, a walk of one index, and it must not depend on how
 /// full the table was when the plan was cached.
@@ -17,6 +17,14 @@ pub(crate) fn planner(options: &PostgresOptions) -> String {
     // Citus finds the shard from the parameters, which a generic plan does not have.
     let plans = if options.citus { "auto" } else { "force_generic_plan" };
     format!("{off}SET LOCAL plan_cache_mode = {plans}")
+}
+
+/// The same settings, for the whole of a session that is ours alone.
+pub(crate) fn session_planner() -> impl Iterator<Item = (&'static str, &'static str)> {
+    PLANNER
+        .map(|setting| (setting, "off"))
+        .into_iter()
+        .chain([("plan_cache_mode", "force_generic_plan")])
 }
 
 /// The name of the store's schema, which displays quoted.
@@ -41,6 +49,12 @@ impl Namespace {
     /// wait for each other.
     pub(crate) fn lock_key(&self, workspace: Option<&WorkspaceId>) -> u64 {
         hash(&format!("{}/{}", self.0, workspace.map_or("", WorkspaceId::as_str))) >> 1
+    }
+
+    /// For after the commit, because a transaction that notifies holds a lock on the whole server
+    /// while it syncs.
+    pub(crate) fn notify(&self, notice: &Notice) -> String {
+        format!("NOTIFY {}, '{}'", self.channel(), notice.payload())
     }
 
     pub(crate) fn channel(&self) -> String {

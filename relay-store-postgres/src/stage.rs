@@ -1,13 +1,13 @@
-//! Applies a commit's changes inside its transaction: with one statement, or on Citus one a table.
+//! Applies a commit's changes: with one statement, or on Citus one a table.
 
 use std::collections::BTreeMap;
 
-use relay_core::port::{Changes, Key, Revision, Row, Table, Timestamp, WorkspaceId, Write};
+use relay_core::port::{Changes, Head, Key, Revision, Row, Table, Timestamp, WorkspaceId, Write};
 
 use crate::{
     Shared,
     error::Failure,
-    layout,
+    layout, opening,
     pooled::Pooled,
     sql::{self, Namespace, Parameters},
 };
@@ -43,18 +43,61 @@ pub(crate) async fn stage(
         pooled.query(put_head, parameters.0).await?;
         return stage_on_citus(pooled, namespace, workspace, writes).await;
     }
+    let put_head = format!("{put_head} RETURNING workspace");
+    after_head(pooled, namespace, &put_head, writes, parameters).await.map(drop)
+}
+
+/// Commits by itself, if the workspace is still at `base` and no one holds its lock. Returns whether
+/// it did.
+pub(crate) async fn swap(
+    pooled: &mut Pooled,
+    shared: &Shared,
+    workspace: &WorkspaceId,
+    [base, revision]: [Revision; 2],
+    head: &Head,
+    writes: &[Write],
+) -> Result<bool, Failure> {
+    let namespace = &shared.namespace;
+    let mut parameters = Parameters::new(workspace)?;
+    let put_head = format!(
+        "UPDATE {namespace}.workspaces SET revision = {}, due_at = {}, body = {} \
+         WHERE workspace = $1 AND revision = {} \
+           AND (SELECT pg_try_advisory_xact_lock({}) AND NOT ({}) AND {} IS NOT NULL) \
+         RETURNING workspace",
+        parameters.add(revision.0)?,
+        parameters.add(head.due_at.map(Timestamp::millis))?,
+        parameters.add(&*head.body)?,
+        parameters.add(base.0)?,
+        parameters.add(namespace.lock_key(Some(workspace)).cast_signed())?,
+        opening::IS_READ_ONLY,
+        opening::durability(&shared.options.synchronous_commit.to_string()),
+    );
+    after_head(pooled, namespace, &put_head, writes, parameters).await
+}
+
+/// Runs `put_head` and, in the same statement, the writes if that gives a row. Returns whether it did.
+async fn after_head(
+    pooled: &mut Pooled,
+    namespace: &Namespace,
+    put_head: &str,
+    writes: &[Write],
+    mut parameters: Parameters,
+) -> Result<bool, Failure> {
+    // Its name has a digit, so no table can have it.
+    let source = "FROM head0";
     let mut steps = Vec::new();
     for Batch { table, puts, deletes } in batches(writes) {
         if !puts.is_empty() {
-            steps.push(put(namespace, table, &puts, ("$1", ""), &mut parameters)?);
+            steps.push(put(namespace, table, &puts, source, &mut parameters)?);
         }
         if !deletes.is_empty() {
-            steps.push(delete(namespace, table, &deletes, &mut parameters)?);
+            let delete = delete(namespace, table, &deletes, &mut parameters)?;
+            steps.push(format!("{delete} AND EXISTS (SELECT {source})"));
         }
     }
-    let with = if steps.is_empty() { "" } else { "WITH " };
-    let steps = sql::list(steps.iter().zip(0..).map(|(step, nth)| format!("w{nth} AS ({step})")));
-    pooled.query(format!("{with}{steps} {put_head}"), parameters.0).await.map(drop)
+    let steps = steps.iter().enumerate().map(|(nth, step)| format!(", w{nth} AS ({step})"));
+    let sql = format!("WITH head0 AS ({put_head}){} SELECT 1 {source}", steps.collect::<String>());
+    Ok(!pooled.query(sql, parameters.0).await?.is_empty())
 }
 
 /// Citus would run the parts of one statement through the coordinator, and commit in two phases. A
@@ -69,7 +112,7 @@ async fn stage_on_citus(
     for Batch { table, puts, deletes } in batches(writes) {
         if !puts.is_empty() {
             let mut parameters = Parameters::new(workspace)?;
-            let sql = put(namespace, table, &puts, ("workspace", &head), &mut parameters)?;
+            let sql = put(namespace, table, &puts, &head, &mut parameters)?;
             pooled.query(sql, parameters.0).await?;
         }
         if !deletes.is_empty() {
@@ -100,7 +143,7 @@ fn put(
     namespace: &Namespace,
     table: &Table,
     rows: &[&Row],
-    (workspace, source): (&str, &str),
+    source: &str,
     parameters: &mut Parameters,
 ) -> sqlx::Result<String> {
     let width = table.columns.len();
@@ -112,7 +155,7 @@ fn put(
     arrays.push(parameters.add(Vec::from_iter(rows.iter().map(|row| &*row.body)))?);
     let assign = |at| format!("{0} = excluded.{0}, ", sql::column(table, at));
     Ok(format!(
-        "INSERT INTO {namespace}.\"{}\" (workspace, {}, body) SELECT {workspace}, {} {source} \
+        "INSERT INTO {namespace}.\"{}\" (workspace, {}, body) SELECT workspace, {} {source} \
          ON CONFLICT (workspace, {}) DO UPDATE SET {}body = excluded.body",
         table.name,
         sql::column_list(table, 0..width),

@@ -3,12 +3,20 @@
 use std::sync::Arc;
 
 use relay_core::port::{
-    Access, Changes, CommitError, Head, HostWork, Read, Revision, Row, StoreError, Timestamp,
-    Transaction, WorkspaceId, async_trait,
+    Access, Announcement, Changes, CommitError, Head, HostWork, Read, Revision, Row, StoreError,
+    Timestamp, Transaction, WorkspaceId, async_trait,
 };
 use sqlx::Row as _;
 
-use crate::{Shared, error::Failure, load::load, opening, pooled::Pooled, stage::stage};
+use crate::{
+    Shared,
+    error::Failure,
+    heard::Notice,
+    load::{Wanted, load},
+    opening,
+    pooled::Pooled,
+    stage::stage,
+};
 
 pub(crate) struct PostgresTransaction {
     pooled: Pooled,
@@ -17,6 +25,7 @@ pub(crate) struct PostgresTransaction {
     access: Access,
     revision: Revision,
     head: Option<Head>,
+    summary: Vec<i64>,
 }
 
 impl PostgresTransaction {
@@ -37,7 +46,7 @@ impl PostgresTransaction {
             row.try_get::<Option<&str>, _>(2)?.map(|body| Head { due_at, body: body.into() });
         let shared = shared.clone();
         let workspace = workspace.clone();
-        Ok(Self { pooled, shared, workspace, access, revision, head })
+        Ok(Self { pooled, shared, workspace, access, revision, head, summary: Vec::new() })
     }
 }
 
@@ -52,11 +61,16 @@ impl Transaction for PostgresTransaction {
     }
 
     async fn load(&mut self, reads: &[Read]) -> Result<Vec<Vec<Row>>, StoreError> {
-        let loaded = load(&mut self.pooled, &self.shared.namespace, &self.workspace, reads).await;
-        loaded.map_err(|failure| {
+        let Self { pooled, shared, workspace, .. } = self;
+        let loaded = load(pooled, &shared.namespace, workspace, reads, Wanted::Rows).await;
+        loaded.map(|(rows, _)| rows).map_err(|failure| {
             let can_restart = failure.is_interruption() && self.access != Access::Snapshot;
             if can_restart { StoreError::Conflict } else { failure.into() }
         })
+    }
+
+    fn announce(&mut self, summary: Vec<i64>) {
+        self.summary = summary;
     }
 
     async fn run(&mut self, work: HostWork) -> Result<(), relay_core::Error> {
@@ -65,34 +79,37 @@ impl Transaction for PostgresTransaction {
 
     /// The revision needs no check: the lock is ours for as long as the transaction lasts.
     async fn commit(self: Box<Self>, changes: Changes) -> Result<(), CommitError> {
-        let Self { mut pooled, shared, workspace, .. } = *self;
+        let Self { mut pooled, shared, workspace, revision: base, summary, .. } = *self;
         match stage(&mut pooled, &shared, &workspace, &changes).await {
             Ok(()) => {}
             Err(failure) if failure.is_interruption() => return Err(CommitError::Conflict),
             Err(failure) => return Err(CommitError::NotApplied(failure.into())),
         }
         let (Changes::Update { revision, .. } | Changes::Purge { revision }) = changes;
-        // After the commit, because a transaction that notifies holds a lock on the whole server
-        // while it syncs.
-        let notify = format!("NOTIFY {}, '{workspace} {}'", shared.namespace.channel(), revision.0);
-        pooled.commit(&notify).await.map_err(|failure| CommitError::Unknown(failure.into()))?;
-        shared.watch.wake(&workspace, revision);
+        let notice = Notice { workspace, base, commit: Announcement { revision, summary } };
+        let committed = pooled.commit(&shared.namespace.notify(&notice)).await;
+        committed.map_err(|failure| CommitError::Unknown(failure.into()))?;
+        shared.watch.hear(&notice);
         Ok(())
     }
 
-    /// A commit whose session ended while it waited for a standby is visible, though the standby may
-    /// lack it. The log is shipped in order, so a later commit that the standby has proves it safe.
     async fn confirm(self: Box<Self>) -> Result<(), StoreError> {
-        let Self { mut pooled, shared, .. } = *self;
-        let sql = format!(
-            "ROLLBACK; BEGIN ISOLATION LEVEL READ COMMITTED; SELECT {}; \
-             UPDATE {}.store SET last_purge = last_purge \
-             WHERE one AND current_setting('synchronous_standby_names') <> ''; COMMIT",
-            opening::durability(&shared.options.synchronous_commit.to_string()),
-            shared.namespace
-        );
-        pooled.script(&sql).await?;
-        pooled.in_transaction = false;
-        Ok(())
+        confirm(self.pooled, &self.shared).await
     }
+}
+
+/// A commit whose session ended while it waited for a standby is visible, though the standby may
+/// lack it. The log is shipped in order, so a later commit that the standby has proves it safe.
+pub(crate) async fn confirm(mut pooled: Pooled, shared: &Shared) -> Result<(), StoreError> {
+    let sql = format!(
+        "{}BEGIN ISOLATION LEVEL READ COMMITTED; SELECT {}; \
+         UPDATE {}.store SET last_purge = last_purge \
+         WHERE one AND current_setting('synchronous_standby_names') <> ''; COMMIT",
+        if pooled.in_transaction { "ROLLBACK; " } else { "" },
+        opening::durability(&shared.options.synchronous_commit.to_string()),
+        shared.namespace
+    );
+    pooled.script(&sql).await?;
+    pooled.in_transaction = false;
+    Ok(())
 }

@@ -12,12 +12,15 @@ use std::{
 use event_listener::{Event, EventListener};
 use futures_lite::FutureExt;
 use parking_lot::Mutex;
-use relay_core::port::{Revision, WorkspaceId};
+use relay_core::port::{Announcement, Revision, WorkspaceId};
 use sqlx::postgres::{PgListener, PgNotification, PgPoolOptions};
 use tokio::{task::JoinSet, time};
 
 use crate::{
-    Shared, heads,
+    Shared,
+    error::Failure,
+    heads,
+    heard::{Heard, Notice, Successor},
     listening::{Listener, Listening},
 };
 
@@ -30,6 +33,7 @@ const HEARTBEAT: Duration = Duration::from_secs(30);
 pub(crate) struct Watch {
     /// By workspace and by the revision that they have seen.
     waiters: Mutex<BTreeMap<(WorkspaceId, i64), Group>>,
+    heard: Mutex<Heard>,
     /// Started by the first waiter, and ended with the store.
     tasks: OnceLock<JoinSet<()>>,
 }
@@ -41,18 +45,45 @@ struct Group {
 }
 
 /// A place among the waiters, given up when it is dropped.
-pub(crate) struct Waiter<'w> {
+struct Waiter<'w> {
     watch: &'w Watch,
     key: (WorkspaceId, i64),
     listener: EventListener,
 }
 
 impl Watch {
-    pub(crate) fn listen<'w>(
-        shared: &'w Arc<Shared>,
+    pub(crate) async fn next_commit(
+        shared: &Arc<Shared>,
         workspace: &WorkspaceId,
         seen: Revision,
-    ) -> Waiter<'w> {
+    ) -> Result<Option<Announcement>, Failure> {
+        let heard = &shared.watch.heard;
+        // Listen first, or a commit could slip between the check and the sleep.
+        let waiter = Self::listen(shared, workspace, seen);
+        let successor = heard.lock().successor(workspace, seen);
+        match successor {
+            Successor::Known(commit) => return Ok(Some(commit)),
+            Successor::Awaited => waiter.woken().await,
+            Successor::Unknown => {
+                if heads::revisions(shared, std::slice::from_ref(workspace)).await? == [seen] {
+                    heard.lock().confirm(workspace, seen);
+                    waiter.woken().await;
+                }
+            }
+        }
+        Ok(match heard.lock().successor(workspace, seen) {
+            Successor::Known(commit) => Some(commit),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn hear(&self, notice: &Notice) {
+        if self.heard.lock().add(notice) {
+            self.wake(&notice.workspace, notice.commit.revision);
+        }
+    }
+
+    fn listen<'w>(shared: &'w Arc<Shared>, workspace: &WorkspaceId, seen: Revision) -> Waiter<'w> {
         let watch = &shared.watch;
         let key = (workspace.clone(), seen.0);
         watch.tasks.get_or_init(|| start(shared));
@@ -63,7 +94,7 @@ impl Watch {
     }
 
     /// Wakes everyone who has seen a revision other than `current`.
-    pub(crate) fn wake(&self, workspace: &WorkspaceId, current: Revision) {
+    fn wake(&self, workspace: &WorkspaceId, current: Revision) {
         let all = (workspace.clone(), i64::MIN)..=(workspace.clone(), i64::MAX);
         for (_, group) in self.waiters.lock().range(all).filter(|((_, seen), _)| *seen != current.0)
         {
@@ -73,7 +104,7 @@ impl Watch {
 }
 
 impl Waiter<'_> {
-    pub(crate) async fn woken(mut self) {
+    async fn woken(mut self) {
         (&mut self.listener).await;
     }
 }
@@ -117,6 +148,7 @@ async fn poll(store: &Weak<Shared>) {
     let mut watched: Vec<_> =
         shared.watch.waiters.lock().keys().map(|(id, _)| id.clone()).collect();
     watched.dedup();
+    shared.watch.heard.lock().sweep(&watched);
     for page in watched.chunks(1000) {
         match heads::revisions(&shared, page).await {
             Ok(revisions) => {
@@ -145,6 +177,9 @@ async fn keep_listening(store: Weak<Shared>, listening: Arc<Listening>) {
             tracing::debug!(%error, "not listening for commits; polling until we are");
         }
         drop(closing);
+        if let Some(shared) = store.upgrade() {
+            *shared.watch.heard.lock() = Heard::default();
+        }
         time::sleep(RECONNECT_PAUSE).await;
     }
 }
@@ -189,19 +224,20 @@ async fn next(listening: &Listening) -> sqlx::Result<Option<PgNotification>> {
 async fn hear(store: &Weak<Shared>, listening: &Listening) -> sqlx::Result<()> {
     let listener = connect(store).await?;
     *listening.slot.lock().await = Some(listener);
-    if let Some(shared) = store.upgrade().filter(|shared| shared.pool.lends_listener()) {
-        listening.mark_up();
-        shared.pool.trim_later();
+    if let Some(shared) = store.upgrade() {
+        *shared.watch.heard.lock() = Heard::listening();
+        if shared.pool.lends_listener() {
+            listening.mark_up();
+            shared.pool.trim_later();
+        }
     }
     // Nothing told us of the commits made before now.
     poll(store).await;
     loop {
         let Some(notification) = next(listening).await? else { continue };
         let Some(shared) = store.upgrade() else { return Ok(()) };
-        if let Some((id, revision)) = notification.payload().split_once(' ')
-            && let (Ok(id), Ok(revision)) = (id.parse(), revision.parse())
-        {
-            shared.watch.wake(&id, Revision(revision));
+        if let Some(notice) = Notice::parse(notification.payload()) {
+            shared.watch.hear(&notice);
         }
     }
 }

@@ -164,6 +164,10 @@ guarantees! {
     Atomicity: "A commit lands whole or not at all, even if its future is dropped."
         => races::atomicity,
     Changed: "`changed` resolves after a commit by anyone, and does not spin." => waking::changed,
+    Announced: "A commit that is passed on is the one that followed, with its summary."
+        => waking::announced,
+    Optimistic: "A transaction with no lock sees one revision, and commits only from that."
+        => races::optimistic,
     Reopening: "What was committed is there when the store is opened again."
         => lifecycle::reopening,
 

@@ -16,9 +16,9 @@ use super::{
         Broken, Outcome, Subject, bodies, describe, ensure, everything, landed, new_revision,
         pair_bodies, race, same, unless_conflict, update, wait,
     },
-    tables::pair,
+    tables::{USER, pair},
 };
-use crate::port::{Access, Changes, Transaction};
+use crate::port::{Access, Changes, Transaction, Write};
 
 const RIVALS: usize = 6;
 
@@ -37,6 +37,34 @@ pub(super) fn stale_revision(it: &Subject) -> Outcome {
         Ok(())
     })?;
     same("a counter that rivals raised", it.bodies()?, pair_bodies(&(RIVALS * 20).to_string()))
+}
+
+pub(super) fn optimistic(it: &Subject) -> Outcome {
+    let rival = it.ready()?.prepared_again()?;
+    let first = it.write(pair("0"))?;
+    let reads = everything();
+    let begin = || wait(it.store.begin_optimistic(&it.main, &reads));
+    let (Some((mut reader, rows)), Some((late, _))) = (begin()?, begin()?) else { return Ok(()) };
+    same("what it began with", (reader.revision(), bodies(rows)), (first, pair_bodies("0")))?;
+
+    rival.write(pair("1"))?;
+    if let Some(rows) = unless_conflict(wait(reader.load(&reads)))? {
+        same("a load after a rival's commit", bodies(rows), pair_bodies("0"))?;
+    }
+    let emptied = vec![Write::Delete(&USER, vec!["a".into()])];
+    ensure(!landed(wait(late.commit(update("2", emptied))))?, "a stale commit landed")?;
+    same("the rows after a stale commit", it.bodies()?, pair_bodies("1"))?;
+
+    let Some((quick, _)) = begin()? else { return Ok(()) };
+    let holder = rival.begin(Access::Write)?;
+    let quick_won = landed(wait(quick.commit(update("3", pair("3")))))?;
+    let holder_won = landed(wait(holder.commit(update("4", pair("4")))))?;
+    ensure(quick_won != holder_won, "not exactly one of two rival commits landed")?;
+    same("the rows after a race", it.bodies()?, pair_bodies(if quick_won { "3" } else { "4" }))?;
+
+    let Some((alone, _)) = begin()? else { return Ok(()) };
+    wait(alone.commit(update("5", pair("5"))))?;
+    same("the rows after a commit with no rival", rival.bodies()?, pair_bodies("5"))
 }
 
 pub(super) fn racing_creation(it: &Subject) -> Outcome {

@@ -10,9 +10,29 @@ use futures_lite::future::{self, poll_once};
 use futures_timer::Delay;
 
 use super::{
-    subject::{Broken, Outcome, Subject, describe, ensure, wait},
+    subject::{Broken, Outcome, Subject, describe, ensure, same, update, wait},
     tables::pair,
 };
+use crate::port::{Access, Announcement};
+
+/// A store may pass on nothing, but nothing false.
+pub(super) fn announced(it: &Subject) -> Outcome {
+    let other = it.ready()?.prepared_again()?;
+    let mut seen = it.write(pair("0"))?;
+    for round in 0..10 {
+        let mut next = it.store.next_commit(&it.main, seen);
+        let early = wait(poll_once(&mut next));
+        let mut transaction = other.begin(Access::Write)?;
+        let summary = vec![round, i64::MIN, i64::MAX];
+        transaction.announce(summary.clone());
+        wait(transaction.commit(update("{}", pair("1"))))?;
+        seen = it.revision()?;
+        if let Some(heard) = early.unwrap_or_else(|| wait(next))? {
+            same("the commit that was passed on", heard, Announcement { revision: seen, summary })?;
+        }
+    }
+    Ok(())
+}
 
 pub(super) fn changed(it: &Subject) -> Outcome {
     let other = it.ready()?.prepared_again()?;

@@ -2,28 +2,37 @@
 //!
 //! No answer leaves before the state that it saw is committed, not even a read or a refusal.
 
-use std::sync::{Arc, atomic::Ordering};
+use std::{
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
 
 use relay_protocol::{Error, ErrorCode};
 use tracing::Instrument;
 
 use super::{
-    Engine, health, in_doubt,
+    Engine,
+    cached::{CachedState, keep_cached, take_cached},
+    health, in_doubt,
     in_doubt::{CommitFate, InDoubtCommit},
     lane::{Answer, Lane, Seen},
-    lock,
+    lock, optimism,
     prefetch::Prefetcher,
-    read_only, rebuild,
+    read_only, rebuild, summary,
 };
 use crate::{
     format::HeadRecord,
-    frame::Tx,
+    frame::{Tx, WakeSet},
     host::Probed,
-    port::{Access, Changes, CommitError, Head, Revision, StoreError, Transaction},
+    port::{Access, Changes, CommitError, Revision, StoreError, Transaction},
     run,
     run::{Call, WorkFor},
     view::{Cache, HeadState, View, WorkspacePhase},
 };
+
+/// A batch that has been at it for this long is not decided a fourth time. A store that ends slow
+/// transactions would end every one of them, while other callers waited.
+const PATIENCE: Duration = Duration::from_secs(20);
 
 pub(super) struct QueuedCall {
     pub ticket: u64,
@@ -51,21 +60,14 @@ pub(super) struct Finished {
     pub locked_out: Option<Error>,
 }
 
-/// What a lane knows about its workspace at one revision.
-pub(super) struct CachedState {
-    revision: Revision,
-    head: Option<Head>,
-    pub record: HeadRecord,
-    pub cache: Cache,
-    prefetcher: Prefetcher,
-}
-
 /// What is known of a batch across its attempts.
 struct Progress {
     access: Access,
     /// The tickets of the calls that have had something to write.
     writers: Vec<u64>,
     is_locked_out: bool,
+    /// Whether the latest attempt began with no lock.
+    is_optimistic: bool,
 }
 
 /// Why an attempt has no answers.
@@ -94,9 +96,11 @@ pub(super) async fn run(
         return Box::pin(read_only::run(&engine, &lane, calls)).await;
     }
     let access = if calls.iter().any(writes) { Access::Write } else { Access::Read };
-    let mut progress = Progress { access, writers: Vec::new(), is_locked_out: false };
+    let mut progress =
+        Progress { access, writers: Vec::new(), is_locked_out: false, is_optimistic: false };
     let mut error = Error::from(StoreError::Conflict);
-    for _ in 0..engine.host.limits.attempts.max(2) {
+    let mut first_conflict_at = None;
+    for number in 1..=engine.host.limits.attempts.max(2) {
         match attempt(&engine, &lane, &calls, &mut progress).await {
             Ok(answers) => {
                 let deferred = calls.split_off(answers.len());
@@ -111,6 +115,14 @@ pub(super) async fn run(
             Err(AttemptError::Retry) => {
                 engine.meters.count(|counters| counters.conflicts += 1);
                 tracing::debug!(workspace = %lane.workspace, "deciding again");
+                if progress.is_optimistic {
+                    optimism::note_conflict(&lane);
+                }
+                let now = engine.host.clock.now();
+                let retrying_for = now.since(*first_conflict_at.get_or_insert(now));
+                if number >= 3 && retrying_for >= PATIENCE {
+                    break;
+                }
             }
             Err(AttemptError::MustWrite) => progress.access = Access::Write,
             Err(AttemptError::Failed(cause)) => {
@@ -141,6 +153,34 @@ fn fail(calls: Vec<QueuedCall>, progress: &Progress, error: Error) -> Finished {
     finished
 }
 
+/// Begins a transaction, and finds what is known of the workspace as that sees it.
+async fn begin(
+    engine: &Engine,
+    lane: &Lane,
+    calls: &[QueuedCall],
+    progress: &mut Progress,
+) -> Result<(Box<dyn Transaction>, CachedState), AttemptError> {
+    let optimistic = optimism::begin(engine, lane, calls).await.transpose();
+    progress.is_optimistic = optimistic.is_some();
+    let begun = match optimistic {
+        Some(begun) => begun.map(|begun| (begun.store, begun.loaded)),
+        None => engine.begin(&lane.workspace, progress.access).await.map(|it| (it, Vec::new())),
+    };
+    progress.is_locked_out =
+        progress.access == Access::Write && matches!(begun, Err(StoreError::Unavailable(_)));
+    let (store, loaded) = begun?;
+    let mut cached = take_cached(engine, lane, &*store)?;
+    if progress.is_optimistic && (cached.head.is_none() || cached.record.rebuild.is_some()) {
+        return Err(AttemptError::Retry);
+    }
+    for (read, rows) in loaded {
+        if !cached.cache.holds(&read) {
+            cached.cache.fill(&read, rows);
+        }
+    }
+    Ok((store, cached))
+}
+
 /// Answers the first few calls: usually all, and none while timers or a rebuild fill the commit.
 async fn attempt(
     engine: &Engine,
@@ -158,11 +198,7 @@ async fn attempt(
         let likely = std::mem::take(&mut *lock(&lane.processes));
         probed = Probed::ahead(&*engine.host.probe, likely);
     }
-    let begun = engine.begin(&lane.workspace, access).await;
-    progress.is_locked_out =
-        access == Access::Write && matches!(begun, Err(StoreError::Unavailable(_)));
-    let mut store = begun?;
-    let mut cached = take_cached(engine, lane, &*store)?;
+    let (mut store, mut cached) = begin(engine, lane, calls, progress).await?;
     if cached.record.rebuild.is_some() {
         return rebuild::advance(engine, lane, store, cached.record, access)
             .await
@@ -214,13 +250,18 @@ async fn attempt(
     *lock(&lane.processes) = probed.into_wanted();
     let unchanged =
         view.savepoint() == 0 && state == cached.record.state && !purged && !has_hosts_rows;
-    if unchanged || access != Access::Write {
+    if unchanged || access != Access::Write && !progress.is_optimistic {
         drop(view);
         keep_cached(lane, cached);
         if unchanged && has_replayed {
             store.confirm().await.map_err(|cause| outcome_unknown(&cause))?;
         }
         return if unchanged { Ok(answers) } else { Err(AttemptError::MustWrite) };
+    }
+
+    progress.access = Access::Write;
+    if purged && progress.is_optimistic {
+        return Err(AttemptError::Retry);
     }
 
     let revision = engine.new_revision();
@@ -243,6 +284,7 @@ async fn attempt(
         }
         let head = cached.record.encode()?;
         cached.head = Some(head.clone());
+        store.announce(summary::encode(&cached.record.state, &wake_set));
         Changes::Update { revision, head, writes }
     };
     cached.revision = revision;
@@ -259,7 +301,7 @@ async fn attempt(
     }
     note_seen(lane, revision, &cached.record.state);
     keep_cached(lane, cached);
-    lane.waiters.notify(&wake_set);
+    lane.waiters.notify(wake_set);
     Ok(answers)
 }
 
@@ -363,46 +405,19 @@ fn outcome_unknown(cause: &StoreError) -> AttemptError {
     AttemptError::Failed(Error::new(ErrorCode::OutcomeUnknown, message))
 }
 
-/// What the lane knows, if the workspace is still as it left it, or else a fresh start.
-pub(super) fn take_cached(
-    engine: &Engine,
-    lane: &Lane,
-    store: &dyn Transaction,
-) -> Result<CachedState, StoreError> {
-    let revision = store.revision();
-    let head = store.head();
-    let current =
-        |cached: &CachedState| cached.revision == revision && cached.head.as_ref() == head;
-    let mut prefetcher = Prefetcher::default();
-    if let Some(mut cached) = lock(&lane.cached).take() {
-        if current(&cached) {
-            cached.prefetcher.cache_was_kept();
-            return Ok(cached);
-        }
-        prefetcher = cached.prefetcher;
-        prefetcher.cache_was_lost();
-    }
-    let record = HeadRecord::decode(head, revision, engine.format)?;
-    let cache = Cache::new(engine.host.limits.cache_bytes);
-    Ok(CachedState { revision, head: head.cloned(), record, cache, prefetcher })
-}
-
-fn keep_cached(lane: &Lane, mut cached: CachedState) {
-    cached.cache.trim();
-    *lock(&lane.cached) = Some(cached);
-}
-
 /// Wakes the waiters whom other engines' commits have concerned since this lane last looked.
 async fn catch_up(lane: &Lane, tx: &mut Tx<'_>, revision: Revision) -> Result<(), AttemptError> {
     let seen = lane.seen();
     if seen.is_some_and(|seen| seen.revision == revision) {
         return Ok(());
     }
+    // With no one asleep, it only sends those at their first look back for another.
+    let mut wake_set = Ok(WakeSet::everyone());
     if !lane.waiters.is_empty() {
-        let wake_set = run::concerned_since(tx, seen.map_or(0, |seen| seen.last_event)).await;
+        wake_set = run::concerned_since(tx, seen.map_or(0, |seen| seen.last_event)).await;
         tx.view.check()?;
-        lane.waiters.notify(&wake_set.map_err(AttemptError::Failed)?);
     }
+    lane.waiters.notify(wake_set.map_err(AttemptError::Failed)?);
     note_seen(lane, revision, &tx.head);
     Ok(())
 }

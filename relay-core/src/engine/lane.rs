@@ -8,7 +8,7 @@ use std::{
     collections::{BTreeMap, VecDeque},
     mem::{replace, take},
     pin::Pin,
-    sync::{Arc, Mutex, MutexGuard, Weak},
+    sync::{Arc, Mutex, MutexGuard, Weak, atomic::AtomicU32},
     task::{Context, Poll, Wake, Waker},
 };
 
@@ -17,7 +17,8 @@ use tracing::Instrument;
 
 use super::{
     Engine, batch,
-    batch::{CachedState, Finished, QueuedCall},
+    batch::{Finished, QueuedCall},
+    cached::CachedState,
     in_doubt::InDoubtCommit,
     lock,
     waiters::Waiters,
@@ -39,6 +40,8 @@ pub(super) struct Lane {
     pub seen: Mutex<Option<Seen>>,
     /// The processes that the last batch asked about.
     pub processes: Mutex<Vec<Process>>,
+    /// How many more batches are to take the lock, since one that did not has lost a race.
+    pub cautious_batches: AtomicU32,
     pub watch: SharedWatch,
     queue: Mutex<Queue>,
     /// Wakes every waiting caller when the batch can go on.
@@ -90,6 +93,7 @@ impl Lane {
             in_doubt: Mutex::default(),
             seen: Mutex::default(),
             processes: Mutex::default(),
+            cautious_batches: AtomicU32::default(),
             watch: SharedWatch::default(),
             queue: Mutex::default(),
             waker: Arc::new(Signal(lane.clone())).into(),

@@ -39,6 +39,8 @@ pub struct Counters {
     pub lost_jobs: u64,
     /// The batches that calls were decided in. Calls over batches is the mean size of a batch.
     pub batches: u64,
+    /// Transactions that were begun, to read or to write.
+    pub transactions: u64,
     /// Commits that were sent to the store.
     pub commits: u64,
     /// Batches that were decided again, because another commit came first or a connection was lost.

@@ -1,13 +1,16 @@
 //! The engine: transactions, retries, doubts, timers and waking. It holds no rule.
 
 mod batch;
+mod cached;
 mod health;
 mod in_doubt;
 mod lane;
 mod meters;
+mod optimism;
 mod prefetch;
 mod read_only;
 mod rebuild;
+mod summary;
 #[cfg(test)]
 mod threads;
 mod wait;
@@ -53,6 +56,8 @@ pub(crate) struct Engine {
     /// When it first used the store, or first did after a failure.
     reachable_since: Mutex<Option<Timestamp>>,
     prepared: AtomicBool,
+    /// Until the store has declined to begin without a lock.
+    may_be_optimistic: AtomicBool,
     /// Names this engine in the marks that its commits leave.
     id: OnceLock<i64>,
     lanes: Mutex<Lanes>,
@@ -88,6 +93,7 @@ impl Engine {
             format: &FORMAT,
             meters: Default::default(),
             prepared: false.into(),
+            may_be_optimistic: true.into(),
             id: OnceLock::new(),
             lanes: Mutex::default(),
         }
@@ -109,6 +115,7 @@ impl Engine {
         let asked_at = (access == Access::Write).then(|| self.host.clock.now());
         let span = tracing::debug_span!("relay.store.begin", %workspace, ?access);
         let begun = self.store.begin(workspace, access).instrument(span).await;
+        self.meters.count(|counters| counters.transactions += 1);
         if let Some(waited) = asked_at.map(|at| self.host.clock.now().since(at)) {
             self.meters.count(|counters| {
                 counters.lock_waits += 1;
@@ -150,13 +157,14 @@ impl Engine {
         let session = call.session();
         let span = tracing::debug_span!("relay.call", %workspace, command);
         let outcome = self.lane(workspace).submit(self, Some(call)).instrument(span).await;
-        let outcome = outcome.inspect_err(|error| {
-    self.meters.count(|counters| counters.refusals += 1);
-    // Its message may quote what a caller wrote.
-    let session = session.as_ref().map(relay_protocol::SessionId::as_str);
-    let field = error.details().field.as_deref();
-    tracing::info!(%workspace, command, session, code = %error.code(), field, "a call was refused");
-});
+        if let Err(error) = &outcome {
+            self.meters.count(|counters| counters.refusals += 1);
+            // Its message may quote what a caller wrote.
+            let session = session.as_ref().map(relay_protocol::SessionId::as_str);
+            let field = error.details().field.as_deref();
+            let code = error.code();
+            tracing::info!(%workspace, command, session, %code, field, "a call was refused");
+        }
         outcome?.ok_or_else(|| Error::new(ErrorCode::OutcomeUnknown, "the call was not answered"))
     }
 

@@ -38,9 +38,7 @@ impl Prefetcher {
         self.batches_left > 0
     }
 
-    pub(super) fn remember(&mut self, call: &Call, mut trail: Vec<Read>) {
-        // No request id comes twice.
-        trail.retain(|read| read.table.name != RequestRecord::TABLE.name);
+    pub(super) fn remember(&mut self, call: &Call, trail: Vec<Read>) {
         let habit = call.habit();
         if self.trails.len() >= TRAILS && !self.trails.contains_key(&habit) {
             self.trails.pop_first();
@@ -48,26 +46,40 @@ impl Prefetcher {
         self.trails.insert(habit, trail);
     }
 
-    /// Loads what these calls are likely to read, in at most two round trips.
+    /// What these calls are likely to read.
+    pub(super) fn guess(&self, batch: &[QueuedCall]) -> Vec<Read> {
+        let mut reads = Vec::new();
+        for call in batch.iter().filter_map(|queued| queued.call.as_ref()) {
+            reads.extend(call.known_retry_read());
+            let trail = if self.trails.is_empty() { None } else { self.trails.get(&call.habit()) };
+            for mut read in trail.into_iter().flatten().cloned() {
+                // No request id comes twice.
+                if read.table.name == RequestRecord::TABLE.name {
+                    let (Some(id), Some(last)) = (call.request_id(), read.prefix.last_mut()) else {
+                        continue;
+                    };
+                    *last = id.as_str().into();
+                }
+                reads.push(read);
+            }
+        }
+        if !self.trails.is_empty() {
+            reads.sort_by(|a, b| (a.table.name, &a.prefix).cmp(&(b.table.name, &b.prefix)));
+            reads.dedup();
+        }
+        reads
+    }
+
+    /// Loads that, in at most two round trips.
     pub(super) async fn prefetch(&self, tx: &mut Tx<'_>, batch: &[QueuedCall]) -> Result<()> {
         if batch.len() < 2 && self.trails.is_empty() {
             return Ok(());
         }
-        let calls = || batch.iter().filter_map(|queued| queued.call.as_ref());
-        let mut reads = Vec::new();
-        if !self.trails.is_empty() {
-            reads.extend(
-                calls().filter_map(|call| self.trails.get(&call.habit())).flatten().cloned(),
-            );
-            reads.sort_by(|a, b| (a.table.name, &a.prefix).cmp(&(b.table.name, &b.prefix)));
-            reads.dedup();
-        }
-        reads.extend(calls().filter_map(Call::known_retry_read));
-        tx.view.prefetch(reads).await?;
+        tx.view.prefetch(self.guess(batch)).await?;
 
         // The others' request ids are filed under sessions that must be looked up first.
         let mut reads = Vec::new();
-        for call in calls() {
+        for call in batch.iter().filter_map(|queued| queued.call.as_ref()) {
             reads.extend(call.looked_up_retry_read(tx).await);
         }
         tx.view.prefetch(reads).await

@@ -4,7 +4,8 @@ use relay_protocol::Request;
 
 use super::{
     Engine,
-    batch::{Finished, QueuedCall, take_cached},
+    batch::{Finished, QueuedCall},
+    cached::take_cached,
     lane::Lane,
 };
 use crate::{

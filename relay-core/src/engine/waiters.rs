@@ -1,18 +1,23 @@
 //! Who is waiting on a workspace, so that a commit wakes only those that it concerns.
 
-use std::{collections::BTreeMap, sync::Mutex};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Mutex,
+};
 
 use event_listener::{Event, EventListener};
-use relay_protocol::SessionId;
 
 use super::lock;
-use crate::frame::WakeSet;
+use crate::frame::{SessionHash, WakeSet};
+
+/// How many of the latest wake sets are kept for waiters that are still at their first look.
+const RECENT: usize = 8;
 
 /// What may end one wait.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum WaitTopic {
     /// Something that concerns this session.
-    Session(SessionId),
+    Session(SessionHash),
     /// Any session going away or closing.
     Departure,
     /// Any commit.
@@ -20,10 +25,20 @@ pub(crate) enum WaitTopic {
 }
 
 #[derive(Default)]
-pub(super) struct Waiters {
+pub(super) struct Waiters(Mutex<State>);
+
+#[derive(Default)]
+struct State {
     /// How many are listening to each topic, and the event that notifies them.
-    listeners: Mutex<BTreeMap<WaitTopic, (usize, Event)>>,
+    listeners: BTreeMap<WaitTopic, (usize, Event)>,
+    /// How many wake sets there have been, and the last few, newest first.
+    count: usize,
+    recent: VecDeque<WakeSet>,
 }
+
+/// A moment, from which a waiter can ask what it has missed.
+#[derive(Clone, Copy)]
+pub(super) struct Mark(usize);
 
 /// One waiter's registration, which ends when it is dropped.
 pub(super) struct Listener<'a> {
@@ -32,34 +47,52 @@ pub(super) struct Listener<'a> {
     pub notified: EventListener,
 }
 
+fn topics(wake_set: &WakeSet) -> impl Iterator<Item = WaitTopic> {
+    let sessions = wake_set.sessions.iter().copied().map(WaitTopic::Session);
+    sessions.chain(wake_set.departure.then_some(WaitTopic::Departure)).chain([WaitTopic::Anything])
+}
+
 impl Waiters {
     pub(super) fn is_empty(&self) -> bool {
-        lock(&self.listeners).is_empty()
+        lock(&self.0).listeners.is_empty()
+    }
+
+    pub(super) fn mark(&self) -> Mark {
+        Mark(lock(&self.0).count)
+    }
+
+    /// Whether a listener would have been notified since then.
+    pub(super) fn has_missed(&self, topic: WaitTopic, since: Mark) -> bool {
+        let state = lock(&self.0);
+        let missed = state.count.wrapping_sub(since.0);
+        let concerns = |set: &WakeSet| set.everyone || topics(set).any(|other| other == topic);
+        missed > RECENT || state.recent.iter().take(missed).any(concerns)
     }
 
     pub(super) fn listen(&self, topic: WaitTopic) -> Listener<'_> {
-        let mut listeners = lock(&self.listeners);
-        let (count, event) = listeners.entry(topic.clone()).or_default();
+        let mut state = lock(&self.0);
+        let (count, event) = state.listeners.entry(topic).or_default();
         *count += 1;
         Listener { waiters: self, topic, notified: event.listen() }
     }
 
-    pub(super) fn notify(&self, wake_set: &WakeSet) {
-        let listeners = lock(&self.listeners);
+    pub(super) fn notify(&self, wake_set: WakeSet) {
+        let state = &mut *lock(&self.0);
         let notify = |(_, event): &(usize, Event)| _ = event.notify(usize::MAX);
-        if wake_set.everyone || listeners.is_empty() {
-            return listeners.values().for_each(notify);
+        if wake_set.everyone {
+            state.listeners.values().for_each(notify);
+        } else {
+            topics(&wake_set).filter_map(|topic| state.listeners.get(&topic)).for_each(notify);
         }
-        let sessions = wake_set.sessions.iter().cloned().map(WaitTopic::Session);
-        let general = wake_set.departure.then_some(WaitTopic::Departure).into_iter();
-        let topics = sessions.chain(general).chain([WaitTopic::Anything]);
-        topics.filter_map(|topic| listeners.get(&topic)).for_each(notify);
+        state.count = state.count.wrapping_add(1);
+        state.recent.truncate(RECENT - 1);
+        state.recent.push_front(wake_set);
     }
 }
 
 impl Drop for Listener<'_> {
     fn drop(&mut self) {
-        let mut listeners = lock(&self.waiters.listeners);
+        let listeners = &mut lock(&self.waiters.0).listeners;
         if let Some((count, _)) = listeners.get_mut(&self.topic) {
             *count -= 1;
             if *count == 0 {
@@ -81,5 +114,21 @@ mod tests {
         assert!(!waiters.is_empty());
         drop(second);
         assert!(waiters.is_empty());
+    }
+
+    #[test]
+    fn a_waiter_has_missed_what_concerned_it_and_whatever_is_forgotten() {
+        let waiters = Waiters::default();
+        let wake = |session| {
+            waiters.notify(WakeSet { sessions: vec![SessionHash(session)], ..WakeSet::default() });
+        };
+        wake(1);
+        let mark = waiters.mark();
+        wake(2);
+        let has_missed =
+            |session| waiters.has_missed(WaitTopic::Session(SessionHash(session)), mark);
+        assert_eq!([1, 2].map(has_missed), [false, true]);
+        (0..RECENT).for_each(|_| wake(3));
+        assert_eq!([1, 2].map(has_missed), [true, true]);
     }
 }

@@ -25,4 +25,4 @@ pub(crate) use pruning::{History, Pass, Pruner};
 pub(crate) use rule::{Rule, SessionCheck};
 pub(crate) use timers::{Rewind, Timer};
 pub(crate) use tx::{BoxedResult, KeptOnRefusal, PAGE, Savepoint, Tx};
-pub(crate) use wake_set::WakeSet;
+pub(crate) use wake_set::{SessionHash, WakeSet};

@@ -6,6 +6,7 @@
 //!
 //! The types that an adapter must build or match are exhaustive on purpose: they will not grow.
 
+mod announcement;
 #[cfg(test)]
 pub(crate) mod bridge;
 mod data;
@@ -14,6 +15,7 @@ mod schema;
 mod thread;
 mod work;
 
+pub use announcement::Announcement;
 pub use async_trait::async_trait;
 pub use data::{Changes, Direction, Head, Key, Read, Revision, Row, Value, WorkspaceQuery, Write};
 pub use error::{CommitError, StoreError};
@@ -56,7 +58,35 @@ pub trait Store: Send + Sync + 'static {
     /// It may resolve early, though not in a busy loop. It must notice commits by other processes,
     /// and poll as a fallback if it relies on a push that can be lost.
     async fn changed(&self, workspace: &WorkspaceId, seen: Revision) -> Result<(), StoreError>;
+
+    /// Like [`changed`](Self::changed), for a store that can pass on what commits
+    /// [announce](Transaction::announce). It gives the commit that was made from `seen`, if it has
+    /// heard of that one, and only once that has landed.
+    async fn next_commit(
+        &self,
+        workspace: &WorkspaceId,
+        seen: Revision,
+    ) -> Result<Option<Announcement>, StoreError> {
+        self.changed(workspace, seen).await.map(|()| None)
+    }
+
+    /// For a store whose locks cost round trips: starts a transaction that takes none, and answers
+    /// `reads` in the same trip. A store that gives `None` is not asked again.
+    ///
+    /// Its loads and its commit may conflict, and the engine then uses [`begin`](Self::begin). It
+    /// only ever commits an [update](Changes::Update) of a workspace that exists, which must not land
+    /// while another transaction holds the lock.
+    async fn begin_optimistic(
+        &self,
+        _workspace: &WorkspaceId,
+        _reads: &[Read],
+    ) -> Result<Option<Preloaded>, StoreError> {
+        Ok(None)
+    }
 }
+
+/// A transaction, and the answers to the reads that it began with.
+pub type Preloaded = (Box<dyn Transaction>, Vec<Vec<Row>>);
 
 /// One workspace as of one revision. Dropping it writes nothing and frees any lock.
 #[async_trait]
@@ -81,6 +111,9 @@ pub trait Transaction: Send {
     ///
     /// `Ok` means durable. If the future is dropped, the commit may land or not, but whole.
     async fn commit(self: Box<Self>, changes: Changes) -> Result<(), CommitError>;
+
+    /// Gives the summary that [`Store::next_commit`] is to pass on, if the commit that follows lands.
+    fn announce(&mut self, _summary: Vec<i64>) {}
 
     /// Runs a host's own work in this transaction, so that it is committed with it or not at all.
     /// Called only under [`Access::Write`]. After an error the transaction is dropped.
@@ -135,5 +168,21 @@ impl<S: Store + ?Sized> Store for std::sync::Arc<S> {
 
     async fn changed(&self, workspace: &WorkspaceId, seen: Revision) -> Result<(), StoreError> {
         S::changed(self, workspace, seen).await
+    }
+
+    async fn next_commit(
+        &self,
+        workspace: &WorkspaceId,
+        seen: Revision,
+    ) -> Result<Option<Announcement>, StoreError> {
+        S::next_commit(self, workspace, seen).await
+    }
+
+    async fn begin_optimistic(
+        &self,
+        workspace: &WorkspaceId,
+        reads: &[Read],
+    ) -> Result<Option<Preloaded>, StoreError> {
+        S::begin_optimistic(self, workspace, reads).await
     }
 }

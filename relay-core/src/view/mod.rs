@@ -8,6 +8,9 @@ mod findings;
 mod head;
 mod keys;
 mod record;
+mod stretch;
+#[cfg(test)]
+mod tests;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -23,7 +26,7 @@ use record::CachedRow;
 pub(crate) use record::{Cell, DueAt, IntoKey, Page, Record, Scan, Tie, damaged, is_default, name};
 use relay_protocol::{Error, ErrorCode};
 
-use crate::port::{Direction, Key, Read, StoreError, Table, Transaction, Write};
+use crate::port::{Key, Read, Row, StoreError, Table, Transaction, Write};
 
 type Address = (&'static str, Key);
 /// A row's new content, or `None` to delete it.
@@ -99,15 +102,24 @@ impl<'a> View<'a> {
         let known = self.staged.get(&address).map(|(_, entry)| entry);
         let found = match known.or_else(|| self.cache.point(&address)) {
             Some(entry) => entry.as_ref().map(|entry| entry.share()),
-            None => {
-                let read = Read::get(T::TABLE, address.1.clone());
-                self.load(&[read]).await?.concat().pop().map(|entry| entry.share())
-            }
+            None => self.stored_row(T::TABLE, &address).await?.map(|entry| entry.share()),
         };
         if let Some(Err(_)) = found {
             self.note_damage(name(T::TABLE, &address.1));
         }
         Ok(found.transpose()?.ok_or(address.1))
+    }
+
+    async fn stored_row(
+        &mut self,
+        table: &'static Table,
+        address: &Address,
+    ) -> Result<Option<Arc<CachedRow>>, Error> {
+        let read = Read::get(table, address.1.clone());
+        if !self.cache.holds(&read) {
+            self.load(&[read]).await?;
+        }
+        Ok(self.cache.as_read(table, address).flatten().cloned())
     }
 
     /// The record with this key as it is staged or has been read, with no look at the store.
@@ -241,13 +253,30 @@ impl<'a> View<'a> {
         let mut writes = Vec::with_capacity(self.staged.len());
         for (address, (table, entry)) in self.staged {
             let row = entry.as_ref().map(|entry| entry.encode()).transpose()?;
-            self.cache.write(&address, entry, row.as_ref().map_or(0, |row| row.body.len()));
+            self.cache.write(&address, entry);
             writes.push(row.map_or(Write::Delete(table, address.1), |row| Write::Put(table, row)));
         }
         Ok(writes)
     }
 
-    async fn load(&mut self, reads: &[Read]) -> Result<Vec<Vec<Arc<CachedRow>>>, Error> {
+    /// Puts the answers to these reads in the cache.
+    async fn load(&mut self, reads: &[Read]) -> Result<(), Error> {
+        let answers = self.ask_store(reads).await?;
+        let fruitless = match (reads, &answers[..]) {
+            ([read], [rows]) if rows.is_empty() => Some(read.table),
+            _ => None,
+        };
+        for (read, rows) in reads.iter().zip(answers) {
+            self.cache.fill(read, rows);
+        }
+        if let Some(all) = fruitless.and_then(|table| self.cache.note_fruitless(table)) {
+            let rows = self.ask_store(std::slice::from_ref(&all)).await?.concat();
+            self.cache.fill_whole(all.table, rows);
+        }
+        Ok(())
+    }
+
+    async fn ask_store(&mut self, reads: &[Read]) -> Result<Vec<Vec<Row>>, Error> {
         self.check()?;
         self.loaded += reads.len() as u64;
         let table = reads.first().map(|read| read.table.name);
@@ -259,45 +288,58 @@ impl<'a> View<'a> {
                 if loaded.len() == reads.len() { Ok(loaded) } else { Err(short()) }
             },
         );
-        let loaded = loaded.inspect_err(|fault| self.fault = Some(fault.clone()))?;
-        Ok(reads.iter().zip(loaded).map(|(read, rows)| self.cache.fill(read, rows)).collect())
+        Ok(loaded.inspect_err(|fault| self.fault = Some(fault.clone()))?)
+    }
+
+    /// The first stored rows of a scan that no staged write hides.
+    async fn unhidden(&mut self, read: &Read) -> Result<Vec<Arc<CachedRow>>, Error> {
+        let table = read.table;
+        if read.is_point() {
+            let address = (table.name, read.prefix.clone());
+            let row = self.stored_row(table, &address).await?;
+            return Ok(if self.staged.contains_key(&address) {
+                Vec::new()
+            } else {
+                Vec::from_iter(row)
+            });
+        }
+        loop {
+            let is_shown = |row: &&Arc<CachedRow>| {
+                self.staged.is_empty()
+                    || !self.staged.contains_key(&(table.name, row.key(table).to_vec()))
+            };
+            let shown = |rows: &[Arc<CachedRow>]| -> Vec<_> {
+                rows.iter().filter(is_shown).take(read.limit).cloned().collect()
+            };
+            if let Some(rows) = self.cache.in_whole_table(read) {
+                return Ok(shown(&rows));
+            }
+            let Some(stretch) = self.cache.stretch(read) else {
+                self.load(std::slice::from_ref(read)).await?;
+                continue;
+            };
+            let rows = shown(&stretch.rows);
+            let lacking = read.limit - rows.len();
+            let next = if lacking > 0 { stretch.next_read(lacking) } else { None };
+            let Some(next) = next else { return Ok(rows) };
+            let more = self.ask_store(std::slice::from_ref(&next)).await?.concat();
+            self.cache.extend(read, &next, more);
+        }
     }
 
     /// The result that a scan would have if everything staged were committed.
     async fn merged(&mut self, read: &Read) -> Result<Vec<Arc<CachedRow>>, Error> {
+        self.lookups += 1;
         self.note(|| read.clone());
         let table = read.table;
-        let mut page = read.clone();
-        let mut entries = Vec::new();
-        // Staged writes may hide stored rows, so read on until the page is full without those.
-        loop {
-            self.lookups += 1;
-            let stored = match self.cache.scan(&page) {
-                Some(stored) => stored.to_vec(),
-                None => self.load(std::slice::from_ref(&page)).await?.concat(),
-            };
-            let next = if stored.len() >= read.limit { stored.last() } else { None };
-            let next = next.map(|last| last.cursor(read));
-            let hidden = |entry: &CachedRow| {
-                !self.staged.is_empty()
-                    && self.staged.contains_key(&(table.name, entry.key(table).to_vec()))
-            };
-            entries.extend(stored.into_iter().filter(|entry| !hidden(entry)));
-            match next {
-                Some(next) if entries.len() < read.limit && next != page.after => page.after = next,
-                _ => break,
-            }
-        }
+        let mut entries = self.unhidden(read).await?;
         let stored = entries.len();
         let in_table = self.staged.range((table.name, Key::new())..);
         let in_table = in_table.take_while(|((name, _), _)| *name == table.name);
         let staged = in_table.filter_map(|(_, (_, entry))| entry.as_ref());
         entries.extend(staged.filter(|entry| entry.is_within(read)).cloned());
         if entries.len() > stored {
-            entries.sort_by_cached_key(|entry| entry.cursor(read));
-            if read.direction == Direction::Descending {
-                entries.reverse();
-            }
+            stretch::sort(&mut entries, read);
         }
         entries.truncate(read.limit);
         Ok(entries)

@@ -285,7 +285,9 @@ impl CachedRow {
     }
 
     pub(super) fn is_within(&self, read: &Read) -> bool {
-        read.index.entry_of(&self.row).is_some_and(|entry| read.admits(&entry))
+        let mut fixed = read.index.columns.iter().zip(&read.prefix);
+        fixed.all(|(&at, value)| self.row.cells.get(at) == Some(value))
+            && read.index.entry_of(&self.row).is_some_and(|entry| read.admits(&entry))
     }
 
     /// The bound from which `read` would go on after this row.

@@ -27,7 +27,7 @@
 //! | It starts again before that, or its work is sent back | It is given that job first. |
 //! | It is told to [stop](Worker::stop) | The handler is told, and what is still held is handed back with no attempt used. |
 //!
-//! It needs no particular executor, and runs under the simulator. [`blocking::Worker`](crate::blocking::Worker)
+//! It needs no particular executor, and runs under the simulator. Its [blocking twin](crate::blocking::Worker)
 //! needs none.
 
 mod assignment;

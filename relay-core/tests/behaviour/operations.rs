@@ -35,11 +35,11 @@ fn wait_behind(world: &World, unpolled: usize, meanwhile: impl Fn()) {
     let sender = world.agent("sender");
     let idle = elsewhere.agent("idle").as_async().clone();
     let reader = elsewhere.agent("reader").as_async().clone();
-    // Each is polled until it has made its two calls, and so is asleep.
+    // Each is polled until it has made its call, and so is asleep.
     let fall_asleep = |client: &Client| {
         let client = client.clone();
         let mut wait = Box::pin(async move { client.wait(LONG).await });
-        let calls = elsewhere.relay.counters().calls + 2;
+        let calls = elsewhere.relay.counters().calls + 1;
         while elsewhere.relay.counters().calls < calls || store.script().watches == 0 {
             let moment = async {
                 futures_timer::Delay::new(std::time::Duration::from_millis(5)).await;

@@ -17,6 +17,8 @@ use crate::{faulty::*, shorthand::*, world::*};
 
 on_every_store![
     a_wait_wakes_across_relays_and_consumes_nothing,
+    a_check_that_waits_gives_new_mail_and_sleeps_through_old,
+    a_wait_that_finds_nothing_looks_once,
     a_lone_agents_wait_survives_materialisation,
     neither_old_mail_nor_anothers_ends_a_wait,
     two_that_ask_each_other_and_wait_both_return,
@@ -58,6 +60,30 @@ fn a_wait_wakes_across_relays_and_consumes_nothing(world: World) {
     let waited = finish(wait).unwrap();
     assert_eq!((waited.timed_out, waited.reason), (false, WaitReason::Message));
     assert_eq!(world.receipt_of(&id), ReceiptState::Queued);
+}
+
+fn a_check_that_waits_gives_new_mail_and_sleeps_through_old(world: World) {
+    let [a, b] = world.agents(["a", "b"]);
+    put_question(&a, "b", "Read, and still owed an answer");
+    read_inbox(&b);
+    let (elsewhere, store) = world.faulty();
+    let client = elsewhere.agent("b").as_async().clone();
+    let mut wait = Box::pin(client.wait_for_mail(Check::new(), LONG));
+    store.drive(&mut wait, |script| script.watches > 0);
+
+    let id = send_note(&a, "b", "Wake up");
+    assert_eq!(finish(wait).unwrap().inbox.messages[0].id, id);
+    assert_eq!(world.receipt_of(&id), ReceiptState::Retrieved);
+}
+
+fn a_wait_that_finds_nothing_looks_once(world: World) {
+    world.agents(["a", "b"]);
+    let (elsewhere, store) = world.faulty();
+    let client = elsewhere.agent("b").as_async().clone();
+    let before = elsewhere.relay.counters().transactions;
+    let mut wait = Box::pin(client.wait(LONG));
+    store.drive(&mut wait, |script| script.watches > 0);
+    assert_eq!(elsewhere.relay.counters().transactions - before, 1);
 }
 
 fn a_lone_agents_wait_survives_materialisation(world: World) {
@@ -133,9 +159,13 @@ fn an_idle_hour_of_waiting_commits_only_signs_of_life_and_a_cancelled_wait_consu
     let mut wait = Box::pin(b.as_async().wait(LONG));
     store.plan([]);
     store.drive(&mut wait, |script| script.watches > 0);
-    for _ in 0..60 {
+    for minute in 1..=60 {
+        let watches = store.script().watches;
         world.advance(MINUTE);
         assert!(finish(futures_lite::future::poll_once(&mut wait)).is_none());
+        if minute % 10 == 0 {
+            store.drive(&mut wait, |script| script.watches > watches);
+        }
     }
     // One in each third of the silence after which the session would be taken to have gone.
     assert_eq!(store.script().write_locks, 6);

@@ -123,6 +123,7 @@ impl Collector for EngineCounters {
             ("refusals", "Calls that got an error", counters.refusals as f64),
             ("lost_jobs", "Jobs that their takers lost", counters.lost_jobs as f64),
             ("batches", "Batches that they were decided in", counters.batches as f64),
+            ("transactions", "Transactions begun", counters.transactions as f64),
             ("commits", "Commits sent to the store", counters.commits as f64),
             ("conflicts", "Batches decided again", counters.conflicts as f64),
             ("cache_hits", "Reads that the cache answered", counters.cache_hits as f64),

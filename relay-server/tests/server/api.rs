@@ -61,7 +61,7 @@ async fn a_malformed_call_names_the_field_at_fault() {
         (r#"{"command": "check", "wait": 1}"#, "wait"),
         (r#"{"command": "check", "arguments": {"after": "x"}}"#, "after"),
         (r#"{"command": "check", "arguments": {"afer": 1}}"#, "afer"),
-        (r#"{"command": "check", "wait_seconds": 1}"#, "wait_seconds"),
+        (r#"{"command": "identify", "wait_seconds": 1}"#, "wait_seconds"),
         (r#"{"command": "poll", "wait_seconds": -1}"#, "wait_seconds"),
         (r#"{"command": "poll", "wait_seconds": 1e300}"#, "wait_seconds"),
     ] {

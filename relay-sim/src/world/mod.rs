@@ -15,7 +15,7 @@ use std::{
 };
 
 pub(crate) use host::EngineHost;
-use relay_core::{Timestamp, WorkspaceId};
+use relay_core::{Timestamp, WorkspaceId, port::Announcement};
 use relay_store_memory::MemoryStore;
 pub(crate) use store::{POLL, SimStore};
 
@@ -51,6 +51,8 @@ pub(crate) struct State {
     /// Oldest first.
     waiting: Vec<Waiting>,
     locked: BTreeSet<WorkspaceId>,
+    /// Each commit that has landed, by its workspace and the revision that it was made from.
+    announced: BTreeMap<(WorkspaceId, i64), Announcement>,
     sleepers: BTreeMap<(Timestamp, u64), Waker>,
     tickets: u64,
 }
@@ -104,6 +106,7 @@ impl World {
             observed: 0,
             waiting: Vec::new(),
             locked: BTreeSet::new(),
+            announced: BTreeMap::new(),
             sleepers: BTreeMap::new(),
             tickets: 0,
         })))

@@ -7,8 +7,8 @@ use std::{
 };
 
 use relay_core::port::{
-    Access, Changes, CommitError, Head, Read, Revision, Row, Schema, Store, StoreError, Timestamp,
-    Transaction, WorkspaceId, WorkspaceQuery, async_trait,
+    Access, Announcement, Changes, CommitError, Head, Preloaded, Read, Revision, Row, Schema,
+    Store, StoreError, Timestamp, Transaction, WorkspaceId, WorkspaceQuery, async_trait,
 };
 
 use super::{Purpose, World};
@@ -74,6 +74,19 @@ impl SimStore {
         self.world.turn(self.engine, purpose).await;
         Ok(self.world.state().store.clone())
     }
+
+    fn transaction(&self, workspace: &WorkspaceId, inner: Box<dyn Transaction>) -> SimTransaction {
+        SimTransaction {
+            sim_store: self.clone(),
+            workspace: workspace.clone(),
+            inner,
+            decided_from: DecidedFrom::Cache,
+            host_writes: Vec::new(),
+            summary: Vec::new(),
+            is_isolated: false,
+            lock: None,
+        }
+    }
 }
 
 #[async_trait]
@@ -89,7 +102,7 @@ impl Store for SimStore {
         workspace: &WorkspaceId,
         access: Access,
     ) -> Result<Box<dyn Transaction>, StoreError> {
-        let locking = self.world.state().store_kind == StoreKind::Locking;
+        let locking = self.world.state().store_kind != StoreKind::Optimistic;
         let locks = locking && access == Access::Write;
         let purpose = if locks { Purpose::Lock(workspace.clone()) } else { Purpose::Look };
         let store = self.reach_store(purpose).await?;
@@ -98,16 +111,23 @@ impl Store for SimStore {
         self.record(Happening::Storage(if writes { "begins to write" } else { "begins to read" }));
         let inner_access = if locking && !writes { Access::Snapshot } else { access };
         let inner = store.begin(workspace, inner_access).await?;
-        let sim_store = self.clone();
-        let workspace = workspace.clone();
-        Ok(Box::new(SimTransaction {
-            sim_store,
-            workspace,
-            inner,
-            decided_from: DecidedFrom::Cache,
-            host_writes: Vec::new(),
-            _lock: lock,
-        }))
+        let transaction = self.transaction(workspace, inner);
+        Ok(Box::new(SimTransaction { is_isolated: locking, lock, ..transaction }))
+    }
+
+    async fn begin_optimistic(
+        &self,
+        workspace: &WorkspaceId,
+        reads: &[Read],
+    ) -> Result<Option<Preloaded>, StoreError> {
+        if self.world.state().store_kind != StoreKind::Hybrid {
+            return Ok(None);
+        }
+        let store = self.reach_store(Purpose::Look).await?;
+        self.record(Happening::Storage("begins with no lock"));
+        let mut inner = store.begin(workspace, Access::Write).await?;
+        let rows = inner.load(reads).await?;
+        Ok(Some((Box::new(self.transaction(workspace, inner)), rows)))
     }
 
     async fn workspaces(
@@ -120,15 +140,25 @@ impl Store for SimStore {
     }
 
     async fn changed(&self, workspace: &WorkspaceId, seen: Revision) -> Result<(), StoreError> {
+        self.next_commit(workspace, seen).await.map(drop)
+    }
+
+    async fn next_commit(
+        &self,
+        workspace: &WorkspaceId,
+        seen: Revision,
+    ) -> Result<Option<Announcement>, StoreError> {
         self.leave_engine().await?;
         let store = self.world.state().store.clone();
         store.changed(workspace, seen).await?;
-        if self.trigger(|fault| fault == Fault::LoseWakeup).is_some() {
+        let is_lost = self.trigger(|fault| fault == Fault::LoseWakeup).is_some();
+        if is_lost {
             self.world.sleep(POLL).await;
         }
         self.world.turn(self.engine, Purpose::Look).await;
         self.record(Happening::Storage("hears of a change"));
-        Ok(())
+        let announced = self.world.state().announced.get(&(workspace.clone(), seen.0)).cloned();
+        Ok(if is_lost { None } else { announced })
     }
 }
 
@@ -153,7 +183,10 @@ struct SimTransaction {
     inner: Box<dyn Transaction>,
     decided_from: DecidedFrom,
     host_writes: Vec<StagedRow>,
-    _lock: Option<Lock>,
+    summary: Vec<i64>,
+    /// Under a lock or in a snapshot, no other engine's commit shows.
+    is_isolated: bool,
+    lock: Option<Lock>,
 }
 
 /// Where a commit's outcome is left for its engine, which may no longer be there.
@@ -171,13 +204,26 @@ impl SimTransaction {
         sent: (Moment, Timestamp),
         delay: Option<u8>,
     ) -> Result<(), CommitError> {
-        let Self { sim_store, workspace, inner, decided_from, host_writes, _lock } = self;
+        let Self { sim_store, workspace, inner, decided_from, host_writes, summary, lock, .. } =
+            self;
         sim_store.world.late_turn(sim_store.engine, Purpose::Change, delay).await;
-        let outcome = inner.commit(changes.clone()).await;
+        let base = inner.revision();
+        let is_shut_out = lock.is_none() && sim_store.world.state().locked.contains(&workspace);
+        let outcome = if is_shut_out {
+            Err(CommitError::Conflict)
+        } else {
+            inner.commit(changes.clone()).await
+        };
         if outcome.is_ok() {
             host_writes.into_iter().for_each(|write| write());
         }
         let mut state = sim_store.world.state();
+        if let (Ok(()), Changes::Update { revision, .. }, StoreKind::Hybrid) =
+            (&outcome, &changes, state.store_kind)
+        {
+            let commit = Announcement { revision: *revision, summary };
+            state.announced.insert((workspace.clone(), base.0), commit);
+        }
         let what = match outcome {
             Ok(()) => state.history.add_commit(workspace, sent, decided_from, changes),
             Err(_) => Happening::Storage("conflicts at commit"),
@@ -199,9 +245,8 @@ impl Transaction for SimTransaction {
     }
 
     async fn load(&mut self, reads: &[Read]) -> Result<Vec<Vec<Row>>, StoreError> {
-        // Under a lock or in a snapshot, no other engine's commit shows.
-        let isolated = self.sim_store.world.state().store_kind == StoreKind::Locking;
-        self.sim_store.reach_store(if isolated { Purpose::Private } else { Purpose::Look }).await?;
+        let purpose = if self.is_isolated { Purpose::Private } else { Purpose::Look };
+        self.sim_store.reach_store(purpose).await?;
         self.decided_from = DecidedFrom::Store;
         let rows = self.inner.load(reads).await;
         self.sim_store.record(match (&rows, reads.first()) {
@@ -209,6 +254,10 @@ impl Transaction for SimTransaction {
             _ => Happening::Storage("conflicts at a load"),
         });
         rows
+    }
+
+    fn announce(&mut self, summary: Vec<i64>) {
+        self.summary = summary;
     }
 
     async fn run(&mut self, work: HostWork) -> Result<(), relay_core::Error> {

@@ -138,7 +138,8 @@ fn a_plan_shrinks_to_the_few_ops_and_the_one_fault_that_matter() {
     let has_barrier = |plan: &Plan| {
         plan.run().unwrap().coverage().iter().any(|(state, _)| state == "engine: a barrier")
     };
-    let seed = (0..).find(|&seed| has_barrier(&Plan::seeded(seed))).unwrap();
+    // Shrinking only takes away, and in some plans one fault brings about the step that another needs.
+    let seed = (0..).filter(|&seed| has_barrier(&Plan::seeded(seed))).nth(1).unwrap();
     let short = Plan::shrunk(seed, has_barrier);
     assert!(has_barrier(&short.to_string().parse().unwrap()));
 

@@ -14,7 +14,7 @@ use std::{
 
 use url::Url;
 
-/// What happens to a `COMMIT` on its way.
+/// What happens to a commit on its way: a `COMMIT`, or a statement that commits by itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
     /// The connection is cut before the server gets it.
@@ -132,6 +132,21 @@ fn statements(request: &[u8]) -> Vec<String> {
     sql.split(';').map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned).collect()
 }
 
+/// `committing` has the names under which this connection has prepared statements that commit.
+fn is_commit(request: &[u8], committing: &mut Vec<String>) -> bool {
+    let texts = request.get(5..).unwrap_or_default().split(|&byte| byte == 0);
+    let texts: Vec<_> = texts.take(2).map(String::from_utf8_lossy).collect();
+    match (request[0], &texts[..]) {
+        (b'Q', [sql, ..]) => sql.starts_with("COMMIT"),
+        (b'P', [name, sql]) if sql.contains("pg_try_advisory_xact_lock") => {
+            committing.push(name.to_string());
+            false
+        }
+        (b'B', [_portal, name]) => committing.iter().any(|known| known == name),
+        _ => false,
+    }
+}
+
 fn carry_requests(
     mut client: &TcpStream,
     mut server: &TcpStream,
@@ -139,9 +154,10 @@ fn carry_requests(
     is_muted: &AtomicBool,
 ) -> io::Result<()> {
     let mut buffer = [0; 16_384];
+    let mut committing = Vec::new();
     while let count @ 1.. = client.read(&mut buffer)? {
         let request = &buffer[..count];
-        let is_commit = request[0] == b'Q' && request.get(5..11) == Some(b"COMMIT");
+        let is_commit = is_commit(request, &mut committing);
         let fault = {
             let mut state = lock(state);
             state.requests += 1;

@@ -72,7 +72,10 @@ impl Life {
         Ok(match operation {
             "process" => Success::of(style, self.process.get_or_init(|| self.node.start_process())),
             "random" => Success::of(style, self.node.random(take(arguments, "below")?)),
-            "note" => Success::of(style, self.node.note(take::<String>(arguments, "text")?)),
+            "note" => {
+                self.node.note(take::<String>(arguments, "text")?);
+                Success::of(style, ())
+            }
             _ => return Err(unknown()),
         })
     }

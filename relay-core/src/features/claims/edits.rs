@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use relay_protocol::{CheckEdits, ClaimMode, Obstacle, Obstacles, ReportEdits, SessionId, make};
+use relay_protocol::{
+    CheckEdits, ClaimMode, Obstacle, Obstacles, ReportEdits, SessionId, Timestamp, make,
+};
 
 use super::{
     admitting, lookup,
@@ -17,7 +19,7 @@ use crate::{
         sessions,
         sessions::{Viewpoint, records::SessionRecord},
     },
-    frame::{Actor, Input, OrSkip, Rule, SessionCheck, Tx},
+    frame::{Actor, Input, OrSkip, PAGE, Rule, SessionCheck, Tx},
     limits::seconds,
     port::Access,
     text::quote,
@@ -169,7 +171,8 @@ impl Rule for ReportEdits {
             tell_holder(tx, &editor, self, broken).await?;
         }
         if !unclaimed.is_empty() {
-            tell_of_shared(tx, &editor, &live, &unclaimed, &mut edits).await?;
+            let others = editing_in(tx, &self.checkout_id).await?;
+            tell_of_shared(tx, &editor, others, &live, &unclaimed, &mut edits).await?;
         }
         edits.drain(..edits.len().saturating_sub(REMEMBERED));
         if edits != before {
@@ -210,19 +213,35 @@ async fn tell_holder(
     mail::note_because_of(tx, &editor.id, &holder.id, text).await
 }
 
+/// The sessions that may lately have changed a file of this checkout.
+async fn editing_in(tx: &mut Tx<'_>, checkout: &str) -> Result<Vec<SessionId>> {
+    let span = i64::from(tx.limits.shared_edit_seconds) * 1_000;
+    let too_old = Timestamp::from_millis(tx.now.millis() - span - 1);
+    let mut sessions = Vec::new();
+    for checkout in [checkout, RecentEdits::SEVERAL] {
+        let scan = RecentEdits::by(RecentEdits::BY_CHECKOUT, checkout, PAGE).after(too_old);
+        sessions.extend(tx.scan_all(scan).await?.records.into_iter().map(|it| it.session));
+    }
+    Ok(sessions)
+}
+
 /// Tells the editor, and each other session that has just changed one of these files, of each other.
 async fn tell_of_shared(
     tx: &mut Tx<'_>,
     editor: &SessionRecord,
+    others: Vec<SessionId>,
     live: &Overlapping,
     files: &[&String],
     edits: &mut [Edit],
 ) -> Result<()> {
-    let mut others = sessions::live(tx).await?.sessions;
-    others.retain(|other| other.id != editor.id && sessions::is_present(tx, other));
-    tx.prefetch(others.iter().map(|other| RecentEdits::at(&other.id)).collect::<Vec<_>>()).await?;
-    for other in others {
-        let theirs = recent(tx, &other.id).await.or_skip()?;
+    for other in others.into_iter().filter(|other| *other != editor.id) {
+        let theirs = recent(tx, &other).await?;
+        let is_common = |edit: &Edit| files.iter().any(|file| live.overlap(&edit.resource, file));
+        if !theirs.iter().any(is_common) {
+            continue;
+        }
+        let other = tx.get::<SessionRecord>(&other).await.or_skip()?;
+        let Some(other) = other.filter(|other| sessions::is_present(tx, other)) else { continue };
         let mut shared = Vec::new();
         for edit in edits.iter_mut().filter(|edit| files.contains(&&edit.resource)) {
             let is_news = |their: &Edit| {

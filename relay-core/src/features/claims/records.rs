@@ -76,12 +76,26 @@ pub(crate) struct RecentEdits {
     pub edits: Vec<Edit>,
 }
 
+impl RecentEdits {
+    /// By the checkout of their edits, and then by the time of the latest.
+    pub(crate) const BY_CHECKOUT: &Index = &Self::TABLE.indexes[0];
+    /// Stands for the checkout of one that has edited in more than one. No checkout has this id.
+    pub(crate) const SEVERAL: &str = "";
+}
+
 impl Record for RecentEdits {
-    const TABLE: &'static Table = &Table::new("recent_edits", &[Column::text("session")], 1, &[]);
+    const TABLE: &'static Table = &Table::new(
+        "recent_edits",
+        &[Column::text("session"), Column::text("checkout"), Column::int("latest")],
+        1,
+        &[Index::new("by_checkout", &[1, 2, 0])],
+    );
     const SESSIONS: &'static [Tie] = &[Tie::PartOf];
 
     fn cells(&self) -> Key {
-        (&self.session).key()
+        let checkouts = self.edits.iter().map(|edit| edit.checkout.as_str());
+        let checkout = checkouts.reduce(|all, one| if all == one { all } else { Self::SEVERAL });
+        (&self.session, checkout, self.edits.iter().map(|edit| edit.at).max()).key()
     }
 }
 

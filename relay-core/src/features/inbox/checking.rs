@@ -10,7 +10,7 @@ use crate::{
     Result,
     features::{
         discovery::selections,
-        mail::records::ReceiptRecord,
+        mail::{receipts, records::ReceiptRecord},
         sessions,
         sessions::{
             Change,
@@ -76,6 +76,9 @@ impl Rule for Check {
         let reading = if self.peek { Reading::Peek } else { Reading::Whole };
         let inbox = match self.after {
             Some(cursor) => history::incoming(tx, actor, cursor, reading).await?,
+            None if self.if_new && !receipts::has_queued(tx, &session.id).await? => {
+                Pager::new(tx, &session.id, reading).await?.finish()
+            }
             None => pending_page(tx, &session.id, reading).await?,
         };
         let selections = selections::of(tx, &session).await?;

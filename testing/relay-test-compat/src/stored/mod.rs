@@ -18,7 +18,7 @@ use relay_core::{
     port::Store,
 };
 use relay_store_memory::MemoryStore;
-use relay_store_postgres::PostgresStore;
+use relay_store_postgres::PostgresOptions;
 use relay_store_sqlite::SqliteStore;
 use relay_test_postgres::FreshSchema;
 use serde_json::Value;
@@ -152,7 +152,9 @@ pub fn make(replace: bool) -> Outcome {
         schema.sql(sql);
         Ok(())
     };
-    if story::play(PostgresStore::open(schema.url())?, on_server)?.0 != exports {
+    // So that it takes locks as SQLite does, and so decides each call as often, and draws the same ids.
+    let locking = PostgresOptions::new().transaction_pooling(true);
+    if story::play(locking.open(schema.url())?, on_server)?.0 != exports {
         return Err("the story came out differently on SQLite and on PostgreSQL".into());
     }
     let dump = dump::take(&schema)?;

@@ -1,0 +1,47 @@
+//! Beginning a batch with no lock, on a store where that saves round trips.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use tracing::Instrument;
+
+use super::{Engine, batch::QueuedCall, lane::Lane, lock};
+use crate::port::{Read, Row, StoreError, Transaction};
+
+/// How many batches of a workspace take the lock after one has lost a race.
+const CAUTIOUS_BATCHES: u32 = 64;
+
+pub(super) struct Begun {
+    pub store: Box<dyn Transaction>,
+    /// What the batch is likely to read, with the answers.
+    pub loaded: Vec<(Read, Vec<Row>)>,
+}
+
+/// `None` if the batch is to begin in the usual way, as a lane's first does.
+pub(super) async fn begin(
+    engine: &Engine,
+    lane: &Lane,
+    calls: &[QueuedCall],
+) -> Result<Option<Begun>, StoreError> {
+    if !engine.may_be_optimistic.load(Relaxed) || calls.iter().any(|it| it.work().is_some()) {
+        return Ok(None);
+    }
+    if lane.cautious_batches.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_ok() {
+        return Ok(None);
+    }
+    let seen = lane.seen();
+    let likely = lock(&lane.cached).as_ref().and_then(|cached| cached.likely_reads(calls, seen));
+    let Some(likely) = likely else { return Ok(None) };
+
+    let span = tracing::debug_span!("relay.store.begin", workspace = %lane.workspace);
+    let begun = engine.store.begin_optimistic(&lane.workspace, &likely).instrument(span).await?;
+    let Some((store, rows)) = begun else {
+        engine.may_be_optimistic.store(false, Relaxed);
+        return Ok(None);
+    };
+    engine.meters.count(|counters| counters.transactions += 1);
+    Ok(Some(Begun { store, loaded: likely.into_iter().zip(rows).collect() }))
+}
+
+pub(super) fn note_conflict(lane: &Lane) {
+    lane.cautious_batches.store(CAUTIOUS_BATCHES, Relaxed);
+}
