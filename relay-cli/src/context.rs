@@ -67,6 +67,8 @@ pub(crate) struct Context {
     pub folder: PathBuf,
     /// How long a call may queue for the store, if not for as long as that store allows.
     pub lock_timeout: Option<Duration>,
+    /// Where a hook keeps what it reads, so that the next need not open the store.
+    pub reads_file: Option<PathBuf>,
     globals: Globals,
     /// The server that this repository has joined, unless something else has been named.
     joined: Option<Joined>,
@@ -100,6 +102,7 @@ impl Context {
             output: Output::new(globals.format()),
             folder,
             lock_timeout: None,
+            reads_file: None,
             globals,
         })
     }
@@ -175,8 +178,8 @@ impl Context {
     }
 
     pub(crate) fn relay_with(&self, options: &SqliteOptions) -> Outcome<Relay> {
-        let builder =
-            self.store()?.open(options, self.lock_timeout)?.policy(self.config.policy.clone());
+        let builder = self.store()?.open(options, self.lock_timeout, self.reads_file.as_deref())?;
+        let builder = builder.policy(self.config.policy.clone());
         Ok(builder.limits(self.config.limits.clone()).owner_name(&self.own_name()).build())
     }
 

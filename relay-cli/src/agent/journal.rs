@@ -102,6 +102,11 @@ impl Journal {
         read(&self.path).map(|page| page.seats).unwrap_or_default()
     }
 
+    /// Where this client's hooks keep what they last read of the store.
+    pub(crate) fn reads_file(&self) -> PathBuf {
+        reads_file(&self.path)
+    }
+
     pub(crate) fn client_is_dead(&self) -> bool {
         is_dead(&self.client)
     }
@@ -239,7 +244,7 @@ impl Journal {
     fn forget_dead_clients(&self) {
         for path in self.all_files() {
             if read(&path).is_some_and(|page| is_dead(&page.client)) {
-                let _another_hook_was_first = fs::remove_file(path);
+                let _another_hook_was_first = [reads_file(&path), path].map(fs::remove_file);
             }
         }
     }
@@ -253,6 +258,11 @@ pub(crate) fn is_guest(name: &str) -> bool {
 fn push_bounded<T>(list: &mut Vec<T>, item: T) {
     list.drain(..list.len().saturating_sub(MAX_NOTED - 1));
     list.push(item);
+}
+
+fn reads_file(journal: &Path) -> PathBuf {
+    let folder = journal.parent().unwrap_or(journal).with_file_name("reads");
+    folder.join(journal.file_name().unwrap_or_default())
 }
 
 fn is_dead(process: &Process) -> bool {

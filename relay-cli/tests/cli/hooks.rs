@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::{
     client::{event, text},
-    machine::{Machine, Running, finish},
+    machine::{Machine, Running, eventually, finish},
 };
 
 #[test]
@@ -68,6 +68,63 @@ fn a_hook_exits_with_zero_and_prints_nothing_whatever_is_wrong() {
         assert_eq!((ran.code, ran.out.as_str()), (0, ""), "{arguments}");
         assert_ne!(ran.err, "", "{arguments}");
     }
+}
+
+/// Runs empty hooks until one leaves the next able to do without the store.
+fn until_remembered(machine: &Machine) {
+    let reads = machine.path("home/.local/state/relay/reads");
+    let _there_may_be_none = std::fs::remove_dir_all(&reads);
+    eventually(|| {
+        assert_eq!(machine.hook("codex", "PostToolUse", "t1", json!({})), Value::Null);
+        reads.exists().then_some(())
+    });
+}
+
+#[test]
+fn a_hook_that_remembers_the_store_misses_no_mail_and_no_claim() {
+    for is_held_open in [false, true] {
+        let machine = Machine::new();
+        let agent = machine.start("codex", "t1");
+        let other = machine.start("codex", "t2");
+        let _server = is_held_open.then(|| {
+            let mut server = machine.tool_server(&[]);
+            server.session_id();
+            server
+        });
+        for round in 0..3 {
+            until_remembered(&machine);
+            machine.json(&["send", "--to", &agent, &format!("Round {round}")]);
+            let output = machine.hook("codex", "PostToolUse", "t1", json!({}));
+            assert!(output.to_string().contains(&format!("Round {round}")), "{output}");
+        }
+
+        let patch = json!({"command": "*** Update File: a.rs"});
+        let edit = || {
+            let more = json!({"tool_name": "apply_patch", "tool_input": patch});
+            machine.hook("codex", "PreToolUse", "t1", more)
+        };
+        until_remembered(&machine);
+        assert_eq!(edit(), Value::Null);
+        machine.json(&["--as", &other, "claims", "acquire", "--guarded", "a.rs"]);
+        assert_eq!(edit()["hookSpecificOutput"]["permissionDecision"], "deny");
+    }
+}
+
+#[test]
+fn a_hook_that_finds_nothing_changed_does_not_open_the_store() {
+    let machine = Machine::new();
+    machine.start("codex", "t1");
+    machine.start("codex", "t2");
+    let store = std::path::PathBuf::from(text(&machine.json(&["init"])["store"]));
+    // Opening it makes a log beside it, and closing it removes that.
+    let touched = || store.parent().unwrap().metadata().unwrap().modified().unwrap();
+    until_remembered(&machine);
+    eventually(|| {
+        let before = touched();
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        machine.hook("codex", "PostToolUse", "t1", json!({}));
+        (touched() == before).then_some(())
+    });
 }
 
 #[test]

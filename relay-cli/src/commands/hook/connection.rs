@@ -53,6 +53,7 @@ impl Connection<'_> {
         // A check that has waited in vain to run a timer is then answered without, and needs time for that.
         let is_check = event.moment == Some(Moment::BeforeTool);
         context.lock_timeout = Some(PATIENCE / if is_check { 4 } else { 2 });
+        context.reads_file = self.journal.map(Journal::reads_file);
         let folder = context.folder.join(event.folder.as_deref().unwrap_or_default());
         let checkout = current_checkout(Checkout::around(&context.folder), &folder);
         event.checkout = Some(checkout.label());

@@ -1,5 +1,8 @@
 //! Where the records are kept.
 
+mod remembering;
+mod stamp;
+
 use std::{
     fmt, fs,
     path::{Path, PathBuf},
@@ -9,6 +12,7 @@ use std::{
 use relay_core::{Relay, RelayBuilder};
 use relay_store_sqlite::SqliteOptions;
 
+use self::remembering::RememberingStore;
 use crate::failure::{Failure, Outcome};
 
 #[derive(Clone, PartialEq, Eq)]
@@ -40,19 +44,23 @@ impl Location {
         }
     }
 
-    /// Opens the store. `options` apply if it is a file.
+    /// Opens the store. `options` apply if it is a file, and so does `reads_file`, which keeps what this
+    /// process reads for the next.
     pub(crate) fn open(
         &self,
         options: &SqliteOptions,
         lock_timeout: Option<Duration>,
+        reads_file: Option<&Path>,
     ) -> Outcome<RelayBuilder> {
         let options = lock_timeout.into_iter().fold(options.clone(), SqliteOptions::lock_timeout);
+        if let Self::Default(path) = self {
+            path.parent().map(make_private_folder).transpose()?;
+        }
         match self {
-            Self::Default(path) => {
-                path.parent().map(make_private_folder).transpose()?;
-                Ok(Relay::builder(options.open(path)?))
-            }
-            Self::File(path) => Ok(Relay::builder(options.open(path)?)),
+            Self::Default(path) | Self::File(path) => Ok(match reads_file {
+                Some(file) => Relay::builder(RememberingStore::new(path, options, file.to_owned())),
+                None => Relay::builder(options.open(path)?),
+            }),
             #[cfg(feature = "postgres")]
             Self::Postgres(url) => {
                 use relay_store_postgres::PostgresOptions;
