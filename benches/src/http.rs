@@ -40,7 +40,7 @@ impl Connection {
     pub(crate) async fn call(&mut self, from: &Agent, fields: &str) -> Result<String> {
         let Agent { workspace, token, name } = from;
         let body = format!(
-            r#"{{{fields},"conversation":{{"provider":"benchmark","native_session_id":"{name}"}}}}"#
+            r#"{{{fields},"conversation":{{"provider":"benchmark","native_session_id":"{name}","handle":"{name}"}}}}"#
         );
         let request = format!(
             "POST /workspaces/{workspace}/call HTTP/1.1\r\nHost: localhost\r\n\
@@ -48,6 +48,14 @@ impl Connection {
              Content-Length: {}\r\n\r\n{body}",
             body.len()
         );
+        self.exchange(&request).await
+    }
+
+    pub(crate) async fn metrics(&mut self) -> Result<String> {
+        self.exchange("GET /metrics HTTP/1.1\r\nHost: localhost\r\n\r\n").await
+    }
+
+    async fn exchange(&mut self, request: &str) -> Result<String> {
         self.0.write_all(request.as_bytes()).await?;
         let mut head = String::new();
         while !head.ends_with("\r\n\r\n") {

@@ -10,6 +10,7 @@ mod rows;
 mod site;
 mod team;
 mod timing;
+mod wide;
 mod worker;
 
 use std::{path::PathBuf, process::ExitCode};
@@ -27,6 +28,7 @@ Usage: cargo run --release -p relay-benches -- [OPTIONS] [ROW]...
   --page       Also rewrite the figures and the chart of docs/performance.md
   --docs DIR   Where that page is
   --redraw     Rewrite the page from docs/performance.jsonl, and measure nothing
+  --wide SEED  Instead of the rows, time every feature through every interface at three sizes
   --quick      Run tiny versions, which show only that the rows work
 
 Rows (all by default):";
@@ -37,6 +39,7 @@ struct Options {
     page: bool,
     redraw: bool,
     quick: bool,
+    wide: Option<u64>,
     docs: Option<PathBuf>,
     rows: Vec<String>,
 }
@@ -69,6 +72,7 @@ fn parse() -> Result<Options> {
             Long("page") => options.page = true,
             Long("redraw") => options.redraw = true,
             Long("quick") => options.quick = true,
+            Long("wide") => options.wide = Some(parser.value()?.parse()?),
             Long("docs") => options.docs = Some(parser.value()?.into()),
             Long("help") | Short('h') => {
                 println!("{}", usage());
@@ -93,6 +97,10 @@ fn run(options: &Options) -> Result {
         return page::update(&docs, Vec::new());
     }
     let site = Site::new(options.quick)?;
+    if let Some(seed) = options.wide {
+        print!("{}", wide::run(&site, seed)?);
+        return Ok(());
+    }
     let is_chosen = |name| options.rows.is_empty() || options.rows.iter().any(|row| row == name);
     let mut figures = Vec::new();
     for (name, measure) in ROWS.iter().filter(|(name, _)| is_chosen(*name)) {

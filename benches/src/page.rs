@@ -54,7 +54,7 @@ fn ratio_line(Ratio { name, ratio, target, what, unit, ours, against }: &Ratio) 
     ]
 }
 
-fn table<const N: usize>(titles: [&str; N], lines: &[[String; N]]) -> Option<String> {
+pub(crate) fn table<const N: usize>(titles: [&str; N], lines: &[[String; N]]) -> Option<String> {
     let titles = titles.map(str::to_owned);
     let width = |at: usize| {
         let cells = lines.iter().chain([&titles]).map(|line| line[at].chars().count());

@@ -7,7 +7,7 @@ use std::{
 };
 
 use relay_core::{
-    Limits, Open, Post, Relay, RelayBuilder, SessionId,
+    Enrol, Limits, Open, Post, Relay, RelayBuilder, Role, SessionId,
     blocking::{self, SessionClient, Workspace},
     port::Store,
 };
@@ -51,6 +51,11 @@ pub(crate) fn builder(store: impl Store) -> RelayBuilder {
 
 pub(crate) fn workspace(relay: RelayBuilder) -> Result<Workspace> {
     Ok(blocking::Relay::from(relay.build()).workspace("shop")?)
+}
+
+pub(crate) fn agent_token(team: &Workspace) -> Result<String> {
+    let owner = team.call(Enrol::new("owner").role(Role::Owner).tokens(true))?;
+    Ok(owner.agent_token.ok_or("no token was issued")?.expose().to_owned())
 }
 
 pub(crate) fn conversation(name: &str) -> Open {

@@ -1,4 +1,4 @@
-//! This program as a child of itself. The two exchange numbers, one a line.
+//! This program as a child of itself. It answers each line with a number.
 
 use std::{
     io::{BufRead, BufReader, Write},
@@ -14,6 +14,13 @@ use crate::{Result, team};
 pub(crate) const FLAG: &str = "--worker";
 /// Not an argument, which anyone could read: a URL may hold a password.
 pub(crate) const STORE: &str = "RELAY_BENCHES_STORE";
+
+pub(crate) const BINDINGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../bindings");
+
+/// Whether the run is to take in the Python and Node packages, which must then have been built.
+pub(crate) fn has_bindings() -> bool {
+    std::env::var_os("RELAY_BENCH_BINDINGS").is_some()
+}
 
 pub(crate) struct Worker {
     child: Child,
@@ -38,8 +45,8 @@ impl Worker {
         Ok(worker)
     }
 
-    pub(crate) fn tell(&mut self, number: u64) -> Result {
-        Ok(writeln!(self.child.stdin.as_ref().ok_or("a worker has no input")?, "{number}")?)
+    pub(crate) fn tell(&mut self, line: impl std::fmt::Display) -> Result {
+        Ok(writeln!(self.child.stdin.as_ref().ok_or("a worker has no input")?, "{line}")?)
     }
 
     pub(crate) fn hear(&mut self) -> Result<f64> {

@@ -63,6 +63,15 @@ fn a_quick_run_measures_every_target_and_rewrites_only_its_part_of_the_page() {
 }
 
 #[test]
+fn a_quick_wide_run_uses_each_feature_through_each_interface() {
+    let output = benches().args(["--quick", "--wide", "1"]).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let table = String::from_utf8_lossy(&output.stdout);
+    let checks = table.lines().filter(|line| line.starts_with("| check "));
+    assert_eq!(checks.count(), 5, "{table}");
+}
+
+#[test]
 fn an_unknown_row_is_refused_with_the_rows_that_exist() {
     let output = benches().arg("sqlite").output().unwrap();
     assert!(!output.status.success());

@@ -1,6 +1,6 @@
 //! Sends from Python and from Node, beside the library's own.
 
-use std::{env, path::Path, process::Command, time::Instant};
+use std::{path::Path, process::Command, time::Instant};
 
 use relay_store_sqlite::SqliteStore;
 
@@ -11,10 +11,8 @@ use crate::{
     site::Site,
     team::{Caller, TEXT, in_threads},
     timing::{in_tasks, rates},
-    worker::Worker,
+    worker::{BINDINGS, Worker, has_bindings},
 };
-
-const BINDINGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../bindings");
 
 fn start(site: &Site, program: &str, script: &str) -> Result<Worker> {
     let mut command = Command::new(program);
@@ -29,7 +27,7 @@ fn send(worker: &mut Worker, until: Instant) -> Result<u64> {
 }
 
 pub(super) fn sends(site: &Site) -> Figures {
-    if env::var_os("RELAY_BENCH_BINDINGS").is_none() {
+    if !has_bindings() {
         eprintln!("bindings: left out; run bindings/build, and then set RELAY_BENCH_BINDINGS=1");
         return Ok(Vec::new());
     }

@@ -1,20 +1,19 @@
 //! Doing a backlog's jobs from Python and from Node, beside the queues that users would pick instead.
 
-use std::{env, path::Path, process::Command};
+use std::{path::Path, process::Command};
 
 use super::Figures;
 use crate::{
     Result,
     figure::{Ratio, Spread, Target::AtLeast},
     site::Site,
-    worker::{STORE, Worker},
+    worker::{STORE, Worker, has_bindings},
 };
 
 const PEERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/peers");
 
 fn are_installed() -> bool {
-    let is_wanted = env::var_os("RELAY_BENCH_BINDINGS").is_some();
-    let are_installed = is_wanted && Path::new(PEERS).join("venv").exists();
+    let are_installed = has_bindings() && Path::new(PEERS).join("venv").exists();
     if !are_installed {
         eprintln!(
             "drain: left out; run bindings/build and benches/peers/install, and then set \

@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use relay_core::{Enrol, Role, blocking::Workspace};
 use relay_store_postgres::PostgresOptions;
-use serde_json::json;
 use tokio::sync::Mutex;
 
 use super::Figures;
@@ -14,15 +12,10 @@ use crate::{
     figure::{Ratio, Target::AtLeast},
     http::{Agent, Connection},
     site::Site,
-    team::{Caller, TEXT, in_threads, request_id},
+    team::{Caller, TEXT, agent_token, in_threads, request_id},
     timing::{Operation, in_tasks, rates, repeat},
     worker::workspace_at,
 };
-
-pub(super) fn agent_token(team: &Workspace) -> Result<String> {
-    let owner = team.call(Enrol::new("owner").role(Role::Owner).tokens(true))?;
-    Ok(owner.agent_token.ok_or("no token was issued")?.expose().to_owned())
-}
 
 #[derive(Clone)]
 struct HttpCaller {
@@ -81,26 +74,12 @@ pub(super) fn mcp(site: &Site) -> Figures {
     let options = PostgresOptions::new();
     let library = Caller::open(&workspace_at(&linked, &options)?, "agent", 1)?;
     let to = Caller::open(&workspace_at(&served, &options)?, "agent", 1)?.remove(0).to;
-    let flags = ["mcp", "--harness", "benchmark", "--native-id", "agent-0"];
-    let mut server = Running::start(site, &served, &flags)?;
-    let client = json!({"name": "benchmark", "version": "1"});
-    let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
-    server.tell(
-        &json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello}).to_string(),
-    )?;
-    server.hear()?;
-    server.tell(r#"{"jsonrpc": "2.0", "method": "notifications/initialized"}"#)?;
-
+    let mut server = Running::mcp(site, &served, "agent-0", &[])?;
     let mut send = || {
         let id = request_id();
         let note =
             format!(r#"{{"operation":"note","text":"{TEXT}","to":["{to}"],"request_id":"{id}"}}"#);
-        let params = format!(r#"{{"name":"relay_send","arguments":{note}}}"#);
-        server.tell(&format!(
-            r#"{{"jsonrpc":"2.0","id":"{id}","method":"tools/call","params":{params}}}"#
-        ))?;
-        let reply = server.hear()?;
-        if reply.contains(r#""state":"queued""#) { Ok(()) } else { Err(reply.into()) }
+        server.call_tool("relay_send", note).map(drop)
     };
     let [stdio, library] = rates(
         site,

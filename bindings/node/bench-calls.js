@@ -1,0 +1,21 @@
+// bench-calls.js STORE: for relay-benches. It makes the calls on each line of input, and prints the milliseconds.
+
+import { performance } from "node:perf_hooks";
+import process from "node:process";
+import { createInterface } from "node:readline";
+
+import { Relay } from "relay-embed";
+
+const camel = (name) => name.replace(/_(\w)/g, (_, letter) => letter.toUpperCase());
+const team = (await Relay.open(process.argv[2], { limits: { pendingMessages: 2 ** 32 - 1 } })).workspace("shop");
+const me = await team.open({ provider: "benchmark", nativeSessionId: "node" });
+process.stdout.write("0\n");
+for await (const line of createInterface({ input: process.stdin })) {
+  const calls = JSON.parse(line).map(([command, args]) => [
+    camel(command),
+    Object.fromEntries(Object.entries(args).map(([name, value]) => [camel(name), value])),
+  ]);
+  const began = performance.now();
+  for (const [command, args] of calls) await me[command](args);
+  process.stdout.write(`${performance.now() - began}\n`);
+}
