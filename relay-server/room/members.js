@@ -2,6 +2,7 @@
 
 import { act } from "./acts.js";
 import { ask, randomId } from "./api.js";
+import { claudeCommand, claudeSettings, toolsUrl } from "./connecting.js";
 import { button, settling } from "./controls.js";
 import { dialog } from "./dialogs.js";
 import { actions, code, el, faint, row, strong, tag, time, unread } from "./dom.js";
@@ -36,6 +37,17 @@ function instructions(here) {
     el("p", {}, "To connect an agent, run this on its machine, and start it from the same shell:"),
     listing(commands),
     el("p.faint", {}, "In place of ", code("claude"), " give codex, gemini, opencode, pi or cursor."),
+    el(
+      "details",
+      {},
+      el("summary", {}, "With nothing installed"),
+      el("p", {}, "Give any MCP client this address, and the agent token as a bearer token."),
+      copyable("MCP address", toolsUrl(here)),
+      el("p", {}, "For Claude Code, run the command and add the settings to ", code(".claude/settings.local.json"), "."),
+      copyable("Command", claudeCommand(here)),
+      copyable("Settings", claudeSettings()),
+      el("p.faint", {}, "Mail then reaches the model during its turns. Waking it and guarding files take the relay command."),
+    ),
   ];
 }
 

@@ -66,5 +66,39 @@ def check_a_wheel_and_a_link_lead_to_a_wake() -> None:
         assert not (scene.root / "home/.local/state/relay/relay.db").exists()
 
 
+def from_the_page(call: str) -> str:
+    """What the room page shows to someone who has nothing installed."""
+    module = Path(__file__).resolve().parents[3] / "relay-server/room/connecting.js"
+    program = f"{module.read_text()}\nconsole.log({call})"
+    return subprocess.check_output(["node", "--input-type=module"], input=program, text=True).strip()
+
+
+def check_with_nothing_installed_mail_reaches_the_model() -> None:
+    conversation = "5b1c7c1e-2f0a-4c57-9d55-3f2f1a7e9c10"
+    with Hosted() as scene:
+        (scene.root / "bin").mkdir()
+        (scene.root / "bin/claude").symlink_to(CLAUDE)
+        (scene.work / ".claude").mkdir()
+        (scene.work / ".claude/settings.local.json").write_text(from_the_page("claudeSettings()"))
+        token = scene.relay("init", "--tokens")["agent_token"]
+        friend = [
+            f"export RELAY_TOKEN={token} NODE_EXTRA_CA_CERTS=$SSL_CERT_FILE PATH={scene.root}/bin:$PATH",
+            from_the_page(f'claudeCommand("{PUBLIC}/workspaces/shop/")'),
+            f"claude --session-id {conversation} -p Work.",
+        ]
+        script = [
+            call("mcp__relay__relay_open", provider="claude", native_session_id=conversation),
+            {**call("Bash", command="true"), **scene.pause("opened")},
+            {"say": "Done."},
+        ]
+        scene.start(script, *scene.beside_the_server(*friend))
+        scene.reach("opened")
+        scene.ask("claude", QUESTION)
+        scene.resume("opened")
+        scene.finish()
+        first, *_, last = scene.requests()
+        assert f"for relay_open, is {conversation}" in first.replace('\\"', "") and QUESTION in last
+
+
 if __name__ == "__main__":
     run_all(globals())

@@ -42,6 +42,7 @@ pub(super) fn routes() -> Router<Server> {
         "attachments.js": SCRIPT,
         "board.js": SCRIPT,
         "composer.js": SCRIPT,
+        "connecting.js": SCRIPT,
         "controls.js": SCRIPT,
         "conversation.js": SCRIPT,
         "dialogs.js": SCRIPT,
