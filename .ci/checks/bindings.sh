@@ -16,7 +16,7 @@ node=.ci/node-tools
 )
 bindings/build
 
-"$python/mypy" --strict --cache-dir=/dev/null bindings/python/{relay_embed,examples,bench.py} bindings/check \
+"$python/mypy" --strict --cache-dir=/dev/null bindings/python/{relay_embed,examples,bench*.py} bindings/check \
   benches/peers/drain.py
 "$python/pytest" --quiet -p no:cacheprovider bindings/python/{tests,examples}
 [ "$("$python/python" bindings/python/examples/two_agents.py)" = "schema says: No." ]

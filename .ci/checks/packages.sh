@@ -16,7 +16,7 @@ cd "$scratch"
 echo '{"type": "module"}' >package.json
 bare tar -xf dist/relay-[0-9]*.tar.gz
 bare venv/bin/pip install --quiet --disable-pip-version-check --no-index dist/relay_embed-*-manylinux*.whl
-bare npm install --offline --no-audit --no-fund --loglevel=error dist/relay-embed-*.tgz
+bare npm install --offline --no-update-notifier --no-audit --no-fund --loglevel=error ./dist/relay-embed-*.tgz
 
 for relay in "$scratch"/relay-[0-9]*/relay "$scratch"/{venv/bin,node_modules/.bin}/relay; do
   bare "$relay" work --demo >/dev/null

@@ -170,6 +170,9 @@ def check_tools(manual: Manual, box: Sandbox, tally: Tally) -> None:
     asked = box.post("tools", "me", name="relay_ask", arguments=ask)
     listed = box.post("tools", "me", name="relay_job", arguments={"operation": "list", "limit": 1})
     tally.expect("tools' arguments", "result" in listed, "docs/tools.md", f"limit of relay_job ({listed})")
+    add = {"operation": "add", "title": "A job", "request_id": "2", "data": unlisted["data"]}
+    added = box.post("tools", "me", name="relay_job", arguments=add)
+    tally.expect("tools' arguments", "result.job.data.ticket" in keys_of(added), "docs/tools.md", f"data in {added}")
     for block in manual.blocks("docs/tools.md"):
         for key in keys_of(json.loads(block.text)) if block.language == "json" else []:
             tally.expect("tools' results", key in keys_of(asked), block, f"{key} of {asked}")

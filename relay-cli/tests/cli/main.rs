@@ -8,6 +8,7 @@ mod claims;
 mod client;
 mod commits;
 mod guard;
+mod guide;
 mod harness;
 mod hooks;
 mod jobs;

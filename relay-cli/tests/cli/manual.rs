@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// A page's blocks in one language.
-fn blocks(page: &str, language: &str) -> Vec<String> {
+pub(crate) fn blocks(page: &str, language: &str) -> Vec<String> {
     let page = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs").join(page);
     let page = std::fs::read_to_string(page).unwrap();
     let start = format!("```{language}\n");
@@ -32,7 +32,7 @@ fn steps<const COUNT: usize>(page: &str) -> [String; COUNT] {
     Vec::from_iter(blocks(page, "sh")[0].lines().map(step)).try_into().unwrap()
 }
 
-fn shell(machine: &Machine, commands: &str) -> Command {
+pub(crate) fn shell(machine: &Machine, commands: &str) -> Command {
     let programs = Path::new(env!("CARGO_BIN_EXE_relay")).parent().unwrap();
     let mut shell = machine.program("bash");
     shell.args(["-e", "-o", "pipefail", "-c", commands]);
@@ -41,7 +41,7 @@ fn shell(machine: &Machine, commands: &str) -> Command {
 }
 
 #[track_caller]
-fn succeed(shell: &mut Command, input: &str) -> Ran {
+pub(crate) fn succeed(shell: &mut Command, input: &str) -> Ran {
     let ran = finish(shell, input);
     assert_eq!(ran.code, 0, "{ran:?}");
     ran
@@ -53,14 +53,14 @@ fn follow(machine: &Machine, page: &str) -> Ran {
     succeed(&mut shell(machine, &blocks(page, "sh")[0]), "")
 }
 
-struct Server {
+pub(crate) struct Server {
     _process: Running,
-    url: String,
+    pub url: String,
     page_url: String,
 }
 
 /// Starts a page's `relay serve`, on a free port.
-fn serve(machine: &Machine, command: &str) -> Server {
+pub(crate) fn serve(machine: &Machine, command: &str) -> Server {
     let mut command = shell(machine, &format!("exec {command} --listen 127.0.0.1:0"));
     let mut process = Running::start(command.env("RELAY_LOG", "off"));
     let mut printed = BufReader::new(process.0.stdout.take().unwrap()).lines();
@@ -72,7 +72,7 @@ fn last_word(line: &str) -> String {
     line.split_whitespace().last().unwrap().to_owned()
 }
 
-fn token(printed: &Ran, label: &str) -> String {
+pub(crate) fn token(printed: &Ran, label: &str) -> String {
     last_word(printed.out.lines().find(|line| line.starts_with(label)).unwrap())
 }
 
@@ -83,17 +83,11 @@ fn the_contributors_page_quotes_a_test_that_runs() {
 }
 
 #[test]
-fn the_command_lines_page_sends_a_note_and_adds_a_job() {
-    let printed = follow(&Machine::new(), "cli.md").out;
-    assert!(printed.contains("Main is frozen") && printed.contains("Add tenant_id"), "{printed}");
-}
-
-#[test]
 fn the_work_page_takes_a_plan_from_apply_to_report() {
     let machine = Machine::new();
-    machine.write("shop/plan.toml", &blocks("work.md", "toml")[0]);
-    let printed = succeed(&mut shell(&machine, &blocks("work.md", "sh")[..3].concat()), "").out;
-    for part in ["relay jobs accept logins", "2 jobs: 2 done", "cost 0.43"] {
+    machine.write("shop/plan.toml", &blocks("guide.md", "toml")[0]);
+    let printed = follow(&machine, "work.md").out;
+    for part in ["relay jobs accept logins", "3 jobs: 2 done", "cost 0.43"] {
         assert!(printed.contains(part), "{printed}");
     }
 }
@@ -133,18 +127,6 @@ fn the_claims_page_shows_what_a_refused_model_reads() {
     let shown = shown.replace("codex-m80x", &holder);
     let (before, after) = shown.split_once("2027-01-04T09:30:00Z").unwrap();
     assert!(read.starts_with(before) && read.ends_with(after), "{read}");
-}
-
-#[test]
-fn the_servers_page_writes_to_the_room_with_curl() {
-    let machine = Machine::new();
-    let [init, start] = steps("server.md");
-    let token = token(&succeed(&mut shell(&machine, &init), ""), "Agent token");
-    let server = serve(&machine, &start);
-    let curl = blocks("server.md", "sh")[1].replace("http://127.0.0.1:7420", &server.url);
-    succeed(shell(&machine, &curl).env("RELAY_TOKEN", token), "");
-    let room = machine.run(&["--workspace", "shop", "messages"]);
-    assert!(room.out.contains("The nightly build is green."), "{room:?}");
 }
 
 #[tokio::test]

@@ -8,20 +8,4 @@ macro_rules! pages {
     )*};
 }
 
-pages!(
-    adapters,
-    architecture,
-    attention,
-    commands,
-    concepts,
-    embedding,
-    guarantees,
-    harness,
-    performance,
-    security,
-    simulation,
-    stores,
-    teams,
-    tools,
-    work
-);
+pages!(adapters, attention, commands, guide, harness, teams);
