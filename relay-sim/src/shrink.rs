@@ -7,6 +7,9 @@ use crate::{Conditions, Failure, Plan, Run, Simulation, conditions::tree};
 /// The most runs that proptest's own shrinking gets, before trimming takes over.
 const SIMPLIFICATIONS: usize = 1_500;
 
+/// The steps of a plan's run to which a fault may be brought forward.
+const EARLY_STEPS: u32 = 64;
+
 /// The steps that shrinking one of a sweep's failures may take in all. They are counted and not
 /// timed, so that a seed shrinks to the same run on every machine.
 const STEPS: u64 = 50_000;
@@ -197,8 +200,25 @@ impl Plan {
             self.attempt(|plan| plan.approvals = false, &mut fails);
             self.attempt(|plan| plan.guarded = false, &mut fails);
             if self == before {
-                return self;
+                let Some(moved) = self.with_one_early_fault(&mut fails) else { return self };
+                self = moved;
             }
         }
+    }
+
+    /// Often most of a plan only fills the time until a fault is due. So this tries each fault alone,
+    /// and sooner.
+    fn with_one_early_fault(&self, fails: &mut impl FnMut(&Self) -> bool) -> Option<Self> {
+        for &(due, fault) in &self.conditions.faults {
+            for step in 0..due.min(EARLY_STEPS) {
+                let mut moved = self.clone();
+                moved.conditions.faults = vec![(step, fault)];
+                moved.conditions.schedule.clear();
+                if fails(&moved) {
+                    return Some(moved);
+                }
+            }
+        }
+        None
     }
 }

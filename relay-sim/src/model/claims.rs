@@ -33,7 +33,7 @@ impl Claim {
     }
 }
 
-/// Whether some path lies within both resources.
+/// Whether some path lies within both resources. A file's path covers whatever is under it.
 pub(crate) fn overlap(a: &str, b: &str) -> bool {
     let (Some((a_scheme, a)), Some((b_scheme, b))) = (a.split_once(':'), b.split_once(':')) else {
         return a == b;
@@ -44,6 +44,7 @@ pub(crate) fn overlap(a: &str, b: &str) -> bool {
         && loop {
             match (a.next(), b.next()) {
                 (Some("**"), _) | (_, Some("**")) | (None, None) => break true,
+                (None, _) | (_, None) => break a_scheme == "file",
                 (left, right) if left != right => break false,
                 _ => {}
             }

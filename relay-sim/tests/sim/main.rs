@@ -6,3 +6,4 @@ mod actors;
 mod command;
 mod driver;
 mod plans;
+mod users;

@@ -138,8 +138,7 @@ fn a_plan_shrinks_to_the_few_ops_and_the_one_fault_that_matter() {
     let has_barrier = |plan: &Plan| {
         plan.run().unwrap().coverage().iter().any(|(state, _)| state == "engine: a barrier")
     };
-    // Shrinking only takes away, and in some plans one fault brings about the step that another needs.
-    let seed = (0..).filter(|&seed| has_barrier(&Plan::seeded(seed))).nth(1).unwrap();
+    let seed = (0..).find(|&seed| has_barrier(&Plan::seeded(seed))).unwrap();
     let short = Plan::shrunk(seed, has_barrier);
     assert!(has_barrier(&short.to_string().parse().unwrap()));
 
@@ -150,9 +149,9 @@ fn a_plan_shrinks_to_the_few_ops_and_the_one_fault_that_matter() {
 }
 
 #[test]
-fn every_race_of_two_holds_in_every_order_on_both_kinds_of_store() {
+fn every_race_of_two_holds_in_every_order_on_each_kind_of_store() {
     for race in Race::all() {
-        for store_kind in [StoreKind::Optimistic, StoreKind::Locking] {
+        for store_kind in [StoreKind::Optimistic, StoreKind::Locking, StoreKind::Hybrid] {
             let explored = race.explore(2, store_kind, 10_000).unwrap();
             assert!(explored.complete && explored.interleavings > 1, "{}", race.name());
         }

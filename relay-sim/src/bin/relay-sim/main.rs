@@ -104,7 +104,7 @@ fn races(agents: u8, limit: u64) -> Outcome {
     let mut total = 0;
     writeln!(out, "{:>10} {:>10}  race of {agents}", "optimistic", "locking")?;
     for race in Race::all() {
-        for store_kind in [StoreKind::Optimistic, StoreKind::Locking] {
+        for store_kind in [StoreKind::Optimistic, StoreKind::Locking, StoreKind::Hybrid] {
             match race.explore(agents, store_kind, limit) {
                 Ok(explored) => {
                     total += explored.interleavings;
