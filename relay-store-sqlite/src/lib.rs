@@ -37,6 +37,7 @@ mod restore;
 mod rows;
 mod signal;
 mod sql;
+mod time_slice;
 mod transaction;
 #[cfg(any(target_os = "linux", target_os = "android", target_vendor = "apple"))]
 mod vfs;

@@ -2,7 +2,7 @@
 //!
 //! SQLite's waiters poll with a growing pause, so a busy process keeps the lock and the others
 //! starve. Here the operating system queues them on two file locks. A writer takes `-queue`, then
-//! `-turn`, then lets `-queue` go; so one that has just had its turn cannot overtake the one that
+//! `-turn`, then lets `-queue` go; so one whose turn has just ended cannot overtake the one that
 //! is next. A process that dies loses both at once.
 //!
 //! This gives only fairness. SQLite's own lock still keeps writers apart.
@@ -21,6 +21,7 @@ use relay_core::port::StoreError;
 use crate::{
     error,
     file::{self, sibling},
+    time_slice::{Arrival, TimeSlice},
     waiting::Deadline,
     writer_queue::{Front, PATIENCE, WriterQueue},
 };
@@ -40,6 +41,7 @@ pub(crate) struct WriteLock {
 struct Locks {
     queue: File,
     turn: File,
+    slice: TimeSlice,
 }
 
 /// The right to write, until it is dropped.
@@ -78,6 +80,10 @@ impl WriteLock {
         loop {
             let front = self.writers.wait().await;
             let permit = WritePermit { locks: self.locks()?, _front: front };
+            let arrival = permit.locks.slice.arrive();
+            if arrival == Arrival::HasTheTurn {
+                return Ok(permit);
+            }
             let is_next = try_lock(&permit.locks.queue)?;
             if is_next && try_lock(&permit.locks.turn)? {
                 permit.locks.queue.unlock()?;
@@ -89,7 +95,7 @@ impl WriteLock {
             let delivery = Arc::new(Delivery::default());
             let offered = delivery.offered.listen();
             let theirs = delivery.clone();
-            blocking::unblock(move || theirs.offer(permit.wait(is_next))).detach();
+            blocking::unblock(move || theirs.wait_and_offer(permit, is_next, arrival)).detach();
             offered.await;
             if let Some(permit) = delivery.take() {
                 return permit;
@@ -103,11 +109,31 @@ impl WriteLock {
         }
         let queue = open_beside(&self.database, "-queue")?;
         let turn = open_beside(&self.database, TURN)?;
-        Ok(self.locks.get_or_init(|| Arc::new(Locks { queue, turn })).clone())
+        let slice = TimeSlice::default();
+        Ok(self.locks.get_or_init(|| Arc::new(Locks { queue, turn, slice })).clone())
+    }
+}
+
+impl Locks {
+    fn unlock(&self) {
+        // A wait that was abandoned or that failed may hold either lock, or neither.
+        let _ = self.turn.unlock();
+        let _ = self.queue.unlock();
     }
 }
 
 impl Delivery {
+    fn wait_and_offer(self: Arc<Self>, permit: WritePermit, is_next: bool, arrival: Arrival) {
+        let locks = permit.locks.clone();
+        let permit = permit.wait(is_next);
+        if permit.is_err() || arrival != Arrival::Busy {
+            return self.offer(permit);
+        }
+        let end = locks.slice.begin();
+        self.offer(permit);
+        locks.slice.oversee(end, || locks.unlock());
+    }
+
     /// Lets the lock go again if its caller has been dropped, or is no longer polled.
     fn offer(self: Arc<Self>, permit: io::Result<WritePermit>) {
         if Arc::strong_count(&self) == 1 {
@@ -139,9 +165,7 @@ impl WritePermit {
 
 impl Drop for WritePermit {
     fn drop(&mut self) {
-        // A wait that was abandoned or that failed may hold either lock, or neither.
-        let _ = self.locks.turn.unlock();
-        let _ = self.locks.queue.unlock();
+        self.locks.slice.leave(|| self.locks.unlock());
     }
 }
 
