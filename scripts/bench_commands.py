@@ -103,7 +103,7 @@ def main() -> int:
     missed = False
     print("| | Relay | hcom | Ratio | Target |\n|---|---|---|---|---|")
     for label, (ours, theirs), bound, target in [
-        ("Empty hook, median ms", hook_ms, "at most", 0.6),
+        ("Empty hook, median ms", hook_ms, "at most", 0.5),
         ("Empty hook, peak MiB", memory, "at most", 1),
         (f"{SENDERS} senders, sends a second", rate, "at least", 2),
         (f"{SENDERS} senders, p99 ms", p99, "at most", 0.2),

@@ -71,11 +71,6 @@ impl Ratio {
 }
 
 impl Target {
-    pub(crate) fn bound(self) -> f64 {
-        let (Self::AtLeast(bound) | Self::AtMost(bound)) = self;
-        bound
-    }
-
     /// How many times better than the target a ratio is. Under 1 is a miss.
     pub(crate) fn margin(self, ratio: f64) -> f64 {
         match self {

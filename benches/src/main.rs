@@ -1,7 +1,6 @@
 //! Measures Relay beside hand-written SQL. `docs/performance.md` explains every row.
 
 mod baseline;
-mod chart;
 mod command;
 mod figure;
 mod http;
@@ -25,7 +24,7 @@ const USAGE: &str = "\
 Usage: cargo run --release -p relay-benches -- [OPTIONS] [ROW]...
 
   --json       Print a line of JSON for each figure, instead of a table
-  --page       Also rewrite the figures and the chart of docs/performance.md
+  --page       Also rewrite the figures of docs/performance.md
   --docs DIR   Where that page is
   --redraw     Rewrite the page from docs/performance.jsonl, and measure nothing
   --wide SEED  Instead of the rows, time every feature through every interface at three sizes
@@ -114,7 +113,7 @@ fn run(options: &Options) -> Result {
         eprintln!("{name} took {:.1} s", started.elapsed().as_secs_f64());
     }
     if !options.json {
-        print!("{}", page::tables(&figures));
+        print!("{}", page::report(&figures));
     }
     if options.page {
         figures.push(site.describe());

@@ -55,11 +55,10 @@ fn a_quick_run_measures_every_target_and_rewrites_only_its_part_of_the_page() {
     assert!(rows.iter().all(|row| row["ratio"].as_f64() > Some(0.0)), "{rows:?}");
 
     let page = read("performance.md");
-    let chart = read("performance.svg");
     assert!(page.starts_with("Before\n") && page.ends_with("After\n") && !page.contains("Stale"));
-    assert!(expected.iter().all(|name| page.contains(name) && chart.contains(name)));
+    assert!(expected.iter().all(|name| page.contains(name)));
     assert!(benches().args(["--redraw", "--docs"]).arg(docs.path()).status().unwrap().success());
-    assert_eq!(read("performance.svg"), chart);
+    assert_eq!(read("performance.md"), page);
 }
 
 #[test]

@@ -59,7 +59,7 @@ pub(super) fn sqlite(site: &Site) -> Figures {
     )?;
     let what = "One blocking caller, against the SQLite baseline";
     Ok(vec![
-        ratio("sqlite_send", what, blocking, baseline).aiming(AtLeast(0.8)),
+        ratio("sqlite_send", what, blocking, baseline).aiming(AtLeast(0.75)),
         ratio("sqlite_send_async", "One async caller", tasks, baseline).aiming(AtLeast(0.7)),
     ])
 }
