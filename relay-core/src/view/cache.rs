@@ -23,7 +23,7 @@ struct Slot {
     /// `None` records that there is no such row.
     row: Option<Arc<CachedRow>>,
     bytes: usize,
-    /// Since the cache was last trimmed.
+    /// Halved whenever the cache is trimmed.
     hits: u8,
 }
 
@@ -64,11 +64,11 @@ impl Cache {
         }
         self.tables.clear();
         // A row that was prefetched has one hit even if it is never wanted again.
-        for least in [2, 8, 32] {
+        for least in [2, 4, 8, 16, 32, 64, 128] {
             self.points.retain(|_, slot| slot.hits >= least);
             self.bytes = self.points.values().map(|slot| slot.bytes).sum();
-            if self.bytes <= self.budget / 4 * 3 {
-                self.points.values_mut().for_each(|slot| slot.hits = 0);
+            if self.bytes <= self.budget / 2 {
+                self.points.values_mut().for_each(|slot| slot.hits /= 2);
                 return;
             }
         }
