@@ -9,7 +9,7 @@ trap 'rm -rf "$scratch"' EXIT
 PATH=$PATH:$RELAY_TEST_PYTHON_TOOLS scripts/package.py "$scratch/dist"
 
 mkdir "$scratch/bin"
-for program in sh env cat grep sleep git node npm tar gzip; do ln -s "$(command -v "$program")" "$scratch/bin"; done
+for program in sh env cat grep sed awk sleep timeout git node npm tar gzip; do ln -s "$(command -v "$program")" "$scratch/bin"; done
 python3 -m venv "$scratch/venv"
 bare() { env -i HOME="$scratch" PATH="$scratch/bin" "$@"; }
 cd "$scratch"
@@ -19,7 +19,7 @@ bare venv/bin/pip install --quiet --disable-pip-version-check --no-index dist/re
 bare npm install --offline --no-update-notifier --no-audit --no-fund --loglevel=error ./dist/relay-embed-*.tgz
 
 for relay in "$scratch"/relay-[0-9]*/relay "$scratch"/{venv/bin,node_modules/.bin}/relay; do
-  bare "$relay" work --demo >/dev/null
+  bare timeout 120 "$relay" work --demo >/dev/null
 done
 cp "$root"/bindings/check/{team.py,worker.js} .
 bare venv/bin/python team.py "$scratch/node_modules/.bin/relay"

@@ -40,7 +40,7 @@ export interface BrowseSessions { busy_first?: boolean; cursor?: string | null; 
 export interface CancelInvitation { invitation_id: InvitationId; }
 export interface CancelSchedule { schedule_id: ScheduleId; }
 export interface Catalog { providers: Provider[]; }
-export interface Check { after?: number | null; native_session_id?: string | null; peek?: boolean; task?: string | null; }
+export interface Check { after?: number | null; if_new?: boolean; native_session_id?: string | null; peek?: boolean; task?: string | null; }
 export interface CheckEdits { resources?: string[]; subagent?: string | null; }
 export interface Checked { session_id: SessionId; task: string; selections: Selection[]; inbox: Inbox; redacted?: boolean; }
 export type Choice = "no_match" | "one_match" | "choose_session";

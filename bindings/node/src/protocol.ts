@@ -397,6 +397,8 @@ export interface Catalog {
 export interface Check {
   /** Reads the history after this cursor, from 0, instead of what is pending. */
   after?: (number | bigint) | null;
+  /** Gives no message unless one is new. A check that waits sets it. */
+  ifNew?: boolean;
   /** Binds a session that was opened with no native id. */
   nativeSessionId?: string | null;
   /** Moves no receipt. */

@@ -317,10 +317,11 @@ class Commands(ABC):
         pause_id: The pause in force."""
         return self._call("resume", types.Settings, locals())
 
-    def check(self, *, after: int | None = None, native_session_id: str | UUID | None = None, peek: bool | None = None, focus: str | None = None) -> types.Checked:
+    def check(self, *, after: int | None = None, if_new: bool | None = None, native_session_id: str | UUID | None = None, peek: bool | None = None, focus: str | None = None) -> types.Checked:
         """Reads the caller's inbox, which marks what it returns whole as retrieved.
 
         after: Reads the history after this cursor, from 0, instead of what is pending.
+        if_new: Gives no message unless one is new. A check that waits sets it.
         native_session_id: Binds a session that was opened with no native id.
         peek: Moves no receipt.
         focus: Replaces what the session says that it is working on."""
@@ -1314,10 +1315,11 @@ class AsyncCommands(ABC):
         pause_id: The pause in force."""
         return await self._call("resume", types.Settings, locals())
 
-    async def check(self, *, after: int | None = None, native_session_id: str | UUID | None = None, peek: bool | None = None, focus: str | None = None) -> types.Checked:
+    async def check(self, *, after: int | None = None, if_new: bool | None = None, native_session_id: str | UUID | None = None, peek: bool | None = None, focus: str | None = None) -> types.Checked:
         """Reads the caller's inbox, which marks what it returns whole as retrieved.
 
         after: Reads the history after this cursor, from 0, instead of what is pending.
+        if_new: Gives no message unless one is new. A check that waits sets it.
         native_session_id: Binds a session that was opened with no native id.
         peek: Moves no receipt.
         focus: Replaces what the session says that it is working on."""

@@ -59,8 +59,9 @@ def test_a_loop_that_is_left_hands_back_the_job_that_it_had_taken_next():
 def test_ctrl_c_hands_the_job_back_with_no_attempt_used(tmp_path):
     team, _ = backlog(Relay(tmp_path / "relay.db"), "slow")
     worker = """
-        import time
+        import signal, time
         from relay_embed import Relay
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background shell ignores it
         with Relay("relay.db") as relay:
             for job in relay.workspace("shop").open("test").jobs():
                 with job:

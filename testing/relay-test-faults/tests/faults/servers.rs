@@ -96,7 +96,8 @@ fn a_stalled_client_loses_the_lock_and_its_send_is_decided_again() {
     let Some(site) = Site::postgres() else { return };
     let proxy = Proxy::to(&site.location);
     // So that it takes the lock with no race before.
-    let mut stalled = Worker::start(&format!("{}&transaction_pooling=true", proxy.url()), "stalled");
+    let mut stalled =
+        Worker::start(&format!("{}&transaction_pooling=true", proxy.url()), "stalled");
     let mut other = site.worker("other");
     stalled.ask("stall-timeout 1000").and(stalled.ask("open")).and(other.ask("open")).unwrap();
     // Longer than the other waits for a lock, so only the server can have freed it.
