@@ -120,14 +120,15 @@ async fn claim_lines(
 }
 
 async fn job_lines(tx: &mut Tx<'_>, own: &SessionRecord) -> Result<Vec<String>> {
-    let line = |job: &Job| format!("{}, attempt {}: {}", job.id, job.attempt, excerpt(&job.title));
+    let line =
+        |job: &Job| format!("{}, attempt {}: {}", job.name(), job.attempt, excerpt(&job.title));
     Ok(jobs::briefs(tx, own).await?.iter().map(line).collect())
 }
 
 async fn ready_lines(tx: &mut Tx<'_>, actor: &Actor) -> Result<Vec<String>> {
     const NAMED: usize = 3;
     let ready = jobs::ready_for(tx, actor).await?;
-    let line = |job: &JobRecord| format!("{}: {}", job.id, excerpt(&job.title));
+    let line = |job: &JobRecord| format!("{}: {}", job.name(), excerpt(&job.title));
     let mut lines: Vec<_> = ready.iter().take(NAMED).map(line).collect();
     if ready.len() > NAMED {
         lines.push("and more; see relay_job".to_owned());
@@ -149,7 +150,7 @@ async fn pause_lines(tx: &mut Tx<'_>) -> Result<Vec<String>> {
 
 async fn review_lines(tx: &mut Tx<'_>, own: &SessionRecord) -> Result<Vec<String>> {
     let line = |job: &JobRecord| {
-        format!("{}, submission {}: {}", job.id, job.submission, excerpt(&job.title))
+        format!("{}, submission {}: {}", job.name(), job.submission, excerpt(&job.title))
     };
     Ok(jobs::reviews_owed(tx, &own.id).await?.iter().map(line).collect())
 }

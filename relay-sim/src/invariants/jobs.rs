@@ -36,8 +36,8 @@ fn earlier(job: &Value) -> impl Iterator<Item = &str> {
 }
 
 impl<'a> CommitState<'a> {
-    pub(super) fn job(&self, id: &str) -> Option<&'a Value> {
-        self.table("jobs").find(|job| job["id"] == id)
+    pub(super) fn job(&self, name: &str) -> Option<&'a Value> {
+        self.table("jobs").find(|job| job["id"] == name || job["key"] == name)
     }
 
     pub(super) fn taken_jobs(&self) -> impl Iterator<Item = &'a Value> + use<'a> {

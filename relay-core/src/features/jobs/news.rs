@@ -23,8 +23,9 @@ pub(super) fn quoting(label: &str, words: Option<&String>) -> String {
     words.map(|words| format!(" {label}: {}", quote(&one_line(words, 120)))).unwrap_or_default()
 }
 
+/// A model knows a job by the name that its take gave.
 fn called(job: &JobRecord) -> String {
-    format!("{} {}", job.id, quote(&one_line(&job.title, 60)))
+    format!("{} {}", job.name(), quote(&one_line(&job.title, 60)))
 }
 
 /// The person who stands in for a job's judge. That is the owner for the host, or for a session that
@@ -177,7 +178,7 @@ async fn tell_of_revision(
     let note = job.note.as_ref().map(|note| format!(" Note: {}", quote(note))).unwrap_or_default();
     let text = format!(
         "Job {} {} was sent back, and is yours again at attempt {}.{note}",
-        job.id,
+        job.name(),
         quote(&job.title),
         job.attempt
     );

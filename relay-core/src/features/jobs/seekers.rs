@@ -120,7 +120,7 @@ pub(super) async fn offer(tx: &mut Tx<'_>, mut seeker: Seeker, job: &JobRecord) 
     } else {
         let text = format!(
             "Job {} {} is ready in the queue {}. Take it if you are free.",
-            job.id,
+            job.name(),
             quote(&job.title),
             quote(&job.queue)
         );
