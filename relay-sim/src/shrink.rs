@@ -207,10 +207,12 @@ impl Plan {
     }
 
     /// Often most of a plan only fills the time until a fault is due. So this tries each fault alone,
-    /// and sooner.
+    /// at the start.
     fn with_one_early_fault(&self, fails: &mut impl FnMut(&Self) -> bool) -> Option<Self> {
+        let is_alone = self.conditions.faults.len() == 1;
         for &(due, fault) in &self.conditions.faults {
-            for step in 0..due.min(EARLY_STEPS) {
+            let steps = if is_alone { due.min(EARLY_STEPS) } else { EARLY_STEPS };
+            for step in 0..steps {
                 let mut moved = self.clone();
                 moved.conditions.faults = vec![(step, fault)];
                 moved.conditions.schedule.clear();

@@ -117,10 +117,13 @@ def check_claude_code_and_codex_take_two_jobs_are_stopped_ask_and_finish():
             const relay = async (name, input) => (await tools['mcp__relay__relay_' + name](input)).structuredContent;
             const {claims} = await relay('claim', {operation: 'list'});
             const to = claims.find(claim => claim.resource == 'file:cart.py').handle;
-            text((await relay('ask', {to, question: 'Will you add the total?'})).answer);
+            const heard = [await relay('ask', {to, question: 'Will you add the total?'})];
             const {inbox} = await relay('check', {});
             const question_id = inbox.messages.find(line => line.startsWith('- question')).split(' ')[2];
             await relay('reply', {question_id, answer: 'I will.'});
+            // A question that comes first ends the wait, and the answer is then mail.
+            while (!JSON.stringify(heard).includes('add the total.')) heard.push(await relay('check', {}));
+            text(JSON.stringify(heard));
         """
         take = {"operation": "take", "job_id": tax}
         codex = [

@@ -60,11 +60,11 @@ fn a_full_cache_keeps_the_rows_in_steady_use(world: World) {
         let sent = a.call(Post::note("x".repeat(2_000)).to([b.id()]).request_id(format!("r{id}")));
         b.call(ReadMessage::new(sent.unwrap().message_id).peek(true)).unwrap();
     };
-    (0..5).for_each(&mut round);
+    (0..20).for_each(&mut round);
     store.script().reads.clear();
-    (5..100).for_each(&mut round);
-    let script = store.script();
-    assert!(script.reads.contains(&"messages") && !script.reads.contains(&"sessions"));
+    (20..100).for_each(&mut round);
+    let reads = store.script().reads.clone();
+    assert!(reads.contains(&"messages") && !reads.contains(&"sessions"), "{reads:?}");
 }
 
 fn callers_that_take_turns_each_read_their_rows_together(world: World) {

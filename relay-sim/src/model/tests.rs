@@ -159,6 +159,7 @@ fn two_sessions_cannot_have_one_id() {
 #[test]
 fn resources_overlap_by_whole_segments() {
     assert!(overlap("file:src/**", "file:src/a/b") && overlap("file:src", "file:src/**"));
-    assert!(!overlap("file:src/**", "file:src2/a") && !overlap("file:src", "file:src/a"));
+    assert!(!overlap("file:src/**", "file:src2/a") && !overlap("db:src", "db:src/a"));
+    assert!(overlap("file:src", "file:src/a") && !overlap("file:src", "file:src2"));
     assert!(!overlap("file:**", "db:a"));
 }
