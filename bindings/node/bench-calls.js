@@ -6,16 +6,19 @@ import { createInterface } from "node:readline";
 
 import { Relay } from "relay-embed";
 
-const camel = (name) => name.replace(/_(\w)/g, (_, letter) => letter.toUpperCase());
+/** @param {string} name */
+const camel = (name) => name.replace(/_\w/g, (start) => start.slice(1).toUpperCase());
 const team = (await Relay.open(process.argv[2], { limits: { pendingMessages: 2 ** 32 - 1 } })).workspace("shop");
 const me = await team.open({ provider: "benchmark", nativeSessionId: "node" });
 process.stdout.write("0\n");
 for await (const line of createInterface({ input: process.stdin })) {
-  const calls = JSON.parse(line).map(([command, args]) => [
-    camel(command),
-    Object.fromEntries(Object.entries(args).map(([name, value]) => [camel(name), value])),
-  ]);
+  /** @type {[string, object][]} */
+  const given = JSON.parse(line);
+  const calls = given.map(([command, args]) => ({
+    method: Reflect.get(me, camel(command)),
+    options: Object.fromEntries(Object.entries(args).map(([name, value]) => [camel(name), value])),
+  }));
   const began = performance.now();
-  for (const [command, args] of calls) await me[command](args);
+  for (const { method, options } of calls) await method.call(me, options);
   process.stdout.write(`${performance.now() - began}\n`);
 }
