@@ -87,7 +87,7 @@ def check_with_nothing_installed_mail_reaches_the_model() -> None:
             f"claude --session-id {conversation} -p Work.",
         ]
         script = [
-            call("mcp__relay__relay_open", provider="claude", native_session_id=conversation),
+            call("mcp__relay__relay_open", provider="claude", task="Work", native_session_id=conversation),
             {**call("Bash", command="true"), **scene.pause("opened")},
             {"say": "Done."},
         ]
