@@ -16,7 +16,8 @@ class ToolServer:
         command = ["wine", str(FOLDER / "relay.exe"), *place, "mcp", *who]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         client = {"name": "test", "version": "1"}
-        self.send("initialize", id=0, params={"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
+        greeting = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+        self.send("initialize", id=0, params=greeting)
         self.reply()
         self.send("notifications/initialized")
 
