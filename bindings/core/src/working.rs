@@ -83,7 +83,11 @@ pub(crate) async fn run(
         (Target::Job(_, job), "step") => {
             arguments["job_id"] = job.id.as_str().into();
             arguments["attempt"] = job.attempt.into();
-            job.make(read(style, arguments)?).await.map(|reply| Success::of(style, reply))
+            job.make(read(style, arguments)?).await.map(|mut reply| {
+                // The loop gives that job next, and it is dear to decode twice.
+                reply.next = None;
+                Success::of(style, reply)
+            })
         }
         (Target::Job(_, job), "abandon") => {
             job.abandon(take::<String>(&mut arguments, "reason")?).await.map(|()| Success::NOTHING)

@@ -79,8 +79,8 @@ class Worker(BaseWorker["Caller"]):
         worker = self._begin(handle_of(answer))
         job = None
         try:
-            while (answer := worker._run("next_job", {}))[1] is not None:
-                job = Assignment(decode(answer, types.Taken), self._caller_on(handle_of(answer)), self)
+            while (handle := (answer := worker._run("next_job", {}))[1]) is not None:
+                job = Assignment(decode(answer, types.Taken), self._caller_on(handle), self)
                 yield job
             decode(answer, object)
         except GeneratorExit:

@@ -79,8 +79,8 @@ class AsyncWorker(BaseWorker["AsyncCaller"]):
         worker = self._begin(handle_of(answer))
         job = None
         try:
-            while (answer := await worker._run("next_job", {}))[1] is not None:
-                job = AsyncAssignment(decode(answer, types.Taken), self._caller_on(handle_of(answer)), self)
+            while (handle := (answer := await worker._run("next_job", {}))[1]) is not None:
+                job = AsyncAssignment(decode(answer, types.Taken), self._caller_on(handle), self)
                 yield job
             decode(answer, object)
         except GeneratorExit:

@@ -158,7 +158,7 @@ impl Worker {
         // A lease holds only for a session that is open, which any other call makes it.
         self.shift.call(Heartbeat::new()).await?;
         self.shift.call(self.shift.keep_alive()).await?;
-        self.shift.change(|state| state.has_begun = true);
+        self.shift.change_phase(|state| state.has_begun = true);
         Ok(())
     }
 
@@ -173,7 +173,7 @@ impl Worker {
 
     /// Has the worker take no more jobs, and [interrupts](Interruption::Stopping) the one in hand.
     pub fn stop(&self) {
-        self.shift.change(|state| state.is_stopping = true);
+        self.shift.change_phase(|state| state.is_stopping = true);
     }
 
     /// Waits until the worker is told to stop.
@@ -194,7 +194,7 @@ impl Worker {
         if is_there && closed.is_ok() {
             closed = self.shift.call(Leave::new().ended(true)).await.map(drop);
         }
-        self.shift.change(|state| state.is_closed = true);
+        self.shift.change_phase(|state| state.is_closed = true);
         closed
     }
 }

@@ -12,19 +12,19 @@ use super::{
 
 /// A third of the lease.
 const RENEWAL: Duration = Duration::from_secs(20);
-/// How long a job runs unwatched, so that a short one costs no call.
+/// The longest that a job runs unwatched, so that most short ones cost no call and wake no thread.
 const GRACE: Duration = Duration::from_secs(1);
 /// A cancellation ends a look at once. Any other loss is found when the look is over.
 const LOOK: Duration = Duration::from_secs(10);
 
 /// Runs until the worker is closed.
 pub(super) async fn run(shift: Arc<Shift>) {
-    let closed = shift.until(|| shift.state().is_closed.then_some(()));
+    let closed = shift.until_phase(|state| state.is_closed);
     closed.or(renew(&shift)).or(watch(&shift)).await;
 }
 
 async fn renew(shift: &Shift) {
-    shift.until(|| shift.state().has_begun.then_some(())).await;
+    shift.until_phase(|state| state.has_begun).await;
     loop {
         shift.connection.clock().sleep(RENEWAL).await;
         // A refusal, such as a closed session's, also meets the worker's next take or step.
@@ -36,7 +36,9 @@ async fn renew(shift: &Shift) {
 
 async fn watch(shift: &Shift) {
     loop {
-        let held = shift.until(|| shift.in_hand()).await;
+        shift.until(|| shift.in_hand()).await;
+        shift.connection.clock().sleep(GRACE).await;
+        let Some(held) = shift.in_hand() else { continue };
         let is_over = || (!held.standing().is_in_hand()).then_some(());
         shift.until(is_over).or(watch_job(shift, &held)).await;
     }
@@ -44,7 +46,6 @@ async fn watch(shift: &Shift) {
 
 async fn watch_job(shift: &Shift, held: &Held) {
     let connection = &*shift.connection;
-    connection.clock().sleep(GRACE).await;
     let mut span = Duration::ZERO;
     loop {
         let poll = PollJobs::new().job_ids([&held.job.id]);

@@ -29,6 +29,8 @@ pub(super) struct Shift {
     lease: LeaseId,
     state: Mutex<State>,
     changed: Event,
+    /// For what waits through many jobs, and should not be woken at each.
+    phase_changed: Event,
 }
 
 #[derive(Default)]
@@ -67,6 +69,16 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+async fn look_at_each<T>(change: &Event, look: impl Fn() -> Option<T>) -> T {
+    loop {
+        let changed = change.listen();
+        if let Some(found) = look() {
+            return found;
+        }
+        changed.await;
+    }
+}
+
 impl Held {
     pub(super) fn standing(&self) -> Standing {
         *lock(&self.standing)
@@ -76,15 +88,17 @@ impl Held {
 impl Shift {
     pub(super) fn new(connection: Box<dyn Connection>, take: TakeJob) -> Self {
         let lease = retry::fresh_name(connection.random()).into();
-        Self { connection, take, lease, state: Mutex::default(), changed: Event::new() }
+        let [changed, phase_changed] = [Event::new(), Event::new()];
+        Self { connection, take, lease, state: Mutex::default(), changed, phase_changed }
     }
 
     pub(super) fn state(&self) -> MutexGuard<'_, State> {
         lock(&self.state)
     }
 
-    pub(super) fn change(&self, change: impl FnOnce(&mut State)) {
+    pub(super) fn change_phase(&self, change: impl FnOnce(&mut State)) {
         change(&mut self.state());
+        self.phase_changed.notify(usize::MAX);
         self.changed.notify(usize::MAX);
     }
 
@@ -97,7 +111,8 @@ impl Shift {
     pub(super) fn hold(&self, taken: Taken) {
         if let Some(job) = taken.job.clone() {
             let held = Arc::new(Held { taken, job, standing: Mutex::default() });
-            self.change(|state| state.held = Some(held));
+            self.state().held = Some(held);
+            self.changed.notify(usize::MAX);
         }
     }
 
@@ -116,17 +131,16 @@ impl Shift {
 
     /// Waits until `look` finds something. It looks again at each change.
     pub(super) async fn until<T>(&self, look: impl Fn() -> Option<T>) -> T {
-        loop {
-            let changed = self.changed.listen();
-            if let Some(found) = look() {
-                return found;
-            }
-            changed.await;
-        }
+        look_at_each(&self.changed, look).await
+    }
+
+    /// Waits until the worker has begun, is stopping or is closed, as `is_reached` says.
+    pub(super) async fn until_phase(&self, is_reached: impl Fn(&State) -> bool) {
+        look_at_each(&self.phase_changed, || is_reached(&self.state()).then_some(())).await;
     }
 
     pub(super) async fn until_stopping(&self) {
-        self.until(|| self.state().is_stopping.then_some(())).await;
+        self.until_phase(|state| state.is_stopping).await;
     }
 
     pub(super) fn keep_alive(&self) -> KeepAlive {
