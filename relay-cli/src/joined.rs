@@ -7,7 +7,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use atomic_write_file::AtomicWriteFile;
 use relay_core::Secret;
 use serde::{Deserialize, Serialize};
 
@@ -85,10 +84,7 @@ impl Place {
 }
 
 fn write_private(path: &Path, line: &str) -> Outcome {
-    let mut options = AtomicWriteFile::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let written = options.open(path).and_then(|mut draft| {
+    let written = crate::private::draft(path).and_then(|mut draft| {
         writeln!(draft, "{line}")?;
         draft.commit()
     });

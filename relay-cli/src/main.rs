@@ -16,6 +16,7 @@ mod names;
 mod notify;
 mod output;
 mod paths;
+mod private;
 mod retry;
 mod spans;
 mod store;

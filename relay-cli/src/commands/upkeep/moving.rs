@@ -6,7 +6,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use atomic_write_file::AtomicWriteFile;
 use clap::Args;
 use relay_core::{blocking::Workspace, upkeep::Transfer};
 
@@ -95,13 +94,7 @@ fn export_to_file(workspace: &Workspace, path: &Path) -> Outcome<Transfer> {
     }
     let target = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(unwritable)?;
     let stop = interrupt::watch()?;
-    let mut options = AtomicWriteFile::options();
-    #[cfg(unix)]
-    {
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        atomic_write_file::unix::OpenOptionsExt::preserve_mode(&mut options, false);
-    }
-    let mut draft = options.open(&target).map_err(unwritable)?;
+    let mut draft = crate::private::draft(&target).map_err(unwritable)?;
     let exported =
         export(workspace, Interruptible { to: &mut draft, stop: &stop }, Progress::new());
     stop.check()?;
