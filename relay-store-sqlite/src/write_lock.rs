@@ -86,7 +86,7 @@ impl WriteLock {
             }
             let is_next = try_lock(&permit.locks.queue)?;
             if is_next && try_lock(&permit.locks.turn)? {
-                permit.locks.queue.unlock()?;
+                release(&permit.locks.queue);
                 return Ok(permit);
             }
 
@@ -117,8 +117,8 @@ impl WriteLock {
 impl Locks {
     fn unlock(&self) {
         // A wait that was abandoned or that failed may hold either lock, or neither.
-        let _ = self.turn.unlock();
-        let _ = self.queue.unlock();
+        release(&self.turn);
+        release(&self.queue);
     }
 }
 
@@ -158,7 +158,7 @@ impl WritePermit {
             lock(&self.locks.queue)?;
         }
         lock(&self.locks.turn)?;
-        self.locks.queue.unlock()?;
+        release(&self.locks.queue);
         Ok(self)
     }
 }
@@ -181,6 +181,11 @@ pub(crate) fn open_beside(database: &Path, suffix: &str) -> io::Result<File> {
     // This fails if another user has just created the file, and then they have set its mode.
     let _ = file.set_permissions(permissions);
     Ok(file)
+}
+
+/// Windows reports an error for a lock that is not held, and wine even for one that it has let go.
+fn release(file: &File) {
+    let _ = file.unlock();
 }
 
 fn try_lock(file: &File) -> io::Result<bool> {
