@@ -1,7 +1,7 @@
 //! A busy writer's hold on its turn, from one commit to the next.
 //!
 //! Each change of writer empties the next one's caches, which costs more than a commit. So a process
-//! that writes back to back, and has had to queue, keeps its turn for a few milliseconds.
+//! that writes back to back, and has had to queue, keeps its turn for a moment.
 
 use std::{
     thread,
@@ -10,7 +10,7 @@ use std::{
 
 use parking_lot::Mutex;
 
-const LENGTH: Duration = Duration::from_millis(5);
+const LENGTH: Duration = Duration::from_millis(2);
 /// A writer that comes back within this is busy. One that does not loses the rest of its slice.
 const PAUSE: Duration = Duration::from_micros(300);
 
