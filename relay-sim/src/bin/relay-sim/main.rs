@@ -102,7 +102,7 @@ fn replay(file: Option<&Path>, seed: u64) -> Outcome {
 fn races(agents: u8, limit: u64) -> Outcome {
     let mut out = io::stdout().lock();
     let mut total = 0;
-    writeln!(out, "{:>10} {:>10}  race of {agents}", "optimistic", "locking")?;
+    writeln!(out, "optimistic    locking     hybrid  race of {agents}")?;
     for race in Race::all() {
         for store_kind in [StoreKind::Optimistic, StoreKind::Locking, StoreKind::Hybrid] {
             match race.explore(agents, store_kind, limit) {
