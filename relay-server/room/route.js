@@ -30,7 +30,8 @@ function current() {
 }
 
 export const route = new Shared(current());
-addEventListener("hashchange", () => (current().join ? location.reload() : route.set(current())));
+// This comes as a link is followed. `hashchange` comes later, and a key could reach the old view first.
+addEventListener("popstate", () => (current().join ? location.reload() : route.set(current())));
 
 /** The address of this view with some changes. @param {Route} changes @returns {string} */
 export function linkTo(changes) {

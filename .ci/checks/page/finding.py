@@ -154,3 +154,13 @@ def test_the_first_screen_costs_the_same_for_a_large_team(stage):
     large = first_screen(stage, *((5_000, 100_000) if os.environ["SCALE"] == "full" else (500, 5_000)))
     for (requests, data, _), (more_requests, more_data, _) in zip(small, large, strict=True):
         assert more_requests == requests and 0 < more_data <= 2 * data
+
+
+def test_a_link_changes_the_view_before_the_next_key_can_arrive(stage):
+    page = stage.visit(view="#view=messages")
+    follow = """async (link) => {
+        link.click();
+        await null;
+        return link.getAttribute("aria-current");
+    }"""
+    assert page.get_by_role("link", name="Sessions", exact=True).evaluate(follow) == "page"
