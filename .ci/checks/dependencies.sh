@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Checks the licences and sources of dependencies, and that embedding the relay brings no runtime.
+# It does not look for advisories.
 set -euo pipefail
 "${RELAY_TEST_CARGO_DENY:-cargo-deny}" --locked check --hide-inclusion-graph licenses bans sources
 

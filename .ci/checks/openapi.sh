@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Generates a TypeScript client from /openapi.json and runs it, and then has Schemathesis look for a
-# reply outside that schema.
+# reply outside that schema. Most commands that need the id of a record only refuse what it sends.
 set -euo pipefail
 relay=$(realpath "${CARGO_TARGET_DIR:-target}/debug/relay")
 tools=$PWD/.ci/node-tools

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Builds what a release ships, and uses each package where there is no Rust and no compiler.
+# From the wheel and an invitation's link, the real Claude Code is woken through a TLS proxy.
 set -euo pipefail
 CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 export CARGO_TARGET_DIR RELAY_EMBED_PROFILE=${RELAY_EMBED_PROFILE:-dev}

@@ -1,4 +1,4 @@
-//! Measures Relay beside hand-written SQL. `docs/performance.md` explains every row.
+//! Measures Relay beside hand-written SQL. This crate's README explains every row.
 
 mod baseline;
 mod command;

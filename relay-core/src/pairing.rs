@@ -33,6 +33,8 @@
 //! assert_eq!(tests.call(Check::new()).await?.inbox.messages[0].from, "laptop/owner");
 //! # Ok::<(), Error>(()) }).unwrap();
 //! ```
+//!
+#![doc = include_str!("features/pairs/wire.md")]
 
 use std::{future::pending, time::Duration};
 

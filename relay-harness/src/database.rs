@@ -2,6 +2,12 @@
 //!
 //! An ordinary read-only connection will not do: on a closed WAL database it creates `-wal` and
 //! `-shm` files and leaves them behind, and on an open one it writes to the shared index.
+//!
+//! A database that nobody is using is read with no lock. One that is in use is read under SQLite's
+//! shared lock, with its WAL index opened read-only. That lock never holds up a WAL writer; with a
+//! rollback journal, a commit waits for the read. If the last writer closes just as the read
+//! begins, or stops after spoiling unlocked reads for a second, SQLite can leave an empty `-wal`
+//! file.
 
 use std::fs;
 use std::io::{ErrorKind, Read};

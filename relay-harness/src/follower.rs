@@ -15,6 +15,13 @@
 //! assert_eq!(lines, [b"one", b"two"]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! A follower keeps the file's identity, its position, a hash of the 64 KiB before that, and a hash
+//! of each 4 MiB block. A poll that finds the size and modification time unchanged reads nothing.
+//! Any other verifies the 64 KiB and one block, in turn, then reads at most 16 MiB of new bytes.
+//!
+//! A replacement, a shortening or a change in the last 64 KiB is noticed at the next poll that sees
+//! the file change. Any other rewrite in a file of N blocks is noticed within N such polls.
 
 use std::collections::VecDeque;
 use std::fmt;

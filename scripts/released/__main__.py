@@ -1,4 +1,4 @@
-"""Checks that what the last release's manual shows still works. docs/contributing.md explains it."""
+"""Checks that what the last release's manual shows still works. README.md here explains it."""
 
 import os
 import tempfile

@@ -113,7 +113,9 @@ def check_json_api(manual: Manual, box: Sandbox, tally: Tally) -> None:
             continue
         arguments = with_types(schema["commands"][name]["arguments"])[-1]
         fields = arguments.get("properties", {})
-        for field, kind in re.findall(r"^- \**`(\w+)`\** \((.*?)\):", section, re.MULTILINE):
+        # Each is a name with its type or its choices. Whatever follows a colon only explains it.
+        listed = re.sub(r"\):.*", ")", re.split(r"Returns `\w+`\.\n", section)[-1])
+        for field, kind in re.findall(r"`(\w+)`\**(?: \((.*?)\))?", listed):
             tally.expect("arguments", field in fields, "docs/commands.md", f"{name}.{field}")
             for choice in re.findall(r"`([a-z_]+)`", kind) if field in fields else []:
                 tally.expect(

@@ -101,7 +101,7 @@ where
 /// A guarantee that an adapter broke. `Debug` prints the same sentence as `Display`, so `unwrap`
 /// gives a readable test failure.
 #[derive(Clone, PartialEq, Eq, thiserror::Error)]
-#[error("broken guarantee {guarantee:?} ({guarantee}): {detail}")]
+#[error("broken guarantee {guarantee:?} ({guarantee}): {detail}\nThe usual mistake: {}", guarantee.usual_mistake())]
 #[non_exhaustive]
 pub struct Failure {
     /// What was promised.
@@ -120,12 +120,18 @@ type Check = fn(&Subject) -> Outcome;
 
 /// States each promise once, for the docs and for the failure's text.
 macro_rules! guarantees {
-    ($($name:ident: $promise:literal => $check:path,)*) => {
+    ($($name:ident => $check:path { promise: $promise:literal, mistake: $mistake:literal, })*) => {
         /// Something that the engine relies on a store to do.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[non_exhaustive]
         pub enum Guarantee {
-            $(#[doc = $promise] $name,)*
+            $(#[doc = concat!($promise, "\n\nThe usual mistake: ", $mistake)] $name,)*
+        }
+
+        impl Guarantee {
+            fn usual_mistake(self) -> &'static str {
+                match self { $(Self::$name => $mistake,)* }
+            }
         }
 
         impl fmt::Display for Guarantee {
@@ -139,43 +145,100 @@ macro_rules! guarantees {
 }
 
 guarantees! {
-    RoundTrip: "Heads, cells and bodies come back byte for byte." => commits::round_trip,
-    SecondOpen: "A store can be opened again while it is open, and each sees the other's commits."
-        => lifecycle::second_open,
-    DroppedTransaction: "A dropped transaction writes nothing and frees its lock."
-        => commits::dropped_transaction,
-    KeyOrder: "Text sorts by its UTF-8 bytes, and integers by value." => scans::key_order,
-    ScanBounds: "A scan keeps to its prefix, bound, direction and limit." => scans::bounds,
-    Indexes: "Indexes follow every write, and leave out rows with a null." => scans::indexes,
-    Isolation: "No read or write reaches another workspace." => commits::isolation,
-    Purge: "A purge removes a workspace's head and all its rows, and no others."
-        => lifecycle::purge,
-    AbsentRevision: "Each purge gives absence a new revision." => lifecycle::absent_revision,
-    Listing: "Workspaces are listed in pages, in the byte order of their ids."
-        => lifecycle::listing,
-    DueTimers: "Workspaces with a timer are listed soonest first." => lifecycle::due_timers,
-    StaleRevision: "Of two commits made from one revision, at most one lands."
-        => races::stale_revision,
-    RacingCreation: "Of several that create one workspace, exactly one does."
-        => races::racing_creation,
-    ConsistentLoads: "A load sees its transaction's revision, or conflicts."
-        => commits::consistent_loads,
-    Snapshot: "A snapshot keeps its revision, and holds up no writer." => commits::snapshot,
-    Atomicity: "A commit lands whole or not at all, even if its future is dropped."
-        => races::atomicity,
-    Changed: "`changed` resolves after a commit by anyone, and does not spin." => waking::changed,
-    Announced: "A commit that is passed on is the one that followed, with its summary."
-        => waking::announced,
-    Optimistic: "A transaction with no lock sees one revision, and commits only from that."
-        => races::optimistic,
-    Reopening: "What was committed is there when the store is opened again."
-        => lifecycle::reopening,
-
-    SchemaGrowth: "`prepare` adds tables, columns and indexes, loses nothing and is safe to race."
-        => lifecycle::schema_growth,
-    NewIndex: "`prepare` fills a new index from the rows that every workspace already has."
-        => lifecycle::new_index,
-    NewerFormat: "A store in a newer format is refused and left as it is."
-        => lifecycle::newer_format,
-    Model: "Random commits and reads agree with a reference model." => model::compare,
+    RoundTrip => commits::round_trip {
+        promise: "Heads, cells and bodies come back byte for byte.",
+        mistake: "Storing bodies as `jsonb`, integers as floats, or names unquoted.",
+    }
+    SecondOpen => lifecycle::second_open {
+        promise: "A store can be opened again while it is open, and each sees the other's commits.",
+        mistake: "A file lock that refuses the second handle, or a cache that it does not share.",
+    }
+    DroppedTransaction => commits::dropped_transaction {
+        promise: "A dropped transaction writes nothing and frees its lock.",
+        mistake: "Creating the workspace in order to lock it, or leaking a connection.",
+    }
+    KeyOrder => scans::key_order {
+        promise: "Text sorts by its UTF-8 bytes, and integers by value.",
+        mistake: "A locale's collation, or UTF-16 order, in place of `COLLATE \"C\"`.",
+    }
+    ScanBounds => scans::bounds {
+        promise: "A scan keeps to its prefix, bound, direction and limit.",
+        mistake: "Comparing a bound column by column instead of as a tuple.",
+    }
+    Indexes => scans::indexes {
+        promise: "Indexes follow every write, and leave out rows with a null.",
+        mistake: "Leaving a replaced row's old entry, or indexing nulls.",
+    }
+    Isolation => commits::isolation {
+        promise: "No read or write reaches another workspace.",
+        mistake: "Keys joined without a separator, or ids compared without case.",
+    }
+    Purge => lifecycle::purge {
+        promise: "A purge removes a workspace's head and all its rows, and no others.",
+        mistake: "Leaving rows behind.",
+    }
+    AbsentRevision => lifecycle::absent_revision {
+        promise: "Each purge gives absence a new revision.",
+        mistake: "Going back to revision 0.",
+    }
+    Listing => lifecycle::listing {
+        promise: "Workspaces are listed in pages, in the byte order of their ids.",
+        mistake: "Paging that drops ties.",
+    }
+    DueTimers => lifecycle::due_timers {
+        promise: "Workspaces with a timer are listed soonest first.",
+        mistake: "Paging that drops ties, or keeping a timer that was cleared.",
+    }
+    StaleRevision => races::stale_revision {
+        promise: "Of two commits made from one revision, at most one lands.",
+        mistake: "A lock or a check that needs the head to exist.",
+    }
+    RacingCreation => races::racing_creation {
+        promise: "Of several that create one workspace, exactly one does.",
+        mistake: "A lock or a check that needs the head to exist.",
+    }
+    ConsistentLoads => commits::consistent_loads {
+        promise: "A load sees its transaction's revision, or conflicts.",
+        mistake: "Reading the latest rows instead of the transaction's.",
+    }
+    Snapshot => commits::snapshot {
+        promise: "A snapshot keeps its revision, and holds up no writer.",
+        mistake: "Reading the latest rows instead of the transaction's.",
+    }
+    Atomicity => races::atomicity {
+        promise: "A commit lands whole or not at all, even if its future is dropped.",
+        mistake: "Writing the head and the rows in separate steps.",
+    }
+    Changed => waking::changed {
+        promise: "`changed` resolves after a commit by anyone, and does not spin.",
+        mistake: "Hearing only this process's commits, or returning at once.",
+    }
+    Announced => waking::announced {
+        promise: "A commit that is passed on is the one that followed, with its summary.",
+        mistake: "Passing on a later commit than the next.",
+    }
+    Optimistic => races::optimistic {
+        promise: "A transaction with no lock sees one revision, and commits only from that.",
+        mistake: "Committing past a lock's holder.",
+    }
+    Reopening => lifecycle::reopening {
+        promise: "What was committed is there when the store is opened again.",
+        mistake: "Keeping the revision of absence in memory.",
+    }
+    SchemaGrowth => lifecycle::schema_growth {
+        promise: "`prepare` adds tables, columns and indexes, loses nothing and is safe to race.",
+        mistake: "Leaving out a new column or its nulls, or purging only known tables.",
+    }
+    NewIndex => lifecycle::new_index {
+        promise: "`prepare` fills a new index from the rows that every workspace already has.",
+        mistake: "Creating the index empty, or filling it for one workspace or one page of rows.",
+    }
+    NewerFormat => lifecycle::newer_format {
+        promise: "A store in a newer format is refused and left as it is.",
+        mistake: "Not recording the format.",
+    }
+    Model => model::compare {
+        promise: "Random commits and reads agree with a reference model.",
+        mistake: "Anything that no other check names. It tries 300 seeded commits.",
+    }
 }

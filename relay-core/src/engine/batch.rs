@@ -1,6 +1,12 @@
 //! A batch: calls decided in order over one view, and committed together.
 //!
 //! No answer leaves before the state that it saw is committed, not even a read or a refusal.
+//!
+//! A batch takes no more calls once it has written `Limits::batch_rows`, so one workspace cannot
+//! hold a shared file's lock for long.
+//!
+//! A command that usually only reads starts in a read transaction, and runs again in a write one
+//! only if it staged something. Activity stamps are coalesced, so an idle poll takes no lock.
 
 use std::{
     sync::{Arc, atomic::Ordering},

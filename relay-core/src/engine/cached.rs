@@ -1,4 +1,9 @@
 //! What a lane keeps of its workspace from one batch to the next.
+//!
+//! The revision is fetched every time. While it is the one that this engine last saw or wrote, the
+//! rows that it has read stay valid, and its own commits keep them so, scans included. A scan that
+//! is used up reads further ahead, and a small table that is often asked in vain is kept whole.
+//! Anything doubtful drops the cache, and so does another engine's commit.
 
 use super::{
     Engine,

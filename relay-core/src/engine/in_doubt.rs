@@ -1,4 +1,14 @@
 //! Finding out what became of a commit whose reply was lost.
+//!
+//! Each commit has a random revision, and the head lists the latest commit of each of the last 32
+//! engines. When a commit's reply is lost, or its future is dropped, the engine looks:
+//!
+//! | It finds | It concludes |
+//! |---|---|
+//! | The revision that the commit started from | It could still land. A barrier is committed, so that it cannot, and the calls are decided again. |
+//! | The commit's own revision, or its mark in the head | It landed. Once the store says that it is safe, the held replies are released. |
+//! | Another revision, and no mark | It never will land. The calls are decided again. |
+//! | The mark pushed out, the workspace purged, or the store down | `outcome_unknown`. The caller retries with the same request id. |
 
 use super::{Engine, lane::Lane, lock};
 use crate::{

@@ -2,6 +2,9 @@
 //!
 //! No waiter owns it. Like a batch it is parked in the lane and any of them polls it, so one that
 //! is no longer polled strands no other.
+//!
+//! It learns whom another process's commit concerned from that commit's announcement, or else from
+//! the event log.
 
 use std::{
     collections::BTreeMap,

@@ -340,13 +340,11 @@ pub(super) fn rejects_each(truth: &History, lies: &[Forgery]) {
 }
 
 #[test]
-fn every_invariant_is_told_a_lie_and_is_in_the_manual() {
-    let manual =
-        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/simulation.md"));
-    let manual = manual.unwrap();
+fn every_invariant_is_told_a_lie_and_is_in_the_readme() {
+    let readme = include_str!("../../README.md");
     for (name, _) in all() {
         let mut lies = LIES.iter().chain(backlog_tests::LIES);
         assert!(lies.any(|(told, _)| *told == name), "{name} is never tested");
-        assert!(manual.contains(&format!("`{name}`")), "{name} is not in the manual");
+        assert!(readme.contains(&format!("`{name}`")), "{name} is not in the README");
     }
 }

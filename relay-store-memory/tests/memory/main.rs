@@ -55,6 +55,12 @@ fn the_suite_names_the_guarantee_that_each_flaw_breaks() {
 }
 
 #[test]
+fn a_failure_names_the_usual_mistake() {
+    let failure = run(Flaw::SortsAsUtf16, Duration::from_secs(120)).unwrap_err();
+    assert!(failure.to_string().contains("UTF-16 order"), "{failure}");
+}
+
+#[test]
 fn an_adapter_that_hangs_or_panics_fails_instead_of_stopping_the_suite() {
     let hung = run(Flaw::Hangs, Duration::from_millis(50)).unwrap_err();
     assert_eq!(hung.detail, "still waiting after 50ms");

@@ -27,48 +27,43 @@ Ok::<(), Error>(())
 | Node | `await me.ask({ to: "schema", question: "Is tenant_id nullable?" })` |
 | [HTTP](server.md) | `{"command": "ask", "arguments": {"to": {"session": "schema"}, "question": "…"}}` |
 
-The names below are the JSON API's, and an argument in bold is required. `/schema.json` and `cargo doc` give each
-reply's fields.
+The names below are the JSON API's, and an argument in bold is required. `/schema.json`, `cargo doc` and the bindings' types explain each
+argument and each reply.
 "#;
 
-fn describe(model: &Model, kind: &Kind) -> String {
+/// The words to choose from, if there is a fixed list of them.
+fn choices(model: &Model, kind: &Kind) -> Vec<String> {
     match kind {
-        Kind::Text => "text".into(),
-        Kind::Time => "time".into(),
-        Kind::Flag => "true or false".into(),
-        Kind::Count | Kind::Integer | Kind::Number => "number".into(),
-        Kind::Json | Kind::Map(_) => "JSON".into(),
-        Kind::Word(word) => format!("`{word}`"),
-        Kind::List(item) => format!("list of {}", describe(model, item)),
+        Kind::Word(word) => vec![format!("`{word}`")],
+        Kind::List(item) => choices(model, item),
         Kind::Named(name) => {
             match model.types.iter().find(|it| it.name == *name).map(|it| &it.shape) {
-                Some(Shape::Alias(kind)) => describe(model, kind),
+                Some(Shape::Alias(kind)) => choices(model, kind),
                 Some(Shape::OneOf(words)) if matches!(words[0], Kind::Word(_)) => {
-                    words.iter().map(|word| describe(model, word)).collect::<Vec<_>>().join(", ")
+                    words.iter().flat_map(|word| choices(model, word)).collect()
                 }
-                _ => format!("`{name}`"),
+                _ => Vec::new(),
             }
         }
+        _ => Vec::new(),
     }
 }
 
+fn argument(model: &Model, field: &Field) -> String {
+    let bold = if field.is_required { "**" } else { "" };
+    let name = format!("{bold}`{}`{bold}", field.name);
+    let choices = choices(model, &field.kind);
+    if choices.is_empty() { name } else { format!("{name} ({})", choices.join(", ")) }
+}
+
 pub(crate) fn commands(model: &Model) -> String {
-    let line = |field: &Field| {
-        let bold = if field.is_required { "**" } else { "" };
-        format!(
-            "- {bold}`{}`{bold} ({}): {}\n",
-            field.name,
-            describe(model, &field.kind),
-            field.about
-        )
-    };
     let mut text = format!("<!-- {NOTICE} -->\n{INTRODUCTION}");
     for command in model.commands() {
         let about = &command.arguments.about;
         text += &format!("\n## `{}`\n\n{about} Returns `{}`.\n", command.wire, command.reply);
         if !command.fields.is_empty() {
-            text += "\n";
-            text.extend(command.fields.iter().map(line));
+            let arguments = command.fields.iter().map(|field| argument(model, field));
+            text += &format!("\nTakes {}.\n", Vec::from_iter(arguments).join(", "));
         }
     }
     text

@@ -1,4 +1,4 @@
-//! What paired relays send each other. `docs/pairs.md` describes it for other implementers.
+//! What paired relays send each other. `wire.md` describes it for other implementers.
 //!
 //! Entries wait in the outbox as they are, so this is part of the stored format too.
 

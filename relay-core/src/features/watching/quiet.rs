@@ -2,6 +2,15 @@
 //!
 //! The window is in force while the wall clock is inside it, except that a window which has ended
 //! does not come back when the clocks go back over its end.
+//!
+//! They follow the wall clock, but once over do not start again when it is put back. In
+//! Europe/Berlin:
+//!
+//! | Night | Window | In force (UTC) |
+//! |---|---|---|
+//! | 29 March 2026, 02:00 becomes 03:00 | 23:00 to 02:30 | 22:00 to 01:00 |
+//! | 25 October 2026, 03:00 becomes 02:00 | 23:00 to 02:30 | 21:00 to 00:30 |
+//! | The same night | 02:30 to 06:00 | 00:30 to 01:00, and 01:30 to 05:00 |
 
 use std::time::Duration;
 
