@@ -3,8 +3,7 @@
 //! The window is in force while the wall clock is inside it, except that a window which has ended
 //! does not come back when the clocks go back over its end.
 //!
-//! They follow the wall clock, but once over do not start again when it is put back. In
-//! Europe/Berlin:
+//! In Europe/Berlin:
 //!
 //! | Night | Window | In force (UTC) |
 //! |---|---|---|
