@@ -69,8 +69,10 @@ impl Checkout {
         // A clone of a folder on this machine is called what that one is.
         let source = |clone: &Self| {
             let root = clone.home().join(clone.address()?);
-            let is_named = clone.setting("relay", "repository").is_some();
-            Some(Self { git_folder: Some(git_folder(&root).filter(|_| !is_named)?), root })
+            if clone.setting("relay", "repository").is_some() {
+                return None;
+            }
+            Some(Self { git_folder: Some(git_folder(&root)?), root })
         };
         let first = self.is_repository().then(|| self.clone());
         let first = std::iter::successors(first, source).take(4).last()?;
@@ -152,9 +154,10 @@ impl Checkout {
     /// A repository that cannot be written, as from a sandbox, gets its note from the next hook.
     fn note(&self, name: &str, text: &str) -> Option<()> {
         let file = self.relay_folder()?.join(name);
-        let is_there = self.common_folder()?.join("HEAD").exists();
-        let folder = file.parent().filter(|_| is_there)?;
-        fs::create_dir_all(folder).ok()?;
+        if !self.common_folder()?.join("HEAD").exists() {
+            return None;
+        }
+        fs::create_dir_all(file.parent()?).ok()?;
         let mut draft = atomic_write_file::AtomicWriteFile::open(&file).ok()?;
         writeln!(draft, "{text}").and_then(|()| draft.commit()).ok()
     }

@@ -36,7 +36,8 @@ fn cure(context: &Context) -> Option<String> {
         return None;
     };
     let store = context.store().ok()?;
-    let (limit, cure) = match store.file().filter(|_| context.server().is_none()) {
+    let file = if context.server().is_none() { store.file() } else { None };
+    let (limit, cure) = match file {
         Some(file) if tempfile::tempfile_in(file.parent()?).is_err() => (
             "lets it read the store and not write",
             format!("run `relay setup {target} --shell-writes`"),

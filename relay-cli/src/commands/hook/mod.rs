@@ -167,7 +167,9 @@ fn say_if_unanswered() {
 
 /// Ends a hook whose own arguments are wrong, and which can therefore check nothing.
 pub(crate) fn give_up(client: Option<Dialect>) {
-    if let Some(client) = client.filter(|_| !io::stdin().is_terminal()) {
+    if let Some(client) = client
+        && !io::stdin().is_terminal()
+    {
         exit_after(PATIENCE, || {});
         let event = HookEvent::read(client, io::stdin().lock()).ok();
         let cause = "the hook's command line is wrong; `relay setup` writes it afresh";

@@ -44,8 +44,11 @@ async fn follow_resources(tx: &mut Tx<'_>, actor: &Actor, job: &JobRecord) -> Re
     for claim in had.iter().filter(|claim| !job.resources.contains(&claim.resource)) {
         claims::end(tx, claim, ClaimEnd::Released).await?;
     }
-    let keeps_it = job.status != JobStatus::Taken || job.waiting_for.is_empty();
-    let Some(holder) = job.taker.as_ref().filter(|_| keeps_it) else { return Ok(()) };
+    let taker_loses_it = job.status == JobStatus::Taken && !job.waiting_for.is_empty();
+    if taker_loses_it {
+        return Ok(());
+    }
+    let Some(holder) = &job.taker else { return Ok(()) };
     let Some(holder) = tx.get_shared::<SessionRecord>(holder).await? else { return Ok(()) };
     if let Some(claim) = holding::rival(tx, job, &holder.id).await? {
         let refusal = claims::held_error(tx, actor, &claim).await?;

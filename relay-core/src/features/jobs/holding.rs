@@ -166,9 +166,7 @@ pub(crate) async fn lose_all(tx: &mut Tx<'_>, session: &SessionId, loss: Loss) -
 /// Takes a job back because one of its claims was. That uses an attempt if its taker had gone.
 pub(crate) async fn take_back(tx: &mut Tx<'_>, id: &JobId, reason: ClaimEnd) -> Result<()> {
     let Some(mut job) = visibility::by_id(tx, id).await.or_skip()? else { return Ok(()) };
-    let Some(taker) = job.taker.as_ref().filter(|_| job.status == JobStatus::Taken) else {
-        return Ok(());
-    };
+    let (JobStatus::Taken, Some(taker)) = (job.status, &job.taker) else { return Ok(()) };
     let taker = tx.need_shared::<SessionRecord>(taker).await?;
     let loss = match sessions::whereabouts(tx, &taker) {
         _ if reason != ClaimEnd::TakenOver => Loss::TakenBack,

@@ -94,7 +94,11 @@ pub(super) async fn take_watch(
     let subscription = |interest: &RemoteSubscription| SubscriptionState {
         id: visitor.pair.local(&interest.id),
         all: interest.all,
-        sessions: interest.sessions.iter().filter(|_| !interest.all).map(Name::id).collect(),
+        sessions: if interest.all {
+            Default::default()
+        } else {
+            interest.sessions.iter().map(Name::id).collect()
+        },
         events: WatchEvent::ALL
             .iter()
             .copied()

@@ -158,7 +158,7 @@ impl Rule for Subscribe {
         let mut named: Vec<SessionRecord> = Vec::new();
         let mut relays = Vec::new();
         for name in if all { &self.exclude } else { &self.sessions } {
-            if let Some(relay) = name.as_str().strip_suffix(EVERY).filter(|_| !all) {
+            if !all && let Some(relay) = name.as_str().strip_suffix(EVERY) {
                 relays.push((name.as_str(), seams::all_of_relay(tx, actor, relay).await?));
                 continue;
             }
