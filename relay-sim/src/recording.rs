@@ -63,7 +63,8 @@ impl std::fmt::Debug for Recording {
 
 #[cfg(test)]
 mod tests {
-    use relay_core::{AcquireClaim, ErrorCode};
+    use relay_core::{AcquireClaim, AddJob, ErrorCode, Open, TakeJob, blocking::Relay};
+    use serde_json::json;
 
     use super::*;
 
@@ -80,5 +81,24 @@ mod tests {
         let mut recording = Recording::new(Timestamp::default());
         recording.begin(0, Some("ana"), claim());
         assert_eq!(refused(&mut recording), Ok(true));
+    }
+
+    #[test]
+    fn many_jobs_whose_replies_come_out_of_order_do_not_exhaust_the_search() {
+        let team = Relay::new(relay_store_memory::MemoryStore::new()).workspace("shop").unwrap();
+        let mut recording = Recording::new(Timestamp::default());
+        for pair in 0..20 {
+            let [first, second] = ["a", "b"].map(|name| AddJob::new(format!("{name}{pair}")));
+            let calls = [(0, &second), (1, &first)]
+                .map(|(process, add)| recording.begin(process, None, add.clone().into()));
+            let replies = [first, second].map(|add| json!(team.call(add).unwrap()));
+            recording.end(calls[0], Ok(replies[1].clone()));
+            recording.end(calls[1], Ok(replies[0].clone()));
+        }
+        // Only this shows which of the first two came first.
+        let call = recording.begin(0, Some("ana"), TakeJob::new().into());
+        let taken = team.open(Open::new("test", "ana")).unwrap().call(TakeJob::new()).unwrap();
+        recording.end(call, Ok(json!(taken)));
+        assert_eq!(recording.is_linearisable(&Limits::default()), Ok(true));
     }
 }

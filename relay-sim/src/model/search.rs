@@ -47,6 +47,23 @@ struct Effect<'a> {
     /// The fewest and the most of the deaths that it can have seen.
     deaths: (usize, usize),
     is_troubled: bool,
+    serial: Option<Serial<'a>>,
+}
+
+/// The kind and the number in the id of a new job or message, which tell the order of their making.
+type Serial<'a> = (&'a str, u64);
+
+/// What a call made, by its own reply or by that of a retry.
+fn serial<'a>(history: &'a History, index: usize, request: &Request) -> Option<Serial<'a>> {
+    let pointer = match request {
+        Request::AddJob(_) => "/job/id",
+        Request::Ask(_) | Request::Answer(_) | Request::Post(_) => "/event_id",
+        _ => return None,
+    };
+    let is_same = |call: &&Call| matches!(&call.action, Action::Command(other) if other == request);
+    let reply = history.calls[index..].iter().filter(is_same).find_map(Call::reply)?;
+    let mut parts = reply.pointer(pointer)?.as_str()?.split('_');
+    Some((parts.next()?, parts.next()?.parse().ok()?))
 }
 
 pub(crate) fn linearise(history: &History, limits: &Limits) -> Result<Searched, Violation> {
@@ -139,6 +156,7 @@ impl<'a> Effect<'a> {
         Self {
             index,
             call,
+            serial: serial(history, index, &request),
             request,
             session_check,
             result,
@@ -219,7 +237,10 @@ impl Search<'_> {
             self.history.entries.get(moment).map_or(u64::MAX, |entry: &HistoryEntry| entry.step)
         };
         let mut next: Vec<_> = open.filter(|(_, effect)| effect.call.began < first.by).collect();
-        next.sort_by_key(|(_, effect)| (effect.result.is_none(), step(effect.by), effect.index));
+        next.sort_by_cached_key(|(_, effect)| {
+            let is_early = self.is_out_of_turn(effect, placed);
+            (is_early, effect.result.is_none(), step(effect.by), effect.index)
+        });
         for (at, effect) in next {
             // Whatever had to happen before this call began, and has not, never will.
             let is_past = |(n, other): (usize, &Effect<'_>)| {
@@ -239,6 +260,16 @@ impl Search<'_> {
         }
         self.failed.insert(fingerprint((model, placed)));
         false
+    }
+
+    /// Whether something with a lower number has yet to be made. It only says what to try last: a
+    /// wrong order of two jobs may show much later, when all that lies between must be undone.
+    fn is_out_of_turn(&self, effect: &Effect<'_>, placed: &[bool]) -> bool {
+        let Some((kind, number)) = effect.serial else { return false };
+        let serials = self.effects.iter().map(|other| other.serial).zip(placed);
+        let is_made = |serial| serials.clone().any(|other| other == (Some(serial), &true));
+        let mut all = serials.clone().filter_map(|(serial, _)| serial);
+        all.any(|other| other.0 == kind && other.1 < number && !is_made(other))
     }
 
     /// The states that an effect can lead to while giving the result that was seen, and the last
