@@ -121,7 +121,7 @@ export interface AppliedPlan {
   /** Whether a secret was removed from the text. */
   redacted?: boolean;
 }
-/** Adds a whole plan in one commit, or not at all. Applied again, it changes the unfinished jobs that differ and adds the new ones. It leaves those that it does not name. An error's field, such as `jobs3.after`, says which job is at fault. */
+/** Adds a whole plan in one commit, or not at all. Applied again, it changes the unfinished jobs that differ and adds the new ones. It leaves those that it does not name. An error's field, such as `jobs[3].after`, says which job is at fault. */
 export interface ApplyPlan {
   /** Only says what would change. */
   dryRun?: boolean;
@@ -2520,7 +2520,7 @@ export interface Selection {
   /** Whether the member has been revoked. */
   accessRevoked: boolean;
 }
-/** One entry of a scope list. `*`; a session's handle or id; a glob over handles such as `api-*`; `harness:NAME`, `kind:human`, `label:CHECKOUT`, `group:NAME`, `tree:ROOT` or `machine:NAME`; or a relation: `tree`, `root`, `parent`, `siblings`, `children`, `ancestors:DEPTH`, `descendants:DEPTH`. */
+/** One entry of a scope list. `*`; a session's handle or id; a glob over handles such as `api-*`; `harness:NAME`, `kind:human`, `label:CHECKOUT`, `group:NAME`, `tree:ROOT` or `machine:NAME`; or a relation: `tree`, `root`, `parent`, `siblings`, `children`, `ancestors[:DEPTH]`, `descendants[:DEPTH]`. */
 export type Selector = string;
 /** A message that has been stored. */
 export interface Sent {
@@ -3489,7 +3489,7 @@ export abstract class Commands {
   editJob(args: EditJob, options?: CallOptions): Promise<JobReply> {
     return this.call("edit_job", args, options);
   }
-  /** Adds a whole plan in one commit, or not at all. Applied again, it changes the unfinished jobs that differ and adds the new ones. It leaves those that it does not name. An error's field, such as `jobs3.after`, says which job is at fault. */
+  /** Adds a whole plan in one commit, or not at all. Applied again, it changes the unfinished jobs that differ and adds the new ones. It leaves those that it does not name. An error's field, such as `jobs[3].after`, says which job is at fault. */
   applyPlan(args: ApplyPlan = {}, options?: CallOptions): Promise<AppliedPlan> {
     return this.call("apply_plan", args, options);
   }

@@ -599,7 +599,7 @@ class Commands(ABC):
         return self._call("edit_job", types.JobReply, locals())
 
     def apply_plan(self, *, dry_run: bool | None = None, jobs: Sequence[Mapping[str, Any]] | None = None, request_id: types.RequestId | UUID | None = None) -> types.AppliedPlan:
-        """Adds a whole plan in one commit, or not at all. Applied again, it changes the unfinished jobs that differ and adds the new ones. It leaves those that it does not name. An error's field, such as `jobs3.after`, says which job is at fault.
+        """Adds a whole plan in one commit, or not at all. Applied again, it changes the unfinished jobs that differ and adds the new ones. It leaves those that it does not name. An error's field, such as `jobs[3].after`, says which job is at fault.
 
         dry_run: Only says what would change.
         jobs: Up to 1,000, in any order, each with a key.
@@ -1597,7 +1597,7 @@ class AsyncCommands(ABC):
         return await self._call("edit_job", types.JobReply, locals())
 
     async def apply_plan(self, *, dry_run: bool | None = None, jobs: Sequence[Mapping[str, Any]] | None = None, request_id: types.RequestId | UUID | None = None) -> types.AppliedPlan:
-        """Adds a whole plan in one commit, or not at all. Applied again, it changes the unfinished jobs that differ and adds the new ones. It leaves those that it does not name. An error's field, such as `jobs3.after`, says which job is at fault.
+        """Adds a whole plan in one commit, or not at all. Applied again, it changes the unfinished jobs that differ and adds the new ones. It leaves those that it does not name. An error's field, such as `jobs[3].after`, says which job is at fault.
 
         dry_run: Only says what would change.
         jobs: Up to 1,000, in any order, each with a key.

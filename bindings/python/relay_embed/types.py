@@ -2348,7 +2348,7 @@ Secret = str
 Secrets = Literal["refuse", "redact", "keep"]
 """What to do with an attachment that seems to hold a secret."""
 Selector = str
-"""One entry of a scope list. `*`; a session's handle or id; a glob over handles such as `api-*`; `harness:NAME`, `kind:human`, `label:CHECKOUT`, `group:NAME`, `tree:ROOT` or `machine:NAME`; or a relation: `tree`, `root`, `parent`, `siblings`, `children`, `ancestors:DEPTH`, `descendants:DEPTH`."""
+"""One entry of a scope list. `*`; a session's handle or id; a glob over handles such as `api-*`; `harness:NAME`, `kind:human`, `label:CHECKOUT`, `group:NAME`, `tree:ROOT` or `machine:NAME`; or a relation: `tree`, `root`, `parent`, `siblings`, `children`, `ancestors[:DEPTH]`, `descendants[:DEPTH]`."""
 SessionId = str
 """A durable address with an inbox."""
 SessionKind = Literal["agent", "human"]

@@ -77,7 +77,12 @@ fn about(schema: &Value) -> String {
         let is_call = part.split(')').next().is_some_and(|target| target.ends_with('('));
         plain.extend(part.splitn(2 + usize::from(is_call), ')').last());
     }
-    plain.replace(['[', ']'], "").split_whitespace().collect::<Vec<_>>().join(" ")
+    // Every other part is code, whose brackets are its own.
+    let unlinked = |(nth, part): (usize, &str)| {
+        if nth % 2 == 0 { part.replace(['[', ']'], "") } else { part.to_owned() }
+    };
+    let plain = Vec::from_iter(plain.split('`').enumerate().map(unlinked)).join("`");
+    plain.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// The language has an `Error` of its own.
