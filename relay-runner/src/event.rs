@@ -40,7 +40,7 @@ pub enum Happening {
     Spent(Spend),
     /// The work went back to the agent, for this reason.
     SentBack(String),
-    /// It waits for a person, for this.
+    /// It waits, for a person or for its next attempt.
     Waits(String),
     /// The job is done, and the target has its work at this commit.
     Landed(String),

@@ -3,7 +3,7 @@
 use std::{ffi::OsString, sync::Arc, time::Duration};
 
 use futures_lite::FutureExt;
-use relay_core::{ErrorCode, Open, PollJobs, worker::Assignment};
+use relay_core::{ErrorCode, JobStatus, Open, PollJobs, ReadJob, worker::Assignment};
 
 use crate::{
     Agent, Error, Happening, Result, SESSION_VARIABLE, attempt,
@@ -92,6 +92,17 @@ async fn settle(voice: &Voice, job: &Assignment, attempted: Result<()>) -> Resul
     };
     let was_its_own = job.is_in_hand() && job.interruption().is_none();
     job.abandon(&why).await?;
-    voice.say(if was_its_own { Happening::Failed(why) } else { Happening::PutDown(why) });
+    if !was_its_own {
+        voice.say(Happening::PutDown(why));
+        return Ok(());
+    }
+    voice.say(Happening::Failed(why));
+    let job = voice.worker.call(ReadJob::new(&job.id)).await?.job;
+    let until = match (job.status, job.not_before) {
+        (JobStatus::Waiting, Some(time)) => format!("until {time}"),
+        (JobStatus::Ready, _) => "for another worker, or a short while".to_owned(),
+        _ => return Ok(()),
+    };
+    voice.say(Happening::Waits(format!("{until}, and is then tried again")));
     Ok(())
 }

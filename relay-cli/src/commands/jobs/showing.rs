@@ -19,7 +19,13 @@ pub(super) fn standing(job: &Job) -> &'static str {
 /// Says how a job stands after a change to `among` jobs.
 pub(super) fn changed(output: &Output, reply: &JobReply, among: usize) -> Outcome {
     let subject = if among > 1 { reply.job.name() } else { "It" };
-    output.data(reply, |output| output.line(format!("{subject} is {}.", standing(&reply.job))))
+    output.data(reply, |output| {
+        output.line(format!("{subject} is {}.", standing(&reply.job)))?;
+        if reply.job.status == JobStatus::Landing {
+            output.remark("`relay work` lands it. Run that again if it has ended.");
+        }
+        Ok(())
+    })
 }
 
 /// Such as `12 jobs: 8 done, 2 failed, 2 stuck`.

@@ -105,7 +105,7 @@ fn announce(context: &Context, settings: &ServeConfig, listener: &TcpListener) -
     let store = context.store()?;
     context.output.data(&json!({"url": url, "workspace_url": workspace}), |output| {
         output.line(format_args!("Serving {store} on {url}"))?;
-        output.line(format_args!("This workspace is at {workspace}/"))
+        output.line(format_args!("This workspace and its room page are at {workspace}/"))
     })?;
     if !address.ip().is_loopback() {
         context.output.remark("This is plain HTTP. Put TLS in front, or tokens can be overheard.");

@@ -96,7 +96,8 @@ fn work_that_asks_for_review_lands_only_once_accepted_and_as_it_was_read() {
     shop.work(&[], 5);
     assert_eq!((shop.given("a", 2)["note"].as_str(), shop.landed().len()), (Some("Once more"), 0));
 
-    assert_eq!(shop.at_terminal(&["jobs", "accept", "a"]).code, 0);
+    let accepted = shop.at_terminal(&["jobs", "accept", "a"]);
+    assert!(accepted.out.contains("`relay work` lands it"), "{accepted:?}");
     shop.work(&[], 0);
     assert_eq!((shop.runs("a"), shop.landed_file("a.txt").as_str()), (2, "a\na"));
 }
@@ -138,6 +139,16 @@ fn a_job_that_was_split_comes_back_with_the_work_of_its_parts() {
     shop.script("", "touch part$$");
     shop.work(&["--workers", "2"], 0);
     assert_eq!((shop.landed_file("a.txt").trim(), shop.landed().len()), ("2", 3));
+}
+
+#[test]
+fn each_back_off_is_said_and_the_last_failure_promises_no_retry() {
+    let shop = Shop::with_jobs(&["a"]);
+    shop.write("home/.config/relay/config.toml", "[limits]\njob_backoff_seconds = 1");
+    shop.script("a", "exit 1");
+    let ran = shop.work(&[], 5);
+    let count = |words| ran.out.matches(words).count();
+    assert_eq!((count("failed: "), count("is then tried again")), (3, 2), "{}", ran.out);
 }
 
 #[test]

@@ -118,7 +118,10 @@ async fn find(tx: &mut Tx<'_>, actor: &Actor, id: &UserQuestionId) -> Result<Use
     tx.get(id).await?.filter(|question| is_concerned(actor, question)).ok_or_else(|| {
         Error::new(
             ErrorCode::NotFound,
-            format!("you have no question {}; list them", quote(id.as_str())),
+            format!(
+                "you have no question {}; list the questions for their ids",
+                quote(id.as_str())
+            ),
         )
     })
 }
