@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{
     Check::{EachCommit, Whole},
-    CommitState, Finding, Invariant, Verdict, ensure,
+    CommitState, Finding, Invariant, Verdict, ensure, is_there,
 };
 use crate::{
     history::{Call, Caller, History, Text},
@@ -197,7 +197,6 @@ fn claims_last_through_review(state: &CommitState<'_>) -> Verdict {
 fn no_job_stays_with_the_departed(state: &CommitState<'_>) -> Verdict {
     for job in state.taken_jobs() {
         let taker = job.text("taker");
-        let is_there = |row: &Value| row["state"] == "open" || !row["waker"].is_null();
         ensure!(
             state.row("sessions", taker).is_some_and(is_there),
             "{taker} has gone, and still has {}",

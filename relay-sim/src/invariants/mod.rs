@@ -171,3 +171,8 @@ fn check_these(
     }
     Ok(())
 }
+
+/// A session that is away has not gone while it can still be woken.
+fn is_there(session: &Value) -> bool {
+    session["state"] == "open" || session["state"] == "away" && !session["waker"].is_null()
+}

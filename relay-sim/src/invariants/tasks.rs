@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Check::EachCommit, CommitState, Invariant, Verdict, ensure};
+use super::{Check::EachCommit, CommitState, Invariant, Verdict, ensure, is_there};
 use crate::history::Text;
 
 pub(super) const INVARIANTS: &[Invariant] = &[
@@ -84,14 +84,22 @@ fn departures(state: &CommitState<'_>, session: &Value) -> usize {
 
 fn a_lost_side_is_reported(state: &CommitState<'_>) -> Verdict {
     let gone = state.commit.updated("sessions");
-    for (_, gone) in gone.filter(|(was, is)| was["state"] == "open" && is["state"] != "open") {
+    for (was, gone) in gone.filter(|(was, is)| is_there(was) && !is_there(is)) {
         for task in state.table("tasks").filter(|task| is_active(&task["status"])) {
             let mut sides = ["coordinator", "peer"].map(|side| &task[side]["session"]);
             if *sides[1] == gone["id"] {
                 sides.reverse();
             }
             let reader = state.row("sessions", sides[1].as_str().unwrap_or_default());
+            // It may have been reported already, if its waker's process died first.
+            let was_reported = |before: &Value| {
+                let sides = [&before["coordinator"], &before["peer"]];
+                sides.iter().any(|side| side["session"] == gone["id"] && side["lost"] == true)
+            };
+            let was_away = was["state"] == "away";
             let is_due = *sides[0] == gone["id"]
+                && !(was_away
+                    && state.row_before("tasks", task.text("id")).is_some_and(was_reported))
                 && reader.is_some_and(|reader| reader["state"] != "closed")
                 && state.commit.inserted("task_steps").all(|step| step["task"] != task["id"]);
             let is_told = notices(state, task, sides[1]) > 0;
