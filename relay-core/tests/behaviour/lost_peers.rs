@@ -8,6 +8,7 @@ on_every_store![
     a_death_ends_the_other_sides_wait_within_30_seconds,
     a_death_ends_a_wait_for_an_answer_within_30_seconds,
     a_side_that_came_back_is_news_when_it_goes_again,
+    a_side_that_leaves_with_a_waker_is_lost_when_that_ends,
     no_one_is_probed_once_no_one_has_work,
     reassigning_keeps_the_history_and_fences_the_first_peer,
     a_reassignment_needs_an_active_task_at_its_version,
@@ -66,6 +67,17 @@ fn a_death_ends_a_wait_for_an_answer_within_30_seconds(world: World) {
     world.kill(1);
     world.advance(30);
     assert_eq!(finish(wait).unwrap().reason, WaitReason::RecipientsGone);
+}
+
+fn a_side_that_leaves_with_a_waker_is_lost_when_that_ends(world: World) {
+    let [lead, peer] = world.agents(["lead", "peer"]);
+    accepted(&lead, &peer);
+    peer.call(HoldWaker::new().lease_seconds(60)).unwrap();
+    peer.call(Leave::new()).unwrap();
+    assert!(peek(&lead).is_empty());
+    world.run_for(2 * MINUTE);
+    let [notice] = peek(&lead).try_into().unwrap();
+    assert!(notice.text.contains("peer, has left"), "{}", notice.text);
 }
 
 fn a_side_that_came_back_is_news_when_it_goes_again(world: World) {

@@ -349,7 +349,10 @@ impl Model {
                 return Err(Conflict);
             }
             session.place.says_working = false;
+            let may_be_woken = session.has_held_waker;
             if std::mem::replace(&mut session.state, State::Away) != State::Away {
+                // The other side is told only when the waker ends, which the model does not follow.
+                self.has_unknown_notices |= may_be_woken && self.has_unreported_side(own);
                 self.lose_work(own, Loss::Left, now);
             }
         }
