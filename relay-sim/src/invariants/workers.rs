@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use relay_core::{Limits, Queue, Request, Timestamp};
+use relay_core::{ErrorCode, Limits, Queue, Request, Timestamp};
 use serde_json::Value;
 
 use super::{
@@ -146,6 +146,8 @@ fn patience(history: &History, limits: &Limits, moment: usize) -> Duration {
 fn a_job_that_can_be_taken_is_taken(history: &History, limits: &Limits) -> Finding {
     let waits =
         history.calls.iter().filter(|call| call.waits_for_job()).filter_map(|call| match call {
+            // Its key was replaced while it waited, so it could take nothing.
+            _ if call.error() == Some(ErrorCode::Unauthenticated) => None,
             Call { caller: Caller::Session { id, .. }, ending: Some(ending), .. } => {
                 Some((id.as_str(), call.began, ending.moment))
             }
