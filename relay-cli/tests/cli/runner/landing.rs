@@ -97,6 +97,7 @@ fn work_that_asks_for_review_lands_only_once_accepted_and_as_it_was_read() {
     assert_eq!((shop.given("a", 2)["note"].as_str(), shop.landed().len()), (Some("Once more"), 0));
 
     let accepted = shop.at_terminal(&["jobs", "accept", "a"]);
+    assert_eq!(accepted.code, 0);
     assert!(accepted.err.contains("`relay work` lands it"), "{accepted:?}");
     shop.work(&[], 0);
     assert_eq!((shop.runs("a"), shop.landed_file("a.txt").as_str()), (2, "a\na"));

@@ -149,7 +149,6 @@ fn what_killed_processes_were_told_has_an_order_that_the_model_explains(site: &S
     let rounds = setting("RELAY_TEST_KILLS", 30).div_ceil(6);
     let mut dice = fastrand::Rng::with_seed(setting("RELAY_TEST_SEED", 1));
     let mut unanswered = 0;
-    let mut undecided = 0;
     for nth in 0..rounds {
         let round = Round {
             site,
@@ -170,11 +169,8 @@ fn what_killed_processes_were_told_has_an_order_that_the_model_explains(site: &S
             agent.call(ListClaims::new().into(), None).unwrap().unwrap();
         }
         let verdict = round.recording.lock().unwrap().is_linearisable(&Limits::default());
-        let is_decided = verdict.unwrap_or_else(|problem| panic!("{problem}"));
-        undecided += u64::from(!is_decided);
+        assert!(verdict.unwrap_or_else(|problem| panic!("{problem}")), "the search gave up");
         unanswered += round.unanswered.load(Relaxed);
     }
-    // How far the calls overlap, and so how long the search is, depends on the machine's load.
-    assert!(undecided * 5 <= rounds, "the search gave up on {undecided} of {rounds} histories");
     println!("{rounds} histories, in which {unanswered} calls were killed unanswered");
 }
