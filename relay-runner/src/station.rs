@@ -97,8 +97,9 @@ async fn settle(voice: &Voice, job: &Assignment, attempted: Result<()>) -> Resul
         return Ok(());
     }
     voice.say(Happening::Failed(why));
-    let job = voice.worker.call(ReadJob::new(&job.id)).await?.job;
-    let until = match (job.status, job.not_before) {
+    // It is read only to say what comes next, which is not worth ending the worker for.
+    let Ok(read) = voice.worker.call(ReadJob::new(&job.id)).await else { return Ok(()) };
+    let until = match (read.job.status, read.job.not_before) {
         (JobStatus::Waiting, Some(time)) => format!("until {time}"),
         (JobStatus::Ready, _) => "for another worker, or a short while".to_owned(),
         _ => return Ok(()),

@@ -59,7 +59,10 @@ pub(super) fn show_enrolled(output: &Output, enrolled: &Enrolled) -> Outcome {
     }
     if let Some(person) = person_token {
         field(output, "Person token", person.expose())?;
-        output.remark("The tokens are shown only now, and replace any earlier ones. Keep the person token away from agents.");
+        output.remark(
+            "The tokens are shown only now, and replace any earlier ones. \
+             Keep the person token away from agents.",
+        );
     }
     Ok(())
 }
