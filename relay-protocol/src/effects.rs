@@ -10,7 +10,7 @@ choices! {
     pub enum EffectKind {
         /// Start a turn of an idle session, which has mail.
         Wake = "wake",
-        /// Start a spawned session.
+        /// Start a spawned session, for the first time or again.
         Launch = "launch",
         /// Interrupt a session's current turn.
         Stop = "stop",
@@ -126,7 +126,7 @@ replies! {
         pub expires_at: Timestamp,
         /// The session that it is about.
         pub session_id: SessionId,
-        /// That session's harness.
+        /// That session's harness or, for a launch, the provider that was asked for.
         #[serde(rename = "provider")]
         pub harness: String,
         /// That session's native conversation.

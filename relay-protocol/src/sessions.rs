@@ -175,6 +175,8 @@ commands! {
         ignores_case: bool,
         /// Whether the harness reports the conversation's start and end.
         manages_life_cycle: bool,
+        /// Whether it [leases](crate::LeaseEffects) its own stops, which the host is then not offered.
+        takes_own_stops: bool,
         /// Issues a session key, which replaces any earlier one. Always so under a token.
         keyed: bool,
         /// The session to hand over to this conversation.

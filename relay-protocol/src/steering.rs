@@ -31,6 +31,8 @@ commands! {
     }
 
     /// Puts a prompt in another session's inbox, which starts a turn.
+    ///
+    /// A spawned session of the caller's member, whose exit the host has reported, is launched again.
     pub struct Prompt {
         fn new(
             /// The session.

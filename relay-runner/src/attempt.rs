@@ -198,8 +198,8 @@ impl Attempt<'_> {
         };
         voice.say(Happening::Did("working".to_owned()));
         voice.worker.call(Report::new(Turn::TurnStarted)).await?;
-        let desk = Desk { station, voice, log, worktree, job, deadline };
-        let (ending, spent) = conversation.turn(&desk, &brief).await?;
+        let desk = Desk { job: Some(job), deadline, ..station.desk(voice, log, &worktree.place) };
+        let (ending, spent) = conversation.turn(&desk, worktree, &brief).await?;
         self.account_for(job, &ending, spent).await?;
 
         let after = voice.worker.call(ReadJob::new(&job.id)).await?;
@@ -221,15 +221,10 @@ impl Attempt<'_> {
             job.make(job.step(JobStep::Progress).usage(spent)).await?;
             voice.say(Happening::Spent(spent));
         }
-        let report = match ending {
-            Ending::Limit(why, _) | Ending::Died(why) | Ending::Failed(why) => {
-                Report::new(Turn::Error).text(one_line(why, 300))
-            }
-            _ => {
-                station.shop.note_turn(&station.agent.name);
-                Report::new(Turn::TurnEnded)
-            }
-        };
+        let report = ending.report("");
+        if report.happening == Turn::TurnEnded {
+            station.shop.note_turn(&station.agent.name);
+        }
         voice.worker.call(report).await?;
         Ok(())
     }

@@ -42,6 +42,8 @@ pub enum Happening {
     SentBack(String),
     /// It waits, for a person or for its next attempt.
     Waits(String),
+    /// Something else that the person should know, such as a setting that its agent refused.
+    Remarks(String),
     /// The job is done, and the target has its work at this commit.
     Landed(String),
     /// The attempt failed, for this reason.

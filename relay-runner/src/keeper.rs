@@ -73,6 +73,10 @@ mod system {
         let is_orphan = move || std::os::unix::process::parent_id() != runner;
         let is_told = Arc::new(AtomicBool::new(false));
         signal_hook::flag::register(signal_hook::consts::SIGTERM, is_told.clone())?;
+        // An interrupt is asked for by another signal, since the keeper is in the group that gets it.
+        let interrupts = Arc::new(AtomicBool::new(false));
+        signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::default())?;
+        signal_hook::flag::register(signal_hook::consts::SIGUSR1, interrupts.clone())?;
         #[cfg(target_os = "linux")]
         process::set_child_subreaper(Some(process::getpid()))?;
         if is_orphan() {
@@ -82,6 +86,9 @@ mod system {
         let program = Pid::from_child(&start()?);
         thread::spawn(move || {
             while !is_told.load(Relaxed) && !is_orphan() {
+                if interrupts.swap(false, Relaxed) {
+                    let _it_may_have_ended = process::kill_current_process_group(Signal::INT);
+                }
                 thread::sleep(PULSE);
             }
             let _it_may_have_ended = process::kill_current_process_group(Signal::TERM);

@@ -32,15 +32,18 @@ mod brief;
 mod error;
 mod event;
 mod git;
+mod idle;
 pub mod keeper;
 pub mod landing;
 mod lock;
 mod log;
+mod mail;
 mod process;
 mod runner;
 mod settings;
 mod shop;
 mod showing;
+pub mod spawned;
 mod station;
 
 pub use error::Error;
@@ -53,5 +56,12 @@ pub const HARNESS: &str = "runner";
 
 /// The variable that gives an agent's processes the native id of their worker's session.
 pub const SESSION_VARIABLE: &str = "RELAY_RUNNER_SESSION";
+
+/// The conversation of a session whose agent this process speaks to.
+fn conversation(native_id: String) -> relay_core::Open {
+    let mut open = relay_core::Open::new(HARNESS, native_id).takes_own_stops(true);
+    open.process = relay_core::host::SystemProbe::default().process(std::process::id());
+    open
+}
 
 type Result<T, E = Error> = std::result::Result<T, E>;

@@ -15,13 +15,14 @@ use tokio::{
 };
 
 use crate::{
-    Error, Result, Settings, git, keeper,
+    Error, Result, git, keeper,
     lock::Lock,
     log::{Log, Tail},
 };
 
 /// What would let a child act as the person, or take itself for whoever started the runner.
-const NOT_INHERITED: &[&str] = &[
+pub(crate) const NOT_INHERITED: &[&str] = &[
+    crate::SESSION_VARIABLE,
     "RELAY_PERSON_TOKEN",
     "RELAY_TOKEN",
     "RELAY_SERVER",
@@ -35,6 +36,8 @@ const NOT_INHERITED: &[&str] = &[
     "CODEX_SESSION_ID",
     "CODEX_THREAD_ID",
 ];
+/// The exit code that tells of a usage limit: `EX_TEMPFAIL`.
+pub(crate) const AT_A_LIMIT: i32 = 75;
 /// How long a keeper may take to end once it is told to, and its output to be read after that.
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -56,8 +59,8 @@ impl Place {
 pub(crate) struct Launch(Command);
 
 impl Launch {
-    pub(crate) fn new(settings: &Settings, place: &Place, words: &[OsString]) -> Self {
-        let mut command = Command::new(&settings.relay);
+    pub(crate) fn new(relay: &Path, place: &Place, words: &[OsString]) -> Self {
+        let mut command = Command::new(relay);
         command.arg(keeper::WORD).arg(std::process::id().to_string()).arg(&place.running);
         command.args(words).current_dir(&place.folder).env("PWD", &place.folder);
         for name in NOT_INHERITED.iter().chain(git::PLACE_VARIABLES) {
@@ -124,6 +127,7 @@ pub(crate) struct Process {
 
 #[derive(Clone, Copy)]
 enum Order {
+    Interrupt,
     End,
     KillGroup,
 }
@@ -147,6 +151,11 @@ impl Process {
         code.unwrap_or(128 + 9)
     }
 
+    /// Does what Ctrl-C would, which it may outlive.
+    pub(crate) fn interrupt(&mut self) {
+        self.send(Order::Interrupt);
+    }
+
     /// Ends it, with all that it has started.
     pub(crate) async fn end(&mut self) -> i32 {
         self.send(Order::End);
@@ -162,6 +171,9 @@ impl Process {
 
         let pid = |id: Option<u32>| Pid::from_raw(id?.try_into().ok()?);
         let _it_may_have_ended = match order {
+            Order::Interrupt => {
+                pid(self.child.id()).map(|keeper| kill_process(keeper, Signal::USR1))
+            }
             Order::End => pid(self.child.id()).map(|keeper| kill_process(keeper, Signal::TERM)),
             Order::KillGroup => {
                 pid(self.group).map(|group| kill_process_group(group, Signal::KILL))

@@ -4,13 +4,13 @@ use std::{collections::BTreeSet, fmt, fs, path::Path, sync::Arc};
 
 use relay_core::{
     ErrorCode, Handle, JobCounts, JobStatus, Open, PollJobs, ReadJob, TakeJob,
-    host::{Random, SystemProbe, SystemRandom},
+    host::{Random, SystemRandom},
     worker::{Connection, Worker},
 };
 use tokio::{sync::watch, task::JoinSet};
 
 use crate::{
-    Agent, Error, Event, HARNESS, Happening, Result, Settings, agents,
+    Agent, Error, Event, Happening, Protocol, Result, Settings, agents,
     git::{repository::Repository, target, worktree::Worktree},
     lock::Lock,
     log::Log,
@@ -116,8 +116,7 @@ impl Runner {
         let count = settings.workers.max(settings.agents.len());
         for agent in settings.agents.iter().cycle().take(count) {
             let (name, name_lock) = free_name(&settings.folder, agent)?;
-            let mut conversation = Open::new(HARNESS, format!("{own_id}-{name}"));
-            conversation.process = SystemProbe::default().process(std::process::id());
+            let conversation = crate::conversation(format!("{own_id}-{name}"));
             let worker = (self.make_worker)(conversation.clone(), take.clone())?;
             let scratch = format!("check-{own_id}-{name}");
             stations.push(Station {
@@ -126,6 +125,7 @@ impl Runner {
                 repository: shop.repository.for_worker(&name),
                 scratch: Worktree::claim(&shop.repository.git, &settings.folder, &scratch).await?,
                 voice: Voice { name, job: None, listener: self.listener.clone(), worker },
+                variables: settings.variables_for(&conversation),
                 conversation,
                 _name_lock: name_lock,
             });
@@ -206,13 +206,18 @@ fn free_name(folder: &Path, agent: &Agent) -> Result<(String, Lock)> {
 /// Refuses an agent that cannot start, and a check that no work could pass.
 async fn must_be_ready(stations: &[Station], tip: &str) -> Result<()> {
     let Station { shop, scratch, voice, repository, .. } = &stations[0];
-    let path = shop.settings.folder.join("logs").join(format!("{}.log", voice.name));
-    let _it_is_of_an_earlier_run = fs::remove_file(&path);
-    let log = Log::open(&path)?;
+    for station in stations {
+        let _it_is_of_an_earlier_run = fs::remove_file(station.own_log());
+    }
+    let log = Log::open(&stations[0].own_log())?;
     let mut tried = BTreeSet::new();
     for station in stations.iter().filter(|station| tried.insert(&station.agent.name)) {
         station.voice.say(Happening::Idle("starting".to_owned()));
-        agents::must_start(station, tip, &log).await?;
+        if station.agent.protocol == Protocol::Acp {
+            station.scratch.show(tip).await?;
+            let desk = station.desk(&station.voice, &log, &station.scratch.place);
+            agents::acp::must_start(&desk).await?;
+        }
     }
     if shop.settings.check.is_some() {
         voice.say(Happening::Idle(format!("checking {}", repository.target)));

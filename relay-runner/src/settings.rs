@@ -2,12 +2,15 @@
 
 use std::{collections::BTreeMap, ffi::OsString, path::PathBuf, time::Duration};
 
-use relay_core::CheckEdits;
+use relay_core::{CheckEdits, Open};
+use serde::{Deserialize, Serialize};
+
+use crate::SESSION_VARIABLE;
 
 const MINUTE: Duration = Duration::from_secs(60);
 
 /// How a runner talks to an agent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Protocol {
     /// The Agent Client Protocol, on its standard streams.
@@ -18,7 +21,7 @@ pub enum Protocol {
 }
 
 /// Something that does jobs.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Agent {
     /// What its workers are called after, as in `claude-1`.
@@ -29,6 +32,9 @@ pub struct Agent {
     pub command: Vec<OsString>,
     /// ACP's settings for each conversation, such as `model` and `mode`.
     pub options: BTreeMap<String, String>,
+    /// The modes that an update of its session may choose. Any other is passed over, since an agent
+    /// can make that update, and a mode says what is done without asking.
+    pub modes: Vec<String>,
     /// What to tell someone who lacks the program.
     pub how_to_install: Option<String>,
 }
@@ -54,6 +60,7 @@ impl Agent {
             protocol,
             command,
             options: BTreeMap::new(),
+            modes: Vec::new(),
             how_to_install: None,
         }
     }
@@ -149,6 +156,12 @@ impl Settings {
             patience: 10 * MINUTE,
             rest: 5 * MINUTE,
         }
+    }
+
+    /// The variables with which `relay` acts as the session of this conversation.
+    pub(crate) fn variables_for(&self, conversation: &Open) -> Vec<(OsString, OsString)> {
+        let id = conversation.native_id.clone().unwrap_or_default();
+        self.variables.iter().cloned().chain([(SESSION_VARIABLE.into(), id.into())]).collect()
     }
 
     /// Asks what stands in the way of changing these files, named from the top of a worktree.

@@ -1,14 +1,20 @@
 //! One worker: its loop over jobs, and its agent's rests.
 
-use std::{ffi::OsString, sync::Arc, time::Duration};
+use std::{ffi::OsString, path::PathBuf, sync::Arc, time::Duration};
 
 use futures_lite::FutureExt;
 use relay_core::{ErrorCode, JobStatus, Open, PollJobs, ReadJob, worker::Assignment};
+use tokio::time::Instant;
 
 use crate::{
-    Agent, Error, Happening, Result, SESSION_VARIABLE, attempt,
+    Agent, Error, Happening, Result,
+    agents::Desk,
+    attempt,
     git::{repository::Repository, worktree::Worktree},
+    idle::Idle,
     lock::Lock,
+    log::Log,
+    process::Place,
     shop::{Shop, Voice},
 };
 
@@ -22,15 +28,23 @@ pub(crate) struct Station {
     pub scratch: Worktree,
     pub voice: Voice,
     pub conversation: Open,
+    /// With which `relay` acts as this worker.
+    pub variables: Vec<(OsString, OsString)>,
     pub _name_lock: Lock,
 }
 
 impl Station {
-    /// The variables with which `relay` acts as this worker.
-    pub(crate) fn variables(&self) -> Vec<(OsString, OsString)> {
-        let id = self.conversation.native_id.clone().unwrap_or_default();
-        let own = (SESSION_VARIABLE.into(), id.into());
-        self.shop.settings.variables.iter().cloned().chain([own]).collect()
+    /// For a turn that starts now, and has no job.
+    pub(crate) fn desk<'a>(&'a self, voice: &'a Voice, log: &'a Log, place: &'a Place) -> Desk<'a> {
+        let Self { shop, agent, variables, .. } = self;
+        let settings = &shop.settings;
+        let deadline = Instant::now() + settings.time_limit;
+        Desk { settings, agent, variables, voice, log, place, job: None, deadline }
+    }
+
+    /// For what the worker does outside any job.
+    pub(crate) fn own_log(&self) -> PathBuf {
+        self.shop.settings.folder.join("logs").join(format!("{}.log", self.voice.name))
     }
 
     pub(crate) async fn work(self) -> Result<()> {
@@ -44,9 +58,8 @@ impl Station {
     }
 
     async fn take_jobs(&self) -> Result<()> {
-        while self.wait_out_rest().await? {
-            self.voice.say(Happening::Idle("waiting for a job".to_owned()));
-            let Some(mut job) = self.voice.worker.next().await? else { break };
+        let mut idle = Idle::new(self);
+        while let Some(mut job) = idle.until_a_job().boxed().await? {
             if !job.accepted && !self.shop.rest_left(&self.agent.name).is_zero() {
                 job.release().await?;
                 continue;
@@ -59,7 +72,7 @@ impl Station {
     }
 
     /// Says whether there may still be work.
-    async fn wait_out_rest(&self) -> Result<bool> {
+    pub(crate) async fn wait_out_rest(&self) -> Result<bool> {
         let settings = &self.shop.settings;
         let left = || self.shop.rest_left(&self.agent.name);
         if !left().is_zero() {

@@ -166,6 +166,10 @@ impl Connection for Caller {
         Self::wait_for_jobs(self, poll, timeout).await
     }
 
+    async fn wait_for_effects(&self, lease: LeaseEffects, timeout: Duration) -> Result<Effects> {
+        Self::wait_for_effects(self, lease, timeout).await
+    }
+
     fn clock(&self) -> &dyn Clock {
         match self {
             Self::Local(client) => client.clock(),

@@ -35,7 +35,7 @@ class Shop:
         if self.runner and self.runner.poll() is None:
             os.killpg(self.runner.pid, signal.SIGTERM)
         if failure:
-            for log in sorted(self.root.glob("home/.local/state/relay/work/*/logs/*")):
+            for log in sorted(self.root.glob("home/.local/state/relay/*/*/logs/*")):
                 print(f"--- {log.name}\n{log.read_text()[-1500:]}")
         self.folder.cleanup()
 
@@ -61,7 +61,10 @@ class Shop:
         self.write("script.json", json.dumps(self.steps))
         self.write("plan.toml", "".join(self.plan))
         self.relay("jobs", "apply", self.root / "plan.toml")
-        command = [RUN, self.client, self.root, *variables, RELAY, "work", "--check", CHECK, *flags]
+        self.launch(*variables, RELAY, "work", "--check", CHECK, *flags)
+
+    def launch(self, *words):
+        command = [RUN, self.client, self.root, *words]
         self.runner = subprocess.Popen(command, env={**os.environ, "JAIL_SECONDS": "900"}, start_new_session=True)
 
     def await_true(self, look):
@@ -76,10 +79,24 @@ class Shop:
             return [it for it in self.relay("questions")["questions"] if it["state"] == "pending"]
 
         [question] = self.await_true(pending)
-        screen, terminal = os.openpty()
-        self.run(RELAY, "answer", question["question_id"], words, stdin=terminal)
-        os.close(screen), os.close(terminal)
+        self.in_person("answer", question["question_id"], words)
         return question["question"]
+
+    def in_person(self, *words):
+        screen, terminal = os.openpty()
+        self.run(RELAY, *words, stdin=terminal)
+        os.close(screen), os.close(terminal)
+
+    def as_lead(self, tool, **arguments):
+        """Calls a tool as the agent `lead`."""
+        meta = {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}
+        params = {"_meta": meta, "name": tool, "arguments": arguments}
+        self.write("call.json", json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}) + "\n")
+        with (self.root / "call.json").open() as call:
+            words = ["env", "CLAUDE_CODE_SESSION_ID=lead", RELAY, "mcp", "--harness", "claude", "--tools", "core,team"]
+            reply = json.loads(self.run(*words, stdin=call))["result"]
+        assert not reply.get("isError"), reply
+        return reply["structuredContent"]
 
     def kill_agent_of(self, key):
         """Kills the child of the keeper that the runner has in this job's worktree."""
@@ -196,6 +213,52 @@ def check_leave():
             assert shop.runner.wait() == 0
             files = shop.run("git", "ls-tree", "--name-only", "relay/done").split()
             assert files == ["README", "allowed.txt", *["edited.txt" for _ in edit], "listed.txt"], files
+
+
+def models_asked(shop, words):
+    """The model of each request of a turn whose conversation has these words."""
+    requests = shop.requests() if (shop.root / "model.log").exists() else []
+    return [it["body"]["model"] for it in requests if it["thread"] != "aside" and words in json.dumps(it["body"])]
+
+
+MODELS = {"claude": "haiku", "codex": "gpt-5.5"}
+
+
+def check_mail():
+    for agent, model in MODELS.items():
+        shop, variables = both()
+        with shop:
+            shop.job("a", *done("touch a.txt"))
+            shop.start("--agent", agent, "--allow", "execute", "--follow", variables=variables)
+            shop.await_true(lambda shop=shop: shop.relay("jobs", "show", "a")["job"]["status"] == "done")
+            shop.in_person("team", "update", f"{agent}-1", "--model", model)
+            shop.relay("team", "prompt", f"{agent}-1", "What has landed?")
+            [asked] = shop.await_true(lambda shop=shop: models_asked(shop, "What has landed?"))
+            assert model in asked and model not in models_asked(shop, "Do a")[0], asked
+
+
+def check_spawned():
+    for agent, model in MODELS.items():
+        shop, variables = both()
+        with shop:
+            config = shop.root / "home/.config/relay/config.toml"
+            provider = f"[serve.launch.providers.{agent}]\nagent = '{agent}'\nmodels = ['{model}']\n"
+            config.write_text(f"{config.read_text()}[policy]\npre_approved = ['spawn']\n{provider}")
+            shop.write("script.json", json.dumps([{"about": "Count the routes", "say": "There are 41."}]))
+            shop.in_person("team", "spawning", "on")
+            shop.launch(*variables, RELAY, "serve", "--listen", "127.0.0.1:0")
+            spawned = shop.as_lead("relay_spawn", operation="create", provider=agent, text="Count the routes")
+            worker = spawned["result"]["session_id"]
+            shop.await_true(lambda shop=shop: "There are 41." in json.dumps(shop.as_lead("relay_check")))
+
+            shop.in_person("team", "update", worker, "--model", model)
+            shop.relay("team", "prompt", worker, "And the tables?")
+            shop.await_true(lambda shop=shop: "has exited" in json.dumps(shop.as_lead("relay_check")))
+            # The second process had the first one's conversation, and the new model.
+            first, second = models_asked(shop, "Count the routes")
+            assert model in second and model not in first, (first, second)
+            [provider] = shop.as_lead("relay_spawn", operation="usage")["result"]["providers"]
+            assert "2 tokens in and 2 out" in provider["usage"], provider
 
 
 def check_signed_out():

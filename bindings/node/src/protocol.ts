@@ -669,7 +669,7 @@ export interface Effect {
   expiresAt: Timestamp;
   /** The session that it is about. */
   sessionId: SessionId;
-  /** That session's harness. */
+  /** That session's harness or, for a launch, the provider that was asked for. */
   provider: string;
   /** For a launch, what to start. */
   launch?: Launch | null;
@@ -1936,6 +1936,8 @@ export interface Open {
   requestId?: RequestId | null;
   /** The id of a new session, for hosts only. It takes over in the same way as a handle. */
   sessionId?: SessionId | null;
+  /** Whether it leases its own stops, which the host is then not offered. */
+  takesOwnStops?: boolean;
   /** What the session is working on, shown to others. */
   focus?: string | null;
   /** A label for the folder that it works in. */
@@ -2140,7 +2142,7 @@ export interface Profile {
   /** Whether it is to have a git worktree of its own. */
   worktree?: boolean;
 }
-/** Puts a prompt in another session's inbox, which starts a turn. */
+/** Puts a prompt in another session's inbox, which starts a turn. A spawned session of the caller's member, whose exit the host has reported, is launched again. */
 export interface Prompt {
   /** The session. */
   session: SessionRef;
@@ -3581,7 +3583,7 @@ export abstract class Commands {
   updateSession(args: UpdateSession, options?: CallOptions): Promise<Updated> {
     return this.call("update_session", args, options);
   }
-  /** Puts a prompt in another session's inbox, which starts a turn. */
+  /** Puts a prompt in another session's inbox, which starts a turn. A spawned session of the caller's member, whose exit the host has reported, is launched again. */
   prompt(args: Prompt, options?: CallOptions): Promise<Sent> {
     return this.call("prompt", args, options);
   }

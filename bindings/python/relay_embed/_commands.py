@@ -791,7 +791,7 @@ class Commands(ABC):
         return self._call("update_session", types.Updated, locals())
 
     def prompt(self, session: types.SessionRef, text: str, *, request_id: types.RequestId | UUID | None = None) -> types.Sent:
-        """Puts a prompt in another session's inbox, which starts a turn.
+        """Puts a prompt in another session's inbox, which starts a turn. A spawned session of the caller's member, whose exit the host has reported, is launched again.
 
         session: The session.
         text: The prompt.
@@ -880,7 +880,7 @@ class Commands(ABC):
         detail: Why it failed, for whoever asked for it."""
         return self._call("report_effect", types.Done, locals())
 
-    def open(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | timedelta | None = None, ignores_case: bool | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | UUID | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | UUID | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> SessionClient:
+    def open(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | timedelta | None = None, ignores_case: bool | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | UUID | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | UUID | None = None, session_id: types.SessionId | None = None, takes_own_stops: bool | None = None, focus: str | None = None, workspace: str | None = None) -> SessionClient:
         """Opens the session of a native conversation: the one it already has, or a new one. With `handover` it hands an existing session to this conversation.
 
         provider: The harness's name, such as `codex`. Any name will do.
@@ -900,11 +900,12 @@ class Commands(ABC):
         process: The process whose end makes the session away.
         request_id: Makes it safe to retry when there is no native id to recognise it by.
         session_id: The id of a new session, for hosts only. It takes over in the same way as a handle.
+        takes_own_stops: Whether it leases its own stops, which the host is then not offered.
         focus: What the session is working on, shown to others.
         workspace: A label for the folder that it works in."""
         return self._open(locals())
 
-    def attach(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | timedelta | None = None, ignores_case: bool | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | UUID | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | UUID | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> Client:
+    def attach(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | timedelta | None = None, ignores_case: bool | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | UUID | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | UUID | None = None, session_id: types.SessionId | None = None, takes_own_stops: bool | None = None, focus: str | None = None, workspace: str | None = None) -> Client:
         """A client for whichever session a native conversation has, opened at first use.
 
         provider: The harness's name, such as `codex`. Any name will do.
@@ -924,6 +925,7 @@ class Commands(ABC):
         process: The process whose end makes the session away.
         request_id: Makes it safe to retry when there is no native id to recognise it by.
         session_id: The id of a new session, for hosts only. It takes over in the same way as a handle.
+        takes_own_stops: Whether it leases its own stops, which the host is then not offered.
         focus: What the session is working on, shown to others.
         workspace: A label for the folder that it works in."""
         return self._attach(locals())
@@ -1789,7 +1791,7 @@ class AsyncCommands(ABC):
         return await self._call("update_session", types.Updated, locals())
 
     async def prompt(self, session: types.SessionRef, text: str, *, request_id: types.RequestId | UUID | None = None) -> types.Sent:
-        """Puts a prompt in another session's inbox, which starts a turn.
+        """Puts a prompt in another session's inbox, which starts a turn. A spawned session of the caller's member, whose exit the host has reported, is launched again.
 
         session: The session.
         text: The prompt.
@@ -1878,7 +1880,7 @@ class AsyncCommands(ABC):
         detail: Why it failed, for whoever asked for it."""
         return await self._call("report_effect", types.Done, locals())
 
-    async def open(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | timedelta | None = None, ignores_case: bool | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | UUID | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | UUID | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> AsyncSessionClient:
+    async def open(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | timedelta | None = None, ignores_case: bool | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | UUID | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | UUID | None = None, session_id: types.SessionId | None = None, takes_own_stops: bool | None = None, focus: str | None = None, workspace: str | None = None) -> AsyncSessionClient:
         """Opens the session of a native conversation: the one it already has, or a new one. With `handover` it hands an existing session to this conversation.
 
         provider: The harness's name, such as `codex`. Any name will do.
@@ -1898,11 +1900,12 @@ class AsyncCommands(ABC):
         process: The process whose end makes the session away.
         request_id: Makes it safe to retry when there is no native id to recognise it by.
         session_id: The id of a new session, for hosts only. It takes over in the same way as a handle.
+        takes_own_stops: Whether it leases its own stops, which the host is then not offered.
         focus: What the session is working on, shown to others.
         workspace: A label for the folder that it works in."""
         return await self._open(locals())
 
-    def attach(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | timedelta | None = None, ignores_case: bool | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | UUID | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | UUID | None = None, session_id: types.SessionId | None = None, focus: str | None = None, workspace: str | None = None) -> AsyncClient:
+    def attach(self, provider: str, *, branch: str | None = None, data: Any | None = None, enforces_claims: bool | None = None, grant: types.Secret | None = None, handle: types.Handle | None = None, handover: types.Handover | None = None, heartbeat_seconds: int | timedelta | None = None, ignores_case: bool | None = None, insert_only: bool | None = None, keyed: bool | None = None, manages_life_cycle: bool | None = None, native_session_id: str | UUID | None = None, parent_native_id: str | None = None, process: types.Process | None = None, request_id: types.RequestId | UUID | None = None, session_id: types.SessionId | None = None, takes_own_stops: bool | None = None, focus: str | None = None, workspace: str | None = None) -> AsyncClient:
         """A client for whichever session a native conversation has, opened at first use.
 
         provider: The harness's name, such as `codex`. Any name will do.
@@ -1922,6 +1925,7 @@ class AsyncCommands(ABC):
         process: The process whose end makes the session away.
         request_id: Makes it safe to retry when there is no native id to recognise it by.
         session_id: The id of a new session, for hosts only. It takes over in the same way as a handle.
+        takes_own_stops: Whether it leases its own stops, which the host is then not offered.
         focus: What the session is working on, shown to others.
         workspace: A label for the folder that it works in."""
         return self._attach(locals())

@@ -326,7 +326,7 @@ class Effect:
     session_id: SessionId
     """The session that it is about."""
     provider: str
-    """That session's harness."""
+    """That session's harness or, for a launch, the provider that was asked for."""
     launch: Launch | None = None
     """For a launch, what to start."""
     messages: int = 0

@@ -119,6 +119,8 @@ pub(crate) enum Command {
     Harness(harness::Harness),
     /// Print a shell's completion script
     Completions(completions::Completions),
+    #[command(name = relay_runner::spawned::WORD, hide = true)]
+    Attend { folder: std::path::PathBuf },
 }
 
 impl Command {
@@ -164,6 +166,7 @@ impl Command {
             Self::Doctor(doctor) => doctor.run(&context()?),
             Self::Harness(harness) => harness.run(&Output::new(globals.format()), &context),
             Self::Completions(completions) => completions.run(),
+            Self::Attend { folder } => serve::launcher::attend(&context()?, &folder),
         }
     }
 }

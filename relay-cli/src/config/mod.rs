@@ -5,6 +5,7 @@ pub(crate) mod serve;
 pub(crate) mod work;
 
 use std::{
+    ffi::OsString,
     io,
     path::{Path, PathBuf},
 };
@@ -49,6 +50,15 @@ pub(crate) struct Wake {
 }
 
 impl Config {
+    /// A program and its arguments, where a relative path starts from the config's folder.
+    pub(crate) fn command_line(&self, words: &[String]) -> Vec<OsString> {
+        let mut line = Vec::from_iter(words.iter().map(OsString::from));
+        if let Some(program) = words.first().filter(|it| Path::new(it).components().count() > 1) {
+            line[0] = crate::store::resolve(program, &self.folder).into();
+        }
+        line
+    }
+
     /// Reads the named file, or else the user's own if there is one.
     pub(crate) fn load(named: Option<&Path>) -> Outcome<Self> {
         let Some(path) = named.map(Path::to_owned).or_else(default_path) else {

@@ -9,24 +9,48 @@ use std::{
 };
 
 use relay_core::{Profile, Provider};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de::Error};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Recipes {
     /// Where sessions start. The default is where the server did.
     pub folder: Option<String>,
-    /// Where each session's output is kept. Without it, the output is dropped.
+    /// Where each session's output is kept. The default is in the state folder.
     pub logs: Option<String>,
     /// Where the worktrees that sessions ask for are made. The default is in the state folder.
     pub worktrees: Option<String>,
+    #[serde(deserialize_with = "each_with_one_start")]
     providers: BTreeMap<String, Recipe>,
+}
+
+/// What a launch runs.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Start<'a> {
+    /// A program and its arguments.
+    Program(Vec<String>),
+    /// One of the runner's agents.
+    Agent(&'a str),
+}
+
+fn each_with_one_start<'de, D: Deserializer<'de>>(
+    table: D,
+) -> Result<BTreeMap<String, Recipe>, D::Error> {
+    let providers = BTreeMap::<String, Recipe>::deserialize(table)?;
+    let mut all = providers.iter();
+    match all.find(|(_, recipe)| recipe.command.is_some() == recipe.agent.is_some()) {
+        Some((name, _)) => {
+            Err(D::Error::custom(format!("{name} takes either a command or an agent")))
+        }
+        None => Ok(providers),
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Recipe {
-    command: CommandLine,
+    command: Option<CommandLine>,
+    agent: Option<String>,
     #[serde(default)]
     models: Vec<String>,
     #[serde(default)]
@@ -77,20 +101,19 @@ impl Recipes {
         self.providers.iter().map(describe).collect()
     }
 
-    /// The program and its arguments, or what to tell the creator.
-    pub(crate) fn command(
-        &self,
-        harness: &str,
-        profile: &Profile,
-    ) -> Result<(&str, Vec<String>), String> {
-        let named = |(name, _): &(&String, _)| name.trim().to_lowercase() == harness;
-        let (_, recipe) = self.providers.iter().find(named).ok_or("there is no such provider")?;
+    pub(crate) fn agents(&self) -> impl Iterator<Item = &String> {
+        self.providers.values().filter_map(|recipe| recipe.agent.as_ref())
+    }
+
+    /// What to run, or what to tell the creator.
+    pub(crate) fn start(&self, harness: &str, profile: &Profile) -> Result<Start<'_>, String> {
+        let recipe = self.providers.get(harness).ok_or("there is no such provider")?;
         let settings = [
             ("model", &profile.model, &recipe.models),
             ("effort", &profile.effort, &recipe.efforts),
             ("mode", &profile.mode, &recipe.modes),
         ];
-        let mut groups = recipe.command.groups.clone();
+        let mut groups = recipe.command.as_ref().map(|it| it.groups.clone()).unwrap_or_default();
         for (name, chosen, allowed) in settings {
             let blank = format!("{{{name}}}");
             match chosen {
@@ -104,7 +127,12 @@ impl Recipes {
                 Some(_) => return Err(format!("{name} takes one of: {}", allowed.join(", "))),
             }
         }
-        Ok((&recipe.command.program, groups.concat()))
+        Ok(match &recipe.command {
+            Some(command) => {
+                Start::Program([vec![command.program.clone()], groups.concat()].concat())
+            }
+            None => Start::Agent(recipe.agent.as_deref().unwrap_or_default()),
+        })
     }
 }
 
@@ -121,13 +149,16 @@ mod tests {
 
     fn arguments(profile: serde_json::Value) -> Result<Vec<String>, String> {
         let config = r#"
-            [providers.Codex]
+            [providers.codex]
             command = ["codex", ["--model", "{model}"], "--mode={mode}", "{other} $HOME"]
             models = ["big one"]
             modes = ["plan"]
         "#;
         let recipes: Recipes = toml_edit::de::from_str(config).unwrap();
-        Ok(recipes.command("codex", &serde_json::from_value(profile).unwrap())?.1)
+        match recipes.start("codex", &serde_json::from_value(profile).unwrap())? {
+            Start::Program(words) => Ok(words[1..].to_vec()),
+            agent => panic!("{agent:?}"),
+        }
     }
 
     #[test]

@@ -30,6 +30,8 @@ pub(crate) struct AgentConfig {
     /// What starts it, speaking ACP. An agent that the runner knows needs none.
     pub command: Vec<String>,
     pub options: BTreeMap<String, String>,
+    /// The modes that `relay team update` may choose.
+    pub modes: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -102,6 +102,7 @@ async fn lease(
     if !needed {
         return conclude(tx, effect, None, None).await.map(|()| None);
     }
+    let harness = if launch.is_some() { session.provider() } else { &session.harness }.to_owned();
     let lease: LeaseId = tx.host.new_id("lse");
     effect.lease = Some(lease.clone());
     effect.until = until;
@@ -112,7 +113,7 @@ async fn lease(
         lease,
         expires_at: until,
         session_id: session.id,
-        harness: session.harness,
+        harness,
         native_id: session.native_id,
         messages,
         launch,

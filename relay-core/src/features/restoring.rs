@@ -122,7 +122,10 @@ async fn follow_member(tx: &mut Tx<'_>, undone: &mut Tx<'_>, latest: MemberRecor
 async fn follow_session(tx: &mut Tx<'_>, undone: &mut Tx<'_>, old: &SessionRecord) -> Result<()> {
     let Some(latest) = undone.get::<SessionRecord>(&old.id).await.or_skip()? else { return Ok(()) };
     if old.state == SessionState::Starting && latest.state != SessionState::Starting {
-        return launches::give_up(tx, &old.id, "was undone by a restore", None).await;
+        launches::give_up(tx, &old.id, "was undone by a restore", None).await?;
+        if !old.is_relaunching() {
+            return Ok(());
+        }
     }
     let has_moved = latest.generation > old.generation && latest.member == old.member;
     let has_new_key = latest.fence() == old.fence() && latest.key != old.key;
@@ -142,6 +145,10 @@ async fn follow_session(tx: &mut Tx<'_>, undone: &mut Tx<'_>, old: &SessionRecor
         session.harness = latest.harness;
         session.native_id = latest.native_id;
         session.process = latest.process;
+        if let Some((origin, latest)) = session.place.spawn.as_mut().zip(latest.place.spawn) {
+            origin.generation = latest.generation;
+            origin.has_exited = latest.has_exited;
+        }
         sessions::bind(tx, &session).await?;
     }
     sessions::store(tx, &mut session, Change::Quiet).await

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use relay_protocol::{JobResults, PollJobs, Request, Response, TakeJob, Taken};
+use relay_protocol::{
+    Effects, JobResults, LeaseEffects, PollJobs, Request, Response, TakeJob, Taken,
+};
 
 use crate::{
     Client, Result,
@@ -21,6 +23,9 @@ pub trait Connection: Send + Sync + 'static {
 
     /// See [`Client::wait_for_jobs`].
     async fn wait_for_jobs(&self, poll: PollJobs, timeout: Duration) -> Result<JobResults>;
+
+    /// See [`Client::wait_for_effects`].
+    async fn wait_for_effects(&self, lease: LeaseEffects, timeout: Duration) -> Result<Effects>;
 
     /// What the worker sleeps by.
     fn clock(&self) -> &dyn Clock;
@@ -41,6 +46,10 @@ impl Connection for Client {
 
     async fn wait_for_jobs(&self, poll: PollJobs, timeout: Duration) -> Result<JobResults> {
         Self::wait_for_jobs(self, poll, timeout).await
+    }
+
+    async fn wait_for_effects(&self, lease: LeaseEffects, timeout: Duration) -> Result<Effects> {
+        Self::wait_for_effects(self, lease, timeout).await
     }
 
     fn clock(&self) -> &dyn Clock {

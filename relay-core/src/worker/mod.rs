@@ -41,7 +41,9 @@ use std::{any::Any, fmt, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 pub use assignment::{Assignment, Interruption};
 pub use connection::Connection;
 use futures_lite::{FutureExt, future};
-use relay_protocol::{Command, ErrorCode, Heartbeat, Leave, TakeJob};
+use relay_protocol::{
+    Command, Effect, EffectKind, ErrorCode, Heartbeat, LeaseEffects, Leave, TakeJob,
+};
 
 use self::shift::Shift;
 use crate::{Client, Result};
@@ -169,6 +171,18 @@ impl Worker {
     /// Makes any call as the worker's session, and tries again as the worker's own calls do.
     pub async fn call<C: Command>(&self, command: C) -> Result<C::Reply> {
         self.shift.call(command).await
+    }
+
+    /// Waits for one of its session's own effects, a wake or a stop, and leases it.
+    pub async fn wait_for_effect(
+        &self,
+        kind: EffectKind,
+        timeout: Duration,
+    ) -> Result<Option<Effect>> {
+        let shift = &*self.shift;
+        let lease = LeaseEffects::new().kinds([kind]).limit(1);
+        let leased = shift.persist(|| shift.connection.wait_for_effects(lease.clone(), timeout));
+        Ok(leased.await?.effects.pop())
     }
 
     /// Has the worker take no more jobs, and [interrupts](Interruption::Stopping) the one in hand.

@@ -1,33 +1,43 @@
 //! Giving an agent a turn, whichever way it is spoken to.
 
-mod acp;
+pub(crate) mod acp;
 mod program;
 
-use std::time::Duration;
+use std::{ffi::OsString, time::Duration};
 
 use relay_core::{
-    EffectKind, EffectOutcome, LeaseEffects, Spend,
+    EffectKind, EffectOutcome, Happening as Turn, Report, Spend,
     worker::{Assignment, Interruption},
 };
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::{
-    Agent, Error, Protocol, Result, brief::Brief, git::worktree::Worktree, log::Log, shop::Voice,
-    station::Station,
+    Agent, Error, Protocol, Result, Settings,
+    brief::Brief,
+    git::worktree::Worktree,
+    log::{Log, one_line},
+    process::Place,
+    shop::Voice,
 };
 
-/// How often a turn looks whether someone has asked for it to be stopped.
-const LOOK: Duration = Duration::from_secs(2);
+/// How long a turn runs before it listens for a stop, so that a short one makes no call for that.
+const UNWATCHED: Duration = Duration::from_secs(1);
+/// How long one wait for a stop lasts.
+const WAIT: Duration = Duration::from_secs(50);
 /// How long a turn may go on once its job is no longer the worker's.
 const GRACE: Duration = Duration::from_secs(30);
 
 /// All that a turn works with.
 pub(crate) struct Desk<'a> {
-    pub station: &'a Station,
+    pub settings: &'a Settings,
+    pub agent: &'a Agent,
+    /// With which `relay` acts as the agent's session.
+    pub variables: &'a [(OsString, OsString)],
     pub voice: &'a Voice,
     pub log: &'a Log,
-    pub worktree: &'a Worktree,
-    pub job: &'a Assignment,
+    pub place: &'a Place,
+    /// There is none in a turn for mail.
+    pub job: Option<&'a Assignment>,
     pub deadline: Instant,
 }
 
@@ -53,22 +63,36 @@ pub(crate) enum Ending {
     Interrupted,
 }
 
+impl Ending {
+    /// What the relay is told of it. `words` are the last that the agent said.
+    pub(crate) fn report(&self, words: &str) -> Report {
+        match self {
+            Self::Limit(why, _) | Self::Died(why) | Self::Failed(why) => {
+                Report::new(Turn::Error).text(one_line(why, 300))
+            }
+            _ if words.is_empty() => Report::new(Turn::TurnEnded),
+            _ => Report::new(Turn::TurnEnded).text(words),
+        }
+    }
+}
+
 impl Desk<'_> {
     /// Waits until the turn must be cut short.
     async fn halted(&self) -> Ending {
-        let limit = self.station.shop.settings.time_limit;
+        let limit = self.settings.time_limit;
         tokio::select! {
             () = self.interrupted() => Ending::Interrupted,
             () = sleep_until(self.deadline) => {
-                Ending::Failed(format!("the agent was ended at the attempt's time limit of {limit:?}"))
+                Ending::Failed(format!("the agent was ended at its time limit of {limit:?}"))
             }
             () = self.asked_to_stop() => Ending::Stopped,
         }
     }
 
     async fn interrupted(&self) {
+        let Some(job) = self.job else { return self.voice.worker.stopping().await };
         // An agent that has blocked or split its job is about to end its turn by itself.
-        if self.job.interrupted().await == Interruption::Lost {
+        if job.interrupted().await == Interruption::Lost {
             self.voice.sleep(GRACE).await;
         }
     }
@@ -76,9 +100,8 @@ impl Desk<'_> {
     async fn asked_to_stop(&self) {
         let worker = &self.voice.worker;
         loop {
-            sleep(LOOK).await;
-            let leased = worker.call(LeaseEffects::new().kinds([EffectKind::Stop])).await;
-            if let Some(stop) = leased.ok().and_then(|mut leased| leased.effects.pop()) {
+            sleep(UNWATCHED).await;
+            if let Ok(Some(stop)) = worker.wait_for_effect(EffectKind::Stop, WAIT).await {
                 let _it_stops_either_way = worker.call(stop.report(EffectOutcome::Done)).await;
                 return;
             }
@@ -94,11 +117,14 @@ impl Conversation {
     pub(crate) async fn turn(
         &mut self,
         desk: &Desk<'_>,
+        worktree: &Worktree,
         brief: &Brief<'_>,
     ) -> Result<(Ending, Spend)> {
-        match desk.station.agent.protocol {
-            Protocol::Acp => self.0.turn(desk, brief).await,
-            Protocol::Program => Ok((program::turn(desk, brief).await?, Spend::default())),
+        match desk.agent.protocol {
+            Protocol::Acp => self.0.turn(desk, &brief.whole(), &brief.follow_up()).await,
+            Protocol::Program => {
+                Ok((program::turn(desk, worktree, brief).await?, Spend::default()))
+            }
         }
     }
 
@@ -121,14 +147,5 @@ pub(crate) fn find_program(agent: &mut Agent) -> Result<()> {
         )));
     };
     *program = path.into();
-    Ok(())
-}
-
-/// Refuses an agent that cannot begin a conversation, as when it is not signed in.
-pub(crate) async fn must_start(station: &Station, tip: &str, log: &Log) -> Result<()> {
-    if station.agent.protocol == Protocol::Acp {
-        station.scratch.show(tip).await?;
-        acp::must_start(station, log).await?;
-    }
     Ok(())
 }

@@ -1,20 +1,25 @@
 //! An agent that is any program: it is run, and its exit code says how the job stands.
 
 use super::{Desk, Ending};
-use crate::{Result, brief::Brief, process::Launch};
+use crate::{
+    Result,
+    brief::Brief,
+    git::worktree::Worktree,
+    process::{AT_A_LIMIT, Launch},
+};
 
-/// `EX_TEMPFAIL`.
-const AT_A_LIMIT: i32 = 75;
-
-pub(super) async fn turn(desk: &Desk<'_>, brief: &Brief<'_>) -> Result<Ending> {
-    let Desk { station, worktree, log, .. } = *desk;
-    let settings = &station.shop.settings;
-    let mut variables = station.variables();
+pub(super) async fn turn(
+    desk: &Desk<'_>,
+    worktree: &Worktree,
+    brief: &Brief<'_>,
+) -> Result<Ending> {
+    let relay = &desk.settings.relay;
+    let mut variables = desk.variables.to_vec();
     let file = worktree.write("job.json", &format!("{:#}\n", brief.json()))?;
     variables.push(("RELAY_JOB".into(), file.into()));
 
-    let launch = Launch::new(settings, &worktree.place, &station.agent.command);
-    let mut process = launch.for_worker(&settings.relay, &variables).start(log)?;
+    let launch = Launch::new(&desk.settings.relay, desk.place, &desk.agent.command);
+    let mut process = launch.for_worker(relay, &variables).start(desk.log)?;
     let code = tokio::select! {
         code = process.wait() => code,
         ending = desk.halted() => {

@@ -97,7 +97,7 @@ pub(crate) async fn check(
     scratch.show(commit).await?;
     log.remark(&format!("Checking {commit}: {check}"));
     let words = ["sh", "-c", check].map(Into::into);
-    let mut process = Launch::new(settings, &scratch.place, &words).start(log)?;
+    let mut process = Launch::new(&settings.relay, &scratch.place, &words).start(log)?;
     let ending = match timeout(settings.check_time_limit, process.wait()).await {
         Ok(0) => return Ok(None),
         Ok(code) => format!("The check exited with {code}."),

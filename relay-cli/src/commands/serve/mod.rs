@@ -2,13 +2,12 @@
 
 mod activity;
 mod dialler;
-mod launcher;
+pub(super) mod launcher;
 
 use std::{env, io, time::Duration};
 
 use activity::Feed;
 use clap::Args;
-use launcher::Launcher;
 use relay_core::{AnnounceRestart, Configure, Relay};
 use relay_server::http::{Server, front_page};
 use serde_json::json;
@@ -81,7 +80,7 @@ async fn serve(
     tokio::spawn(crate::notify::run(own.as_host(), context.config.notify.clone()));
     tokio::spawn(dialler::run(relay.clone(), context.config.clone()));
     let launcher = match &settings.launch {
-        Some(recipes) => Some(Launcher::new(context, recipes, own).await?),
+        Some(recipes) => Some(launcher::new(context, recipes, own).await?),
         None => None,
     };
     // Before the address is printed, so that whoever reads it can signal at once.
@@ -89,7 +88,10 @@ async fn serve(
     announce(context, settings, &listener)?;
     let launching = async {
         if let Some(launcher) = launcher {
-            launcher.run(&server).await;
+            tokio::select! {
+                never = launcher.run() => match never {},
+                () = server.stopping() => {}
+            }
         }
     };
     let router = server.router().merge(front_page());

@@ -58,6 +58,17 @@ enum Action {
         #[command(flatten)]
         retry: Retry,
     },
+    /// Change the model or the mode of a worker or a spawned session, from its next turn
+    #[command(group = clap::ArgGroup::new("setting").required(true).multiple(true))]
+    Update {
+        session: String,
+        /// One of its agent's models
+        #[arg(long, group = "setting")]
+        model: Option<String>,
+        /// One of the modes that your config lists for it
+        #[arg(long, group = "setting")]
+        mode: Option<String>,
+    },
     /// Ask the host to interrupt a session's turn
     Stop { session: String },
     /// Make a session away until its next call
@@ -168,6 +179,12 @@ impl Team {
             }
             Action::Spawning { switch, session: None } => {
                 change(context, Configure::new().spawning(switch == "on"))
+            }
+            Action::Update { session, model, mode } => {
+                let mut update = UpdateSession::new(session);
+                update.model = model;
+                update.mode = mode;
+                change(context, update)
             }
             Action::Stop { session } => stop::run(context, &caller, session),
             Action::Leave { session } => change(context, Leave::new().session(session)),

@@ -125,7 +125,7 @@ impl Row {
             Happening::Failed(why) => {
                 (Tone::Warning, format!("failed: {why:.300} (see {})", self.log.display()))
             }
-            Happening::PutDown(why) => (Tone::Plain, why.clone()),
+            Happening::PutDown(why) | Happening::Remarks(why) => (Tone::Plain, why.clone()),
             Happening::Ended(Some(error)) => (Tone::Warning, format!("has stopped: {error}")),
             _ => return None,
         })

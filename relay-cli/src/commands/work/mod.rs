@@ -3,7 +3,7 @@
 mod board;
 mod demo;
 
-use std::{ffi::OsString, path::Path, sync::Arc, time::Duration};
+use std::{ffi::OsString, path::PathBuf, sync::Arc, time::Duration};
 
 use clap::Args;
 use relay_core::{Error, ErrorCode, JobCounts, JobStatus, ListJobs, PollJobs, ReadBacklog};
@@ -86,17 +86,14 @@ impl From<relay_runner::Error> for Failure {
     }
 }
 
-fn agent_named(name: &str, config: &Config) -> Outcome<Agent> {
+pub(super) fn agent_named(name: &str, config: &Config) -> Outcome<Agent> {
     let own = config.work.agents.get(name).cloned().unwrap_or_default();
-    let mut agent = match (own.command.split_first(), Agent::known(name)) {
-        (Some((program, rest)), _) => {
-            let is_bare = Path::new(program).components().count() == 1;
-            let program = if is_bare { program.into() } else { resolve(program, &config.folder) };
-            let words = rest.iter().map(OsString::from);
-            Agent::new(name, Protocol::Acp, [program.into_os_string()].into_iter().chain(words))
+    let mut agent = match Agent::known(name) {
+        _ if !own.command.is_empty() => {
+            Agent::new(name, Protocol::Acp, config.command_line(&own.command))
         }
-        (None, Some(known)) => known,
-        (None, None) => {
+        Some(known) => known,
+        None => {
             let known = Vec::from_iter(Agent::known_names()).join(", ");
             return Err(Failure::invalid(format!(
                 "there is no agent {name}; name one of {known}, or give [work.agents.{name}] a command \
@@ -105,7 +102,34 @@ fn agent_named(name: &str, config: &Config) -> Outcome<Agent> {
         }
     };
     agent.options = own.options;
+    agent.modes = own.modes;
     Ok(agent)
+}
+
+/// The settings that the config gives, for the repository here.
+pub(super) fn configured(context: &Context, folder: PathBuf) -> Outcome<Settings> {
+    let work = &context.config.work;
+    let checkout = Checkout::around(&context.folder);
+    let mut settings = Settings::new(&checkout.root, folder, std::env::current_exe()?);
+    if context.paths()?.scope() == Scope::Shared {
+        settings.repository_name = checkout.repository();
+    }
+    let variables = context.variables_to_pass_on()?.into_iter();
+    settings.variables = variables.map(|(name, value)| (name.into(), value)).collect();
+    settings.check.clone_from(&work.check);
+    settings.target = work.into.clone().unwrap_or(settings.target);
+    settings.allow.clone_from(&work.allow);
+    settings.retries = work.retries.unwrap_or(settings.retries);
+    for (setting, configured) in [
+        (&mut settings.time_limit, &work.time_limit),
+        (&mut settings.check_time_limit, &work.check_time_limit),
+        (&mut settings.silence_limit, &work.silence_limit),
+        (&mut settings.patience, &work.patience),
+        (&mut settings.rest, &work.rest),
+    ] {
+        *setting = configured.as_ref().map_or(*setting, |span| span.0.0);
+    }
+    Ok(settings)
 }
 
 impl Work {
@@ -166,12 +190,7 @@ impl Work {
             Some(folder) => resolve(folder, config_folder),
             None => state_folder()?.join("work"),
         };
-        let folder = folder.join(checkout.workspace()?.as_str());
-        let mut settings = Settings::new(&checkout.root, folder, std::env::current_exe()?);
-        if context.paths()?.scope() == Scope::Shared {
-            settings.repository_name = checkout.repository();
-        }
-
+        let mut settings = configured(context, folder.join(checkout.workspace()?.as_str()))?;
         for name in &self.agents {
             settings.agents.push(agent_named(name, &context.config)?);
         }
@@ -183,26 +202,16 @@ impl Work {
                 "give an agent, as in --agent claude, or a program after --",
             ));
         }
-        let variables = context.variables_to_pass_on()?.into_iter();
-        settings.variables = variables.map(|(name, value)| (name.into(), value)).collect();
         settings.workers = self.workers;
         settings.queue = self.queue;
         settings.remote = self.remote;
         settings.follow = self.follow;
         settings.any_member = self.any_member;
-        settings.check = self.check.or(work.check.clone());
-        settings.target = self.into.or(work.into.clone()).unwrap_or(settings.target);
-        settings.allow = [self.allow, work.allow.clone()].concat();
-        settings.retries = work.retries.unwrap_or(settings.retries);
-        for (setting, flag, configured) in [
-            (&mut settings.time_limit, self.time_limit, &work.time_limit),
-            (&mut settings.check_time_limit, self.check_time_limit, &work.check_time_limit),
-            (&mut settings.silence_limit, None, &work.silence_limit),
-            (&mut settings.patience, None, &work.patience),
-            (&mut settings.rest, None, &work.rest),
-        ] {
-            *setting = flag.or(configured.as_ref().map(|span| span.0.0)).unwrap_or(*setting);
-        }
+        settings.check = self.check.or(settings.check);
+        settings.target = self.into.unwrap_or(settings.target);
+        settings.allow.extend(self.allow);
+        settings.time_limit = self.time_limit.unwrap_or(settings.time_limit);
+        settings.check_time_limit = self.check_time_limit.unwrap_or(settings.check_time_limit);
         Ok(settings)
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Shop;
+use crate::machine::eventually;
 
 const SCRIPTED: [&str; 2] = ["--agent", "scripted"];
 
@@ -181,4 +182,59 @@ fn the_configs_options_are_set_and_the_clients_own_hooks_open_no_second_session(
     let set = shop.heard("session/set_config_option").pop().unwrap();
     assert_eq!((&set["configId"], &set["value"]), (&json!("model"), &json!("small")));
     assert_eq!(shop.agents(), ["scripted-1"]);
+}
+
+#[test]
+fn an_update_sets_the_model_and_a_listed_mode_before_the_next_turn() {
+    let turn = "sh('echo >~/working; until [ -e ~/updated ]; do sleep 0.05; done')";
+    for (mode, expected) in
+        [("plan", &["small", "large", "plan"][..]), ("bold", &["small", "large"])]
+    {
+        let shop = Shop::with_turns(&[turn, "submit()"]);
+        let config = "home/.config/relay/config.toml";
+        let own = "modes = ['plan']\noptions = { model = 'small' }";
+        shop.write(config, &format!("{}{own}", shop.read(config)));
+        let running = shop.start(&SCRIPTED);
+        shop.await_line("working");
+        let update = ["team", "update", "scripted-1", "--model", "large", "--mode", mode];
+        assert_eq!(shop.at_terminal(&update).code, 0);
+        shop.write("home/updated", "");
+
+        let ran = running.end();
+        let set = shop.heard("session/set_config_option");
+        // The first is of the trial at the start.
+        assert_eq!(Vec::from_iter(set[1..].iter().map(|it| &it["value"])), expected);
+        assert_eq!((ran.code, ran.out.contains("keeps its mode")), (0, mode == "bold"), "{ran:?}");
+    }
+}
+
+#[test]
+fn mail_for_an_idle_worker_is_a_prompt_and_its_changes_are_dropped() {
+    let reply = "sh('touch stray; ls >~/seen; echo >~/read')";
+    let shop = Shop::with_turns(&["submit()", reply, "run('make') and sh('echo >~/allowed')"]);
+    let _running = shop.start(&["--agent", "scripted", "--follow"]);
+    eventually(|| (shop.job("a")["status"] == "done").then_some(()));
+    shop.json(&["team", "prompt", "scripted-1", "What landed?"]);
+    shop.await_line("read");
+    assert!(shop.prompts()[1].1.contains("What landed?"));
+    assert!(shop.read("home/seen").contains("a.txt"));
+
+    shop.json(&["team", "prompt", "scripted-1", "Build it"]);
+    assert_eq!(shop.answer_the_question("allow"), "May the agent of scripted-1 do this? run: make");
+    shop.await_line("allowed");
+    let [_, (first, _), (second, prompt)] = shop.prompts().try_into().unwrap();
+    assert!(first == second && !prompt.contains("What landed?"), "{prompt}");
+    assert!(!shop.git_says(&["ls-tree", "relay/done"]).contains("stray"));
+}
+
+#[test]
+fn mail_that_meets_a_usage_limit_is_given_again_after_the_rest() {
+    let limit = "reply = {'error': {'code': -32003, 'message': 'No more'}}";
+    let shop = Shop::with_turns(&["submit()", limit, "sh('echo >~/read')"]);
+    shop.configure("rest = '1s'");
+    let _running = shop.start(&["--agent", "scripted", "--follow"]);
+    eventually(|| (shop.job("a")["status"] == "done").then_some(()));
+    shop.json(&["team", "prompt", "scripted-1", "What landed?"]);
+    shop.await_line("read");
+    assert!(shop.prompts()[2].1.contains("What landed?"));
 }

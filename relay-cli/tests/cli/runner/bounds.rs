@@ -27,7 +27,7 @@ fn an_agent_that_ignores_signals_is_ended_at_its_time_limit() {
     let shop = Shop::with_jobs(&["a"]);
     shop.script("a", "trap '' TERM INT HUP; while :; do sleep 1; done");
     shop.work(&["--time-limit", "2s"], 5);
-    assert_eq!(shop.job("a")["note"], "the agent was ended at the attempt's time limit of 2s");
+    assert_eq!(shop.job("a")["note"], "the agent was ended at its time limit of 2s");
 }
 
 #[test]

@@ -2,11 +2,12 @@
 
 pub(crate) mod records;
 
-use relay_protocol::{EffectId, EffectKind, EffectOutcome, EventKind, SessionId};
+use relay_protocol::{EffectId, EffectKind, EffectOutcome, EventKind, SessionId, SessionState};
 
 use self::records::EffectRecord;
 use crate::{
     Result,
+    features::sessions::records::SessionRecord,
     frame::{Feature, Tx, kinds},
     limits::seconds,
     view::Record,
@@ -28,6 +29,7 @@ pub(crate) fn raise(tx: &mut Tx<'_>, kind: EffectKind, session: &SessionId) -> E
         session,
         order: tx.head.last_event,
         asker: None,
+        is_own: false,
         lease: None,
         until,
     });
@@ -54,13 +56,14 @@ pub(crate) async fn raise_once(
 /// Asks for a stop, and has `asker` told if no host carries it out.
 pub(crate) async fn raise_stop(
     tx: &mut Tx<'_>,
-    session: &SessionId,
+    session: &SessionRecord,
     asker: Option<&SessionId>,
 ) -> Result<()> {
-    raise_once(tx, EffectKind::Stop, session).await?;
-    for effect in of_session(tx, session).await? {
+    raise_once(tx, EffectKind::Stop, &session.id).await?;
+    let is_own = session.takes_own_stops && session.state == SessionState::Open;
+    for effect in of_session(tx, &session.id).await? {
         if effect.kind == EffectKind::Stop && effect.lease.is_none() {
-            tx.put(EffectRecord { asker: asker.cloned(), ..effect });
+            tx.put(EffectRecord { asker: asker.cloned(), is_own, ..effect });
         }
     }
     Ok(())

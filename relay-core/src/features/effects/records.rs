@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     port::{Column, Index, Key, Table},
-    view::{DueAt, IntoKey, Record, Tie},
+    view::{DueAt, IntoKey, Record, Tie, is_default},
 };
 
 /// Something that must happen outside. Its row goes once its outcome is known.
@@ -19,13 +19,16 @@ pub(crate) struct EffectRecord {
     /// Who is told if a stop is not carried out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub asker: Option<SessionId>,
+    /// Whether only its session is offered it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_own: bool,
     pub lease: Option<LeaseId>,
     /// When its lease ends or, while it has none, when it is given up.
     pub until: Timestamp,
 }
 
 impl EffectRecord {
-    /// Those that no host has taken, by kind.
+    /// Those that the host may take, by kind.
     pub(crate) const READY: &Index = &Self::TABLE.indexes[0];
     pub(crate) const BY_SESSION: &Index = &Self::TABLE.indexes[1];
 }
@@ -46,7 +49,7 @@ impl Record for EffectRecord {
     const SESSIONS: &'static [Tie] = &[Tie::Needs(Self::BY_SESSION)];
 
     fn cells(&self) -> Key {
-        (&self.id, self.lease.is_none().then(|| self.kind.as_str()), self.order, &self.session)
-            .key()
+        let is_ready = self.lease.is_none() && !self.is_own;
+        (&self.id, is_ready.then(|| self.kind.as_str()), self.order, &self.session).key()
     }
 }

@@ -74,7 +74,7 @@ pub(crate) async fn come_back(
     session: &SessionRecord,
     conversation: Option<&Open>,
 ) -> Result<()> {
-    let away = session.state == SessionState::Away;
+    let away = session.state == SessionState::Away || session.is_relaunching();
     let caller = conversation.and_then(|open| open.process.as_ref());
     let same = |(a, b): (&Process, &Process)| (a.pid, a.start_time) == (b.pid, b.start_time);
     let renamed = caller.zip(session.process.as_ref()).is_some_and(same);
@@ -101,7 +101,7 @@ pub(crate) async fn come_back(
 
 /// Stores a session as here and seen now.
 pub(crate) async fn arrive(tx: &mut Tx<'_>, session: &mut SessionRecord) -> Result<()> {
-    let change = if session.state == SessionState::Away { Change::Returned } else { Change::Quiet };
+    let change = if session.state == SessionState::Open { Change::Quiet } else { Change::Returned };
     session.state = machine::next(session.state, Transition::Call).unwrap_or(session.state);
     session.last_seen = session.last_seen.max(tx.now);
     session.departure = None;

@@ -49,6 +49,7 @@ pub(crate) fn describe(session: &mut SessionRecord, open: &Open) {
     session.heartbeat_seconds = open.heartbeat_seconds.or(session.heartbeat_seconds);
     session.enforces_claims |= open.enforces_claims;
     session.manages_life_cycle |= open.manages_life_cycle;
+    session.takes_own_stops |= open.takes_own_stops;
 }
 
 pub(crate) async fn bind_late(

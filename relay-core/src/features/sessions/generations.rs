@@ -128,7 +128,7 @@ pub(crate) async fn replace(
 }
 
 /// Starts the next generation. Everything that is keyed by the session's id stays as it is.
-async fn next_generation(
+pub(crate) async fn next_generation(
     tx: &mut Tx<'_>,
     session: &mut SessionRecord,
     open: &Open,
@@ -155,6 +155,7 @@ async fn next_generation(
     session.heartbeat_seconds = None;
     session.enforces_claims = false;
     session.manages_life_cycle = false;
+    session.takes_own_stops = false;
     binding::describe(session, open);
     binding::bind(tx, session).await?;
     session.renew_progress(tx.now);

@@ -11,6 +11,10 @@ pub(crate) enum Transition {
     Close,
     /// The next generation took it, by handover or replacement.
     Succeed,
+    /// A spawned session is launched once more.
+    Relaunch,
+    /// That launch came to nothing.
+    FailToJoin,
 }
 
 /// The state after a change, or `None` if the change does not apply.
@@ -19,7 +23,9 @@ pub(crate) fn next(state: SessionState, change: Transition) -> Option<SessionSta
         (Starting | Open | Away, Transition::Call) => Some(Open),
         (Open, Transition::Leave) => Some(Away),
         (Starting | Open | Away, Transition::Close) => Some(Closed),
-        (Open | Away | Closed, Transition::Succeed) => Some(Open),
+        (Starting | Open | Away | Closed, Transition::Succeed) => Some(Open),
+        (Away, Transition::Relaunch) => Some(Starting),
+        (Starting, Transition::FailToJoin) => Some(Away),
         _ => None,
     }
 }
@@ -30,13 +36,13 @@ mod tests {
 
     #[test]
     fn every_change_from_every_state() {
-        let row = |state| {
-            [Transition::Call, Transition::Leave, Transition::Close, Transition::Succeed]
-                .map(|c| next(state, c))
-        };
-        assert_eq!(row(Starting), [Some(Open), None, Some(Closed), None]);
-        assert_eq!(row(Open), [Some(Open), Some(Away), Some(Closed), Some(Open)]);
-        assert_eq!(row(Away), [Some(Open), None, Some(Closed), Some(Open)]);
-        assert_eq!(row(Closed), [None, None, None, Some(Open)]);
+        use Transition::{Call, Close, FailToJoin, Leave, Relaunch, Succeed};
+
+        let row =
+            |state| [Call, Leave, Close, Succeed, Relaunch, FailToJoin].map(|it| next(state, it));
+        assert_eq!(row(Starting), [Some(Open), None, Some(Closed), Some(Open), None, Some(Away)]);
+        assert_eq!(row(Open), [Some(Open), Some(Away), Some(Closed), Some(Open), None, None]);
+        assert_eq!(row(Away), [Some(Open), None, Some(Closed), Some(Open), Some(Starting), None]);
+        assert_eq!(row(Closed), [None, None, None, Some(Open), None, None]);
     }
 }

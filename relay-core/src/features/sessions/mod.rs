@@ -10,7 +10,7 @@ pub(crate) mod keeping_alive;
 mod listing;
 pub(crate) mod liveness;
 mod lookup;
-mod machine;
+pub(crate) mod machine;
 mod names;
 pub(crate) mod parts;
 mod people;

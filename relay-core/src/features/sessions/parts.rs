@@ -80,6 +80,18 @@ pub(crate) struct Origin {
     /// How its latest turn ended, until its creator has been told.
     #[serde(default, skip_serializing_if = "is_default")]
     pub last_words: Option<String>,
+    /// What was asked for, which need not be the harness that joined. Empty before format 3.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub provider: String,
+    /// The generation that its launched process has. A later one is another conversation's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub generation: u64,
+    /// From when the host reports its exit until it is back. Only then is it launched again.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_exited: bool,
+    /// The latest prompt since its launch, which its process may exit without reading.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub prompt: Option<MessageId>,
 }
 
 /// A live connection that can wake a session.

@@ -53,6 +53,8 @@ pub(crate) struct SessionRecord {
     #[serde(default, skip_serializing_if = "is_default")]
     pub manages_life_cycle: bool,
     #[serde(default, skip_serializing_if = "is_default")]
+    pub takes_own_stops: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub intent: Option<Intent>,
     /// Whether it has been silent for so long that what it had set going has been ended.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -116,6 +118,7 @@ impl SessionRecord {
             heartbeat_seconds: None,
             enforces_claims: false,
             manages_life_cycle: false,
+            takes_own_stops: false,
             intent: None,
             lapsed: false,
             waker: None,
@@ -156,6 +159,20 @@ impl SessionRecord {
 
     pub(crate) fn is_closed(&self) -> bool {
         self.state == SessionState::Closed
+    }
+
+    /// Whether it is starting, and not for the first time.
+    pub(crate) fn is_relaunching(&self) -> bool {
+        self.state == SessionState::Starting
+            && self.place.spawn.as_ref().is_some_and(|origin| origin.has_exited)
+    }
+
+    /// The name under which the host launches it.
+    pub(crate) fn provider(&self) -> &str {
+        match &self.place.spawn {
+            Some(origin) if !origin.provider.is_empty() => &origin.provider,
+            _ => &self.harness,
+        }
     }
 
     /// Reported turns are believed over the session's own status.

@@ -49,6 +49,15 @@ pub(super) async fn must_be_in_catalog(
     }
 }
 
+/// The catalog says nothing of the models of a session that the host does not launch.
+pub(super) async fn must_suit(tx: &mut Tx<'_>, session: &SessionRecord, model: &str) -> Result<()> {
+    let providers = catalog(tx).await?.providers;
+    if providers.iter().any(|provider| provider.name == session.provider()) {
+        must_be_in_catalog(tx, session.provider(), Some(model)).await?;
+    }
+    Ok(())
+}
+
 /// The harness to launch when none is named: one that has the model, the creator's for choice.
 pub(super) async fn default_harness(
     tx: &mut Tx<'_>,

@@ -5,6 +5,7 @@ use relay_protocol::{
     SessionState, make,
 };
 
+use super::relaunches;
 use crate::{
     Result,
     features::{
@@ -38,7 +39,7 @@ fn starting(session: &mut SessionRecord) -> Option<&mut Origin> {
 
 /// Ends what a session holds only while it is starting.
 pub(crate) fn stop_starting(tx: &mut Tx<'_>, session: &mut SessionRecord) {
-    let Some(origin) = starting(session) else { return };
+    let Some(origin) = &mut session.place.spawn else { return };
     if let Some(grant) = origin.grant.take() {
         tx.delete::<Credential>(&grant);
     }
@@ -64,10 +65,18 @@ pub(crate) async fn join(
     open: &Open,
     own: Option<SessionRecord>,
 ) -> Result<SessionRecord> {
-    if let Some(own) = own {
+    let is_same_conversation = own.as_ref().is_some_and(|own| own.id == session.id);
+    if !is_same_conversation && let Some(own) = own {
         generations::displace(tx, own).await?;
     }
     stop_starting(tx, &mut session);
+    if session.is_relaunching() {
+        match is_same_conversation {
+            true => relaunches::resume(tx, &mut session, open).await?,
+            false => relaunches::succeed(tx, &mut session, open).await?,
+        }
+        return Ok(session);
+    }
     session.state = SessionState::Open;
     session.last_seen = tx.now;
     session.harness = open.harness.clone();
@@ -102,17 +111,22 @@ async fn tell_creator(
     mail::notify_because_of(tx, &session.id, &origin.creator, text).await
 }
 
-/// Closes a session that will never join, if it is still starting, and tells its creator.
+/// Tells the creator of a session that is still starting that it will not join. If it never has, it
+/// is closed.
 pub(crate) async fn give_up(
     tx: &mut Tx<'_>,
     id: &SessionId,
     what: &str,
     detail: Option<&str>,
 ) -> Result<()> {
-    let session: SessionRecord = tx.need(id).await?;
+    let mut session: SessionRecord = tx.need(id).await?;
     if session.state == SessionState::Starting {
+        stop_starting(tx, &mut session);
         tell_creator(tx, &session, what, detail).await?;
-        closing::close(tx, session, CloseReason::NeverJoined).await?;
+        match session.is_relaunching() {
+            true => relaunches::abandon(tx, session).await?,
+            false => closing::close(tx, session, CloseReason::NeverJoined).await?,
+        }
     }
     Ok(())
 }
@@ -151,14 +165,24 @@ impl Rule for ReportExit {
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Done> {
         let mut session = sessions::find(tx, actor, &self.session).await?;
         let detail = self.detail.as_deref();
+        let origin = session.place.spawn.as_ref();
+        // After a handover the session is no longer the launched process's.
+        let is_its_own = session.generation == origin.map_or(0, |origin| origin.generation);
+        let is_repeated = session.is_relaunching() && origin.is_some_and(|it| it.grant.is_none());
+        if is_repeated || !is_its_own || session.is_closed() {
+            return Ok(Done::default());
+        }
         if session.state == SessionState::Starting {
             give_up(tx, &session.id, "exited without joining", detail).await?;
-        } else if !session.is_closed() && session.generation == 0 {
-            // After a handover the session is no longer the launched process's.
-            exited(tx, &mut session, detail).await?;
-            sessions::store(tx, &mut session, Change::Quiet).await?;
-            sessions::go_away(tx, &mut session, AwayReason::ProcessEnded).await?;
+            return Ok(Done::default());
         }
+        exited(tx, &mut session, detail).await?;
+        if let Some(origin) = &mut session.place.spawn {
+            origin.has_exited = true;
+        }
+        sessions::store(tx, &mut session, Change::Quiet).await?;
+        sessions::go_away(tx, &mut session, AwayReason::ProcessEnded).await?;
+        relaunches::begin_if_prompted(tx, &session.id).await?;
         Ok(Done::default())
     }
 }
@@ -177,7 +201,11 @@ pub(crate) async fn follow(
             tell_creator(tx, session, "has left", None).await?;
             keep_last_words(session, "");
         }
-        Change::Returned => origin.exit_told = false,
+        Change::Returned => {
+            origin.exit_told = false;
+            origin.has_exited = false;
+            stop_starting(tx, session);
+        }
         _ => {}
     }
     Ok(())

@@ -2,6 +2,7 @@
 
 mod catalog;
 pub(crate) mod launches;
+mod relaunches;
 pub(crate) mod spawning;
 mod steering;
 mod tool;

@@ -202,6 +202,10 @@ pub(crate) async fn prepare(
         may_spawn: false,
         exit_told: false,
         last_words: None,
+        provider: harness,
+        generation: 0,
+        has_exited: false,
+        prompt: None,
     });
     Ok(session)
 }

@@ -1,11 +1,11 @@
 //! Steering another session: updating, prompting, stopping and archiving it.
 
 use relay_protocol::{
-    ApprovalKind, Archive, CloseReason, Closed, Done, EffectKind, Error, ErrorCode, MessageKind,
-    Profile, Prompt, Sent, SessionRef, Stop, Target, UpdateSession, Updated, make,
+    ApprovalKind, Archive, CloseReason, Closed, Done, Error, ErrorCode, MessageKind, Profile,
+    Prompt, Sent, SessionRef, Stop, Target, UpdateSession, Updated, make,
 };
 
-use super::{catalog, spawning};
+use super::{catalog, relaunches, spawning};
 use crate::{
     Result,
     features::{
@@ -17,7 +17,7 @@ use crate::{
         mail::Addressees,
         pairs::{machine::is_remote, orders, orders::Order},
         sessions,
-        sessions::{Change, closing, records::SessionRecord},
+        sessions::{Change, closing, parts::Origin, records::SessionRecord},
         teams::{groups, groups::Regrouping},
     },
     frame::{Actor, Input, Rule, Tx, authority, forbidden},
@@ -125,8 +125,8 @@ impl Rule for UpdateSession {
         }
         let mut session = steered(tx, actor, &self.session, order).await?;
         must_be_live(&session)?;
-        if self.model.is_some() {
-            catalog::must_be_in_catalog(tx, &session.harness, self.model.as_deref()).await?;
+        if let Some(model) = &self.model {
+            catalog::must_suit(tx, &session, model).await?;
         }
         let mut changed = apply_settings(&mut session.place.profile, self);
         if session.place.profile.settings.len() > HOST_SETTINGS {
@@ -172,7 +172,11 @@ impl Rule for Prompt {
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Sent> {
         let mut session = selections::promptable(tx, actor, &self.session).await?;
-        if is_creator(actor, &session) && !session.is_working() {
+        let may_launch = is_creator(actor, &session) || actor.shares_member_with(&session);
+        if may_launch && relaunches::is_possible(tx, &session).await? {
+            relaunches::must_have_slot(tx, &session).await?;
+            relaunches::begin(tx, &mut session).await?;
+        } else if is_creator(actor, &session) && !session.is_working() {
             spawning::must_have_slot(tx, actor.own_id()?).await?;
             // The slot is taken now, or many could be prompted before the first starts its turn.
             session.start_work();
@@ -181,6 +185,9 @@ impl Rule for Prompt {
         let prompt = mail::draft_from(tx, actor, MessageKind::Prompt, self.text.clone()).await?;
         let to = [Target::from(&session.id)];
         let sent = mail::send(tx, actor, prompt, &to, Addressees::Any).await?;
+        if may_launch {
+            relaunches::note_prompt(tx, &session.id, &sent.message_id).await?;
+        }
         let words = &format!("prompt {} with", session.handle);
         approvals::count_prompt(tx, actor, Purpose { words, prompt: Some(&self.text) }).await?;
         Ok(sent)
@@ -199,7 +206,7 @@ impl Rule for Stop {
         }
         let session = steered(tx, actor, &self.session, Order::Stop).await?;
         must_be_live(&session)?;
-        effects::raise_stop(tx, &session.id, actor.session_id()).await?;
+        effects::raise_stop(tx, &session, actor.session_id()).await?;
         require_control(tx, actor, &session, Order::Stop).await?;
         Ok(Done::default())
     }
@@ -220,8 +227,10 @@ impl Rule for Archive {
             require_control(tx, actor, &session, Order::Archive).await?;
             closing::close(tx, session.clone(), CloseReason::Archived).await?;
             // A launched process that is still running has to be ended too.
-            if session.place.spawn.as_ref().is_some_and(|origin| !origin.exit_told) {
-                effects::raise_once(tx, EffectKind::Stop, &session.id).await?;
+            let may_run = |origin: &Origin| !origin.exit_told || session.is_relaunching();
+            if session.place.spawn.as_ref().is_some_and(may_run) {
+                let closed = tx.need(&session.id).await?;
+                effects::raise_stop(tx, &closed, None).await?;
             }
         }
         Ok(make!(Closed { closed: true, session_id: session.id }))

@@ -2,6 +2,7 @@ mod approvals;
 mod groups;
 mod guards;
 mod properties;
+mod relaunches;
 mod scopes;
 mod spawns;
 mod trees;

@@ -16,6 +16,8 @@ on_every_store![
     a_spawned_session_cannot_leave_while_at_work,
     the_spawn_tool_drives_the_same_rules,
     whoever_asked_for_a_stop_hears_if_no_host_made_it,
+    the_host_is_not_offered_the_stops_of_a_session_that_takes_its_own,
+    a_session_that_the_host_does_not_launch_takes_any_model,
     a_session_has_at_most_32_settings,
     a_closed_session_takes_no_settings,
 ];
@@ -273,6 +275,20 @@ fn whoever_asked_for_a_stop_hears_if_no_host_made_it(world: World) {
     a.call(Stop::new("b")).unwrap();
     world.run_for(10 * MINUTE);
     assert_eq!(peek(&a)[0].text, r#"b was not stopped: "no host carried it out in time"."#);
+}
+
+fn the_host_is_not_offered_the_stops_of_a_session_that_takes_its_own(world: World) {
+    let worker = world.team.open(conversation("w").takes_own_stops(true)).unwrap();
+    world.owner().call(Stop::new(worker.id())).unwrap();
+    assert_eq!(lease(&world), []);
+    assert_eq!(worker.call(LeaseEffects::new()).unwrap().effects[0].kind, EffectKind::Stop);
+}
+
+fn a_session_that_the_host_does_not_launch_takes_any_model(world: World) {
+    world.team.call(PublishCatalog::new().providers([Provider::new("codex", ["small"])])).unwrap();
+    let worker = world.agent("worker");
+    let updated = world.owner().call(UpdateSession::new(worker.id()).model("large")).unwrap();
+    assert_eq!(updated.changed, ["model"]);
 }
 
 fn a_session_has_at_most_32_settings(world: World) {

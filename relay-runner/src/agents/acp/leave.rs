@@ -7,7 +7,7 @@ use std::{
 
 use relay_core::{
     AskUser, Happening as Turn, ListUserQuestions, ReadJob, Report, Urgency, UserQuestion,
-    UserQuestionState, WithdrawUserQuestion,
+    UserQuestionId, UserQuestionState, WithdrawUserQuestion,
 };
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -20,7 +20,7 @@ use crate::{
 };
 
 pub(super) const OPTIONS: [&str; 2] = ["Allow", "Refuse"];
-const QUESTION_START: &str = "May the agent of job";
+const QUESTION_START: &str = "May the agent of";
 const LOOK: Duration = Duration::from_millis(500);
 /// How much of a call a question shows, and its detail.
 const QUESTION_CHARS: usize = 280;
@@ -154,8 +154,8 @@ fn within(root: &Path, path: &Path) -> Option<String> {
 
 pub(super) async fn decide(desk: &Desk<'_>, call: &ToolCall) -> Verdict {
     let decided = async {
-        let files = call.files_within(&desk.worktree.place.folder);
-        let allowed = &desk.station.shop.settings.allow;
+        let files = call.files_within(&desk.place.folder);
+        let allowed = &desk.settings.allow;
         match (call.kind.as_str(), files) {
             ("edit" | "delete" | "move", Some(files)) => unless_guarded(desk, &files).await,
             ("read" | "search", Some(_)) => Ok(Verdict::Allowed),
@@ -172,7 +172,7 @@ pub(super) async fn decide(desk: &Desk<'_>, call: &ToolCall) -> Verdict {
 }
 
 async fn unless_guarded(desk: &Desk<'_>, files: &[String]) -> relay_core::Result<Verdict> {
-    let edits = desk.station.shop.settings.check_edits(files);
+    let edits = desk.settings.check_edits(files);
     let is_guarded = desk.voice.worker.call(edits).await?.obstacles.iter().any(|it| it.guarded);
     Ok(if is_guarded { Verdict::Refused } else { Verdict::Allowed })
 }
@@ -183,21 +183,41 @@ fn allows(answer: &str) -> bool {
     [OPTIONS[0], "yes", "1"].iter().any(|word| word.eq_ignore_ascii_case(choice))
 }
 
-/// The answer stays with the job, and holds for the very same call in any later attempt.
+/// The person's answer to a question, if they have given one.
+///
+/// It stays with a job, and holds for the very same call in any later attempt. With no job it holds
+/// only for the time that it was `asked`.
+async fn verdict_on(
+    desk: &Desk<'_>,
+    question: &str,
+    asked: Option<&UserQuestionId>,
+) -> relay_core::Result<Option<Verdict>> {
+    let worker = &desk.voice.worker;
+    let answer = match desk.job {
+        Some(job) => {
+            let answers = worker.call(ReadJob::new(&job.id)).await?.job.answers;
+            answers.into_iter().rfind(|given| given.question == question).map(|given| given.answer)
+        }
+        None => {
+            let mut listed = worker.call(ListUserQuestions::new()).await?.questions.into_iter();
+            let found = listed.find(|it| Some(&it.id) == asked);
+            let settled = found.filter(|it| it.state != UserQuestionState::Pending);
+            settled.map(|it| it.option.or(it.answer))
+        }
+    };
+    Ok(answer.map(|answer| match answer.as_deref().is_some_and(allows) {
+        true => Verdict::Allowed,
+        false => Verdict::Refused,
+    }))
+}
+
 async fn ask_the_person(desk: &Desk<'_>, wish: &str) -> relay_core::Result<Verdict> {
     let worker = &desk.voice.worker;
     let shown = one_line(&redacted(wish), QUESTION_CHARS);
     let mark = if shown == wish { String::new() } else { format!(" … ({})", digest(wish)) };
-    let question = format!("{QUESTION_START} {} do this? {shown}{mark}", desk.job.name());
-    let verdict = async || {
-        let answers = worker.call(ReadJob::new(&desk.job.id)).await?.job.answers;
-        let given = answers.into_iter().rfind(|given| given.question == question);
-        let verdict = |is_allowed| if is_allowed { Verdict::Allowed } else { Verdict::Refused };
-        Ok::<_, relay_core::Error>(
-            given.map(|given| verdict(given.answer.as_deref().is_some_and(allows))),
-        )
-    };
-    if let Some(verdict) = verdict().await? {
+    let whose = desk.job.map_or(desk.voice.name.clone(), |job| format!("job {}", job.name()));
+    let question = format!("{QUESTION_START} {whose} do this? {shown}{mark}");
+    if let Some(verdict) = verdict_on(desk, &question, None).await? {
         return Ok(verdict);
     }
 
@@ -211,12 +231,17 @@ async fn ask_the_person(desk: &Desk<'_>, wish: &str) -> relay_core::Result<Verdi
     worker.call(Report::new(Turn::NeedsInput)).await?;
     desk.voice.say(Happening::Waits(format!("{question} (`relay answer {id} allow`)")));
     let asked_at = Instant::now();
-    while asked_at.elapsed() < desk.station.shop.settings.patience {
+    while asked_at.elapsed() < desk.settings.patience {
         sleep(LOOK).await;
-        if let Some(verdict) = verdict().await? {
+        if let Some(verdict) = verdict_on(desk, &question, Some(&id)).await? {
             worker.call(Report::new(Turn::Progress)).await?;
             return Ok(verdict);
         }
+    }
+    if desk.job.is_none() {
+        // There is no job to wait on the question.
+        withdraw(desk).await;
+        return Ok(Verdict::Refused);
     }
     Ok(Verdict::Unanswered(question))
 }
@@ -225,7 +250,7 @@ async fn ask_the_person(desk: &Desk<'_>, wish: &str) -> relay_core::Result<Verdi
 pub(super) async fn withdraw(desk: &Desk<'_>) {
     let worker = &desk.voice.worker;
     let is_open = |asked: &&UserQuestion| {
-        let is_of_this_job = asked.job_id.as_ref() == Some(&desk.job.id);
+        let is_of_this_job = asked.job_id.as_ref() == desk.job.map(|job| &job.id);
         asked.state == UserQuestionState::Pending
             && is_of_this_job
             && asked.question.starts_with(QUESTION_START)

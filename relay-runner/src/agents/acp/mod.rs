@@ -1,12 +1,14 @@
 //! An agent that speaks the Agent Client Protocol: starting it, and beginning or resuming its conversation.
 
 mod leave;
+mod options;
 mod turn;
 mod wire;
 
-use std::time::Duration;
+use std::{collections::BTreeMap, ffi::OsString, time::Duration};
 
 use relay_core::Spend;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
@@ -14,10 +16,8 @@ use self::wire::{Break, Refusal, Wire};
 use super::{Desk, Ending};
 use crate::{
     Error, Result,
-    brief::Brief,
-    log::{Log, one_line, redacted},
-    process::{Launch, Place, Process},
-    station::Station,
+    log::{one_line, redacted},
+    process::{Launch, Process},
 };
 
 const VERSION: u64 = 1;
@@ -26,12 +26,16 @@ const SIGN_IN_NEEDED: i64 = -32000;
 const START_LIMIT: Duration = Duration::from_secs(120);
 
 /// A conversation, which outlives its agent's process if the agent can resume it.
-#[derive(Default)]
-pub(super) struct Conversation {
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Conversation {
+    #[serde(skip)]
     peer: Option<Peer>,
     session: Option<String>,
     /// What the conversation has cost so far, by the agent's last word.
     cost: f64,
+    /// What the agent said at the end of its latest turn.
+    #[serde(skip)]
+    pub last_words: String,
 }
 
 /// A running agent.
@@ -40,6 +44,8 @@ struct Peer {
     wire: Wire,
     /// Whether it has said that no one is signed in.
     is_signed_out: bool,
+    /// The last value that it was asked to take for each option.
+    options: BTreeMap<String, String>,
 }
 
 enum Fault {
@@ -49,52 +55,60 @@ enum Fault {
 }
 
 impl Conversation {
-    pub(super) async fn turn(
+    /// The prompt is `follow_up` if the agent's process has had one before, and otherwise `whole`.
+    pub(crate) async fn turn(
         &mut self,
         desk: &Desk<'_>,
-        brief: &Brief<'_>,
+        whole: &str,
+        follow_up: &str,
     ) -> Result<(Ending, Spend)> {
-        let Desk { station, worktree, log, .. } = *desk;
-        let earlier = self.session.clone();
         let is_new = self.peer.is_none();
         let peer = match &mut self.peer {
             Some(peer) => peer,
-            none => {
-                let peer = none.insert(Peer::start(station, &worktree.place, log)?);
-                let begun = tokio::select! {
-                    begun = peer.begin(station, &worktree.place, earlier.as_deref()) => begun,
-                    ending = desk.halted() => return Ok((ending, Spend::default())),
-                };
-                match begun {
-                    Ok(session) => self.session = Some(session),
-                    Err(fault) => return self.fail(station, fault, Spend::default()).await,
-                }
-                peer
-            }
+            none => none.insert(Peer::start(desk)?),
         };
-        if self.session != earlier {
+        let earlier = self.session.clone();
+        let chosen = options::chosen(desk).await?;
+        let prepare = async {
+            let session = match earlier.clone() {
+                Some(session) if !is_new => session,
+                _ => peer.begin(desk, earlier.as_deref()).await?,
+            };
+            peer.follow(desk, &session, chosen).await?;
+            Ok(session)
+        };
+        let prepared = tokio::select! {
+            prepared = prepare => prepared,
+            ending = desk.halted() => return Ok((ending, Spend::default())),
+        };
+        let session = match prepared {
+            Ok(session) => self.session.insert(session),
+            Err(fault) => return self.fail(desk, fault, Spend::default()).await,
+        };
+        if earlier.as_ref() != Some(session) {
             self.cost = 0.0;
         }
         // A process that died may not have stored the prompt that it was given.
-        let prompt = if is_new { brief.whole() } else { brief.follow_up() };
-        let session = self.session.as_deref().unwrap_or_default();
-        match turn::run(&mut peer.wire, desk, session, &prompt, &mut self.cost).await {
-            (Ok(ending), spent) => Ok((ending, spent)),
-            (Err(fault), spent) => self.fail(station, fault, spent).await,
+        let prompt = if is_new { whole } else { follow_up };
+        let turn = turn::run(&mut peer.wire, desk, session, prompt, &mut self.cost).await;
+        self.last_words = turn.words;
+        match turn.ended {
+            Ok(ending) => Ok((ending, turn.spent)),
+            Err(fault) => self.fail(desk, fault, turn.spent).await,
         }
     }
 
     async fn fail(
         &mut self,
-        station: &Station,
+        desk: &Desk<'_>,
         fault: Fault,
         spent: Spend,
     ) -> Result<(Ending, Spend)> {
         let Some(peer) = self.peer.take() else { return Ok((Ending::Interrupted, spent)) };
-        Ok((peer.end_with(station, fault).await?, spent))
+        Ok((peer.end_with(desk, fault).await?, spent))
     }
 
-    pub(super) async fn end(&mut self) {
+    pub(crate) async fn end(&mut self) {
         if let Some(mut peer) = self.peer.take() {
             peer.process.end().await;
         }
@@ -102,50 +116,39 @@ impl Conversation {
 }
 
 impl Peer {
-    fn start(station: &Station, place: &Place, log: &Log) -> Result<Self> {
-        let settings = &station.shop.settings;
-        let launch = Launch::new(settings, place, &station.agent.command);
-        let launch = launch.for_worker(&settings.relay, &station.variables());
-        let (process, input, output) = launch.start_talking(log)?;
-        Ok(Self { process, wire: Wire::new(input, output, log.clone()), is_signed_out: false })
+    fn start(desk: &Desk<'_>) -> Result<Self> {
+        let launch = Launch::new(&desk.settings.relay, desk.place, &desk.agent.command);
+        let launch = launch.for_worker(&desk.settings.relay, desk.variables);
+        let (process, input, output) = launch.start_talking(desk.log)?;
+        let wire = Wire::new(input, output, desk.log.clone());
+        Ok(Self { process, wire, is_signed_out: false, options: BTreeMap::new() })
     }
 
     /// Resumes a conversation if the agent can, or else begins one. Returns its id.
-    async fn begin(
-        &mut self,
-        station: &Station,
-        place: &Place,
-        earlier: Option<&str>,
-    ) -> Result<String, Fault> {
-        let settings = &station.shop.settings;
-        let limit = START_LIMIT.min(settings.silence_limit);
+    async fn begin(&mut self, desk: &Desk<'_>, earlier: Option<&str>) -> Result<String, Fault> {
         let client = json!({"name": "relay", "version": env!("CARGO_PKG_VERSION")});
         let hello =
             json!({"protocolVersion": VERSION, "clientCapabilities": {}, "clientInfo": client});
-        let agent = self.ask("initialize", hello, limit).await?;
+        let agent = self.ask(desk, "initialize", hello).await?;
         if agent["protocolVersion"] != VERSION {
             return Err(Fault::said(format!("it does not speak version {VERSION} of ACP")));
         }
 
-        let variable = |(name, value): &(std::ffi::OsString, std::ffi::OsString)| json!({"name": name.to_string_lossy(), "value": value.to_string_lossy()});
-        let variables = Vec::from_iter(station.variables().iter().map(variable));
-        let relay = settings.relay.to_string_lossy();
-        let tools = json!({"name": "relay", "command": relay, "args": ["mcp", "--tools", "small"], "env": variables});
-        let setting = json!({"cwd": place.folder.to_string_lossy(), "mcpServers": [tools]});
+        let setting = setting_of(desk);
         let mut session = None;
         if let Some(earlier) = earlier
             && agent["agentCapabilities"]["sessionCapabilities"]["resume"].is_object()
         {
             let mut resume = setting.clone();
             resume["sessionId"] = json!(earlier);
-            match self.ask("session/resume", resume, limit).await {
+            match self.ask(desk, "session/resume", resume).await {
                 Ok(_) => session = Some(earlier.to_owned()),
                 Err(Fault::Refused(_)) => {}
                 Err(fault) => return Err(fault),
             }
         }
         if session.is_none() {
-            session = self.ask("session/new", setting, limit).await?["sessionId"]
+            session = self.ask(desk, "session/new", setting).await?["sessionId"]
                 .as_str()
                 .map(str::to_owned);
         }
@@ -155,21 +158,17 @@ impl Peer {
             return Err(Fault::Refused(Refusal { code: SIGN_IN_NEEDED, ..Refusal::default() }));
         }
 
-        for (option, value) in &station.agent.options {
-            let choice = json!({"sessionId": session, "configId": option, "value": value});
-            if let Err(fault) = self.ask("session/set_config_option", choice, limit).await {
-                let Fault::Refused(refusal) = fault else { return Err(fault) };
-                return Err(Fault::said(format!(
-                    "it refused {value} as its {option}: {}",
-                    refusal.words()
-                )));
+        for (option, value) in &desk.agent.options {
+            if let Some(refusal) = self.choose(desk, &session, option, value).await? {
+                return Err(Fault::said(refusal));
             }
         }
         Ok(session)
     }
 
     /// Makes a request outside a turn.
-    async fn ask(&mut self, method: &str, params: Value, limit: Duration) -> Result<Value, Fault> {
+    async fn ask(&mut self, desk: &Desk<'_>, method: &str, params: Value) -> Result<Value, Fault> {
+        let limit = START_LIMIT.min(desk.settings.silence_limit);
         let request = self.wire.request(method, params);
         let reply = async {
             loop {
@@ -190,13 +189,13 @@ impl Peer {
     }
 
     /// Ends the agent's process, and says what the fault means for the job.
-    async fn end_with(mut self, station: &Station, fault: Fault) -> Result<Ending> {
+    async fn end_with(mut self, desk: &Desk<'_>, fault: Fault) -> Result<Ending> {
         if matches!(fault, Fault::Broke(Break::Closed)) {
             // It is on its way out, and its own exit code says more than that of being ended.
             let _it_is_ended_below = timeout(Duration::from_secs(5), self.process.wait()).await;
         }
         let code = self.process.end().await;
-        let name = &station.agent.name;
+        let name = &desk.agent.name;
         Ok(match fault {
             Fault::Refused(refusal) if refusal.code == SIGN_IN_NEEDED => {
                 let advice = "run it once by itself, and sign in there";
@@ -228,18 +227,30 @@ impl Refusal {
     }
 }
 
-pub(super) async fn must_start(station: &Station, log: &Log) -> Result<()> {
-    let place = &station.scratch.place;
-    let mut peer = Peer::start(station, place, log)?;
-    let Err(fault) = peer.begin(station, place, None).await else {
+/// Where a conversation works, and with which tools.
+fn setting_of(desk: &Desk<'_>) -> Value {
+    let variable = |(name, value): &(OsString, OsString)| json!({"name": name.to_string_lossy(), "value": value.to_string_lossy()});
+    let tools = json!({
+        "name": "relay",
+        "command": desk.settings.relay.to_string_lossy(),
+        "args": ["mcp", "--tools", "small"],
+        "env": Vec::from_iter(desk.variables.iter().map(variable)),
+    });
+    json!({"cwd": desk.place.folder.to_string_lossy(), "mcpServers": [tools]})
+}
+
+/// Refuses an agent that cannot begin a conversation, as when it is not signed in.
+pub(crate) async fn must_start(desk: &Desk<'_>) -> Result<()> {
+    let mut peer = Peer::start(desk)?;
+    let Err(fault) = peer.begin(desk, None).await else {
         peer.process.end().await;
         return Ok(());
     };
-    match peer.end_with(station, fault).await? {
+    match peer.end_with(desk, fault).await? {
         Ending::Died(why) | Ending::Failed(why) => Err(Error::Invalid(format!(
             "{} cannot begin a conversation: {why} (see {})",
-            station.agent.name,
-            log.path.display()
+            desk.agent.name,
+            desk.log.path.display()
         ))),
         _ => Ok(()),
     }

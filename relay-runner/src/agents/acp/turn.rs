@@ -48,6 +48,13 @@ struct Turn<'a> {
     is_cancelled: bool,
 }
 
+pub(super) struct Taken {
+    pub ended: Result<Ending, Fault>,
+    pub spent: Spend,
+    /// What the agent said after its last tool call.
+    pub words: String,
+}
+
 /// Runs a turn. `cost` is the conversation's so far, and is kept up to date.
 pub(super) async fn run(
     wire: &mut Wire,
@@ -55,7 +62,7 @@ pub(super) async fn run(
     session: &str,
     prompt: &str,
     cost: &mut f64,
-) -> (Result<Ending, Fault>, Spend) {
+) -> Taken {
     desk.log.remark(&format!("The prompt:\n{prompt}"));
     let prompt = json!({"sessionId": session, "prompt": [{"type": "text", "text": prompt}]});
     let mut turn = Turn {
@@ -85,7 +92,7 @@ pub(super) async fn run(
         }
     };
     turn.end_line();
-    (ended, turn.spent)
+    Taken { ended, spent: turn.spent, words: turn.speech.text() }
 }
 
 /// Why a turn has no answer.
@@ -96,7 +103,7 @@ enum Cut {
 
 impl Turn<'_> {
     async fn listen(&mut self) -> Result<Ending, Cut> {
-        let limit = self.desk.station.shop.settings.silence_limit;
+        let limit = self.desk.settings.silence_limit;
         loop {
             let heard = timeout(limit, self.wire.next())
                 .await
