@@ -13,6 +13,14 @@ use rusqlite::{Connection, OpenFlags};
 
 use crate::error;
 
+/// Runs a commit that is synced, with as few writes as this system allows.
+pub(crate) fn gathering<T>(commit: impl FnOnce() -> T) -> T {
+    #[cfg(any(target_os = "linux", target_os = "android", target_vendor = "apple"))]
+    return crate::vfs::log::gathering(commit);
+    #[cfg(not(any(target_os = "linux", target_os = "android", target_vendor = "apple")))]
+    commit()
+}
+
 /// Connects so that another copy of SQLite in this process is kept apart like any other process.
 pub(crate) fn connect(path: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
     let flags = flags | OpenFlags::SQLITE_OPEN_NO_MUTEX;

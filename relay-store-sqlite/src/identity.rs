@@ -3,7 +3,7 @@
 //! A deleted file goes on taking writes, which vanish when the last process closes it.
 
 use std::{
-    io::ErrorKind,
+    io::{self, ErrorKind},
     path::{Path, PathBuf},
     sync::{
         OnceLock,
@@ -63,12 +63,26 @@ impl Identity {
 
 impl Known {
     fn is_the_same(&self) -> bool {
-        match self.path.metadata() {
-            Ok(found) => *self.first.get_or_init(|| number(&found)) == number(&found),
+        match number_at(&self.path) {
+            Ok(found) => *self.first.get_or_init(|| found) == found,
             // Any other failure says nothing of the file.
             Err(cause) => cause.kind() != ErrorKind::NotFound,
         }
     }
+}
+
+fn number_at(path: &Path) -> io::Result<(u64, u64)> {
+    // Once a file's times have been asked for, Linux stamps its next write anew, and the sync that
+    // follows has the inode to write too. That would be a fifth of each commit.
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{AtFlags, CWD, StatxFlags, makedev, statx};
+
+        if let Ok(found) = statx(CWD, path, AtFlags::empty(), StatxFlags::INO) {
+            return Ok((makedev(found.stx_dev_major, found.stx_dev_minor), found.stx_ino));
+        }
+    }
+    Ok(number(&path.metadata()?))
 }
 
 #[cfg(unix)]

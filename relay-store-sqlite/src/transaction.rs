@@ -8,7 +8,7 @@ use relay_core::port::{
 };
 
 use crate::{
-    Shared, error,
+    Durability, Shared, error, file,
     pool::Pooled,
     rows, signal,
     waiting::{off_executor, pause},
@@ -23,6 +23,8 @@ pub(crate) struct SqliteTransaction {
     workspace: WorkspaceId,
     revision: Revision,
     head: Option<Head>,
+    /// Whether a host's own work has run, which may have written to a database of other settings.
+    has_hosts_work: bool,
 }
 
 impl SqliteTransaction {
@@ -64,6 +66,7 @@ impl SqliteTransaction {
             workspace: workspace.clone(),
             revision,
             head,
+            has_hosts_work: false,
         })
     }
 
@@ -73,9 +76,7 @@ impl SqliteTransaction {
             self.stage(changes).map_err(|cause| error::explain(&self.shared.path, &cause))
         });
         staged.map_err(CommitError::NotApplied)?;
-        self.pooled
-            .run("COMMIT")
-            .map_err(|cause| error::explain_commit(&self.shared.path, &cause))?;
+        self.run_commit().map_err(|cause| error::explain_commit(&self.shared.path, &cause))?;
         // Afterwards, or the files could go between the check and the commit.
         self.shared.identity.check_all().map_err(CommitError::Unknown)?;
         drop(self.pooled);
@@ -83,6 +84,12 @@ impl SqliteTransaction {
         self.shared.watch.wake(&self.workspace);
         signal::send(&self.shared.path);
         Ok(())
+    }
+
+    fn run_commit(&self) -> rusqlite::Result<()> {
+        let commit = || self.pooled.run("COMMIT");
+        let is_synced = self.shared.options.durability == Durability::PowerLoss;
+        if is_synced && !self.has_hosts_work { file::gathering(commit) } else { commit() }
     }
 
     fn stage(&mut self, changes: &Changes) -> rusqlite::Result<()> {
@@ -129,6 +136,7 @@ impl Transaction for SqliteTransaction {
 
     async fn run(&mut self, work: HostWork) -> Result<(), relay_core::Error> {
         self.check_open()?;
+        self.has_hosts_work = true;
         crate::alongside::run(&self.pooled.connection, work)
     }
 

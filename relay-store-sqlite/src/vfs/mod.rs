@@ -4,12 +4,13 @@
 //! process apart, and they all go when any descriptor of the file is closed, as by a host's `sqlite3`
 //! module or a copy of the folder. This VFS takes the same locks on the same bytes, but as locks of
 //! the open file, which have neither fault and conflict with SQLite's own as those do with each other.
-//! The log and temporary files, which are never locked, are left to SQLite.
+//! Temporary files and the log are never locked. They are left to SQLite, but for how the [`log`] is written.
 
 #![expect(unsafe_code, reason = "a VFS is a table of C functions, and std has no byte-range locks")]
 
 mod database;
 mod descriptor;
+pub(crate) mod log;
 mod methods;
 mod wal_index;
 
@@ -60,12 +61,17 @@ unsafe extern "C" fn open(
 ) -> c_int {
     if name.is_null() || flags & ffi::SQLITE_OPEN_MAIN_DB == 0 {
         // SAFETY: `register` found this VFS, and copied its size of a file.
-        return unsafe {
+        let code = unsafe {
             let base = ffi::sqlite3_vfs_find(BASE.as_ptr());
             (*base)
                 .xOpen
                 .map_or(ffi::SQLITE_CANTOPEN, |open| open(base, name, file, flags, granted))
         };
+        if code == ffi::SQLITE_OK && flags & ffi::SQLITE_OPEN_WAL != 0 {
+            // SAFETY: that VFS has just opened it.
+            unsafe { log::install(file) };
+        }
+        return code;
     }
     // SAFETY: SQLite gives a C string.
     let path = Path::new(OsStr::from_bytes(unsafe { CStr::from_ptr(name) }.to_bytes()));
