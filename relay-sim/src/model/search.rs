@@ -212,6 +212,33 @@ fn caught_up(model: &Model, effect: &Effect<'_>, now: &Now<'_>) -> Vec<Model> {
     without_repeats(states)
 }
 
+/// A read that is answered while writes fail leaves `model` as it was. It opens no session, and the
+/// timers that led to the `states` in which it may be answered have run only in memory.
+fn read_with_no_write(
+    model: &Model,
+    states: &[Model],
+    effect: &Effect<'_>,
+    reply: &Value,
+    now: &Now<'_>,
+) -> Vec<Model> {
+    let Effect { call, request, session_check, .. } = effect;
+    let is_sign_of_life = matches!(request, Request::Heartbeat(_) | Request::Report(_));
+    if is_sign_of_life || *session_check == SessionCheck::Closing {
+        return Vec::new();
+    }
+    let read = |before: &Model, now: &Now<'_>| {
+        let mut after = before.clone();
+        let pattern = after.call(&call.caller, request, SessionCheck::Passive, now).ok()?;
+        let is_a_read = fingerprint(&after) == fingerprint(before);
+        let is_explained = is_a_read && after.names.unify(&pattern, reply);
+        is_explained.then(|| Model { names: after.names, ..model.clone() })
+    };
+    let brings_back =
+        |before: &&Model| *session_check == SessionCheck::Active && before.is_away(&call.caller);
+    let states = states.iter().filter(|before| !brings_back(before));
+    states.flat_map(|before| now.every_way(|now| read(before, now))).flatten().collect()
+}
+
 fn without_repeats(mut states: Vec<Model>) -> Vec<Model> {
     if states.len() > 1 {
         let mut seen = BTreeSet::new();
@@ -303,6 +330,9 @@ impl Search<'_> {
                     (before, after, outcome)
                 })
             });
+            if let Some(Ok(reply)) = effect.result.filter(|_| effect.is_troubled) {
+                successors.extend(read_with_no_write(model, &states, effect, reply, &now));
+            }
             for (before, mut after, outcome) in outcomes {
                 if outcome.as_ref().is_ok_and(|pattern| pattern["keeps_its_changes"] == false) {
                     after.clone_from(before);

@@ -166,6 +166,12 @@ impl Model {
         Ok(actor)
     }
 
+    pub(super) fn is_away(&self, caller: &Caller) -> bool {
+        let fence = self.identify(caller).ok().and_then(|actor| actor.fence);
+        let session = fence.and_then(|fence| self.sessions.all.get(&fence.session));
+        session.is_some_and(|session| session.state == State::Away)
+    }
+
     pub(super) fn open(&mut self, actor: &Actor, open: &Open, now: &Now<'_>) -> Outcome {
         if open.session_id.is_some() && actor.has_token {
             return Err(Forbidden);
