@@ -30,10 +30,12 @@ use crate::{
     format::HeadRecord,
     frame::{Tx, WakeSet},
     host::Probed,
-    port::{Access, Changes, CommitError, Revision, StoreError, Transaction},
+    port::{
+        Access, Changes, CommitError, Head, Revision, StoreError, Timestamp, Transaction, Write,
+    },
     run,
     run::{Call, WorkFor},
-    view::{Cache, HeadState, View, WorkspacePhase},
+    view::{Cache, Footprints, HeadState, View, WorkspacePhase},
 };
 
 /// A batch that has been at it for this long is not decided a fourth time. A store that ends slow
@@ -122,7 +124,7 @@ pub(super) async fn run(
                 engine.meters.count(|counters| counters.conflicts += 1);
                 tracing::debug!(workspace = %lane.workspace, "deciding again");
                 if progress.is_optimistic {
-                    optimism::note_conflict(&lane);
+                    lock(&lane.caution).note_conflict();
                 }
                 let now = engine.host.clock.now();
                 let retrying_for = now.since(*first_conflict_at.get_or_insert(now));
@@ -211,11 +213,7 @@ async fn attempt(
             .map(|()| Vec::new());
     }
     if cached.record.frozen {
-        let answer = |queued: &QueuedCall| match queued.call {
-            Some(_) => Err(rebuild::frozen()),
-            None => Ok(None),
-        };
-        return Ok(calls.iter().map(answer).collect());
+        return Ok(calls.iter().map(refuse_as_frozen).collect());
     }
     let view = View::new(&mut *store, &mut cached.cache);
     let limits = engine.host.limits_in(&lane.workspace);
@@ -248,11 +246,7 @@ async fn attempt(
     } = tx;
     // The host's rows need a commit, and purging what is absent leaves no trace of it.
     let purged = purged || has_hosts_rows && state.phase == WorkspacePhase::Absent;
-    let (hits, misses) = view.hits_and_misses();
-    engine.meters.count(|counters| {
-        counters.cache_hits += hits;
-        counters.cache_misses += misses;
-    });
+    count_reads(engine, &view);
     *lock(&lane.processes) = probed.into_wanted();
     let unchanged =
         view.savepoint() == 0 && state == cached.record.state && !purged && !has_hosts_rows;
@@ -281,15 +275,7 @@ async fn attempt(
     } else {
         let writes = view.into_writes().map_err(AttemptError::Failed)?;
         cached.record.state = state;
-        cached.record.marks.record(engine.id(), revision);
-        if let Some(other) = cached.record.configurations.record(&engine.configuration, now)
-            && !engine.has_warned.swap(true, Ordering::Relaxed)
-        {
-            let disagreement = health::disagreement(&engine.configuration, &other);
-            tracing::warn!(workspace = %lane.workspace, "{disagreement}");
-        }
-        let head = cached.record.encode()?;
-        cached.head = Some(head.clone());
+        let head = sign_head(engine, lane, &mut cached, revision, &writes, now)?;
         store.announce(summary::encode(&cached.record.state, &wake_set));
         Changes::Update { revision, head, writes }
     };
@@ -299,16 +285,60 @@ async fn attempt(
         engine.meters.count(|counters| counters.lost_jobs += 1);
         tracing::warn!(workspace = %lane.workspace, %job, %session, %cause, "a job was lost");
     }
-    for lag in timer_lags {
+    count_timers(engine, &timer_lags);
+    note_seen(lane, revision, &cached.record.state);
+    keep_cached(lane, cached);
+    lane.waiters.notify(wake_set);
+    Ok(answers)
+}
+
+/// Notes in the head who makes this commit, what it changes, and under which settings.
+fn sign_head(
+    engine: &Engine,
+    lane: &Lane,
+    cached: &mut CachedState,
+    revision: Revision,
+    writes: &[Write],
+    now: Timestamp,
+) -> Result<Head, StoreError> {
+    let record = &mut cached.record;
+    record.marks.record(engine.id(), revision);
+    match record.marks.is_shared() {
+        true => record.footprints.record(cached.revision, revision, writes),
+        false => record.footprints = Footprints::default(),
+    }
+    if let Some(other) = record.configurations.record(&engine.configuration, now)
+        && !engine.has_warned.swap(true, Ordering::Relaxed)
+    {
+        let disagreement = health::disagreement(&engine.configuration, &other);
+        tracing::warn!(workspace = %lane.workspace, "{disagreement}");
+    }
+    Ok(cached.head.insert(record.encode()?).clone())
+}
+
+fn count_timers(engine: &Engine, lags: &[Duration]) {
+    for &lag in lags {
         engine.meters.count(|counters| {
             counters.timers += 1;
             counters.timer_lag = counters.timer_lag.saturating_add(lag);
         });
     }
-    note_seen(lane, revision, &cached.record.state);
-    keep_cached(lane, cached);
-    lane.waiters.notify(wake_set);
-    Ok(answers)
+}
+
+fn count_reads(engine: &Engine, view: &View<'_>) {
+    let (hits, misses) = view.hits_and_misses();
+    engine.meters.count(|counters| {
+        counters.cache_hits += hits;
+        counters.cache_misses += misses;
+    });
+}
+
+/// What a workspace that has been moved says to a call.
+fn refuse_as_frozen(queued: &QueuedCall) -> Answer {
+    match queued.call {
+        Some(_) => Err(rebuild::frozen()),
+        None => Ok(None),
+    }
 }
 
 /// Runs the work that came with a batch's only call, unless that was refused or is a retry.

@@ -3,7 +3,7 @@
 //! The revision is fetched every time. While it is the one that this engine last saw or wrote, the
 //! rows that it has read stay valid, and its own commits keep them so, scans included. A scan that
 //! is used up reads further ahead, and a small table that is often asked in vain is kept whole.
-//! Anything doubtful drops the cache, and so does another engine's commit.
+//! Another engine's commit drops what the head says that it changed. Anything doubtful drops it all.
 
 use super::{
     Engine,
@@ -36,9 +36,9 @@ impl CachedState {
     ) -> Option<Vec<Read>> {
         self.head.as_ref()?;
         let mut reads = self.prefetcher.guess(calls);
-        if seen.is_some_and(|seen| seen.revision == self.revision) {
-            reads.retain(|read| !self.cache.holds(read));
-        }
+        let has_moved = seen.is_none_or(|seen| seen.revision != self.revision);
+        let may_be_stale = |read: &Read| has_moved && self.record.footprints.is_busy(read.table);
+        reads.retain(|read| !self.cache.holds(read) || may_be_stale(read));
         Some(reads)
     }
 }
@@ -53,17 +53,24 @@ pub(super) fn take_cached(
     let head = store.head();
     let current =
         |cached: &CachedState| cached.revision == revision && cached.head.as_ref() == head;
-    let mut prefetcher = Prefetcher::default();
-    if let Some(mut cached) = lock(&lane.cached).take() {
-        if current(&cached) {
+    let earlier = match lock(&lane.cached).take() {
+        Some(mut cached) if current(&cached) => {
             cached.prefetcher.cache_was_kept();
             return Ok(cached);
         }
-        prefetcher = cached.prefetcher;
-        prefetcher.cache_was_lost();
-    }
+        earlier => earlier,
+    };
     let record = HeadRecord::decode(head, revision, engine.format)?;
-    let cache = Cache::new(engine.host.limits.cache_bytes);
+    let mut cache = Cache::new(engine.host.limits.cache_bytes);
+    let mut prefetcher = Prefetcher::default();
+    if let Some(earlier) = earlier {
+        prefetcher = earlier.prefetcher;
+        prefetcher.cache_was_lost();
+        if let Some(footprint) = record.footprints.between(earlier.revision, revision) {
+            cache = earlier.cache;
+            cache.forget(&footprint);
+        }
+    }
     Ok(CachedState { revision, head: head.cloned(), record, cache, prefetcher })
 }
 

@@ -8,7 +8,7 @@ use std::{
     collections::{BTreeMap, VecDeque},
     mem::{replace, take},
     pin::Pin,
-    sync::{Arc, Mutex, MutexGuard, Weak, atomic::AtomicU32},
+    sync::{Arc, Mutex, MutexGuard, Weak},
     task::{Context, Poll, Wake, Waker},
 };
 
@@ -21,6 +21,7 @@ use super::{
     cached::CachedState,
     in_doubt::InDoubtCommit,
     lock,
+    optimism::Caution,
     waiters::Waiters,
     watch::SharedWatch,
 };
@@ -40,8 +41,7 @@ pub(super) struct Lane {
     pub seen: Mutex<Option<Seen>>,
     /// The processes that the last batch asked about.
     pub processes: Mutex<Vec<Process>>,
-    /// How many more batches are to take the lock, since one that did not has lost a race.
-    pub cautious_batches: AtomicU32,
+    pub caution: Mutex<Caution>,
     pub watch: SharedWatch,
     queue: Mutex<Queue>,
     /// Wakes every waiting caller when the batch can go on.
@@ -93,7 +93,7 @@ impl Lane {
             in_doubt: Mutex::default(),
             seen: Mutex::default(),
             processes: Mutex::default(),
-            cautious_batches: AtomicU32::default(),
+            caution: Mutex::default(),
             watch: SharedWatch::default(),
             queue: Mutex::default(),
             waker: Arc::new(Signal(lane.clone())).into(),

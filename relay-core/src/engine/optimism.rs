@@ -7,8 +7,32 @@ use tracing::Instrument;
 use super::{Engine, batch::QueuedCall, lane::Lane, lock};
 use crate::port::{Read, Row, StoreError, Transaction};
 
-/// How many batches of a workspace take the lock after one has lost a race.
-const CAUTIOUS_BATCHES: u32 = 64;
+/// The most batches that take the lock after one has lost a race.
+const LONGEST_CAUTION: u32 = 64;
+
+/// How often a lane takes the lock: a lone race costs it two begins, and races in a row many.
+#[derive(Default)]
+pub(super) struct Caution {
+    /// How many begins took the lock after the last race, less a little for each since that did not.
+    span: u32,
+    left: u32,
+}
+
+impl Caution {
+    pub(super) fn note_conflict(&mut self) {
+        self.span = (self.span * 4 + 2).min(LONGEST_CAUTION);
+        self.left = self.span;
+    }
+
+    fn takes_the_lock(&mut self) -> bool {
+        let is_cautious = self.left > 0;
+        match is_cautious {
+            true => self.left -= 1,
+            false => self.span = self.span * 3 / 4,
+        }
+        is_cautious
+    }
+}
 
 pub(super) struct Begun {
     pub store: Box<dyn Transaction>,
@@ -25,7 +49,7 @@ pub(super) async fn begin(
     if !engine.may_be_optimistic.load(Relaxed) || calls.iter().any(|it| it.work().is_some()) {
         return Ok(None);
     }
-    if lane.cautious_batches.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_ok() {
+    if lock(&lane.caution).takes_the_lock() {
         return Ok(None);
     }
     let seen = lane.seen();
@@ -40,8 +64,4 @@ pub(super) async fn begin(
     };
     engine.meters.count(|counters| counters.transactions += 1);
     Ok(Some(Begun { store, loaded: likely.into_iter().zip(rows).collect() }))
-}
-
-pub(super) fn note_conflict(lane: &Lane) {
-    lane.cautious_batches.store(CAUTIOUS_BATCHES, Relaxed);
 }

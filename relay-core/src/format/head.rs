@@ -10,7 +10,7 @@ use super::Format;
 use crate::{
     frame::Timer,
     port::{Head, Revision, StoreError},
-    view::{Bookmark, HeadState, is_default},
+    view::{Bookmark, Footprints, HeadState, is_default},
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -27,6 +27,8 @@ pub(crate) struct HeadRecord<L = HeadState> {
     #[serde(default, skip_serializing_if = "is_default")]
     #[serde(rename = "deciders")]
     pub configurations: Configurations,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub footprints: Footprints,
 }
 
 /// The limits and the policies under which the workspace has lately been written.
@@ -108,6 +110,8 @@ struct Mark(i64, u64, i64);
 
 impl Marks {
     const KEPT: usize = 32;
+    /// In commits.
+    const LATELY: u64 = 32;
 
     pub(crate) fn record(&mut self, engine: i64, revision: Revision) {
         let lineage = self.lineage.get_or_insert(Lineage { start: revision.0, commits: 0 });
@@ -118,6 +122,12 @@ impl Marks {
         if self.latest.len() > Self::KEPT {
             self.forgotten = self.latest.remove(0).1;
         }
+    }
+
+    /// Whether more than one engine has written lately.
+    pub(crate) fn is_shared(&self) -> bool {
+        let before_the_last = self.latest.iter().rev().nth(1);
+        before_the_last.is_some_and(|mark| self.commits.saturating_sub(mark.1) <= Self::LATELY)
     }
 
     /// Whether commit `number` was the one with this revision, unless that has been forgotten.
@@ -148,6 +158,7 @@ impl HeadRecord {
                 rebuild: None,
                 frozen: false,
                 configurations: Configurations::default(),
+                footprints: Footprints::default(),
             });
         };
         let damaged = |_| StoreError::Corrupt("the workspace's head is damaged".to_owned());
@@ -163,7 +174,8 @@ impl HeadRecord {
         let state = known.head_state(old.state.get(), from).map_err(damaged)?;
         let rebuild = old.rebuild.or(Some(Rebuild::Migration { from, place: None }));
         let HeadRecord { marks, frozen, configurations, .. } = old;
-        Ok(Self { format, state, marks, rebuild, frozen, configurations })
+        let footprints = Footprints::default();
+        Ok(Self { format, state, marks, rebuild, frozen, configurations, footprints })
     }
 
     /// Whether every row is there, if perhaps in an older format.

@@ -2,7 +2,12 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use super::{Address, CachedRow, stretch, stretch::Stretch};
+use super::{
+    Address, CachedRow,
+    footprint::{Footprint, Spot},
+    stretch,
+    stretch::Stretch,
+};
 use crate::port::{Direction, Key, Read, Row, Table};
 
 /// What an entry costs beyond its body.
@@ -23,6 +28,7 @@ struct Slot {
     /// `None` records that there is no such row.
     row: Option<Arc<CachedRow>>,
     bytes: usize,
+    spot: Spot,
     /// Halved whenever the cache is trimmed.
     hits: u8,
 }
@@ -73,6 +79,20 @@ impl Cache {
             }
         }
         *self = Self::new(self.budget);
+    }
+
+    /// Forgets whatever other engines' commits may have changed.
+    pub(crate) fn forget(&mut self, footprint: &Footprint) {
+        for (_, slot) in self.points.extract_if(|_, slot| footprint.covers(slot.spot)) {
+            self.bytes -= slot.bytes;
+        }
+        for (name, cached) in &mut self.tables {
+            if footprint.covers(Spot::of_table(name)) {
+                cached.whole = None;
+                cached.fruitless_loads = 0;
+                cached.scans.retain(|_, stretch| !stretch.is_touched_by(footprint));
+            }
+        }
     }
 
     pub(super) fn point(&mut self, address: &Address) -> Option<&Option<Arc<CachedRow>>> {
@@ -170,7 +190,8 @@ impl Cache {
     fn keep(&mut self, address: Address, row: Option<Arc<CachedRow>>) {
         let bytes = weight(row.as_ref());
         self.bytes += bytes;
-        self.points.insert(address, Slot { row, bytes, hits: 0 });
+        let spot = Spot::of_row(address.0, &address.1);
+        self.points.insert(address, Slot { row, bytes, spot, hits: 0 });
     }
 
     /// Follows one of our own writes. A row that was never read is not worth keeping, and nor is one
@@ -185,7 +206,7 @@ impl Cache {
         let Some(slot) = self.points.get_mut(address) else { return };
         self.bytes -= slot.bytes;
         if slot.row.is_some() {
-            *slot = Slot { row, bytes, hits: slot.hits };
+            *slot = Slot { row, bytes, ..*slot };
             self.bytes += bytes;
         } else {
             self.points.remove(address);

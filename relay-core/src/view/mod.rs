@@ -5,6 +5,7 @@
 mod cache;
 mod clock;
 mod findings;
+mod footprint;
 mod head;
 mod keys;
 mod record;
@@ -20,6 +21,7 @@ use std::{
 pub(crate) use cache::Cache;
 pub(crate) use clock::{CLOCK_STEP, is_from_a_fast_clock};
 pub(crate) use findings::{Findings, Tally};
+pub(crate) use footprint::Footprints;
 pub(crate) use head::{HeadState, Stored, WorkspacePhase};
 pub(crate) use keys::{Bookmark, Cells, fit};
 use record::CachedRow;

@@ -2,7 +2,10 @@
 
 use std::{cmp::Ordering, sync::Arc};
 
-use super::CachedRow;
+use super::{
+    CachedRow,
+    footprint::{Footprint, Spot},
+};
 use crate::port::{Direction, Key, Read};
 
 /// The most rows that are read before anyone has asked for them.
@@ -37,6 +40,13 @@ impl Stretch {
         self.known_to = last.map(|last| last.cursor(read)).filter(|next| *next != read.after);
         self.read.limit = self.read.limit.saturating_add(read.limit);
         self.rows.extend(rows);
+    }
+
+    /// Whether a row may have entered it, left it or changed.
+    pub(super) fn is_touched_by(&self, footprint: &Footprint) -> bool {
+        let table = self.read.table;
+        let rows = self.rows.iter().map(|row| Spot::of_row(table.name, row.key(table)));
+        [Spot::of_read(&self.read)].into_iter().chain(rows).any(|spot| footprint.covers(spot))
     }
 
     /// Follows a write of the row with this key. Returns whether that row is now among its own.
