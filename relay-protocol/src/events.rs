@@ -208,7 +208,7 @@ pub enum EventKind {
         author_id: Option<SessionId>,
         taker_id: Option<SessionId>,
     },
-    /// A take that is waiting has a job to try or, with none, its queue has come to rest.
+    /// A take that is waiting has a job to try or, with none, must look again, as when its queue has come to rest.
     #[serde(rename = "job.offered")]
     JobOffered { session_id: SessionId, job_id: Option<JobId> },
     /// A queue was paused, resumed or limited, or has reached its budget.

@@ -1123,7 +1123,7 @@ export interface JobChangedEvent {
   authorId?: SessionId | null;
   takerId?: SessionId | null;
 }
-/** A take that is waiting has a job to try or, with none, its queue has come to rest. */
+/** A take that is waiting has a job to try or, with none, must look again, as when its queue has come to rest. */
 export interface JobOfferedEvent {
   /** Its place in the log: from 1, without gaps, in commit order. */
   seq: number;

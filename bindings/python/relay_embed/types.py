@@ -843,7 +843,7 @@ class JobChangedEvent:
 
 @dataclass(frozen=True, kw_only=True)
 class JobOfferedEvent:
-    """A take that is waiting has a job to try or, with none, its queue has come to rest."""
+    """A take that is waiting has a job to try or, with none, must look again, as when its queue has come to rest."""
     seq: int
     """Its place in the log: from 1, without gaps, in commit order."""
     at: Timestamp

@@ -93,6 +93,10 @@ pub(super) async fn leave(tx: &mut Tx<'_>, session: &SessionId, queue: &str) -> 
     for seeker in of_session(tx, session).await? {
         if seeker.queue == queue {
             remove(tx, &seeker).await?;
+            // Another of its takes may be asleep, which no offer has woken, and must get in line again.
+            if seeker.offer.is_none() && seeker.waits_until > Some(tx.now) {
+                tx.emit(EventKind::JobOffered { session_id: seeker.session, job_id: None });
+            }
         } else if seeker.offer.is_some() && seeker.waits_until.is_none() {
             withdraw(tx, seeker).await?;
         }
