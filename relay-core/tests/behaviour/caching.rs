@@ -7,6 +7,7 @@ use crate::{faulty::*, shorthand::*, world::*};
 
 on_every_store![
     after_another_engines_commit_a_repeated_call_reads_its_rows_together,
+    after_another_engines_commit_only_what_it_changed_is_read_again,
     callers_that_come_by_token_have_their_request_ids_read_together,
     a_full_cache_keeps_the_rows_in_steady_use,
     callers_that_take_turns_each_read_their_rows_together,
@@ -29,8 +30,21 @@ fn after_another_engines_commit_a_repeated_call_reads_its_rows_together(world: W
         a.call(note(id)).unwrap();
         loads.push(store.script().loads - before);
     }
-    assert!(loads[0] > 4 && loads[1..] == [1, 1, 1], "{loads:?}");
+    assert!(loads[0] > 1 && loads[1..] == [1, 1, 1], "{loads:?}");
     assert_eq!(read_inbox(&world.agent("b")).pending, 8);
+}
+
+fn after_another_engines_commit_only_what_it_changed_is_read_again(world: World) {
+    let (here, store) = world.faulty();
+    let [a, _b] = here.agents(["a", "b"]);
+    let elsewhere = world.agent("elsewhere");
+    a.call(note(0)).unwrap();
+    send_note(&elsewhere, "b", "From another engine");
+    store.script().reads.clear();
+    a.call(note(1)).unwrap();
+    let reads = store.script().reads.clone();
+    assert!(reads.contains(&"mailboxes") && !reads.contains(&"sessions"), "{reads:?}");
+    assert_eq!(read_inbox(&world.agent("b")).pending, 3);
 }
 
 fn callers_that_come_by_token_have_their_request_ids_read_together(world: World) {
