@@ -89,9 +89,13 @@ class Shop:
 
     def as_lead(self, tool, **arguments):
         """Calls a tool as the agent `lead`."""
-        meta = {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}
+        meta = {
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientCapabilities": {},
+        }
         params = {"_meta": meta, "name": tool, "arguments": arguments}
-        self.write("call.json", json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}) + "\n")
+        request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+        self.write("call.json", json.dumps(request) + "\n")
         with (self.root / "call.json").open() as call:
             words = ["env", "CLAUDE_CODE_SESSION_ID=lead", RELAY, "mcp", "--harness", "claude", "--tools", "core,team"]
             reply = json.loads(self.run(*words, stdin=call))["result"]
