@@ -1,4 +1,4 @@
-//! Reading a batch's rows together, when other engines' commits keep emptying the cache.
+//! Reading a batch's rows together, when other engines' commits keep dropping them from the cache.
 //!
 //! A caller that repeats a command reads much the same rows again, so each call leaves a trail for
 //! its caller's next. It is only a guess: a wrong one costs a read, and changes no answer.

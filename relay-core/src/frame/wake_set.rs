@@ -19,10 +19,8 @@ pub(crate) struct WakeSet {
 pub(crate) struct SessionHash(pub i64);
 
 impl SessionHash {
-    /// FNV-1a, which must not change while engines of two versions can share a store.
     pub(crate) fn of(session: &SessionId) -> Self {
-        let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-        Self(session.as_str().bytes().fold(0xcbf2_9ce4_8422_2325, step).cast_signed())
+        Self(crate::view::stable_hash(session.as_str().as_bytes()).cast_signed())
     }
 }
 

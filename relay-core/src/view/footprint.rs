@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::stable_hash;
 use crate::port::{Index, Read, Revision, Table, Value, Write};
 
 /// The most commits, and the most spots among them, that a head keeps.
@@ -17,9 +18,7 @@ pub(super) struct Spot(u16);
 
 impl Spot {
     fn of(parts: [&[u8]; 3]) -> Self {
-        let step = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-        let hash = parts.into_iter().flatten().fold(0xcbf2_9ce4_8422_2325, step);
-        let [a, b, c, d, e, f, g, h] = hash.to_le_bytes();
+        let [a, b, c, d, e, f, g, h] = stable_hash(parts.into_iter().flatten()).to_le_bytes();
         Self(u16::from_le_bytes([a ^ c ^ e ^ g, b ^ d ^ f ^ h]))
     }
 
