@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use relay_core::{
-    Check, EffectKind, EffectOutcome, HoldWaker, Identify, Inbox, LeaseId, Message, ReadSession,
-    ReleaseWaker, worker::Assignment,
+    Check, EffectKind, EffectOutcome, HoldWaker, Identify, Inbox, LeaseId, MemberId, Message,
+    ReadSession, ReleaseWaker, worker::Assignment,
 };
 use tokio::time::sleep;
 
@@ -115,9 +115,11 @@ impl<'a> Idle<'a> {
     }
 
     async fn mail_worth_a_turn(&self) -> Result<Inbox> {
-        let mut inbox = self.station.voice.worker.call(Check::new().peek(true)).await?.inbox;
+        let worker = &self.station.voice.worker;
+        let own = worker.call(Identify::new()).await?.member.map(|member| member.id);
+        let mut inbox = worker.call(Check::new().peek(true)).await?.inbox;
         for message in std::mem::take(&mut inbox.messages) {
-            if message.seq > self.latest && self.may_start_a_turn(&message).await? {
+            if message.seq > self.latest && self.may_start_a_turn(&message, own.as_ref()).await {
                 inbox.messages.push(message);
             }
         }
@@ -126,14 +128,13 @@ impl<'a> Idle<'a> {
 
     /// The relay's notices are of jobs that the runner has dealt with. And a turn runs as this user,
     /// as a job does, so it is not for another member to start.
-    async fn may_start_a_turn(&self, message: &Message) -> Result<bool> {
+    async fn may_start_a_turn(&self, message: &Message, own: Option<&MemberId>) -> bool {
         let Station { shop, voice, .. } = self.station;
-        let Some(sender) = &message.from_session_id else { return Ok(false) };
+        let Some(sender) = &message.from_session_id else { return false };
         if shop.settings.any_member {
-            return Ok(true);
+            return true;
         }
-        let own = voice.worker.call(Identify::new()).await?.member.map(|member| member.id);
         let sender = voice.worker.call(ReadSession::new(sender)).await;
-        Ok(sender.is_ok_and(|sender| Some(sender.member_id) == own))
+        sender.is_ok_and(|sender| Some(&sender.member_id) == own)
     }
 }

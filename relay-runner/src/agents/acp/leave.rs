@@ -198,6 +198,7 @@ async fn verdict_on(
             let answers = worker.call(ReadJob::new(&job.id)).await?.job.answers;
             answers.into_iter().rfind(|given| given.question == question).map(|given| given.answer)
         }
+        None if asked.is_none() => None,
         None => {
             let mut listed = worker.call(ListUserQuestions::new()).await?.questions.into_iter();
             let found = listed.find(|it| Some(&it.id) == asked);
