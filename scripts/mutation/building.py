@@ -80,13 +80,6 @@ class Copy:
             raise SystemExit(run.stderr)
         return outcome
 
-    def build_alone(self, mutant: Mutant) -> list[str]:
-        """The test programs with this one change, or none if it does not build."""
-        source = (self.root / mutant.path).read_text()
-        self.write({mutant.path: mutant.applied_to(source, (0, len(source)))})
-        outcome = self.cargo(BUILD)
-        return [] if outcome.errors else outcome.programs
-
     def build_switched(self, mutants: list[Mutant]) -> list[str]:
         """The test programs. Mutants that the compiler refuses are left out of `switched`."""
         self.switched = list(mutants)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 Span = tuple[int, int]
+FEATURES = "relay-core/src/features/mod.rs"
 # As rustfmt writes it, up to the brace that opens the body.
 SIGNATURE = re.compile(r"^[\w() ]*\bfn .*?(?=\{\n)", re.MULTILINE | re.DOTALL)
 
@@ -49,6 +50,13 @@ def function_of(path: str, source: str, entry: dict[str, Any]) -> Function | Non
     start, end = offsets(source, entry["function"]["span"])
     signature = SIGNATURE.search(source, source.rfind("\n", 0, start), end)
     return signature and Function(path, signature[0], (signature.end(), end))
+
+
+def with_features_declared(root: Path) -> dict[str, str]:
+    """A macro declares the features' modules, and cargo-mutants looks inside none."""
+    listing = root / FEATURES
+    names = {it.stem for it in listing.parent.iterdir()} - {"mod", "seams"}
+    return {FEATURES: listing.read_text() + "".join(f"mod {name};\n" for name in sorted(names))}
 
 
 def list_mutants(root: Path, folder: str) -> list[Mutant]:

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from building import Copy, can_be_switched
-from listing import Function, Mutant, list_mutants, sample
+from listing import Function, Mutant, list_mutants, sample, with_features_declared
 from running import first_to_fail, names_in, trace
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -24,7 +24,7 @@ def read_reasons() -> dict[str, str]:
 
 
 def try_mutants(copy: Copy, mutants: list[Mutant]) -> Iterator[tuple[Mutant, str | None]]:
-    """Each mutant that builds, and the test that caught it."""
+    """Each mutant that builds behind a switch, and the test that caught it."""
     programs = copy.build_switched([mutant for mutant in mutants if can_be_switched(mutant)])
     folder = copy.path / "relay-core"
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -39,9 +39,6 @@ def try_mutants(copy: Copy, mutants: list[Mutant]) -> Iterator[tuple[Mutant, str
             return first_to_fail(folder, reaching, {"MUTANT": str(number)})
 
         yield from zip(copy.switched, pool.map(try_switched, range(len(copy.switched))), strict=True)
-    for mutant in mutants:
-        if not can_be_switched(mutant) and copy.build_alone(mutant):
-            yield mutant, first_to_fail(folder, tests, {})
 
 
 def main() -> int:
@@ -52,13 +49,15 @@ def main() -> int:
     parser.add_argument("--scratch", type=Path, default=ROOT / "target" / "mutants")
     options = parser.parse_args()
 
-    features = list_mutants(ROOT, "features")
+    copy = Copy(ROOT, options.scratch.resolve())
+    copy.write(with_features_declared(ROOT))
+    features = list_mutants(copy.path, "features")
     machines = [it for it in features if "Tx<" not in (ROOT / it.path).read_text()]
     others = [it for it in features if it not in machines]
     others += [it for folder in ("frame", "run", "engine") for it in list_mutants(ROOT, folder)]
     groups = {
-        "machines": machines,
         f"rules and engine, of {len(others)}": sample(others, options.seed, options.sample),
+        "machines": machines,
     }
     if options.only:
         named = options.only.read_text()
@@ -66,7 +65,6 @@ def main() -> int:
 
     reasons = read_reasons()
     caught: dict[Mutant, bool] = {}
-    copy = Copy(ROOT, options.scratch.resolve())
     for mutant, test in try_mutants(copy, [mutant for group in groups.values() for mutant in group]):
         caught[mutant] = test is not None
         verdict = f"caught by {test}" if test else reasons.get(mutant.name, "SURVIVES")
