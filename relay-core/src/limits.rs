@@ -30,6 +30,8 @@ pub(crate) const INTENT_CHARS: usize = 280;
 pub(crate) const INTENT_RESOURCES: usize = 32;
 /// The largest page of discovery.
 pub(crate) const MAX_DISCOVERY_PAGE: u32 = 1_000;
+/// The matches that a search gives, unless it asks for another number.
+pub(crate) const SEARCH_PAGE: u32 = 20;
 /// Earlier decisions that one decision may supersede or withdraw.
 pub(crate) const DECISION_LINKS: usize = 16;
 /// The longest time to live.
@@ -388,6 +390,11 @@ const TUNING: &[&str] = &[
 ];
 
 impl Limits {
+    /// How long a job outlasts its taker's last sign.
+    pub(crate) fn job_patience(&self) -> Duration {
+        seconds(self.job_lease_seconds.max(1))
+    }
+
     /// Refuses limits under which the relay could not work, such as a page of 0.
     pub fn check(&self) -> Result<()> {
         let values = json!(self);

@@ -1,6 +1,6 @@
 //! The entry point: a relay over one store, and its workspaces.
 
-use std::{collections::BTreeMap, fmt, sync::Arc};
+use std::{collections::BTreeMap, error::Error as _, fmt, sync::Arc};
 
 use relay_protocol::{
     Command, JobCounts, MemberId, Open, ReadBacklog, Secret, Timestamp, WorkspaceId,
@@ -89,9 +89,14 @@ impl Relay {
         loop {
             let mut page = self.workspaces(after, 256).await?;
             for id in &page {
-                // One that is frozen or being restored says so to its own callers.
-                let Ok(backlog) = self.workspace(id)?.call(ReadBacklog::new()).await else {
-                    continue;
+                let read = ReadBacklog::new().without_workers(true);
+                let backlog = match self.workspace(id)?.call(read).await {
+                    Ok(backlog) => backlog,
+                    Err(error) if error.is_retryable() && error.source().is_some() => {
+                        return Err(error);
+                    }
+                    // One that is frozen, damaged or being restored says so to its own callers.
+                    Err(_) => continue,
                 };
                 for queue in
                     backlog.queues.into_iter().filter(|queue| queue.counts.unfinished() > 0)

@@ -36,7 +36,7 @@ impl Pauses {
 }
 
 /// A name that nothing else will have.
-pub(crate) fn fresh_name(random: &dyn Random) -> String {
+pub fn fresh_name(random: &dyn Random) -> String {
     let mut bytes = [0; 16];
     random.fill(&mut bytes);
     format!("{:032x}", u128::from_le_bytes(bytes))

@@ -2,7 +2,7 @@
 
 use relay_protocol::{Matches, SearchMessages};
 
-use crate::{Client, Result, text::json_bytes};
+use crate::{Client, Result, limits::SEARCH_PAGE, text::json_bytes};
 
 /// The most stretches that one search goes through: two million messages, by default.
 const STRETCHES: usize = 1_000;
@@ -10,7 +10,7 @@ const STRETCHES: usize = 1_000;
 impl Client {
     /// Goes on with a search until it has a page of matches, or has reached the first message.
     pub async fn search(&self, mut search: SearchMessages) -> Result<Matches> {
-        let limit = search.limit.unwrap_or(20) as usize;
+        let limit = search.limit.unwrap_or(SEARCH_PAGE) as usize;
         let budget = self.limits().inbox_bytes;
         let mut found = self.call(search.clone()).await?;
         for _ in 1..STRETCHES {

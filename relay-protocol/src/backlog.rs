@@ -261,3 +261,6 @@ impl Queue {
             || self.token_budget.is_some_and(|budget| tokens >= budget)
     }
 }
+
+/// The queue of a job or a take that names none.
+pub const DEFAULT_QUEUE: &str = "default";

@@ -80,7 +80,7 @@ commands! {
         );
     }
 
-    /// Lists the user questions that are pending or were settled in the last day: the caller's,
+    /// Lists the user questions that are pending, and up to 500 settled in the last day: the caller's,
     /// or those that a person may answer.
     pub struct ListUserQuestions {
         fn new();

@@ -28,7 +28,7 @@ use super::{
 };
 use crate::{
     format::HeadRecord,
-    frame::{Tx, WakeSet},
+    frame::{LostJob, Tx, WakeSet},
     host::Probed,
     port::{
         Access, Changes, CommitError, Head, Revision, StoreError, Timestamp, Transaction, Write,
@@ -213,6 +213,7 @@ async fn attempt(
             .map(|()| Vec::new());
     }
     if cached.record.frozen {
+        note_frozen(lane, &cached);
         return Ok(calls.iter().map(refuse_as_frozen).collect());
     }
     let view = View::new(&mut *store, &mut cached.cache);
@@ -232,26 +233,15 @@ async fn attempt(
     tx.view.check()?;
     counted.map_err(AttemptError::Failed)?;
     let has_hosts_rows = run_hosts_work(&mut tx, calls, &answers).await?;
-    let Tx {
-        view,
-        head: state,
-        wake_set,
-        purged,
-        probed,
-        now,
-        has_replayed,
-        timer_lags,
-        lost_jobs,
-        ..
-    } = tx;
     // The host's rows need a commit, and purging what is absent leaves no trace of it.
-    let purged = purged || has_hosts_rows && state.phase == WorkspacePhase::Absent;
-    count_reads(engine, &view);
-    *lock(&lane.processes) = probed.into_wanted();
+    let purged = tx.purged || has_hosts_rows && tx.head.phase == WorkspacePhase::Absent;
+    count_reads(engine, &tx.view);
+    *lock(&lane.processes) = std::mem::take(&mut tx.probed).into_wanted();
     let unchanged =
-        view.savepoint() == 0 && state == cached.record.state && !purged && !has_hosts_rows;
+        tx.view.savepoint() == 0 && tx.head == cached.record.state && !purged && !has_hosts_rows;
     if unchanged || access != Access::Write && !progress.is_optimistic {
-        drop(view);
+        let has_replayed = tx.has_replayed;
+        drop(tx);
         keep_cached(lane, cached);
         if unchanged && has_replayed {
             store.confirm().await.map_err(|cause| outcome_unknown(&cause))?;
@@ -263,21 +253,53 @@ async fn attempt(
     if purged && progress.is_optimistic {
         return Err(AttemptError::Retry);
     }
+    tx.purged = purged;
+    let decided = Decided::of(tx).map_err(AttemptError::Failed)?;
+    carry_out(engine, lane, store, cached, decided).await?;
+    Ok(answers)
+}
 
+/// All that is left of a batch's transaction once its calls have been decided.
+struct Decided {
+    /// `None` for a purge.
+    writes: Option<Vec<Write>>,
+    state: HeadState,
+    wake_set: WakeSet,
+    now: Timestamp,
+    timer_lags: Vec<Duration>,
+    lost_jobs: Vec<LostJob>,
+}
+
+impl Decided {
+    fn of(tx: Tx<'_>) -> Result<Self, Error> {
+        let Tx { view, head: state, wake_set, purged, now, timer_lags, lost_jobs, .. } = tx;
+        let writes = if purged { None } else { Some(view.into_writes()?) };
+        Ok(Self { writes, state, wake_set, now, timer_lags, lost_jobs })
+    }
+}
+
+/// Commits what was decided, and then tells those whom it concerns.
+async fn carry_out(
+    engine: &Engine,
+    lane: &Lane,
+    mut store: Box<dyn Transaction>,
+    mut cached: CachedState,
+    decided: Decided,
+) -> Result<(), AttemptError> {
+    let Decided { writes, state, wake_set, now, timer_lags, lost_jobs } = decided;
     let revision = engine.new_revision();
-    let commit_in_doubt = InDoubtCommit::new(cached.revision, revision, &cached.record, purged);
-    let changes = if purged {
-        drop(view);
-        cached.record = HeadRecord::decode(None, revision, engine.format)?;
-        cached.head = None;
-        cached.cache = Cache::new(engine.host.limits.cache_bytes);
-        Changes::Purge { revision }
-    } else {
-        let writes = view.into_writes().map_err(AttemptError::Failed)?;
+    let commit_in_doubt =
+        InDoubtCommit::new(cached.revision, revision, &cached.record, writes.is_none());
+    let changes = if let Some(writes) = writes {
         cached.record.state = state;
         let head = sign_head(engine, lane, &mut cached, revision, &writes, now)?;
         store.announce(summary::encode(&cached.record.state, &wake_set));
         Changes::Update { revision, head, writes }
+    } else {
+        cached.record = HeadRecord::decode(None, revision, engine.format)?;
+        cached.head = None;
+        cached.cache = Cache::new(engine.host.limits.cache_bytes);
+        Changes::Purge { revision }
     };
     cached.revision = revision;
     commit(engine, lane, store, changes, commit_in_doubt).await?;
@@ -289,7 +311,7 @@ async fn attempt(
     note_seen(lane, revision, &cached.record.state);
     keep_cached(lane, cached);
     lane.waiters.notify(wake_set);
-    Ok(answers)
+    Ok(())
 }
 
 /// Notes in the head who makes this commit, what it changes, and under which settings.
@@ -456,6 +478,16 @@ async fn catch_up(lane: &Lane, tx: &mut Tx<'_>, revision: Revision) -> Result<()
     lane.waiters.notify(wake_set.map_err(AttemptError::Failed)?);
     note_seen(lane, revision, &tx.head);
     Ok(())
+}
+
+/// Lets those who wait sleep until the next commit, since no timer runs before a thaw.
+fn note_frozen(lane: &Lane, cached: &CachedState) {
+    let last_event = cached.record.state.last_event;
+    let seen = Seen { revision: cached.revision, last_event, next_timer: None };
+    let before = lock(&lane.seen).replace(seen);
+    if before.is_none_or(|before| before.revision != seen.revision) {
+        lane.waiters.notify(WakeSet::everyone());
+    }
 }
 
 fn note_seen(lane: &Lane, revision: Revision, state: &HeadState) {

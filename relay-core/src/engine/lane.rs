@@ -65,7 +65,7 @@ struct Queue {
     /// Callers that have no answer yet, by ticket.
     waiting: BTreeMap<u64, Option<Waker>>,
     answers: BTreeMap<u64, Answer>,
-    /// Those of the waiting who have no job, and only want the batch in flight to end.
+    /// Those of the waiting who have no call, and only want the batch in flight to end.
     joiners: Vec<u64>,
     tickets: u64,
     /// How many callers the last batch answered.
@@ -212,7 +212,7 @@ impl Ticket<'_> {
             queue.waiting.insert(self.number, Some(context.waker().clone()));
             let mut batch = match replace(&mut queue.driver, Driver::Polling) {
                 Driver::Parked(batch) if queue.woken => batch,
-                // Jobs are taken before the transaction begins, so none sees a state older than itself.
+                // Calls are taken before the transaction begins, so none sees a state older than itself.
                 Driver::Idle => {
                     let calls = queue.next_batch(self.engine.host.limits.batch.max(1));
                     let workspace = &self.lane.workspace;

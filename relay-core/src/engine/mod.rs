@@ -1,4 +1,4 @@
-//! The engine: transactions, retries, doubts, timers and waking. It holds no rule.
+//! The engine: transactions, retries, commits in doubt, timers and waking. It holds no rule.
 
 mod batch;
 mod cached;

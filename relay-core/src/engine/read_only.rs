@@ -82,16 +82,13 @@ async fn decide_each(tx: &mut Tx<'_>, calls: &[&Call]) -> Result<Vec<Option<Outc
 /// Picks between a read's answers before and after the due timers. A message or an event that a
 /// timer has only made in memory may get another id later, and so is never shown.
 fn choose(request: &Request, committed: Outcome, settled: Option<Outcome>) -> Option<Outcome> {
-    use Request::*;
+    use Request::{CheckEdits, ReadEvents};
     match (request, settled) {
         (ReadEvents(_), _) | (CheckEdits(_), None) => Some(committed),
         (_, Some(settled)) if settled.response == committed.response => Some(committed),
-        (
-            CheckEdits(_) | ListClaims(_) | ListJobs(_) | ReadJob(_) | ReadBacklog(_)
-            | ListTasks(_) | ReadTask(_) | Discover(_) | ReadSession(_) | BrowseSessions(_)
-            | Inspect(_) | ListApprovals(_) | ListUserQuestions(_) | ListSchedules(_),
-            Some(settled),
-        ) => Some(Outcome { response: settled.response, ..committed }),
+        (_, Some(settled)) if run::shows_only_state(request) => {
+            Some(Outcome { response: settled.response, ..committed })
+        }
         _ => None,
     }
 }

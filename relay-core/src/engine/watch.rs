@@ -104,7 +104,7 @@ impl<'a> Watcher<'a> {
         let mut polling = Polling { shared, tasks: None };
         let mut tasks = parked.unwrap_or_else(|| self.start());
         let _never_ends = tasks.watch.as_mut().poll(&mut Context::from_waker(&tasks.wake_few));
-        tasks.roll_call.take_if(|_| !is_crowded);
+
         if is_crowded {
             let clock = &self.engine.host.clock;
             let mut context = Context::from_waker(&tasks.wake_all);
@@ -112,6 +112,8 @@ impl<'a> Watcher<'a> {
             while tasks.roll_call.get_or_insert_with(next).as_mut().poll(&mut context).is_ready() {
                 tasks.roll_call = None;
             }
+        } else {
+            tasks.roll_call = None;
         }
         polling.tasks = Some(tasks);
     }

@@ -2,8 +2,8 @@
 //!
 //! Some of these ask and some announce. Each body is a short list of calls, in the order in which
 //! their events are logged. One that is lent a session to change is called just before that session
-//! is stored. No feature may prevent what is announced, so a part that meets a damaged record is left
-//! for `relay doctor`.
+//! is stored. No feature may keep a session from going, closing or coming back, so a part of that
+//! which meets a damaged record is left for `relay doctor`.
 
 use std::collections::BTreeSet;
 
@@ -20,8 +20,8 @@ pub(crate) use super::{
     },
     pairs::{
         access::{
-            explain as explain_name, is_locked_to, may_look_into as may_look_across,
-            must_use as must_use_pair,
+            explain as explain_name, is_locked_to, is_relay_locked_to,
+            may_look_into as may_look_across, must_use as must_use_pair,
         },
         orders::forward_settlement as settled_across,
         questions::{forward as ask_across, forward_withdrawal as withdrawn_across},

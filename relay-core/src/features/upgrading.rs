@@ -20,7 +20,6 @@ use crate::{
     },
     frame::{Chore, ChoreKind, Feature, OrSkip, PAGE, Tx, chores},
     limits::seconds,
-    port::Value,
     text::count,
     view::{Cells, Record},
 };
@@ -54,13 +53,11 @@ impl Chore for Adopt {
             }
             Self::Jobs(after) => {
                 let page = tx.scan(JobRecord::under((), STEP).after(after)).await?;
+                let next = page.next_number();
                 for job in page.records {
                     adopt_job(tx, job).await?;
                 }
-                Some(match page.next.as_deref() {
-                    Some(&[Value::Int(last)]) => Self::Jobs(last.unsigned_abs()),
-                    _ => Self::Notices(Cells::default()),
-                })
+                Some(next.map_or(Self::Notices(Cells::default()), Self::Jobs))
             }
             Self::Notices(after) => {
                 let after = after.in_table(ReceiptRecord::TABLE).unwrap_or_default();

@@ -101,7 +101,7 @@ impl Kind {
     }
 
     pub(crate) const fn leftover<T: History>(self) -> Self {
-        Self { sweep_leftovers: self.history::<T>().sweep, ..Self::of::<T>() }
+        Self { sweep_leftovers: Self::of::<T>().history::<T>().sweep, ..self }
     }
 
     pub(crate) const fn complete<T: Record>(self) -> Self {

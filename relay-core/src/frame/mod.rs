@@ -24,5 +24,5 @@ pub(crate) use input::Input;
 pub(crate) use pruning::{History, Pass, Pruner};
 pub(crate) use rule::{Rule, SessionCheck};
 pub(crate) use timers::{Rewind, Timer};
-pub(crate) use tx::{BoxedResult, KeptOnRefusal, PAGE, Savepoint, Tx};
+pub(crate) use tx::{BoxedResult, KeptOnRefusal, LostJob, PAGE, Savepoint, Tx};
 pub(crate) use wake_set::{SessionHash, WakeSet};

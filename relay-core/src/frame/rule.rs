@@ -23,6 +23,9 @@ pub(crate) trait Rule: Command + Authority {
     /// What it usually needs. One that starts by reading runs again if it turns out to write.
     const ACCESS: Access = Access::Write;
     const SESSION_CHECK: SessionCheck = SessionCheck::Active;
+    /// Whether its reply names no message or event. While nothing can be written, it may then be
+    /// answered as if the timers that are due had run.
+    const SHOWS_ONLY_STATE: bool = false;
 
     /// Checks and cleans the arguments, before any store is touched.
     fn admit(&mut self, _input: &mut Input<'_>) -> Result<()> {
@@ -31,6 +34,16 @@ pub(crate) trait Rule: Command + Authority {
 
     /// Decides the command for a caller that has its [`Authority::RIGHT`].
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Self::Reply>;
+
+    /// The command without what may differ in a retry, if it has any such part.
+    fn essence(&self) -> Option<Self> {
+        None
+    }
+
+    /// Whether a retry gets this reply again. If not, it is decided anew.
+    fn is_final(_reply: &Self::Reply) -> bool {
+        true
+    }
 
     /// The reply with its secrets blanked, if it has any, since they are never stored.
     fn concealed(_reply: &Self::Reply) -> Option<Self::Reply> {

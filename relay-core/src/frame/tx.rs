@@ -24,9 +24,8 @@ pub(crate) struct Tx<'a> {
     pub request: Option<Arc<Request>>,
     /// How long after its time each timer that this batch has run was run.
     pub timer_lags: Vec<Duration>,
-    /// The jobs that their takers have lost, each with its taker and how, to be traced once that is stored.
-    pub lost_jobs:
-        Vec<(relay_protocol::JobId, relay_protocol::SessionId, relay_protocol::AttemptEnd)>,
+    /// They are traced once the loss is stored.
+    pub lost_jobs: Vec<LostJob>,
     /// Whom the batch's events concern.
     pub wake_set: WakeSet,
     /// Whether the workspace is to be purged, after which the batch can take nothing more.
@@ -47,6 +46,10 @@ pub(crate) struct Tx<'a> {
     /// The bytes that the workspace held when the transaction began.
     bytes_at_start: u64,
 }
+
+/// A job, its taker, and how that lost it.
+pub(crate) type LostJob =
+    (relay_protocol::JobId, relay_protocol::SessionId, relay_protocol::AttemptEnd);
 
 /// The size of a page of [`Tx::scan_all`].
 pub(crate) const PAGE: usize = 500;
@@ -158,7 +161,7 @@ impl<'a> Tx<'a> {
 
     /// Whether the batch has written as much as one commit should hold.
     pub(crate) fn is_full(&self) -> bool {
-        self.view.savepoint() >= self.limits.batch_rows.max(1)
+        self.view.savepoint() >= self.host.limits.batch_rows.max(1)
     }
 
     pub(crate) fn has_timer_due(&self) -> bool {

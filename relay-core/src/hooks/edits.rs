@@ -110,7 +110,11 @@ impl HookEvent {
             .map(|(place, it)| render::broken_claim(it, place.as_ref()))
             .collect();
         if self.warns_late() && self.command.is_none() && texts.is_empty() {
-            texts = warn_once(&self.obstacles(relay).await.unwrap_or_default(), memory);
+            match self.obstacles(relay).await {
+                // As in a report, a name that no claim could have must not hold up the mail.
+                Err(error) if error.code() == ErrorCode::Invalid => {}
+                found => texts = warn_once(&found?, memory),
+            }
         }
         Ok(texts)
     }
@@ -173,9 +177,10 @@ impl HookEvent {
 }
 
 fn warn_once(found: &[Found], memory: &mut HookMemory) -> Vec<String> {
-    let is_new = |(_, obstacle): &&Found| !memory.warned.contains(&obstacle.fence);
+    let name = |(place, obstacle): &Found| (place.clone(), obstacle.fence);
+    let is_new = |found: &&Found| !memory.warned_of.contains(&name(found));
     let new: Vec<_> = found.iter().filter(is_new).take(NAMED).collect();
-    memory.warned.extend(new.iter().map(|(_, obstacle)| obstacle.fence));
-    memory.warned.drain(..memory.warned.len().saturating_sub(REMEMBERED));
+    memory.warned_of.extend(new.iter().copied().map(name));
+    memory.warned_of.drain(..memory.warned_of.len().saturating_sub(REMEMBERED));
     new.into_iter().map(|(place, it)| render::obstacle_in(it, place.as_ref())).collect()
 }

@@ -75,7 +75,7 @@ impl HookEvent {
         if self.moment == Some(Moment::Start) && !memory.is_unkept {
             memory.owe_briefing();
             // A model that starts afresh has forgotten its warnings too.
-            memory.warned.clear();
+            memory.warned_of.clear();
         }
         // At a stop it would cost a turn.
         if !memory.owes_briefing || !self.reaches_model() || self.moment == Some(Moment::Stop) {
@@ -84,7 +84,7 @@ impl HookEvent {
         let briefing = match relay.call(Brief::new()).await {
             Ok(Response::Brief(briefing)) => briefing.text,
             Err(error) if error.is_retryable() => return Err(error),
-            // It must not hold up the mail, as it would behind a server that is older.
+            // It must not hold up the mail, as it would for good if a record were damaged.
             _ => None,
         };
         memory.owes_briefing = false;

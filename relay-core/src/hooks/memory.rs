@@ -1,6 +1,6 @@
 //! What one run of a hook leaves for the next.
 
-use relay_protocol::MessageId;
+use relay_protocol::{MessageId, WorkspaceId};
 use serde::{Deserialize, Serialize};
 
 /// What a conversation's hooks remember. Keep one for each conversation, and save it only once the
@@ -27,8 +27,9 @@ pub struct HookMemory {
     /// Whether the relay started this turn, and no stop hook has continued it.
     pub(super) is_woken: bool,
     pub(super) owes_briefing: bool,
-    /// The fences of the claims that the model has been warned of, the latest last.
-    pub(super) warned: Vec<u64>,
+    /// The claims that the model has been warned of, the latest last: each one's workspace, unless
+    /// that is its own, and its fence.
+    pub(super) warned_of: Vec<(Option<WorkspaceId>, u64)>,
     /// The first file of the last edit that was checked, where only a later hook can say if not.
     pub(super) checked: Option<String>,
     /// The checkout and the branch.

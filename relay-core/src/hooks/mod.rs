@@ -20,7 +20,8 @@
 //! # Ok::<(), relay_core::Error>(()) }).unwrap();
 //! ```
 //!
-//! A hook must never fail its user's prompt, so log any error, print nothing and exit with 0.
+//! A hook must never fail its user's prompt, so log any error, print only what
+//! [`HookEvent::unchecked`] gives, and exit with 0.
 
 mod background;
 mod dialect;

@@ -57,16 +57,10 @@ pub(crate) struct Outcome {
     pub fence: Option<Fence>,
 }
 
-/// How long a take waits is no part of what it asks for, and may differ in a retry.
 fn fingerprint(request: &Request) -> Digest {
-    match request {
-        Request::TakeJob(take) if take.wait_seconds.is_some() => {
-            let mut take = take.clone();
-            take.wait_seconds = None;
-            fingerprint(&take.into())
-        }
-        _ => Digest::fingerprint(&serde_json::to_vec(request).unwrap_or_default()),
-    }
+    let essence = dispatch::essence(request);
+    let json = serde_json::to_vec(essence.as_ref().unwrap_or(request));
+    Digest::fingerprint(&json.unwrap_or_default())
 }
 
 impl Call {
@@ -285,8 +279,7 @@ impl Call {
 
     fn record_request(&self, tx: &mut Tx<'_>, actor: &Actor, response: &Response) -> Result<()> {
         let Some((id, fingerprint)) = self.retry.clone() else { return Ok(()) };
-        // A take that found nothing may find something when it is made again.
-        if matches!(response, Response::TakeJob(taken) if taken.job.is_none()) {
+        if !dispatch::is_final(response) {
             return Ok(());
         }
         let reply = to_raw_value(dispatch::concealed(response).as_ref().unwrap_or(response))

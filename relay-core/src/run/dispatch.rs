@@ -42,6 +42,27 @@ macro_rules! dispatch {
             }
         }
 
+        pub(crate) fn shows_only_state(request: &Request) -> bool {
+            match request {
+                $(Request::$command(_) => relay_protocol::$command::SHOWS_ONLY_STATE,)*
+                _ => false,
+            }
+        }
+
+        pub(super) fn essence(request: &Request) -> Option<Request> {
+            match request {
+                $(Request::$command(c) => c.essence().map(Request::$command),)*
+                _ => None,
+            }
+        }
+
+        pub(super) fn is_final(response: &Response) -> bool {
+            match response {
+                $(Response::$command(reply) => relay_protocol::$command::is_final(reply),)*
+                _ => true,
+            }
+        }
+
         pub(super) fn concealed(response: &Response) -> Option<Response> {
             match response {
                 $(Response::$command(reply) => relay_protocol::$command::concealed(reply).map(Response::$command),)*

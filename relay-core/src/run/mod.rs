@@ -9,4 +9,5 @@ mod due;
 pub(crate) use call::{Call, Outcome, WorkFor};
 pub(crate) use callers::{Caller, SessionSource, Who};
 pub(crate) use catch_up::concerned_since;
+pub(crate) use dispatch::shows_only_state;
 pub(crate) use due::{settle_due, tidy};

@@ -214,7 +214,7 @@ fn unwrap_json(value: Value, opening: char) -> Value {
     inner.and_then(crate::json::parse).unwrap_or(value)
 }
 
-fn convert(shape: Shape, value: Value) -> Option<Value> {
+pub(super) fn convert(shape: Shape, value: Value) -> Option<Value> {
     let word = match &value {
         Value::String(text) => Some(text.trim().to_owned()),
         Value::Number(_) | Value::Bool(_) => Some(value.to_string()),

@@ -56,7 +56,7 @@ pub(super) async fn open(client: &Client, asked: Open) -> Result<Value> {
 }
 
 pub(super) fn wait_time(client: &Client, seconds: Option<f64>) -> Result<Duration> {
-    let max = client.limits().tool_wait_seconds;
+    let max = client.relay().limits().tool_wait_seconds;
     let seconds = seconds.unwrap_or(max.min(30).into());
     if seconds > max.into() {
         return Err(Error::invalid("timeout_seconds", format_args!("takes 0 to {max}")));

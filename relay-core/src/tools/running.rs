@@ -90,7 +90,13 @@ impl ToolCall {
         };
         let response = response.map_err(Error::for_the_wire)?;
         // Mail is read only once a wait is over, so one that is cancelled has consumed nothing.
-        Ok((response, with_inbox(client, Heartbeat::new().into(), reading).await?.1))
+        let has_job = matches!(&response, Response::TakeJob(taken) if taken.job.is_some());
+        match with_inbox(client, Heartbeat::new().into(), reading).await {
+            Ok((_, inbox)) => Ok((response, inbox)),
+            // The take is stored, and the mail will keep.
+            Err(error) if has_job && error.is_retryable() => Ok((response, None)),
+            Err(error) => Err(error),
+        }
     }
 
     /// A reply as a model is shown it.

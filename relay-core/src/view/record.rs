@@ -236,6 +236,14 @@ impl<T: Record> Page<T> {
         page
     }
 
+    /// [`Self::next`], where a scan goes by one number.
+    pub(crate) fn next_number(&self) -> Option<u64> {
+        match self.next.as_deref() {
+            Some(&[Value::Int(number)]) => Some(number.unsigned_abs()),
+            _ => None,
+        }
+    }
+
     /// The records, for a check that would be unsound if it skipped a damaged one.
     pub(crate) fn whole(self) -> Result<Vec<T>, Error> {
         self.damaged.first().map_or(Ok(self.records), |name| Err(damaged(name)))

@@ -151,3 +151,18 @@ fn a_slow_clock_cannot_revive_an_expired_claim(world: World) {
     world.clock.set(start);
     assert!(world.restarted().team.call(ListClaims::new()).unwrap().claims.is_empty());
 }
+
+#[test]
+fn a_claim_is_found_among_hundreds_from_above_and_from_below() {
+    let world = World::memory();
+    for holder in 0..6 {
+        let holder = world.agent(&format!("holder{holder}"));
+        for nth in 0..30 {
+            holder.call(AcquireClaim::new(format!("{}/{nth}/**", holder.id()))).unwrap();
+        }
+    }
+    let [holder, rival] = world.agents(["holder0", "rival"]);
+    let claim = |path: &str| rival.call(AcquireClaim::new(format!("{}/{path}", holder.id())));
+    assert_eq!([claim("**"), claim("7/a.rs")].map(code), [ErrorCode::Conflict; 2]);
+    claim("70/a.rs").unwrap();
+}

@@ -12,6 +12,7 @@ on_every_store![
     a_damaged_head_is_corrupt_and_never_an_empty_workspace,
     every_listing_names_what_it_could_not_read,
     a_selection_of_a_session_that_is_missing_and_was_never_pruned_is_corrupt,
+    no_read_fails_for_another_members_damaged_session_or_member,
 ];
 
 fn three_questions(world: &World) -> (SessionClient, SessionClient, [MessageId; 3]) {
@@ -129,4 +130,40 @@ fn a_selection_of_a_session_that_is_missing_and_was_never_pruned_is_corrupt(worl
     me.call(Select::new("chosen")).unwrap();
     world.edit_row("selections", "", |row| row.replace(chosen.id().as_str(), "ses_missing"));
     assert_eq!(code(me.call(Ask::new(&ana, "Hello?"))), ErrorCode::Corrupt);
+}
+
+fn no_read_fails_for_another_members_damaged_session_or_member(world: World) {
+    let ana = world.member("Ana", Role::Member);
+    let hers = world.agent_of(&ana, "hers");
+    let me = world.agent("me");
+    me.call(Select::new("hers")).unwrap();
+    let first = me.call(Post::note("The start")).unwrap().message_id;
+    hers.call(Post::note("To the room").thread_id(&first)).unwrap();
+    hers.call(AddJob::new("Hers")).unwrap();
+    let late = world.agent("late");
+    let reads: [Request; 14] = [
+        Check::new().into(),
+        Check::new().after(0).into(),
+        Brief::new().into(),
+        ListMessages::new().into(),
+        SearchMessages::new().into(),
+        ReadThread::new(&first).into(),
+        BrowseMessages::new().into(),
+        ReadEvents::new().into(),
+        Discover::new().into(),
+        Discover::new().person("ana").into(),
+        BrowseSessions::new().into(),
+        ListJobs::new().into(),
+        BrowseJobs::new().into(),
+        ReadBacklog::new().into(),
+    ];
+    for (table, marker) in [("members", "Ana"), ("sessions", "The work of hers")] {
+        world.damage(table, marker);
+        for (reader, read) in
+            [&me, &late].into_iter().flat_map(|it| reads.iter().map(move |read| (it, read)))
+        {
+            let outcome = reader.call(read.clone());
+            assert!(outcome.is_ok(), "{table}, {read:?}: {outcome:?}");
+        }
+    }
 }

@@ -108,3 +108,45 @@ fn the_list_of_problems_is_bounded(world: World) {
     let diagnosis = world.team.doctor().unwrap();
     assert_eq!((diagnosis.problems.len(), diagnosis.omitted), (100, 1_100));
 }
+
+#[test]
+fn a_record_that_names_one_that_is_missing_is_found() {
+    for (missing, naming) in [
+        ("attachments", "attachment_parts"),
+        ("attachment_parts", "attachments"),
+        ("sessions", "selections"),
+        ("sessions", "bindings"),
+        ("jobs", "job_dependencies"),
+        ("jobs", "job_notes"),
+        ("jobs", "job_queues"),
+        ("invitations", "credentials"),
+        ("credentials", "invitations"),
+        ("task_steps", "tasks"),
+        ("tasks", "task_steps"),
+        ("effects", "wakes"),
+        ("watch_links", "watchers"),
+        ("watchers", "watch_links"),
+    ] {
+        let world = World::memory();
+        populate(&world);
+        let [a, c] = world.agents(["a", "c"]);
+        a.call(Post::note("See").attachments([NewAttachment::new("log", "Text")])).unwrap();
+        a.call(Select::new("c")).unwrap();
+        a.call(Subscribe::new().sessions(["c"])).unwrap();
+        a.call(AddJob::new("First").key("first")).unwrap();
+        a.call(AddJob::new("Second").after(["first"])).unwrap();
+        let job = c.call(TakeJob::new()).unwrap().job.unwrap();
+        c.call(job.step(JobStep::Progress).note("Begun")).unwrap();
+        c.call(HoldWaker::new()).unwrap();
+        put_question(&a, "c", "Awake?");
+        world.owner().call(Invite::new()).unwrap();
+
+        let table = world.table(missing);
+        let delete = |row| Write::Delete(table, table.key_of(&row).to_vec());
+        world.tamper(world.rows(missing).into_iter().map(delete).collect(), str::to_owned);
+        let problems = world.team.doctor().unwrap().problems;
+        let is_named =
+            problems.iter().any(|it| format!("{} {}", it.record, it.fault).contains(naming));
+        assert!(is_named, "{naming} without {missing}: {problems:?}");
+    }
+}

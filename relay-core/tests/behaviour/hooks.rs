@@ -220,3 +220,26 @@ fn the_hook_tool_is_keyed_only_and_fits_the_core_set() {
     assert!(keyed.contains("relay_hook") && keyed.len() < 9_000, "{}", keyed.len());
     assert!(world.agent("bound").tools().iter().all(|tool| tool.name != "relay_hook"));
 }
+
+#[test]
+fn claims_of_two_workspaces_that_share_a_fence_are_each_warned_of() {
+    let world = World::memory();
+    let holder = world.agent("holder");
+    holder.call(AcquireClaim::new("file:a")).unwrap();
+    let found = world.agent("other").call(CheckEdits::new().resources(["file:a"])).unwrap();
+    let [obstacle] = found.obstacles.try_into().unwrap();
+    let mut memory = hooks::HookMemory::default();
+    let mut warns_of = |workspace: &str| {
+        let fields = json!({
+            "session_id": "c1",
+            "hook_event_name": "PreToolUse",
+            "tool_name": "Write",
+            "tool_input": {"file_path": "/shop/b"},
+        });
+        let mut event = HookEvent::read(Dialect::Claude, fields.to_string().as_bytes()).unwrap();
+        event.elsewhere = vec![(WorkspaceId::new(workspace).unwrap(), obstacle.clone())];
+        let client = world.team.as_async().attach(event.conversation()).unwrap();
+        block_on(event.respond_with(&mut memory, |request| client.call(request))).unwrap().is_some()
+    };
+    assert_eq!(["left", "right", "left"].map(&mut warns_of), [true, true, false]);
+}

@@ -57,3 +57,24 @@ fn tools_are_chosen_singly() {
     assert!(instructions.contains("relay_job") && !instructions.contains("relay_check"));
     assert!(agent.only_tools(["relay_jobs"]).unwrap_err().message().contains("relay_job?"));
 }
+
+#[test]
+fn a_tenants_limits_do_not_tune_the_engine() {
+    let world = World::memory().with_limits(|limits| limits.tool_wait_seconds = 5);
+    let limits = world.relay.as_async().limits().clone();
+    let world = world.with(|it| it.limits(limits).limits_of(|_| Some(Limits::default().into())));
+    let refusal = world.agent("a").call_tool("relay_wait", json!({"timeout_seconds": 6}));
+    assert!(refusal.into_result().unwrap_err().message().contains("takes 0 to 5"));
+}
+
+#[test]
+fn queue_depths_leave_out_a_frozen_workspace_and_not_an_outage() {
+    let (world, store) = World::memory().faulty();
+    world.team.call(AddJob::new("Work")).unwrap();
+    let depths = || blocking::block_on(world.relay.as_async().queue_depths());
+    store.script().down = true;
+    assert_eq!(code(depths()), ErrorCode::Unavailable);
+    store.script().down = false;
+    world.team.freeze().unwrap();
+    assert_eq!(depths().unwrap().len(), 0);
+}

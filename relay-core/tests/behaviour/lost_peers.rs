@@ -16,6 +16,7 @@ on_every_store![
     watchers_hear_by_default_of_a_session_lost_at_work,
     a_session_that_ends_idle_is_not_lost,
     tasks_are_paged_by_cursor,
+    an_unread_notice_of_a_loss_is_put_right_when_the_side_is_back,
 ];
 
 fn accepted(lead: &SessionClient, peer: &SessionClient) -> Task {
@@ -199,4 +200,13 @@ fn tasks_are_paged_by_cursor(world: World) {
         }
         assert_eq!(listed, [&active[..], &ended].concat());
     }
+}
+
+fn an_unread_notice_of_a_loss_is_put_right_when_the_side_is_back(world: World) {
+    let [lead, peer] = world.agents(["lead", "peer"]);
+    accepted(&lead, &peer);
+    peer.call(Leave::new()).unwrap();
+    peer.call(Heartbeat::new()).unwrap();
+    let [notice] = peek(&lead).try_into().unwrap();
+    assert!(notice.text.contains("peer, is back") && !notice.text.contains("reassign"));
 }

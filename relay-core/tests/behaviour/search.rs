@@ -18,6 +18,7 @@ on_every_store![
     a_thread_is_read_whole_and_in_order,
     a_thread_shows_only_what_the_caller_may_read,
     the_send_tool_searches_and_reads_threads,
+    a_threads_page_cuts_a_message_that_would_overflow_it,
 ];
 
 fn excerpts(client: &Client, search: SearchMessages) -> Vec<String> {
@@ -145,4 +146,11 @@ fn the_send_tool_searches_and_reads_threads(world: World) {
     assert_eq!(found["messages"][0]["excerpt"], "Is tenant_id nullable?");
     let thread = run(&b, "relay_send", json!({"operation": "thread", "thread_id": id}));
     assert_eq!(thread["result"]["messages"][0]["text"], "Is tenant_id nullable?");
+}
+
+fn a_threads_page_cuts_a_message_that_would_overflow_it(world: World) {
+    let [a, _b] = world.agents(["a", "b"]);
+    let sent = a.call(Post::note("é".repeat(8_000)).to(["b"])).unwrap();
+    let page = a.call(ReadThread::new(sent.message_id)).unwrap();
+    assert!(page.messages[0].truncated && json!(page).to_string().len() <= 12_000);
 }

@@ -20,6 +20,7 @@ on_every_store![
     what_a_reply_calls_a_thing_an_argument_accepts,
     one_call_searches_the_whole_history,
     a_briefing_has_the_job_in_hand_those_that_are_ready_and_any_pause,
+    a_question_that_is_refused_for_its_timeout_was_not_asked,
 ];
 
 fn small(world: &World, name: &str) -> Client {
@@ -292,4 +293,14 @@ fn a_briefing_has_the_job_in_hand_those_that_are_ready_and_any_pause(world: Worl
     {
         assert!(text.contains(part), "{text}");
     }
+}
+
+fn a_question_that_is_refused_for_its_timeout_was_not_asked(world: World) {
+    let asker = small(&world, "asker");
+    let peer = world.agent("peer");
+    for timeout in [json!(120), json!("soon")] {
+        let ask = json!({"question": "Well?", "to": "peer", "timeout_seconds": timeout});
+        assert_eq!(code(asker.call_tool("relay_ask", ask).into_result()), ErrorCode::Invalid);
+    }
+    assert_eq!(peek(&peer), []);
 }

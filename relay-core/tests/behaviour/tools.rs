@@ -399,3 +399,17 @@ fn the_attention_tools_reach_every_operation(world: World) {
     let unlink = a.call_tool("relay_team", json!({"operation": "unlink"})).into_result();
     assert_eq!(code(unlink), ErrorCode::Forbidden);
 }
+
+#[test]
+fn a_message_that_is_read_has_a_caution_and_a_room_of_over_16_is_only_counted() {
+    let world = World::memory();
+    let sender = world.agent("sender");
+    let post = || run(&sender, "relay_send", json!({"operation": "note", "text": "Hello"}));
+    let readers = Vec::from_iter((0..16).map(|nth| world.agent(&format!("reader{nth}"))));
+    assert_eq!(post()["result"]["receipts"].as_array().unwrap().len(), 16);
+    world.agent("seventeenth");
+    let sent = post()["result"].take();
+    assert_eq!((&sent["recipients"], &sent["receipts"]), (&json!(17), &json!([])));
+    let read = run(&readers[0], "relay_status", json!({"event_id": sent["event_id"]}));
+    assert!(read["result"]["caution"].is_string(), "{read}");
+}

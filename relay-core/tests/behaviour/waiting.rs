@@ -31,6 +31,7 @@ on_every_store![
     an_idle_hour_of_waiting_commits_only_signs_of_life_and_a_cancelled_wait_consumes_nothing,
     the_watch_passes_on_when_the_watching_waiter_is_dropped,
     the_watcher_begins_no_transaction_for_its_own_relays_commit,
+    a_wait_sleeps_while_its_workspace_is_frozen_and_goes_on_after_the_thaw,
 ];
 
 pub(crate) const LONG: Duration = Duration::from_secs(2 * DAY);
@@ -298,4 +299,21 @@ fn is_called_on(waiters: usize) -> bool {
 #[test]
 fn each_of_a_crowd_of_waiters_is_called_on_and_a_few_are_left_to_sleep() {
     assert_eq!([1, 4, 5, 9].map(is_called_on), [false, false, true, true]);
+}
+
+fn a_wait_sleeps_while_its_workspace_is_frozen_and_goes_on_after_the_thaw(world: World) {
+    let [a, _b] = world.agents(["a", "b"]);
+    let (mut wait, store) = asleep(&world, "b", None);
+    world.team.freeze().unwrap();
+    store.plan([]);
+    store.drive(&mut wait, |script| script.transactions > 0);
+    for _ in 0..200 {
+        assert!(finish(futures_lite::future::poll_once(&mut wait)).is_none());
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    assert!(store.script().transactions < 10);
+
+    world.team.thaw().unwrap();
+    put_question(&a, "b", "Back?");
+    assert_eq!(finish(wait).unwrap().reason, WaitReason::Message);
 }

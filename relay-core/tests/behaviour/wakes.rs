@@ -19,6 +19,7 @@ on_every_store![
     a_waiting_waker_is_woken_through_another_relay,
     answering_and_asking_again_does_not_escape_the_budget,
     a_handover_ends_the_old_conversations_waker,
+    a_person_is_woken_as_soon_as_a_pause_is_lifted,
 ];
 
 fn hold(session: &Client) -> WakerLease {
@@ -234,4 +235,15 @@ fn a_handover_ends_the_old_conversations_waker(world: World) {
     world.hand_over(&b, "heir").unwrap();
     a.call(Ask::new("b", "Anyone?")).unwrap();
     assert_eq!(lease(&world.team.as_host()), []);
+}
+
+fn a_person_is_woken_as_soon_as_a_pause_is_lifted(world: World) {
+    let [a, _b] = world.agents(["a", "b"]);
+    let owner = world.owner();
+    hold(&owner);
+    let pause = owner.call(Pause::new()).unwrap().pause.unwrap();
+    let person = owner.call(Identify::new()).unwrap().session_id.unwrap();
+    a.call(Ask::new(person, "May I?")).unwrap();
+    owner.call(Resume::new(pause.id)).unwrap();
+    assert!(wake(&owner));
 }

@@ -320,6 +320,7 @@ impl Rule for SettleApproval {
 
 impl Rule for ListApprovals {
     const ACCESS: Access = Access::Read;
+    const SHOWS_ONLY_STATE: bool = true;
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Approvals> {
         let mut records;

@@ -6,7 +6,7 @@ use crate::{
     Result,
     features::sessions::Viewpoint,
     frame::{Actor, Input, Rule, Tx},
-    port::{Access, Value},
+    port::Access,
     view::Record,
 };
 
@@ -21,10 +21,7 @@ impl Rule for ReadAudit {
         let page = tx
             .scan(AuditRow::under((), self.limit.unwrap_or(100) as usize).after(self.after))
             .await?;
-        let next_cursor = match page.next.as_deref() {
-            Some(&[Value::Int(seq)]) => Some(seq.unsigned_abs()),
-            _ => None,
-        };
+        let next_cursor = page.next_number();
         let viewpoint = Viewpoint::of(tx, actor).await?;
         let mut rows = Vec::new();
         for row in page.records {

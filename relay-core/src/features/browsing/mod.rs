@@ -1,4 +1,4 @@
-//! Looking back, and lists for a screen. They change nothing, and hold no rule of who may see what.
+//! Looking back, and lists for a screen. They move no receipt, and hold no rule of who may see what.
 
 mod attachment_pages;
 mod audit_trail;

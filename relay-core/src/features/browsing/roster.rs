@@ -173,7 +173,7 @@ async fn words_of(
     Ok(words.join("\n"))
 }
 
-/// One page of all sessions that match, and the cursor of the next: the last id and handle read.
+/// One page of all sessions that match, and the cursor of the next: the last handle and id read.
 async fn by_handle(
     tx: &mut Tx<'_>,
     actor: &Actor,
@@ -221,6 +221,7 @@ async fn by_handle(
 
 impl Rule for BrowseSessions {
     const ACCESS: Access = Access::Read;
+    const SHOWS_ONLY_STATE: bool = true;
 
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
         input.optional("query", &mut self.query, LABEL_CHARS)?;

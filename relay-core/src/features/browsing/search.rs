@@ -11,12 +11,13 @@ use crate::{
         mail::{Visibility, records::MessageRecord},
         sessions,
     },
-    frame::{Actor, Input, Rule, Tx},
+    frame::{Actor, Input, OrSkip, Rule, Tx},
+    limits::SEARCH_PAGE,
     limits::{LABEL_CHARS, MAX_LISTING_PAGE},
-    port::{Access, Value},
+    port::Access,
     query::Query,
     text::json_bytes,
-    view::{Page, Record, Scan},
+    view::{Record, Scan},
 };
 
 /// How many messages are loaded at a time.
@@ -40,13 +41,6 @@ pub(crate) async fn first_of_thread(
 
 fn replies_to(first: &MessageId) -> Scan<MessageRecord> {
     MessageRecord::by(MessageRecord::BY_THREAD, MessageRecord::seq_of(first).unwrap_or(0), STRETCH)
-}
-
-fn last_seq(page: &Page<MessageRecord>) -> Option<u64> {
-    match page.next.as_deref() {
-        Some(&[Value::Int(seq)]) => Some(seq.unsigned_abs()),
-        _ => None,
-    }
 }
 
 /// A search under way.
@@ -93,11 +87,11 @@ impl Search<'_> {
         message: &MessageRecord,
     ) -> Result<bool> {
         let Some(found) = self.as_match(message) else { return Ok(true) };
-        if mail::visibility(tx, actor, message).await?.is_none() {
+        if mail::visibility(tx, actor, message).await.or_skip()?.is_none() {
             return Ok(true);
         }
         self.bytes += json_bytes(&found) + 1;
-        let is_full = self.found.len() >= self.command.limit.unwrap_or(20) as usize
+        let is_full = self.found.len() >= self.command.limit.unwrap_or(SEARCH_PAGE) as usize
             || self.bytes > tx.limits.inbox_bytes && !self.found.is_empty();
         if !is_full {
             self.found.push(found);
@@ -114,7 +108,7 @@ impl Search<'_> {
                 None => MessageRecord::under((), STRETCH),
             };
             let mut page = tx.scan(scan.descending().after(cursor)).await?;
-            let edge = last_seq(&page);
+            let edge = page.next_number();
             if let (Some(first), None) = (&self.thread, edge) {
                 let first = mail::by_id(tx, first).await?;
                 page.records.extend(first.filter(|first| first.seq < cursor));
@@ -172,7 +166,7 @@ impl Rule for ReadThread {
         let first = first_of_thread(tx, actor, &self.thread_id).await?;
         let cursor = self.cursor.unwrap_or(0);
         let page = tx.scan(replies_to(&first).after(cursor)).await?;
-        let mut next_cursor = last_seq(&page);
+        let mut next_cursor = page.next_number();
         let head = mail::by_id(tx, &first).await?.filter(|head| head.seq > cursor);
         let replies =
             page.records.into_iter().filter(|reply| reply.thread.as_ref() == Some(&first));
@@ -180,12 +174,13 @@ impl Rule for ReadThread {
         let mut shown: Vec<Message> = Vec::new();
         let mut bytes = mail::ENVELOPE_BYTES;
         for message in head.into_iter().chain(replies) {
-            let to = match mail::visibility(tx, actor, &message).await? {
+            let to = match mail::visibility(tx, actor, &message).await.or_skip()? {
                 Some(Visibility::Whole) => message.to.clone(),
                 Some(Visibility::As(own)) => own,
                 None => continue,
             };
-            let message = mail::message_view(tx, message, to).await?;
+            let mut message = mail::message_view(tx, message, to).await?;
+            mail::fit(&mut message, tx.limits.inbox_bytes.saturating_sub(mail::ENVELOPE_BYTES));
             bytes += json_bytes(&message) + 1;
             if bytes > tx.limits.inbox_bytes
                 && let Some(last) = shown.last()

@@ -174,6 +174,7 @@ impl Rule for ReleaseClaim {
 
 impl Rule for ListClaims {
     const ACCESS: Access = Access::Read;
+    const SHOWS_ONLY_STATE: bool = true;
 
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
         self.resource.iter_mut().try_for_each(|it| admitting::admit_resource(input, "resource", it))

@@ -114,6 +114,7 @@ impl<'a> Standing<'a> {
 
 impl Rule for CheckEdits {
     const ACCESS: Access = Access::Read;
+    const SHOWS_ONLY_STATE: bool = true;
     const SESSION_CHECK: SessionCheck = SessionCheck::Passive;
 
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {

@@ -139,9 +139,11 @@ pub(super) fn is_in_force(tx: &Tx<'_>, claim: &ClaimRecord, holder: &SessionReco
 }
 
 fn soonest_end(tx: &Tx<'_>, claim: &ClaimRecord, holder: &SessionRecord) -> Timestamp {
-    let patience =
-        if claim.job.is_some() { tx.limits.job_lease_seconds } else { tx.limits.claim_seconds };
-    claim.hold.soonest_end(holder.last_seen, seconds(patience)).max(tx.now)
+    let patience = match claim.job {
+        Some(_) => tx.limits.job_patience(),
+        None => seconds(tx.limits.claim_seconds),
+    };
+    claim.hold.soonest_end(holder.last_seen, patience).max(tx.now)
 }
 
 pub(crate) fn view(tx: &Tx<'_>, claim: ClaimRecord, holder: &SessionRecord) -> Claim {

@@ -249,6 +249,19 @@ mod tests {
     }
 
     #[test]
+    fn a_stem_has_no_repository_letter_case_or_pattern() {
+        assert_eq!(stem("file://shop/Src/**"), "file:src");
+        assert_eq!(["file:src", "db:a/**", "db:a"].map(is_tree), [true, true, false]);
+    }
+
+    #[test]
+    fn lists_are_the_same_if_only_a_folders_spelling_differs() {
+        let src = ["file:src".to_owned()];
+        assert!(all_same(&src, &["file:src/**".to_owned()]));
+        assert!(!all_same(&src, &["file:lib".to_owned()]));
+    }
+
+    #[test]
     fn a_pattern_that_would_protect_nothing_is_refused() {
         for spelling in ["src/*.rs", "src/**/a", "src**", "../a", "file:", "."] {
             assert!(normalise(spelling).is_err(), "{spelling}");

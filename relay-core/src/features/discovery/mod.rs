@@ -22,7 +22,7 @@ use crate::{
             records::{SessionData, SessionRecord, Shelf},
         },
     },
-    frame::{Actor, Feature, Input, OrSkip, Rule, Tx, kinds},
+    frame::{Actor, Feature, Input, OrSkip, Rule, Tx, kinds, unless_damaged},
     limits::{LABEL_CHARS, MAX_DISCOVERY_PAGE, seconds},
     port::Access,
     text::count,
@@ -163,7 +163,7 @@ async fn matches(
         if on_topic
             && (!search.active_only || sessions::signs(tx, &session).is_recent())
             && viewpoint.sees(tx, &session).await.or_skip()?
-            && is_of(tx, &session, &person).await?
+            && is_of(tx, &session, &person).await.or_skip()?
         {
             found.sessions.push(session);
         }
@@ -177,6 +177,7 @@ async fn matches(
 
 impl Rule for Discover {
     const ACCESS: Access = Access::Read;
+    const SHOWS_ONLY_STATE: bool = true;
 
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
         input.optional("person", &mut self.person, LABEL_CHARS)?;
@@ -206,7 +207,7 @@ impl Rule for Discover {
         }
         let mut sessions = Vec::new();
         for session in found.sessions.into_iter().skip(self.offset as usize).take(limit as usize) {
-            sessions.push(view(tx, actor, session, &selected).await?);
+            sessions.extend(unless_damaged!(tx, view(tx, actor, session, &selected)));
         }
         let choice = match total {
             0 => Choice::NoMatch,
@@ -228,6 +229,7 @@ async fn is_of(tx: &mut Tx<'_>, session: &SessionRecord, person: &Option<String>
 
 impl Rule for ReadSession {
     const ACCESS: Access = Access::Read;
+    const SHOWS_ONLY_STATE: bool = true;
 
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
         input.id("session", &self.session)

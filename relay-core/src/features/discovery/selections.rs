@@ -46,9 +46,9 @@ pub(crate) async fn of(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<Vec<S
     for selection in stored(tx, &session.id).await? {
         // A damaged target is reported when it is used, and must not block a check or an open.
         if let Some(target) = tx.get(&selection.target).await.or_skip()?
-            && scopes::may_reach(tx, session, &target, Occasion::default()).await?
+            && scopes::may_reach(tx, session, &target, Occasion::default()).await.or_skip()?
         {
-            selections.push(view(tx, &target).await?);
+            selections.extend(view(tx, &target).await.map(Some).or_skip()?);
         }
     }
     Ok(selections)

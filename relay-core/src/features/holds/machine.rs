@@ -73,7 +73,9 @@ impl Hold {
         };
         self.since = now.min(self.since + asleep);
         self.ends_at = self.ends_at + asleep;
-        self.slept = self.slept.and(holder.slept.or(self.slept));
+        if self.slept.is_some() && holder.slept.is_some() {
+            self.slept = holder.slept;
+        }
         if self.ends_at <= now {
             return Err(Loss::TimedOut);
         }

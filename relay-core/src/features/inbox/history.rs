@@ -62,7 +62,7 @@ pub(super) async fn incoming(
 async fn overheard(tx: &mut Tx<'_>, actor: &Actor, seq: u64) -> Result<bool> {
     let message: MessageRecord = tx.need(seq).await?;
     Ok(message.sender() != actor.session_id()
-        && mail::visibility(tx, actor, &message).await?.is_some())
+        && mail::visibility(tx, actor, &message).await.or_skip()?.is_some())
 }
 
 fn summary(message: MessageRecord) -> MessageSummary {
@@ -115,7 +115,7 @@ impl Rule for ListMessages {
                 continue;
             };
             let of_kind = self.kind.is_none_or(|kind| kind == message.kind);
-            if !of_kind || mail::visibility(tx, actor, &message).await?.is_none() {
+            if !of_kind || mail::visibility(tx, actor, &message).await.or_skip()?.is_none() {
                 continue;
             }
             let summary = summary(message);

@@ -13,7 +13,7 @@ use crate::{
         tasks,
     },
     frame::{OrSkip, PAGE, Tx},
-    text::{count, first_bytes, json_bytes, one_line},
+    text::{count, json_bytes, one_line},
     view::Record,
 };
 
@@ -85,15 +85,9 @@ impl Pager {
         let seen = receipt.as_ref().is_some_and(|r| r.state >= ReceiptState::Retrieved);
         if seen && self.reading == Reading::Attached {
             let line = one_line(&message.text, 120);
-            cut(&mut message, line);
+            mail::cut(&mut message, line);
         }
-        let mut bytes = json_bytes(&message) + 1;
-        if bytes > self.budget {
-            // An escape can make a byte six, so even then this much leaves room for others.
-            let start = first_bytes(&message.text, self.budget / 12).to_owned();
-            cut(&mut message, start);
-            bytes = json_bytes(&message) + 1;
-        }
+        let bytes = mail::fit(&mut message, self.budget);
         if self.spent + bytes > self.budget && !self.inbox.messages.is_empty() {
             return Ok(false);
         }
@@ -148,12 +142,4 @@ fn fit_tasks(tasks: &mut [TaskBrief], bytes: usize) -> usize {
         tasks.iter_mut().for_each(|task| task.objective = one_line(&task.objective, chars));
     }
     json_bytes(&tasks)
-}
-
-pub(super) fn cut(message: &mut Message, text: String) {
-    message.truncated |=
-        text != message.text || !message.artifacts.is_empty() || message.data.is_some();
-    message.data = None;
-    message.text = text;
-    message.artifacts.clear();
 }

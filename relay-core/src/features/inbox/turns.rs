@@ -2,13 +2,11 @@
 
 use relay_protocol::{Inbox, Message, NextTurn, ReceiptState};
 
-use super::{
-    pager,
-    pager::{Pager, Reading},
-};
+use super::pager::{Pager, Reading};
 use crate::{
     Result,
     features::{
+        mail,
         mail::{receipts, records::ReceiptRecord},
         seams, settings, wakes,
     },
@@ -85,7 +83,7 @@ fn shorten(message: &mut Message, mut chars: usize, bytes: Option<usize>) -> usi
         let start = first_chars(&message.text, chars);
         if start.len() < message.text.len() || chars == 0 {
             let start = start.to_owned();
-            pager::cut(message, start);
+            mail::cut(message, start);
         }
         let size = render::message(message).len() + 1;
         if chars == 0 || bytes.is_none_or(|bytes| size <= bytes) {

@@ -94,11 +94,7 @@ fn page_size(browse: &BrowseJobs) -> usize {
 async fn named(tx: &mut Tx<'_>, actor: &Actor, browse: &BrowseJobs) -> Result<Found> {
     let mut jobs = Vec::new();
     for name in &browse.job_ids {
-        let found = match JobRecord::seq_of(name) {
-            Some(_) => visibility::by_id(tx, name).await,
-            None => visibility::by_key(tx, name.as_str()).await,
-        };
-        jobs.extend(found.or_skip()?);
+        jobs.extend(visibility::by_name(tx, name).await.or_skip()?);
     }
     let jobs = keep_wanted(tx, actor, browse, jobs).await?;
     Ok(Found { total: Some(count(jobs.len())), jobs, next_cursor: None })

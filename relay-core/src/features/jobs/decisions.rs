@@ -110,7 +110,8 @@ impl Rule for DecideJob {
             return Err(Error::new(ErrorCode::Conflict, message));
         }
         must_have_been_read(actor, &job, self)?;
-        let goes_on = matches!(event, JobEvent::Revise | JobEvent::Retry);
+        let goes_on = matches!(event, JobEvent::Revise | JobEvent::Retry)
+            || event == JobEvent::Accept && job.to_land;
         if goes_on && visibility::is_orphan(tx, &job).await? {
             return Err(forbidden("its author was revoked; add it again as a job of your own"));
         }
@@ -118,7 +119,10 @@ impl Rule for DecideJob {
 
         let mut note = notes::draft(tx, actor.session_id(), &job, decision.as_str()).await?;
         note.text.clone_from(&self.note);
-        job.note = self.note.clone().or(job.note);
+        // The notices of these quote the note as the decider's, so it must not be the worker's.
+        if self.note.is_some() || matches!(event, JobEvent::Revise | JobEvent::Cancel) {
+            job.note.clone_from(&self.note);
+        }
         if event == JobEvent::Revise {
             note.evidence.clone_from(&job.evidence);
             job.sent_back = Some((job.submission, actor.session_id().cloned()));

@@ -13,7 +13,6 @@ use super::{
 use crate::{
     Result,
     frame::{Chore, Tx, chores, unless_damaged},
-    port::Value,
     view::Record,
 };
 
@@ -62,8 +61,8 @@ fn note(job: &mut JobRecord, earlier: &JobRecord) {
 /// the chores for the rest, and for those behind them, have run.
 pub(crate) async fn pass_on(tx: &mut Tx<'_>, earlier: &JobRecord, after: u64) -> Result<()> {
     let page = tx.scan(Dependency::under(earlier.seq, STEP).after(after)).await?;
-    if let Some(&[Value::Int(last)]) = page.next.as_deref() {
-        chores::go_on(tx, PassOn { job: earlier.id.clone(), after: last.unsigned_abs() }).await?;
+    if let Some(after) = page.next_number() {
+        chores::go_on(tx, PassOn { job: earlier.id.clone(), after }).await?;
     }
     tx.prefetch(page.records.iter().map(|it| JobRecord::at(it.later)).collect::<Vec<_>>()).await?;
     for dependency in page.records {

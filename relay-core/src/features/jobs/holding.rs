@@ -17,7 +17,6 @@ use crate::{
         sessions::{records::SessionRecord, signs::Whereabouts},
     },
     frame::{OrSkip, Rewind, Timed, Tx, unless_damaged},
-    limits::seconds,
 };
 
 /// Claims a job's resources for a session, in place of the claims that the job has. Nothing may be
@@ -207,8 +206,7 @@ impl Timed for JobRecord {
         let (Some(hold), Some(taker)) = (self.hold, &self.taker) else {
             return life::apply(tx, &mut self, JobEvent::Settle, None).await;
         };
-        let patience = seconds(tx.limits.job_lease_seconds.max(1));
-        match holds::review(tx, hold, taker, patience).await? {
+        match holds::review(tx, hold, taker, tx.limits.job_patience()).await? {
             Ok(hold) => writer::store_quietly(tx, &Self { hold: Some(hold), ..self }).await,
             Err(loss) => life::apply(tx, &mut self, JobEvent::Lose(loss), None).await,
         }

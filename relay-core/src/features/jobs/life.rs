@@ -1,4 +1,5 @@
-//! Carrying out what [`machine::next`] says of an event. Every change of a job's status comes here.
+//! Carrying out what [`machine::next`] says of an event. Every change of a job's status comes here, but for
+//! that between waiting and ready while a plan is stored or an outcome is passed on.
 
 use std::time::Duration;
 
@@ -172,7 +173,7 @@ fn refund(job: &mut JobRecord, number: u64) {
 }
 
 pub(super) fn new_hold(tx: &Tx<'_>, taker: &SessionRecord) -> Hold {
-    let patience = seconds(tx.limits.job_lease_seconds.max(1));
+    let patience = tx.limits.job_patience();
     Hold::new(tx.now, holds::holder(tx, taker), patience, seconds(tx.limits.attempt_seconds))
 }
 
@@ -218,6 +219,8 @@ async fn end_attempt(tx: &mut Tx<'_>, job: &mut JobRecord, end: AttemptEnd) -> R
     if can_be_regained(end) {
         workers::note_loss(tx, taker, job).await?;
         tx.lost_jobs.push((job.id.clone(), taker.clone(), end));
+    } else {
+        workers::move_on(tx, taker).await?;
     }
     topics::withdraw(tx, taker, &Topic::Job(&job.id)).await?;
     seekers::stir(tx, taker).await

@@ -20,6 +20,7 @@ use crate::{
 
 impl Rule for ReadJob {
     const ACCESS: Access = Access::Read;
+    const SHOWS_ONLY_STATE: bool = true;
 
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
         input.id("job_id", &self.job_id)
@@ -61,6 +62,7 @@ impl Filter<'_> {
 
 impl Rule for ListJobs {
     const ACCESS: Access = Access::Read;
+    const SHOWS_ONLY_STATE: bool = true;
 
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
         queues::admit(input, &mut self.queue)?;

@@ -127,7 +127,9 @@ pub(super) async fn follow(
             topics::drop_line(tx, reader, &Topic::JobNews, job.id.as_str()).await?;
         }
     }
-    if let (false, Some(cause), Some(author)) = (was_stuck, job.stuck_behind(), job.author_id())
+    if !was_stuck
+        && let Some(cause) = job.stuck_behind()
+        && let Some(author) = job.author_id()
         && is_first_to_be_stuck(tx, job).await?
     {
         let what = format!("is stuck, since {cause} has failed or was cancelled.");

@@ -34,15 +34,22 @@ async fn with_status(tx: &mut Tx<'_>, status: JobStatus, limit: usize) -> Result
 
 /// The submitted jobs that a session is to accept or send back.
 pub(crate) async fn reviews_owed(tx: &mut Tx<'_>, session: &SessionId) -> Result<Vec<JobRecord>> {
-    let mut jobs = with_status(tx, JobStatus::Submitted, PAGE).await?;
+    if tx.head.backlog.counts.submitted == 0 {
+        return Ok(Vec::new());
+    }
+    let submitted = JobRecord::by(JobRecord::BY_STATUS, JobStatus::Submitted.as_str(), PAGE);
+    let mut jobs = tx.scan_all(submitted).await?.records;
     jobs.retain(|job| job.judge() == Some(session) && job.taker.as_ref() != Some(session));
     Ok(jobs)
 }
 
-/// The oldest ready jobs that the caller may see.
+/// The oldest ready jobs that the caller may see, and that nothing holds up.
 pub(crate) async fn ready_for(tx: &mut Tx<'_>, actor: &Actor) -> Result<Vec<JobRecord>> {
     let mut seen = Vec::new();
-    for job in with_status(tx, JobStatus::Ready, NAMED).await? {
+    for job in with_status(tx, JobStatus::Ready, PAGE).await? {
+        if seen.len() == NAMED {
+            break;
+        }
         if job.held_up.is_none() && visibility::may_see(tx, actor, &job).await.or_skip()? {
             seen.push(job);
         }
@@ -94,6 +101,7 @@ async fn standings(tx: &mut Tx<'_>, actor: &Actor) -> Result<Vec<WorkerStanding>
 
 impl Rule for ReadBacklog {
     const ACCESS: Access = Access::Read;
+    const SHOWS_ONLY_STATE: bool = true;
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Backlog> {
         let records =

@@ -11,7 +11,7 @@ use serde_json::json;
 use super::{
     cycles, dependents, editing,
     machine::WaitsFor,
-    news, queues,
+    news,
     records::{Author, JobRecord},
     showing, terms, visibility, writer,
 };
@@ -108,7 +108,7 @@ async fn describe(
     job.description.clone_from(&wanted.description);
     job.criteria.clone_from(&wanted.criteria);
     job.data.clone_from(&wanted.data);
-    job.queue = wanted.queue.as_deref().unwrap_or(queues::DEFAULT).to_owned();
+    job.queue = wanted.queue.as_deref().unwrap_or(relay_protocol::DEFAULT_QUEUE).to_owned();
     job.priority = wanted.priority.unwrap_or(DEFAULT_PRIORITY);
     if !claims::resource::all_same(&job.resources, &wanted.resources) {
         job.resources.clone_from(&wanted.resources);

@@ -232,6 +232,9 @@ pub(crate) struct WorkerRecord {
     /// The latest attempts that it has lost, and may get back.
     #[serde(default, skip_serializing_if = "is_default")]
     pub lost: Vec<AttemptRef>,
+    /// Whether an attempt of its own has ended in another way since the last of those.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_moved_on: bool,
     /// Whether a supervisor takes its jobs and hands them in.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_supervised: bool,

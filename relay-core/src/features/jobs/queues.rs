@@ -15,7 +15,6 @@ use crate::{
     text::quote,
 };
 
-pub(super) const DEFAULT: &str = "default";
 /// The most queues that are listed.
 pub(super) const LISTED: usize = 200;
 /// How many of a queue's latest workers it remembers.

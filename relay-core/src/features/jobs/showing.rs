@@ -12,12 +12,11 @@ use crate::{
     Result,
     features::sessions::{Viewpoint, records::SessionRecord},
     frame::{Actor, OrSkip, Tx},
-    limits::seconds,
     text::one_line,
 };
 
 fn show(tx: &Tx<'_>, job: JobRecord, taker: Option<&SessionRecord>) -> Job {
-    let patience = seconds(tx.limits.job_lease_seconds);
+    let patience = tx.limits.job_patience();
     let lease =
         job.hold.zip(taker).map(|(hold, taker)| hold.soonest_end(taker.last_seen, patience));
     let is_held_up = |it: &HeldUp| !tx.head.backlog.open_lines.contains(&it.line);

@@ -56,7 +56,7 @@ async fn find(tx: &mut Tx<'_>, actor: &Actor, step: &StepJob) -> Result<JobRecor
     let mut jobs = workers::taken_by(tx, own).await?;
     if jobs.is_empty() {
         // Only its last, or a step that was meant for a later job could land on an old one.
-        let last = workers::get(tx, own).await?.lost.last().map(|&(seq, _)| seq);
+        let last = workers::just_lost(tx, own).await?;
         jobs = holding::lost_by(tx, own).await?;
         jobs.retain(|job| Some(job.seq) == last);
     }

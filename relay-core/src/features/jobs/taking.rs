@@ -220,12 +220,25 @@ pub(super) async fn take(
 }
 
 impl Rule for TakeJob {
+    /// How long it waits is no part of what it asks for.
+    fn essence(&self) -> Option<Self> {
+        self.wait_seconds?;
+        let mut take = self.clone();
+        take.wait_seconds = None;
+        Some(take)
+    }
+
+    /// One that found nothing may find something when it is made again.
+    fn is_final(reply: &Taken) -> bool {
+        reply.job.is_some()
+    }
+
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
         admit(input, self)?;
         input.request(&self.request_id)
     }
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Taken> {
-        take(tx, actor, self, queues::DEFAULT).await
+        take(tx, actor, self, relay_protocol::DEFAULT_QUEUE).await
     }
 }

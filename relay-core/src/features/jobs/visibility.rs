@@ -120,13 +120,17 @@ pub(super) async fn by_key(tx: &mut Tx<'_>, key: &str) -> Result<Option<JobRecor
     Ok(tx.scan(with_key(key)).await?.whole()?.pop())
 }
 
-/// The job that the caller names, by its id or its key. A hidden one reads as none at all.
+/// A name is an id or a key.
+pub(super) async fn by_name(tx: &mut Tx<'_>, name: &JobId) -> Result<Option<JobRecord>> {
+    match JobRecord::seq_of(name) {
+        Some(_) => by_id(tx, name).await,
+        None => by_key(tx, name.as_str()).await,
+    }
+}
+
+/// The job that the caller names. A hidden one reads as none at all.
 pub(super) async fn find(tx: &mut Tx<'_>, actor: &Actor, name: &JobId) -> Result<JobRecord> {
-    let found = match JobRecord::seq_of(name) {
-        Some(_) => by_id(tx, name).await?,
-        None => by_key(tx, name.as_str()).await?,
-    };
-    match found {
+    match by_name(tx, name).await? {
         Some(job) if may_see(tx, actor, &job).await? => Ok(job),
         _ => {
             let message = format!("there is no job {}; list the jobs", quote(name.as_str()));

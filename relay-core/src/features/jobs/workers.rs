@@ -37,6 +37,7 @@ pub(super) async fn get(tx: &mut Tx<'_>, session: &SessionId) -> Result<WorkerRe
         rests: 0,
         rests_until: None,
         lost: Vec::new(),
+        has_moved_on: false,
         is_supervised: false,
     }))
 }
@@ -75,8 +76,27 @@ fn remember(attempts: &mut Vec<AttemptRef>, job: &JobRecord) {
 pub(super) async fn note_loss(tx: &mut Tx<'_>, session: &SessionId, job: &JobRecord) -> Result<()> {
     let mut worker = get(tx, session).await?;
     remember(&mut worker.lost, job);
+    worker.has_moved_on = false;
     tx.put(worker);
     Ok(())
+}
+
+/// One of its attempts has ended for good.
+pub(super) async fn move_on(tx: &mut Tx<'_>, session: &SessionId) -> Result<()> {
+    let worker = get(tx, session).await?;
+    if !worker.lost.is_empty() && !worker.has_moved_on {
+        tx.put(WorkerRecord { has_moved_on: true, ..worker });
+    }
+    Ok(())
+}
+
+/// The job that was the last to leave its hands, if that was by a loss.
+pub(super) async fn just_lost(tx: &mut Tx<'_>, session: &SessionId) -> Result<Option<u64>> {
+    let worker = get(tx, session).await?;
+    if worker.has_moved_on {
+        return Ok(None);
+    }
+    Ok(worker.lost.last().map(|&(seq, _)| seq))
 }
 
 pub(super) async fn spend(tx: &mut Tx<'_>, session: &SessionId, usage: Spend) -> Result<()> {

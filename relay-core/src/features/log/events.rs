@@ -10,7 +10,7 @@ use crate::{
     Result,
     features::{approvals, mail, sessions, sessions::Viewpoint},
     frame::{Actor, Input, OrSkip, Rule, Tx},
-    port::{Access, Value},
+    port::Access,
     view::Record,
 };
 
@@ -68,10 +68,7 @@ impl Rule for ReadEvents {
         let pruned = self.after < tx.head.pruned_event;
         let limit = self.limit.unwrap_or(100) as usize;
         let page = tx.scan(Event::under((), limit).after(self.after)).await?;
-        let next_cursor = match page.next.as_deref() {
-            Some(&[Value::Int(seq)]) => seq.unsigned_abs(),
-            _ => last_seq,
-        };
+        let next_cursor = page.next_number().unwrap_or(last_seq);
         let mut events = Vec::new();
         for event in page.records {
             events.extend(visible_part(tx, actor, event).await?);

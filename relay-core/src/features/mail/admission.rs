@@ -29,12 +29,12 @@ pub(crate) struct Admitted {
 /// Who is charged for a message.
 #[derive(Clone, Debug)]
 pub(crate) enum Payer {
-    /// The guards of this session have counted it.
+    /// The rate limits of this session have counted it.
     Session(SessionId),
     Exempt(Exemption),
 }
 
-/// Why the relay may store a message of its own that no guard counts. Each says what bounds it.
+/// Why the relay may store a message of its own that no rate limit counts. Each says what bounds it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Exemption {
     /// A question expires once, and its asker was charged for it.
@@ -67,7 +67,7 @@ pub(crate) enum Exemption {
 
 impl Admitted {
     /// A message for one recipient that the rule has already chosen, charged to the caller. The
-    /// host has no guards.
+    /// host has no rate limits.
     pub(crate) async fn charged(
         tx: &mut Tx<'_>,
         actor: &Actor,
@@ -82,7 +82,7 @@ impl Admitted {
         audience.admit(tx).await
     }
 
-    /// A notice of what `cause` did, charged to it. There is none if it has spent its guard, since
+    /// A notice of what `cause` did, charged to it. There is none if it has spent its limit, since
     /// what it did cannot be refused.
     pub(crate) async fn caused(
         tx: &mut Tx<'_>,
@@ -151,7 +151,7 @@ impl<'a> Audience<'a> {
         self.widen(tx, present).await
     }
 
-    /// Adds a recipient that scope allows and whose inbox can take it, if the guards agree.
+    /// Adds a recipient that scope allows and whose inbox can take it, if the rate limits agree.
     pub(super) async fn add(&mut self, tx: &mut Tx<'_>, session: SessionRecord) -> Result<()> {
         if !self.includes(&session.id) {
             seams::charge_for_recipient(tx, self.actor, &self.message, &session).await?;

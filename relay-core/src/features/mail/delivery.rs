@@ -31,7 +31,8 @@ pub(crate) async fn send(
 pub(super) async fn deliver(tx: &mut Tx<'_>, audience: Audience<'_>) -> Result<Sent> {
     let skipped = audience.skipped;
     let message = &audience.message;
-    let words = (message.is_from_person() && !message.room).then(|| message.text.clone());
+    let spoken_to_one = message.is_from_person() && !message.room;
+    let words = spoken_to_one.then(|| message.text.clone());
     let admitted = audience.admit(tx).await?;
     let mut sent = store(tx, admitted).await?;
     sent.skipped = skipped;

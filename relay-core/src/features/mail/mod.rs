@@ -32,7 +32,7 @@ pub(crate) use notices::{note_because_of, notify, notify_because_of, notify_from
 pub(crate) use posts::admit_envelope;
 pub(crate) use questions::unanswered;
 pub(crate) use ranges::SeqRange;
-pub(crate) use reading::{ENVELOPE_BYTES, message_view, receipt_view, sender_name};
+pub(crate) use reading::{ENVELOPE_BYTES, cut, fit, message_view, receipt_view, sender_name};
 pub(crate) use tools::target;
 
 use self::records::{DecisionHead, Mailbox, MessageRecord, Meter, ReceiptRecord};

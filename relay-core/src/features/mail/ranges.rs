@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::{
     Result,
     frame::Tx,
-    port::{Direction, Value},
+    port::Direction,
     view::{Record, Scan},
 };
 
@@ -38,10 +38,8 @@ impl SeqRange {
     ) -> Result<()> {
         let page = tx.scan(self.bound(scan)).await?;
         self.seqs.extend(page.records.iter().map(seq));
+        self.edges.extend(page.next_number());
         self.damaged.extend(page.damaged);
-        if let Some(&[Value::Int(edge)]) = page.next.as_deref() {
-            self.edges.insert(edge.unsigned_abs());
-        }
         Ok(())
     }
 

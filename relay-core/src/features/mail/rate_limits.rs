@@ -1,4 +1,4 @@
-//! Guards against runaway conversations. Their state is stored, so it holds across processes.
+//! Rate limits against runaway conversations. Their state is stored, so it holds across processes.
 
 use std::time::Duration;
 
@@ -41,7 +41,7 @@ fn slow_down(what: &str, wait: Duration) -> Error {
     Error::new(ErrorCode::RateLimited, message).with(|details| details.retry_after_ms = millis)
 }
 
-/// Counts a message against the guards of its sender's tree and of its thread.
+/// Counts a message against the limits of its sender's tree and of its thread.
 pub(crate) async fn charge_for_message(
     tx: &mut Tx<'_>,
     actor: &Actor,
@@ -73,7 +73,7 @@ pub(crate) async fn charge_for_message(
         }
         tx.put(thread);
     }
-    if has_tree_guard(limits) {
+    if has_tree_limit(limits) {
         Box::pin(charge_tree(tx, actor)).await?;
     }
     Ok(())
@@ -82,7 +82,7 @@ pub(crate) async fn charge_for_message(
 /// Counts one message that the relay will store later on the caller's behalf.
 pub(crate) async fn charge_ahead(tx: &mut Tx<'_>, actor: &Actor, to: &SessionRecord) -> Result<()> {
     charge_for_recipient(tx, actor, to).await?;
-    if !actor.verified && to.is_agent() && has_tree_guard(tx.limits) {
+    if !actor.verified && to.is_agent() && has_tree_limit(tx.limits) {
         charge_tree(tx, actor).await?;
     }
     Ok(())
@@ -103,7 +103,7 @@ pub(crate) async fn charge_for_job(tx: &mut Tx<'_>, actor: &Actor) -> Result<()>
     Ok(())
 }
 
-/// The caller's meter of fan-out with `more` counted, unless it is spent or the guard is off.
+/// The caller's meter of fan-out with `more` counted, unless it is spent or that limit is off.
 ///
 /// A person has a meter apart from their agents', which could otherwise use it up.
 async fn fan_out(tx: &mut Tx<'_>, actor: &Actor, more: u32) -> Result<Option<Meter>> {
@@ -133,7 +133,7 @@ pub(crate) async fn must_have_fan_out_left(tx: &mut Tx<'_>, actor: &Actor) -> Re
     fan_out(tx, actor, 0).await.map(drop)
 }
 
-fn has_tree_guard(limits: &Limits) -> bool {
+fn has_tree_limit(limits: &Limits) -> bool {
     limits.tree_per_minute > 0 || limits.tree_per_hour > 0
 }
 
@@ -186,7 +186,7 @@ pub(super) struct TreePause {
     pub member: MemberId,
 }
 
-fn has_recipient_guard(limits: &Limits) -> bool {
+fn has_recipient_limit(limits: &Limits) -> bool {
     limits.recipient_per_minute > 0 || limits.recipient_per_hour > 0
 }
 
@@ -194,14 +194,14 @@ async fn recipient_meter(tx: &mut Tx<'_>, from: &SessionId, to: &SessionId) -> R
     meter(tx, format!("recipient/{from}/{to}")).await
 }
 
-/// Counts a notice as if `cause` had sent it, and says whether its guard lets it through.
+/// Counts a notice as if `cause` had sent it, and says whether its limit lets it through.
 pub(crate) async fn charge_cause(
     tx: &mut Tx<'_>,
     cause: &SessionId,
     to: &SessionId,
 ) -> Result<bool> {
     let limits = tx.limits;
-    if !has_recipient_guard(limits) {
+    if !has_recipient_limit(limits) {
         return Ok(true);
     }
     let mut sent = recipient_meter(tx, cause, to).await?;
@@ -212,7 +212,7 @@ pub(crate) async fn charge_cause(
     Ok(allowed)
 }
 
-/// Counts a message against the guards between its sender and one recipient.
+/// Counts a message against the limits between its sender and one recipient.
 pub(crate) async fn charge_for_recipient(
     tx: &mut Tx<'_>,
     actor: &Actor,
@@ -222,7 +222,7 @@ pub(crate) async fn charge_for_recipient(
     let from = actor.own_id()?;
     let mut charged = Vec::new();
     let mut refusal = None;
-    if !actor.verified && has_recipient_guard(limits) {
+    if !actor.verified && has_recipient_limit(limits) {
         let mut sent = recipient_meter(tx, from, &to.id).await?;
         refusal = spend(&mut sent, limits.recipient_per_minute, limits.recipient_per_hour).err();
         charged.push(sent);

@@ -15,6 +15,7 @@ use crate::{
     Result,
     frame::{Actor, Input, Rule, Tx},
     port::Access,
+    text::{first_bytes, json_bytes},
 };
 
 /// What the keys around a page's items take of its bytes.
@@ -110,4 +111,25 @@ impl Rule for ReadMessage {
         let to = message.to.clone();
         Ok(make!(MessageDetail { message: message_view(tx, message, to).await?, receipts }))
     }
+}
+
+/// Leaves a message only this text, and marks it if that is not all that it had.
+pub(crate) fn cut(message: &mut Message, text: String) {
+    message.truncated |=
+        text != message.text || !message.artifacts.is_empty() || message.data.is_some();
+    message.data = None;
+    message.text = text;
+    message.artifacts.clear();
+}
+
+/// Cuts a message that is too large for a page of `budget` bytes. Returns its size in a list.
+pub(crate) fn fit(message: &mut Message, budget: usize) -> usize {
+    let bytes = json_bytes(message) + 1;
+    if bytes <= budget {
+        return bytes;
+    }
+    // An escape can make a byte six, so even then this much leaves room for others.
+    let start = first_bytes(&message.text, budget / 12).to_owned();
+    cut(message, start);
+    json_bytes(message) + 1
 }

@@ -1,8 +1,7 @@
 //! Whether a wait for mail, or for answers, is over.
 
 use relay_protocol::{
-    Message, MessageId, Phase, Poll, Presence, ReceiptState, SessionId, Standing, WaitReason,
-    Waited, make,
+    Message, MessageId, Phase, Poll, ReceiptState, SessionId, Standing, WaitReason, Waited, make,
 };
 
 use super::{
@@ -31,8 +30,7 @@ async fn outcome(tx: &mut Tx<'_>, question: &MessageRecord) -> Result<Option<Wai
             question.standing == Standing::Current && !recipient.is_closed() && !receipt.refused,
         );
         were_there += u32::from(!receipt.absent);
-        let presence = sessions::signs(tx, &recipient).presence(tx.limits);
-        are_there += u32::from(presence != Presence::Offline);
+        are_there += u32::from(sessions::is_present(tx, &recipient));
     }
     Ok(match open {
         0 if receipts.iter().any(questions::is_answered) => Some(WaitReason::Answered),
@@ -71,9 +69,8 @@ async fn add_answers(
         let mut answer =
             reading::message_view(tx, reply, Vec::from_iter(question.sender().cloned())).await?;
         if json_bytes(answers) + json_bytes(&answer) > tx.limits.inbox_bytes {
-            answer.text = one_line(&answer.text, 120);
-            answer.data = None;
-            answer.truncated = true;
+            let line = one_line(&answer.text, 120);
+            reading::cut(&mut answer, line);
         }
         answers.push(answer);
     }

@@ -243,7 +243,7 @@ impl Rule for ListMembers {
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Members> {
         let may_invite = Invite::RIGHT.check(actor).is_ok();
         let invitations = if may_invite { open_invitations(tx).await? } else { Vec::new() };
-        let page = tx.scan(MemberRecord::by(MemberRecord::BY_NAME, (), tx.limits.members)).await?;
+        let page = tx.scan_all(MemberRecord::by(MemberRecord::BY_NAME, (), PAGE)).await?;
         Ok(make!(Members {
             members: page.records.iter().filter(|member| !member.paired).map(view).collect(),
             invitations,

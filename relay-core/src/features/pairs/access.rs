@@ -55,6 +55,20 @@ pub(crate) async fn is_locked_to(
     Ok(!(unlocked || called || linked))
 }
 
+/// The same for `every` session of a relay at once.
+pub(crate) async fn is_relay_locked_to(
+    tx: &mut Tx<'_>,
+    own: &SessionId,
+    every: &SessionId,
+) -> Result<bool> {
+    let Some(pair) = registry::all(tx).await?.into_iter().find(|pair| pair.owns(every)) else {
+        return Ok(true);
+    };
+    let anyone = stand_ins::unknown_session(tx, &pair);
+    let own = tx.need(own).await?;
+    is_locked_to(tx, &own, &anyone).await
+}
+
 fn locked(tx: &mut Tx<'_>, actor: &Actor, relay: &str) -> Error {
     let message = format!(
         "the pair with {relay} is locked in this conversation; ask your user to name it in a \

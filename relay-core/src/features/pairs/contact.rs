@@ -24,8 +24,8 @@ pub(super) fn note(tx: &mut Tx<'_>, mut pair: PairRecord, batch: &Batch) {
         return;
     }
     pair.additions = batch.additions;
-    // Not the greater of the two: after a gap the other relay asks for a roster by forgetting ours.
     pair.peer = Some(batch.pair.clone());
+    // Not the greater of the two: after a gap the other relay asks for a roster by forgetting ours.
     pair.roster_acked = batch.roster_ack;
     pair.contact_at = pair.contact_at.max(Some(tx.now));
     if pair.check_at.is_none() {

@@ -86,7 +86,7 @@ async fn has_gone_back(tx: &mut Tx<'_>, pair: &PairRecord, batch: &Batch) -> Res
     Ok(own.is_some_and(|own| own.entry.usurps(acked)))
 }
 
-/// Takes all of a batch that is new, and says whether a rate guard left some of it for later.
+/// Takes all of a batch that is new, and says whether a rate limit left some of it for later.
 async fn take(tx: &mut Tx<'_>, pair: PairRecord, batch: &Batch) -> Result<bool> {
     contact::note(tx, pair.clone(), batch);
     outbox::acknowledge(tx, &pair, batch.ack).await?;
@@ -143,7 +143,7 @@ async fn take_entry(
         }
         Item::Unlinked { from, to } => links::take_unlink(tx, pair, from, to).await,
     };
-    // Only a damaged record can fail one of these, and it must not hold up the whole pair.
+    // An entry that meets a damaged record, or is refused here, must not hold up the whole pair.
     if let Err(error) = outcome {
         tx.view.check()?;
         tx.roll_back(&before);

@@ -14,7 +14,6 @@ use crate::{
     Result,
     features::{mail, mail::Exemption, sessions::records::SessionRecord},
     frame::Tx,
-    port::Value,
     text::json_bytes,
     view::{Page, Record},
 };
@@ -87,10 +86,7 @@ async fn after(
     seq: u64,
 ) -> Result<(Page<OutboxRecord>, Option<u64>)> {
     let page = tx.scan(OutboxRecord::under(&pair.id, SENT_BATCH_ENTRIES).after(seq)).await?;
-    let edge = match page.next.as_deref() {
-        Some(&[Value::Int(seq)]) => Some(seq.unsigned_abs()),
-        _ => None,
-    };
+    let edge = page.next_number();
     Ok((page, edge))
 }
 
@@ -101,7 +97,6 @@ pub(super) async fn fill(tx: &mut Tx<'_>, pair: &PairRecord, batch: &mut Batch) 
     }
     let (page, edge) = after(tx, pair, pair.acked).await?;
     // A damaged entry stays for `relay doctor`, and must not hold up those behind it.
-
     batch.through = edge.unwrap_or(pair.sent);
     let mut bytes = 0;
     for OutboxRecord { entry, .. } in page.records {

@@ -59,8 +59,9 @@ pub(super) async fn compose(tx: &mut Tx<'_>, pair: &PairRecord) -> Result<Option
         }
         let linked = parents.contains(&&session.id)
             || session.paired_parent().is_some_and(|parent| pair.owns(parent));
-        if linked || scopes::may_reach(tx, &anyone, session, Occasion::default()).await.or_skip()? {
-            let card = cards::card(tx, session).await?;
+        let is_listed = linked
+            || scopes::may_reach(tx, &anyone, session, Occasion::default()).await.or_skip()?;
+        if is_listed && let Some(card) = cards::card(tx, session).await.map(Some).or_skip()? {
             bytes += json_bytes(&card);
             cards.push(card);
         }

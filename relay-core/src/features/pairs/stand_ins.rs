@@ -84,8 +84,22 @@ fn describe(tx: &Tx<'_>, session: &mut SessionRecord, card: &Card, source: CardS
     stand_in.presence = listed.then_some(card.presence);
 }
 
-/// Makes or updates the stand-in for a card.
+/// Makes or updates the stand-in for a card. Its callers go on if it fails, so it then leaves nothing.
 async fn mirror(
+    tx: &mut Tx<'_>,
+    pair: &PairRecord,
+    card: &Card,
+    source: CardSource,
+) -> Result<SessionRecord> {
+    let before = tx.savepoint();
+    let outcome = make_or_update(tx, pair, card, source).await;
+    if outcome.is_err() {
+        tx.roll_back(&before);
+    }
+    outcome
+}
+
+async fn make_or_update(
     tx: &mut Tx<'_>,
     pair: &PairRecord,
     card: &Card,

@@ -28,7 +28,7 @@ use crate::{
             watchers,
         },
     },
-    frame::{Actor, OrSkip, Tx},
+    frame::{Actor, OrSkip, PAGE, Tx},
     limits::{EVENT_CHARS, LABEL_CHARS, seconds},
     view::Record,
 };
@@ -228,14 +228,7 @@ pub(super) async fn take_event(
 }
 
 async fn all_states(tx: &mut Tx<'_>, pair: &PairRecord) -> Result<Vec<PairSessionState>> {
-    let mut all = Vec::new();
-    let mut cursor = Some(Vec::new());
-    while let Some(after) = cursor {
-        let page = tx.scan(PairSessionState::under(&pair.id, 500).after(after)).await?;
-        all.extend(page.records);
-        cursor = page.next;
-    }
-    Ok(all)
+    Ok(tx.scan_all(PairSessionState::under(&pair.id, PAGE)).await?.records)
 }
 
 /// Tells a session of a pair that it watches across, whichever events it subscribes to.

@@ -49,7 +49,7 @@ pub(crate) async fn step(tx: &mut Tx<'_>) -> Result<()> {
         for (nth, SessionRecord { id, .. }) in oldest.into_iter().enumerate() {
             // Read again, since one's lapse may have changed the next.
             let session: SessionRecord = tx.need(&id).await?;
-            if nth == STEP || tx.is_full() || !sessions::is_gone(tx, &session) {
+            if nth == STEP || tx.is_full() || !sessions::is_long_silent(tx, &session) {
                 oldest_left = oldest_left.min(session.heard_at());
                 break;
             }

@@ -293,6 +293,7 @@ impl Rule for CancelSchedule {
 
 impl Rule for ListSchedules {
     const ACCESS: Access = Access::Read;
+    const SHOWS_ONLY_STATE: bool = true;
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Schedules> {
         let records = if actor.administers(Role::Member) {

@@ -69,7 +69,7 @@ impl FromStr for ScopeEntry {
             "descendants" => Self::Descendants(Some(depth()?)),
             "session" => Self::Session(value),
             "handle" => Self::HandleGlob(value),
-            "harness" | "provider" => Self::Harness(harness::canonical(&value)),
+            "harness" => Self::Harness(harness::canonical(&value)),
             "kind" => Self::Kind(value.parse().map_err(|_| FORMS)?),
             "label" => Self::Label(value),
             "group" => Self::Group(value),

@@ -44,7 +44,7 @@ pub(crate) async fn release(tx: &mut Tx<'_>, session: &mut SessionRecord) -> Res
 async fn close_one_that_is_gone(tx: &mut Tx<'_>, member: &MemberId) -> Result<()> {
     let oldest = SessionRecord::by(SessionRecord::BY_MEMBER, member, 32);
     let mut gone = tx.scan(oldest).await?.records;
-    gone.retain(|session| presence::is_gone(tx, session));
+    gone.retain(|session| presence::is_long_silent(tx, session));
     let mut chosen = gone.first();
     for session in &gone {
         if tx

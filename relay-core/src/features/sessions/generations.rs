@@ -117,8 +117,7 @@ pub(crate) async fn replace(
     open: &Open,
 ) -> Result<Option<SessionRecord>> {
     // Silence is never enough: a quiet session may be in the middle of long work.
-    if !session.is_agent()
-        || session.state == SessionState::Starting
+    if session.state == SessionState::Starting
         || !(session.is_closed() || presence::is_dead(tx, &session))
     {
         return Ok(None);

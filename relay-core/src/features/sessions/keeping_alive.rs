@@ -39,7 +39,12 @@ impl Rule for KeepAlive {
             return Ok(Done::default());
         }
         let until = Some(tx.now + seconds(self.lease_seconds.unwrap_or(DEFAULT_SECONDS)));
-        session.lease = Some(ProcessLease { id: self.lease.clone(), until, is_extended: false });
+        session.lease = Some(ProcessLease {
+            id: self.lease.clone(),
+            until,
+            is_extended: false,
+            seconds: self.lease_seconds,
+        });
         if is_back {
             activity::arrive(tx, &mut session).await?;
         } else {
@@ -58,7 +63,8 @@ pub(crate) async fn lapse(tx: &mut Tx<'_>, session: &mut SessionRecord) -> Resul
     let Some(lease) = &mut session.lease else { return Ok(()) };
     let Some(until) = lease.until.filter(|&until| until <= tx.now) else { return Ok(()) };
     // A process that was killed made its last call before its next renewal was due.
-    let has_called_since = session.last_seen + GRACE > until;
+    let half = seconds(lease.seconds.unwrap_or(DEFAULT_SECONDS)) / 2;
+    let has_called_since = session.last_seen + GRACE.min(half) > until;
     if runs || has_called_since {
         session.lease = None;
     } else if !lease.is_extended && tx.now.since(tx.reachable_since) < GRACE {

@@ -31,7 +31,8 @@ pub(crate) use lookup::{find, find_from, must_be_local, named_or_own, not_found,
 pub(crate) use names::{by_handle, generate_handle, taken};
 pub(crate) use people::{create_human, rename_human};
 pub(crate) use presence::{
-    has_waker, is_dead, is_gone, is_present, liveness, signs, status_when_offline, whereabouts,
+    has_waker, is_dead, is_long_silent, is_present, liveness, signs, status_when_offline,
+    whereabouts,
 };
 pub(crate) use pruning::{is_abandoned, prune_if_outlived};
 pub(crate) use visibility::{Viewpoint, own_or_overseen};

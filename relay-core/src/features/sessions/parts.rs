@@ -112,6 +112,9 @@ pub(crate) struct ProcessLease {
     /// Whether it has been given more time, since the relay may have been out of reach.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_extended: bool,
+    /// How long it was asked for, if that was said.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub seconds: Option<u32>,
 }
 
 /// What makes a session record a stand-in for a session of a paired relay.

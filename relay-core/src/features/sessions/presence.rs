@@ -40,7 +40,7 @@ pub(crate) fn is_present(tx: &Tx<'_>, session: &SessionRecord) -> bool {
 }
 
 /// Whether nothing has been heard from it for so long that it is taken for gone.
-pub(crate) fn is_gone(tx: &Tx<'_>, session: &SessionRecord) -> bool {
+pub(crate) fn is_long_silent(tx: &Tx<'_>, session: &SessionRecord) -> bool {
     tx.now.since(session.heard_at()) >= seconds(tx.limits.inactive_seconds)
 }
 

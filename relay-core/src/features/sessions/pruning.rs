@@ -22,7 +22,7 @@ pub(crate) fn is_abandoned(tx: &Tx<'_>, pass: &Pass, session: &SessionRecord) ->
         && session.is_agent()
         && (has_ended || silence >= seconds(tx.limits.provisional_seconds))
         && session.heard_at() < pass.cutoff
-        && presence::is_gone(tx, session)
+        && presence::is_long_silent(tx, session)
 }
 
 /// Removes a record that names a session which has been removed.

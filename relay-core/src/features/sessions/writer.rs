@@ -36,7 +36,7 @@ impl Change {
     /// What became of a session that has gone, in words that follow its handle.
     pub(crate) fn fate(self) -> &'static str {
         match self {
-            Self::Away(AwayReason::ProcessEnded) | Self::Replaced => "has died",
+            Self::Away(AwayReason::ProcessEnded) => "has died",
             Self::Closed(CloseReason::Revoked) => "was revoked",
             Self::Closed(_) => "was closed",
             _ => "has left",
@@ -118,7 +118,7 @@ async fn write(tx: &mut Tx<'_>, session: &mut SessionRecord, change: Change) -> 
     if work_changed && !session.is_remote() {
         session.renew_progress(tx.now);
     }
-    session.lapsed &= presence::is_gone(tx, session);
+    session.lapsed &= presence::is_long_silent(tx, session);
     tx.stage(session.clone());
 
     match change {

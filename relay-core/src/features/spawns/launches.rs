@@ -71,9 +71,10 @@ pub(crate) async fn join(
     }
     stop_starting(tx, &mut session);
     if session.is_relaunching() {
-        match is_same_conversation {
-            true => relaunches::resume(tx, &mut session, open).await?,
-            false => relaunches::succeed(tx, &mut session, open).await?,
+        if is_same_conversation {
+            relaunches::resume(tx, &mut session, open).await?;
+        } else {
+            relaunches::succeed(tx, &mut session, open).await?;
         }
         return Ok(session);
     }
@@ -123,9 +124,10 @@ pub(crate) async fn give_up(
     if session.state == SessionState::Starting {
         stop_starting(tx, &mut session);
         tell_creator(tx, &session, what, detail).await?;
-        match session.is_relaunching() {
-            true => relaunches::abandon(tx, session).await?,
-            false => closing::close(tx, session, CloseReason::NeverJoined).await?,
+        if session.is_relaunching() {
+            relaunches::abandon(tx, session).await?;
+        } else {
+            closing::close(tx, session, CloseReason::NeverJoined).await?;
         }
     }
     Ok(())

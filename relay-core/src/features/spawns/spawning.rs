@@ -2,7 +2,7 @@
 
 use relay_protocol::{
     ApprovalKind, AuditAction, EffectKind, Error, ErrorCode, GroupId, HostSettings, MemberId,
-    MessageKind, Presence, Profile, SessionId, SessionKind, SessionState, Spawn, Spawned, make,
+    MessageKind, Profile, SessionId, SessionKind, SessionState, Spawn, Spawned, make,
 };
 
 use super::catalog;
@@ -62,6 +62,13 @@ pub(crate) fn admit_setting(
     Ok(())
 }
 
+/// Where a spawned session is to run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Site {
+    Here,
+    PairedRelay,
+}
+
 /// Refuses one more working session for a creator that has its fill.
 pub(super) async fn must_have_slot(tx: &mut Tx<'_>, creator: &SessionId) -> Result<()> {
     let max = tx.limits.working_spawns;
@@ -69,8 +76,7 @@ pub(super) async fn must_have_slot(tx: &mut Tx<'_>, creator: &SessionId) -> Resu
     let mut count = 0;
     for mut session in tx.scan_all(working).await?.whole()? {
         sessions::notice_death(tx, &mut session).await?;
-        let is_gone = session.state == SessionState::Open
-            && sessions::signs(tx, &session).presence(tx.limits) == Presence::Offline;
+        let is_gone = session.state == SessionState::Open && !sessions::is_present(tx, &session);
         count += usize::from(session.is_working() && !is_gone);
     }
     if count >= max {
@@ -101,12 +107,12 @@ async fn must_be_allowed(
     tx: &mut Tx<'_>,
     actor: &Actor,
     creator: &SessionRecord,
-    is_here: bool,
+    site: Site,
 ) -> Result<()> {
     // A spawned session's subagents have no more right to spawn than it has.
     let ancestry = scopes::ancestry(tx, creator.clone()).await?;
     let origin = ancestry.iter().find_map(|session| session.place.spawn.as_ref());
-    let why = if is_here && !settings::current(tx).await?.spawning {
+    let why = if site == Site::Here && !settings::current(tx).await?.spawning {
         "spawning is off; ask the owner to turn it on"
     } else if origin.is_some_and(|origin| !origin.may_spawn) {
         "a spawned session cannot spawn unless the owner allows it to"
@@ -147,7 +153,7 @@ impl Rule for Spawn {
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<Spawned> {
         let creator = actor.session(tx).await?;
         if let Some(relay) = &self.relay {
-            must_be_allowed(tx, actor, &creator, false).await?;
+            must_be_allowed(tx, actor, &creator, Site::PairedRelay).await?;
             guard::ask(tx, Some(&creator.id), &[], Action::Spawn(self)).await?;
             let session = Box::pin(pairs::spawns::forward(tx, actor, self, relay)).await?;
             return give_prompt(tx, actor, self, session, "".into()).await;
@@ -182,7 +188,7 @@ pub(crate) async fn prepare(
     member: &MemberId,
 ) -> Result<SessionRecord> {
     let creator = actor.session(tx).await?;
-    must_be_allowed(tx, actor, &creator, true).await?;
+    must_be_allowed(tx, actor, &creator, Site::Here).await?;
     guard::ask(tx, Some(&creator.id), &[], Action::Spawn(spawn)).await?;
     let harness = match &spawn.provider {
         Some(name) => name.clone(),

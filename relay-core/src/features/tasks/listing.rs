@@ -20,6 +20,9 @@ use crate::{
     view::{Record, Scan},
 };
 
+/// The most steps of one task that are read back or pruned.
+const MOST_STEPS: usize = 10_000;
+
 pub(super) fn view(task: TaskRecord) -> Task {
     make!(Task {
         id: task.id,
@@ -121,6 +124,7 @@ pub(super) async fn find(tx: &mut Tx<'_>, actor: &Actor, id: &TaskId) -> Result<
 
 impl Rule for ReadTask {
     const ACCESS: Access = Access::Read;
+    const SHOWS_ONLY_STATE: bool = true;
 
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
         input.id("task_id", &self.task_id)
@@ -128,7 +132,7 @@ impl Rule for ReadTask {
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<TaskHistory> {
         let task = find(tx, actor, &self.task_id).await?;
-        let all = usize::try_from(task.version).unwrap_or(usize::MAX).min(10_000);
+        let all = usize::try_from(task.version).unwrap_or(usize::MAX).min(MOST_STEPS);
         let steps = tx.scan(StepRecord::under(&task.id, all)).await?.whole()?;
         let history = steps.into_iter().map(|step| step.entry).collect();
         Ok(make!(TaskHistory { task: view(task), history }))
@@ -137,6 +141,7 @@ impl Rule for ReadTask {
 
 impl Rule for ListTasks {
     const ACCESS: Access = Access::Read;
+    const SHOWS_ONLY_STATE: bool = true;
 
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
         input.range("limit", self.limit, 1..=200)
@@ -182,10 +187,10 @@ impl History for TaskRecord {
                 return Ok(());
             }
         }
-        for step in tx.scan(StepRecord::under(&self.id, 10_000)).await?.whole()? {
+        for step in tx.scan(StepRecord::under(&self.id, MOST_STEPS)).await?.whole()? {
             attachments::prune(tx, pass, &step.entry.attachments);
         }
-        for version in 1..=self.version.min(10_000) {
+        for version in 1..=self.version.min(MOST_STEPS as u64) {
             pass.rows += 1;
             pass.delete::<StepRecord>(tx, (&self.id, version));
         }

@@ -31,6 +31,8 @@ pub(crate) async fn side_back(tx: &mut Tx<'_>, session: &SessionRecord) -> Resul
         liveness::watch(tx, session).await?;
         if let Some(role) = task.role_of(&session.id).filter(|&role| task.side(role).lost) {
             task.side_mut(role).lost = false;
+            let cause = format!("its {role}, {}, is back", session.handle);
+            telling::correct(tx, &task, machine::other(role), &cause).await?;
             tx.put(task);
         }
     }

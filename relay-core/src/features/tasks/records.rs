@@ -39,7 +39,7 @@ pub(crate) struct TaskRecord {
 pub(crate) struct Side {
     pub session: SessionId,
     pub member: MemberId,
-    /// Whether the other side has been told that this one has gone, and it has not been back since.
+    /// Whether it has gone, and has not been back since.
     #[serde(default, skip_serializing_if = "is_default")]
     pub lost: bool,
 }

@@ -80,6 +80,22 @@ pub(super) async fn tell(
     Ok(mail::store(tx, notice).await?.message_id)
 }
 
+/// Puts the notice right that a side has yet to read, if there is one.
+pub(super) async fn correct(
+    tx: &mut Tx<'_>,
+    task: &TaskRecord,
+    reader: TaskRole,
+    cause: &str,
+) -> Result<()> {
+    let to = &task.side(reader).session;
+    if let Some(receipt) = topics::queued(tx, to, &Topic::Task(&task.id)).await? {
+        let mut notice: MessageRecord = tx.need(receipt.seq).await?;
+        notice.text = notice_text(task, reader, cause);
+        topics::rewrite(tx, to, notice);
+    }
+    Ok(())
+}
+
 /// Tells one side of what has become of the other, within what that one may still send it.
 pub(super) async fn tell_of_other(
     tx: &mut Tx<'_>,

@@ -14,6 +14,7 @@ use crate::{
 
 impl Rule for Inspect {
     const ACCESS: Access = Access::Read;
+    const SHOWS_ONLY_STATE: bool = true;
 
     fn admit(&mut self, input: &mut Input<'_>) -> Result<()> {
         input.id("session", &self.session)

@@ -151,9 +151,8 @@ impl Rule for Report {
         if actor.is_host() {
             use Happening::{Progress, TurnStarted, UserPrompt};
             // A monitor runs behind, and its news of what is over must not revive a session.
-            if session.state == SessionState::Away
-                && !matches!(self.happening, UserPrompt | TurnStarted | Progress)
-            {
+            let is_over = !matches!(self.happening, UserPrompt | TurnStarted | Progress);
+            if session.state == SessionState::Away && is_over || session.is_relaunching() {
                 return Ok(Done::default());
             }
             sessions::come_back(tx, &session, None).await?;

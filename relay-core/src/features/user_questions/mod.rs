@@ -357,9 +357,9 @@ async fn listed(tx: &mut Tx<'_>, sources: Vec<(&'static Index, Key)>) -> Result<
     for (index, prefix) in sources {
         let scan =
             |settled: bool| UserQuestion::by(index, [prefix.clone(), settled.key()].concat(), PAGE);
-        for scan in [scan(false), scan(true).after(since)] {
-            questions.extend(tx.scan_all(scan).await?.records);
-        }
+        questions.extend(tx.scan_all(scan(false)).await?.records);
+        let latest = tx.scan(scan(true).descending()).await?.records;
+        questions.extend(latest.into_iter().filter(|question| question.settled_at > Some(since)));
     }
     questions.sort_by_key(|q| (q.settled_at.map(std::cmp::Reverse), q.asked_at, q.id.clone()));
     questions.dedup_by(|a, b| a.id == b.id);
@@ -372,6 +372,7 @@ pub(crate) async fn recent(tx: &mut Tx<'_>) -> Result<Vec<UserQuestion>> {
 
 impl Rule for ListUserQuestions {
     const ACCESS: Access = Access::Read;
+    const SHOWS_ONLY_STATE: bool = true;
 
     async fn apply(&self, tx: &mut Tx<'_>, actor: &Actor) -> Result<UserQuestions> {
         let mut questions = if actor.administers(Role::Member) {

@@ -272,7 +272,7 @@ impl Rule for Resume {
             }
         }
         settings::store(tx, settings.clone());
-        for session in sessions::live(tx).await?.sessions {
+        for session in sessions::present(tx).await? {
             consider(tx, &session).await?;
         }
         Ok(settings)

@@ -266,6 +266,9 @@ async fn fit_to(tx: &mut Tx<'_>, moved: &mut WatchState, taker: &Watcher) -> Res
             let subject = if is_remote(&id) { tx.get(&id).await? } else { None };
             let barred = match subject {
                 Some(subject) => !watchers::may_watch(tx, taker, &subject).await?,
+                None if id.as_str().ends_with(EVERY) => {
+                    !taker.verified && seams::is_relay_locked_to(tx, to, &id).await?
+                }
                 None => id == *to,
             };
             subscription.sessions.extend((!barred).then_some(id));
@@ -275,8 +278,8 @@ async fn fit_to(tx: &mut Tx<'_>, moved: &mut WatchState, taker: &Watcher) -> Res
         s.all || !s.sessions.is_empty() || s.events.contains(&WatchEvent::RelayRestarted)
     };
     moved.subscriptions.retain(is_useful);
-    for notice in &mut moved.parcels {
-        for line in std::mem::take(&mut notice.lines.listed) {
+    for parcel in &mut moved.parcels {
+        for line in std::mem::take(&mut parcel.lines.listed) {
             let allowed = match &line.about {
                 Some(id) => match tx.get(id).await? {
                     Some(subject) => watchers::may_watch(tx, taker, &subject).await?,
@@ -285,10 +288,10 @@ async fn fit_to(tx: &mut Tx<'_>, moved: &mut WatchState, taker: &Watcher) -> Res
                 // A heartbeat names sessions, and is stale by now in any case.
                 None => line.event.is_some(),
             };
-            notice.lines.listed.extend(allowed.then_some(line));
+            parcel.lines.listed.extend(allowed.then_some(line));
         }
     }
-    moved.parcels.retain(|notice| notice.lines.len() > 0);
+    moved.parcels.retain(|parcel| parcel.lines.len() > 0);
     Ok(())
 }
 

@@ -73,24 +73,34 @@ pub(crate) async fn announce(
     text: &str,
     informed: &[SessionId],
 ) -> Result<()> {
-    for mut watcher in linked(tx, &[subject.id.as_str(), WatchLink::ALL]).await? {
-        if is_remote(&watcher.session) {
-            if !informed.contains(&watcher.session) && may_watch(tx, &watcher, subject).await? {
-                Box::pin(seams::announce_across(tx, &watcher, subject, event, text)).await?;
-            }
-            continue;
+    for watcher in linked(tx, &[subject.id.as_str(), WatchLink::ALL]).await? {
+        if !informed.contains(&watcher.session) {
+            unless_damaged!(tx, announce_to(tx, watcher, subject, event, text));
         }
-        // Replies, errors, output and a person's answers stay within their member's sessions.
-        let private = watcher.member != subject.member && event != WatchEvent::QuestionAsked;
-        let about = Some((&subject.id, &subject.handle));
-        let text = if private { "" } else { text };
-        let observation = Observation { event, about, text, at: tx.now };
-        if !informed.contains(&watcher.session)
-            && may_watch(tx, &watcher, subject).await?
-            && watcher.watch.observe(&observation, tx.now, tx.limits)
-        {
-            store(tx, watcher).await?;
-        }
+    }
+    Ok(())
+}
+
+async fn announce_to(
+    tx: &mut Tx<'_>,
+    mut watcher: Watcher,
+    subject: &SessionRecord,
+    event: WatchEvent,
+    text: &str,
+) -> Result<()> {
+    if !may_watch(tx, &watcher, subject).await? {
+        return Ok(());
+    }
+    if is_remote(&watcher.session) {
+        return Box::pin(seams::announce_across(tx, &watcher, subject, event, text)).await;
+    }
+    // Replies, errors, output and a person's answers stay within their member's sessions.
+    let private = watcher.member != subject.member && event != WatchEvent::QuestionAsked;
+    let about = Some((&subject.id, &subject.handle));
+    let text = if private { "" } else { text };
+    let observation = Observation { event, about, text, at: tx.now };
+    if watcher.watch.observe(&observation, tx.now, tx.limits) {
+        store(tx, watcher).await?;
     }
     Ok(())
 }
@@ -102,7 +112,7 @@ pub(crate) async fn announce_restart(tx: &mut Tx<'_>, text: &str) -> Result<()> 
         // Left out of this one, or a session that restarts the relay on hearing of it would loop.
         watcher.restarting =
             !watcher.restarting && watcher.watch.observe(&observation, tx.now, tx.limits);
-        store(tx, watcher).await?;
+        unless_damaged!(tx, store(tx, watcher));
     }
     Ok(())
 }
@@ -253,7 +263,10 @@ fn relink(tx: &mut Tx<'_>, watcher: &mut Watcher) {
 
 async fn deliver(tx: &mut Tx<'_>, watcher: &mut Watcher, lines: Lines) -> Result<()> {
     let to = &watcher.session;
-    if let Some(mut notice) = topics::growing(tx, to, &Topic::Subscriptions).await? {
+    // What an earlier notice lists is forgotten with the watcher's last subscription.
+    if watcher.told.len() > 0
+        && let Some(mut notice) = topics::growing(tx, to, &Topic::Subscriptions).await?
+    {
         watcher.told.absorb(lines);
         notice.text = notice_text(&watcher.told);
         topics::rewrite(tx, to, notice);
@@ -278,7 +291,7 @@ impl Timed for Watcher {
     }
 
     fn rewind(&mut self, rewind: Rewind) {
-        self.watch.rewind(rewind.now, rewind.by);
+        self.watch.rewind(rewind);
         self.due_at = self.watch.next_due(rewind.now);
     }
 }

@@ -5,6 +5,8 @@
 mod repeats;
 mod replies;
 
+use std::time::Duration;
+
 use relay_protocol::{
     Acknowledge, Error, ErrorCode, Heartbeat, JobStep, Poll, Reach, Request, Response, Sent,
     internal::Shape,
@@ -17,7 +19,7 @@ use super::{
     running::{self, ToolCall},
     spec::{IDS, Mode, Spec, Values, param, plain},
 };
-use crate::{Client, Result, features::inbox::Reading};
+use crate::{Client, Result, features::inbox::Reading, limits::seconds};
 
 /// Within the minute after which some clients give a call up.
 const ASK_SECONDS: u32 = 45;
@@ -136,7 +138,7 @@ pub(super) async fn run(
     }
     let mut timeout = None;
     if whole.name == "relay_ask" {
-        timeout = values.remove("timeout_seconds").and_then(|seconds| seconds.as_f64());
+        timeout = values.remove("timeout_seconds").map(|it| ask_time(client, it)).transpose()?;
     }
     let key = values.get("session_key").cloned();
     let mut call = ToolCall::read(client, whole, mode, values.into())?;
@@ -178,15 +180,22 @@ pub(super) async fn run(
     Ok(replies::with_mail(replies::short(&response, call.present(&response)), inbox))
 }
 
+/// How long a question is to wait. It is read first, so that a refusal means that none was asked.
+fn ask_time(client: &Client, given: Value) -> Result<Duration> {
+    let seconds = arguments::convert(Shape::Number, given).and_then(|it| it.as_f64());
+    let seconds = seconds.ok_or_else(|| Error::invalid("timeout_seconds", "takes a number"))?;
+    conversation::wait_time(client, Some(seconds))
+}
+
 /// Gives the answer to a question that has just been asked, if it comes in time.
-async fn await_answer(client: &Client, sent: &Sent, timeout: Option<f64>) -> Result<Value> {
+async fn await_answer(client: &Client, sent: &Sent, timeout: Option<Duration>) -> Result<Value> {
     let is_unheard = sent
         .deliveries
         .iter()
         .all(|delivery| matches!(delivery.reach, Reach::Offline | Reach::Ended));
-    let patience = if is_unheard { 0 } else { ASK_SECONDS.min(client.limits().tool_wait_seconds) };
-    let timeout =
-        conversation::wait_time(client, Some(timeout.unwrap_or(patience.into()).max(0.0)))?;
+    let most = client.relay().limits().tool_wait_seconds;
+    let patience = if is_unheard { 0 } else { ASK_SECONDS.min(most) };
+    let timeout = timeout.unwrap_or(seconds(patience));
     let poll = Poll::new().question_id(&sent.message_id).answers(true);
     let waited = client.wait_for(poll, timeout).await.map_err(Error::for_the_wire)?;
     // One that was cut comes as mail, which says how to read it whole.

@@ -22,6 +22,8 @@ on_every_store![
     a_person_watches_a_session_whatever_its_scope,
     a_change_of_branch_alone_is_stored,
     a_question_behind_more_than_a_page_of_notices_makes_a_turn_real_work,
+    an_unread_notice_outlasts_its_subscription_and_the_next_one,
+    a_damaged_watcher_does_not_keep_a_session_from_reporting,
 ];
 
 fn the_default_events_are_told_and_the_others_on_request(world: World) {
@@ -324,4 +326,25 @@ fn a_question_behind_more_than_a_page_of_notices_makes_a_turn_real_work(world: W
     report(&worker, TurnEnded);
     world.run_for(MINUTE);
     assert_eq!(told(&watcher), ["worker turn_end"]);
+}
+
+fn an_unread_notice_outlasts_its_subscription_and_the_next_one(world: World) {
+    let [lead, w] = world.agents(["lead", "w"]);
+    for reply in ["First", "Second"] {
+        lead.call(watch(&["w"], &[WatchEvent::TurnEnd]).once(true)).unwrap();
+        turn(&w, reply);
+        world.run_for(MINUTE);
+    }
+    assert_eq!(told(&lead), [r#"w turn_end: "First""#, r#"w turn_end: "Second""#]);
+}
+
+fn a_damaged_watcher_does_not_keep_a_session_from_reporting(world: World) {
+    let [broken, sound, w] = world.agents(["broken", "sound", "w"]);
+    for watcher in [&broken, &sound] {
+        watcher.call(watch(&["w"], &[WatchEvent::TurnEnd])).unwrap();
+    }
+    world.damage("sessions", "broken");
+    turn(&w, "Green");
+    world.run_for(MINUTE);
+    assert_eq!(told(&sound), [r#"w turn_end: "Green""#]);
 }

@@ -147,3 +147,16 @@ fn questions_are_bounded_and_listed_for_a_day_once_settled(world: World) {
         assert_eq!(world.owner().call(ListUserQuestions::new()).unwrap().questions.len(), listed);
     }
 }
+
+#[test]
+fn only_the_latest_500_settled_questions_are_listed() {
+    let world = World::memory();
+    let asker = world.agent("asker");
+    for nth in 0..510 {
+        let question = asker.call(AskUser::new(format!("Number {nth}?"))).unwrap();
+        asker.call(WithdrawUserQuestion::new(question.id)).unwrap();
+        world.advance(10);
+    }
+    let listed = world.owner().call(ListUserQuestions::new()).unwrap().questions;
+    assert_eq!((listed.len(), listed[0].question.as_str()), (500, "Number 509?"));
+}

@@ -10,6 +10,7 @@ on_every_store![
     adding_has_a_rate_limit_of_its_own,
     taking_has_a_rate_limit_of_its_own,
     a_job_is_taken_only_where_mail_can_go_both_ways,
+    a_revoked_members_job_is_not_accepted_for_a_landing_that_no_one_could_take,
 ];
 
 fn a_job_is_visible_to_other_members_agents(world: World) {
@@ -134,4 +135,13 @@ fn a_hidden_job_shows_nothing_of_itself_in_its_claims(world: World) {
         assert!(!hidden.contains("Unannounced") && !hidden.contains(id.as_str()), "{hidden}");
         assert!(shown.contains("Unannounced"), "{shown}");
     }
+}
+
+fn a_revoked_members_job_is_not_accepted_for_a_landing_that_no_one_could_take(world: World) {
+    let bea = world.member("Bea", Role::Member);
+    let id = add(&world.agent_of(&bea, "hers"), AddJob::new("Hers").review(true));
+    let worker = world.agent("worker");
+    worker.call(take(&worker).submit("Green").to_land(true)).unwrap();
+    world.team.call(Revoke::new(bea)).unwrap();
+    assert_eq!(code(decide(&world.owner(), &id, JobDecision::Accept)), ErrorCode::Forbidden);
 }

@@ -25,6 +25,7 @@ on_every_store![
     a_worker_that_was_only_cut_off_gets_its_job_back_at_no_cost,
     a_worker_that_restarts_is_given_the_job_that_it_holds,
     a_job_leaves_its_takers_own_claim_on_the_same_file,
+    a_short_lease_ends_a_process_that_called_just_before_it_was_killed,
 ];
 
 /// Has `taker` take a new job and get half way.
@@ -254,4 +255,14 @@ fn a_job_leaves_its_takers_own_claim_on_the_same_file(world: World) {
     let job = start(&world, &worker);
     worker.call(job.submit("Done")).unwrap();
     assert_eq!(world.claimed(), ["file:src/**"]);
+}
+
+fn a_short_lease_ends_a_process_that_called_just_before_it_was_killed(world: World) {
+    let worker = world.agent("worker");
+    world.agent("lead");
+    world.run_for(HOUR);
+    worker.call(KeepAlive::new("process-1").lease_seconds(10)).unwrap();
+    let job = start(&world, &worker);
+    world.run_for(MINUTE);
+    assert_lost(&world, &job);
 }

@@ -54,3 +54,19 @@ fn a_budget_can_be_of_tokens(world: World) {
     let submit = job.submit("Done").usage(Spend::new(900, 100, 0.0)).next(TakeJob::new());
     assert_eq!(busy.call(submit).unwrap().next.unwrap().reason, Some(NoJob::OverBudget));
 }
+
+#[test]
+fn a_queue_is_listed_only_while_it_has_a_job_or_a_setting() {
+    let world = World::memory();
+    add_plain(&world.agent("lead"), "Keeps the workspace");
+    let spare = || ConfigureQueue::new("spare");
+    for (set, unset) in [
+        (spare().paused(true), spare().paused(false)),
+        (spare().max_taken(1), spare().max_taken(0)),
+    ] {
+        world.team.call(set).unwrap();
+        assert_eq!(world.backlog().queues.len(), 2);
+        world.team.call(unset).unwrap();
+        assert_eq!(world.backlog().queues.len(), 1);
+    }
+}

@@ -22,6 +22,7 @@ on_every_store![
     a_cancelled_jobs_taker_is_told_and_fenced,
     a_retry_gives_a_failed_job_all_of_its_attempts,
     a_decision_that_does_not_fit_the_status_is_a_conflict,
+    a_verdict_with_no_note_does_not_quote_the_workers_own,
 ];
 
 fn submitted(world: &World) -> (SessionClient, SessionClient, Job) {
@@ -195,4 +196,18 @@ fn a_decision_that_does_not_fit_the_status_is_a_conflict(world: World) {
     }
     do_next(&lead);
     assert_eq!(code(decide(&lead, &id, Cancel)), ErrorCode::Conflict);
+}
+
+fn a_verdict_with_no_note_does_not_quote_the_workers_own(world: World) {
+    let [lead, worker] = world.agents(["lead", "worker"]);
+    let id = add(&lead, AddJob::new("Migrate").review(true));
+    worker.call(take(&worker).submit("Green").note("I could drop the old table")).unwrap();
+    decide(&world.owner(), &id, JobDecision::Revise).unwrap();
+    let sent_back = only_notice(&worker);
+    assert!(sent_back.contains("sent back") && !sent_back.contains("drop"), "{sent_back}");
+
+    worker.call(StepJob::current(JobStep::Progress).note("I will drop it")).unwrap();
+    decide(&world.owner(), &id, JobDecision::Cancel).unwrap();
+    let cancelled = only_notice(&worker);
+    assert!(cancelled.contains("cancelled") && !cancelled.contains("drop"), "{cancelled}");
 }

@@ -17,6 +17,7 @@ on_every_store![
     a_job_is_not_ready_before_its_time,
     a_step_needs_no_id_from_a_worker_with_one_job,
     a_turn_that_ends_on_an_error_shows_on_the_session_and_in_the_log,
+    a_step_with_no_id_never_lands_on_a_job_that_was_lost_before_the_last,
 ];
 
 fn start(world: &World, job: AddJob) -> (blocking::SessionClient, blocking::SessionClient, Job) {
@@ -156,4 +157,21 @@ fn a_turn_that_ends_on_an_error_shows_on_the_session_and_in_the_log(world: World
     assert!(format!("{:?}", world.events()).contains("Error"));
     report(&worker, Happening::TurnStarted);
     assert_eq!(world.session("worker").error, None);
+}
+
+fn a_step_with_no_id_never_lands_on_a_job_that_was_lost_before_the_last(world: World) {
+    let (lead, worker, lost) = start(&world, keyed("lost"));
+    world.run_for(HOUR);
+    let submit = StepJob::current(JobStep::Submit).evidence("Of the later job");
+    let cancelled = add(&lead, keyed("cancelled"));
+    take_named(&worker, "cancelled");
+    decide(&lead, &cancelled, JobDecision::Cancel).unwrap();
+    assert_eq!(code(worker.call(submit.clone())), ErrorCode::Conflict);
+    assert_eq!(world.job(&lost.id).status, Ready);
+
+    let late = add(&lead, keyed("late"));
+    take_named(&worker, "late");
+    world.run_for(HOUR);
+    assert_eq!(worker.call(submit.clone()).unwrap().job.id, late);
+    assert_eq!(code(worker.call(submit)), ErrorCode::Conflict);
 }

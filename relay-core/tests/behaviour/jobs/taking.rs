@@ -33,6 +33,7 @@ on_every_store![
     only_the_taker_steps_a_job,
     a_release_uses_no_attempt,
     a_submit_needs_evidence_and_frees_the_claims,
+    a_briefing_names_a_ready_job_behind_many_that_are_held_up,
 ];
 
 fn a_take_goes_by_priority_and_then_age_within_one_queue(world: World) {
@@ -337,4 +338,16 @@ fn a_lead_waits_for_jobs_and_gets_their_results(world: World) {
     assert!(results.is_over);
     assert_eq!(results.jobs[1].evidence.as_deref(), Some("The tests pass"));
     assert_eq!(results.counts.ready, 1);
+}
+
+fn a_briefing_names_a_ready_job_behind_many_that_are_held_up(world: World) {
+    let [lead, worker] = world.agents(["lead", "worker"]);
+    lead.call(AcquireClaim::new("src/**")).unwrap();
+    for nth in 0..25 {
+        add(&lead, AddJob::new(format!("Held {nth}")).resources(["src/a"]));
+    }
+    assert_eq!(try_take(&worker), None);
+    add_plain(&lead, "Free to take");
+    let briefing = worker.call(Brief::new()).unwrap().text.unwrap();
+    assert!(briefing.contains("Free to take"), "{briefing}");
 }

@@ -112,3 +112,20 @@ fn the_job_tool_names_a_wrong_argument(world: World) {
         assert_eq!(refusal(&agent, "relay_job", arguments), name);
     }
 }
+
+#[test]
+fn the_job_tool_shows_the_latest_history_and_a_caution_with_each_job() {
+    let world = World::memory();
+    let [lead, worker] = world.agents(["lead", "worker"]);
+    let [first, _] = ["First", "Second"].map(|title| add_plain(&lead, title));
+    let call = |arguments: Value| run(&worker, "relay_job", arguments)["result"].take();
+    take(&worker);
+    for nth in 1..=5 {
+        call(json!({"operation": "progress", "note": format!("Note {nth}")}));
+    }
+    let read = call(json!({"operation": "read", "job_id": first}));
+    let notes = read["notes"].as_array().unwrap();
+    assert_eq!((notes.len(), &notes[2]["text"]), (3, &json!("Note 5")));
+    let next = call(json!({"operation": "submit", "evidence": "Green", "next": true}));
+    assert!(read["caution"].is_string() && next["caution"].is_string());
+}

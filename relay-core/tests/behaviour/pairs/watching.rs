@@ -15,6 +15,8 @@ on_every_store!(
     events_from_before_a_gap_are_not_counted_in_it,
     a_worker_that_is_lost_is_reported_across,
     all_of_a_relay_is_watched_at_the_full_level,
+    all_of_a_relay_is_not_transferred_to_a_session_that_is_locked_out,
+    a_damaged_member_does_not_stop_the_pair,
 );
 
 fn watch(lead: &Client, events: impl IntoIterator<Item = WatchEvent>) -> Result<Subscription> {
@@ -219,4 +221,23 @@ fn all_of_a_relay_is_watched_at_the_full_level(world: World) {
     let notice = told(&lead, "rack/later turn_end");
     assert!(notice.contains("Green") && notice.contains("all_idle"), "{notice}");
     assert!(!notice.contains("Local"), "{notice}");
+}
+
+fn all_of_a_relay_is_not_transferred_to_a_session_that_is_locked_out(world: World) {
+    let (pairing, lead, _tests) = Pairing::with_agents(&world, PairLevel::Full);
+    lead.call(Subscribe::new().sessions(["rack/*"])).unwrap();
+    let take_from = |from: &str| TransferSubscriptions::new().from(from);
+    let moved = pairing.unlocked("unlocked").call(take_from("lead")).unwrap();
+    assert_eq!(moved.subscriptions.len(), 1);
+    assert_eq!(world.agent("locked").call(take_from("unlocked")).unwrap().subscriptions, []);
+}
+
+fn a_damaged_member_does_not_stop_the_pair(world: World) {
+    let (pairing, lead, tests) = Pairing::with_agents(&world, PairLevel::Prompt);
+    world.agent_of(&world.member("Ana", Role::Member), "hers");
+    world.damage("members", "Ana");
+    world.advance(MINUTE);
+    note(&lead, "rack/tests", "Still there").unwrap();
+    pairing.sync();
+    assert_eq!(peek(&tests).len(), 1);
 }

@@ -7,6 +7,7 @@ on_every_store![
     a_launch_that_fails_the_second_time_keeps_the_session_and_its_mail,
     nothing_is_launched_again_unless_it_may_be,
     a_launch_again_takes_one_of_its_creators_slots,
+    a_late_report_from_the_host_does_not_call_a_launch_off,
 ];
 
 /// A lead, and a worker of its own that has read its prompt.
@@ -135,4 +136,14 @@ fn a_launch_again_takes_one_of_its_creators_slots(world: World) {
     exit(&world, &worker);
     lead.call(Spawn::new("Go")).unwrap();
     assert_eq!(code(world.owner().call(Prompt::new(worker.id(), "More"))), ErrorCode::Limit);
+}
+
+fn a_late_report_from_the_host_does_not_call_a_launch_off(world: World) {
+    let (lead, worker) = team(&world);
+    exit(&world, &worker);
+    lead.call(Prompt::new(worker.id(), "More")).unwrap();
+    for happening in [Happening::Progress, Happening::TurnEnded] {
+        world.team.call(Report::new(happening).session(worker.id())).unwrap();
+    }
+    assert_eq!((state(&world, &worker), launches(&world).len()), (SessionState::Starting, 1));
 }

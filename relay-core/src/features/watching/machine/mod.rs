@@ -15,6 +15,7 @@ use crate::{
         schedules::slots,
         watching::quiet::Quiet,
     },
+    frame::Rewind,
     limits::{ALL_IDLE_SECONDS, EVENT_CHARS, NOTICE_EVENTS, seconds},
     text::{count, one_line, quote},
 };
@@ -174,7 +175,7 @@ impl Lines {
 
 /// Events that wait for the same things. They go once, by whichever route allows it first.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct PendingNotice {
+pub(crate) struct Parcel {
     routes: Vec<Route>,
     pub lines: Lines,
 }
@@ -202,7 +203,7 @@ pub(crate) struct WatchState {
     /// as stalled.
     pub busy: BTreeMap<SessionId, Option<Timestamp>>,
     stall_check_at: Option<Timestamp>,
-    pub parcels: Vec<PendingNotice>,
+    pub parcels: Vec<Parcel>,
     events: u64,
 }
 
@@ -276,13 +277,13 @@ impl WatchState {
             routes.sort_by_key(|route| route.goes_at(now));
             routes.truncate(1);
         }
-        let carries = |notice: &&mut PendingNotice| {
-            notice.routes.len() == routes.len()
-                && notice.routes.iter().zip(&routes).all(|(a, b)| a.carries(b))
+        let carries = |parcel: &&mut Parcel| {
+            parcel.routes.len() == routes.len()
+                && parcel.routes.iter().zip(&routes).all(|(a, b)| a.carries(b))
         };
         match self.parcels.iter_mut().find(carries) {
-            Some(notice) => notice.lines.absorb(lines),
-            None => self.parcels.push(PendingNotice { routes, lines }),
+            Some(parcel) => parcel.lines.absorb(lines),
+            None => self.parcels.push(Parcel { routes, lines }),
         }
     }
 
@@ -377,15 +378,15 @@ impl WatchState {
             watching.map(stalls_at).filter(|&at| at > now).chain(self.stall_check_at).min();
     }
 
-    /// Brings forward by `by` what a clock that was so fast has set.
-    pub(crate) fn rewind(&mut self, now: Timestamp, by: Duration) {
-        let rewind = |at: &mut Timestamp| *at = (*at - by).max(now).min(*at);
+    /// Brings forward what a fast clock has set.
+    pub(crate) fn rewind(&mut self, by: Rewind) {
+        let rewind = |at: &mut Timestamp| by.apply(at);
         for subscription in &mut self.subscriptions {
             rewind(&mut subscription.since);
             subscription.idle_at.iter_mut().chain(&mut subscription.beat_at).for_each(rewind);
         }
         self.stall_check_at.iter_mut().for_each(rewind);
-        for route in self.parcels.iter_mut().flat_map(|notice| &mut notice.routes) {
+        for route in self.parcels.iter_mut().flat_map(|parcel| &mut parcel.routes) {
             rewind(&mut route.due);
         }
     }
@@ -395,14 +396,14 @@ impl WatchState {
         self.routes().find(|route| route.goes_at(now) <= now)?;
         let going = self
             .parcels
-            .extract_if(.., |notice| notice.routes.iter().any(|route| route.may_go(now)));
+            .extract_if(.., |parcel| parcel.routes.iter().any(|route| route.may_go(now)));
         let mut lines = Lines::default();
-        going.for_each(|notice| lines.absorb(notice.lines));
+        going.for_each(|parcel| lines.absorb(parcel.lines));
         Some(lines)
     }
 
     fn routes(&self) -> impl Iterator<Item = &Route> {
-        self.parcels.iter().flat_map(|notice| &notice.routes)
+        self.parcels.iter().flat_map(|parcel| &parcel.routes)
     }
 
     pub(crate) fn next_due(&self, now: Timestamp) -> Option<Timestamp> {
@@ -415,7 +416,7 @@ impl WatchState {
     }
 
     fn lines(&self) -> impl Iterator<Item = &EventLine> {
-        self.parcels.iter().flat_map(|notice| &notice.lines.listed)
+        self.parcels.iter().flat_map(|parcel| &parcel.lines.listed)
     }
 
     pub(crate) fn holds(&self, event: WatchEvent) -> bool {
@@ -427,32 +428,31 @@ impl WatchState {
         let own = || {
             self.parcels
                 .iter()
-                .filter(|notice| notice.routes.iter().any(|route| route.subscription == *id))
+                .filter(|parcel| parcel.routes.iter().any(|route| route.subscription == *id))
         };
-        let first = own().flat_map(|notice| &notice.routes).map(|route| route.goes_at(now)).min();
-        (own().map(|notice| notice.lines.len()).fold(0, u32::saturating_add), first)
+        let first = own().flat_map(|parcel| &parcel.routes).map(|route| route.goes_at(now)).min();
+        (own().map(|parcel| parcel.lines.len()).fold(0, u32::saturating_add), first)
     }
 
     /// Takes out the subscriptions that are `chosen`, with the events that only they were holding.
     pub(crate) fn split_off(&mut self, chosen: impl Fn(&SubscriptionId) -> bool) -> Self {
         let subscriptions = self.subscriptions.extract_if(.., |s| chosen(&s.id)).collect();
-        let only_theirs = |notice: &mut PendingNotice| {
-            notice.routes.iter().all(|route| chosen(&route.subscription))
-        };
+        let only_theirs =
+            |parcel: &mut Parcel| parcel.routes.iter().all(|route| chosen(&route.subscription));
         let parcels = self.parcels.extract_if(.., only_theirs).collect();
         self.parcels
             .iter_mut()
-            .for_each(|notice| notice.routes.retain(|route| !chosen(&route.subscription)));
+            .for_each(|parcel| parcel.routes.retain(|route| !chosen(&route.subscription)));
         Self { subscriptions, parcels, busy: self.busy.clone(), ..Self::default() }
     }
 
     pub(crate) fn merge(&mut self, mut other: Self) {
         // Both may have been holding the same event, whose text has its time and its session.
-        for notice in &mut other.parcels {
-            notice.lines.listed.retain(|line| self.lines().all(|own| own.text != line.text));
+        for parcel in &mut other.parcels {
+            parcel.lines.listed.retain(|line| self.lines().all(|own| own.text != line.text));
         }
         self.subscriptions.extend(other.subscriptions);
-        self.parcels.extend(other.parcels.into_iter().filter(|notice| notice.lines.len() > 0));
+        self.parcels.extend(other.parcels.into_iter().filter(|parcel| parcel.lines.len() > 0));
         self.busy.extend(other.busy);
         self.events = self.lines().map(|line| line.order).fold(self.events, u64::max);
     }
