@@ -8,7 +8,10 @@ use relay_core::{
 };
 use sqlx::PgConnection;
 
-use crate::{error::Failure, pooled::Pooled};
+use crate::{
+    error::{Failure, is_interruption},
+    pooled::Pooled,
+};
 
 /// What the function that [`alongside()`] takes returns: a boxed `async` block.
 pub type Working<'c> = Pin<Box<dyn Future<Output = Result<(), HostError>> + Send + 'c>>;
@@ -69,11 +72,9 @@ pub(crate) async fn run(pooled: &mut Pooled, work: HostWork) -> Result<(), Error
 
 /// A cut connection or a deadlock is worth another try, as it is in the relay's own statements.
 fn explain(cause: HostError) -> Error {
-    let words = cause.to_string();
-    match cause.downcast::<sqlx::Error>().map(|cause| Failure::Driver(*cause)) {
-        Ok(failure) if failure.is_interruption() => StoreError::from(failure).into(),
-        Ok(Failure::Driver(cause)) => HostWork::failed(cause.into()),
-        Ok(_) => HostWork::failed(words.into()),
+    match cause.downcast::<sqlx::Error>() {
+        Ok(cause) if is_interruption(&cause) => StoreError::from(Failure::Driver(*cause)).into(),
+        Ok(cause) => HostWork::failed(cause),
         Err(cause) => HostWork::failed(cause),
     }
 }

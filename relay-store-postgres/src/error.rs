@@ -20,14 +20,13 @@ pub(crate) enum Failure {
 
 impl Failure {
     fn code(&self) -> Option<String> {
-        let Self::Driver(Error::Database(cause)) = self else { return None };
-        cause.code().map(Into::into)
+        let Self::Driver(cause) = self else { return None };
+        code(cause)
     }
 
     /// Whether the session has ended, and any open transaction with it.
     pub(crate) fn is_disconnection(&self) -> bool {
-        let is_fatal = |code: String| code.starts_with("57P0") || code.starts_with("25P03");
-        matches!(self, Self::Driver(Error::Io(_))) || self.code().is_some_and(is_fatal)
+        matches!(self, Self::Driver(cause) if is_disconnection(cause))
     }
 
     /// Whether the server has rolled the statement back, and is still there.
@@ -37,10 +36,23 @@ impl Failure {
         cause.is_some_and(|cause| cause.severity() == PgSeverity::Error)
     }
 
-    /// Whether the server ended a transaction that may well succeed if it is started again.
     pub(crate) fn is_interruption(&self) -> bool {
-        self.is_disconnection() || matches!(self.code().as_deref(), Some("40001" | "40P01"))
+        matches!(self, Self::Driver(cause) if is_interruption(cause))
     }
+}
+
+fn code(cause: &Error) -> Option<String> {
+    cause.as_database_error()?.code().map(Into::into)
+}
+
+fn is_disconnection(cause: &Error) -> bool {
+    let is_fatal = |code: String| code.starts_with("57P0") || code.starts_with("25P03");
+    matches!(cause, Error::Io(_)) || code(cause).is_some_and(is_fatal)
+}
+
+/// Whether the server ended a transaction that may well succeed if it is started again.
+pub(crate) fn is_interruption(cause: &Error) -> bool {
+    is_disconnection(cause) || matches!(code(cause).as_deref(), Some("40001" | "40P01"))
 }
 
 /// rustls reports a certificate that it will not have as invalid data.

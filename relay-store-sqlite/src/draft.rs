@@ -27,7 +27,7 @@ pub(crate) struct Draft {
 impl Draft {
     pub(crate) fn beside(path: &Path) -> Result<Self, StoreError> {
         let folder = sibling(path, "-partial");
-        match lock(&folder).map_err(|cause| error::unwritable(path, &cause))? {
+        match lock(&folder).map_err(|cause| error::unwritable(&folder, &cause))? {
             Some(lock) => {
                 let draft = Self { folder, _lock: lock };
                 draft.empty();
@@ -66,11 +66,6 @@ fn lock(folder: &Path) -> io::Result<Option<File>> {
         && cause.kind() != ErrorKind::AlreadyExists
     {
         return Err(cause);
-    }
-    // An earlier release's draft was a file of this name.
-    if folder.is_file() {
-        fs::remove_file(folder)?;
-        fs::create_dir(folder)?;
     }
     let path = folder.join(LOCK);
     let file = File::options().write(true).create(true).truncate(false).open(&path)?;

@@ -92,3 +92,10 @@ pub(crate) fn foreign(path: &Path) -> StoreError {
         path.display()
     ))
 }
+
+pub(crate) fn shared_file(path: &Path) -> StoreError {
+    StoreError::Incompatible(format!(
+        "{} is an application's file too; back it up and restore it by that application's means, or export a workspace",
+        path.display()
+    ))
+}

@@ -84,10 +84,7 @@ impl Pool {
         if self.prefix().is_empty() {
             return Ok(());
         }
-        Err(StoreError::Incompatible(format!(
-            "{} is an application's file too; back it up and restore it by that application's means, or export a workspace",
-            self.path.display()
-        )))
+        Err(error::shared_file(&self.path))
     }
 
     /// Never waits: a connection that would have to is reported as busy.

@@ -14,7 +14,7 @@ use relay_core::{
 use rusqlite::{
     Connection, OpenFlags,
     backup::{Backup, StepResult},
-    ffi,
+    ffi, params_from_iter,
 };
 
 use crate::{
@@ -27,6 +27,10 @@ pub(crate) fn restore(
     from: &Path,
     to: &Path,
 ) -> Result<Option<PathBuf>, Error> {
+    // Before a file that cannot be opened is moved aside.
+    if !options.table_prefix.is_empty() {
+        return Err(error::shared_file(to).into());
+    }
     let checked = backup::open_checked(from)?;
     let draft = Draft::beside(to)?;
     let copy = draft.file("restored.db");
@@ -65,11 +69,7 @@ pub(crate) fn restore(
         amend(&restored, &live, id)?;
     }
     drop(restored);
-    match add_other_workspaces(&copy, &held).map_err(|cause| error::explain(&copy, &cause)) {
-        // They are in the copy that is kept, for whoever can mend it.
-        Ok(()) | Err(StoreError::Corrupt(_)) => {}
-        Err(cause) => return Err(cause.into()),
-    }
+    add_other_workspaces(&copy, &held, &workspaces)?;
     let mut kept = set_aside;
     if is_worth_keeping {
         let name = draft::replaced_name(to);
@@ -127,13 +127,51 @@ fn amend(restored: &Relay, live: &Relay, id: &WorkspaceId) -> Result<(), Error> 
         outcome => outcome,
     };
     if !unless_damaged(amend(Some(&replaced)))? {
+        tracing::warn!("{id} was damaged, so revoke again whoever was revoked since the backup");
         unless_damaged(amend(None))?;
     }
     Ok(())
 }
 
-/// Gives the copy of the backup the workspaces that only the store has.
-fn add_other_workspaces(copy: &Path, held: &Path) -> rusqlite::Result<()> {
+/// Gives the copy of the backup the workspaces that only the store has, but for those that are damaged.
+fn add_other_workspaces(
+    copy: &Path,
+    held: &Path,
+    restored: &[WorkspaceId],
+) -> Result<(), StoreError> {
+    let whole = add_workspaces(copy, held, None).map_err(|cause| error::explain(copy, &cause));
+    if !matches!(whole, Err(StoreError::Corrupt(_))) {
+        return whole;
+    }
+    // One at a time is slower, and lets a bad page cost only the workspaces that are on it.
+    let listed = file::connect(held, OpenFlags::SQLITE_OPEN_READ_WRITE)
+        .and_then(|connection| rows::all_workspaces(&connection));
+    let all = unless_unreadable(listed, held, "any workspace that the backup lacks")?;
+    for id in all.iter().filter(|id| !restored.contains(id)) {
+        unless_unreadable(add_workspaces(copy, held, Some(id)), copy, id.as_str())?;
+    }
+    Ok(())
+}
+
+fn unless_unreadable<T: Default>(
+    outcome: rusqlite::Result<T>,
+    file: &Path,
+    what: &str,
+) -> Result<T, StoreError> {
+    match outcome.map_err(|cause| error::explain(file, &cause)) {
+        Err(StoreError::Corrupt(_)) => {
+            tracing::warn!("the store is damaged, so {what} is now only in the file that is kept");
+            Ok(T::default())
+        }
+        outcome => outcome,
+    }
+}
+
+fn add_workspaces(copy: &Path, held: &Path, only: Option<&WorkspaceId>) -> rusqlite::Result<()> {
+    let which = match only {
+        Some(_) => "= ?",
+        None => "NOT IN (SELECT workspace FROM main.workspaces)",
+    };
     let connection = file::connect(copy, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     connection.execute("ATTACH CAST(? AS TEXT) AS held", [held.as_os_str().as_encoded_bytes()])?;
     let transaction = connection.unchecked_transaction()?;
@@ -145,10 +183,11 @@ fn add_other_workspaces(copy: &Path, held: &Path) -> rusqlite::Result<()> {
             [&table],
             |row| row.get(0),
         )?;
-        connection.execute_batch(&format!(
+        let insert = format!(
             "INSERT INTO main.\"{table}\" ({columns}) SELECT {columns} FROM held.\"{table}\" \
-             WHERE workspace NOT IN (SELECT workspace FROM main.workspaces)"
-        ))?;
+             WHERE workspace {which}"
+        );
+        connection.execute(&insert, params_from_iter(only.map(WorkspaceId::as_str)))?;
     }
     transaction.commit()
 }

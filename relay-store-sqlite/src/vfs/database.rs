@@ -17,7 +17,7 @@ use super::{
     descriptor::{Descriptor, EVERY_BYTE, Lock, Opening},
     wal_index::WalIndex,
 };
-use crate::file::sibling;
+use crate::file::{is_denial, sibling};
 
 // The bytes that every copy of SQLite locks.
 const PENDING: Range<i64> = 0x4000_0000..0x4000_0001;
@@ -62,14 +62,12 @@ impl Database {
                 Ok((database, flags))
             }
             Err(cause) if opening == Opening::Read => Err(cause),
-            Err(cause) => match cause.kind() {
-                ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
-                    let (database, flags) =
-                        Self::open(path, flags & !TO_WRITE | ffi::SQLITE_OPEN_READONLY)?;
-                    Ok((Self { is_denied: true, ..database }, flags))
-                }
-                _ => Err(cause),
-            },
+            Err(cause) if is_denial(&cause) => {
+                let (database, flags) =
+                    Self::open(path, flags & !TO_WRITE | ffi::SQLITE_OPEN_READONLY)?;
+                Ok((Self { is_denied: true, ..database }, flags))
+            }
+            Err(cause) => Err(cause),
         }
     }
 

@@ -5,7 +5,7 @@
 
 use std::{
     ffi::c_int,
-    fs::{File, Metadata},
+    fs::File,
     io, mem,
     ops::Range,
     os::{
@@ -20,6 +20,7 @@ use parking_lot::Mutex;
 use rusqlite::ffi;
 
 use super::Code;
+use crate::identity;
 
 /// A length of 0 reaches past the end.
 pub(super) const EVERY_BYTE: Range<i64> = 0..0;
@@ -53,13 +54,9 @@ struct OpenFile {
     opener: u32,
 }
 
-fn identity(file: &Metadata) -> (u64, u64) {
-    (file.dev(), file.ino())
-}
-
 impl Descriptor {
     pub(super) fn open(path: &Path, opening: Opening) -> io::Result<Self> {
-        let wanted = path.metadata().ok().as_ref().map(identity);
+        let wanted = path.metadata().ok().as_ref().map(identity::number);
         let fits = |it: &OpenFile| {
             Some(it.identity) == wanted
                 && it.path == path
@@ -127,12 +124,12 @@ impl OpenFile {
         if file.as_raw_fd() <= libc::STDERR_FILENO {
             file = file.try_clone()?;
         }
-        let identity = identity(&file.metadata()?);
+        let identity = identity::number(&file.metadata()?);
         Ok(Self { file, path: path.to_owned(), identity, is_writable, opener: process::id() })
     }
 
     fn has_moved(&self) -> bool {
-        !self.path.metadata().is_ok_and(|found| identity(&found) == self.identity)
+        !self.path.metadata().is_ok_and(|found| identity::number(&found) == self.identity)
     }
 
     /// Returns what has to stay open.

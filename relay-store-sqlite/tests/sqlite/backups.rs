@@ -282,3 +282,47 @@ fn a_backup_is_restored_over_a_store_with_pages_of_another_size() {
     }
     assert_eq!([page_size(&small), page_size(&large)], [2_048, 4_096]);
 }
+
+#[test]
+fn a_bad_page_costs_a_restore_only_the_workspace_that_is_on_it() {
+    let (_folder, path) = scratch();
+    writer(&path, "Before");
+    let backup = back_up(&path);
+    let relay = Relay::new(SqliteStore::open(&path).unwrap());
+    for (id, text) in [("sound", "Short".to_owned()), ("torn", "Long ".repeat(1_500))] {
+        let me = relay.workspace(id).unwrap().open(Open::new("test", "me")).unwrap();
+        me.call(Post::note(text)).unwrap();
+    }
+    drop(relay);
+    column(&path, "SELECT '' FROM pragma_wal_checkpoint WHERE 0");
+    let overflow =
+        "SELECT '' || pageno FROM dbstat WHERE name = 'messages' AND pagetype = 'overflow'";
+    let page: usize = column(&path, overflow)[0].parse().unwrap();
+    let mut bytes = fs::read(&path).unwrap();
+    bytes[(page - 1) * 2_048..][..2_048].fill(7);
+    fs::write(&path, bytes).unwrap();
+    SqliteStore::restore(&backup, &path).unwrap();
+    assert_eq!(column(&path, "SELECT workspace FROM workspaces ORDER BY 1"), ["shop", "sound"]);
+}
+
+#[test]
+fn a_file_that_has_a_drafts_name_is_named_and_kept() {
+    let (folder, path) = scratch();
+    writer(&path, "Kept");
+    let mine = folder.path().join("backup.db-partial");
+    fs::write(&mine, "mine").unwrap();
+    let refusal = SqliteStore::open(&path).unwrap().backup(folder.path().join("backup.db"));
+    assert!(refusal.unwrap_err().to_string().contains("backup.db-partial"));
+    assert_eq!(fs::read(mine).unwrap(), b"mine");
+}
+
+#[test]
+fn a_restore_does_not_move_an_applications_file_that_is_damaged() {
+    let (_folder, path) = scratch();
+    writer(&path, "Kept");
+    let backup = back_up(&path);
+    fs::write(&path, "torn").unwrap();
+    let shared = relay_store_sqlite::SqliteOptions::new().table_prefix("relay_");
+    assert_eq!(shared.restore(backup, &path).unwrap_err().code(), ErrorCode::IncompatibleStore);
+    assert_eq!(fs::read(path).unwrap(), b"torn");
+}
