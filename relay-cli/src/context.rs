@@ -247,16 +247,19 @@ impl Context {
             return Ok(None);
         }
         let agents = self.agents()?;
+        let mut refusal = None;
         for conversation in conversations {
             let caller = BlockingCaller::new(agents.attach(conversation)?)?;
             match caller.call(Identify::new()) {
                 Ok(identity) if identity.session_id.is_some() => return Ok(Some(caller)),
                 Err(error) if error.is_retryable() => return Err(error.into()),
+                Err(error) if error.code() != ErrorCode::NotFound => refusal = Some(error),
                 // It has no session in this workspace.
                 _ => {}
             }
         }
-        Ok(None)
+        // An agent that is turned away must not go on as the person.
+        refusal.map_or(Ok(None), |error| Err(error.into()))
     }
 
     /// A session, and its harness's id for its conversation.

@@ -12,6 +12,7 @@ mod git;
 mod guard;
 mod input;
 mod joined;
+mod logging;
 mod names;
 mod notify;
 mod output;

@@ -24,13 +24,29 @@ use crate::{
 pub(crate) struct Output {
     format: Format,
     colour: bool,
+    /// Whether the command has nothing left to do once no one reads what it prints.
+    ends_unread: bool,
 }
 
 impl Output {
     pub(crate) fn new(format: Format) -> Self {
         let refused = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
             || env::var_os("TERM").is_some_and(|term| term == "dumb");
-        Self { format, colour: format == Format::Text && !refused && io::stdout().is_terminal() }
+        let colour = format == Format::Text && !refused && io::stdout().is_terminal();
+        Self { format, colour, ends_unread: false }
+    }
+
+    /// For a command that only prints, and may never end by itself.
+    pub(crate) fn until_unread(self) -> Self {
+        Self { ends_unread: true, ..self }
+    }
+
+    /// A reader that has all it wants, as `head` does, must not cut work short or hide how it ends.
+    fn write(&self, text: &str) -> Outcome {
+        match io::stdout().write_all(text.as_bytes()) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe && !self.ends_unread => Ok(()),
+            written => Ok(written?),
+        }
     }
 
     pub(crate) fn is_text(&self) -> bool {
@@ -48,7 +64,7 @@ impl Output {
         }
         let json =
             serde_json::to_string(data).map_err(|cause| Failure::Other(cause.to_string()))?;
-        Ok(writeln!(io::stdout(), "{}", escape_json(&json))?)
+        self.write(&format!("{}\n", escape_json(&json)))
     }
 
     /// Prints text that may hold anything, line ends included.
@@ -59,7 +75,7 @@ impl Output {
     /// Prints one line made of pieces, each in its own tone.
     pub(crate) fn spans(&self, spans: &[(Tone, &str)]) -> Outcome {
         let line: String = spans.iter().map(|(tone, text)| self.paint(*tone, text)).collect();
-        Ok(writeln!(io::stdout(), "{line}")?)
+        self.write(&(line + "\n"))
     }
 
     /// Prints what a peer wrote behind a bar, so that none of its lines can pass for a heading.
@@ -76,7 +92,7 @@ impl Output {
             self.remark(if_empty);
             return Ok(());
         }
-        Ok(io::stdout().write_all(table.render(|tone, text| self.paint(tone, text)).as_bytes())?)
+        self.write(&table.render(|tone, text| self.paint(tone, text)))
     }
 
     /// Tells the person something that is not data, on standard error.

@@ -3,10 +3,7 @@
 use std::{thread, time::Duration};
 
 use clap::Args;
-use relay_core::{
-    Command, Error, ErrorCode,
-    host::{Random, SystemRandom},
-};
+use relay_core::{Command, Error, ErrorCode, host::SystemRandom};
 
 use crate::{caller::BlockingCaller, context::Context, failure::Outcome};
 
@@ -56,7 +53,7 @@ pub(crate) fn persist<T>(id: &str, mut call: impl FnMut() -> Result<T, Error>) -
         let error = match call() {
             Err(error) if error.code() == ErrorCode::OutcomeUnknown => error,
             // This attempt changed nothing, but an earlier one may have.
-            Err(error) if error.code() == ErrorCode::Unavailable && attempt > 1 => error,
+            Err(error) if error.is_retryable() && attempt > 1 => error,
             settled => return settled,
         };
         if attempt == ATTEMPTS {
@@ -72,9 +69,7 @@ pub(crate) fn persist<T>(id: &str, mut call: impl FnMut() -> Result<T, Error>) -
 
 /// A name that nothing else will have.
 pub(crate) fn random_id() -> String {
-    let mut bytes = [0; 16];
-    SystemRandom.fill(&mut bytes);
-    format!("{:032x}", u128::from_le_bytes(bytes))
+    relay_core::retry::fresh_name(&SystemRandom)
 }
 
 #[cfg(test)]
@@ -92,7 +87,7 @@ mod tests {
     fn a_doubt_is_retried_and_never_reported_as_a_plain_failure() {
         assert_eq!(after(&[OutcomeUnknown, Unavailable]), Ok(()));
         assert_eq!(after(&[Unavailable]).unwrap_err().code(), Unavailable);
-        let error = after(&[OutcomeUnknown, Unavailable, Unavailable]).unwrap_err();
+        let error = after(&[OutcomeUnknown, Unavailable, RateLimited]).unwrap_err();
         assert_eq!(error.code(), OutcomeUnknown);
         assert!(error.message().contains("--request-id r1"));
     }

@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use relay_core::{
-    Happening as Turn, Job, JobNote, JobReply, JobStatus, JobStep, ListClaims, ReadJob, Report,
-    Spend, StepJob, render, worker::Assignment,
+    Happening as Turn, Job, JobNote, JobReply, JobStatus, JobStep, ReadJob, Report, Spend, StepJob,
+    render, worker::Assignment,
 };
 use tokio::time::Instant;
 
 use crate::{
     Error, Happening, Result,
-    agents::{Conversation, Desk, Ending},
+    agents::{self, Desk, Ending, LEAVE_OPTIONS, acp::Conversation},
     brief::{Brief, Feedback},
     git::{target::GitTarget, worktree::Worktree},
     landing::{self, Outcome, Target, unless_interrupted},
@@ -135,7 +135,11 @@ impl Attempt<'_> {
             && !matches!(end, Ok(End::Landing(Outcome::Landed(_) | Outcome::InReview)))
         {
             let so_far = self.worktree.save_so_far(&self.subject).await.map_err(Error::of_job)?;
-            repository.share(&self.worktree.branch(), &so_far).await?;
+            // A worker that has slept must not push over the work of one that came after it.
+            let now = voice.worker.call(ReadJob::new(&job.id)).await?.job;
+            if now.attempt == job.attempt {
+                repository.share(&self.worktree.branch(), &so_far).await?;
+            }
         }
         end
     }
@@ -199,7 +203,7 @@ impl Attempt<'_> {
         voice.say(Happening::Did("working".to_owned()));
         voice.worker.call(Report::new(Turn::TurnStarted)).await?;
         let desk = Desk { job: Some(job), deadline, ..station.desk(voice, log, &worktree.place) };
-        let (ending, spent) = conversation.turn(&desk, worktree, &brief).await?;
+        let (ending, spent) = agents::turn(&desk, conversation, worktree, &brief).await?;
         self.account_for(job, &ending, spent).await?;
 
         let after = voice.worker.call(ReadJob::new(&job.id)).await?;
@@ -247,9 +251,9 @@ impl Attempt<'_> {
                     "its turn was stopped, and it waits for you".to_owned(),
                 )
             }
-            Ending::NeedsLeave(question, options) => {
+            Ending::NeedsLeave(question) => {
                 let words = format!("it waits for your answer: {question}");
-                End::Step(block(question).options(options).into(), words)
+                End::Step(block(question).options(LEAVE_OPTIONS).into(), words)
             }
             Ending::Limit(why, asked) => {
                 let rest = shop.rest(&agent.name, asked);
@@ -270,7 +274,15 @@ impl Attempt<'_> {
             return Ok(Next::Again(Feedback::Conflict(unresolved)));
         }
         let work = worktree.save(&self.subject).await.map_err(Error::of_job)?;
-        if let Some(guard) = self.guard_against(job, &work).await? {
+        if worktree.is_merging() {
+            let conflicts = worktree.conflicts().await.map_err(Error::of_job)?;
+            return Ok(Next::Again(Feedback::Conflict(conflicts)));
+        }
+        let nested = worktree.nested_repositories().await.map_err(Error::of_job)?;
+        if !nested.is_empty() {
+            return Ok(Next::Again(Feedback::Nested(nested)));
+        }
+        if let Some(guard) = self.guard_against(&work).await? {
             return Ok(Next::Again(Feedback::Guarded(guard)));
         }
         station.repository.share(&worktree.branch(), &work).await?;
@@ -285,16 +297,16 @@ impl Attempt<'_> {
     }
 
     /// Another's guard on a file that the work changes. An agent need not have asked before an edit.
-    async fn guard_against(&self, job: &Assignment, work: &str) -> Result<Option<String>> {
+    async fn guard_against(&self, work: &str) -> Result<Option<String>> {
         let worker = &self.voice.worker;
-        let claims = worker.call(ListClaims::new()).await?.claims;
-        if claims.iter().all(|claim| !claim.guarded || claim.job_id.as_ref() == Some(&job.id)) {
+        let settings = &self.station.shop.settings;
+        if !worker.call(settings.check_any_edit()).await?.obstacles.iter().any(|it| it.guarded) {
             return Ok(None);
         }
         let tip = self.target.tip().await?;
         let files = self.worktree.changed_files(&tip, work).await.map_err(Error::of_job)?;
         for files in files.chunks(GUARD_PAGE) {
-            let edits = self.station.shop.settings.check_edits(files);
+            let edits = settings.check_edits(files);
             if let Some(guard) = worker.call(edits).await?.obstacles.iter().find(|it| it.guarded) {
                 return Ok(Some(render::obstacle(guard)));
             }

@@ -19,6 +19,8 @@ pub(crate) enum Feedback {
     CheckFailed(String),
     /// It changes a file that another session guards.
     Guarded(String),
+    /// These folders are repositories of their own.
+    Nested(Vec<String>),
     /// The turn ended with no word on the job.
     NotEnded,
     /// The same, after it was refused leave for something.
@@ -42,6 +44,9 @@ impl Feedback {
             Self::Conflict(files) => format!("it conflicts in {}", files.join(", ")),
             Self::CheckFailed(_) => "the check failed".to_owned(),
             Self::Guarded(guard) => format!("it changes a guarded file: {guard}"),
+            Self::Nested(folders) => {
+                format!("it has a git repository of its own in {}", folders.join(", "))
+            }
             Self::NotEnded => "the agent stopped without ending the job".to_owned(),
             Self::Refused => "the agent stopped when it was refused leave".to_owned(),
             Self::Died(why) => why.clone(),
@@ -63,6 +68,7 @@ impl Feedback {
             Self::Conflict(_) => "conflict",
             Self::CheckFailed(_) => "check_failed",
             Self::Guarded(_) => "guarded",
+            Self::Nested(_) => "nested_repository",
             Self::NotEnded => "not_ended",
             Self::Refused => "refused",
             Self::Died(_) => "died",
@@ -83,6 +89,12 @@ impl Feedback {
             Self::Guarded(guard) => format!(
                 "Your work changes a file that another session guards. {guard}\nUndo that change and \
                  submit again or, if the job needs it, snooze the job."
+            ),
+            Self::Nested(folders) => format!(
+                "Git takes these folders for repositories of their own, so their files would not land: \
+                 {}. For each, remove its .git and run `git rm --cached FOLDER`, or else remove the \
+                 folder. Then submit again.",
+                folders.join(", ")
             ),
             Self::NotEnded => "The job is still yours. Finish it and submit it or, if you cannot, \
                                block, split or fail it."

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use relay_core::{
     Check, EffectKind, EffectOutcome, HoldWaker, Identify, Inbox, LeaseId, MemberId, Message,
-    ReadSession, ReleaseWaker, worker::Assignment,
+    ReadMessage, ReadSession, ReceiptState, ReleaseWaker, Standing, worker::Assignment,
 };
 use tokio::time::sleep;
 
@@ -31,7 +31,7 @@ pub(crate) struct Idle<'a> {
     waker: Option<LeaseId>,
     /// Whether it has had a wake, and no turn for that yet.
     is_woken: bool,
-    /// The latest message that has had its turn.
+    /// The latest message that has had its turn, or needs none.
     latest: u64,
 }
 
@@ -91,10 +91,12 @@ impl<'a> Idle<'a> {
     async fn read_mail(&mut self) -> Result<()> {
         let Station { shop, agent, repository, scratch, voice, .. } = self.station;
         self.is_woken = false;
-        let inbox = self.mail_worth_a_turn().await?;
-        let Some(latest) = inbox.messages.iter().map(|message| message.seq).max() else {
+        let mut inbox = self.mail_worth_a_turn().await?;
+        if inbox.messages.is_empty() {
             return Ok(());
-        };
+        }
+        let has_more = std::mem::take(&mut inbox.has_more);
+        self.station.refuse_old_stops().await?;
         voice.say(Happening::Idle("reading its mail".to_owned()));
         scratch.show(&repository.tip().await?.commit).await?;
         let log = Log::open(&self.station.own_log())?;
@@ -109,21 +111,41 @@ impl<'a> Idle<'a> {
             Ending::Died(why) | Ending::Failed(why) => {
                 voice.say(Happening::Remarks(format!("could not read its mail: {why}")));
             }
-            _ => self.latest = latest,
+            _ => {
+                self.latest = inbox.next_cursor.unwrap_or(self.latest);
+                self.is_woken = has_more;
+            }
         }
         Ok(())
     }
 
-    async fn mail_worth_a_turn(&self) -> Result<Inbox> {
+    /// The next page that has any. What is not worth one stays unread, and may fill many pages.
+    async fn mail_worth_a_turn(&mut self) -> Result<Inbox> {
         let worker = &self.station.voice.worker;
         let own = worker.call(Identify::new()).await?.member.map(|member| member.id);
-        let mut inbox = worker.call(Check::new().peek(true)).await?.inbox;
-        for message in std::mem::take(&mut inbox.messages) {
-            if message.seq > self.latest && self.may_start_a_turn(&message, own.as_ref()).await {
-                inbox.messages.push(message);
+        loop {
+            let mut inbox = worker.call(Check::new().after(self.latest).peek(true)).await?.inbox;
+            for message in std::mem::take(&mut inbox.messages) {
+                if self.may_start_a_turn(&message, own.as_ref()).await
+                    && self.is_unread(&message).await?
+                {
+                    inbox.messages.push(message);
+                }
+            }
+            if !inbox.messages.is_empty() {
+                return Ok(inbox);
+            }
+            self.latest = inbox.next_cursor.unwrap_or(self.latest);
+            if !inbox.has_more {
+                return Ok(inbox);
             }
         }
-        Ok(inbox)
+    }
+
+    async fn is_unread(&self, message: &Message) -> Result<bool> {
+        let read = self.station.voice.worker.call(ReadMessage::new(&message.id).peek(true)).await?;
+        let is_waiting = read.receipts.iter().any(|it| it.state < ReceiptState::Retrieved);
+        Ok(is_waiting && message.standing == Standing::Current)
     }
 
     /// The relay's notices are of jobs that the runner has dealt with. And a turn runs as this user,

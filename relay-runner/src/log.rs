@@ -92,6 +92,10 @@ impl Log {
     }
 }
 
+fn end_of(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+}
+
 /// The end of what something has said.
 #[derive(Clone, Default)]
 pub(crate) struct Tail(Arc<Mutex<String>>);
@@ -100,14 +104,30 @@ impl Tail {
     pub(crate) fn push(&self, text: &str) {
         let tail = &mut *self.0.lock();
         tail.push_str(text);
-        tail.drain(..tail.ceil_char_boundary(tail.len().saturating_sub(TAIL_BYTES)));
+        if tail.len() > 2 * CHUNK_BYTES {
+            *tail = end_of(tail, CHUNK_BYTES).to_owned();
+        }
     }
 
+    /// Far more is kept than this gives, so that no secret in it has lost its start.
     pub(crate) fn text(&self) -> String {
-        redacted(self.0.lock().trim())
+        end_of(&redacted(&self.0.lock()), TAIL_BYTES).trim().to_owned()
     }
 
     pub(crate) fn last_line(&self) -> String {
         one_line(self.text().lines().next_back().unwrap_or_default(), 300)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_whose_start_is_cut_from_the_tail_stays_hidden() {
+        let tail = Tail::default();
+        tail.push(&format!("ghp_{}", "aB3dE6".repeat(6)));
+        tail.push(&" ok".repeat(TAIL_BYTES / 3 - 8));
+        assert!(!tail.text().contains("aB3dE6"));
     }
 }

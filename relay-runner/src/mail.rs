@@ -29,7 +29,7 @@ pub(crate) async fn turn(
         worker.call(Report::new(Turn::TurnEnded)).await?;
         return Ok((ending, spent));
     }
-    for message in inbox.messages.iter().filter(|message| !message.truncated) {
+    for message in inbox.messages.iter().filter(|it| conversation.was_prompted && !it.truncated) {
         let _it_is_shown_again_if_not = worker.call(ReadMessage::new(&message.id)).await;
     }
     worker.call(report).await?;

@@ -126,7 +126,7 @@ pub(crate) struct Process {
 }
 
 #[derive(Clone, Copy)]
-enum Order {
+enum Signal {
     Interrupt,
     End,
     KillGroup,
@@ -141,9 +141,9 @@ impl Process {
     /// Its exit code, which for a signal is 128 and that signal's number.
     pub(crate) async fn wait(&mut self) -> i32 {
         let code = self.child.wait().await.ok().and_then(|status| status.code());
-        if code.is_none() {
-            // The keeper itself was killed, and has ended nothing.
-            self.send(Order::KillGroup);
+        // A keeper that was killed has ended nothing. Outside Linux it only asks the rest to end.
+        if code.is_none() || cfg!(not(target_os = "linux")) {
+            self.send(Signal::KillGroup);
         }
         self.group = None;
         let read_all = async { while self.readers.join_next().await.is_some() {} };
@@ -153,42 +153,40 @@ impl Process {
 
     /// Does what Ctrl-C would, which it may outlive.
     pub(crate) fn interrupt(&mut self) {
-        self.send(Order::Interrupt);
+        self.send(Signal::Interrupt);
     }
 
     /// Ends it, with all that it has started.
     pub(crate) async fn end(&mut self) -> i32 {
-        self.send(Order::End);
+        self.send(Signal::End);
         if timeout(PATIENCE, self.child.wait()).await.is_err() {
-            self.send(Order::KillGroup);
+            self.send(Signal::KillGroup);
         }
         self.wait().await
     }
 
     #[cfg(unix)]
-    fn send(&mut self, order: Order) {
-        use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+    fn send(&mut self, signal: Signal) {
+        use rustix::process::{Pid, Signal as Unix, kill_process, kill_process_group};
 
         let pid = |id: Option<u32>| Pid::from_raw(id?.try_into().ok()?);
-        let _it_may_have_ended = match order {
-            Order::Interrupt => {
-                pid(self.child.id()).map(|keeper| kill_process(keeper, Signal::USR1))
+        let _it_may_have_ended = match signal {
+            Signal::Interrupt => {
+                pid(self.child.id()).map(|keeper| kill_process(keeper, Unix::USR1))
             }
-            Order::End => pid(self.child.id()).map(|keeper| kill_process(keeper, Signal::TERM)),
-            Order::KillGroup => {
-                pid(self.group).map(|group| kill_process_group(group, Signal::KILL))
-            }
+            Signal::End => pid(self.child.id()).map(|keeper| kill_process(keeper, Unix::TERM)),
+            Signal::KillGroup => pid(self.group).map(|group| kill_process_group(group, Unix::KILL)),
         };
     }
 
     #[cfg(not(unix))]
-    fn send(&mut self, _: Order) {
+    fn send(&mut self, _: Signal) {
         let _it_may_have_ended = self.group.map(|_| self.child.start_kill());
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.send(Order::End);
+        self.send(Signal::End);
     }
 }

@@ -74,8 +74,7 @@ impl Runner {
             place.until_quiet().await?;
         }
         worked?;
-        let mut poll = PollJobs::new();
-        poll.queue = Some(shop.settings.queue.clone().unwrap_or_else(|| "default".to_owned()));
+        let poll = PollJobs::new().queue(shop.settings.queue_name());
         let counts = workers[0].call(poll).await?.counts;
         // That call has brought the session back.
         workers[0].call(relay_core::Leave::new().ended(true)).await?;

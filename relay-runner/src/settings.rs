@@ -79,7 +79,7 @@ impl Agent {
 }
 
 /// All that a [`Runner`](crate::Runner) is told.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Settings {
     /// Any folder of the repository.
@@ -127,6 +127,15 @@ pub struct Settings {
     pub rest: Duration,
 }
 
+/// The variables may hold a token or a password, as may a remote's URL or an agent's command.
+impl std::fmt::Debug for Settings {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut shown = formatter.debug_struct("Settings");
+        shown.field("repository", &self.repository).field("folder", &self.folder);
+        shown.field("queue", &self.queue).field("target", &self.target).finish_non_exhaustive()
+    }
+}
+
 impl Settings {
     /// The defaults, with no agent and no check.
     pub fn new(
@@ -164,11 +173,23 @@ impl Settings {
         self.variables.iter().cloned().chain([(SESSION_VARIABLE.into(), id.into())]).collect()
     }
 
+    pub(crate) fn queue_name(&self) -> &str {
+        self.queue.as_deref().unwrap_or(relay_core::DEFAULT_QUEUE)
+    }
+
+    /// What the resource of each of the repository's files starts with.
+    fn top(&self) -> String {
+        self.repository_name.as_ref().map_or("file:".to_owned(), |name| format!("file://{name}/"))
+    }
+
     /// Asks what stands in the way of changing these files, named from the top of a worktree.
     pub(crate) fn check_edits(&self, files: &[String]) -> CheckEdits {
-        let top =
-            self.repository_name.as_ref().map(|name| format!("//{name}/")).unwrap_or_default();
         let literal = |file: &String| file.replace(|c: char| c == '*' || c.is_control(), "_");
-        CheckEdits::new().resources(files.iter().map(|file| format!("file:{top}{}", literal(file))))
+        CheckEdits::new().resources(files.iter().map(|file| self.top() + &literal(file)))
+    }
+
+    /// The same for any file at all.
+    pub(crate) fn check_any_edit(&self) -> CheckEdits {
+        CheckEdits::new().resources([self.top() + "**"])
     }
 }

@@ -5,7 +5,7 @@ use relay_core::{ErrorCode, JobStep, NewAttachment, Secrets, StepJob, worker::As
 use crate::{Result, brief::Feedback, landing::Refusal};
 
 /// The longest diff that is attached.
-const DIFF_BYTES: usize = 1 << 20;
+pub(crate) const DIFF_BYTES: usize = 1 << 20;
 
 /// A job has room for only so many attachments, and its work goes on without this one.
 async fn attach(job: &Assignment, step: StepJob, name: &str, text: String) -> Result<()> {
@@ -25,7 +25,7 @@ async fn attach(job: &Assignment, step: StepJob, name: &str, text: String) -> Re
 pub(crate) async fn work(job: &Assignment, diff: String) -> Result<()> {
     let text = match diff.len() {
         0 => "Nothing has changed.".to_owned(),
-        1..=DIFF_BYTES => diff + "\n",
+        1..=DIFF_BYTES => diff,
         _ => "The changes are too long to attach. Read them on the job's branch.".to_owned(),
     };
     attach(job, job.step(JobStep::Progress), "work.diff", text).await

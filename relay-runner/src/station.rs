@@ -3,8 +3,11 @@
 use std::{ffi::OsString, path::PathBuf, sync::Arc, time::Duration};
 
 use futures_lite::FutureExt;
-use relay_core::{ErrorCode, JobStatus, Open, PollJobs, ReadJob, worker::Assignment};
-use tokio::time::Instant;
+use relay_core::{
+    EffectKind, EffectOutcome, ErrorCode, JobStatus, LeaseEffects, Open, PollJobs, ReadJob,
+    worker::Assignment,
+};
+use tokio::{task::JoinSet, time::Instant};
 
 use crate::{
     Agent, Error, Happening, Result,
@@ -49,10 +52,11 @@ impl Station {
 
     pub(crate) async fn work(self) -> Result<()> {
         let worker = &self.voice.worker;
-        let renewal = tokio::spawn(worker.renewal());
+        // In a set, it ends with this even if this is dropped.
+        let _renewal = JoinSet::from_iter([worker.renewal()]);
         let worked = self.take_jobs().await;
         let worked = worked.and(worker.close().await.map_err(Into::into));
-        renewal.abort();
+
         self.voice.say(Happening::Ended(worked.as_ref().err().map(Error::to_string)));
         worked
     }
@@ -64,9 +68,19 @@ impl Station {
                 job.release().await?;
                 continue;
             }
+            self.refuse_old_stops().await?;
             let voice = Voice { job: Some(job.name().to_owned()), ..self.voice.clone() };
             let attempted = attempt::run(self, &voice, &mut job).boxed().await;
             settle(&voice, &job, attempted).await?;
+        }
+        Ok(())
+    }
+
+    /// A stop that came when no turn ran is not meant for the work that begins now.
+    pub(crate) async fn refuse_old_stops(&self) -> Result<()> {
+        let worker = &self.voice.worker;
+        for stop in worker.call(LeaseEffects::new().kinds([EffectKind::Stop])).await?.effects {
+            worker.call(stop.report(EffectOutcome::Failed).detail("no turn was running")).await?;
         }
         Ok(())
     }
@@ -80,7 +94,7 @@ impl Station {
             self.voice.say(Happening::Idle(format!("at its usage limit, for {minutes} min")));
         }
         while !left().is_zero() {
-            let poll = PollJobs::new().queue(settings.queue.as_deref().unwrap_or("default"));
+            let poll = PollJobs::new().queue(settings.queue_name());
             let is_over = !settings.follow && self.voice.worker.call(poll).await?.is_over;
             if is_over || !self.voice.sleep(left().min(LOOK)).await {
                 return Ok(false);

@@ -28,7 +28,7 @@ pub(crate) struct Log {
 impl Log {
     pub(crate) fn run(self, context: &Context) -> Outcome {
         let caller = context.administrator()?;
-        let output = &context.output;
+        let output = &context.output.until_unread();
         let end = caller.call(ReadEvents::new().limit(1))?.last_seq;
         let mut cursor = self.after.unwrap_or(end.saturating_sub(self.last));
         if end == 0 {

@@ -38,7 +38,7 @@ pub(crate) struct Messages {
 impl Messages {
     pub(crate) fn run(self, context: &Context) -> Outcome {
         let caller = context.administrator()?;
-        let output = &context.output;
+        let output = &context.output.until_unread();
         if self.search.is_some() {
             let found = self.newest(&caller)?;
             return output.data(&found, |output| show_matches(output, &found));

@@ -110,9 +110,9 @@ impl Guard {
 
     /// Refuses to claim what is guarded in another workspace, where neither could then edit it.
     pub(crate) async fn must_be_free(&self, files: &[PathBuf], editor: Editor<'_>) -> Result<()> {
-        let found = self.elsewhere(files, editor).await.obstacles;
-        let Some((workspace, obstacle)) = found.into_iter().find(|(_, it)| it.guarded) else {
-            return Ok(());
+        let Elsewhere { obstacles, trouble } = self.elsewhere(files, editor).await;
+        let Some((workspace, obstacle)) = obstacles.into_iter().find(|(_, it)| it.guarded) else {
+            return trouble.map_or(Ok(()), Err);
         };
         let holder = obstacle.claim.map_or("a session".to_owned(), |it| it.handle.to_string());
         let message = format!(

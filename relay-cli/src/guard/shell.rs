@@ -50,20 +50,21 @@ pub(crate) async fn before(
     let Some(file) = file_for(event) else { return Ok(()) };
     let named = named_paths(event.command.as_deref().unwrap_or_default(), folder);
     let mut guarded = BTreeSet::new();
+    // What the other workspaces have said still holds.
+    let mut asked = Ok(());
     for top in tops(guard, folder, &named) {
         let names = guard.paths.names(&top);
         let found = check_as(&guard.agents, &names, editor).await?;
         guarded.extend(guarded_under(&top, &names, found));
         for neighbour in guard.neighbours(std::slice::from_ref(&top)) {
-            guarded.extend(guarded_under(
-                &top,
-                &neighbour.resources,
-                neighbour.check(editor).await.unwrap_or_default(),
-            ));
+            match neighbour.check(editor).await {
+                Ok(found) => guarded.extend(guarded_under(&top, &neighbour.resources, found)),
+                Err(error) => asked = Err(error),
+            }
         }
     }
     if guarded.is_empty() {
-        return Ok(());
+        return asked;
     }
     let at = SystemTime::now();
     let is_guarded = |path: &PathBuf| guarded.iter().any(|guarded| path.starts_with(guarded));
@@ -71,7 +72,7 @@ pub(crate) async fn before(
     let files = uncommitted(&guarded).into_iter().chain(outright);
     let files = files.map(|file| (file.clone(), stamp(&file))).collect();
     let _then_the_commit_is_still_checked = keep(&file, &Look { at, guarded, files });
-    Ok(())
+    asked
 }
 
 /// The guarded files that have changed since the first look, and how long ago that was.

@@ -146,3 +146,12 @@ fn a_server_that_does_not_answer_holds_no_hook_up() {
     machine.run(&["init"]).assert_failed(2, "needs the store");
     Machine::new().run(&["who", "--server", &url]).assert_failed(4, "RELAY_PERSON_TOKEN");
 }
+
+#[test]
+fn an_agent_whose_token_is_dead_does_not_go_on_as_its_person() {
+    let (_server, _host, url, owner) = serve();
+    let ana = laptop(&url, &owner);
+    ana.write("home/.config/relay/agent", &format!("{}x", text(&owner["agent_token"])));
+    let mut pause = ana.relay(&["pause"]);
+    crate::machine::finish(pause.env("CLAUDE_CODE_SESSION_ID", "c1"), "").assert_failed(4, "token");
+}

@@ -27,6 +27,8 @@ const WAIT: Duration = Duration::from_secs(50);
 /// How long a turn may go on once its job is no longer the worker's.
 const GRACE: Duration = Duration::from_secs(30);
 
+pub(crate) const LEAVE_OPTIONS: [&str; 2] = ["Allow", "Refuse"];
+
 /// All that a turn works with.
 pub(crate) struct Desk<'a> {
     pub settings: &'a Settings,
@@ -55,8 +57,8 @@ pub(crate) enum Ending {
     /// The agent's process ended, and its conversation can go on in another.
     Died(String),
     Failed(String),
-    /// The person has not answered this question, which has these options.
-    NeedsLeave(String, Vec<String>),
+    /// The person has not answered this question, which has [`LEAVE_OPTIONS`].
+    NeedsLeave(String),
     /// Someone asked for the turn to be stopped.
     Stopped,
     /// The job was lost, or the worker is stopping.
@@ -109,27 +111,16 @@ impl Desk<'_> {
     }
 }
 
-/// An agent's turns in one attempt.
-#[derive(Default)]
-pub(crate) struct Conversation(acp::Conversation);
-
-impl Conversation {
-    pub(crate) async fn turn(
-        &mut self,
-        desk: &Desk<'_>,
-        worktree: &Worktree,
-        brief: &Brief<'_>,
-    ) -> Result<(Ending, Spend)> {
-        match desk.agent.protocol {
-            Protocol::Acp => self.0.turn(desk, &brief.whole(), &brief.follow_up()).await,
-            Protocol::Program => {
-                Ok((program::turn(desk, worktree, brief).await?, Spend::default()))
-            }
-        }
-    }
-
-    pub(crate) async fn end(&mut self) {
-        self.0.end().await;
+/// Gives the agent a turn at its job. An agent that is a program has no use for the conversation.
+pub(crate) async fn turn(
+    desk: &Desk<'_>,
+    conversation: &mut acp::Conversation,
+    worktree: &Worktree,
+    brief: &Brief<'_>,
+) -> Result<(Ending, Spend)> {
+    match desk.agent.protocol {
+        Protocol::Acp => conversation.turn(desk, &brief.whole(), &brief.follow_up()).await,
+        Protocol::Program => Ok((program::turn(desk, worktree, brief).await?, Spend::default())),
     }
 }
 

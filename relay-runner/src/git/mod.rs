@@ -5,6 +5,7 @@ pub(crate) mod target;
 pub(crate) mod worktree;
 
 use std::{
+    env,
     ffi::OsStr,
     fs,
     path::{Path, PathBuf},
@@ -124,6 +125,9 @@ impl Git {
         }
         command.args(words).current_dir(&self.folder);
         command.env("LC_ALL", "C").env("GIT_TERMINAL_PROMPT", "0");
+        // Ssh would ask on the terminal, and be stopped there for being in the background.
+        command.env("SSH_ASKPASS_REQUIRE", "force");
+        command.env("SSH_ASKPASS", env::var_os("SSH_ASKPASS").unwrap_or("false".into()));
         for name in PLACE_VARIABLES {
             command.env_remove(name);
         }

@@ -1,6 +1,11 @@
 //! The target branch, as one job's landing sees it.
 
-use std::{ffi::OsStr, time::Duration};
+use std::{
+    ffi::OsStr,
+    fs::{self, File},
+    io::Read,
+    time::Duration,
+};
 
 use async_trait::async_trait;
 use tokio::time::timeout;
@@ -13,6 +18,7 @@ use crate::{
     log::Log,
     process::Launch,
     shop::Voice,
+    showing::DIFF_BYTES,
 };
 
 /// The most files of a conflict that are named.
@@ -55,8 +61,14 @@ impl Target for GitTarget<'_> {
 
     async fn diff(&self, from: &str, to: &str) -> Result<Option<String>> {
         // Unlike `git diff`, this heeds none of the person's config.
-        let diff = ["diff-tree", "--patch", "--find-renames", from, to, "--"];
-        self.repository.git.run(&diff).await.map(Some)
+        let diff = ["diff-tree", "--patch", "--find-renames", from, to, "--output"].map(OsStr::new);
+        let path = self.scratch.write("work.diff", "")?;
+        self.repository.git.run(&[&diff[..], &[path.as_os_str(), "--".as_ref()]].concat()).await?;
+        let mut start = Vec::new();
+        let enough = DIFF_BYTES as u64 + 1;
+        let read = File::open(&path).and_then(|file| file.take(enough).read_to_end(&mut start));
+        read.and(fs::remove_file(&path)).map_err(|cause| Error::file("read", &path, cause))?;
+        Ok(Some(String::from_utf8_lossy(&start).into_owned()))
     }
 
     async fn check(&self, commit: &str) -> Result<Option<String>> {

@@ -25,6 +25,8 @@ pub(crate) struct Worktree {
     git: Git,
     /// Git in the person's repository, under this worktree's lock.
     outside: Git,
+    /// Git's own files for it.
+    own: PathBuf,
     /// The runner's folder.
     folder: PathBuf,
 }
@@ -71,9 +73,9 @@ impl Worktree {
         let last_name = format!("relay-{name}");
         let place = Place { folder: home.join(&last_name), running: home.join("running") };
         let outside = git.holding(Arc::new(lock));
-        let own = Some(git.common.join("worktrees").join(last_name));
-        let git = Git { folder: place.folder.clone(), own, ..outside.clone() };
-        Self { name: name.to_owned(), home, place, git, outside, folder: folder.to_owned() }
+        let own = git.common.join("worktrees").join(last_name);
+        let git = Git { folder: place.folder.clone(), own: Some(own.clone()), ..outside.clone() };
+        Self { name: name.to_owned(), home, place, git, outside, own, folder: folder.to_owned() }
     }
 
     pub(crate) fn branch(&self) -> String {
@@ -85,7 +87,7 @@ impl Worktree {
     }
 
     fn own(&self, file: &str) -> PathBuf {
-        self.git.own.as_ref().unwrap_or(&self.git.common).join(file)
+        self.own.join(file)
     }
 
     /// Writes a file beside the worktree, and returns its path.
@@ -182,33 +184,61 @@ impl Worktree {
     }
 
     /// Commits whatever has changed, which ends any merge, and returns the branch's commit.
+    ///
+    /// If the agent has left the branch, the two are merged, and that merge may be left open.
     pub(crate) async fn save(&self, message: &str) -> Result<String> {
-        // An agent may have switched to any branch, and no other may get this commit.
         let head = fs::read_to_string(self.own("HEAD")).unwrap_or_default();
-        if head.trim_end() != format!("ref: {}", self.branch_ref()) {
+        if head.trim_end() == format!("ref: {}", self.branch_ref()) {
+            self.commit_all(message).await?;
+            return self.tip().await;
+        }
+        // No other branch may get this commit.
+        self.git.run(&["update-ref", "--no-deref", "HEAD", "HEAD"]).await?;
+        self.commit_all(message).await?;
+        if let Some(left) = self.git.commit(&self.branch_ref()).await? {
+            self.take_in(&left, message).await?;
+        }
+        if !self.is_merging() {
             self.git.run(&["update-ref", &self.branch_ref(), "HEAD"]).await?;
             self.git.run(&["symbolic-ref", "HEAD", &self.branch_ref()]).await?;
         }
+        self.tip().await
+    }
+
+    async fn commit_all(&self, message: &str) -> Result<()> {
         self.git.run(&["add", "--all"]).await?;
         let message = self.write("message", message)?;
         let commit =
             ["commit".as_ref(), "--quiet".as_ref(), "--file".as_ref(), message.as_os_str()];
         let is_saved = |ran: &Ran| ran.code == Some(0) || ran.code == Some(1) && ran.err.is_empty();
-        self.git.run_until(&commit, is_saved).await?;
-        self.head().await
+        self.git.run_until(&commit, is_saved).await.map(drop)
     }
 
     /// The same for work that is not finished, whose open merge stays open.
     pub(crate) async fn save_so_far(&self, message: &str) -> Result<String> {
         self.undo_half_a_merge().await?;
-        match self.is_merging() {
-            true => self.head().await,
-            false => self.save(message).await,
+        if self.is_merging() {
+            return self.tip().await;
         }
+        self.save(message).await
     }
 
-    async fn head(&self) -> Result<String> {
-        self.git.run(&["rev-parse", "--verify", "HEAD"]).await
+    async fn tip(&self) -> Result<String> {
+        self.git.run(&["rev-parse", "--verify", &self.branch_ref()]).await
+    }
+
+    /// The folders that git has saved as a link to another repository, though they have files and are
+    /// no submodule. Those files are in no commit.
+    pub(crate) async fn nested_repositories(&self) -> Result<Vec<String>> {
+        let listed = self.git.run(&["ls-files", "--stage", "-z"]).await?;
+        let links = listed.split('\0').filter(|entry| entry.starts_with("160000 "));
+        let is_nested = |name: &&str| {
+            let folder = self.place.folder.join(name);
+            let has_files = fs::read_dir(&folder).is_ok_and(|mut files| files.next().is_some());
+            has_files && !folder.join(".git").is_file()
+        };
+        let names = links.filter_map(|entry| Some(entry.split_once('\t')?.1));
+        Ok(names.filter(is_nested).map(str::to_owned).collect())
     }
 
     /// Merges a commit into the branch, and leaves any conflict for the agent. All must be saved.

@@ -3,7 +3,7 @@
 use std::{env, path::Path, sync::Arc, time::Duration};
 
 use relay_core::{
-    Check, Open, TakeJob,
+    Check, Open, Spend, TakeJob,
     worker::{Connection, Worker},
 };
 use tokio::time::{Instant, sleep};
@@ -92,7 +92,7 @@ impl Attendant<'_> {
         };
         let detail = format!("exit status: {code}{after}: {}", process.tail.last_line());
         let detail = detail.trim_end_matches([':', ' ']).to_owned();
-        Ok(Exit { detail, spent: None, is_at_a_limit: code == AT_A_LIMIT })
+        Ok(Exit { detail, spent: Spend::default(), is_at_a_limit: code == AT_A_LIMIT })
     }
 
     /// Joins for the agent, and gives it one turn with what is in its inbox.
@@ -131,6 +131,6 @@ impl Attendant<'_> {
             Ending::Stopped | Ending::Interrupted => "its turn was stopped".to_owned(),
             _ => "its turn is over".to_owned(),
         };
-        Ok(Exit { detail, spent: Some(spent), is_at_a_limit })
+        Ok(Exit { detail, spent, is_at_a_limit })
     }
 }

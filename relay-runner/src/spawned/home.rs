@@ -35,7 +35,7 @@ pub(super) struct Exit {
     /// How it ended, for its creator.
     pub detail: String,
     /// `None` if the agent does not say.
-    pub spent: Option<Spend>,
+    pub spent: Spend,
     pub is_at_a_limit: bool,
 }
 

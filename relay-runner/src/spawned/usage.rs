@@ -23,7 +23,7 @@ impl Usage {
     }
 
     pub(super) fn count(&mut self, exit: &Exit, now: Timestamp) {
-        self.spent += exit.spent.unwrap_or_default();
+        self.spent += exit.spent;
         self.limited_at = exit.is_at_a_limit.then_some(now);
     }
 }

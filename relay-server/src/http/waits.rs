@@ -1,4 +1,4 @@
-//! Open `relay_wait` calls over MCP, for the clients that cancel one by a notification.
+//! The tool calls that are waiting over MCP, for the clients that cancel one by a notification.
 //!
 //! With no MCP session, nothing else would connect that notification to its request, and the wait
 //! would go on to retrieve mail into a reply that the client throws away.

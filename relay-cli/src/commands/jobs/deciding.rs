@@ -95,7 +95,8 @@ pub(super) struct Queue {
 impl Queue {
     pub(super) fn run(self, context: &Context) -> Outcome {
         let caller = context.administrator()?;
-        let unchanged = ConfigureQueue::new(self.name.as_deref().unwrap_or("default"));
+        let unchanged =
+            ConfigureQueue::new(self.name.as_deref().unwrap_or(relay_core::DEFAULT_QUEUE));
         let mut change = unchanged.clone();
         change.paused = (self.pause || self.resume).then_some(self.pause);
         change.max_taken = self.limit;

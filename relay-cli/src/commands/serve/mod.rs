@@ -4,7 +4,7 @@ mod activity;
 mod dialler;
 pub(super) mod launcher;
 
-use std::{env, io, time::Duration};
+use std::{io, time::Duration};
 
 use activity::Feed;
 use clap::Args;
@@ -13,7 +13,6 @@ use relay_server::http::{Server, front_page};
 use serde_json::json;
 use tokio::net::TcpListener;
 use tracing::level_filters::LevelFilter;
-use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 
 use crate::{
     config::serve::ServeConfig,
@@ -38,7 +37,7 @@ pub(crate) struct Serve {
 
 impl Serve {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        start_logging()?;
+        crate::logging::start(LevelFilter::INFO)?;
         let mut settings = context.config.serve.clone();
         settings.listen = self.listen.or(settings.listen);
         settings.public_url = self.public_url.or(settings.public_url);
@@ -135,15 +134,4 @@ fn stop_on_signal(server: &Server) -> io::Result<()> {
     let server = server.clone();
     tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| server.stop()) });
     Ok(())
-}
-
-fn start_logging() -> Outcome {
-    let level = env::var("RELAY_LOG").ok().filter(|level| !level.is_empty());
-    let level = level.map_or(Ok(LevelFilter::INFO), |level| level.parse());
-    let level = level
-        .map_err(|_| Failure::invalid("RELAY_LOG takes off, error, warn, info, debug or trace"))?;
-    // Other crates log whole requests, session keys included, so they are never turned on.
-    let ours = Targets::new().with_target("relay", level);
-    let log = tracing_subscriber::registry().with(fmt::layer().with_writer(io::stderr)).with(ours);
-    log.try_init().map_err(|error| Failure::Other(error.to_string()))
 }

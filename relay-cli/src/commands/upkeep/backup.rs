@@ -62,6 +62,7 @@ impl Restore {
         if let Location::Default(path) = &location {
             path.parent().map(make_private_folder).transpose()?;
         }
+        crate::logging::start(tracing::level_filters::LevelFilter::WARN)?;
         let only = context.workspace_flag()?;
         let kept = match (location.file(), &only) {
             (Some(path), None) => SqliteStore::restore(&self.file, path)?,

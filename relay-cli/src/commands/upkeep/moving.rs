@@ -74,11 +74,7 @@ impl Export {
 }
 
 fn export(workspace: &Workspace, to: impl Write + Send, progress: Progress) -> Outcome<Transfer> {
-    let mut to = Metered::new(to, "Exported", None, progress);
-    workspace.export(&mut to).map_err(|error| match to.failure {
-        Some(kind @ io::ErrorKind::BrokenPipe) => io::Error::from(kind).into(),
-        _ => error.into(),
-    })
+    Ok(workspace.export(Metered::new(to, "Exported", None, progress))?)
 }
 
 /// Writes a private file and moves it to `path`, so a failure spares the last export. On Linux it

@@ -48,8 +48,6 @@ pub(super) struct Metered<S> {
     bytes: u64,
     total: Option<u64>,
     progress: Progress,
-    /// How the stream failed, which the library reports only in words.
-    pub failure: Option<io::ErrorKind>,
 }
 
 impl<S> Metered<S> {
@@ -59,11 +57,11 @@ impl<S> Metered<S> {
         total: Option<u64>,
         progress: Progress,
     ) -> Self {
-        Self { stream, verb, bytes: 0, total, progress, failure: None }
+        Self { stream, verb, bytes: 0, total, progress }
     }
 
     fn count(&mut self, moved: io::Result<usize>) -> io::Result<usize> {
-        let moved = moved.inspect_err(|cause| self.failure = Some(cause.kind()))?;
+        let moved = moved?;
         self.bytes += moved as u64;
         self.progress.show(|| {
             let share = self.total.and_then(|total| (100 * self.bytes).checked_div(total));

@@ -139,7 +139,8 @@ impl Work {
         }
         let context = &context()?;
         let settings = self.settings(context)?;
-        let queue = settings.queue.clone().unwrap_or_else(|| "default".to_owned());
+        crate::logging::start(tracing::level_filters::LevelFilter::WARN)?;
+        let queue = settings.queue.as_deref().unwrap_or(relay_core::DEFAULT_QUEUE).to_owned();
         let target = settings.target.clone();
         if settings.check.is_none() {
             context.output.remark("No --check was given, so work lands unchecked.");

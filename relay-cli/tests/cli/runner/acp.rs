@@ -238,3 +238,46 @@ fn mail_that_meets_a_usage_limit_is_given_again_after_the_rest() {
     shop.await_line("read");
     assert!(shop.prompts()[2].1.contains("What landed?"));
 }
+
+#[test]
+fn leave_is_asked_for_all_of_a_command_that_has_an_escape_sequence() {
+    let shop = Shop::with_turns(&[r"run('echo \x1b]0;$(hidden)\x07') and submit()"]);
+    let running = shop.start(&SCRIPTED);
+    assert!(shop.answer_the_question("allow").contains(r"echo \u{1b}]0;$(hidden)\u{7}"));
+    assert_eq!(running.end().code, 0);
+}
+
+#[test]
+fn a_stop_for_an_idle_worker_does_not_stop_its_next_job() {
+    let shop = Shop::with_turns(&["submit()", "sh('sleep 3'); submit()"]);
+    let _running = shop.start(&["--agent", "scripted", "--follow"]);
+    eventually(|| (shop.job("a")["status"] == "done").then_some(()));
+    assert_eq!(shop.at_terminal(&["team", "stop", "scripted-1"]).code, 0);
+    shop.plan(&["b"]);
+    let status =
+        || Some(shop.job("b")["status"].clone()).filter(|it| it == "done" || it == "blocked");
+    assert_eq!(eventually(status), "done");
+}
+
+#[test]
+fn a_worker_finds_its_prompt_behind_a_page_of_mail_that_starts_no_turn() {
+    let shop = Shop::with_turns(&["submit()", "sh('echo >~/read')"]);
+    let _running = shop.start(&["--agent", "scripted", "--follow"]);
+    eventually(|| (shop.job("a")["status"] == "done").then_some(()));
+    let store =
+        relay_store_sqlite::SqliteStore::open(shop.path("home/.local/state/relay/relay.db"))
+            .unwrap();
+    let relay = relay_core::blocking::Relay::new(store);
+    let id =
+        relay_core::blocking::block_on(relay.as_async().workspaces(None, 1)).unwrap().remove(0);
+    let team = relay.workspace(id).unwrap();
+    let bo = team.call(relay_core::Enrol::new("Bo")).unwrap().member.id;
+    let stranger = team.agents_of(bo).open(relay_core::Open::new("test", "c1")).unwrap();
+    for _ in 0..3 {
+        stranger.call(relay_core::Post::note("x".repeat(7_000)).to(["scripted-1"])).unwrap();
+    }
+    shop.json(&["team", "prompt", "scripted-1", "What landed?"]);
+    shop.await_line("read");
+    let prompt = &shop.prompts()[1].1;
+    assert!(prompt.contains("What landed?") && !prompt.contains("xxx"), "{prompt}");
+}

@@ -2,7 +2,7 @@
 
 use super::Shop;
 use crate::{
-    machine::{Machine, eventually},
+    machine::{Machine, eventually, finish},
     remote::{laptop, serve},
 };
 
@@ -211,13 +211,12 @@ fn two_runners_share_a_repository() {
     assert_ne!(shop.job("a")["attempts"][0]["handle"], shop.job("b")["attempts"][0]["handle"]);
 }
 
-#[test]
-fn a_job_goes_on_from_one_machine_to_another_through_a_server_and_a_remote() {
-    let (_server, _host, url, owner) = serve();
+/// A repository, and two machines of one member that have it as their remote.
+fn two_machines(url: &str, owner: &serde_json::Value) -> (Shop, [Shop; 2]) {
     let origin = Shop::on(Machine::new().with_repository());
     let remote = origin.path("shop").display().to_string();
-    let [first, second] = [(); 2].map(|()| {
-        let shop = Shop::on(laptop(&url, &owner));
+    let machines = [(); 2].map(|()| {
+        let shop = Shop::on(laptop(url, owner));
         for words in
             [&["init"][..], &["remote", "add", "origin", &remote], &["pull", "origin", "HEAD"]]
         {
@@ -225,6 +224,29 @@ fn a_job_goes_on_from_one_machine_to_another_through_a_server_and_a_remote() {
         }
         shop
     });
+    (origin, machines)
+}
+
+#[test]
+fn a_worker_that_has_lost_its_job_does_not_push_over_the_next_ones_work() {
+    let (_server, _host, url, owner) = serve();
+    let (origin, [first, second]) = two_machines(&url, &owner);
+    first.plan(&["a review = true"]);
+    first.script("a", "echo old >a.txt; relay jobs block 'Go on?'; echo >~/blocked; await late");
+    let late = first.start(&["--remote", "origin"]);
+    first.await_line("blocked");
+    first.answer_the_question("Yes");
+    second.work(&["--remote", "origin"], 5);
+    first.write("home/late", "");
+    assert_eq!(late.end().code, 5);
+    let branch = origin.git_says(&["branch", "--list", "relay/jobs/*"]);
+    assert_eq!(origin.git_says(&["show", &format!("{}:a.txt", branch.trim())]), "a");
+}
+
+#[test]
+fn a_job_goes_on_from_one_machine_to_another_through_a_server_and_a_remote() {
+    let (_server, _host, url, owner) = serve();
+    let (origin, [first, second]) = two_machines(&url, &owner);
     first.plan(&["a", "b after = ['a']"]);
     first.script("a", "echo first >>a.txt; relay jobs block 'Go on?'");
     first.work(&["--remote", "origin"], 5);
@@ -247,4 +269,79 @@ fn another_members_job_is_taken_only_when_the_person_says_so() {
     ana.work(&[], 5);
     assert_eq!(bo.job("a")["attempt"], 0);
     ana.work(&["--any-member"], 0);
+}
+
+#[test]
+fn commits_land_though_the_agent_has_left_them_for_an_older_one() {
+    let shop = Shop::with_jobs(&["a"]);
+    let script =
+        "echo new >a.txt; git add .; git commit -qm New; git checkout -q HEAD~; echo b >b.txt";
+    shop.script("a", script);
+    shop.work(&[], 0);
+    assert_eq!([shop.landed_file("a.txt"), shop.landed_file("b.txt")], ["new", "b"]);
+}
+
+#[test]
+fn work_that_conflicts_with_the_commits_that_the_agent_left_goes_back_to_it() {
+    let shop = Shop::with_jobs(&["a"]);
+    let first =
+        "echo one >a.txt; git add .; git commit -qm One; git checkout -q HEAD~; echo two >a.txt";
+    shop.script("a", &format!("if [ $run = 1 ]; then {first}; else echo both >a.txt; fi"));
+    shop.work(&[], 0);
+    assert_eq!(shop.given("a", 2)["conflicts"][0], "a.txt");
+    assert_eq!(shop.landed_file("a.txt"), "both");
+}
+
+#[test]
+fn a_repository_within_the_work_goes_back_until_its_files_can_land() {
+    let shop = Shop::with_jobs(&["a"]);
+    let script = "case $run in
+        1) git init -q app; cd app; echo code >main; git add .; git commit -qm Start;;
+        2) rm -rf app/.git;;
+        3) git rm -q --cached app;;
+        esac";
+    shop.script("a", script);
+    shop.work(&[], 0);
+    assert_eq!((shop.runs("a"), shop.landed_file("app/main").as_str()), (3, "code"));
+}
+
+#[test]
+fn a_guard_holds_though_the_worker_cannot_see_its_holder() {
+    let shop = Shop::with_jobs(&["a"]);
+    shop.configure("retries = 0");
+    let holder = |words: &[&str]| {
+        let ran = finish(shop.relay(words).env("CODEX_THREAD_ID", "c1"), "");
+        assert_eq!(ran.code, 0, "{ran:?}");
+    };
+    let start = r#"{"session_id": "c1", "hook_event_name": "SessionStart"}"#;
+    finish(&mut shop.relay(&["hook", "codex"]), start);
+    holder(&["claims", "acquire", "--guarded", "a.txt"]);
+    let handle = shop.agents().remove(0);
+    let alone = ["team", "scope", handle.as_str().unwrap(), "--preset", "parent"];
+    let scoped = shop.at_terminal(&alone);
+    assert_eq!(scoped.code, 0, "{scoped:?}");
+    shop.work(&[], 5);
+    assert!(shop.job("a")["note"].as_str().unwrap().contains("guarded file"));
+}
+
+#[test]
+fn the_diff_for_a_reviewer_keeps_the_blank_lines_that_end_it() {
+    let shop = Shop::with_jobs(&["a review = true"]);
+    shop.write("shop/list", "one\n\n");
+    shop.git_says(&["add", "list"]);
+    shop.git_says(&["commit", "-m", "List"]);
+    shop.script("a", "printf 'two\\n\\n' >list");
+    shop.work(&[], 5);
+    let id = shop.job("a")["attachments"][0]["id"].clone();
+    let diff = shop.run(&["attachment", id.as_str().unwrap()]).out;
+    assert!(diff.ends_with("+two\n \n"), "{diff:?}");
+}
+
+#[test]
+fn a_run_whose_reader_has_gone_still_ends_with_its_verdict() {
+    let shop = Shop::with_jobs(&["a"]);
+    shop.script("a", "exit 1");
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    assert_eq!(shop.command(&[]).stdout(writer).output().unwrap().status.code(), Some(5));
 }

@@ -15,11 +15,10 @@ use tokio::time::{Instant, sleep};
 
 use crate::{
     Happening,
-    agents::Desk,
+    agents::{Desk, LEAVE_OPTIONS},
     log::{one_line, redacted},
 };
 
-pub(super) const OPTIONS: [&str; 2] = ["Allow", "Refuse"];
 const QUESTION_START: &str = "May the agent of";
 const LOOK: Duration = Duration::from_millis(500);
 /// How much of a call a question shows, and its detail.
@@ -180,7 +179,7 @@ async fn unless_guarded(desk: &Desk<'_>, files: &[String]) -> relay_core::Result
 /// Whether the person picked the first option, or typed as much. Their own words follow a `;`.
 fn allows(answer: &str) -> bool {
     let choice = answer.split(';').next().unwrap_or_default().trim();
-    [OPTIONS[0], "yes", "1"].iter().any(|word| word.eq_ignore_ascii_case(choice))
+    [LEAVE_OPTIONS[0], "yes", "1"].iter().any(|word| word.eq_ignore_ascii_case(choice))
 }
 
 /// The person's answer to a question, if they have given one.
@@ -212,9 +211,23 @@ async fn verdict_on(
     }))
 }
 
+/// The relay takes escape sequences out of a question, with whatever they enclose.
+fn with_controls_spelled(text: &str) -> String {
+    let mut spelled = String::new();
+    for c in text.chars() {
+        if c.is_control() && !matches!(c, '\n' | '\t') {
+            spelled.extend(c.escape_default());
+        } else {
+            spelled.push(c);
+        }
+    }
+    spelled
+}
+
 async fn ask_the_person(desk: &Desk<'_>, wish: &str) -> relay_core::Result<Verdict> {
     let worker = &desk.voice.worker;
-    let shown = one_line(&redacted(wish), QUESTION_CHARS);
+    let readable = with_controls_spelled(&redacted(wish));
+    let shown = one_line(&readable, QUESTION_CHARS);
     let mark = if shown == wish { String::new() } else { format!(" … ({})", digest(wish)) };
     let whose = desk.job.map_or(desk.voice.name.clone(), |job| format!("job {}", job.name()));
     let question = format!("{QUESTION_START} {whose} do this? {shown}{mark}");
@@ -223,10 +236,11 @@ async fn ask_the_person(desk: &Desk<'_>, wish: &str) -> relay_core::Result<Verdi
     }
 
     withdraw(desk).await;
+    let kept = if wish.len() > FIELD_BYTES { "Only its first 16 KiB are" } else { "All of it is" };
     let detail =
-        format!("{}\n\nAll of it is in {}", bounded(wish, DETAIL_CHARS), desk.log.path.display());
-    desk.log.print(&format!("[asks] {wish}\n"));
-    let mut ask = AskUser::new(&question).options(OPTIONS).urgency(Urgency::Now);
+        format!("{}\n\n{kept} in {}", bounded(&readable, DETAIL_CHARS), desk.log.path.display());
+    desk.log.remark(&format!("It asks leave for this: {readable}"));
+    let mut ask = AskUser::new(&question).options(LEAVE_OPTIONS).urgency(Urgency::Now);
     ask.detail = (!mark.is_empty()).then_some(detail);
     let id = worker.call(ask).await?.id;
     worker.call(Report::new(Turn::NeedsInput)).await?;

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use self::wire::{Break, Refusal, Wire};
+use self::wire::{Break, RpcError, Wire};
 use super::{Desk, Ending};
 use crate::{
     Error, Result,
@@ -36,6 +36,9 @@ pub(crate) struct Conversation {
     /// What the agent said at the end of its latest turn.
     #[serde(skip)]
     pub last_words: String,
+    /// Whether that turn got as far as its prompt.
+    #[serde(skip)]
+    pub was_prompted: bool,
 }
 
 /// A running agent.
@@ -49,7 +52,7 @@ struct Peer {
 }
 
 enum Fault {
-    Refused(Refusal),
+    Refused(RpcError),
     Broke(Break),
     Silent(Duration),
 }
@@ -62,6 +65,7 @@ impl Conversation {
         whole: &str,
         follow_up: &str,
     ) -> Result<(Ending, Spend)> {
+        self.was_prompted = false;
         let is_new = self.peer.is_none();
         let peer = match &mut self.peer {
             Some(peer) => peer,
@@ -90,6 +94,7 @@ impl Conversation {
         }
         // A process that died may not have stored the prompt that it was given.
         let prompt = if is_new { whole } else { follow_up };
+        self.was_prompted = true;
         let turn = turn::run(&mut peer.wire, desk, session, prompt, &mut self.cost).await;
         self.last_words = turn.words;
         match turn.ended {
@@ -155,7 +160,7 @@ impl Peer {
         let session =
             session.ok_or_else(|| Fault::said("it gave its conversation no id".to_owned()))?;
         if self.is_signed_out {
-            return Err(Fault::Refused(Refusal { code: SIGN_IN_NEEDED, ..Refusal::default() }));
+            return Err(Fault::Refused(RpcError { code: SIGN_IN_NEEDED, ..RpcError::default() }));
         }
 
         for (option, value) in &desk.agent.options {
@@ -216,11 +221,11 @@ impl Peer {
 
 impl Fault {
     fn said(message: String) -> Self {
-        Self::Refused(Refusal { message, ..Refusal::default() })
+        Self::Refused(RpcError { message, ..RpcError::default() })
     }
 }
 
-impl Refusal {
+impl RpcError {
     fn words(&self) -> String {
         let details = ["details", "message"].into_iter().find_map(|key| self.data[key].as_str());
         one_line(&redacted(&format!("{} {}", self.message, details.unwrap_or_default())), 500)

@@ -12,7 +12,7 @@ use tokio::time::timeout;
 use super::{
     Fault,
     leave::{self, ToolCall, Verdict},
-    wire::{Message, Refusal, Wire},
+    wire::{Message, RpcError, Wire},
 };
 use crate::{
     Happening,
@@ -146,7 +146,7 @@ impl Turn<'_> {
         self.spent += Spend::new(read, sum(&["outputTokens"]), 0.0);
         Ok(match reply.result["stopReason"].as_str() {
             _ if self.has_failed => {
-                ending_of(&Refusal { message: self.speech.last_line(), ..Refusal::default() })
+                ending_of(&RpcError { message: self.speech.last_line(), ..RpcError::default() })
             }
             Some("refusal") => {
                 Ending::Failed(format!("the agent refused: {}", self.speech.last_line()))
@@ -227,14 +227,11 @@ impl Turn<'_> {
             Verdict::Allowed => ("allow_once", "allowed"),
             Verdict::Refused => ("reject_once", "refused"),
             Verdict::Unanswered(question) => {
-                return Err(Cut::Short(Ending::NeedsLeave(
-                    question,
-                    leave::OPTIONS.map(str::to_owned).into(),
-                )));
+                return Err(Cut::Short(Ending::NeedsLeave(question)));
             }
         };
         self.asking = None;
-        self.desk.log.print(&format!("[{word}] {}\n", one_line(&call.title, 200)));
+        self.desk.log.print(&format!("[{word}] {}\n", one_line(&redacted(&call.title), 200)));
         let mut options = request["options"].as_array().into_iter().flatten();
         let outcome = match options.find(|option| option["kind"] == kind) {
             Some(option) => json!({"outcome": "selected", "optionId": option["optionId"]}),
@@ -246,7 +243,7 @@ impl Turn<'_> {
 }
 
 /// What an agent's error means. Only some agents have a code for a usage limit.
-pub(super) fn ending_of(refusal: &Refusal) -> Ending {
+pub(super) fn ending_of(refusal: &RpcError) -> Ending {
     const PHRASES: &[&str] = &["rate limit", "usage limit", "quota", "too many requests"];
     let words = refusal.words();
     let lowered = words.to_lowercase();

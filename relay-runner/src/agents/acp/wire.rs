@@ -27,12 +27,12 @@ pub(super) struct Message {
     pub method: Option<String>,
     pub params: Value,
     pub result: Value,
-    pub error: Option<Refusal>,
+    pub error: Option<RpcError>,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Refusal {
+pub(super) struct RpcError {
     pub code: i64,
     pub message: String,
     pub data: Value,
