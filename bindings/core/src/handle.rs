@@ -31,8 +31,8 @@ fn is_forked() -> bool {
 
 fn check_process() -> Result<()> {
     if is_forked() {
-        let message = "this process was forked after a relay was opened, and cannot use one; open \
-                       relays only after the fork, or start the process with spawn";
+        let message = "this process was forked after a relay was opened or simulated, and cannot use \
+                       one; fork first, or start the process with spawn";
         return Err(Error::new(ErrorCode::Invalid, message));
     }
     Ok(())
@@ -75,7 +75,7 @@ impl Caller {
             engine,
             opener: client.clone(),
             client,
-            sql: Arc::default(),
+            sql: self.sql.clone(),
         }))
     }
 }
@@ -134,6 +134,7 @@ impl Handle {
     pub fn sweep(style: Style, options: &str) -> Reply {
         catching_panics(style, || {
             check_process()?;
+            OPENED_IN.get_or_init(process::id);
             let sweep =
                 Sweep::start(style, json::read(style, style.to_wire(json::parse(options)?))?)?;
             Ok(Success::handle(Self::found(

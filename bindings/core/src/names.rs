@@ -15,7 +15,7 @@ pub enum Style {
     JavaScript,
 }
 
-/// The wire keeps these names for old clients. The bindings use the ones that Rust has.
+/// The wire's names for which the bindings use the ones that Rust has.
 const PLAINER: [(&str, &str); 3] =
     [("event_id", "message_id"), ("event_ids", "message_ids"), ("task", "focus")];
 

@@ -149,6 +149,10 @@ const WAITS: [(&str, &str); 5] = [
     ("wait_for_effects", "lease_effects"),
 ];
 
+/// What may commit, and has no way to take a host's statements along.
+const WRITES_WITHOUT_SQL: [&str; 6] =
+    ["call_tool", "next_turn_text", "open", "wait_for_effects", "wait_for_job", "worker"];
+
 pub(crate) fn is_wait(operation: &str) -> bool {
     operation.starts_with("wait_for") || matches!(operation, "next_job" | "next_event")
 }
@@ -160,6 +164,10 @@ async fn run_on_client(
     arguments: Value,
 ) -> Result<Success> {
     let style = handle.style;
+    if !caller.sql.is_empty() && WRITES_WITHOUT_SQL.contains(&operation) {
+        let problem = format_args!("goes with a plain command, and not with {operation}");
+        return Err(Error::invalid("sql", problem));
+    }
     if operation == "call_tool" {
         return run_tool(style, &caller.opener, arguments).await;
     }

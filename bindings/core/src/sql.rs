@@ -8,7 +8,11 @@ use relay_store_sqlite::rusqlite::{self, types::Value as Cell};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::handle::{Caller, Engine};
+use crate::{
+    Style,
+    handle::{Caller, Engine},
+    schema::{Schema, is_opaque, referred},
+};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Dialect {
@@ -48,16 +52,54 @@ pub(crate) fn read(engine: &Engine, statement: Value) -> Result<Statement> {
     serde_json::from_value(statement).map_err(wrong)
 }
 
+/// A command's reply as JSON.
+struct Replied {
+    command: &'static str,
+    json: Value,
+}
+
+impl Replied {
+    fn at(&self, path: &str) -> Option<Value> {
+        let Schema { commands, types, .. } = Schema::get();
+        let (.., reply) = commands.iter().find(|(command, ..)| *command == self.command)?;
+        // There is none within a caller's own JSON, whose keys are never renamed.
+        let mut shape = Some(&types[reply]);
+        let mut value = self.json.clone();
+        for name in path.split('.') {
+            let Some(fields) = shape else {
+                value = value.get(name)?.clone();
+                continue;
+            };
+            let name = Style::JavaScript.wire_name(name);
+            let field = &fields["properties"][&name];
+            value = value.as_object()?.get(&name).cloned().or_else(|| left_out(field))?;
+            let inner = referred(field).or(referred(&field["anyOf"][0]));
+            shape = Some(inner.map_or(&Value::Null, |inner| &types[inner]));
+            if field.is_object() && is_opaque(field) {
+                shape = None;
+            }
+        }
+        Some(value)
+    }
+}
+
+/// The value of a field that a reply leaves out, if the schema has such a field.
+fn left_out(field: &Value) -> Option<Value> {
+    Some(match field.as_object()?.get("type").and_then(Value::as_str) {
+        Some("integer" | "number") => json!(0),
+        Some("boolean") => json!(false),
+        _ if referred(field).is_some() => json!({}),
+        _ => Value::Null,
+    })
+}
+
 impl Statement {
-    fn values(&self, reply: &Value) -> Result<Vec<Parameter>, HostError> {
+    fn values(&self, reply: &Replied) -> Result<Vec<Parameter>, HostError> {
         let value = |parameter: &Parameter| {
             let Parameter::FromReply { from_reply: path } = parameter else {
                 return Ok(parameter.clone());
             };
-            let step =
-                |value: &Value, name| value.get(crate::Style::JavaScript.wire_name(name)).cloned();
-            let found = path.split('.').try_fold(reply.clone(), |value, name| step(&value, name));
-            let plain = found.and_then(|found| serde_json::from_value(found).ok());
+            let plain = reply.at(path).and_then(|found| serde_json::from_value(found).ok());
             plain
                 .ok_or_else(|| HostError::from(format!("the reply has no plain value at {path:?}")))
         };
@@ -67,7 +109,7 @@ impl Statement {
     fn run_on_sqlite(
         &self,
         connection: &rusqlite::Connection,
-        reply: &Value,
+        reply: &Replied,
     ) -> Result<(), HostError> {
         let cell = |value| match value {
             Parameter::Flag(flag) => Cell::from(flag),
@@ -86,7 +128,7 @@ impl Statement {
     async fn run_on_postgres(
         &self,
         connection: &mut sqlx::PgConnection,
-        reply: &Value,
+        reply: &Replied,
     ) -> Result<(), HostError> {
         // Not kept prepared, since its parameters may have other types the next time.
         let mut query = sqlx::query(sqlx::AssertSqlSafe(self.sql.clone())).persistent(false);
@@ -106,19 +148,21 @@ impl Statement {
 
 pub(crate) async fn call(caller: &Caller, request: Request) -> Result<Response> {
     let all = Arc::clone(&caller.sql);
+    let command = request.name();
     let alongside = match caller.engine.dialect {
         Some(Dialect::Sqlite) if !all.is_empty() => {
             relay_store_sqlite::alongside(move |connection, reply: &Response| {
-                all.iter()
-                    .try_for_each(|statement| statement.run_on_sqlite(connection, &json!(reply)))
+                let reply = Replied { command, json: json!(reply) };
+                all.iter().try_for_each(|statement| statement.run_on_sqlite(connection, &reply))
             })
         }
         Some(Dialect::Postgres) if !all.is_empty() => {
             relay_store_postgres::alongside(move |connection, reply: Response| {
                 let all = all.clone();
                 Box::pin(async move {
+                    let reply = Replied { command, json: json!(reply) };
                     for statement in all.iter() {
-                        statement.run_on_postgres(connection, &json!(reply)).await?;
+                        statement.run_on_postgres(connection, &reply).await?;
                     }
                     Ok(())
                 })

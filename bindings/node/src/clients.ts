@@ -45,14 +45,17 @@ export interface ToolOutput {
   isError: boolean;
 }
 
-/** Refuses to pass over events in silence. */
-function mustBeWhole(page: protocol.EventPage, after: number): void {
-  const isDamaged = Boolean(page.damaged?.length);
-  if (!page.pruned && !isDamaged) return;
-  const resume = page.events[0] && !isDamaged ? page.events[0].seq - 1 : page.nextCursor;
-  const message = `events after ${after} are pruned or damaged; read what you need afresh, and go on after ${resume}`;
-  const failure = { code: isDamaged ? "corrupt" : "not_found", message, retryable: false, after: resume } as const;
-  throw errorOf(failure);
+/** A page's events. It refuses to pass over any in silence. */
+function* eventsOf(page: protocol.EventPage, after: number): Generator<protocol.Event> {
+  const gap = (code: "not_found" | "corrupt", what: string, resume: number): Error => {
+    const message = `events after ${after} ${what}; read what you need afresh, and go on after ${resume}`;
+    const failure = { code, message, retryable: false, after: resume } as const;
+    return errorOf(failure);
+  };
+  if (after > page.lastSeq) throw gap("not_found", "are lost, since the log has gone back", page.lastSeq);
+  if (page.pruned) throw gap("not_found", "are pruned", page.events[0] ? page.events[0].seq - 1 : page.nextCursor);
+  yield* page.events;
+  if (page.damaged?.length) throw gap("corrupt", "were damaged", page.nextCursor);
 }
 
 /** One caller in one workspace. Every command is a method. */
@@ -172,8 +175,7 @@ export class Client extends Commands {
     let after = options.after ?? 0;
     for (;;) {
       const page = await this.waitForEvents({ after }, { signal: options.signal });
-      mustBeWhole(page, after);
-      yield* page.events;
+      yield* eventsOf(page, after);
       after = page.nextCursor;
     }
   }

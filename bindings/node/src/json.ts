@@ -32,6 +32,8 @@ export function encode(value: unknown, field = "", depth = 0): string {
       refuse(`cannot be a ${typeof value}`);
   }
   if (Array.isArray(value)) return `[${Array.from(value, (item) => encode(item, field, depth + 1)).join()}]`;
+  if (value instanceof Date && Number.isNaN(value.getTime())) refuse("cannot be an invalid Date");
+  if (value instanceof Promise) refuse("cannot be a Promise; await it");
   const { toJSON } = value as { toJSON?: unknown };
   if (typeof toJSON === "function") return encode(toJSON.call(value), field, depth + 1);
   if (value instanceof Map || value instanceof Set) refuse("cannot be a Map or a Set");
@@ -50,6 +52,11 @@ interface Envelope {
 
 type Branch = Record<string | number, unknown>;
 
+export function trace(level: string, message: string): void {
+  traces.publish({ level: level.toLowerCase(), message });
+  debug("%s %s", level, message);
+}
+
 /** The value in an answer, or else its error. */
 export function decode<Reply>(json: string, signal?: AbortSignal): Reply {
   const envelope = JSON.parse(json) as Envelope;
@@ -58,10 +65,7 @@ export function decode<Reply>(json: string, signal?: AbortSignal): Reply {
     const parent = path.reduce((branch, step) => branch[step] as Branch, envelope as Branch);
     parent[last] = BigInt(parent[last] as string);
   }
-  for (const [level, message] of envelope.log ?? []) {
-    traces.publish({ level: level.toLowerCase(), message });
-    debug("%s %s", level, message);
-  }
+  for (const [level, message] of envelope.log ?? []) trace(level, message);
   if (envelope.error) throw errorOf(envelope.error);
   if (envelope.cancelled) throw signal?.reason;
   return envelope.ok as Reply;

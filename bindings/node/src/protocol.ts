@@ -1682,7 +1682,7 @@ export interface ListTasks {
   /** The most to return: 20 by default, at most 200. */
   limit?: number | null;
 }
-/** Lists the user questions that are pending or were settled in the last day: the caller's, or those that a person may answer. */
+/** Lists the user questions that are pending, and up to 500 settled in the last day: the caller's, or those that a person may answer. */
 export type ListUserQuestions = Record<string, never>;
 /** A message that a search found. */
 export interface Match {
@@ -3467,7 +3467,7 @@ export abstract class Commands {
   dismissUserQuestion(args: DismissUserQuestion, options?: CallOptions): Promise<UserQuestion> {
     return this.call("dismiss_user_question", args, options);
   }
-  /** Lists the user questions that are pending or were settled in the last day: the caller's, or those that a person may answer. */
+  /** Lists the user questions that are pending, and up to 500 settled in the last day: the caller's, or those that a person may answer. */
   listUserQuestions(args: ListUserQuestions = {}, options?: CallOptions): Promise<UserQuestions> {
     return this.call("list_user_questions", args, options);
   }

@@ -1,6 +1,7 @@
 // The library's worker, as an async iterable.
 
 import { ClosedError } from "./errors.js";
+import { trace } from "./json.js";
 import type { Handle } from "./native.js";
 import { refuseUnknown, seconds } from "./options.js";
 import type * as protocol from "./protocol.js";
@@ -140,6 +141,7 @@ export class Worker implements AsyncIterable<Assignment> {
         await handler(job);
       } catch (error) {
         this.#reason = String(error);
+        trace("WARN", `job ${job.key ?? job.id} threw: ${(error instanceof Error && error.stack) || this.#reason}`);
       }
     }
   }

@@ -110,3 +110,22 @@ test("the host's SQL commits with a call, or neither does", async () => {
   await assert.rejects(team.withSql(...insert).addJob({ title: "Twice" }), HostFailedError);
   assert.equal((await team.listJobs()).jobs.length, 1);
 });
+
+test("a date that is invalid and a promise are refused, and are not taken for nothing", async () => {
+  const team = (await Relay.open(":memory:")).workspace("shop");
+  await assert.rejects(team.addJob({ title: "a", notBefore: new Date("junk") }), /invalid Date/);
+  await assert.rejects(team.addJob({ title: "a", data: { rows: Promise.resolve(1) } }), /Promise/);
+});
+
+test("what a handler throws after its last step is traced", async () => {
+  const team = (await Relay.open(":memory:")).workspace("shop");
+  await team.addJob({ title: "a", key: "a" });
+  const me = await team.open({ provider: "test", nativeSessionId: "w1" });
+  const lines = [];
+  subscribe("relay", ({ message }) => lines.push(message));
+  await me.jobs({ untilDone: true }).run(async (job) => {
+    await job.submit("Green");
+    throw new Error("too late");
+  });
+  assert.ok(lines.some((line) => line.includes("too late")));
+});

@@ -6,13 +6,13 @@ from datetime import datetime
 from typing import cast
 
 from . import _background, types
-from ._base import BaseClient, BaseRelay, BaseWorkspace, Holder, Tool, ToolOutput, must_be_whole
+from ._base import BaseClient, BaseRelay, BaseWorkspace, Holder, Tool, ToolOutput, events_of
 from ._commands import AsyncCommands
 from ._errors import ClosedError
 from ._native import Handle
 from ._pages import Page
-from ._wire import Answer, Arguments, Reply, Seconds, decode, encode, handle_of
-from ._workers_asyncio import AsyncWorker
+from ._wire import Answer, Arguments, Reply, Seconds, decode, encode, made
+from ._workers_asyncio import AsyncWorker, until_left_loops_end
 
 
 class AsyncCaller(Holder):
@@ -39,7 +39,7 @@ class AsyncClient(AsyncCaller, BaseClient["AsyncClient"], AsyncCommands):
 
     async def _open(self, arguments: Arguments) -> "AsyncSessionClient":
         answer = await self._run("open", arguments)
-        return AsyncSessionClient(handle_of(answer), decode(answer, types.Opened))
+        return AsyncSessionClient(*made(answer, types.Opened))
 
     async def wait(self, timeout: Seconds | None = None) -> types.Waited:
         """Waits until a message is queued for the session, from any process. It consumes nothing."""
@@ -103,8 +103,7 @@ class AsyncClient(AsyncCaller, BaseClient["AsyncClient"], AsyncCommands):
         """Follows the event log from a cursor. At a gap it raises an error, whose `after` says where to go on."""
         while True:
             page = await self.wait_for_events(after)
-            must_be_whole(page, after)
-            for event in page.events:
+            for event in events_of(page, after):
                 yield event
             after = page.next_cursor
 
@@ -155,6 +154,7 @@ class AsyncRelay(BaseRelay, AsyncCaller):
 
     async def close(self) -> None:
         """Has its workers hand back their jobs, ends its waits, and closes the store. Its clients then refuse."""
+        await until_left_loops_end()
         await self._call("close_relay", object, {})
 
     def workspace(self, name: str) -> AsyncWorkspace:

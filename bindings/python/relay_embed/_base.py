@@ -2,15 +2,15 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, ClassVar, Generic, Literal, TypeVar, cast
 
 from . import types
 from ._errors import ClosedError, error_of
 from ._native import Handle
-from ._wire import Arguments, Reply, Seconds, decode, encode, handle_of
+from ._wire import Arguments, Reply, Seconds, decode, encode, exact, handle_of
 
 ToolSet = Literal["small", "core", "work", "team", "attention"]
 AnyClient = TypeVar("AnyClient")
@@ -41,13 +41,20 @@ class FromReply:
     from_reply: str
 
 
-def must_be_whole(page: types.EventPage, after: int) -> None:
-    """Refuses to pass over events in silence."""
-    if page.pruned or page.damaged:
-        resume = page.events[0].seq - 1 if page.events and not page.damaged else page.next_cursor
-        code = "corrupt" if page.damaged else "not_found"
-        message = f"events after {after} are pruned or damaged; read what you need afresh, and go on after {resume}"
-        raise error_of({"code": code, "message": message, "retryable": False, "after": resume})
+def events_of(page: types.EventPage, after: int) -> Iterator[types.Event]:
+    """A page's events. It refuses to pass over any in silence."""
+
+    def gap(code: str, what: str, resume: int) -> Exception:
+        message = f"events after {after} {what}; read what you need afresh, and go on after {resume}"
+        return error_of({"code": code, "message": message, "retryable": False, "after": resume})
+
+    if after > page.last_seq:
+        raise gap("not_found", "are lost, since the log has gone back", page.last_seq)
+    if page.pruned:
+        raise gap("not_found", "are pruned", page.events[0].seq - 1 if page.events else page.next_cursor)
+    yield from page.events
+    if page.damaged:
+        raise gap("corrupt", "were damaged", page.next_cursor)
 
 
 class Holder:
@@ -93,7 +100,7 @@ class BaseRelay(Holder):
 
     def advance(self, seconds: Seconds) -> None:
         """Moves a virtual clock on, which ends the waits whose time is then up."""
-        self._now("advance", object, seconds=seconds.total_seconds() if isinstance(seconds, timedelta) else seconds)
+        self._now("advance", object, seconds=exact(seconds))
 
     def process(self, pid: int | None = None) -> types.Process | None:
         """Names a running process, by default this one. A session opened with it goes away when it ends."""

@@ -7,12 +7,12 @@ from threading import Event
 from typing import cast
 
 from . import types
-from ._base import BaseClient, BaseRelay, BaseWorkspace, Holder, Tool, ToolOutput, must_be_whole
+from ._base import BaseClient, BaseRelay, BaseWorkspace, Holder, Tool, ToolOutput, events_of
 from ._commands import Commands
 from ._errors import Cancelled, ClosedError
 from ._native import Handle
 from ._pages import Page
-from ._wire import Answer, Arguments, Reply, Seconds, decode, encode, handle_of
+from ._wire import Answer, Arguments, Reply, Seconds, decode, encode, made
 from ._workers import Worker
 
 
@@ -43,7 +43,7 @@ class Client(Caller, BaseClient["Client"], Commands):
 
     def _open(self, arguments: Arguments) -> "SessionClient":
         answer = self._run("open", arguments)
-        return SessionClient(handle_of(answer), decode(answer, types.Opened))
+        return SessionClient(*made(answer, types.Opened))
 
     def wait(self, timeout: Seconds | None = None, *, cancel: Event | None = None) -> types.Waited:
         """Waits until a message is queued for the session, from any process. It consumes nothing."""
@@ -121,8 +121,7 @@ class Client(Caller, BaseClient["Client"], Commands):
         """Follows the event log from a cursor. At a gap it raises an error, whose `after` says where to go on."""
         while True:
             page = self.wait_for_events(after, cancel=cancel)
-            must_be_whole(page, after)
-            yield from page.events
+            yield from events_of(page, after)
             after = page.next_cursor
 
     def next_turn_text(self, *, mid_turn: bool = False, max_bytes: int | None = None) -> str | None:

@@ -508,7 +508,7 @@ class Commands(ABC):
         return self._call("dismiss_user_question", types.UserQuestion, locals())
 
     def list_user_questions(self) -> types.UserQuestions:
-        """Lists the user questions that are pending or were settled in the last day: the caller's, or those that a person may answer."""
+        """Lists the user questions that are pending, and up to 500 settled in the last day: the caller's, or those that a person may answer."""
         return self._call("list_user_questions", types.UserQuestions, locals())
 
     def add_job(self, title: str, *, after: Sequence[types.JobId] | None = None, attachments: Sequence[types.NewAttachment | PathLike[str]] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, key: str | None = None, labels: Sequence[str] | None = None, not_before: types.Timestamp | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | UUID | None = None, resources: Sequence[str | PathLike[str]] | None = None, review: bool | None = None, reviewer: types.SessionRef | None = None) -> types.JobReply:
@@ -1508,7 +1508,7 @@ class AsyncCommands(ABC):
         return await self._call("dismiss_user_question", types.UserQuestion, locals())
 
     async def list_user_questions(self) -> types.UserQuestions:
-        """Lists the user questions that are pending or were settled in the last day: the caller's, or those that a person may answer."""
+        """Lists the user questions that are pending, and up to 500 settled in the last day: the caller's, or those that a person may answer."""
         return await self._call("list_user_questions", types.UserQuestions, locals())
 
     async def add_job(self, title: str, *, after: Sequence[types.JobId] | None = None, attachments: Sequence[types.NewAttachment | PathLike[str]] | None = None, criteria: str | None = None, data: Any | None = None, description: str | None = None, key: str | None = None, labels: Sequence[str] | None = None, not_before: types.Timestamp | None = None, priority: int | None = None, queue: str | None = None, request_id: types.RequestId | UUID | None = None, resources: Sequence[str | PathLike[str]] | None = None, review: bool | None = None, reviewer: types.SessionRef | None = None) -> types.JobReply:

@@ -141,8 +141,17 @@ def decode(answer: Answer, kind: Any) -> Any:
     return None if envelope["ok"] is None else _reader(kind)(envelope["ok"])
 
 
-def handle_of(answer: Answer) -> Handle:
-    """The handle that an operation made, or else its error."""
-    decode(answer, object)
+def made(answer: Answer, kind: Any) -> tuple[Handle, Any]:
+    """The handle that an operation made and its value, or else its error."""
+    value = decode(answer, kind)
     assert answer[1] is not None
-    return answer[1]
+    return answer[1], value
+
+
+def handle_of(answer: Answer) -> Handle:
+    return made(answer, object)[0]
+
+
+def exact(span: Seconds) -> float:
+    """A span with its fraction, which a command's own fields round up."""
+    return span.total_seconds() if isinstance(span, timedelta) else span

@@ -1,5 +1,7 @@
 """The worker for asyncio."""
 
+import asyncio
+import weakref
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -71,12 +73,34 @@ class AsyncAssignment(BaseAssignment["AsyncCaller"]):
         return is_handled
 
 
+# `async for` does not close a generator that it leaves. Asyncio does, later and in another task. Each
+# of these is set once that has happened.
+_left: weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, set[asyncio.Event]] = weakref.WeakKeyDictionary()
+
+
+async def until_left_loops_end() -> None:
+    """Waits until the workers whose loops were left have dealt with their jobs."""
+    left = _left.get(asyncio.get_running_loop(), set())
+    for has_ended in list(left):
+        await has_ended.wait()
+        left.discard(has_ended)
+
+
 class AsyncWorker(BaseWorker["AsyncCaller"]):
     """Takes jobs one at a time for one session. It renews, retries, and hands back what it holds when its loop ends."""
 
-    async def __aiter__(self) -> AsyncIterator[AsyncAssignment]:
+    def __aiter__(self) -> AsyncIterator[AsyncAssignment]:
+        has_ended = asyncio.Event()
+        has_ended.set()
+        jobs = self._jobs(has_ended)
+        weakref.finalize(jobs, _left.setdefault(asyncio.get_running_loop(), set()).add, has_ended)
+        return jobs
+
+    async def _jobs(self, has_ended: asyncio.Event) -> AsyncIterator[AsyncAssignment]:
+        await until_left_loops_end()
         answer = await self._client._run("worker", self._take)
         worker = self._begin(handle_of(answer))
+        has_ended.clear()
         job = None
         try:
             while (handle := (answer := await worker._run("next_job", {}))[1]) is not None:
@@ -89,7 +113,10 @@ class AsyncWorker(BaseWorker["AsyncCaller"]):
                 await self._unless_closed(partial(job._abandon, None))
             raise
         finally:
-            await self._unless_closed(lambda: worker._call("close_worker", object, {}))
+            try:
+                await self._unless_closed(lambda: worker._call("close_worker", object, {}))
+            finally:
+                has_ended.set()
 
     async def run(self, handler: Callable[[AsyncAssignment], Awaitable[object]]) -> None:
         """Gives each job to `handler`, which ends it with one of its steps."""

@@ -28,7 +28,7 @@ from ._blocking import Caller, Relay
 from ._errors import Dropped
 from ._jobs import reason_for
 from ._native import Handle
-from ._wire import Seconds, decode, encode, handle_of, simulated
+from ._wire import Seconds, decode, encode, exact, handle_of, simulated
 
 __all__ = ["AsyncNode", "Node", "Scene", "SimulationFailure", "sweep"]
 
@@ -61,7 +61,7 @@ class Node(_BaseNode):
 
     def sleep(self, seconds: Seconds) -> None:
         """Sleeps in virtual time, which passes only while no one has anything to do."""
-        self.relay._call("wait_for_time", object, {"seconds": seconds})
+        self.relay._call("wait_for_time", object, {"seconds": exact(seconds)})
 
 
 class AsyncNode(_BaseNode):
@@ -73,7 +73,7 @@ class AsyncNode(_BaseNode):
 
     async def sleep(self, seconds: Seconds) -> None:
         """Sleeps in virtual time, which passes only while no one has anything to do."""
-        await self.relay._call("wait_for_time", object, {"seconds": seconds})
+        await self.relay._call("wait_for_time", object, {"seconds": exact(seconds)})
 
 
 Actor = Callable[[Node], object] | Callable[[AsyncNode], Awaitable[object]]
@@ -121,8 +121,9 @@ def _act(body: Any, handle: Handle) -> None:
         with suppress(Dropped):
             if inspect.iscoroutinefunction(body):
                 asyncio.run(body(AsyncNode(handle)))
-            else:
-                body(Node(handle))
+            elif inspect.iscoroutine(unrun := body(Node(handle))):
+                unrun.close()
+                raise TypeError("an actor that awaits must be an async def, or a partial of one")
     except BaseException as raised:  # pytest's own failures are no `Exception`s
         error = reason_for(raised)
     handle.run_now("end", encode({"error": error}))

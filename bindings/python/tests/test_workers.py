@@ -220,3 +220,70 @@ def test_an_async_actor_sleeps_on_the_virtual_clock_and_its_failure_names_the_se
 
     with pytest.raises(SimulationFailure, match="(?s)slept 1 day.*RELAY_SEED=7"):
         sweep(scene, seeds=[7])
+
+
+def test_events_do_not_pass_over_a_log_that_has_gone_back():
+    team, _ = backlog(Relay(":memory:"), "a")
+    with pytest.raises(NotFoundError) as caught:
+        next(team.events(500))
+    assert caught.value.details["after"] == team.read_events().last_seq
+
+
+def test_a_damaged_event_is_raised_after_the_others_of_its_page(tmp_path):
+    backlog(Relay(tmp_path / "relay.db"), "a", "b", "c")
+    own = sqlite3.connect(tmp_path / "relay.db", isolation_level=None)
+    own.execute("UPDATE events SET body = 'torn' WHERE seq = 2")
+    given = []
+    with pytest.raises(RelayError, match="damaged"):
+        for event in Relay(tmp_path / "relay.db").workspace("shop").events():
+            given.append(event.seq)
+    assert given[:2] == [1, 3]
+
+
+def test_the_hosts_sql_is_given_fields_that_a_reply_leaves_out_and_keys_of_its_data(tmp_path):
+    own = sqlite3.connect(tmp_path / "app.db", isolation_level=None)
+    own.execute("CREATE TABLE seen (key, failures, ticket)")
+    team = Relay(tmp_path / "app.db", table_prefix="relay_").workspace("shop")
+    fields = map(FromReply, ["job.key", "job.failures", "job.data.ticketId"])
+    team.with_sql("INSERT INTO seen VALUES (?, ?, ?)", *fields).add_job("One", data={"ticketId": 41})
+    assert own.execute("SELECT * FROM seen").fetchall() == [(None, 0, 41)]
+    with pytest.raises(HostFailedError, match="job.kye"):
+        team.with_sql("SELECT ?", FromReply("job.kye")).add_job("Two")
+
+
+def test_the_hosts_sql_is_refused_where_it_would_not_run(tmp_path):
+    _, me = backlog(Relay(tmp_path / "relay.db"), "a")
+    with pytest.raises(RelayError, match="sql"):
+        me.with_sql("DELETE FROM absent").wait_for_job(timeout=0)
+    with pytest.raises(HostFailedError, match="absent"):
+        me.with_sql("DELETE FROM absent").only_tools(["relay_check"]).take_job()
+
+
+def test_an_async_loop_that_is_left_has_ended_before_the_next_begins_or_the_relay_closes(tmp_path):
+    async def work():
+        async with AsyncRelay(tmp_path / "relay.db") as relay:
+            me = await relay.workspace("shop").open("test", native_session_id="w1")
+            async for _ in me.jobs():
+                break
+            async for job in me.jobs():
+                assert (await me.read_job("a")).job.failures == 1
+                raise KeyError(job.key)
+
+    team, _ = backlog(Relay(tmp_path / "relay.db"), "a", "b")
+    with pytest.raises(KeyError, match="b"):
+        asyncio.run(work())
+    assert team.read_job("b").job.failures == 1
+
+
+def test_an_actor_that_returns_a_coroutine_fails_and_a_short_sleep_is_short():
+    async def check(node):
+        pass
+
+    def nap(node):
+        start = node.relay.now()
+        node.sleep(timedelta(milliseconds=100))
+        assert node.relay.now() - start == timedelta(milliseconds=100)
+
+    sweep(lambda sim: sim.before(nap), seeds=1)
+    with pytest.raises(SimulationFailure, match="async def"):
+        sweep(lambda sim: sim.after(lambda node: check(node)), seeds=1)
