@@ -33,6 +33,8 @@ struct Attempt<'a> {
     target: GitTarget<'a>,
     /// The subject of each commit of the job's work.
     subject: String,
+    /// What earlier attempts have pushed, which no push of this one may drop.
+    shared: Option<String>,
 }
 
 /// How an attempt ends.
@@ -78,7 +80,12 @@ pub(crate) async fn run(station: &Station, voice: &Voice, job: &mut Assignment) 
     let subject = one_line(&job.title, 200);
     let message = format!("Land {}: {subject}\n\nRelay-Job: {}\n", job.name(), job.id);
     let target = GitTarget { repository, settings, scratch, voice, log, message };
-    let attempt = Attempt { station, voice, log, worktree: &worktree, target, subject };
+    let mut shared = None;
+    if !is_first(job) {
+        let fetched = repository.fetch(&worktree.branch()).await;
+        shared = fetched.inspect_err(|error| log.remark(&error.to_string()))?;
+    }
+    let attempt = Attempt { station, voice, log, worktree: &worktree, target, subject, shared };
 
     let concluded = match attempt.work(job).await {
         Ok(end) => attempt.conclude(job, end).await,
@@ -99,12 +106,13 @@ pub(crate) async fn run(station: &Station, voice: &Voice, job: &mut Assignment) 
     Ok(())
 }
 
+fn is_first(job: &Assignment) -> bool {
+    job.attempt == 1 && !job.taken().resumed
+}
+
 impl Attempt<'_> {
     async fn work(&self, job: &mut Assignment) -> Result<End> {
         let Station { repository, voice, .. } = self.station;
-        let is_first = job.attempt == 1 && !job.taken().resumed;
-        let shared =
-            if is_first { None } else { repository.fetch(&self.worktree.branch()).await? };
         let mut feedback = None;
         if let Some(commit) = landing::handed_in(job)
             && repository.git.commit(commit).await?.is_some()
@@ -119,13 +127,13 @@ impl Attempt<'_> {
         }
 
         let tip = self.target.tip().await?;
-        let is_new = is_first && !self.worktree.exists();
+        let is_new = is_first(job) && !self.worktree.exists();
         if !self.worktree.exists() {
-            let start = shared.as_deref().unwrap_or(&tip);
+            let start = self.shared.as_deref().unwrap_or(&tip);
             self.worktree.make_on_branch(start).await.map_err(Error::of_job)?;
         }
         if !is_new {
-            self.catch_up(Vec::from_iter(shared.into_iter().chain([tip]))).await?;
+            self.catch_up(Vec::from_iter(self.shared.iter().cloned().chain([tip]))).await?;
         }
 
         let mut conversation = Conversation::default();
@@ -137,11 +145,19 @@ impl Attempt<'_> {
             let so_far = self.worktree.save_so_far(&self.subject).await.map_err(Error::of_job)?;
             // A worker that has slept must not push over the work of one that came after it.
             let now = voice.worker.call(ReadJob::new(&job.id)).await?.job;
-            if now.attempt == job.attempt {
+            let has_all_shared = self.left_out_of(&so_far).await?.is_none();
+            if now.attempt == job.attempt && has_all_shared {
                 repository.share(&self.worktree.branch(), &so_far).await?;
             }
         }
         end
+    }
+
+    /// What another machine has pushed, if a merge that was still open here has kept it out.
+    async fn left_out_of(&self, commit: &str) -> Result<Option<&String>> {
+        let Some(shared) = &self.shared else { return Ok(None) };
+        let is_in = self.station.repository.git.is_ancestor(shared, commit).await?;
+        Ok((!is_in).then_some(shared))
     }
 
     /// Merges what others have done into the job's branch.
@@ -273,7 +289,11 @@ impl Attempt<'_> {
         if !unresolved.is_empty() {
             return Ok(Next::Again(Feedback::Conflict(unresolved)));
         }
-        let work = worktree.save(&self.subject).await.map_err(Error::of_job)?;
+        let mut work = worktree.save(&self.subject).await.map_err(Error::of_job)?;
+        if let Some(shared) = self.left_out_of(&work).await? {
+            self.catch_up(vec![shared.clone()]).await?;
+            work = worktree.save_so_far(&self.subject).await.map_err(Error::of_job)?;
+        }
         if worktree.is_merging() {
             let conflicts = worktree.conflicts().await.map_err(Error::of_job)?;
             return Ok(Next::Again(Feedback::Conflict(conflicts)));

@@ -111,6 +111,7 @@ impl<'a> Idle<'a> {
             Ending::Died(why) | Ending::Failed(why) => {
                 voice.say(Happening::Remarks(format!("could not read its mail: {why}")));
             }
+            _ if !self.conversation.was_prompted => {}
             _ => {
                 self.latest = inbox.next_cursor.unwrap_or(self.latest);
                 self.is_woken = has_more;
@@ -126,7 +127,7 @@ impl<'a> Idle<'a> {
         loop {
             let mut inbox = worker.call(Check::new().after(self.latest).peek(true)).await?.inbox;
             for message in std::mem::take(&mut inbox.messages) {
-                if self.may_start_a_turn(&message, own.as_ref()).await
+                if self.may_start_a_turn(&message, own.as_ref()).await?
                     && self.is_unread(&message).await?
                 {
                     inbox.messages.push(message);
@@ -150,13 +151,15 @@ impl<'a> Idle<'a> {
 
     /// The relay's notices are of jobs that the runner has dealt with. And a turn runs as this user,
     /// as a job does, so it is not for another member to start.
-    async fn may_start_a_turn(&self, message: &Message, own: Option<&MemberId>) -> bool {
+    async fn may_start_a_turn(&self, message: &Message, own: Option<&MemberId>) -> Result<bool> {
         let Station { shop, voice, .. } = self.station;
-        let Some(sender) = &message.from_session_id else { return false };
+        let Some(sender) = &message.from_session_id else { return Ok(false) };
         if shop.settings.any_member {
-            return true;
+            return Ok(true);
         }
-        let sender = voice.worker.call(ReadSession::new(sender)).await;
-        sender.is_ok_and(|sender| Some(&sender.member_id) == own)
+        match voice.worker.call(ReadSession::new(sender)).await {
+            Err(error) if error.is_retryable() => Err(error.into()),
+            sender => Ok(sender.is_ok_and(|sender| Some(&sender.member_id) == own)),
+        }
     }
 }

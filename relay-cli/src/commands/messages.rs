@@ -139,7 +139,11 @@ impl Printer<'_> {
             let page = self.caller.call(read.clone())?;
             self.output.damaged(&page.damaged);
             for message in &page.messages {
-                self.print(message)?;
+                if message.truncated {
+                    self.by_id(&message.id)?;
+                } else {
+                    self.print(message)?;
+                }
             }
             read.cursor = page.next_cursor;
             if read.cursor.is_none() {

@@ -134,7 +134,7 @@ pub(crate) async fn session_back(
     session: &SessionRecord,
     change: Change,
 ) -> Result<()> {
-    unless_damaged!(tx, tasks::side_back(tx, session));
+    unless_damaged!(tx, tasks::side_back(tx, session, change));
     if change == Change::Replaced {
         // Only one that had died or closed can be replaced, and its work did not pass on.
         unless_damaged!(tx, holding::lose_all(tx, &session.id, Loss::Died));

@@ -232,13 +232,17 @@ impl Worktree {
     pub(crate) async fn nested_repositories(&self) -> Result<Vec<String>> {
         let listed = self.git.run(&["ls-files", "--stage", "-z"]).await?;
         let links = listed.split('\0').filter(|entry| entry.starts_with("160000 "));
-        let is_nested = |name: &&str| {
-            let folder = self.place.folder.join(name);
-            let has_files = fs::read_dir(&folder).is_ok_and(|mut files| files.next().is_some());
-            has_files && !folder.join(".git").is_file()
+        let has_files = |name: &&str| {
+            fs::read_dir(self.place.folder.join(name)).is_ok_and(|mut it| it.next().is_some())
         };
         let names = links.filter_map(|entry| Some(entry.split_once('\t')?.1));
-        Ok(names.filter(is_nested).map(str::to_owned).collect())
+        let mut nested = Vec::from_iter(names.filter(has_files).map(str::to_owned));
+        if !nested.is_empty() {
+            let paths = ["config", "-z", "--file", ".gitmodules", "--get-regexp", r"\.path$"];
+            let (_, submodules) = self.git.ask(&paths).await?;
+            nested.retain(|name| !submodules.contains(&format!("\n{name}\0")));
+        }
+        Ok(nested)
     }
 
     /// Merges a commit into the branch, and leaves any conflict for the agent. All must be saved.

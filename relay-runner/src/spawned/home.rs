@@ -34,7 +34,7 @@ pub(super) struct Order {
 pub(super) struct Exit {
     /// How it ended, for its creator.
     pub detail: String,
-    /// `None` if the agent does not say.
+    /// Nothing, if the agent does not say.
     pub spent: Spend,
     pub is_at_a_limit: bool,
 }

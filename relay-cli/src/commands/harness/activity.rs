@@ -42,7 +42,7 @@ pub(super) fn show(args: ActivityArgs, output: &Output) -> Outcome {
         _ => Query::all(),
     };
     if args.watch {
-        return watch(monitor, query, output);
+        return watch(monitor, query, &output.until_unread());
     }
     let report = monitor.report(&query);
     output.data(&report, |output| {

@@ -345,3 +345,35 @@ fn a_run_whose_reader_has_gone_still_ends_with_its_verdict() {
     drop(reader);
     assert_eq!(shop.command(&[]).stdout(writer).output().unwrap().status.code(), Some(5));
 }
+
+#[test]
+fn a_worktree_within_the_work_goes_back_and_a_submodule_lands() {
+    let shop = Shop::with_jobs(&["a"]);
+    let script = "case $run in
+        1) git worktree add -q --detach inner;;
+        2) git rm -q --cached inner; git worktree remove inner
+           git clone -q \"$HOME/../shop\" library
+           git -c protocol.file.allow=always submodule add -q \"$HOME/../shop\" library;;
+        esac";
+    shop.script("a", script);
+    shop.work(&[], 0);
+    assert_eq!(shop.runs("a"), 2);
+    assert!(shop.landed_file(".gitmodules").contains("library"));
+}
+
+#[test]
+fn a_merge_that_was_left_open_does_not_keep_another_machines_work_out() {
+    let (_server, _host, url, owner) = serve();
+    let (origin, [first, second]) = two_machines(&url, &owner);
+    first.plan(&["a"]);
+    let leave_open = "git checkout -q --detach; echo x >clash; git add .; git commit -qm X; x=$(git rev-parse HEAD)
+        git checkout -q -; echo y >clash; git add .; git commit -qm Y; git merge $x; relay jobs block 'Go on?'";
+    first.script("a", &format!("if [ $run = 1 ]; then {leave_open}; else echo both >clash; fi"));
+    second.script("a", "echo second >b.txt; relay jobs block 'And now?'");
+    for machine in [&first, &second] {
+        machine.work(&["--remote", "origin"], 5);
+        machine.answer_the_question("Yes");
+    }
+    first.work(&["--remote", "origin"], 0);
+    assert_eq!([origin.landed_file("clash"), origin.landed_file("b.txt")], ["both", "second"]);
+}

@@ -26,12 +26,20 @@ pub(crate) async fn side_gone(
 }
 
 /// A session is back, so that its going is news again.
-pub(crate) async fn side_back(tx: &mut Tx<'_>, session: &SessionRecord) -> Result<()> {
+pub(crate) async fn side_back(
+    tx: &mut Tx<'_>,
+    session: &SessionRecord,
+    change: Change,
+) -> Result<()> {
     for mut task in listing::active(tx, &session.id).await? {
         liveness::watch(tx, session).await?;
         if let Some(role) = task.role_of(&session.id).filter(|&role| task.side(role).lost) {
             task.side_mut(role).lost = false;
-            let cause = format!("its {role}, {}, is back", session.handle);
+            let how = match change {
+                Change::Replaced => "had gone, and is now another conversation",
+                _ => "is back",
+            };
+            let cause = format!("its {role}, {}, {how}", session.handle);
             telling::correct(tx, &task, machine::other(role), &cause).await?;
             tx.put(task);
         }

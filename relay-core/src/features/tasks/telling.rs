@@ -10,7 +10,7 @@ use crate::{
         mail::{Admitted, Exemption, records::MessageRecord, topics, topics::Topic},
         sessions::records::SessionRecord,
     },
-    frame::{Actor, Tx},
+    frame::{Actor, OrSkip, Tx},
     text::{one_line, quote},
 };
 
@@ -88,8 +88,9 @@ pub(super) async fn correct(
     cause: &str,
 ) -> Result<()> {
     let to = &task.side(reader).session;
-    if let Some(receipt) = topics::queued(tx, to, &Topic::Task(&task.id)).await? {
-        let mut notice: MessageRecord = tx.need(receipt.seq).await?;
+    if let Some(receipt) = topics::queued(tx, to, &Topic::Task(&task.id)).await?
+        && let Some(mut notice) = tx.get::<MessageRecord>(receipt.seq).await.or_skip()?
+    {
         notice.text = notice_text(task, reader, cause);
         topics::rewrite(tx, to, notice);
     }
