@@ -11,6 +11,7 @@ on_every_store![
     a_briefing_names_no_one_who_is_hidden,
     mail_that_is_given_whole_is_retrieved_only_if_the_caller_asks,
     a_persons_message_is_not_said_to_grant_no_authority,
+    a_briefing_says_whose_each_claim_is,
 ];
 
 fn briefing(client: &Client) -> Option<String> {
@@ -82,4 +83,13 @@ fn a_persons_message_is_not_said_to_grant_no_authority(world: World) {
     assert!(shown().contains("own word") && !shown().contains("no authority"), "{}", shown());
     send_note(&a, "b", "Go on");
     assert!(shown().contains("own word") && shown().contains("no authority"), "{}", shown());
+}
+
+fn a_briefing_says_whose_each_claim_is(world: World) {
+    let [me, peer] = world.agents(["me", "peer"]);
+    me.call(AcquireClaim::new("mine")).unwrap();
+    peer.call(AcquireClaim::new("theirs")).unwrap();
+    let text = me.call(Brief::new()).unwrap().text.unwrap();
+    let at = |words: &str| text.find(words).unwrap();
+    assert!(at("by peer") < at("by you"), "{text}");
 }

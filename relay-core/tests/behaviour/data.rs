@@ -76,3 +76,13 @@ fn the_tools_pass_data_on(world: World) {
     run(&a, "relay_send", note);
     assert_eq!(run(&b, "relay_check", json!({}))["inbox"]["messages"][0]["data"], awkward());
 }
+
+#[test]
+fn data_nests_24_deep_in_objects_as_in_lists() {
+    let agent = World::memory().agent("a");
+    for wrap in [|inner| json!([inner]), |inner| json!({"a": inner})] {
+        let nested = |depth| (0..depth).fold(json!(1), |inner: Data, _| wrap(inner));
+        agent.call(Post::note("Deep").data(nested(24))).unwrap();
+        assert_eq!(field(agent.call(Post::note("Too deep").data(nested(25)))), "data");
+    }
+}

@@ -154,3 +154,10 @@ fn a_threads_page_cuts_a_message_that_would_overflow_it(world: World) {
     let page = a.call(ReadThread::new(sent.message_id)).unwrap();
     assert!(page.messages[0].truncated && json!(page).to_string().len() <= 12_000);
 }
+
+#[test]
+fn a_search_and_a_browse_refuse_a_page_past_their_limits() {
+    let agent = World::memory().agent("a");
+    assert_eq!(code(agent.call(SearchMessages::new().limit(501))), ErrorCode::Invalid);
+    assert_eq!(code(agent.call(BrowseMessages::new().limit(101))), ErrorCode::Invalid);
+}

@@ -20,6 +20,7 @@ on_every_store![
     an_unbound_session_can_be_bound_once,
     at_the_cap_a_long_gone_session_makes_room_and_one_with_mail_goes_last,
     a_helper_that_outlives_its_agent_keeps_no_ghost_online,
+    a_conversation_resumes_under_its_own_chosen_id_and_no_other,
 ];
 
 fn opening_a_bound_conversation_recovers_its_session_without_an_event(world: World) {
@@ -252,4 +253,11 @@ fn a_harness_with_two_names_is_one_harness() {
     let [first, second] =
         ["claude", "Claude-Code"].map(|name| team.open(Open::new(name, "c1")).unwrap());
     assert_eq!(first.id(), second.id());
+}
+
+fn a_conversation_resumes_under_its_own_chosen_id_and_no_other(world: World) {
+    let open = |id: &str| world.team.open(Open::new("test", "c1").session_id(id));
+    open("first").unwrap();
+    assert!(open("first").unwrap().opened().resumed);
+    assert_eq!(code(open("second")), ErrorCode::Conflict);
 }

@@ -309,7 +309,6 @@ fn a_wait_sleeps_while_its_workspace_is_frozen_and_goes_on_after_the_thaw(world:
     store.drive(&mut wait, |script| script.transactions > 0);
     for _ in 0..200 {
         assert!(finish(futures_lite::future::poll_once(&mut wait)).is_none());
-        std::thread::sleep(Duration::from_millis(1));
     }
     assert!(store.script().transactions < 10);
 

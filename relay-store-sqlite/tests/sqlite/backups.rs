@@ -294,7 +294,10 @@ fn a_bad_page_costs_a_restore_only_the_workspace_that_is_on_it() {
         me.call(Post::note(text)).unwrap();
     }
     drop(relay);
-    column(&path, "SELECT '' FROM pragma_wal_checkpoint WHERE 0");
+    rusqlite::Connection::open(&path)
+        .unwrap()
+        .execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
+        .unwrap();
     let overflow =
         "SELECT '' || pageno FROM dbstat WHERE name = 'messages' AND pagetype = 'overflow'";
     let page: usize = column(&path, overflow)[0].parse().unwrap();

@@ -8,6 +8,7 @@ on_every_store![
     new_tokens_from_the_host_or_a_promotion_confirm,
     finding_a_member_by_name_does_not_confirm,
     a_used_invitation_answers_only_a_retry_of_the_same_request,
+    an_invitation_is_good_only_while_its_inviter_is_an_admin,
 ];
 
 fn is_verified(client: &Client) -> bool {
@@ -79,4 +80,13 @@ fn a_used_invitation_answers_only_a_retry_of_the_same_request(world: World) {
     assert_eq!(code(redeem("Bea", "2")), ErrorCode::Unauthenticated);
     assert_eq!(code(redeem("Cy", "1")), ErrorCode::Unauthenticated);
     redeem("Bea", "1").unwrap();
+}
+
+fn an_invitation_is_good_only_while_its_inviter_is_an_admin(world: World) {
+    let bea = world.member("Bea", Role::Admin);
+    let invite = || world.team.person(&bea).call(Invite::new()).unwrap().code;
+    let [early, late] = [invite(), invite()];
+    world.team.call(Redeem::new(early, "Cy")).unwrap();
+    world.team.call(SetRole::new(&bea, Role::Member)).unwrap();
+    assert_eq!(code(world.team.call(Redeem::new(late, "Di"))), ErrorCode::Unauthenticated);
 }

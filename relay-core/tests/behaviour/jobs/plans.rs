@@ -14,6 +14,7 @@ on_every_store![
     a_script_adds_a_few_hundred_jobs_at_once,
     jobs_are_found_by_label_and_by_words,
     jobs_are_counted_by_status_and_queue,
+    a_plan_replaces_a_jobs_attachment_only_if_that_has_changed,
 ];
 
 fn apply<const N: usize>(author: &Client, jobs: [AddJob; N]) -> Result<Vec<PlanChange>> {
@@ -150,4 +151,12 @@ fn jobs_are_counted_by_status_and_queue(world: World) {
     assert_eq!((counts.done, counts.taken, counts.waiting, counts.ready), (1, 1, 1, 1));
     let queues: Vec<_> = queues.iter().map(|it| (it.name.as_str(), it.counts.total())).collect();
     assert_eq!(queues, [("default", 3), ("docs", 1)]);
+}
+
+fn a_plan_replaces_a_jobs_attachment_only_if_that_has_changed(world: World) {
+    let lead = world.agent("lead");
+    let plan = |text: &str| [keyed("a").attachments([NewAttachment::new("spec", text)])];
+    let changes = ["One", "One", "Other"].map(|text| apply(&lead, plan(text)).unwrap()[0]);
+    assert_eq!(changes, [Added, Unchanged, Changed]);
+    assert_eq!(world.named("a").attachments.last().unwrap().bytes, 5);
 }

@@ -20,6 +20,7 @@ on_every_store![
     a_session_that_the_host_does_not_launch_takes_any_model,
     a_session_has_at_most_32_settings,
     a_closed_session_takes_no_settings,
+    whoever_approves_a_spawn_is_shown_what_it_chooses,
 ];
 
 fn lead(world: &World) -> SessionClient {
@@ -307,4 +308,12 @@ fn a_closed_session_takes_no_settings(world: World) {
     a.call(Close::new()).unwrap();
     let update = UpdateSession::new(a.id()).title("Late");
     assert_eq!(code(world.owner().call(update)), ErrorCode::Closed);
+}
+
+fn whoever_approves_a_spawn_is_shown_what_it_chooses(world: World) {
+    let world = supervised(&world);
+    allow_spawning(&world);
+    approval(world.agent("lead").call(Spawn::new("Go").provider("fast").model("large")));
+    let asked = format!("{:?}", world.owner().call(ListApprovals::new()).unwrap());
+    assert!(asked.contains("model") && asked.contains("large"), "{asked}");
 }
