@@ -28,6 +28,11 @@ fn unsummed(line: &str) -> String {
     Value::Object(fields).to_string()
 }
 
+fn version(file: &[u8]) -> Option<u64> {
+    let header = serde_json::Deserializer::from_slice(file).into_iter::<Value>().next()?;
+    header.ok()?["relay_export"].as_u64()
+}
+
 fn run(mut input: Unstructured<'_>) -> Result<()> {
     let mut lines = SAMPLE.0.clone();
     let known = &SAMPLE.1;
@@ -51,11 +56,13 @@ fn run(mut input: Unstructured<'_>) -> Result<()> {
         Ok(imported) => {
             let mut again = Vec::new();
             team.doctor().unwrap();
-            assert_eq!(team.export(&mut again).unwrap(), imported);
-            assert_eq!(
-                relay.workspace("second").unwrap().import(again.as_slice()).unwrap(),
-                imported
-            );
+            let exported = team.export(&mut again).unwrap();
+            // A file that says it is of an older format is upgraded, and its due timers run.
+            if version(&file) == version(&again) {
+                assert_eq!(exported, imported);
+            }
+            let second = relay.workspace("second").unwrap();
+            assert_eq!(second.import(again.as_slice()).unwrap(), exported);
         }
         Err(error) => {
             assert!(
