@@ -87,8 +87,10 @@ mod tests {
     fn a_doubt_is_retried_and_never_reported_as_a_plain_failure() {
         assert_eq!(after(&[OutcomeUnknown, Unavailable]), Ok(()));
         assert_eq!(after(&[Unavailable]).unwrap_err().code(), Unavailable);
-        let error = after(&[OutcomeUnknown, Unavailable, RateLimited]).unwrap_err();
-        assert_eq!(error.code(), OutcomeUnknown);
-        assert!(error.message().contains("--request-id r1"));
+        for last in [Unavailable, RateLimited] {
+            let error = after(&[OutcomeUnknown, Unavailable, last]).unwrap_err();
+            assert_eq!(error.code(), OutcomeUnknown);
+            assert!(error.message().contains("--request-id r1"));
+        }
     }
 }

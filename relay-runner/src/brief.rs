@@ -5,7 +5,7 @@ use std::fmt::Write;
 use relay_core::{EarlierJob, JobReply};
 use serde_json::{Value, json};
 
-use crate::{Settings, landing::Refusal};
+use crate::{Settings, landing::Refusal, log::end_of};
 
 /// How many of a job's latest notes a prompt has.
 const NOTES: usize = 12;
@@ -56,8 +56,7 @@ impl Feedback {
     pub(crate) fn as_failure(&self) -> String {
         match self {
             Self::CheckFailed(output) => {
-                let start = output.ceil_char_boundary(output.len().saturating_sub(FAILURE_BYTES));
-                format!("the check failed:\n{}", &output[start..])
+                format!("the check failed:\n{}", end_of(output, FAILURE_BYTES))
             }
             other => other.summary(),
         }

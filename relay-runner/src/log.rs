@@ -92,7 +92,7 @@ impl Log {
     }
 }
 
-fn end_of(text: &str, bytes: usize) -> &str {
+pub(crate) fn end_of(text: &str, bytes: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
 }
 

@@ -173,7 +173,8 @@ impl Settings {
         self.variables.iter().cloned().chain([(SESSION_VARIABLE.into(), id.into())]).collect()
     }
 
-    pub(crate) fn queue_name(&self) -> &str {
+    /// The queue that is worked on, whether or not one was named.
+    pub fn queue_name(&self) -> &str {
         self.queue.as_deref().unwrap_or(relay_core::DEFAULT_QUEUE)
     }
 

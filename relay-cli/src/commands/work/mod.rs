@@ -140,7 +140,7 @@ impl Work {
         let context = &context()?;
         let settings = self.settings(context)?;
         crate::logging::start(tracing::level_filters::LevelFilter::WARN)?;
-        let queue = settings.queue.as_deref().unwrap_or(relay_core::DEFAULT_QUEUE).to_owned();
+        let queue = settings.queue_name().to_owned();
         let target = settings.target.clone();
         if settings.check.is_none() {
             context.output.remark("No --check was given, so work lands unchecked.");
