@@ -15,6 +15,7 @@ on_every_store![
     neither_death_nor_another_agent_frees_a_claim_but_a_person_does,
     racing_claims_have_one_holder,
     a_slow_clock_cannot_revive_an_expired_claim,
+    the_quotes_round_a_name_are_no_part_of_it,
 ];
 
 fn a_claim_is_exclusive_advisory_and_half_an_hour_unless_renewed(world: World) {
@@ -165,4 +166,14 @@ fn a_claim_is_found_among_hundreds_from_above_and_from_below() {
     let claim = |path: &str| rival.call(AcquireClaim::new(format!("{}/{path}", holder.id())));
     assert_eq!([claim("**"), claim("7/a.rs")].map(code), [ErrorCode::Conflict; 2]);
     claim("70/a.rs").unwrap();
+}
+
+fn the_quotes_round_a_name_are_no_part_of_it(world: World) {
+    let a = world.agent("a");
+    let longest = format!("file:{}", "a".repeat(1_019));
+    for name in ["file:/auth= \"ses_msdq5m8g44dz", &longest] {
+        assert_eq!(a.call(AcquireClaim::new(name)).unwrap().claim.resource, name);
+        let again = a.call(AcquireClaim::new(format!("\"{name}\""))).unwrap();
+        assert_eq!((again.renewed, again.claim.resource.as_str()), (true, name));
+    }
 }

@@ -17,6 +17,10 @@ pub(super) fn admit_resource(
     field: &str,
     spelling: &mut String,
 ) -> Result<()> {
+    // First, or the closing quote could pair with one in the name and pass for the end of a secret.
+    if let Some(name) = resource::unquoted(spelling) {
+        *spelling = name.to_owned();
+    }
     for _ in 0..SPELLING_ROUNDS {
         let given = spelling.clone();
         input.text(field, spelling, RESOURCE_BYTES)?;

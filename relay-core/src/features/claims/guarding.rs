@@ -8,7 +8,8 @@ impl Action<'_> {
     ///
     /// A `resource` that is no valid name is taken to be touched, so that a slip in a guard refuses.
     pub fn touches(&self, resource: &str) -> bool {
-        let kept = resource::normalise(resource).ok();
+        let name = resource::unquoted(resource).unwrap_or(resource);
+        let kept = resource::normalise(name).ok();
         let overlaps =
             |claimed: &str| kept.as_ref().is_none_or(|kept| resource::overlap(claimed, kept, true));
         match self {

@@ -8,10 +8,9 @@ use crate::text::first_bytes;
 
 const WILDCARD: &str = "takes no wildcard but a trailing /**, as in file:src/auth/**";
 
-/// The one spelling of a resource URI, or what is wrong with it.
+/// The one spelling of a resource URI, or what is wrong with it. Quotes are part of the name here.
 pub(crate) fn normalise(spelling: &str) -> Result<String, &'static str> {
-    let spelling = unquoted(spelling).unwrap_or(spelling).trim();
-    let spelling: String = spelling.nfc().map(|c| if c == '\\' { '/' } else { c }).collect();
+    let spelling: String = spelling.trim().nfc().map(|c| if c == '\\' { '/' } else { c }).collect();
     let (scheme, path) = match spelling.split_once(':') {
         Some((scheme, path)) if is_scheme(scheme) => (scheme.to_ascii_lowercase(), path),
         _ => ("file".to_owned(), spelling.as_str()),
@@ -243,7 +242,7 @@ mod tests {
         assert_eq!(normalise("file://localhost/srv/a").as_deref(), Ok("file:/srv/a"));
         assert_eq!(normalise("file://Shop//a").as_deref(), Ok("file://shop/a"));
         assert_eq!(normalise("file://shop").as_deref(), Ok("file://shop/**"));
-        assert_eq!(normalise("`src/a.rs`").as_deref(), Ok("file:src/a.rs"));
+        assert_eq!(unquoted(" `src/a.rs` "), Some("src/a.rs"));
         assert_eq!(normalise("C:\\srv\\**").as_deref(), Ok("file:C:/srv/**"));
         assert_eq!(normalise("https://host//a").as_deref(), Ok("https://host/a"));
     }
