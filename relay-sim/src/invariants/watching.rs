@@ -41,6 +41,17 @@ fn told(commit: &Commit) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
+/// The readers of the full notices that a commit wrote, which count what they have no room to list.
+fn told_a_count(commit: &Commit) -> impl Iterator<Item = &str> {
+    let is_full = |text: &str| text.lines().last().is_some_and(|line| line.starts_with("And "));
+    commit.changed("messages").filter_map(move |change| {
+        let notice = change.after.as_deref().filter(|message| message["kind"] == "notice")?;
+        let before = change.before.as_ref().map_or("", |row| row.text("text"));
+        let has_grown = before != notice.text("text");
+        notice["to"][0].as_str().filter(|_| has_grown && is_full(notice.text("text")))
+    })
+}
+
 /// Scopes and transfers change who is owed what, and tools may bring either about.
 fn is_plain(history: &History) -> bool {
     history
@@ -62,6 +73,7 @@ fn each_event_reaches_each_watcher_once(history: &History) -> Finding {
     let mut reported = BTreeMap::new();
     let mut owed = BTreeMap::new();
     let mut heard = BTreeMap::new();
+    let mut counted_at = BTreeMap::new();
     let mut watchers: BTreeMap<_, &Value> = BTreeMap::new();
     for commit in &history.commits {
         for request in commit.inserted("requests").filter(|request| is_news(request.text("id"))) {
@@ -89,6 +101,7 @@ fn each_event_reaches_each_watcher_once(history: &History) -> Finding {
                 (None, None) => {}
             }
         }
+        counted_at.extend(told_a_count(commit).map(|watcher| (watcher, commit.moment)));
         for (watcher, line) in told(commit) {
             let Some((news, &times)) = reported.iter().find(|(news, _)| line.contains(**news))
             else {
@@ -102,9 +115,8 @@ fn each_event_reaches_each_watcher_once(history: &History) -> Finding {
     let end = history.time_at(history.moment());
     for ((watcher, news), (times, since)) in owed {
         let is_told = heard.get(&(watcher, news)).is_some_and(|&count| count >= times);
-        let overflowed = |row: &&Value| row["notice"][1].number("more") > 0;
         let is_excused = end.since(history.time_at(since)) < PATIENCE
-            || watchers.get(watcher).is_some_and(overflowed);
+            || counted_at.get(watcher).is_some_and(|&at| at >= since);
         ensure!(is_told || is_excused, at since, "{watcher} was never told of {news}");
     }
     Ok(())
