@@ -58,7 +58,7 @@ struct Model {
     jobs: Vec<jobs::Job>,
     queues: BTreeMap<Name, jobs::Queue>,
     workers: BTreeMap<Name, workers::Worker>,
-    /// From the first job, take or claim with no lease, inboxes hold notices that the model does not know.
+    /// From the first job or claim with no lease, inboxes hold notices that the model does not know.
     has_unknown_notices: bool,
     /// And so they do from the first subscription on.
     has_watchers: bool,

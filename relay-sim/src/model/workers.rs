@@ -114,7 +114,6 @@ impl Model {
             None => self.first_job(own, &queue, take, now),
         };
         self.sessions.get(own)?.has_history = true;
-        self.has_unknown_notices = true;
         let Some(at) = found else { return Ok(json!({"job": null})) };
         let job = &mut self.jobs[at];
         job.attempt += 1;
