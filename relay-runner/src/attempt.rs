@@ -142,15 +142,26 @@ impl Attempt<'_> {
         if repository.remote.is_some()
             && !matches!(end, Ok(End::Landing(Outcome::Landed(_) | Outcome::InReview)))
         {
-            let so_far = self.worktree.save_so_far(&self.subject).await.map_err(Error::of_job)?;
-            // A worker that has slept must not push over the work of one that came after it.
-            let now = voice.worker.call(ReadJob::new(&job.id)).await?.job;
-            let has_all_shared = self.left_out_of(&so_far).await?.is_none();
-            if now.attempt == job.attempt && has_all_shared {
-                repository.share(&self.worktree.branch(), &so_far).await?;
-            }
+            self.share_so_far(job).await?;
         }
         end
+    }
+
+    /// Pushes the job's branch for its next attempt, unless that would drop another's work.
+    async fn share_so_far(&self, job: &Assignment) -> Result<()> {
+        let so_far = self.worktree.save_so_far(&self.subject).await.map_err(Error::of_job)?;
+        // A worker that has slept must not push over the work of one that came after it.
+        let now = self.voice.worker.call(ReadJob::new(&job.id)).await?.job;
+        let branch = self.worktree.branch();
+        let cause = if now.attempt != job.attempt {
+            "a later attempt has begun"
+        } else if self.left_out_of(&so_far).await?.is_some() {
+            "it lacks what another machine pushed"
+        } else {
+            return self.station.repository.share(&branch, &so_far).await;
+        };
+        self.log.remark(&format!("The branch {branch} stays on this machine, since {cause}."));
+        Ok(())
     }
 
     /// What another machine has pushed, if a merge that was still open here has kept it out.

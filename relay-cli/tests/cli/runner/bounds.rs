@@ -1,15 +1,6 @@
 //! Agents and checks that misbehave.
 
-use std::fs;
-
 use super::{Shop, is_running};
-
-fn log_of(shop: &Shop, key: &str) -> String {
-    let work = fs::read_dir(shop.path("home/.local/state/relay/work")).unwrap();
-    let logs = work.into_iter().next().unwrap().unwrap().path().join("logs");
-    let id = shop.job(key)["id"].as_str().unwrap().to_owned();
-    fs::read_to_string(logs.join(format!("{key}-{id}.1.log"))).unwrap()
-}
 
 #[test]
 fn an_agent_that_prints_without_end_fills_one_log_and_holds_up_no_other() {
@@ -18,7 +9,7 @@ fn an_agent_that_prints_without_end_fills_one_log_and_holds_up_no_other() {
     shop.script("a", "await flooded; touch a.txt");
     shop.work(&["--workers", "2"], 5);
     assert_eq!(shop.landed(), ["a", "b"]);
-    let log = log_of(&shop, "loud");
+    let log = shop.log("loud", 1);
     assert!(log.len() < 8_600_000 && log.contains("The log is full"), "{}", log.len());
 }
 
@@ -71,7 +62,7 @@ fn an_agent_has_no_token_of_the_persons_and_its_log_has_no_secret() {
     let ran = crate::machine::finish(shop.command(&[]).env("RELAY_PERSON_TOKEN", "mine"), "");
     assert_eq!(ran.code, 0, "{ran:?}");
     assert!(!shop.read("home/env").contains("RELAY_PERSON_TOKEN"));
-    let log = log_of(&shop, "a");
+    let log = shop.log("a", 1);
     assert!(log.contains("pushing with") && !log.contains(&secret), "{log}");
 }
 

@@ -368,12 +368,15 @@ fn a_merge_that_was_left_open_does_not_keep_another_machines_work_out() {
     first.plan(&["a"]);
     let leave_open = "git checkout -q --detach; echo x >clash; git add .; git commit -qm X; x=$(git rev-parse HEAD)
         git checkout -q -; echo y >clash; git add .; git commit -qm Y; git merge $x; relay jobs block 'Go on?'";
-    first.script("a", &format!("if [ $run = 1 ]; then {leave_open}; else echo both >clash; fi"));
+    let later = "2) relay jobs block 'Which side?';; *) echo both >clash;;";
+    first.script("a", &format!("case $run in 1) {leave_open};; {later} esac"));
     second.script("a", "echo second >b.txt; relay jobs block 'And now?'");
-    for machine in [&first, &second] {
+    for machine in [&first, &second, &first] {
         machine.work(&["--remote", "origin"], 5);
         machine.answer_the_question("Yes");
     }
+    let log = first.log("a", 3);
+    assert!(log.contains("stays on this machine, since it lacks what another machine"), "{log}");
     first.work(&["--remote", "origin"], 0);
     assert_eq!([origin.landed_file("clash"), origin.landed_file("b.txt")], ["both", "second"]);
 }

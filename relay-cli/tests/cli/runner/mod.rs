@@ -125,6 +125,13 @@ impl Shop {
         self.read(&format!("home/{key}.{run}.json")).parse().unwrap()
     }
 
+    fn log(&self, key: &str, attempt: u32) -> String {
+        let work = fs::read_dir(self.path("home/.local/state/relay/work")).unwrap();
+        let logs = work.into_iter().next().unwrap().unwrap().path().join("logs");
+        let id = self.job(key)["id"].as_str().unwrap().to_owned();
+        fs::read_to_string(logs.join(format!("{key}-{id}.{attempt}.log"))).unwrap()
+    }
+
     /// The handles of all agents' sessions.
     fn agents(&self) -> Vec<Value> {
         let mut sessions = self.json(&["who", "--all"])["sessions"].as_array().unwrap().clone();
