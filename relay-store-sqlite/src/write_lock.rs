@@ -1,10 +1,11 @@
-//! The write lock, which serves writers in order.
+//! The write lock, which serves writers roughly in order.
 //!
 //! SQLite's waiters poll with a growing pause, so a busy process keeps the lock and the others
 //! starve. Here the operating system queues them on two file locks. A writer takes `-queue`, then
 //! `-turn`, then lets `-queue` go; so one whose turn has just ended cannot overtake the one that
 //! is next. A process that dies loses both at once.
 //!
+//! The system promises no order among those that wait for `-queue`, so shares are uneven under load.
 //! This gives only fairness. SQLite's own lock still keeps writers apart.
 
 use std::{
