@@ -38,10 +38,11 @@ impl Shop {
     }
 
     fn run(&self, command: &mut Command) -> Result {
-        command
-            .env_clear()
-            .env("HOME", &self.home)
-            .envs(env::var_os("PATH").map(|path| ("PATH", path)));
+        // With `PATH` cleared or set, std forks to find git, at a cost that follows this process's memory.
+        for (name, _) in env::vars_os().filter(|(name, _)| name != "PATH") {
+            command.env_remove(name);
+        }
+        command.env("HOME", &self.home);
         let ran = command.stdin(Stdio::null()).output()?;
         if !ran.status.success() {
             return Err(
