@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 const LENGTH: Duration = Duration::from_millis(2);
 /// A writer that comes back within this is busy. One that does not loses the rest of its slice.
-const PAUSE: Duration = Duration::from_micros(300);
+pub(crate) const PAUSE: Duration = Duration::from_micros(300);
 
 #[derive(Debug, Default)]
 pub(crate) struct TimeSlice(Mutex<State>);

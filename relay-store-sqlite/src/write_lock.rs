@@ -5,7 +5,7 @@
 //! `-turn`, then lets `-queue` go; so one whose turn has just ended cannot overtake the one that
 //! is next. A process that dies loses both at once.
 //!
-//! The system promises no order among those that wait for `-queue`, so shares are uneven under load.
+//! Linux wakes those that wait for `-queue` in order, though no system promises to.
 //! This gives only fairness. SQLite's own lock still keeps writers apart.
 
 use std::{
@@ -13,6 +13,7 @@ use std::{
     io::{self, ErrorKind},
     path::{Path, PathBuf},
     sync::{Arc, OnceLock},
+    thread,
 };
 
 use event_listener::Event;
@@ -22,7 +23,7 @@ use relay_core::port::StoreError;
 use crate::{
     error,
     file::{self, sibling},
-    time_slice::{Arrival, TimeSlice},
+    time_slice::{Arrival, PAUSE, TimeSlice},
     waiting::Deadline,
     writer_queue::{Front, PATIENCE, WriterQueue},
 };
@@ -128,10 +129,15 @@ impl Delivery {
         let locks = permit.locks.clone();
         let permit = permit.wait(is_next);
         if permit.is_err() || arrival != Arrival::Busy {
+            release(&locks.queue);
             return self.offer(permit);
         }
         let end = locks.slice.begin();
         self.offer(permit);
+        // A free lock goes to whoever asks first, and the writer whose turn has just ended would
+        // ask before the waiters had woken. After this pause it stands behind them.
+        thread::sleep(PAUSE);
+        release(&locks.queue);
         locks.slice.oversee(end, || locks.unlock());
     }
 
@@ -154,12 +160,12 @@ impl Delivery {
 }
 
 impl WritePermit {
+    /// Blocks until it holds both locks.
     fn wait(self, is_next: bool) -> io::Result<Self> {
         if !is_next {
             lock(&self.locks.queue)?;
         }
         lock(&self.locks.turn)?;
-        release(&self.locks.queue);
         Ok(self)
     }
 }
