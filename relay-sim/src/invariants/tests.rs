@@ -340,11 +340,11 @@ pub(super) fn rejects_each(truth: &History, lies: &[Forgery]) {
 }
 
 #[test]
-fn every_invariant_is_told_a_lie_and_is_in_the_readme() {
-    let readme = include_str!("../../README.md");
+fn every_invariant_is_told_a_lie_and_is_documented() {
+    let page = include_str!("../../PROOF.md");
     for (name, _) in all() {
         let mut lies = LIES.iter().chain(backlog_tests::LIES);
         assert!(lies.any(|(told, _)| *told == name), "{name} is never tested");
-        assert!(readme.contains(&format!("`{name}`")), "{name} is not in the README");
+        assert!(page.contains(&format!("`{name}`")), "{name} is not in PROOF.md");
     }
 }
